@@ -1,0 +1,67 @@
+/* JSON text to and from jansson's values. Use these in place of json_loads and json_dumps.
+ *
+ * Reading keeps a document that has one odd value. An integer past 64 bits, or a number past the range
+ * of a double, becomes a string of its exact text. \u0000 is kept. Half a surrogate pair or an invalid
+ * byte becomes U+FFFD. A byte-order mark is skipped. A duplicate key is an error. */
+#ifndef BT_BASE_JSON_H
+#define BT_BASE_JSON_H
+
+#include "base/buffer.h"
+#include <jansson.h>
+
+/* Levels of nesting in a document. It bounds every recursion over JSON. */
+#define BT_JSON_MAX_DEPTH 200
+
+/* Fails with BT_USAGE. The message gives the line and column, and may quote a key. */
+BT_MUST_CHECK bt_status bt_json_parse(bt_span text, json_t **out);
+
+enum {
+  BT_JSON_PRETTY = 1,
+  BT_JSON_SORTED = 2,
+  BT_JSON_ESCAPED = 4 /* nothing that bt_escape would escape */
+};
+/* Appends `value`; NULL is written as null. Check the buffer afterwards. */
+void bt_json_write(bt_buffer *out, const json_t *value, unsigned flags);
+BT_MUST_CHECK bt_status bt_json_text(const json_t *value, unsigned flags, char **out);
+
+/* A string of any bytes, invalid ones replaced by U+FFFD. NULL when out of memory. */
+json_t *bt_json_string(bt_span text);
+json_t *bt_json_format(const char *format, ...) BT_PRINTF(1, 2);
+static inline bt_span bt_json_span(const json_t *string) {
+  return (bt_span){json_is_string(string) ? json_string_value(string) : "", json_string_length(string)};
+}
+/* The string at `key`, or NULL when it is absent, not a string, or holds a NUL. */
+const char *bt_json_get_text(const json_t *object, const char *key);
+static inline bool bt_json_get_flag(const json_t *object, const char *key) {
+  return json_is_true(json_object_get(object, key));
+}
+static inline json_t *bt_json_share(const json_t *value) { return json_incref((json_t *)value); }
+bool bt_json_has_text(const json_t *list, const char *text);
+
+/* These take `value`, even on failure, and treat NULL as a failed allocation. */
+BT_MUST_CHECK bt_status bt_json_set(json_t *object, const char *key, json_t *value);
+BT_MUST_CHECK bt_status bt_json_append(json_t *list, json_t *value);
+BT_MUST_CHECK bt_status bt_json_made(json_t *value, json_t **out);
+
+/* One key that a settings object may have. */
+enum {
+  BT_IS_TEXT = 1,
+  BT_IS_NUMBER = 2,
+  BT_IS_FLAG = 4,
+  BT_IS_LIST = 8,
+  BT_IS_TEXTS = 16,    /* a list of strings */
+  BT_IS_OBJECT = 32,   /* an empty list counts, since Lua writes both as {} */
+  BT_IS_FUNCTION = 64, /* {"$function": N}: a function in the configuration */
+  BT_IS_ANYTHING = 127,
+  BT_IS_REQUIRED = 128,
+};
+typedef struct {
+  const char *name;
+  unsigned accepts;
+} bt_key;
+
+/* Checks `object` against `keys`, which ends with {0}. An unknown key is reported with the nearest known one.
+ * A null counts as absent. */
+BT_MUST_CHECK bt_status bt_json_check_keys(const json_t *object, const bt_key *keys, bt_kind kind);
+static inline bool bt_json_is_function(const json_t *value) { return json_object_get(value, "$function"); }
+#endif

@@ -1,0 +1,37 @@
+/* Text: UTF-8, numbers that do not depend on the locale, safe display, and name matching. */
+#ifndef BT_BASE_TEXT_H
+#define BT_BASE_TEXT_H
+
+#include "base/buffer.h"
+#include <locale.h>
+#include <stdint.h>
+
+/* The length of the valid sequence that starts `text`, with its code point; 0 if there is none. */
+size_t bt_utf8_decode(bt_span text, uint32_t *code_point);
+void bt_utf8_encode(bt_buffer *out, uint32_t code_point);
+bool bt_utf8_valid(bt_span text);
+/* Appends `text` with each invalid byte replaced by U+FFFD. */
+void bt_utf8_mend(bt_buffer *out, bt_span text);
+/* `text` without a leading byte-order mark. */
+bt_span bt_without_bom(bt_span text);
+
+/* Appends `text` with control, direction and invisible characters written as visible escapes.
+ * With `keep_lines`, line feeds and tabs stay as they are. */
+void bt_escape(bt_buffer *out, bt_span text, bool keep_lines);
+
+/* The C locale, for uselocale and the _l functions. */
+locale_t bt_c_locale(void);
+/* Appends the shortest text that reads back as the finite `number`. It always has a point or an exponent. */
+void bt_number_write(bt_buffer *out, double number);
+
+/* Whether `text` matches `pattern`, in which * stands for any run of characters. */
+bool bt_wildcard_match(const char *pattern, const char *text);
+
+/* Finds the known name nearest to a mistyped one: set `wanted`, offer each name, then read `best`,
+ * which is NULL when none is near. */
+typedef struct {
+  const char *wanted, *best;
+  size_t distance;
+} bt_nearest;
+void bt_nearest_offer(bt_nearest *nearest, const char *name);
+#endif

@@ -1,0 +1,103 @@
+/* The journal: runs, their events, approvals, kept labels and notes, in SQLite or PostgreSQL.
+ *
+ * It stores JSON without knowing what it means. Any number of threads and processes may share one.
+ * Only the holder of a run's lease writes to the run, and once a lease is lost every write through it
+ * fails with BT_CONFLICT. Other failures are BT_STATE, and a run or approval that is not there is
+ * BT_MISSING. */
+#ifndef BT_RUNTIME_JOURNAL_H
+#define BT_RUNTIME_JOURNAL_H
+
+#include "base/json.h"
+#include <stdint.h>
+
+typedef struct bt_journal bt_journal;
+typedef struct bt_lease bt_lease;
+
+/* `location` is a folder, made if need be, or a postgresql:// URL. */
+BT_MUST_CHECK bt_status bt_journal_open(const char *location, bt_journal **out);
+void bt_journal_close(bt_journal *journal); /* Accepts NULL. */
+
+typedef struct {
+  const char *id;
+  const char *user;            /* "" for the default user */
+  const char *idempotency_key; /* unique for the user, or NULL */
+  const json_t *job;
+  bool durable; /* synced before returning, for a run that is acknowledged before it ends */
+} bt_new_run;
+
+/* Stores a run as "running" and leases it. If the user has a run with that key, stores nothing, leaves
+ * *out NULL and gives that run's id in *existing, for the caller to free. */
+BT_MUST_CHECK bt_status bt_journal_create(bt_journal *journal, const bt_new_run *run, bt_lease **out,
+                                          char **existing);
+
+/* Leases a run that is "waiting", or "running" with no live holder, and marks it "running". An open approval
+ * stays open. BT_CONFLICT for a run that has ended or is held. */
+BT_MUST_CHECK bt_status bt_journal_claim(bt_journal *journal, const char *run, bt_lease **out);
+
+/* In one step: closes an open approval, appends the event "decision" with `decision` to its run, durably,
+ * and leases the run. Exactly one caller succeeds; the rest, and any after it expired, get BT_CONFLICT. */
+BT_MUST_CHECK bt_status bt_journal_decide(bt_journal *journal, const char *approval, const json_t *decision,
+                                          bt_lease **out);
+
+const char *bt_lease_run(const bt_lease *lease);
+/* Whether bt_journal_cancel was called for the run, as far as the holder has learned. Cheap. */
+bool bt_lease_cancelled(bt_lease *lease);
+
+typedef enum {
+  BT_WRITE_BUFFERED, /* may be held back until the lease's next write of another sort */
+  BT_WRITE_KEPT,     /* survives the death of the process */
+  BT_WRITE_DURABLE,  /* survives the machine's, with everything before it: one sync */
+} bt_write;
+
+/* Appends an event. Events are numbered from 1, and chained by hash for the audit. */
+BT_MUST_CHECK bt_status bt_journal_append(bt_lease *lease, const char *kind, const json_t *body,
+                                          bt_write how);
+
+typedef struct {
+  const char *status; /* "waiting", "done", "failed", "refused" or "denied" */
+  const json_t *report;
+  const char *approval; /* the approval that is now open, or NULL. Any other that was open is closed */
+  int64_t expires_ms;   /* of that approval, on the wall clock */
+  bt_write how;
+} bt_run_stop;
+
+/* Stores how the run stopped, and gives up the lease. The lease must still be freed. */
+BT_MUST_CHECK bt_status bt_journal_stop(bt_lease *lease, const bt_run_stop *stop);
+/* Accepts NULL. A run that was not stopped stays "running", and can be claimed. */
+void bt_lease_free(bt_lease *lease);
+
+/* {"id", "user", "status", "created", "updated", "job", "report", "approval", "expires"}. Times are in
+ * milliseconds. `report` is null until the run first stops, and the last two are null without an open
+ * approval. */
+BT_MUST_CHECK bt_status bt_journal_run(bt_journal *journal, const char *run, json_t **out);
+/* {"id", "run", "user", "expires", "open"} */
+BT_MUST_CHECK bt_status bt_journal_approval(bt_journal *journal, const char *approval, json_t **out);
+/* [{"number", "kind", "time", "body"}] for the events numbered above `after`. */
+BT_MUST_CHECK bt_status bt_journal_events(bt_journal *journal, const char *run, int64_t after, json_t **out);
+
+typedef struct {
+  const char *user, *status; /* NULL for any */
+  const char *before;        /* a run's id: list only older ones */
+  bool abandoned;            /* only those "running" with no live holder */
+  size_t limit;
+} bt_run_filter;
+
+/* Runs as bt_journal_run gives them, newest first. */
+BT_MUST_CHECK bt_status bt_journal_list(bt_journal *journal, const bt_run_filter *filter, json_t **out);
+/* Asks the holder of a run, in whichever process, to stop it. A later holder is asked too. */
+BT_MUST_CHECK bt_status bt_journal_cancel(bt_journal *journal, const char *run);
+
+/* A place keeps a set of distinct labels. `user` is NULL for a place that all users share. */
+BT_MUST_CHECK bt_status bt_journal_label_add(bt_lease *lease, const char *user, const char *place,
+                                             const json_t *label, bt_write how);
+/* The distinct labels of `place`, or with `prefix` of every place that starts so. */
+BT_MUST_CHECK bt_status bt_journal_labels(bt_journal *journal, const char *user, const char *place,
+                                          bool prefix, json_t **out);
+
+/* A NULL value deletes; a missing note reads as null; the list is of names, sorted. */
+BT_MUST_CHECK bt_status bt_journal_note_set(bt_lease *lease, const char *user, const char *name,
+                                            const json_t *value);
+BT_MUST_CHECK bt_status bt_journal_note_get(bt_journal *journal, const char *user, const char *name,
+                                            json_t **out);
+BT_MUST_CHECK bt_status bt_journal_note_list(bt_journal *journal, const char *user, json_t **out);
+#endif

@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+need_packages clang-format clang-tidy shellcheck lua-check
+need_python ruff mypy

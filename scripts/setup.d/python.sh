@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+# What the quick tests need.
+need_packages libcmocka-dev lua5.4 git curl
+need_python pytest pytest-xdist pytest-timeout

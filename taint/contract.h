@@ -1,0 +1,47 @@
+/* What a tool declares about itself: all that the checker, the interpreter and the gate know of it. */
+#ifndef BT_TAINT_CONTRACT_H
+#define BT_TAINT_CONTRACT_H
+
+#include "base/type.h"
+#include "taint/labelled.h"
+
+typedef enum { BT_EFFECT_UNDECLARED, BT_EFFECT_READ, BT_EFFECT_WRITE, BT_EFFECT_IRREVERSIBLE } bt_effect;
+typedef enum {
+  BT_AUDIENCE_USER,
+  BT_AUDIENCE_PUBLIC,
+  BT_AUDIENCE_PARAMETERS,
+  BT_AUDIENCE_COMPUTED
+} bt_audience;
+typedef enum { BT_READERS_USER, BT_READERS_PUBLIC, BT_READERS_LISTED, BT_READERS_COMPUTED } bt_readers;
+
+/* The json_t members are lists of strings, or NULL for none. */
+typedef struct {
+  char *name;        /* as a plan writes it: "send", or "server.tool" */
+  char *description; /* never NULL */
+  bt_type *params;   /* a record; never NULL */
+  bt_type *returns;  /* NULL when undeclared: the result is then whatever the tool gives */
+  bt_effect effect;
+  bt_audience audience;
+  json_t *recipients; /* the parameters that name them, for BT_AUDIENCE_PARAMETERS */
+  json_t *discloses;
+  json_t *free;
+  bool trusted;          /* the whole result */
+  json_t *trusted_paths; /* otherwise these, such as "id" and "owner.email" */
+  bool lookup;
+  bt_readers readers;
+  json_t *reader_names; /* for BT_READERS_LISTED */
+  bool stores;          /* a result may also bear labels kept from earlier writes */
+} bt_contract;
+
+/* Gives the readers of one value, as a trusted label. */
+typedef bt_status (*bt_readers_function)(void *context, const json_t *value, bt_label *out);
+
+/* The labels that the contract declares for `result`, before its arguments and control are counted.
+ *
+ * References are labelled trusted and public, so that reaching a part adds only what its container's shape
+ * says. Where readers are computed for each element of a list, an element's reference has that element's
+ * readers, and the list's shape is the user's alone. */
+BT_MUST_CHECK bt_status bt_contract_label(const bt_contract *contract, bt_labels *labels,
+                                          const json_t *result, int line, bt_readers_function readers,
+                                          void *context, bt_marks *out);
+#endif

@@ -1,0 +1,36 @@
+/* The tools of one engine. It is filled before the first run and only read afterwards. */
+#ifndef BT_TOOLS_REGISTRY_H
+#define BT_TOOLS_REGISTRY_H
+
+#include "tools/tool.h"
+
+#define BT_MAX_TOOLS 4096
+
+/* Where the configuration lives. Absolute paths, which outlive the registry. */
+typedef struct {
+  const char *folder;      /* relative paths start here, and so do commands */
+  const char *config_path; /* or NULL */
+  const char *lock_path;   /* bactrian.lock, or NULL */
+  const char *state_path;  /* a local folder for state; it may not exist yet */
+  const json_t *protected; /* paths that no tool may write: our configuration, rules, lock file and state */
+} bt_site;
+
+typedef struct {
+  bt_site site;
+  bt_tool **tools;
+  size_t count;
+  json_t *warnings; /* strings for a person, such as a tool that is withheld; never for the planner */
+} bt_registry;
+
+/* Adds a tool from the keys of the design's tool table. Takes `state`, even on failure. `out` may be NULL.
+ * Fails with BT_CONFIG. */
+BT_MUST_CHECK bt_status bt_registry_add(bt_registry *registry, const char *name, const json_t *spec,
+                                        const bt_tool_kind *kind, void *state, bt_tool **out);
+bt_tool *bt_registry_find(const bt_registry *registry, const char *name);
+void bt_registry_clear(bt_registry *registry);
+
+/* Adds whatever one declaration of the configuration provides: `tool "name" {...}`, `mcp "name" {...}`,
+ * `files {...}` and so on. `name` is the word itself where the declaration has none. */
+BT_MUST_CHECK bt_status bt_registry_declare(bt_registry *registry, const char *word, const char *name,
+                                            const json_t *spec);
+#endif
