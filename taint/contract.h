@@ -38,9 +38,9 @@ typedef bt_status (*bt_readers_function)(void *context, const json_t *value, bt_
 
 /* The labels that the contract declares for `result`, before its arguments and control are counted.
  *
- * References are labelled trusted and public, so that reaching a part adds only what its container's shape
- * says. Where readers are computed for each element of a list, an element's reference has that element's
- * readers, and the list's shape is the user's alone. */
+ * A reference on the way to a trusted path is trusted (chosen, inside a list), though its shape is not. Where
+ * readers are computed for each element of a list, all of an element has that element's readers, the list's
+ * own reference is public, and its shape is the user's alone. */
 BT_MUST_CHECK bt_status bt_contract_label(const bt_contract *contract, bt_labels *labels,
                                           const json_t *result, int line, bt_readers_function readers,
                                           void *context, bt_marks *out);

@@ -9,7 +9,7 @@
 typedef struct bt_marks {
   /* Of a scalar, its label. Of a list or object, that of the reference: which table this is. */
   bt_label label;
-  /* Of a list or object: its keys, length and order, and so of whatever is absent. Otherwise BT_LITERAL. */
+  /* Of a list or object: its keys, length and order, and so of whatever is absent. A scalar ignores it. */
   bt_label shape;
   /* One for each element or field, in the JSON's own order; malloc'ed. When NULL, everything inside has
    * `label` and every table inside has `shape`. */
@@ -29,8 +29,7 @@ BT_MUST_CHECK bt_status bt_marks_split(bt_marks *marks, size_t count);
 static inline bt_marks bt_marks_part(const bt_marks *marks, size_t index) {
   return marks->parts ? marks->parts[index] : *marks;
 }
-/* The label of the value as a whole: the join of every label in it, where a shape counts as a selector. So a
- * list of trusted values whose length an outsider decided is chosen, and not untrusted. */
+/* The label of the value as a whole: the join of every label and shape in it. */
 bt_label bt_marks_whole(bt_labels *labels, const bt_marks *marks);
 /* Joins `label` into every label and shape. */
 void bt_marks_join(bt_labels *labels, bt_marks *marks, bt_label label);
