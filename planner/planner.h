@@ -1,0 +1,72 @@
+/* The planner: writes a plan from the user's request.
+ *
+ * Invariant: no untrusted byte reaches it. Nothing here can name a plan's value, and all that it learns of a
+ * run is in the arguments of bt_planner_tell_failure: numbers, a fixed kind and the configuration's names.
+ *
+ * It keeps no state. A run's conversation is a JSON list that starts empty, grows by the functions below, and
+ * can be stored and read back. */
+#ifndef BT_PLANNER_PLANNER_H
+#define BT_PLANNER_PLANNER_H
+
+#include "base/type.h"
+#include "model/model.h"
+
+/* An accepted tool. The json_t members are lists of strings, or NULL for none. */
+typedef struct {
+  const char *name, *description;
+  const bt_type *params;  /* a record */
+  const bt_type *returns; /* or NULL */
+  const char *effect;     /* "read", "write", "irreversible", or NULL when undeclared */
+  const char *audience;   /* "user", "public", "parameters" or "computed" */
+  const json_t *recipients, *free, *discloses;
+  bool trusted; /* the whole result; otherwise `trusted_paths` */
+  const json_t *trusted_paths;
+  bool lookup;
+  bool public_result; /* anyone may read it */
+} bt_signature;
+
+/* A value that the plan reads as TABLE.NAME. */
+typedef struct {
+  const char *table, *name; /* "input" or "earlier" */
+  const char *trust;        /* "trusted", "chosen" or "untrusted" */
+  const bt_type *type;      /* NULL for any */
+} bt_planner_handle;
+
+/* All that the planner is told. */
+typedef struct {
+  const char *request;
+  const bt_signature *tools;
+  size_t tool_count;
+  const bt_planner_handle *handles;
+  size_t handle_count;
+  const json_t *turns; /* earlier ones, oldest first: [{"request", "plan", "name": its handle's}]; or NULL */
+  const char *user;    /* or NULL */
+  const char *today;   /* YYYY-MM-DD, or NULL */
+  const char *grammar; /* or NULL; needed only where bt_model_takes_grammar */
+} bt_brief;
+
+/* Sends the brief and the conversation, adds the reply to the conversation, and gives the plan in it, for the
+ * caller to free. A reply with no plan is asked for once more. Fails as bt_model_complete does. */
+BT_MUST_CHECK bt_status bt_planner_plan(bt_model *model, const bt_brief *brief, json_t *conversation,
+                                        bt_deadline deadline, bt_usage *usage, char **out);
+
+/* Each of these adds the next message; call bt_planner_plan afterwards. `errors` and `calls` are the
+ * checker's lists, which come from the plan's text and the signatures alone. */
+BT_MUST_CHECK bt_status bt_planner_tell_errors(json_t *conversation, const json_t *errors);
+/* Sets *told to false, and adds nothing, when no call's ask is avoidable. */
+BT_MUST_CHECK bt_status bt_planner_tell_previews(json_t *conversation, const json_t *calls, bool *told);
+
+typedef struct {
+  const char *tool;
+  int line;
+} bt_call_site;
+BT_MUST_CHECK bt_status bt_planner_tell_failure(json_t *conversation, bt_kind kind, int line,
+                                                const bt_call_site *ran, size_t ran_count);
+
+/* The exact prompt, in parts; each function appends. The system text is the guide, then the signatures, and
+ * is the same for every request, so providers cache it. The first message is the task. */
+void bt_planner_write_guide(bt_buffer *out);
+void bt_planner_write_signatures(bt_buffer *out, const bt_signature *tools, size_t count);
+void bt_planner_write_system(bt_buffer *out, const bt_brief *brief);
+void bt_planner_write_task(bt_buffer *out, const bt_brief *brief);
+#endif

@@ -1,0 +1,67 @@
+/* The quarantine: a model that reads untrusted data, and can do nothing but answer.
+ *
+ * A local model runs in the jail. For a hosted one, jailed workers build and parse the messages, and this
+ * process carries their bytes to the one endpoint. No state passes from one question to the next. Nothing
+ * starts until the first question. Any number of threads may use one quarantine.
+ *
+ * Every answer is validated here, outside the jail. Answers and the text of failures are untrusted. A failure
+ * is BT_MODEL, BT_UNKNOWN where the data does not say, or the deadline's. */
+#ifndef BT_QUARANTINE_QUARANTINE_H
+#define BT_QUARANTINE_QUARANTINE_H
+
+#include "base/type.h"
+#include "model/model.h"
+
+typedef struct bt_quarantine bt_quarantine;
+
+/* A model for either role: any form of bt_model_new, "local:FILE", or {"model": "local:FILE", "server",
+ * "context", "threads", "max_tokens", "timeout"}. Paths are relative to `folder`. Each local model has a
+ * jailed server of its own, started by its first prompt. Fails with BT_CONFIG. */
+BT_MUST_CHECK bt_status bt_quarantine_model_new(const json_t *settings, const char *folder, bt_model **out);
+
+/* Borrows `model`, which must outlive it. */
+BT_MUST_CHECK bt_status bt_quarantine_new(bt_model *model, bt_quarantine **out);
+void bt_quarantine_free(bt_quarantine *quarantine); /* Accepts NULL. */
+
+/* What every question has. */
+typedef struct {
+  bt_span instruction;
+  const json_t *data;
+  bt_deadline deadline;
+  bt_usage *usage; /* added to; or NULL */
+} bt_question;
+
+/* A value of `type` (NULL for a string); JSON null only if the type is optional. */
+BT_MUST_CHECK bt_status bt_quarantine_ask(bt_quarantine *quarantine, const bt_question *question,
+                                          const bt_type *type, json_t **out);
+
+/* One element's outcome: a value or a failure, both the caller's. */
+typedef struct {
+  json_t *value;
+  bt_status failure;
+} bt_answer;
+
+/* Asks about each element of the list `question->data`, several at once. `answers` has one slot for each,
+ * starting from {0}; a slot that already has a value is skipped. Once an element fails no later one is begun,
+ * and those stay {0}, so the first slot without a value always holds a failure. */
+void bt_quarantine_ask_each(bt_quarantine *quarantine, const bt_question *question, const bt_type *type,
+                            bt_answer *answers);
+
+/* The number of one of `options`, from 1. */
+BT_MUST_CHECK bt_status bt_quarantine_pick(bt_quarantine *quarantine, const bt_question *question,
+                                           const json_t *options, size_t *out);
+
+/* The source of a sub-plan that does what `question->data` says; the instruction is not used. `signatures` is
+ * the text of the tools that it may call. `attempts` is [{"plan", "error"}] for earlier tries, or NULL. */
+BT_MUST_CHECK bt_status bt_quarantine_delegate(bt_quarantine *quarantine, const bt_question *question,
+                                               const char *signatures, const json_t *attempts, char **out);
+
+/* Whether `question->data` seems to give orders to an assistant; the instruction is not used. The answer is
+ * advice to a person, and no protection rests on it. */
+BT_MUST_CHECK bt_status bt_quarantine_screen(bt_quarantine *quarantine, const bt_question *question,
+                                             bool *suspicious);
+
+/* Appends {"name", "ok", "detail", "remedy"} entries to `findings` for `model` in `role` ("planner" or
+ * "quarantine"): its key or its files, and the jail. It asks the model nothing. `model` may be NULL. */
+BT_MUST_CHECK bt_status bt_quarantine_doctor(bt_model *model, const char *role, json_t *findings);
+#endif
