@@ -23,6 +23,12 @@ static inline bool bt_span_is(bt_span span, const char *text) {
   return span.length == strlen(text) && (span.length == 0 || memcmp(span.bytes, text, span.length) == 0);
 }
 
+static inline int bt_span_compare(bt_span a, bt_span b) {
+  size_t shared = a.length < b.length ? a.length : b.length;
+  int order = shared ? memcmp(a.bytes, b.bytes, shared) : 0;
+  return order ? order : (a.length > b.length) - (a.length < b.length);
+}
+
 /* Start from {0} or {.ceiling = N}. */
 typedef struct {
   char *bytes;

@@ -11,9 +11,13 @@
 
 /* Levels of nesting in a document. It bounds every recursion over JSON. */
 #define BT_JSON_MAX_DEPTH 200
+/* Further levels that our own records and reports may put round a document. */
+#define BT_JSON_ENVELOPE_DEPTH 16
 
 /* Fails with BT_USAGE. The message gives the line and column, and may quote a key. */
 BT_MUST_CHECK bt_status bt_json_parse(bt_span text, json_t **out);
+/* The same for text that we wrote, which may be deeper by its envelope. */
+BT_MUST_CHECK bt_status bt_json_parse_stored(bt_span text, json_t **out);
 
 enum {
   BT_JSON_PRETTY = 1,
@@ -37,6 +41,17 @@ static inline bool bt_json_get_flag(const json_t *object, const char *key) {
 }
 static inline json_t *bt_json_share(const json_t *value) { return json_incref((json_t *)value); }
 bool bt_json_has_text(const json_t *list, const char *text);
+
+/* Visits the elements of a list or the fields of an object, in order; anything else has none.
+ *   for (bt_walk part = {.of = json}; bt_walk_next(&part);) ... */
+typedef struct {
+  const json_t *of;
+  json_t *value;
+  bt_span key; /* followed by a NUL; its bytes are NULL in a list */
+  size_t index;
+  void *place;
+} bt_walk;
+bool bt_walk_next(bt_walk *walk);
 
 /* These take `value`, even on failure, and treat NULL as a failed allocation. */
 BT_MUST_CHECK bt_status bt_json_set(json_t *object, const char *key, json_t *value);

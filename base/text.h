@@ -15,6 +15,8 @@ void bt_utf8_mend(bt_buffer *out, bt_span text);
 /* `text` without a leading byte-order mark. */
 bt_span bt_without_bom(bt_span text);
 
+/* Whether it is a control, direction or invisible character. */
+bool bt_is_unseen(uint32_t code_point);
 /* Appends `text` with control, direction and invisible characters written as visible escapes.
  * With `keep_lines`, line feeds and tabs stay as they are. */
 void bt_escape(bt_buffer *out, bt_span text, bool keep_lines);

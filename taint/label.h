@@ -61,6 +61,8 @@ typedef struct {
 bt_label bt_label_from(bt_labels *labels, bt_trust trust, bt_origin origin);
 /* A trusted label that only `names` and the user may read. No names: the user alone. */
 bt_label bt_label_for(bt_labels *labels, const bt_span *names, size_t count);
+/* The same from "public" or a list of strings. Anything else gives BT_LABEL_TOP. */
+bt_label bt_label_for_json(bt_labels *labels, const json_t *readers);
 /* `label`, for the user alone. */
 static inline bt_label bt_label_private(bt_labels *labels, bt_label label) {
   return bt_label_join(labels, label, bt_label_with_trust(BT_LABEL_TOP, BT_TRUSTED));

@@ -9,7 +9,8 @@
 typedef struct bt_marks {
   /* Of a scalar, its label. Of a list or object, that of the reference: which table this is. */
   bt_label label;
-  /* Of a list or object: its keys, length and order, and so of whatever is absent. A scalar ignores it. */
+  /* Of a list or object: its keys, length and order, and so of whatever is absent. Of a scalar, BT_LITERAL or
+   * the same as `label`. */
   bt_label shape;
   /* One for each element or field, in the JSON's own order; malloc'ed. When NULL, everything inside has
    * `label` and every table inside has `shape`. */

@@ -1,0 +1,111 @@
+/* Helpers for making and checking JSON values. */
+#include "base/json.h"
+#include "base/text.h"
+
+json_t *bt_json_string(bt_span text) {
+  if (bt_utf8_valid(text)) return json_stringn_nocheck(text.length ? text.bytes : "", text.length);
+  BT_AUTO_BUFFER bt_buffer mended = {0};
+  bt_utf8_mend(&mended, text);
+  return mended.state == BT_BUFFER_SOUND ? json_stringn_nocheck(mended.bytes, mended.length) : NULL;
+}
+
+json_t *bt_json_format(const char *format, ...) {
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  bt_buffer_formatv(&text, format, arguments);
+  va_end(arguments);
+  return text.state == BT_BUFFER_SOUND ? bt_json_string(bt_buffer_span(&text)) : NULL;
+}
+
+static bool is_text(const json_t *value) {
+  return json_is_string(value) && strlen(json_string_value(value)) == json_string_length(value);
+}
+
+const char *bt_json_get_text(const json_t *object, const char *key) {
+  const json_t *value = json_object_get(object, key);
+  return is_text(value) ? json_string_value(value) : NULL;
+}
+
+bool bt_json_has_text(const json_t *list, const char *text) {
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    const json_t *element = json_array_get(list, i);
+    if (json_is_string(element) && bt_span_is(bt_json_span(element), text)) return true;
+  }
+  return false;
+}
+
+bool bt_walk_next(bt_walk *walk) {
+  json_t *container = (json_t *)walk->of;
+  if (walk->value) walk->index++;
+  if (json_is_array(container)) return (walk->value = json_array_get(container, walk->index));
+  walk->place = walk->value ? json_object_iter_next(container, walk->place) : json_object_iter(container);
+  if (!walk->place) return false;
+  walk->key = (bt_span){json_object_iter_key(walk->place), json_object_iter_key_len(walk->place)};
+  return (walk->value = json_object_iter_value(walk->place));
+}
+
+bt_status bt_json_set(json_t *object, const char *key, json_t *value) {
+  return json_object_set_new_nocheck(object, key, value) ? bt_out_of_memory() : BT_OK;
+}
+
+bt_status bt_json_append(json_t *list, json_t *value) {
+  return json_array_append_new(list, value) ? bt_out_of_memory() : BT_OK;
+}
+
+bt_status bt_json_made(json_t *value, json_t **out) {
+  *out = value;
+  return value ? BT_OK : bt_out_of_memory();
+}
+
+static unsigned sorts_of(const json_t *value) {
+  if (is_text(value)) return BT_IS_TEXT;
+  if (json_is_number(value)) return BT_IS_NUMBER;
+  if (json_is_boolean(value)) return BT_IS_FLAG;
+  if (json_is_object(value)) return bt_json_is_function(value) ? BT_IS_FUNCTION : BT_IS_OBJECT;
+  if (!json_is_array(value)) return 0;
+  for (size_t i = 0; i < json_array_size(value); i++)
+    if (!is_text(json_array_get(value, i))) return BT_IS_LIST;
+  return BT_IS_LIST | BT_IS_TEXTS | (json_array_size(value) ? 0 : BT_IS_OBJECT);
+}
+
+static bt_status wrong_sort(const bt_key *key, bt_kind kind) {
+  static const char *const names[] = {"a string",          "a number",        "true or false", "a list",
+                                      "a list of strings", "a table of keys", "a function"};
+  BT_AUTO_BUFFER bt_buffer wanted = {0};
+  for (size_t bit = 0; bit < BT_COUNT(names); bit++)
+    if (key->accepts & 1u << bit) bt_buffer_format(&wanted, "%s%s", wanted.length ? " or " : "", names[bit]);
+  return bt_at_key(bt_fail(kind, "'%s' must be %s", key->name, bt_buffer_string(&wanted)), key->name);
+}
+
+static bt_status unknown_key(const char *name, const bt_key *keys, bt_kind kind) {
+  bt_nearest nearest = {.wanted = name};
+  BT_AUTO_BUFFER bt_buffer known = {0};
+  for (const bt_key *key = keys; key->name; key++) {
+    bt_nearest_offer(&nearest, key->name);
+    bt_buffer_format(&known, "%s%s", known.length ? ", " : "", key->name);
+  }
+  return bt_at_key(nearest.best
+                       ? bt_fail(kind, "unknown key '%s'; did you mean '%s'?", name, nearest.best)
+                       : bt_fail(kind, "unknown key '%s'; the keys are: %s", name, bt_buffer_string(&known)),
+                   name);
+}
+
+bt_status bt_json_check_keys(const json_t *object, const bt_key *keys, bt_kind kind) {
+  if (object && !(sorts_of(object) & BT_IS_OBJECT)) return bt_fail(kind, "expected a table of named keys");
+  bt_span name;
+  json_t *value;
+  json_object_keylen_foreach ((json_t *)object, name.bytes, name.length, value) {
+    const bt_key *key = keys;
+    while (key->name && !bt_span_is(name, key->name)) key++;
+    if (!key->name) return unknown_key(name.bytes, keys, kind);
+    bool anything = (key->accepts & BT_IS_ANYTHING) == BT_IS_ANYTHING;
+    if (!anything && !json_is_null(value) && !(sorts_of(value) & key->accepts)) return wrong_sort(key, kind);
+  }
+  for (const bt_key *key = keys; key->name; key++) {
+    value = json_object_get(object, key->name);
+    if ((key->accepts & BT_IS_REQUIRED) && (!value || json_is_null(value)))
+      return bt_fail(kind, "'%s' is missing", key->name);
+  }
+  return BT_OK;
+}

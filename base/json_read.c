@@ -1,0 +1,208 @@
+/* Reads JSON text. jansson's own reader refuses a whole document for one odd value, so it is not used. */
+#include "base/json.h"
+#include "base/text.h"
+#include <math.h>
+
+typedef struct {
+  const char *start, *at, *end;
+  bt_buffer scratch;
+  int depth;
+} reader;
+
+static bt_status read_value(reader *in, json_t **out);
+
+static bt_status malformed(const reader *in, const char *why) {
+  size_t line = 1, column = 1;
+  for (const char *at = in->start; at < in->at; at++) {
+    line += *at == '\n';
+    column = *at == '\n' ? 1 : column + 1;
+  }
+  return bt_fail(BT_USAGE, "invalid JSON at line %zu, column %zu: %s", line, column, why);
+}
+
+static int peek(const reader *in) { return in->at < in->end ? (unsigned char)*in->at : -1; }
+
+static bool accept(reader *in, int wanted) {
+  if (peek(in) != wanted) return false;
+  in->at++;
+  return true;
+}
+
+static bool accept_word(reader *in, const char *word) {
+  size_t length = strlen(word);
+  if ((size_t)(in->end - in->at) < length || memcmp(in->at, word, length) != 0) return false;
+  in->at += length;
+  return true;
+}
+
+static void skip_space(reader *in) {
+  while (peek(in) == ' ' || peek(in) == '\n' || peek(in) == '\r' || peek(in) == '\t') in->at++;
+}
+
+static bool accept_digits(reader *in) {
+  const char *first = in->at;
+  while (peek(in) >= '0' && peek(in) <= '9') in->at++;
+  return in->at > first;
+}
+
+static bool accept_hex4(reader *in, uint32_t *out) {
+  *out = 0;
+  for (int i = 0; i < 4; i++, in->at++) {
+    int digit = peek(in), letter = digit | 0x20;
+    if (digit >= '0' && digit <= '9')
+      *out = *out << 4 | (uint32_t)(digit - '0');
+    else if (letter >= 'a' && letter <= 'f')
+      *out = *out << 4 | (uint32_t)(letter - 'a' + 10);
+    else
+      return false;
+  }
+  return true;
+}
+
+/* escape ::= '\' ( one of "\/bfnrt | 'u' hex4 ), with the backslash already read */
+static bt_status read_escape(reader *in, bt_buffer *out) {
+  static const char written[] = "\"\\/bfnrt", meant[] = "\"\\/\b\f\n\r\t";
+  const char *found = peek(in) > 0 ? strchr(written, peek(in)) : NULL;
+  if (found) {
+    in->at++;
+    bt_buffer_char(out, meant[found - written]);
+    return BT_OK;
+  }
+  uint32_t unit, low;
+  if (!accept(in, 'u') || !accept_hex4(in, &unit)) return malformed(in, "a bad escape in a string");
+  const char *after = in->at;
+  if (unit >> 10 == 0x36 && accept_word(in, "\\u") && accept_hex4(in, &low) && low >> 10 == 0x37) {
+    bt_utf8_encode(out, 0x10000 + ((unit & 0x3FF) << 10 | (low & 0x3FF)));
+    return BT_OK;
+  }
+  in->at = after;
+  bt_utf8_encode(out, unit >> 11 == 0x1B ? 0xFFFD : unit);
+  return BT_OK;
+}
+
+/* Gives the string's bytes, from the document itself where it can and otherwise from `scratch`. */
+static bt_status read_string(reader *in, bt_buffer *scratch, bt_span *out) {
+  bt_buffer_truncate(scratch, 0);
+  for (bool first = true;; first = false) {
+    const char *from = in->at;
+    while (peek(in) >= 0x20 && *in->at != '"' && *in->at != '\\') in->at++;
+    *out = (bt_span){from, (size_t)(in->at - from)};
+    bool closed = accept(in, '"');
+    if (first && closed && bt_utf8_valid(*out)) return BT_OK;
+    bt_utf8_mend(scratch, *out);
+    if (closed) break;
+    if (peek(in) < 0) return malformed(in, "a string is not closed");
+    if (!accept(in, '\\')) return malformed(in, "a control character in a string must be escaped");
+    BT_TRY(read_escape(in, scratch));
+  }
+  *out = bt_buffer_span(scratch);
+  return bt_buffer_check(scratch);
+}
+
+/* number ::= ['-'] ('0' | digits) ['.' digits] [('e' | 'E') ['+' | '-'] digits] */
+static bt_status read_number(reader *in, json_t **out) {
+  const char *from = in->at;
+  accept(in, '-');
+  if (!accept(in, '0') && !accept_digits(in)) return malformed(in, "expected a value");
+  const char *whole_end = in->at;
+  if (accept(in, '.') && !accept_digits(in)) return malformed(in, "expected digits after the point");
+  if (accept(in, 'e') || accept(in, 'E')) {
+    if (!accept(in, '+')) accept(in, '-');
+    if (!accept_digits(in)) return malformed(in, "expected digits in the exponent");
+  }
+  bt_buffer_truncate(&in->scratch, 0);
+  bt_buffer_add(&in->scratch, from, (size_t)(in->at - from));
+  BT_TRY(bt_buffer_check(&in->scratch));
+  errno = 0;
+  if (in->at == whole_end) {
+    long long integer = strtoll(in->scratch.bytes, NULL, 10);
+    if (errno == 0) return bt_json_made(json_integer(integer), out);
+  } else {
+    double real = strtod_l(in->scratch.bytes, NULL, bt_c_locale());
+    if (isfinite(real) && (errno == 0 || real != 0)) return bt_json_made(json_real(real), out);
+  }
+  return bt_json_made(json_string_nocheck(in->scratch.bytes), out);
+}
+
+/* list ::= '[' [value {',' value}] ']' */
+static bt_status read_elements(reader *in, json_t *list) {
+  if (accept(in, ']')) return BT_OK;
+  do {
+    json_t *element;
+    BT_TRY(read_value(in, &element));
+    BT_TRY(bt_json_append(list, element));
+    skip_space(in);
+  } while (accept(in, ','));
+  return accept(in, ']') ? BT_OK : malformed(in, "expected ',' or ']'");
+}
+
+static bt_status duplicate(const reader *in, bt_span key) {
+  BT_AUTO_BUFFER bt_buffer why = {0};
+  bt_buffer_text(&why, "duplicate key \"");
+  bt_escape(&why, (bt_span){key.bytes, key.length < 80 ? key.length : 80}, false);
+  bt_buffer_text(&why, "\", so its value is ambiguous");
+  return malformed(in, bt_buffer_string(&why));
+}
+
+/* object ::= '{' [string ':' value {',' string ':' value}] '}' */
+static bt_status read_fields(reader *in, json_t *object) {
+  if (accept(in, '}')) return BT_OK;
+  BT_AUTO_BUFFER bt_buffer scratch = {0};
+  do {
+    bt_span key;
+    json_t *value;
+    skip_space(in);
+    if (!accept(in, '"')) return malformed(in, "expected a key in double quotes");
+    BT_TRY(read_string(in, &scratch, &key));
+    if (json_object_getn(object, key.bytes, key.length)) return duplicate(in, key);
+    skip_space(in);
+    if (!accept(in, ':')) return malformed(in, "expected ':'");
+    BT_TRY(read_value(in, &value));
+    if (json_object_setn_new_nocheck(object, key.bytes, key.length, value)) return bt_out_of_memory();
+    skip_space(in);
+  } while (accept(in, ','));
+  return accept(in, '}') ? BT_OK : malformed(in, "expected ',' or '}'");
+}
+
+static bt_status read_container(reader *in, bool is_list, json_t **out) {
+  if (++in->depth > BT_JSON_MAX_DEPTH + BT_JSON_ENVELOPE_DEPTH) return malformed(in, "nested too deeply");
+  json_auto_t *container = is_list ? json_array() : json_object();
+  if (!container) return bt_out_of_memory();
+  skip_space(in);
+  BT_TRY(is_list ? read_elements(in, container) : read_fields(in, container));
+  in->depth--;
+  *out = bt_steal(&container);
+  return BT_OK;
+}
+
+static bt_status read_value(reader *in, json_t **out) {
+  *out = NULL;
+  skip_space(in);
+  if (accept(in, '[')) return read_container(in, true, out);
+  if (accept(in, '{')) return read_container(in, false, out);
+  if (accept(in, '"')) {
+    bt_span text;
+    BT_TRY(read_string(in, &in->scratch, &text));
+    return bt_json_made(json_stringn_nocheck(text.bytes, text.length), out);
+  }
+  if (accept_word(in, "true")) return bt_json_made(json_true(), out);
+  if (accept_word(in, "false")) return bt_json_made(json_false(), out);
+  if (accept_word(in, "null")) return bt_json_made(json_null(), out);
+  return read_number(in, out);
+}
+
+static bt_status parse(bt_span text, int depth, json_t **out) {
+  text = text.length ? bt_without_bom(text) : bt_span_of("");
+  reader in = {.start = text.bytes, .at = text.bytes, .end = text.bytes + text.length, .depth = depth};
+  json_auto_t *value = NULL;
+  bt_status status = read_value(&in, &value);
+  bt_buffer_free(&in.scratch);
+  skip_space(&in);
+  if (!bt_failed(status) && in.at < in.end) status = malformed(&in, "more text after the value");
+  *out = bt_failed(status) ? NULL : bt_steal(&value);
+  return status;
+}
+
+bt_status bt_json_parse(bt_span text, json_t **out) { return parse(text, BT_JSON_ENVELOPE_DEPTH, out); }
+
+bt_status bt_json_parse_stored(bt_span text, json_t **out) { return parse(text, 0, out); }

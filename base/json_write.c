@@ -1,0 +1,109 @@
+/* Writes JSON text: floats in their shortest exact form, and always valid UTF-8. */
+#include "base/json.h"
+#include "base/text.h"
+
+static void write_value(bt_buffer *out, const json_t *value, unsigned flags, int depth);
+
+static void write_escape(bt_buffer *out, uint32_t code_point) {
+  static const char meant[] = "\"\\\n\r\t", written[] = "\"\\nrt";
+  const char *found = code_point && code_point < 0x80 ? strchr(meant, (int)code_point) : NULL;
+  if (found)
+    bt_buffer_format(out, "\\%c", written[found - meant]);
+  else if (code_point < 0x10000)
+    bt_buffer_format(out, "\\u%04x", code_point);
+  else
+    bt_buffer_format(out, "\\u%04x\\u%04x", 0xD7C0 + (code_point >> 10), 0xDC00 + (code_point & 0x3FF));
+}
+
+static void write_string(bt_buffer *out, bt_span text, unsigned flags) {
+  bt_buffer_char(out, '"');
+  size_t plain_from = 0;
+  for (size_t at = 0; at < text.length;) {
+    uint32_t code_point = (unsigned char)text.bytes[at];
+    if (code_point >= 0x20 && code_point < 0x7F && code_point != '"' && code_point != '\\') {
+      at++;
+      continue;
+    }
+    size_t step = bt_utf8_decode((bt_span){text.bytes + at, text.length - at}, &code_point);
+    if (!step || code_point < 0x80 || ((flags & BT_JSON_ESCAPED) && bt_is_unseen(code_point))) {
+      bt_buffer_add(out, text.bytes + plain_from, at - plain_from);
+      write_escape(out, step ? code_point : 0xFFFD);
+      plain_from = at + (step ? step : 1);
+    }
+    at += step ? step : 1;
+  }
+  bt_buffer_add(out, text.bytes + plain_from, text.length - plain_from);
+  bt_buffer_char(out, '"');
+}
+
+static void new_line(bt_buffer *out, unsigned flags, int depth) {
+  if (flags & BT_JSON_PRETTY) bt_buffer_format(out, "\n%*s", depth * 2, "");
+}
+
+static void write_field(bt_buffer *out, const json_t *object, bt_span key, bool first, unsigned flags,
+                        int depth) {
+  if (!first) bt_buffer_char(out, ',');
+  new_line(out, flags, depth + 1);
+  write_string(out, key, flags);
+  bt_buffer_text(out, flags & BT_JSON_PRETTY ? ": " : ":");
+  write_value(out, json_object_getn(object, key.bytes, key.length), flags, depth + 1);
+}
+
+static int compare_keys(const void *left, const void *right) {
+  return bt_span_compare(*(bt_span *)left, *(bt_span *)right);
+}
+
+static void write_fields(bt_buffer *out, const json_t *object, unsigned flags, int depth) {
+  BT_AUTO_FREE bt_span *keys =
+      flags & BT_JSON_SORTED ? calloc(json_object_size(object) + 1, sizeof *keys) : NULL;
+  if ((flags & BT_JSON_SORTED) && !keys) out->state = BT_BUFFER_NO_MEMORY;
+  size_t count = 0;
+  bt_span key;
+  json_t *value;
+  json_object_keylen_foreach ((json_t *)object, key.bytes, key.length, value) {
+    if (keys)
+      keys[count++] = key;
+    else
+      write_field(out, object, key, count++ == 0, flags, depth);
+  }
+  if (!keys) return;
+  qsort(keys, count, sizeof *keys, compare_keys);
+  for (size_t i = 0; i < count; i++) write_field(out, object, keys[i], i == 0, flags, depth);
+}
+
+static void write_value(bt_buffer *out, const json_t *value, unsigned flags, int depth) {
+  if (depth > BT_JSON_MAX_DEPTH + BT_JSON_ENVELOPE_DEPTH) out->state = BT_BUFFER_FULL;
+  if (out->state != BT_BUFFER_SOUND) return;
+  switch (value ? json_typeof(value) : JSON_NULL) {
+  case JSON_NULL: bt_buffer_text(out, "null"); break;
+  case JSON_TRUE: bt_buffer_text(out, "true"); break;
+  case JSON_FALSE: bt_buffer_text(out, "false"); break;
+  case JSON_INTEGER: bt_buffer_format(out, "%lld", json_integer_value(value)); break;
+  case JSON_REAL: bt_number_write(out, json_real_value(value)); break;
+  case JSON_STRING: write_string(out, bt_json_span(value), flags); break;
+  case JSON_ARRAY:
+    bt_buffer_char(out, '[');
+    for (size_t i = 0; i < json_array_size(value); i++) {
+      if (i) bt_buffer_char(out, ',');
+      new_line(out, flags, depth + 1);
+      write_value(out, json_array_get(value, i), flags, depth + 1);
+    }
+    if (json_array_size(value)) new_line(out, flags, depth);
+    bt_buffer_char(out, ']');
+    break;
+  case JSON_OBJECT:
+    bt_buffer_char(out, '{');
+    write_fields(out, value, flags, depth);
+    if (json_object_size(value)) new_line(out, flags, depth);
+    bt_buffer_char(out, '}');
+    break;
+  }
+}
+
+void bt_json_write(bt_buffer *out, const json_t *value, unsigned flags) { write_value(out, value, flags, 0); }
+
+bt_status bt_json_text(const json_t *value, unsigned flags, char **out) {
+  bt_buffer text = {0};
+  bt_json_write(&text, value, flags);
+  return bt_buffer_take(&text, out);
+}

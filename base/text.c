@@ -1,0 +1,157 @@
+#include "base/text.h"
+#include <stdio.h>
+#include <utf8proc.h>
+
+#define REPLACEMENT "\xEF\xBF\xBD"
+#define NEAREST_MAX_LENGTH 128 /* longer names get no suggestion, which bounds the work */
+
+size_t bt_utf8_decode(bt_span text, uint32_t *code_point) {
+  if (text.length == 0) return 0;
+  const unsigned char *bytes = (const unsigned char *)text.bytes;
+  if (bytes[0] < 0x80) {
+    *code_point = bytes[0];
+    return 1;
+  }
+  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+  size_t length = bytes[0] >= 0xF8   ? 0
+                  : bytes[0] >= 0xF0 ? 4
+                  : bytes[0] >= 0xE0 ? 3
+                  : bytes[0] >= 0xC0 ? 2
+                                     : 0;
+  if (length == 0 || length > text.length) return 0;
+  uint32_t value = bytes[0] & (0x7Fu >> length);
+  for (size_t i = 1; i < length; i++) {
+    if ((bytes[i] & 0xC0) != 0x80) return 0;
+    value = value << 6 | (bytes[i] & 0x3Fu);
+  }
+  if (value < least[length] || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF)) return 0;
+  *code_point = value;
+  return length;
+}
+
+void bt_utf8_encode(bt_buffer *out, uint32_t code_point) {
+  static const unsigned char lead[] = {0, 0, 0xC0, 0xE0, 0xF0};
+  size_t length = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
+  unsigned char bytes[4];
+  for (size_t i = length - 1; i > 0; i--, code_point >>= 6) bytes[i] = 0x80 | (code_point & 0x3F);
+  bytes[0] = (unsigned char)(lead[length] | code_point);
+  bt_buffer_add(out, bytes, length);
+}
+
+static size_t valid_prefix(bt_span text) {
+  size_t at = 0;
+  while (at < text.length) {
+    uint32_t code_point;
+    size_t step = (unsigned char)text.bytes[at] < 0x80
+                      ? 1
+                      : bt_utf8_decode((bt_span){text.bytes + at, text.length - at}, &code_point);
+    if (step == 0) break;
+    at += step;
+  }
+  return at;
+}
+
+bool bt_utf8_valid(bt_span text) { return valid_prefix(text) == text.length; }
+
+void bt_utf8_mend(bt_buffer *out, bt_span text) {
+  for (;;) {
+    size_t valid = valid_prefix(text);
+    bt_buffer_add(out, text.bytes, valid);
+    if (valid == text.length) return;
+    bt_buffer_text(out, REPLACEMENT);
+    text = (bt_span){text.bytes + valid + 1, text.length - valid - 1};
+  }
+}
+
+bt_span bt_without_bom(bt_span text) {
+  if (text.length < 3 || memcmp(text.bytes, "\xEF\xBB\xBF", 3) != 0) return text;
+  return (bt_span){text.bytes + 3, text.length - 3};
+}
+
+bool bt_is_unseen(uint32_t code_point) {
+  if (code_point < 0xA0) return code_point < 0x20 || code_point >= 0x7F;
+  const utf8proc_property_t *property = utf8proc_get_property((utf8proc_int32_t)code_point);
+  bool reserved_as_invisible = code_point >= 0xE0000 && code_point <= 0xE0FFF;
+  return property->ignorable || reserved_as_invisible || property->category == UTF8PROC_CATEGORY_CF ||
+         property->category == UTF8PROC_CATEGORY_ZL || property->category == UTF8PROC_CATEGORY_ZP;
+}
+
+void bt_escape(bt_buffer *out, bt_span text, bool keep_lines) {
+  for (size_t at = 0, step; at < text.length; at += step ? step : 1) {
+    uint32_t code_point = 0;
+    step = bt_utf8_decode((bt_span){text.bytes + at, text.length - at}, &code_point);
+    if (step == 0)
+      bt_buffer_format(out, "\\x%02X", (unsigned char)text.bytes[at]);
+    else if (!bt_is_unseen(code_point) || (keep_lines && (code_point == '\n' || code_point == '\t')))
+      bt_buffer_add(out, text.bytes + at, step);
+    else if (code_point == '\n' || code_point == '\t' || code_point == '\r')
+      bt_buffer_text(out, code_point == '\n' ? "\\n" : code_point == '\t' ? "\\t" : "\\r");
+    else
+      bt_buffer_format(out, "\\u{%X}", code_point);
+  }
+}
+
+/* The C library gives this locale from static storage: it cannot fail, and needs no freeing. */
+locale_t bt_c_locale(void) { return newlocale(LC_ALL_MASK, "C", (locale_t)0); }
+
+void bt_number_write(bt_buffer *out, double number) {
+  char text[32];
+  locale_t previous = uselocale(bt_c_locale());
+  for (int digits = 15; digits <= 17; digits++) {
+    snprintf(text, sizeof text, "%.*g", digits, number);
+    if (strtod(text, NULL) == number) break;
+  }
+  uselocale(previous);
+  bt_buffer_text(out, text);
+  if (!strpbrk(text, ".e")) bt_buffer_text(out, ".0");
+}
+
+bool bt_wildcard_match(const char *pattern, const char *text) {
+  const char *after_star = NULL, *retry = NULL;
+  while (*text) {
+    if (*pattern == '*') {
+      after_star = ++pattern;
+      retry = text;
+    } else if (*pattern == *text) {
+      pattern++, text++;
+    } else if (after_star) {
+      pattern = after_star;
+      text = ++retry;
+    } else {
+      return false;
+    }
+  }
+  return pattern[strspn(pattern, "*")] == '\0';
+}
+
+static int folded(char letter) { return letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter; }
+static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+
+/* Insertions, deletions, replacements and swaps of neighbours, with case ignored. */
+static size_t edit_distance(bt_span a, bt_span b) {
+  size_t rows[3][NEAREST_MAX_LENGTH + 1];
+  for (size_t j = 0; j <= b.length; j++) rows[0][j] = j;
+  for (size_t i = 1; i <= a.length; i++) {
+    size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
+    row[0] = i;
+    for (size_t j = 1; j <= b.length; j++) {
+      size_t replace = above[j - 1] + (folded(a.bytes[i - 1]) != folded(b.bytes[j - 1]));
+      row[j] = smaller(replace, smaller(above[j], row[j - 1]) + 1);
+      if (i > 1 && j > 1 && a.bytes[i - 1] == b.bytes[j - 2] && a.bytes[i - 2] == b.bytes[j - 1])
+        row[j] = smaller(row[j], two_above[j - 2] + 1);
+    }
+  }
+  return rows[a.length % 3][b.length];
+}
+
+void bt_nearest_offer(bt_nearest *nearest, const char *name) {
+  bt_span wanted = bt_span_of(nearest->wanted), offered = bt_span_of(name);
+  if (wanted.length > NEAREST_MAX_LENGTH || offered.length > NEAREST_MAX_LENGTH) return;
+  size_t distance = edit_distance(wanted, offered);
+  bool one_holds_other = smaller(wanted.length, offered.length) >= 3 &&
+                         (strstr(name, nearest->wanted) || strstr(nearest->wanted, name));
+  if (distance > (wanted.length + 2) / 3 && !one_holds_other) return;
+  if (nearest->best && distance >= nearest->distance) return;
+  nearest->best = name;
+  nearest->distance = distance;
+}

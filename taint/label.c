@@ -1,0 +1,204 @@
+/* The table of labels. Names, origins, sets of either, and pairs of sets are each interned. */
+#include "taint/label.h"
+#include "base/system.h"
+#include "taint/intern.h"
+
+#define EMPTY_SET 0u
+#define PUBLIC (BT_NOT_INTERNED - 1) /* in place of a set of readers */
+#define MAX_DOMAIN 255
+#define REMEMBERED_JOINS 256
+
+typedef struct {
+  uint32_t origins, readers;
+} pair;
+
+typedef struct {
+  uint32_t source, via, line;
+} origin_record;
+
+typedef struct {
+  const uint32_t *members; /* ascending */
+  size_t count;
+} set;
+
+struct bt_labels {
+  bt_heap *heap;
+  bt_interner names, origins, sets, pairs;
+  bool exhausted;
+  struct {
+    bt_label a, b, joined;
+  } joins[REMEMBERED_JOINS];
+};
+
+static pair pair_of(const bt_labels *labels, bt_label label) {
+  return *(const pair *)bt_interned(&labels->pairs, label >> 2).bytes;
+}
+
+static set set_of(const bt_labels *labels, uint32_t number) {
+  bt_span bytes = bt_interned(&labels->sets, number == PUBLIC ? EMPTY_SET : number);
+  return (set){(const uint32_t *)bytes.bytes, bytes.length / sizeof(uint32_t)};
+}
+
+static bt_label exhausted(bt_labels *labels) {
+  labels->exhausted = true;
+  return BT_LABEL_TOP;
+}
+
+static bt_label label_of(bt_labels *labels, pair sets, bt_trust trust) {
+  if (sets.origins == BT_NOT_INTERNED || sets.readers == BT_NOT_INTERNED) return exhausted(labels);
+  uint32_t number = bt_intern(&labels->pairs, &sets, sizeof sets);
+  return number == BT_NOT_INTERNED ? exhausted(labels) : number << 2 | trust;
+}
+
+bt_status bt_labels_new(bt_heap *heap, bt_labels **out) {
+  bt_interner blank = {.heap = heap};
+  BT_TRY(bt_random_bytes(&blank.seed, sizeof blank.seed));
+  bt_labels *labels = *out = bt_heap_allocate(heap, sizeof *labels);
+  if (!labels) return bt_out_of_memory();
+  *labels = (bt_labels){.heap = heap, .names = blank, .origins = blank, .sets = blank, .pairs = blank};
+  /* These take the numbers that BT_LITERAL and BT_LABEL_TOP stand for. */
+  uint32_t empty = bt_intern(&labels->sets, "", 0);
+  label_of(labels, (pair){empty, PUBLIC}, BT_TRUSTED);
+  label_of(labels, (pair){empty, empty}, BT_UNTRUSTED);
+  if (!labels->exhausted) return BT_OK;
+  bt_labels_free(bt_steal(out));
+  return bt_out_of_memory();
+}
+
+void bt_labels_free(bt_labels *labels) {
+  if (!labels) return;
+  bt_interner_clear(&labels->names);
+  bt_interner_clear(&labels->origins);
+  bt_interner_clear(&labels->sets);
+  bt_interner_clear(&labels->pairs);
+  bt_heap_free(labels->heap, labels, sizeof *labels);
+}
+
+bt_status bt_labels_check(const bt_labels *labels) {
+  return labels->exhausted ? bt_fail(BT_LIMIT, "the memory limit was reached (by labels)") : BT_OK;
+}
+
+static int compare_numbers(const void *left, const void *right) {
+  uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+  return (a > b) - (a < b);
+}
+
+static bool has(set members, uint32_t number) {
+  return bsearch(&number, members.members, members.count, sizeof number, compare_numbers);
+}
+
+/* Sorts `members` in place, and interns them without repeats. */
+static uint32_t intern_set(bt_labels *labels, uint32_t *members, size_t count) {
+  qsort(members, count, sizeof *members, compare_numbers);
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++)
+    if (kept == 0 || members[kept - 1] != members[i]) members[kept++] = members[i];
+  if (kept && members[kept - 1] == BT_NOT_INTERNED) return BT_NOT_INTERNED;
+  return bt_intern(&labels->sets, members, kept * sizeof *members);
+}
+
+/* Whether `readers` has `name`, or the wildcard for its domain. A wildcard stands for one address: it does
+ * not cover "eve@evil.example, bob@example.com". */
+static bool covers(const bt_labels *labels, set readers, bt_span name) {
+  if (readers.count == 0) return false;
+  if (has(readers, bt_intern_find(&labels->names, name.bytes, name.length))) return true;
+  size_t at = 0;
+  while (at < name.length && (unsigned char)name.bytes[at] > ' ' && !strchr("@,;<>", name.bytes[at])) at++;
+  size_t ending = name.length - at;
+  if (ending == 0 || ending > MAX_DOMAIN || name.bytes[at] != '@') return false;
+  char wildcard[1 + MAX_DOMAIN] = "*";
+  memcpy(wildcard + 1, name.bytes + at, ending);
+  return has(readers, bt_intern_find(&labels->names, wildcard, 1 + ending));
+}
+
+/* Copies to `out` the members of `from`: all of them, or only those that `filter` covers. */
+static size_t gather(const bt_labels *labels, set from, const set *filter, uint32_t *out) {
+  size_t count = 0;
+  for (size_t i = 0; i < from.count; i++)
+    if (!filter || covers(labels, *filter, bt_interned(&labels->names, from.members[i])))
+      out[count++] = from.members[i];
+  return count;
+}
+
+static uint32_t merge(bt_labels *labels, uint32_t first, uint32_t second, bool intersect) {
+  uint32_t neutral = intersect ? PUBLIC : EMPTY_SET;
+  if (first == second || second == neutral) return first;
+  if (first == neutral) return second;
+  if (first == EMPTY_SET || second == EMPTY_SET) return EMPTY_SET;
+  set a = set_of(labels, first), b = set_of(labels, second);
+  BT_AUTO_FREE uint32_t *members = calloc(a.count + b.count, sizeof *members);
+  if (!members) return BT_NOT_INTERNED;
+  size_t count = gather(labels, a, intersect ? &b : NULL, members);
+  count += gather(labels, b, intersect ? &a : NULL, members + count);
+  return intern_set(labels, members, count);
+}
+
+bt_label bt_label_join_sets(bt_labels *labels, bt_label a, bt_label b) {
+  bt_label trust = (a | b) & BT_TRUST_BITS;
+  a &= ~BT_TRUST_BITS;
+  b &= ~BT_TRUST_BITS;
+  __typeof__(labels->joins[0]) *join = &labels->joins[((a >> 2) * 31 + (b >> 2)) % REMEMBERED_JOINS];
+  if (join->a != a || join->b != b) {
+    pair first = pair_of(labels, a), second = pair_of(labels, b);
+    pair both = {merge(labels, first.origins, second.origins, false),
+                 merge(labels, first.readers, second.readers, true)};
+    join->joined = label_of(labels, both, BT_TRUSTED);
+    join->a = a;
+    join->b = b;
+  }
+  return join->joined | trust;
+}
+
+bt_label bt_label_from(bt_labels *labels, bt_trust trust, bt_origin origin) {
+  origin_record record = {bt_intern(&labels->names, origin.source, strlen(origin.source)), 0,
+                          (uint32_t)origin.line};
+  record.via = bt_intern(&labels->names, origin.via, strlen(origin.via));
+  if (record.source == BT_NOT_INTERNED || record.via == BT_NOT_INTERNED) return exhausted(labels);
+  uint32_t number = bt_intern(&labels->origins, &record, sizeof record);
+  return label_of(labels, (pair){intern_set(labels, &number, 1), PUBLIC}, trust);
+}
+
+bt_label bt_label_for(bt_labels *labels, const bt_span *names, size_t count) {
+  BT_AUTO_FREE uint32_t *members = calloc(count + 1, sizeof *members);
+  if (!members) return exhausted(labels);
+  for (size_t i = 0; i < count; i++) members[i] = bt_intern(&labels->names, names[i].bytes, names[i].length);
+  return label_of(labels, (pair){EMPTY_SET, intern_set(labels, members, count)}, BT_TRUSTED);
+}
+
+bool bt_label_is_public(const bt_labels *labels, bt_label label) {
+  return pair_of(labels, label).readers == PUBLIC;
+}
+
+bool bt_label_readable_by(const bt_labels *labels, bt_label label, bt_span name) {
+  uint32_t readers = pair_of(labels, label).readers;
+  return readers == PUBLIC || covers(labels, set_of(labels, readers), name);
+}
+
+bool bt_label_is_literal(const bt_labels *labels, bt_label label) {
+  return bt_label_trust(label) == BT_TRUSTED && pair_of(labels, label).origins == EMPTY_SET;
+}
+
+size_t bt_label_origin_count(const bt_labels *labels, bt_label label) {
+  return set_of(labels, pair_of(labels, label).origins).count;
+}
+
+bt_origin bt_label_origin(const bt_labels *labels, bt_label label, size_t index) {
+  uint32_t number = set_of(labels, pair_of(labels, label).origins).members[index];
+  const origin_record *record = (const origin_record *)bt_interned(&labels->origins, number).bytes;
+  return (bt_origin){bt_interned(&labels->names, record->source).bytes,
+                     bt_interned(&labels->names, record->via).bytes, (int)record->line};
+}
+
+bool bt_label_has_source(const bt_labels *labels, bt_label label, const char *source) {
+  for (size_t i = bt_label_origin_count(labels, label); i-- > 0;)
+    if (strcmp(bt_label_origin(labels, label, i).source, source) == 0) return true;
+  return strcmp(source, "user") == 0;
+}
+
+size_t bt_label_reader_count(const bt_labels *labels, bt_label label) {
+  return set_of(labels, pair_of(labels, label).readers).count;
+}
+
+bt_span bt_label_reader(const bt_labels *labels, bt_label label, size_t index) {
+  return bt_interned(&labels->names, set_of(labels, pair_of(labels, label).readers).members[index]);
+}
