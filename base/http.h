@@ -54,8 +54,8 @@ typedef struct {
  * `http` may be NULL, for a connection that is used once. */
 BT_MUST_CHECK bt_status bt_http_send(bt_http *http, const bt_http_request *request, bt_http_response *out);
 
-/* The parts of an http or https URL as the client itself reads them: {"scheme", "host", "port", "url"}, and
- * "user" if it has one. With `base`, `url` may be relative to it. Fails with BT_USAGE. */
+/* The parts of an http or https URL as the client itself reads them: {"scheme", "host", "port": N, "url"},
+ * and "user" if it has one. With `base`, `url` may be relative to it. Fails with BT_USAGE. */
 BT_MUST_CHECK bt_status bt_http_url_parse(const char *base, const char *url, json_t **out);
 
 /* The wait that a response asks for in retry-after-ms or Retry-After, in milliseconds; -1 for none. */

@@ -1,0 +1,368 @@
+#include "base/http.h"
+
+#include "base/dynlib.h"
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <pthread.h>
+#include <strings.h>
+#include <time.h>
+
+/* Its type-checking macros would hide the functions' names from the table. */
+#define CURL_DISABLE_TYPECHECK
+#include <curl/curl.h>
+#undef curl_easy_setopt
+#undef curl_easy_getinfo
+
+/* clang-format off */
+#define CURL_SYMBOLS(X)                                                                                      \
+  X(curl_global_init) X(curl_free) X(curl_getdate) X(curl_slist_append) X(curl_slist_free_all)               \
+  X(curl_easy_init) X(curl_easy_cleanup) X(curl_easy_setopt) X(curl_easy_getinfo) X(curl_easy_strerror)      \
+  X(curl_multi_init) X(curl_multi_cleanup) X(curl_multi_add_handle) X(curl_multi_remove_handle)              \
+  X(curl_multi_perform) X(curl_multi_poll) X(curl_multi_info_read)                                           \
+  X(curl_url) X(curl_url_cleanup) X(curl_url_get) X(curl_url_set)
+/* clang-format on */
+BT_DYNLIB(curl, "libcurl.so.4", CURL_SYMBOLS)
+
+#define MAX_IDLE_SESSIONS 16 /* each holds up to three descriptors */
+
+/* A session is a libcurl multi handle, which owns its open connections. One request has it at a time. */
+struct bt_http {
+  pthread_mutex_t lock;
+  CURLM *idle[MAX_IDLE_SESSIONS];
+  size_t idle_count;
+};
+
+typedef struct {
+  const bt_http_request *request;
+  bt_http_response *response;
+  CURL *handle;
+  struct curl_slist *headers;
+  size_t header_count;
+  bt_status failure; /* from a callback */
+  bt_status refusal; /* of an address; it counts only if no other address is reached */
+  bool enough;
+  char reason[CURL_ERROR_SIZE];
+} transfer;
+
+static CURLcode start_result;
+static void start_curl(void) { start_result = curl.curl_global_init(CURL_GLOBAL_DEFAULT); }
+
+static bt_status open_curl(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  BT_TRY(curl_load());
+  pthread_once(&once, start_curl);
+  return start_result == CURLE_OK ? BT_OK : bt_fail(BT_CONFIG, "libcurl could not start");
+}
+
+bt_status bt_http_new(bt_http **out) {
+  *out = calloc(1, sizeof **out);
+  if (!*out) return bt_out_of_memory();
+  pthread_mutex_init(&(*out)->lock, NULL);
+  return BT_OK;
+}
+
+void bt_http_free(bt_http *http) {
+  if (!http) return;
+  for (size_t i = 0; i < http->idle_count; i++) curl.curl_multi_cleanup(http->idle[i]);
+  pthread_mutex_destroy(&http->lock);
+  free(http);
+}
+
+static CURLM *session_take(bt_http *http) {
+  CURLM *session = NULL;
+  if (http) {
+    pthread_mutex_lock(&http->lock);
+    if (http->idle_count > 0) session = http->idle[--http->idle_count];
+    pthread_mutex_unlock(&http->lock);
+  }
+  return session ? session : curl.curl_multi_init();
+}
+
+static void session_return(bt_http *http, CURLM *session) {
+  if (http) {
+    pthread_mutex_lock(&http->lock);
+    if (http->idle_count < MAX_IDLE_SESSIONS) http->idle[http->idle_count++] = bt_steal(&session);
+    pthread_mutex_unlock(&http->lock);
+  }
+  if (session) curl.curl_multi_cleanup(session);
+}
+
+void bt_http_response_free(bt_http_response *response) {
+  json_decref(response->headers);
+  bt_buffer_free(&response->body);
+  *response = (bt_http_response){0};
+}
+
+/* URLs */
+
+static bt_status read_url(CURLU *parser, const char *base, const char *url, json_t *parts) {
+  static const struct {
+    const char *name;
+    CURLUPart part;
+    unsigned flags;
+  } wanted[] = {{"scheme", CURLUPART_SCHEME, 0},
+                {"host", CURLUPART_HOST, 0},
+                {"port", CURLUPART_PORT, CURLU_DEFAULT_PORT},
+                {"user", CURLUPART_USER, 0},
+                {"url", CURLUPART_URL, 0}};
+  bool valid = (!base || curl.curl_url_set(parser, CURLUPART_URL, base, 0) == CURLUE_OK) &&
+               curl.curl_url_set(parser, CURLUPART_URL, url, 0) == CURLUE_OK;
+  for (size_t i = 0; valid && i < BT_COUNT(wanted); i++) {
+    char *text = NULL;
+    if (curl.curl_url_get(parser, wanted[i].part, &text, wanted[i].flags) != CURLUE_OK) continue;
+    json_t *value = wanted[i].part == CURLUPART_PORT ? json_integer(strtol(text, NULL, 10))
+                                                     : bt_json_string(bt_span_of(text));
+    curl.curl_free(text);
+    BT_TRY(bt_json_set(parts, wanted[i].name, value));
+  }
+  bt_span scheme = bt_json_span(json_object_get(parts, "scheme"));
+  valid = valid && (bt_span_is(scheme, "http") || bt_span_is(scheme, "https")) &&
+          bt_json_get_text(parts, "host") && bt_json_get_text(parts, "url");
+  return valid ? BT_OK : bt_fail(BT_USAGE, "the URL is not a valid http:// or https:// one");
+}
+
+bt_status bt_http_url_parse(const char *base, const char *url, json_t **out) {
+  *out = NULL;
+  BT_TRY(open_curl());
+  json_auto_t *parts = json_object();
+  CURLU *parser = parts ? curl.curl_url() : NULL;
+  if (!parser) return bt_out_of_memory();
+  bt_status status = read_url(parser, base, url, parts);
+  curl.curl_url_cleanup(parser);
+  if (!bt_failed(status)) *out = bt_steal(&parts);
+  return status;
+}
+
+static bool is_loopback(const char *host) {
+  struct in_addr address;
+  if (inet_pton(AF_INET, host, &address) == 1) return ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
+  const char *last_label = strrchr(host, '.');
+  return strcasecmp(last_label ? last_label + 1 : host, "localhost") == 0 || strcmp(host, "[::1]") == 0;
+}
+
+/* Headers */
+
+static bool is_token(const char *text) {
+  static const char letters[] =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!#$%&'*+-.^_`|~";
+  return text[0] && !text[strspn(text, letters)];
+}
+
+static bool has_control_character(bt_span text) {
+  for (size_t i = 0; i < text.length; i++) {
+    unsigned char byte = (unsigned char)text.bytes[i];
+    if ((byte < ' ' && byte != '\t') || byte == 0x7f) return true;
+  }
+  return false;
+}
+
+static bt_status add_header_line(transfer *current, const char *line) {
+  struct curl_slist *longer = curl.curl_slist_append(current->headers, line);
+  if (!longer) return bt_out_of_memory();
+  current->headers = longer;
+  return BT_OK;
+}
+
+static bt_status add_headers(transfer *current) {
+  const char *name;
+  json_t *value;
+  json_object_foreach ((json_t *)current->request->headers, name, value) {
+    if (!is_token(name)) return bt_fail(current->request->failure, "a header's name is not valid");
+    if (!json_is_string(value) || has_control_character(bt_json_span(value)))
+      return bt_fail(current->request->failure, "the header %s must be text on one line", name);
+    BT_AUTO_FREE char *line = NULL;
+    const char *separator = json_string_length(value) > 0 ? ": " : ";"; /* libcurl's way to send it empty */
+    BT_TRY(bt_format(&line, "%s%s%s", name, separator, json_string_value(value)));
+    BT_TRY(add_header_line(current, line));
+  }
+  return add_header_line(current, "Expect:"); /* saves a round trip for a large body */
+}
+
+static bt_span trimmed(const char *start, const char *end) {
+  while (start < end && (*start == ' ' || *start == '\t')) start++;
+  while (start < end && (unsigned char)end[-1] <= ' ') end--;
+  return (bt_span){start, (size_t)(end - start)};
+}
+
+static bt_status keep_header(transfer *current, bt_span line) {
+  json_t *headers = current->response->headers;
+  if (++current->header_count > BT_HTTP_MAX_HEADERS)
+    return bt_fail(current->request->failure, "the response has over %d headers", BT_HTTP_MAX_HEADERS);
+  if (line.length >= 5 && memcmp(line.bytes, "HTTP/", 5) == 0) {
+    json_object_clear(headers); /* those were an interim response's */
+    return BT_OK;
+  }
+  const char *colon = memchr(line.bytes, ':', line.length);
+  if (!colon) return BT_OK;
+  BT_AUTO_FREE char *name = strndup(line.bytes, (size_t)(colon - line.bytes));
+  if (!name) return bt_out_of_memory();
+  if (!is_token(name)) return BT_OK;
+  for (char *letter = name; *letter; letter++)
+    if (*letter >= 'A' && *letter <= 'Z') *letter += 'a' - 'A';
+  bt_span value = trimmed(colon + 1, line.bytes + line.length);
+  const char *earlier = bt_json_get_text(headers, name);
+  return bt_json_set(headers, name,
+                     earlier ? bt_json_format("%s, %.*s", earlier, (int)value.length, value.bytes)
+                             : bt_json_string(value));
+}
+
+/* A count of `unit_ms`, or -1. Longer than a day is as good as a day. */
+static int64_t read_wait(const char *text, int64_t unit_ms) {
+  enum { DAY_MS = 24 * 60 * 60 * 1000 };
+  if (!text || !isdigit((unsigned char)*text)) return -1;
+  int64_t total = 0;
+  for (; isdigit((unsigned char)*text); text++)
+    total = total > DAY_MS ? total : total * 10 + (*text - '0') * unit_ms;
+  if (*text == '.')
+    for (text++; isdigit((unsigned char)*text); text++) total += (*text - '0') * (unit_ms /= 10);
+  return *text ? -1 : total > DAY_MS ? DAY_MS : total;
+}
+
+int64_t bt_http_retry_after(const bt_http_response *response) {
+  const char *text = bt_http_header(response, "retry-after");
+  int64_t wait = read_wait(bt_http_header(response, "retry-after-ms"), 1);
+  if (wait < 0) wait = read_wait(text, 1000);
+  if (wait >= 0 || !text || !bt_succeeded(open_curl())) return wait;
+  time_t date = curl.curl_getdate(text, NULL);
+  if (date < 0) return -1;
+  wait = (int64_t)date * 1000 - bt_wall_ms();
+  return wait > 0 ? wait : 0;
+}
+
+/* libcurl's callbacks. Returning a wrong length ends the transfer. */
+
+static void note_code(transfer *current) {
+  long code = 0;
+  curl.curl_easy_getinfo(current->handle, CURLINFO_RESPONSE_CODE, &code);
+  current->response->code = (int)code;
+}
+
+static size_t on_header(char *bytes, size_t size, size_t count, void *context) {
+  transfer *current = context;
+  current->failure = keep_header(current, (bt_span){bytes, size * count});
+  return bt_failed(current->failure) ? 0 : size * count;
+}
+
+static bt_status keep_body(transfer *current, bt_span more) {
+  const bt_http_request *request = current->request;
+  bt_buffer *body = &current->response->body;
+  bt_buffer_add(body, more.bytes, more.length);
+  if (body->state == BT_BUFFER_FULL)
+    return bt_fail(request->failure, "the response is larger than %zu bytes", body->ceiling);
+  BT_TRY(bt_buffer_check(body));
+  note_code(current);
+  return request->on_body ? request->on_body(request->context, current->response, &current->enough) : BT_OK;
+}
+
+static size_t on_body(char *bytes, size_t size, size_t count, void *context) {
+  transfer *current = context;
+  if (bt_failed(current->failure) || current->enough) return 0;
+  current->failure = keep_body(current, (bt_span){bytes, size * count});
+  return bt_failed(current->failure) ? 0 : size * count;
+}
+
+static curl_socket_t on_socket(void *context, curlsocktype purpose, struct curl_sockaddr *peer) {
+  (void)purpose;
+  transfer *current = context;
+  const bt_http_request *request = current->request;
+  bt_status refusal = request->vet_address ? request->vet_address(request->context, &peer->addr) : BT_OK;
+  if (!bt_failed(refusal)) return socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
+  bt_status_free(current->refusal);
+  current->refusal = refusal;
+  return CURL_SOCKET_BAD;
+}
+
+/* Transfers */
+
+#define SET(option, value) (curl.curl_easy_setopt(current->handle, CURLOPT_##option, value) == CURLE_OK)
+
+/* A bundle of certificates is parsed for each connection, and costs about a megabyte while it lasts. A folder
+ * of them is read only for the issuer needed, so it is preferred where the system has both. */
+static bool set_certificates(transfer *current) {
+  const char *file = getenv("SSL_CERT_FILE"), *folder = getenv("SSL_CERT_DIR");
+  if (!folder || !*folder) curl.curl_easy_getinfo(current->handle, CURLINFO_CAPATH, &folder);
+  if (folder && !SET(CAPATH, folder)) folder = NULL;
+  if (file && *file) return SET(CAINFO, file);
+  return !folder || SET(CAINFO, NULL);
+}
+
+static bool set_content(transfer *current) {
+  const bt_http_request *request = current->request;
+  if (request->body.bytes &&
+      !(SET(POSTFIELDSIZE_LARGE, (curl_off_t)request->body.length) && SET(POSTFIELDS, request->body.bytes)))
+    return false;
+  if (!request->method) return true;
+  return strcmp(request->method, "HEAD") == 0 ? SET(NOBODY, 1L) : SET(CUSTOMREQUEST, request->method);
+}
+
+static bt_status set_options(transfer *current, const json_t *url) {
+  const bt_http_request *request = current->request;
+  bool direct = request->unix_socket || request->vet_address || is_loopback(bt_json_get_text(url, "host"));
+  bool set = SET(URL, bt_json_get_text(url, "url")) && SET(PROTOCOLS_STR, "http,https") &&
+             SET(FOLLOWLOCATION, 0L) && SET(NOSIGNAL, 1L) && SET(TCP_KEEPALIVE, 1L) &&
+             SET(CONNECTTIMEOUT_MS, (long)BT_HTTP_CONNECT_MS) && SET(USERAGENT, "bactrian") &&
+             SET(ACCEPT_ENCODING, "") && SET(UPLOAD_BUFFERSIZE, 16384L) &&
+             SET(HTTPHEADER, current->headers) && SET(ERRORBUFFER, current->reason) &&
+             SET(HEADERFUNCTION, on_header) && SET(HEADERDATA, current) && SET(WRITEFUNCTION, on_body) &&
+             SET(WRITEDATA, current) && SET(OPENSOCKETFUNCTION, on_socket) && SET(OPENSOCKETDATA, current) &&
+             SET(UNIX_SOCKET_PATH, request->unix_socket) && (!direct || SET(PROXY, "")) &&
+             set_certificates(current) && set_content(current);
+  return set ? BT_OK
+             : bt_fail(request->failure, "libcurl refused an option; version 7.85 or later is needed");
+}
+
+static bt_status drive(transfer *current, CURLM *session, const char *host) {
+  const bt_http_request *request = current->request;
+  for (int running = 1;;) {
+    BT_TRY(bt_deadline_check(request->deadline));
+    CURLMcode fault = curl.curl_multi_perform(session, &running);
+    if (bt_failed(current->failure)) return (bt_status){bt_steal(&current->failure.error)};
+    if (current->enough) return BT_OK;
+    if (fault == CURLM_OK && !running) break;
+    int slice = bt_deadline_slice(request->deadline);
+    if (fault == CURLM_OK) fault = curl.curl_multi_poll(session, NULL, 0, slice < 0 ? 1000 : slice, NULL);
+    if (fault != CURLM_OK) return bt_fail(request->failure, "libcurl failed with code %d", (int)fault);
+  }
+  int left = 0;
+  const CURLMsg *ending = curl.curl_multi_info_read(session, &left);
+  CURLcode result = ending ? ending->data.result : CURLE_FAILED_INIT;
+  note_code(current);
+  if (result == CURLE_OK) return BT_OK;
+  if (bt_failed(current->refusal) && result == CURLE_COULDNT_CONNECT)
+    return (bt_status){bt_steal(&current->refusal.error)};
+  return bt_fail(request->failure, "no reply from %s: %s", host,
+                 current->reason[0] ? current->reason : curl.curl_easy_strerror(result));
+}
+
+static bt_status perform(bt_http *http, transfer *current) {
+  const bt_http_request *request = current->request;
+  json_auto_t *url = NULL;
+  BT_TRY(bt_as_kind(bt_http_url_parse(NULL, request->url, &url), request->failure));
+  if (request->method && !is_token(request->method))
+    return bt_fail(request->failure, "the HTTP method is not valid");
+  BT_TRY(add_headers(current));
+  BT_TRY(set_options(current, url));
+
+  CURLM *session = session_take(http);
+  if (!session) return bt_fail(request->failure, "no memory or no file descriptor is left for a connection");
+  bt_status status = curl.curl_multi_add_handle(session, current->handle) == CURLM_OK
+                         ? drive(current, session, bt_json_get_text(url, "host"))
+                         : bt_out_of_memory();
+  curl.curl_multi_remove_handle(session, current->handle);
+  session_return(http, session);
+  return status;
+}
+
+bt_status bt_http_send(bt_http *http, const bt_http_request *request, bt_http_response *out) {
+  *out = (bt_http_response){.body.ceiling = request->max_body ? request->max_body : BT_HTTP_MAX_BODY};
+  BT_TRY(open_curl());
+  BT_TRY(bt_json_made(json_object(), &out->headers));
+  transfer current = {.request = request, .response = out, .handle = curl.curl_easy_init()};
+  if (!current.handle) return bt_out_of_memory();
+  bt_status status = perform(request->vet_address ? NULL : http, &current);
+  curl.curl_easy_cleanup(current.handle);
+  curl.curl_slist_free_all(current.headers);
+  bt_status_free(current.failure);
+  bt_status_free(current.refusal);
+  return status;
+}

@@ -1,0 +1,139 @@
+"""Scripted stand-ins for hosted models, on loopback. They are test doubles: they think nothing.
+
+with ScriptedModels(plans=["return 1"], answers=["noon"]) as models:
+    config = models.config() + 'tool "x" { ... }'
+    ...
+    assert "secret" not in models.planner_text()
+"""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+PLANNER, READER = "scripted-planner", "scripted-reader"
+
+
+@dataclass
+class Text:
+    """In a script: the model's text as it is, with no fence or {"answer": ...} put round it."""
+
+    text: str
+    stop: str | None = None  # the provider's stop or finish reason
+
+
+@dataclass
+class Http:
+    """In a script: a whole HTTP response. Status 0 closes the connection without one."""
+
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Request:
+    path: str
+    headers: dict  # by lower-case name
+    body: dict
+    port: int  # the client's, which tells connections apart
+
+    @property
+    def text(self):
+        """Everything that the model was told."""
+        contents = [self.body.get("system", ""), *(message["content"] for message in self.body["messages"])]
+        return "\n".join(c if isinstance(c, str) else "".join(block["text"] for block in c) for c in contents)
+
+
+def openai_reply(reply):
+    choice = {"index": 0, "message": {"role": "assistant", "content": reply.text, "refusal": None}}
+    usage = {"prompt_tokens": 10, "completion_tokens": 5, "prompt_tokens_details": {"cached_tokens": 4}}
+    choices = [choice | {"finish_reason": reply.stop or "stop"}]
+    return {"id": "1", "object": "chat.completion", "choices": choices, "usage": usage}
+
+
+def anthropic_reply(reply):
+    content = [
+        {"type": "thinking", "thinking": "Hmm.", "signature": "s"},
+        {"type": "text", "text": reply.text},
+    ]
+    usage = {"input_tokens": 6, "cache_read_input_tokens": 4, "cache_creation_input_tokens": None}
+    usage["output_tokens"] = 5
+    return {"type": "message", "content": content, "stop_reason": reply.stop or "end_turn", "usage": usage}
+
+
+class ScriptedModels(ThreadingHTTPServer):
+    """Serves Chat Completions and Anthropic Messages. Each reply uses 10 input and 5 output tokens.
+
+    `plans` and `answers` are lists, used in order with the last repeating, or functions of the Request.
+    A function may block, to play a slow model.
+    """
+
+    request_queue_size = 1024
+
+    def __init__(self, plans=("return nil",), answers=(None,)):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.plans = plans if callable(plans) else list(plans)
+        self.answers = answers if callable(answers) else list(answers)
+        self.planner_requests, self.reader_requests = [], []
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.lock = threading.Lock()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """A client that gives up is part of many tests."""
+
+    def settings(self, name, provider="openai"):
+        return {"model": f"{provider}:{name}", "url": self.url}
+
+    def config(self, provider="openai", extra=""):
+        """The `planner` and `quarantine` lines of a configuration. `extra` is more keys for both."""
+        return "".join(
+            f'{role} {{ model = "{provider}:{name}", url = "{self.url}", {extra} }}\n'
+            for role, name in (("planner", PLANNER), ("quarantine", READER))
+        )
+
+    def planner_text(self):
+        return "\n".join(request.text for request in self.planner_requests)
+
+    def respond(self, request):
+        planning = request.body["model"] == PLANNER
+        script = self.plans if planning else self.answers
+        with self.lock:
+            (self.planner_requests if planning else self.reader_requests).append(request)
+            if not callable(script):
+                step = script.pop(0) if len(script) > 1 else script[0]
+        if callable(script):
+            step = script(request)
+        if isinstance(step, Http):
+            return step
+        if not isinstance(step, Text):
+            step = Text(f"```lua\n{step}\n```" if planning else json.dumps({"answer": step}))
+        return Http(200, anthropic_reply(step) if request.path.endswith("/messages") else openai_reply(step))
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        reply = self.server.respond(Request(self.path, headers, body, self.client_address[1]))
+        if reply.status == 0:
+            self.close_connection = True
+            return
+        content = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
+        self.send_response(reply.status)
+        fields = {"Content-Type": "application/json", "Content-Length": len(content)} | reply.headers
+        for name, value in fields.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
