@@ -1,0 +1,1 @@
+$(BUILD)/obj/planner/prompt.o: planner/guide.md

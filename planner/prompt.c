@@ -1,0 +1,129 @@
+/* The planner's first prompt: the guide, the tools and the task. */
+#include "planner/planner.h"
+
+#include "base/embed.h"
+
+BT_EMBED(planner_guide, "planner/guide.md")
+
+void bt_planner_write_guide(bt_buffer *out) {
+  bt_buffer_add(out, planner_guide().bytes, planner_guide().length);
+}
+
+/* Appends "; WHAT a, b" unless there are no names. */
+static void write_names(bt_buffer *out, const char *what, const json_t *names) {
+  size_t index;
+  const json_t *name;
+  json_array_foreach (names, index, name) {
+    if (index == 0) bt_buffer_format(out, "; %s ", what);
+    bt_buffer_format(out, "%s%s", index ? ", " : "", bt_json_span(name).bytes);
+  }
+}
+
+static bool is(const char *text, const char *wanted) { return text && strcmp(text, wanted) == 0; }
+
+static void write_marks(bt_buffer *out, const bt_signature *tool) {
+  bool takes_anything = is(tool->effect, "read") && (!tool->audience || is(tool->audience, "user"));
+  bt_buffer_text(out, tool->effect ? tool->effect : "unknown effect");
+  if (is(tool->audience, "public")) bt_buffer_text(out, ", seen by anyone");
+  if (is(tool->audience, "computed")) bt_buffer_text(out, ", seen by others");
+  write_names(out, "sent to:", tool->recipients);
+  if (!takes_anything) write_names(out, "free:", tool->free);
+  write_names(out, "hands over private data:", tool->discloses);
+  if (tool->trusted)
+    bt_buffer_text(out, "; trusted result");
+  else
+    write_names(out, "trusted fields:", tool->trusted_paths);
+  bool has_trust = tool->trusted || json_array_size(tool->trusted_paths) > 0;
+  if (has_trust && !tool->lookup && tool->params->field_count > 0)
+    bt_buffer_text(out, " (given trusted arguments)");
+  if (tool->public_result) bt_buffer_text(out, "; public result");
+}
+
+/* A description's later lines are indented, so that each tool stays one entry. */
+static void write_description(bt_buffer *out, const char *description) {
+  for (const char *line = description; *line;) {
+    size_t length = strcspn(line, "\r\n");
+    if (length > 0) bt_buffer_format(out, "  %.*s\n", (int)length, line);
+    line += length + (line[length] != '\0');
+  }
+}
+
+/* Many tools return the same record, and writing it once can halve the prompt. */
+#define MIN_SHARED_TYPE_LENGTH 60
+
+static const bt_type *item_of(const bt_type *type) {
+  return type && type->kind == BT_TYPE_LIST && !type->optional && !type->description ? type->element : type;
+}
+
+/* `seen` maps the text of each earlier result, or of its element, to how a later tool refers to it. */
+static void write_result(bt_buffer *out, const bt_signature *tool, json_t *seen) {
+  const bt_type *item = item_of(tool->returns);
+  bool list = item != tool->returns;
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  bt_type_write(&text, item, true);
+  const char *reference = bt_json_get_text(seen, bt_buffer_string(&text));
+  bt_buffer_text(out, " -> ");
+  if (reference) {
+    bt_buffer_format(out, list ? "{ %s }" : "%s", reference);
+    return;
+  }
+  bt_type_write(out, tool->returns, true);
+  if (text.state == BT_BUFFER_SOUND && text.length >= MIN_SHARED_TYPE_LENGTH)
+    json_object_set_new(seen, text.bytes,
+                        bt_json_format("<%s of %s>", list ? "an element" : "the result", tool->name));
+}
+
+void bt_planner_write_signatures(bt_buffer *out, const bt_signature *tools, size_t count) {
+  json_auto_t *seen = json_object(); /* without it, each type is written in full */
+  for (const bt_signature *tool = tools; tool < tools + count; tool++) {
+    bt_buffer_text(out, tool->name);
+    bt_type_write(out, tool->params, true);
+    if (tool->returns) write_result(out, tool, seen);
+    bt_buffer_text(out, "\n  [");
+    write_marks(out, tool);
+    bt_buffer_text(out, "]\n");
+    write_description(out, tool->description ? tool->description : "");
+  }
+}
+
+void bt_planner_write_system(bt_buffer *out, const bt_brief *brief) {
+  bt_planner_write_guide(out);
+  bt_buffer_text(out, "\n# Tools\n");
+  bt_buffer_text(out, brief->tool_count ? "Where no result type is given, have `llm.ask` read the result.\n\n"
+                                        : "There are none.\n");
+  if (brief->tool_count) bt_planner_write_signatures(out, brief->tools, brief->tool_count);
+}
+
+static void write_turns(bt_buffer *out, const json_t *turns) {
+  size_t index;
+  const json_t *turn;
+  json_array_foreach (turns, index, turn) {
+    const char *request = bt_json_get_text(turn, "request"), *plan = bt_json_get_text(turn, "plan");
+    const char *name = bt_json_get_text(turn, "name");
+    bt_buffer_format(out, "Earlier request, not to be done again: %s\n",
+                     request ? request : "(a saved plan)");
+    if (plan) bt_buffer_format(out, "```lua\n%s\n```\n", plan);
+    if (name) bt_buffer_format(out, "Its result is earlier.%s.\n", name);
+    bt_buffer_char(out, '\n');
+  }
+}
+
+static void write_handles(bt_buffer *out, const bt_planner_handle *handles, size_t count) {
+  bt_buffer_text(out, "Values that the plan can read, and you cannot see:\n");
+  for (const bt_planner_handle *handle = handles; handle < handles + count; handle++) {
+    bt_buffer_format(out, "  %s.%s (%s): ", handle->table, handle->name, handle->trust);
+    if (handle->type)
+      bt_type_write(out, handle->type, true);
+    else
+      bt_buffer_text(out, "\"any\"");
+    bt_buffer_char(out, '\n');
+  }
+}
+
+void bt_planner_write_task(bt_buffer *out, const bt_brief *brief) {
+  write_turns(out, brief->turns);
+  if (brief->handle_count) write_handles(out, brief->handles, brief->handle_count);
+  if (brief->user) bt_buffer_format(out, "User: %s\n", brief->user);
+  if (brief->today) bt_buffer_format(out, "Today: %s\n", brief->today);
+  bt_buffer_format(out, "Request: %s", brief->request);
+}
