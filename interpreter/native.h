@@ -1,0 +1,211 @@
+/* What a library function is written against.
+ *
+ * A native reads its arguments, pushes its results and returns a status. A failure ends the run, and is given
+ * the line of the call. Garbage is collected only between instructions, so a native need not protect what it
+ * makes, except across bt_call_back and bt_call_now: those keep only its arguments and its state.
+ *
+ * A native answers for three things:
+ *   - each result's label covers all that the result depends on, a nil included;
+ *   - `result_count` covers all that the *number* of results depends on;
+ *   - what it could have written is raised, whether or not this call wrote it.
+ * The interpreter answers for the label of the function value and of the number of arguments: both are in
+ * `control`, and both select the results. */
+#ifndef BT_INTERPRETER_NATIVE_H
+#define BT_INTERPRETER_NATIVE_H
+
+#include "interpreter/rules.h"
+#include "interpreter/value.h"
+
+/* Results that a native may push without calling bt_call_reserve: enough for every capture of a pattern. */
+#define BT_CALL_ROOM 40
+/* Bytes that may be copied or scanned for one step. */
+#define BT_BYTES_PER_STEP 16
+
+typedef struct bt_call bt_call;
+typedef bt_status (*bt_native_function)(bt_call *call);
+
+/* What a native does with tables and functions, for the analysis of what a region could write. */
+typedef enum {
+  BT_USE_READS,    /* changes nothing, and gives only nil, booleans, numbers and strings */
+  BT_USE_MAKES,    /* may give new tables, which hold only such values and each other */
+  BT_USE_PASSES,   /* may give any of its arguments: assert, select */
+  BT_USE_PACKS,    /* gives new tables that may hold its arguments */
+  BT_USE_UNPACKS,  /* gives elements of its first argument */
+  BT_USE_INSERTS,  /* table.insert */
+  BT_USE_REMOVES,  /* table.remove */
+  BT_USE_MOVES,    /* table.move */
+  BT_USE_SORTS,    /* table.sort: calls its second argument with elements of its first */
+  BT_USE_REPLACES, /* string.gsub: calls its third argument with strings and numbers */
+  BT_USE_ITERATES, /* gives an iterator, or a BT_USE_READS native, and then perhaps its own arguments */
+  BT_USE_RANDOM,   /* calls bt_call_random */
+  /* The interpreter's own. */
+  BT_USE_NEXT,
+  BT_USE_PAIRS,
+  BT_USE_IPAIRS,
+  BT_USE_PCALL,
+  BT_USE_TOOL,
+  BT_USE_ASKS,
+  BT_USE_PICKS,
+} bt_native_use;
+
+/* What is true of every call that succeeds. When in doubt, BT_GIVES_ANY. */
+typedef enum {
+  BT_GIVES_ANY,
+  BT_GIVES_ONE,   /* exactly one result, which may be nil */
+  BT_GIVES_VALUE, /* exactly one result, which is never nil */
+} bt_native_gives;
+
+struct bt_native {
+  const char *name; /* as a plan writes it: "tostring", "string.format" */
+  bt_native_function function;
+  bt_native_use use;
+  bt_native_gives gives;
+};
+
+/* A field of a library that is not a function: `text` unless that is NULL, and otherwise `value`. */
+typedef struct {
+  const char *name; /* "math.pi" */
+  bt_value value;
+  bt_span text;
+} bt_constant;
+
+typedef struct {
+  const bt_native *natives;
+  size_t native_count;
+  const bt_constant *constants;
+  size_t constant_count;
+} bt_library;
+
+/* The standard library, ending with NULL. The interpreter adds next, pairs, ipairs, pcall, llm and the type
+ * constructors. */
+extern const bt_library *const bt_standard_libraries[];
+
+/* What a native keeps while plan code runs, or what an iterator keeps between calls. It is collected. */
+struct bt_state {
+  bt_object object;
+  uint16_t site;
+  bt_label label; /* of an iterator's position; see bt_call_advance */
+  uint64_t stamp;
+  bt_native_function step; /* what calling it as an iterator does */
+  bt_buffer text;          /* starts empty, with the memory limit for its ceiling */
+  size_t text_charged, size, count;
+  void *data;        /* the bytes asked for, zeroed and aligned for any field */
+  bt_value values[]; /* `count` of them, nil at first */
+};
+
+struct bt_call {
+  bt_vm *vm;
+  bt_labels *labels;
+  bt_value *arguments;
+  size_t count;
+  bt_value *top; /* where the next result goes */
+  bt_label control;
+  bt_label result_count; /* BT_LITERAL at first; a result that is missing is a nil with this label */
+  bt_state *state;       /* the iterator being called, or what the native put here; otherwise NULL */
+  bt_value answer;       /* on resuming: the callback's first result, or the time */
+
+  /* The rest is the interpreter's. */
+  const struct bt_instruction *instruction, *resume_at;
+  const bt_native *native;
+  bt_native_function resume;
+  size_t arguments_at, caller_base;
+  bt_label selector, caller_control;
+  int wanted;
+  bool requesting, protected;
+};
+
+/* ---- Arguments and results ---- */
+
+/* Argument `index`, from 0; nil past the last. */
+static inline bt_value bt_argument(const bt_call *call, size_t index) {
+  return index < call->count ? call->arguments[index] : bt_nil(BT_LITERAL);
+}
+static inline void bt_push(bt_call *call, bt_value value) { bt_value_copy(call->top++, &value); }
+/* Makes room for `count` more results. It may move `arguments` and `top`. */
+BT_MUST_CHECK bt_status bt_call_reserve(bt_call *call, size_t count);
+BT_MUST_CHECK bt_status bt_push_string(bt_call *call, bt_span text, bt_label label);
+
+/* ---- Labels ---- */
+
+static inline bt_label bt_join(const bt_call *call, bt_label a, bt_label b) {
+  return bt_label_join(call->labels, a, b);
+}
+/* The label of something computed from `inputs`, under the call's control. */
+static inline bt_label bt_computed(const bt_call *call, bt_label inputs) {
+  return bt_label_compute(call->labels, inputs, call->control);
+}
+/* The same, from every argument. It does not look inside tables. */
+static inline bt_label bt_computed_from_arguments(const bt_call *call) {
+  bt_label inputs = BT_LITERAL;
+  for (size_t i = 0; i < call->count; i++) inputs = bt_join(call, inputs, call->arguments[i].label);
+  return bt_computed(call, BT_RULE(LIBRARY_ARGUMENTS, inputs));
+}
+static inline bt_value bt_selected(const bt_call *call, bt_value value, bt_label selector) {
+  value.label = bt_label_select(call->labels, value.label, selector);
+  return value;
+}
+
+/* ---- Limits ---- */
+
+/* Pays for work. Fails at the step limit or the deadline. In a tight loop, count locally and pay in batches.
+ */
+BT_MUST_CHECK bt_status bt_vm_charge(bt_vm *vm, uint64_t steps);
+/* An empty buffer whose ceiling is the memory left. Valid until the native returns. */
+bt_buffer *bt_vm_scratch(bt_vm *vm);
+size_t bt_vm_memory_left(const bt_vm *vm);
+
+/* ---- Tables: `table` is always a BT_TABLE value, and its own label is counted ---- */
+
+/* The field, selected by the table and the key. */
+bt_value bt_table_get(bt_vm *vm, bt_value table, bt_value key);
+/* As `#`, and *shape is the label of the table's keys, length and order. */
+int64_t bt_table_length(bt_vm *vm, bt_value table, bt_label *shape);
+
+/* Call this before changing a table that the plan gave, even if nothing will be changed. `by` is whatever
+ * decides which elements change and whether they do. It is then in the label of every element, and with
+ * `reshapes` in that of the shape. */
+BT_MUST_CHECK bt_status bt_table_will_change(bt_call *call, bt_value table, bt_label by, bool reshapes);
+/* table[index] = value, after bt_table_will_change. Whether `value` is nil must be covered by its `by`. */
+BT_MUST_CHECK bt_status bt_table_change(bt_call *call, bt_value table, int64_t index, bt_value value);
+/* table[#table + 1] = value, for the call's last argument. It needs no bt_table_will_change. */
+BT_MUST_CHECK bt_status bt_table_append(bt_call *call, bt_value table, bt_value value);
+
+/* A new table. `shape` covers which keys it will have, so also whether each value is nil. */
+BT_MUST_CHECK bt_status bt_table_new(bt_call *call, bt_label shape, bt_table **out);
+/* Stores into a table that this call made. */
+BT_MUST_CHECK bt_status bt_table_fill(bt_vm *vm, bt_table *table, bt_value key, bt_value value);
+
+/* ---- JSON. Null is nil: a field is left out, and an element leaves a gap. An empty table is [] unless it
+ * was made from an object. Functions, cycles, mixed keys and numbers that are not finite are errors. ---- */
+
+/* The caller owns *out. Bounded by the steps and memory left. */
+BT_MUST_CHECK bt_status bt_value_to_json(bt_vm *vm, bt_value value, bt_labelled *out);
+/* Every part of *out has `label`. For BT_USE_MAKES natives. */
+BT_MUST_CHECK bt_status bt_value_from_json(bt_call *call, const json_t *json, bt_label label, bt_value *out);
+
+/* ---- State, callbacks and the outside world ---- */
+
+BT_MUST_CHECK bt_status bt_state_new(bt_call *call, size_t value_count, size_t data_size, bt_state **out);
+
+/* An iterator is a state with a `step`, given as bt_iterator_value. Its maker sets `label` to that of what it
+ * goes through. Each step calls this first, and labels its results and their count with what it gives. */
+bt_label bt_call_advance(bt_call *call);
+
+/* Joins `label` into the call's control, and raises all that its callbacks could write. Call it with whatever
+ * decides whether and how often they run: before the first one, even if there will be none, and again when a
+ * callback's answer has a say. */
+void bt_call_drive(bt_call *call, bt_label label);
+/* Write `return bt_call_back(...)`, having pushed no results. The interpreter calls `function`, and then
+ * `resume` with the same call and its `answer`. `count` is at most BT_CALL_ROOM - 1, and the call's control
+ * must cover it. */
+BT_MUST_CHECK bt_status bt_call_back(bt_call *call, bt_value function, const bt_value *arguments,
+                                     size_t count, bt_native_function resume);
+/* The same for the time: `answer` is whole seconds since the Unix epoch. */
+BT_MUST_CHECK bt_status bt_call_now(bt_call *call, bt_native_function resume);
+
+/* The four words of math.random's state, seeded from the run's seed. `by` is whatever decides how this call
+ * changes them. *label is that of the state from now on, control included. */
+uint64_t *bt_call_random(bt_call *call, bt_label by, bt_label *label);
+/* Appends to the run's output. */
+BT_MUST_CHECK bt_status bt_call_print(bt_call *call, bt_span text, bt_label label);
+#endif
