@@ -8,7 +8,12 @@
 #define BT_RUNTIME_JOURNAL_H
 
 #include "base/json.h"
+#include <stdatomic.h>
 #include <stdint.h>
+
+#define BT_JOURNAL_VERSION 1     /* of the stored format and of the audit's export */
+#define BT_JOURNAL_MAX_NAME 1024 /* bytes in a user, key or note's name: PostgreSQL must index two together  \
+                                  */
 
 typedef struct bt_journal bt_journal;
 typedef struct bt_lease bt_lease;
@@ -42,6 +47,9 @@ BT_MUST_CHECK bt_status bt_journal_decide(bt_journal *journal, const char *appro
 const char *bt_lease_run(const bt_lease *lease);
 /* Whether bt_journal_cancel was called for the run, as far as the holder has learned. Cheap. */
 bool bt_lease_cancelled(bt_lease *lease);
+/* Has *flag set as soon as the holder learns that, which on PostgreSQL may be in another thread while the run
+ * is blocked. The flag must outlive the lease. */
+void bt_lease_watch(bt_lease *lease, atomic_bool *flag);
 
 typedef enum {
   BT_WRITE_BUFFERED, /* may be held back until the lease's next write of another sort */
@@ -70,7 +78,7 @@ void bt_lease_free(bt_lease *lease);
  * milliseconds. `report` is null until the run first stops, and the last two are null without an open
  * approval. */
 BT_MUST_CHECK bt_status bt_journal_run(bt_journal *journal, const char *run, json_t **out);
-/* {"id", "run", "user", "expires", "open"} */
+/* {"id", "run", "user", "expires", "open"}. One that has expired is open until its run closes it. */
 BT_MUST_CHECK bt_status bt_journal_approval(bt_journal *journal, const char *approval, json_t **out);
 /* [{"number", "kind", "time", "body"}] for the events numbered above `after`. */
 BT_MUST_CHECK bt_status bt_journal_events(bt_journal *journal, const char *run, int64_t after, json_t **out);
@@ -100,4 +108,16 @@ BT_MUST_CHECK bt_status bt_journal_note_set(bt_lease *lease, const char *user, c
 BT_MUST_CHECK bt_status bt_journal_note_get(bt_journal *journal, const char *user, const char *name,
                                             json_t **out);
 BT_MUST_CHECK bt_status bt_journal_note_list(bt_journal *journal, const char *user, json_t **out);
+
+/* The audit. The first three give {"runs", "records", "pruned"} as counts, and those of an export add its
+ * last "hash". Each fails with BT_STATE, naming the first record that is edited or missing. */
+
+/* Writes the whole store to `fd` as JSON Lines, chained by hash. A damaged store is still written out, with
+ * the damage noted in its last line. */
+BT_MUST_CHECK bt_status bt_journal_export(bt_journal *journal, int fd, json_t **out);
+BT_MUST_CHECK bt_status bt_journal_verify(bt_journal *journal, json_t **out);
+BT_MUST_CHECK bt_status bt_journal_verify_export(int fd, json_t **out);
+/* Deletes the runs that ended before `before_ms`, leaving a record of their numbers. Labels and notes stay.
+ */
+BT_MUST_CHECK bt_status bt_journal_prune(bt_journal *journal, int64_t before_ms, int64_t *count);
 #endif

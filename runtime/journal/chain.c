@@ -1,0 +1,50 @@
+#include "runtime/journal/chain.h"
+#include <sodium.h>
+#include <stdio.h>
+
+typedef struct {
+  char text[24];
+} digits;
+
+static bt_span decimal(digits *room, int64_t number) {
+  return (bt_span){room->text, (size_t)snprintf(room->text, sizeof room->text, "%lld", (long long)number)};
+}
+
+bt_hash bt_hash_fields(const bt_span *fields, size_t count) {
+  crypto_hash_sha256_state state;
+  crypto_hash_sha256_init(&state);
+  for (size_t i = 0; i < count; i++) {
+    crypto_hash_sha256_update(&state, (const unsigned char *)fields[i].bytes, fields[i].length);
+    crypto_hash_sha256_update(&state, (const unsigned char *)"\n", 1);
+  }
+  unsigned char raw[crypto_hash_sha256_BYTES];
+  crypto_hash_sha256_final(&state, raw);
+  bt_hash hash;
+  sodium_bin2hex(hash.text, sizeof hash.text, raw, sizeof raw);
+  return hash;
+}
+
+bt_hash bt_hash_origin(const char *run, const char *user, const char *key, int64_t created) {
+  digits room[2];
+  bt_span fields[] = {bt_span_of(run), decimal(&room[0], created), decimal(&room[1], (int64_t)strlen(user)),
+                      bt_span_of(user), bt_span_of(key)};
+  return bt_hash_fields(fields, BT_COUNT(fields));
+}
+
+bt_hash bt_hash_event(const bt_hash *previous, int64_t number, const char *kind, int64_t time, bt_span body) {
+  digits room[2];
+  bt_span fields[] = {bt_span_of(previous->text), decimal(&room[0], number), bt_span_of(kind),
+                      decimal(&room[1], time), body};
+  return bt_hash_fields(fields, BT_COUNT(fields));
+}
+
+bt_hash bt_hash_seal(const char *run, const char *status, bt_span report) {
+  bt_span fields[] = {bt_span_of(run), bt_span_of(strcmp(status, "running") ? status : "waiting"), report};
+  return bt_hash_fields(fields, BT_COUNT(fields));
+}
+
+bt_hash bt_hash_pruned(int64_t serial, int64_t runs, int64_t time) {
+  digits room[3];
+  bt_span fields[] = {decimal(&room[0], serial), decimal(&room[1], runs), decimal(&room[2], time)};
+  return bt_hash_fields(fields, BT_COUNT(fields));
+}

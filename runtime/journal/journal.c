@@ -1,0 +1,154 @@
+/* Opening a journal, and running transactions on its pool of connections. */
+#include "base/system.h"
+#include "base/text.h"
+#include "runtime/journal/database.h"
+
+#define RETRY_FIRST_MS 2
+#define RETRY_LONGEST_MS 250
+
+static bool starts_with(const char *text, const char *start) { return !strncmp(text, start, strlen(start)); }
+
+static bt_status driver_for(const char *location, const bt_driver **out) {
+  bool postgres = starts_with(location, "postgresql://") || starts_with(location, "postgres://");
+  *out = postgres ? &bt_postgres_driver : &bt_sqlite_driver;
+  size_t scheme = strspn(location, "abcdefghijklmnopqrstuvwxyz0123456789+");
+  if (!*location || (!postgres && starts_with(location + scheme, "://")))
+    return bt_fail(BT_USAGE, "the state must be a folder or a postgresql:// URL");
+  return BT_OK;
+}
+
+bt_status bt_journal_open(const char *location, bt_journal **out) {
+  *out = NULL;
+  const bt_driver *driver;
+  BT_TRY(driver_for(location, &driver));
+  bt_journal *journal = calloc(1, sizeof *journal);
+  if (!journal) return bt_out_of_memory();
+  journal->driver = driver;
+  pthread_mutex_init(&journal->lock, NULL);
+  pthread_cond_init(&journal->connection_freed, NULL);
+  bt_status status = driver->open(journal, location);
+  if (!bt_failed(status)) status = driver->connect(journal, true, &journal->idle);
+  if (bt_failed(status)) {
+    bt_journal_close(journal);
+    return status;
+  }
+  journal->connection_count = 1;
+  *out = journal;
+  return BT_OK;
+}
+
+void bt_journal_close(bt_journal *journal) {
+  if (!journal) return;
+  while (journal->idle) {
+    bt_connection *connection = journal->idle;
+    journal->idle = connection->next_idle;
+    journal->driver->disconnect(connection);
+  }
+  if (journal->state) journal->driver->close(journal);
+  pthread_cond_destroy(&journal->connection_freed);
+  pthread_mutex_destroy(&journal->lock);
+  free(journal);
+}
+
+/* Gives a connection's place in the pool back. NULL stands for one that could not be made. */
+static void give_back(bt_journal *journal, bt_connection *connection) {
+  if (connection && connection->broken) journal->driver->disconnect(bt_steal(&connection));
+  pthread_mutex_lock(&journal->lock);
+  if (connection) {
+    connection->next_idle = journal->idle;
+    journal->idle = connection;
+  } else {
+    journal->connection_count--;
+  }
+  pthread_mutex_unlock(&journal->lock);
+  pthread_cond_signal(&journal->connection_freed);
+}
+
+static bt_status borrow(bt_journal *journal, bt_connection **out) {
+  pthread_mutex_lock(&journal->lock);
+  while (!journal->idle && journal->connection_count >= journal->driver->max_connections)
+    pthread_cond_wait(&journal->connection_freed, &journal->lock);
+  *out = journal->idle;
+  if (*out)
+    journal->idle = (*out)->next_idle;
+  else
+    journal->connection_count++;
+  pthread_mutex_unlock(&journal->lock);
+  return *out ? BT_OK : journal->driver->connect(journal, false, out);
+}
+
+bt_status bt_transact_on(bt_connection *connection, bt_access access, bt_work work, void *context) {
+  const bt_driver *driver = connection->journal->driver;
+  connection->transient = false;
+  if (access == BT_ACCESS_READ) return work(connection, context);
+  bt_status status = driver->begin(connection, access);
+  if (!bt_failed(status)) status = work(connection, context);
+  if (!bt_failed(status)) status = driver->commit(connection);
+  if (bt_failed(status) && !connection->broken) driver->rollback(connection);
+  return status;
+}
+
+bt_status bt_transact(bt_journal *journal, bt_access access, bt_work work, void *context) {
+  int64_t give_up_ms = bt_monotonic_ms() + BT_DATABASE_PATIENCE_MS;
+  for (unsigned pause_ms = RETRY_FIRST_MS;;) {
+    bt_connection *connection;
+    bt_status status = borrow(journal, &connection);
+    if (!bt_failed(status)) {
+      connection->repeated = pause_ms != RETRY_FIRST_MS;
+      status = bt_transact_on(connection, access, work, context);
+    }
+    bool transient = !connection || connection->transient;
+    give_back(journal, connection);
+    if (!bt_failed(status))
+      return access == BT_ACCESS_DURABLE && journal->driver->sync ? journal->driver->sync(journal) : BT_OK;
+    if (!transient || bt_monotonic_ms() >= give_up_ms) return status;
+    bt_status_free(status);
+    usleep(pause_ms * 1000);
+    pause_ms = pause_ms * 2 < RETRY_LONGEST_MS ? pause_ms * 2 : RETRY_LONGEST_MS;
+  }
+}
+
+typedef struct {
+  bt_statement statement;
+  json_t **rows;
+} selection;
+
+static bt_status select_rows(bt_connection *connection, void *context) {
+  selection *wanted = context;
+  return bt_sql_rows(connection, wanted->statement, wanted->rows);
+}
+
+bt_status bt_journal_select(bt_journal *journal, bt_statement statement, json_t **rows) {
+  return bt_transact(journal, BT_ACCESS_READ, select_rows, &(selection){statement, rows});
+}
+
+bt_status bt_sql_row(bt_connection *connection, bt_statement statement, json_t **row) {
+  json_auto_t *rows = NULL;
+  BT_TRY(bt_sql_rows(connection, statement, &rows));
+  *row = json_incref(json_array_get(rows, 0));
+  return BT_OK;
+}
+
+bt_status bt_row_parse(json_t *row, const char *column) {
+  const json_t *text = json_object_get(row, column);
+  if (!json_is_string(text)) return BT_OK;
+  json_t *value;
+  BT_TRY(bt_as_kind(
+      bt_within(bt_json_parse_stored(bt_json_span(text), &value), "a stored %s is damaged", column),
+      BT_STATE));
+  return bt_json_set(row, column, value);
+}
+
+bt_status bt_journal_check_name(const char *what, const char *name) {
+  if (!name) return BT_OK;
+  if (strlen(name) > BT_JOURNAL_MAX_NAME)
+    return bt_fail(BT_LIMIT, "%s is longer than %d bytes", what, BT_JOURNAL_MAX_NAME);
+  return bt_utf8_valid(bt_span_of(name)) ? BT_OK : bt_fail(BT_USAGE, "%s is not UTF-8", what);
+}
+
+bt_status bt_journal_check_version(int64_t version) {
+  if (version == BT_JOURNAL_VERSION) return BT_OK;
+  return bt_fail(BT_STATE,
+                 "the journal has format %lld, and this Bactrian reads format %d; use a newer Bactrian",
+                 (long long)version, BT_JOURNAL_VERSION);
+}

@@ -1,0 +1,354 @@
+/* The journal in a folder: journal.db in SQLite's write-ahead mode, and journal.lock.
+ *
+ * A commit only writes to the log, and a durable one then syncs the log once. A lease's holder locks the byte
+ * of journal.lock at its token, and the kernel drops that lock the moment the process dies. */
+#include "runtime/journal/lease.h"
+#include "runtime/journal/schema.h"
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <sys/stat.h>
+
+/* The first process to open the database reads the whole log, so one that closes it keeps the log short. */
+#define CHECKPOINT_AT_CLOSE_PAGES 300
+#define CHECKPOINT_PAGES 4000
+#define BUSY_PAUSE_US 200
+#define CREATION_LOCK 0 /* the byte of journal.lock that is held while the tables are made */
+
+typedef struct {
+  char *folder, *database, *log, *lock;
+  int holding, probing; /* journal.lock twice, since a descriptor does not see its own locks */
+  pthread_mutex_t sync_lock;
+  int log_fd;
+} sqlite_store;
+
+typedef struct {
+  bt_connection base;
+  sqlite3 *handle;
+  struct {
+    const char *sql;
+    sqlite3_stmt *prepared;
+  } statements[BT_MAX_STATEMENTS];
+  size_t statement_count;
+  int log_pages;
+  int64_t busy_since_ms;
+} sqlite_connection;
+
+static bt_status disk_is_full(const sqlite_store *store) {
+  return bt_fail(BT_STATE, "the disk is full, so the journal in %s cannot be written", store->folder);
+}
+
+static bt_status system_failure(const sqlite_store *store, const char *action, const char *path) {
+  if (errno == ENOSPC || errno == EDQUOT) return disk_is_full(store);
+  return bt_fail_errno(BT_STATE, "cannot %s %s", action, path);
+}
+
+static bt_status failure(const sqlite_connection *connection) {
+  const sqlite_store *store = connection->base.journal->state;
+  int cause = errno; /* SQLite 3.40 does not keep that of a failed commit */
+  int code = sqlite3_errcode(connection->handle);
+  if (sqlite3_system_errno(connection->handle)) cause = sqlite3_system_errno(connection->handle);
+  bool from_system = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
+  if (code == SQLITE_NOMEM) return bt_out_of_memory();
+  if (code == SQLITE_FULL || (from_system && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)))
+    return disk_is_full(store);
+  if (code == SQLITE_BUSY)
+    return bt_fail(BT_STATE, "another process has kept %s locked for %d seconds", store->database,
+                   BT_DATABASE_PATIENCE_MS / 1000);
+  return bt_fail(BT_STATE, "the journal %s: %s", store->database, sqlite3_errmsg(connection->handle));
+}
+
+/* Opening and closing the database here would drop the locks that SQLite has on it, so this goes by name. */
+static bt_status keep_private(const sqlite_store *store, const char *path, bool create) {
+  struct stat about;
+  if (stat(path, &about)) {
+    if (errno == ENOENT && (!create || !mknod(path, S_IFREG | 0600, 0) || errno == EEXIST)) return BT_OK;
+    return system_failure(store, "create", path);
+  }
+  if (about.st_uid != geteuid()) return bt_fail(BT_STATE, "%s belongs to another user", path);
+  if ((about.st_mode & 077) && chmod(path, 0600)) return system_failure(store, "restrict", path);
+  return BT_OK;
+}
+
+static bt_status prepare_folder(sqlite_store *store) {
+  struct stat about;
+  if (stat(store->folder, &about))
+    BT_TRY(bt_as_kind(bt_folder_make(store->folder), BT_STATE));
+  else if (!S_ISDIR(about.st_mode))
+    return bt_fail(BT_STATE, "the state %s is not a folder", store->folder);
+  else if (about.st_mode & S_IWOTH)
+    return bt_fail(BT_STATE,
+                   "anyone may write to %s, so a journal there could be forged; use a folder inside it",
+                   store->folder);
+  BT_TRY(keep_private(store, store->database, true));
+  BT_TRY(keep_private(store, store->log, false));
+  store->holding = open(store->lock, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+  if (store->holding >= 0) store->probing = open(store->lock, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+  return store->probing < 0 ? system_failure(store, "open", store->lock) : BT_OK;
+}
+
+static bt_status open_store(bt_journal *journal, const char *location) {
+  sqlite_store *store = journal->state = calloc(1, sizeof *store);
+  if (!store) return bt_out_of_memory();
+  store->holding = store->probing = store->log_fd = -1;
+  pthread_mutex_init(&store->sync_lock, NULL);
+  /* An absolute path outlasts a change of directory, and SQLite cannot take it for a URI. */
+  BT_AUTO_FREE char *here = location[0] == '/' ? NULL : getcwd(NULL, 0);
+  BT_TRY(bt_path_resolve(here ? here : "/", location, &store->folder));
+  BT_TRY(bt_format(&store->database, "%s/journal.db", store->folder));
+  BT_TRY(bt_format(&store->log, "%s/journal.db-wal", store->folder));
+  BT_TRY(bt_format(&store->lock, "%s/journal.lock", store->folder));
+  return prepare_folder(store);
+}
+
+static void close_store(bt_journal *journal) {
+  sqlite_store *store = journal->state;
+  bt_close(&store->holding);
+  bt_close(&store->probing);
+  bt_close(&store->log_fd);
+  pthread_mutex_destroy(&store->sync_lock);
+  free(store->folder);
+  free(store->database);
+  free(store->log);
+  free(store->lock);
+  free(store);
+}
+
+static bool lock_byte(const sqlite_store *store, int64_t at, short type) {
+  struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = at, .l_len = 1};
+  return fcntl(store->holding, F_OFD_SETLK, &range) == 0;
+}
+
+static bt_status hold(bt_lease *lease) {
+  const sqlite_store *store = lease->journal->state;
+  return lock_byte(store, lease->token, F_WRLCK) ? BT_OK : system_failure(store, "lock", store->lock);
+}
+
+static void release(bt_lease *lease) { lock_byte(lease->journal->state, lease->token, F_UNLCK); }
+
+static void sql_held(sqlite3_context *call, int count, sqlite3_value **arguments) {
+  (void)count;
+  const sqlite_store *store = sqlite3_user_data(call);
+  struct flock range = {
+      .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = sqlite3_value_int64(arguments[0]), .l_len = 1};
+  /* A holder that cannot be probed counts as alive. */
+  sqlite3_result_int(call, range.l_start > 0 &&
+                               (fcntl(store->probing, F_OFD_GETLK, &range) || range.l_type != F_UNLCK));
+}
+
+static void sql_now(sqlite3_context *call, int count, sqlite3_value **arguments) {
+  (void)count, (void)arguments;
+  sqlite3_result_int64(call, bt_wall_ms());
+}
+
+static int wait_while_busy(void *context, int tries) {
+  sqlite_connection *connection = context;
+  if (tries == 0) connection->busy_since_ms = bt_monotonic_ms();
+  usleep(tries < 100 ? BUSY_PAUSE_US : 10 * BUSY_PAUSE_US);
+  return bt_monotonic_ms() - connection->busy_since_ms < BT_DATABASE_PATIENCE_MS;
+}
+
+static int after_commit(void *context, sqlite3 *handle, const char *name, int log_pages) {
+  sqlite_connection *connection = context;
+  connection->log_pages = log_pages;
+  if (log_pages >= CHECKPOINT_PAGES)
+    sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+  return SQLITE_OK;
+}
+
+static bt_status prepare(sqlite_connection *connection, const char *sql, sqlite3_stmt **out) {
+  for (size_t i = 0; i < connection->statement_count; i++) {
+    *out = connection->statements[i].prepared;
+    if (connection->statements[i].sql == sql) return BT_OK;
+  }
+  if (connection->statement_count == BT_MAX_STATEMENTS) return bt_fail(BT_STATE, "too many statements");
+  BT_AUTO_FREE char *text = strdup(sql);
+  if (!text) return bt_out_of_memory();
+  for (char *mark = text; (mark = strchr(mark, '$'));) *mark = '?';
+  if (sqlite3_prepare_v2(connection->handle, text, -1, out, NULL) != SQLITE_OK) return failure(connection);
+  connection->statements[connection->statement_count].sql = sql;
+  connection->statements[connection->statement_count++].prepared = *out;
+  return BT_OK;
+}
+
+static json_t *read_cell(sqlite3_stmt *prepared, int column) {
+  int type = sqlite3_column_type(prepared, column);
+  if (type == SQLITE_NULL) return json_null();
+  if (type == SQLITE_INTEGER) return json_integer(sqlite3_column_int64(prepared, column));
+  const char *text = (const char *)sqlite3_column_text(prepared, column);
+  return json_stringn_nocheck(text, (size_t)sqlite3_column_bytes(prepared, column));
+}
+
+static bt_status add_row(sqlite3_stmt *prepared, json_t *rows) {
+  json_t *row = json_object();
+  BT_TRY(bt_json_append(rows, row));
+  for (int column = 0; column < sqlite3_column_count(prepared); column++)
+    BT_TRY(bt_json_set(row, sqlite3_column_name(prepared, column), read_cell(prepared, column)));
+  return BT_OK;
+}
+
+static bt_status bind_and_step(sqlite_connection *connection, sqlite3_stmt *prepared, bt_statement statement,
+                               json_t *rows) {
+  for (int i = 0; i < (int)statement.count; i++) {
+    const bt_argument *argument = &statement.arguments[i];
+    int code = argument->is_number ? sqlite3_bind_int64(prepared, i + 1, argument->number)
+                                   : sqlite3_bind_text(prepared, i + 1, argument->text, -1, SQLITE_STATIC);
+    if (code != SQLITE_OK) return failure(connection);
+  }
+  int code;
+  errno = 0;
+  while ((code = sqlite3_step(prepared)) == SQLITE_ROW)
+    if (rows) BT_TRY(add_row(prepared, rows));
+  return code == SQLITE_DONE ? BT_OK : failure(connection);
+}
+
+static bt_status run(bt_connection *base, bt_statement statement, json_t **rows, int64_t *changed) {
+  sqlite_connection *connection = (sqlite_connection *)base;
+  sqlite3_stmt *prepared = NULL;
+  BT_TRY(prepare(connection, statement.sql, &prepared));
+  json_auto_t *found = NULL;
+  if (rows) BT_TRY(bt_json_made(json_array(), &found));
+  bt_status status = bind_and_step(connection, prepared, statement, found);
+  sqlite3_reset(prepared);
+  BT_TRY(status);
+  if (rows) *rows = bt_steal(&found);
+  if (changed) *changed = sqlite3_changes(connection->handle);
+  return BT_OK;
+}
+
+static bt_status begin(bt_connection *connection, bt_access access) {
+  return bt_sql_do(connection, BT_SQL_PLAIN(access == BT_ACCESS_SNAPSHOT ? "BEGIN" : "BEGIN IMMEDIATE"));
+}
+
+static bt_status commit(bt_connection *connection) { return bt_sql_do(connection, BT_SQL_PLAIN("COMMIT")); }
+
+static void rollback(bt_connection *base) {
+  sqlite3 *handle = ((sqlite_connection *)base)->handle;
+  if (!sqlite3_get_autocommit(handle)) sqlite3_exec(handle, "ROLLBACK", NULL, NULL, NULL);
+}
+
+static bt_status script(sqlite_connection *connection, const char *sql) {
+  return sqlite3_exec(connection->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? BT_OK : failure(connection);
+}
+
+static bt_status read_version(sqlite_connection *connection, int64_t *out) {
+  json_auto_t *row = NULL;
+  BT_TRY(bt_sql_row(&connection->base, BT_SQL_PLAIN("PRAGMA user_version"), &row));
+  *out = bt_row_number(row, "user_version");
+  return BT_OK;
+}
+
+/* Nothing is synced here: settle() does it when something first has to be durable. */
+static bt_status make_tables(sqlite_connection *connection) {
+  int64_t version;
+  BT_TRY(read_version(connection, &version));
+  if (version) return bt_journal_check_version(version);
+  return script(connection, "PRAGMA synchronous = OFF; PRAGMA page_size = 2048; PRAGMA journal_mode = MEMORY;"
+                            "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;" //
+                BT_JOURNAL_SCHEMA("INTEGER", "TEXT", " WITHOUT ROWID") "PRAGMA user_version = 1; COMMIT");
+}
+
+static bt_status check_or_make_tables(sqlite_connection *connection) {
+  const sqlite_store *store = connection->base.journal->state;
+  int64_t version;
+  BT_TRY(read_version(connection, &version));
+  if (version) return bt_journal_check_version(version);
+  for (int tries = 0; !lock_byte(store, CREATION_LOCK, F_WRLCK); tries++)
+    if (errno != EAGAIN || !wait_while_busy(connection, tries))
+      return bt_fail_errno(BT_STATE, "cannot lock %s", store->lock);
+  bt_status status = make_tables(connection);
+  lock_byte(store, CREATION_LOCK, F_UNLCK);
+  return status;
+}
+
+static bt_status set_up(sqlite_connection *connection, bool first) {
+  sqlite_store *store = connection->base.journal->state;
+  if (sqlite3_open_v2(store->database, &connection->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
+                      NULL))
+    return failure(connection);
+  sqlite3 *handle = connection->handle;
+  sqlite3_busy_handler(handle, wait_while_busy, connection);
+  sqlite3_wal_hook(handle, after_commit, connection);
+  if (sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL) ||
+      sqlite3_create_function(handle, "bt_held", 2, SQLITE_UTF8, store, sql_held, NULL, NULL) ||
+      sqlite3_create_function(handle, "bt_now", 0, SQLITE_UTF8, NULL, sql_now, NULL, NULL))
+    return failure(connection);
+  if (first) BT_TRY(check_or_make_tables(connection));
+  return script(connection, "PRAGMA synchronous = NORMAL");
+}
+
+static void disconnect(bt_connection *base) {
+  sqlite_connection *connection = (sqlite_connection *)base;
+  for (size_t i = 0; i < connection->statement_count; i++)
+    sqlite3_finalize(connection->statements[i].prepared);
+  if (connection->log_pages >= CHECKPOINT_AT_CLOSE_PAGES) {
+    sqlite3_busy_handler(connection->handle, NULL, NULL); /* if others are at work, one of them will do it */
+    sqlite3_wal_checkpoint_v2(connection->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+  }
+  sqlite3_close(connection->handle);
+  free(connection);
+}
+
+static bt_status connect_to(bt_journal *journal, bool first, bt_connection **out) {
+  sqlite_connection *connection = calloc(1, sizeof *connection);
+  if (!connection) return bt_out_of_memory();
+  connection->base.journal = journal;
+  bt_status status = set_up(connection, first);
+  if (bt_failed(status))
+    disconnect(&connection->base);
+  else
+    *out = &connection->base;
+  return status;
+}
+
+static bt_status sync_database(bt_connection *base, void *context) {
+  const sqlite_store *store = context;
+  sqlite3_file *file = NULL;
+  sqlite3_file_control(((sqlite_connection *)base)->handle, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+  if (file && file->pMethods && file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) == SQLITE_OK) return BT_OK;
+  return system_failure(store, "sync", store->database);
+}
+
+/* Once in a journal's life, syncs the files and their names. A journal.lock that is not empty records it. */
+static bt_status settle(bt_journal *journal) {
+  sqlite_store *store = journal->state;
+  struct stat about;
+  if (!fstat(store->holding, &about) && about.st_size) return BT_OK;
+  BT_TRY(bt_transact(journal, BT_ACCESS_READ, sync_database, store));
+  BT_AUTO_FD int folder = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0 || fsync(folder)) return system_failure(store, "sync", store->folder);
+  BT_AUTO_FD int parent = openat(folder, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (parent >= 0) fsync(parent);
+  return ftruncate(store->holding, 1) ? system_failure(store, "write", store->lock) : BT_OK;
+}
+
+static bt_status open_log(bt_journal *journal) {
+  sqlite_store *store = journal->state;
+  BT_TRY(settle(journal));
+  store->log_fd = open(store->log, O_RDWR | O_CLOEXEC);
+  return store->log_fd < 0 ? system_failure(store, "open", store->log) : BT_OK;
+}
+
+/* The commit is in the log, or a checkpoint has moved it to the database and synced that. */
+static bt_status sync_log(bt_journal *journal) {
+  sqlite_store *store = journal->state;
+  pthread_mutex_lock(&store->sync_lock);
+  bt_status status = store->log_fd < 0 ? open_log(journal) : BT_OK;
+  pthread_mutex_unlock(&store->sync_lock);
+  BT_TRY(status);
+  return fdatasync(store->log_fd) ? system_failure(store, "sync", store->log) : BT_OK;
+}
+
+const bt_driver bt_sqlite_driver = {
+    .max_connections = 1, /* SQLite has one writer at a time, and one connection keeps its cache warm */
+    .open = open_store,
+    .close = close_store,
+    .connect = connect_to,
+    .disconnect = disconnect,
+    .begin = begin,
+    .run = run,
+    .commit = commit,
+    .rollback = rollback,
+    .sync = sync_log,
+    .hold = hold,
+    .release = release,
+};

@@ -1,0 +1,63 @@
+"""A scratch PostgreSQL server, on a Unix socket in a folder of its own."""
+
+import glob
+import itertools
+import os
+import shutil
+import subprocess
+import tempfile
+
+
+def find_programs():
+    debian = sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb"))
+    found = debian[-1] if debian else shutil.which("initdb")
+    assert found, "PostgreSQL's server is not installed: run scripts/setup server"
+    return os.path.dirname(found)
+
+
+class Postgres:
+    def __init__(self):
+        self.programs = find_programs()
+        self.folder = tempfile.mkdtemp(prefix="bactrian-pg-")
+        self.data = f"{self.folder}/data"
+        self.numbers = itertools.count()
+        # The server refuses to run as root.
+        self.account = "postgres" if os.geteuid() == 0 else None
+        if self.account:
+            shutil.chown(self.folder, self.account)
+
+    def call(self, program, *arguments):
+        command = [f"{self.programs}/{program}", *arguments]
+        return subprocess.run(
+            command, user=self.account, cwd=self.folder, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
+
+    def start(self):
+        options = f"-k {self.folder} -c listen_addresses="
+        self.call("pg_ctl", "start", "-D", self.data, "-w", "-l", f"{self.folder}/log", "-o", options)
+
+    def crash(self):
+        """Stops without a checkpoint, so that commits that were not synced are lost."""
+        self.call("pg_ctl", "stop", "-D", self.data, "-w", "-m", "immediate")
+
+    def sql(self, url, statement):
+        return self.call("psql", "-XAt", "-c", statement, url).strip()
+
+    def url(self, database):
+        return f"postgresql://bactrian@/{database}?host={self.folder}"
+
+    def new_database(self):
+        name = f"test{next(self.numbers)}"
+        self.sql(self.url("postgres"), f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def __enter__(self):
+        self.call("initdb", "-D", self.data, "-U", "bactrian", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        try:
+            self.crash()
+        finally:
+            shutil.rmtree(self.folder)
