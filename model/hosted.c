@@ -230,7 +230,7 @@ static bt_status configure(hosted_model *model, const json_t *settings) {
   model->retries = DEFAULT_RETRIES;
   BT_TRY(bt_model_setting(settings, "max_tokens", 1, 1000000, &model->dialect.max_tokens));
   BT_TRY(bt_model_setting(settings, "retries", 0, 10, &model->retries));
-  BT_TRY(bt_model_setting(settings, "concurrency", 1, 64, &concurrency));
+  BT_TRY(bt_model_setting(settings, "concurrency", 1, BT_MODEL_MAX_CONCURRENCY, &concurrency));
   BT_TRY(bt_model_timeout(settings, &model->timeout_ms));
   model->base.concurrency = (size_t)concurrency;
   BT_TRY(set_url(model, bt_json_get_text(settings, "url")));

@@ -5,6 +5,7 @@
 #include "model/model.h"
 
 #define BT_MODEL_DEFAULT_CONCURRENCY 8 /* questions of one ask_each in flight */
+#define BT_MODEL_MAX_CONCURRENCY 64
 
 typedef struct {
   bt_status (*complete)(bt_model *model, const bt_prompt *prompt, bt_deadline deadline, bt_usage *usage,

@@ -1,0 +1,210 @@
+#include "quarantine/server.h"
+
+#include "base/http.h"
+#include "model/wire.h"
+#include "quarantine/jails.h"
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#define PROGRAM_NAME "llama-server"
+#define START_POLL_MS 20
+#define MAX_QUOTED_LOG 400 /* bytes of a server's last words, if it fails to start */
+
+struct bt_llama_server {
+  bt_process *process;
+  int socket; /* an O_PATH descriptor: the socket has no name left, so nothing else can connect to it */
+  char socket_path[32];
+};
+
+/* Finding the files */
+
+static char *real_program(const char *folder, size_t length, const char *tail) {
+  BT_AUTO_FREE char *path = NULL;
+  if (!bt_succeeded(bt_format(&path, "%.*s%s/" PROGRAM_NAME, (int)length, folder, tail))) return NULL;
+  return path[0] == '/' && access(path, X_OK) == 0 ? realpath(path, NULL) : NULL;
+}
+
+/* Where the project's set-up script installs it, then the PATH. */
+static char *search_for_program(void) {
+  static const char *const caches[][2] = {{"BACTRIAN_CACHE", "/llama.cpp/bin"},
+                                          {"XDG_CACHE_HOME", "/bactrian/llama.cpp/bin"},
+                                          {"HOME", "/.cache/bactrian/llama.cpp/bin"}};
+  char *found = NULL;
+  for (size_t i = 0; !found && i < BT_COUNT(caches); i++) {
+    const char *folder = getenv(caches[i][0]);
+    if (folder) found = real_program(folder, strlen(folder), caches[i][1]);
+  }
+  for (const char *folder = getenv("PATH"); !found && folder && *folder;) {
+    size_t length = strcspn(folder, ":");
+    found = real_program(folder, length, "");
+    folder += length + (folder[length] == ':');
+  }
+  return found;
+}
+
+bt_status bt_llama_locate(const bt_llama_settings *settings, char **program, char **model_file) {
+  *program = NULL;
+  *model_file = realpath(settings->model_file, NULL);
+  struct stat facts;
+  if (!*model_file || access(*model_file, R_OK) != 0 || stat(*model_file, &facts) != 0)
+    return bt_fail_errno(BT_MODEL, "the model %s cannot be read", settings->model_file);
+  if (!S_ISREG(facts.st_mode)) return bt_fail(BT_MODEL, "the model %s is not a file", settings->model_file);
+  *program = settings->program ? realpath(settings->program, NULL) : search_for_program();
+  if (*program) return BT_OK;
+  if (settings->program) return bt_fail_errno(BT_MODEL, "the server %s cannot be found", settings->program);
+  return bt_fail(BT_MODEL,
+                 PROGRAM_NAME " is not on the PATH: install llama.cpp (conda-forge has it), or give "
+                              "its path as `server`");
+}
+
+/* Starting */
+
+#define FOLDER_PATTERN "/tmp/bactrian-XXXXXX" /* not under TMPDIR, since a socket's path must be short */
+#define SOCKET_NAME "/model.sock"
+
+typedef struct {
+  char folder[sizeof FOLDER_PATTERN], socket[sizeof FOLDER_PATTERN + sizeof SOCKET_NAME];
+} meeting_place;
+
+static void meeting_place_remove(meeting_place *place) {
+  if (!place->socket[0]) return;
+  unlink(place->socket);
+  rmdir(place->folder);
+}
+
+static bt_status spawn(const bt_llama_settings *settings, const meeting_place *place, int log,
+                       bt_process **out) {
+  BT_AUTO_FREE char *program = NULL;
+  BT_AUTO_FREE char *model_file = NULL;
+  BT_TRY(bt_llama_locate(settings, &program, &model_file));
+  char context[24], threads[24];
+  (void)snprintf(context, sizeof context, "%lld", (long long)settings->context);
+  (void)snprintf(threads, sizeof threads, "%lld", (long long)settings->threads);
+  /* clang-format off */
+  const char *const argv[] = {
+      program, "--model", model_file, "--host", place->socket, "--ctx-size", context, "--threads", threads,
+      "--threads-http", "2", "--offline", "--no-webui", "--no-warmup", "--log-verbosity", "1",
+      /* Text that does not fit is an error, and is not pushed out. */
+      "--no-context-shift",
+      /* One prompt at a time, and no memory of it afterwards. */
+      "--parallel", "1", "--no-cache-prompt", "--cache-ram", "0", "--ctx-checkpoints", "0", "--no-slots",
+      NULL};
+  /* clang-format on */
+  return bt_as_kind(bt_within(bt_server_jail_spawn(argv, model_file, place->folder, log, out),
+                              "the model's jail could not start"),
+                    BT_MODEL);
+}
+
+/* The server has read no data yet, so its log can be shown. */
+static bt_status failed_to_start(bt_llama_server *server, int log) {
+  bt_exit ending;
+  BT_TRY(bt_process_wait(server->process, (bt_deadline){0}, &ending));
+  char words[MAX_QUOTED_LOG + 1] = "";
+  off_t size = lseek(log, 0, SEEK_END);
+  if (pread(log, words, MAX_QUOTED_LOG, size > MAX_QUOTED_LOG ? size - MAX_QUOTED_LOG : 0) < 0)
+    words[0] = '\0';
+  for (char *at = words; (at = strchr(at, '\n'));) *at = ' ';
+  return bt_fail(BT_MODEL, PROGRAM_NAME " ended with status %d before it was ready: %s", ending.code,
+                 ending.signal == SIGSYS ? "it made a system call that the jail does not allow" : words);
+}
+
+static bt_status send_to(bt_llama_server *server, const char *path, bt_span body, bt_deadline deadline,
+                         bt_http_response *out) {
+  BT_AUTO_FREE char *url = NULL;
+  json_auto_t *headers = NULL;
+  BT_TRY(bt_format(&url, "http://localhost%s", path));
+  BT_TRY(bt_json_made(json_pack("{ss}", "Content-Type", "application/json"), &headers));
+  bt_http_request request = {.url = url,
+                             .headers = headers,
+                             .body = body,
+                             .unix_socket = server->socket_path,
+                             .deadline = deadline,
+                             .failure = BT_MODEL};
+  return bt_http_send(NULL, &request, out);
+}
+
+static bt_status check_ready(bt_llama_server *server, const meeting_place *place, bt_deadline deadline,
+                             bool *ready) {
+  if (server->socket < 0) server->socket = open(place->socket, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+  if (server->socket < 0) return BT_OK;
+  (void)snprintf(server->socket_path, sizeof server->socket_path, "/proc/self/fd/%d", server->socket);
+  BT_AUTO(bt_http_response_free) bt_http_response response = {0};
+  bt_status status = send_to(server, "/health", (bt_span){0}, deadline, &response);
+  if (bt_failed(status) && status.error->kind != BT_MODEL) return status;
+  *ready = bt_succeeded(status) && response.code == 200;
+  return BT_OK;
+}
+
+static bt_status start(const bt_llama_settings *settings, bt_deadline deadline, bt_llama_server *server) {
+  BT_AUTO(meeting_place_remove) meeting_place place = {.folder = FOLDER_PATTERN};
+  if (!mkdtemp(place.folder)) return bt_fail_errno(BT_MODEL, "no folder for the model's socket in /tmp");
+  (void)snprintf(place.socket, sizeof place.socket, "%s" SOCKET_NAME, place.folder);
+  BT_AUTO_FD int log = memfd_create("model-log", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (log < 0) return bt_fail_errno(BT_MODEL, "no log for the model's server");
+  BT_TRY(spawn(settings, &place, log, &server->process));
+
+  for (bool ready = false; !ready;) {
+    struct pollfd end = {.fd = bt_process_end_descriptor(server->process), .events = POLLIN};
+    if (poll(&end, 1, START_POLL_MS) > 0) return failed_to_start(server, log);
+    BT_TRY(bt_deadline_check(deadline));
+    BT_TRY(check_ready(server, &place, deadline, &ready));
+  }
+  /* From here on its log could quote data, and could grow without end. */
+  if (fcntl(log, F_ADD_SEALS, F_SEAL_GROW) != 0) return bt_fail_errno(BT_MODEL, "the model's log stays open");
+  return BT_OK;
+}
+
+bt_status bt_llama_start(const bt_llama_settings *settings, bt_deadline deadline, bt_llama_server **out) {
+  *out = malloc(sizeof **out);
+  if (!*out) return bt_out_of_memory();
+  **out = (bt_llama_server){.socket = -1};
+  bt_status status = start(settings, deadline, *out);
+  if (bt_failed(status)) bt_llama_free(bt_steal(out));
+  return status;
+}
+
+void bt_llama_free(bt_llama_server *server) {
+  if (!server) return;
+  bt_process_free(server->process);
+  bt_close(&server->socket);
+  free(server);
+}
+
+bool bt_llama_has_ended(const bt_llama_server *server) { return bt_process_has_ended(server->process); }
+
+/* Requests */
+
+static bt_status refusal(int code, const json_t *error) {
+  if (!bt_span_is(bt_json_span(json_object_get(error, "type")), "exceed_context_size_error"))
+    return bt_fail(BT_MODEL, PROGRAM_NAME " failed with HTTP %d", code);
+  return bt_fail(BT_MODEL,
+                 "the text is too long for the model: %lld tokens, where %lld fit; raise `context`, or ask "
+                 "about less at a time",
+                 (long long)bt_token_count(error, "n_prompt_tokens"),
+                 (long long)bt_token_count(error, "n_ctx"));
+}
+
+bt_status bt_llama_post(bt_llama_server *server, const char *path, json_t *request, bt_deadline deadline,
+                        json_t **out) {
+  json_auto_t *owned = request, *reply = NULL;
+  BT_AUTO_FREE char *body = NULL;
+  BT_AUTO(bt_http_response_free) bt_http_response response = {0};
+  if (!owned) return bt_out_of_memory();
+  BT_TRY(bt_json_text(owned, 0, &body));
+  if (!bt_succeeded(send_to(server, path, bt_span_of(body), deadline, &response))) {
+    bt_process_signal(server->process, SIGKILL); /* it may be hung, or still at work on this prompt */
+    bt_exit ending;
+    BT_TRY(bt_process_wait(server->process, (bt_deadline){0}, &ending));
+    BT_TRY(bt_deadline_check(deadline));
+    return bt_fail(BT_MODEL, PROGRAM_NAME " died in its jail");
+  }
+  if (!bt_succeeded(bt_json_parse(bt_buffer_span(&response.body), &reply)))
+    return bt_fail(BT_MODEL, PROGRAM_NAME " did not answer with JSON");
+  if (response.code != 200) return refusal(response.code, json_object_get(reply, "error"));
+  *out = bt_steal(&reply);
+  return BT_OK;
+}

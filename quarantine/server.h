@@ -1,0 +1,28 @@
+/* llama.cpp's server, in the jail. One thread at a time may use one. */
+#ifndef BT_QUARANTINE_SERVER_H
+#define BT_QUARANTINE_SERVER_H
+
+#include "base/json.h"
+#include "base/system.h"
+
+typedef struct bt_llama_server bt_llama_server;
+
+typedef struct {
+  char *program; /* as configured, or NULL to search for it */
+  char *model_file;
+  int64_t context, threads;
+} bt_llama_settings;
+
+/* The real paths of the program and the model, both the caller's. Fails with BT_MODEL, saying what to do. */
+BT_MUST_CHECK bt_status bt_llama_locate(const bt_llama_settings *settings, char **program, char **model_file);
+
+/* Returns once the model is loaded. */
+BT_MUST_CHECK bt_status bt_llama_start(const bt_llama_settings *settings, bt_deadline deadline,
+                                       bt_llama_server **out);
+void bt_llama_free(bt_llama_server *server); /* Kills it. Accepts NULL. */
+bool bt_llama_has_ended(const bt_llama_server *server);
+
+/* Takes `request`. No failure repeats the server's words, which can quote what the model read or wrote. */
+BT_MUST_CHECK bt_status bt_llama_post(bt_llama_server *server, const char *path, json_t *request,
+                                      bt_deadline deadline, json_t **out);
+#endif
