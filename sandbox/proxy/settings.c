@@ -1,0 +1,153 @@
+/* Checks the settings that the proxy acts on. */
+#include "sandbox/proxy/host.h"
+#include "sandbox/proxy/proxy.h"
+#include "sandbox/proxy/stand_ins.h"
+
+static const bt_key network_keys[] = {
+    {"allowedDomains", BT_IS_TEXTS},
+    {"deniedDomains", BT_IS_TEXTS},
+    {"deniedDomainReasons", BT_IS_OBJECT},
+    {"deniedResolvedAddresses", BT_IS_TEXTS},
+    {"allowedRequests", BT_IS_LIST},
+    {"tlsTerminate", BT_IS_OBJECT},
+    {"allowUnixSockets", BT_IS_TEXTS},
+    {"allowAllUnixSockets", BT_IS_FLAG},
+    /* These ask for what is always so here. */
+    {"strictAllowlist", BT_IS_FLAG},
+    {"allowLocalBinding", BT_IS_FLAG},
+    {0},
+};
+static const bt_key tls_keys[] = {{"excludeDomains", BT_IS_TEXTS}, {"extraCaCertPaths", BT_IS_TEXTS}, {0}};
+static const bt_key request_keys[] = {
+    {"host", BT_IS_TEXT | BT_IS_REQUIRED}, {"methods", BT_IS_TEXTS}, {"paths", BT_IS_TEXTS}, {0}};
+static const bt_key credentials_keys[] = {
+    {"files", BT_IS_LIST}, {"envVars", BT_IS_LIST}, {"allowPlaintextInject", BT_IS_FLAG}, {0}};
+#define ENTRY_KEYS(subject)                                                                                  \
+  {                                                                                                          \
+    {subject, BT_IS_TEXT | BT_IS_REQUIRED}, {"mode", BT_IS_TEXT | BT_IS_REQUIRED},                           \
+        {"injectHosts", BT_IS_TEXTS}, {"extract", BT_IS_TEXT}, {"onExtractNoMatch", BT_IS_TEXT},             \
+        {"maskDuplicates", BT_IS_FLAG}, {0},                                                                 \
+  }
+static const bt_key file_keys[] = ENTRY_KEYS("path"), variable_keys[] = ENTRY_KEYS("name");
+
+/* Keys of srt's that are not implemented. Ignoring the first sort would skip a filter that the user expects.
+ */
+static const char *const refused[] = {"httpProxyPort", "socksProxyPort", "parentProxy",
+                                      "mitmProxy",     "filterRequest",  NULL};
+static const char *const ignored[] = {"allowMachLookup", "caCertPath", "caKeyPath",  "awsPairs",
+                                      "sigv4",           "decode",     "maskClaims", NULL};
+
+static bool is_among(const char *name, const char *const *names) {
+  while (*names && strcmp(*names, name) != 0) names++;
+  return *names;
+}
+
+/* Any other unknown key is an error, since it may be a mistyped restriction. */
+static bt_status check_keys(bt_sandbox *sandbox, const char *where, json_t *object, const bt_key *keys) {
+  if (!json_is_object(object)) return bt_fail(BT_CONFIG, "%s must be an object", where);
+  json_auto_t *rest = NULL;
+  BT_TRY(bt_json_made(json_copy(object), &rest));
+  const char *name;
+  json_t *value;
+  json_object_foreach (object, name, value) {
+    if (is_among(name, refused))
+      return bt_at_key(
+          bt_fail(BT_CONFIG, "%s.%s is not supported, and ignoring it would skip a filter", where, name),
+          name);
+    if (!is_among(name, ignored)) continue;
+    BT_TRY(bt_json_append(sandbox->warnings,
+                          bt_json_format("%s.%s is not supported, and is ignored", where, name)));
+    json_object_del(rest, name);
+  }
+  return bt_within(bt_json_check_keys(rest, keys, BT_CONFIG), "%s", where);
+}
+
+static bt_status check_pattern(const char *key, const json_t *text, bool restricts) {
+  bt_host_pattern pattern;
+  const char *fault = NULL;
+  if (!bt_host_pattern_parse(bt_json_span(text), &pattern))
+    fault =
+        "is no host; write example.com, *.example.com or 127.0.0.1:8080, in ASCII and with no scheme or path";
+  else if (!restricts && (pattern.form == BT_PATTERN_ANY ||
+                          (pattern.form == BT_PATTERN_SUBDOMAINS && !strchr(pattern.host.name, '.'))))
+    fault = "is too broad; a * needs two labels after it, as in *.example.com";
+  return fault ? bt_at_key(bt_fail(BT_CONFIG, "%s: \"%s\" %s", key, json_string_value(text), fault), key)
+               : BT_OK;
+}
+
+static bt_status check_patterns(const json_t *object, const char *key, bool restricts) {
+  size_t index;
+  const json_t *text;
+  json_array_foreach (json_object_get(object, key), index, text) BT_TRY(check_pattern(key, text, restricts));
+  return BT_OK;
+}
+
+static bt_status check_request_rule(bt_sandbox *sandbox, json_t *rule) {
+  BT_TRY(check_keys(sandbox, "network.allowedRequests", rule, request_keys));
+  BT_TRY(check_pattern("allowedRequests", json_object_get(rule, "host"), true));
+  size_t index;
+  const json_t *text;
+  json_array_foreach (json_object_get(rule, "methods"), index, text)
+    if (strspn(json_string_value(text), "ABCDEFGHIJKLMNOPQRSTUVWXYZ-*") != json_string_length(text))
+      return bt_fail(BT_CONFIG, "network.allowedRequests: write the method \"%s\" in capitals",
+                     json_string_value(text));
+  json_array_foreach (json_object_get(rule, "paths"), index, text)
+    if (*json_string_value(text) != '/' || strchr(json_string_value(text), '?'))
+      return bt_fail(BT_CONFIG,
+                     "network.allowedRequests: the path \"%s\" must start with / and have no query",
+                     json_string_value(text));
+  return BT_OK;
+}
+
+static bt_status check_network(bt_sandbox *sandbox) {
+  json_t *network = sandbox->network, *item;
+  BT_TRY(check_keys(sandbox, "network", network, network_keys));
+  BT_TRY(check_patterns(network, "allowedDomains", false));
+  BT_TRY(check_patterns(network, "deniedDomains", true));
+  size_t index;
+  json_array_foreach (json_object_get(network, "deniedResolvedAddresses"), index, item) {
+    bt_address_range range;
+    if (!bt_address_range_parse(json_string_value(item), &range))
+      return bt_fail(BT_CONFIG, "network.deniedResolvedAddresses: \"%s\" is no address or range",
+                     json_string_value(item));
+  }
+  json_array_foreach (json_object_get(network, "allowedRequests"), index, item)
+    BT_TRY(check_request_rule(sandbox, item));
+  json_t *tls = json_object_get(network, "tlsTerminate");
+  if (!json_is_object(tls)) return BT_OK;
+  BT_TRY(check_keys(sandbox, "network.tlsTerminate", tls, tls_keys));
+  return check_patterns(tls, "excludeDomains", true);
+}
+
+static bt_status check_credential(bt_sandbox *sandbox, const char *where, json_t *entry, const bt_key *keys) {
+  BT_TRY(check_keys(sandbox, where, entry, keys));
+  bt_span mode = bt_json_span(json_object_get(entry, "mode"));
+  if (bt_span_is(mode, "deny")) return BT_OK;
+  if (!bt_span_is(mode, "mask")) return bt_fail(BT_CONFIG, "%s: mode must be \"deny\" or \"mask\"", where);
+  BT_TRY(check_patterns(entry, "injectHosts", false));
+  if (!json_is_array(json_object_get(entry, "injectHosts")) &&
+      json_array_size(json_object_get(sandbox->network, "allowedDomains")) > 1)
+    return bt_fail(BT_CONFIG,
+                   "%s: several hosts are allowed, so injectHosts must say which of them may get %s", where,
+                   bt_json_span(json_object_get(entry, keys[0].name)).bytes);
+  const char *otherwise = bt_json_get_text(entry, "onExtractNoMatch");
+  if (otherwise && !is_among(otherwise, (const char *const[]){"warn", "deny", "error", NULL}))
+    return bt_fail(BT_CONFIG, "%s: onExtractNoMatch must be \"warn\", \"deny\" or \"error\"", where);
+  return bt_within(bt_stand_ins_check_extract(entry), "%s", where);
+}
+
+bt_status bt_proxy_check_settings(bt_sandbox *sandbox) {
+  BT_TRY(check_network(sandbox));
+  BT_TRY(check_keys(sandbox, "credentials", sandbox->credentials, credentials_keys));
+  size_t index;
+  json_t *entry;
+  json_array_foreach (json_object_get(sandbox->credentials, "files"), index, entry)
+    BT_TRY(check_credential(sandbox, "credentials.files", entry, file_keys));
+  json_array_foreach (json_object_get(sandbox->credentials, "envVars"), index, entry)
+    BT_TRY(check_credential(sandbox, "credentials.envVars", entry, variable_keys));
+  return BT_OK;
+}
+
+bool bt_proxy_wanted(const bt_sandbox *sandbox) {
+  return json_array_size(json_object_get(sandbox->network, "allowedDomains")) > 0;
+}
