@@ -13,6 +13,7 @@
 #ifndef BT_INTERPRETER_NATIVE_H
 #define BT_INTERPRETER_NATIVE_H
 
+#include "interpreter/library/pattern.h"
 #include "interpreter/rules.h"
 #include "interpreter/value.h"
 
@@ -153,6 +154,8 @@ BT_MUST_CHECK bt_status bt_vm_charge(bt_vm *vm, uint64_t steps);
 /* An empty buffer whose ceiling is the memory left. Valid until the native returns. */
 bt_buffer *bt_vm_scratch(bt_vm *vm);
 size_t bt_vm_memory_left(const bt_vm *vm);
+/* bt_pattern_get, on the run's own cache. */
+const bt_pattern *bt_vm_pattern(bt_vm *vm, bt_span text);
 
 /* ---- Tables: `table` is always a BT_TABLE value, and its own label is counted ---- */
 

@@ -1,0 +1,167 @@
+/* The date functions, on ISO 8601 text. Each computes from its arguments and from any fields that it reads.
+ */
+#include "interpreter/library/times.h"
+#include <math.h>
+
+#define STEPS_PER_DATE 32
+#define EXPECTED_TEXT "ISO 8601 text such as 2030-01-31 or 2030-01-31T09:00:00Z expected"
+#define EXPECTED_UNIT "years, months, weeks, days, hours, minutes or seconds expected"
+
+/* A length of time. Months are kept apart, since they differ in length. */
+typedef struct {
+  double months, seconds;
+  bool finer_than_days;
+} period;
+
+static const struct {
+  const char *plural;
+  period length;
+} units[] = {
+    {"years", {.months = 12}},
+    {"months", {.months = 1}},
+    {"weeks", {.seconds = 7 * BT_SECONDS_PER_DAY}},
+    {"days", {.seconds = BT_SECONDS_PER_DAY}},
+    {"hours", {.seconds = 3600, .finer_than_days = true}},
+    {"minutes", {.seconds = 60, .finer_than_days = true}},
+    {"seconds", {.seconds = 1, .finer_than_days = true}},
+};
+
+/* The singular will do too. */
+static bt_status find_unit(bt_call *call, size_t index, bt_span name, period *out) {
+  for (size_t i = 0; i < BT_COUNT(units); i++) {
+    size_t length = strlen(units[i].plural);
+    *out = units[i].length;
+    if ((name.length == length || name.length == length - 1) &&
+        memcmp(name.bytes, units[i].plural, name.length) == 0)
+      return BT_OK;
+  }
+  return bt_bad_argument(call, index, EXPECTED_UNIT ", got '%.40s'", name.bytes);
+}
+
+/* Text, seconds since 1970, or a table such as date.parse gives. */
+static bt_status want_moment(bt_call *call, size_t index, bt_moment *out, bt_label *label) {
+  bt_value value = bt_argument(call, index);
+  BT_TRY(bt_vm_charge(call->vm, STEPS_PER_DATE));
+  if (bt_is_number(value)) return bt_want_seconds(call, index, out);
+  if (value.type == BT_TABLE) return bt_read_time_fields(call, value, 0, out, label);
+  bt_span text;
+  BT_TRY(bt_want_text(call, index, &text));
+  BT_TRY(bt_pay_for_bytes(call, text.length));
+  return bt_moment_read(text, out) ? BT_OK
+                                   : bt_bad_argument(call, index, EXPECTED_TEXT ", got '%.60s'", text.bytes);
+}
+
+static bt_status refuse_year(void) {
+  return bt_fail(BT_RUNTIME, "the date is outside the years 0000 to 9999");
+}
+
+static bt_status push_moment(bt_call *call, bt_moment moment, bt_label label) {
+  char text[BT_MOMENT_SIZE];
+  size_t length = bt_moment_write(moment, text);
+  return length ? bt_push_string(call, (bt_span){text, length}, bt_computed(call, label)) : refuse_year();
+}
+
+static bt_status give_now(bt_call *call) {
+  return push_moment(call, bt_moment_utc(call->answer.as.integer), call->answer.label);
+}
+
+static bt_status date_now(bt_call *call) { return bt_call_now(call, give_now); }
+
+static bt_status date_parse(bt_call *call) {
+  bt_span text;
+  bt_moment moment;
+  BT_TRY(bt_want_text(call, 0, &text));
+  BT_TRY(bt_pay_for_bytes(call, text.length));
+  bt_label label = bt_deciding_count(call, bt_computed_from_arguments(call));
+  if (bt_moment_read(text, &moment)) return bt_push_time_fields(call, moment, true, label);
+  bt_push(call, bt_nil(label));
+  return bt_push_string(call, bt_span_of(EXPECTED_TEXT), label);
+}
+
+static bt_status date_format(bt_call *call) {
+  bt_moment moment;
+  bt_span format;
+  bt_label label = bt_computed_from_arguments(call);
+  BT_TRY(want_moment(call, 0, &moment, &label));
+  if (bt_argument_is(call, 1, BT_NIL)) return push_moment(call, moment, label);
+  BT_TRY(bt_want_text(call, 1, &format));
+  return bt_push_formatted_time(call, moment, 1, format, bt_computed(call, label));
+}
+
+static bt_status add_amount(bt_call *call, size_t index, bt_span name, double amount, period *total) {
+  period unit;
+  BT_TRY(find_unit(call, index, name, &unit));
+  total->months += amount * unit.months;
+  total->seconds += amount * unit.seconds;
+  total->finer_than_days |= unit.finer_than_days;
+  return BT_OK;
+}
+
+/* { days = 1, hours = 2 } */
+static bt_status read_amounts(bt_call *call, period *total, bt_label *label) {
+  BT_AUTO(bt_labelled_free) bt_labelled amounts = {0};
+  BT_TRY(bt_value_to_json(call->vm, call->arguments[1], &amounts));
+  *label = bt_join(call, *label, BT_RULE(DATE_AMOUNTS, bt_marks_whole(call->labels, &amounts.marks)));
+  if (json_array_size(amounts.json)) return bt_bad_argument(call, 1, "a table such as { days = 1 } expected");
+  const char *name;
+  json_t *amount;
+  json_object_foreach (amounts.json, name, amount) {
+    if (!json_is_number(amount)) return bt_bad_argument(call, 1, "field '%.40s' is not a number", name);
+    BT_TRY(add_amount(call, 1, bt_span_of(name), json_number_value(amount), total));
+  }
+  return BT_OK;
+}
+
+static bt_status read_period(bt_call *call, period *total, bt_label *label) {
+  if (bt_argument_is(call, 1, BT_TABLE)) return read_amounts(call, total, label);
+  double amount;
+  bt_span unit;
+  if (!bt_is_number(bt_argument(call, 1)) || bt_argument_is(call, 2, BT_NIL))
+    return bt_bad_argument(call, 1, "a table such as { days = 1 }, or a number and then a unit, expected");
+  BT_TRY(bt_want_float(call, 1, &amount));
+  BT_TRY(bt_want_text(call, 2, &unit));
+  return add_amount(call, 2, unit, amount, total);
+}
+
+static bt_status date_add(bt_call *call) {
+  bt_moment moment;
+  period total = {0};
+  bt_label label = bt_computed_from_arguments(call);
+  BT_TRY(want_moment(call, 0, &moment, &label));
+  BT_TRY(read_period(call, &total, &label));
+  if (!(fabs(total.months) < 1e6 && fabs(total.seconds) < 1e12)) return refuse_year();
+  if (total.months != floor(total.months))
+    return bt_bad_argument(call, 1, "a whole number of months expected");
+  int64_t seconds = llround(total.seconds);
+  moment = bt_moment_add_months(moment, (int64_t)total.months);
+  moment.local += seconds;
+  moment.has_time |= total.finer_than_days || seconds % BT_SECONDS_PER_DAY;
+  return push_moment(call, moment, label);
+}
+
+static bt_status date_diff(bt_call *call) {
+  bt_moment to, from;
+  bt_span name = bt_span_of("seconds");
+  period unit;
+  bt_label label = bt_computed_from_arguments(call);
+  BT_TRY(want_moment(call, 0, &to, &label));
+  BT_TRY(want_moment(call, 1, &from, &label));
+  BT_TRY(bt_allow_text(call, 2, &name));
+  BT_TRY(find_unit(call, 2, name, &unit));
+  label = bt_computed(call, label);
+  int64_t seconds = (to.local - to.offset) - (from.local - from.offset), whole;
+  double amount = unit.months ? trunc((double)bt_moment_months_between(from, to) / unit.months)
+                              : ((double)seconds + (to.nanoseconds - from.nanoseconds) / 1e9) / unit.seconds;
+  bt_push(call, bt_float_is_integer(amount, &whole) ? bt_integer(whole, label) : bt_float(amount, label));
+  return BT_OK;
+}
+
+static const bt_native natives[] = {
+    {"date.add", date_add, BT_USE_READS, BT_GIVES_VALUE},
+    {"date.diff", date_diff, BT_USE_READS, BT_GIVES_VALUE},
+    {"date.format", date_format, BT_USE_READS, BT_GIVES_VALUE},
+    {"date.now", date_now, BT_USE_READS, BT_GIVES_VALUE},
+    {"date.parse", date_parse, BT_USE_MAKES, BT_GIVES_ANY},
+};
+
+const bt_library bt_date_library = BT_LIBRARY_OF(natives);
