@@ -11,7 +11,9 @@
 #include <sys/stat.h>
 
 #define PROGRAM_NAME "llama-server"
+#define FORBIDDEN_CALL "it made a system call that the jail does not allow"
 #define START_POLL_MS 20
+#define DYING_MS 2000
 #define MAX_QUOTED_LOG 400 /* bytes of a server's last words, if it fails to start */
 
 struct bt_llama_server {
@@ -109,7 +111,7 @@ static bt_status failed_to_start(bt_llama_server *server, int log) {
     words[0] = '\0';
   for (char *at = words; (at = strchr(at, '\n'));) *at = ' ';
   return bt_fail(BT_MODEL, PROGRAM_NAME " ended with status %d before it was ready: %s", ending.code,
-                 ending.signal == SIGSYS ? "it made a system call that the jail does not allow" : words);
+                 ending.signal == SIGSYS ? FORBIDDEN_CALL : words);
 }
 
 static bt_status send_to(bt_llama_server *server, const char *path, bt_span body, bt_deadline deadline,
@@ -196,11 +198,14 @@ bt_status bt_llama_post(bt_llama_server *server, const char *path, json_t *reque
   if (!owned) return bt_out_of_memory();
   BT_TRY(bt_json_text(owned, 0, &body));
   if (!bt_succeeded(send_to(server, path, bt_span_of(body), deadline, &response))) {
-    bt_process_signal(server->process, SIGKILL); /* it may be hung, or still at work on this prompt */
+    /* If it is dying, let it, to learn how. Otherwise it is hung, or still at work on this prompt. */
     bt_exit ending;
+    if (!bt_succeeded(bt_process_wait(server->process, bt_deadline_within(deadline, DYING_MS), &ending)))
+      bt_process_signal(server->process, SIGKILL);
     BT_TRY(bt_process_wait(server->process, (bt_deadline){0}, &ending));
     BT_TRY(bt_deadline_check(deadline));
-    return bt_fail(BT_MODEL, PROGRAM_NAME " died in its jail");
+    return bt_fail(BT_MODEL, PROGRAM_NAME " died in its jail%s",
+                   ending.signal == SIGSYS ? ": " FORBIDDEN_CALL : "");
   }
   if (!bt_succeeded(bt_json_parse(bt_buffer_span(&response.body), &reply)))
     return bt_fail(BT_MODEL, PROGRAM_NAME " did not answer with JSON");
