@@ -105,7 +105,7 @@ typedef enum {
   BT_AST_FLOAT,    /* number */
   BT_AST_STRING,   /* string */
   BT_AST_VARIABLE, /* variable */
-  BT_AST_GLOBAL,   /* name: a global that the plan never assigns */
+  BT_AST_GLOBAL,   /* name, global_id: a global that the plan never assigns */
   BT_AST_INDEX,    /* index; a.b has the string "b" for its key */
   BT_AST_CALL,     /* call */
   BT_AST_METHOD,   /* call, whose callee is the object: callee:method(arguments) */
@@ -133,7 +133,10 @@ struct bt_ast_expression {
     double number;
     bt_span string; /* followed by a NUL */
     bt_ast_variable *variable;
-    const char *name;
+    struct {
+      const char *name;
+      uint32_t global_id;
+    };
     bt_ast_function *function;
     bt_ast_expression *inner;
     struct {
@@ -220,6 +223,7 @@ struct bt_ast_statement {
 typedef struct {
   bt_ast_function **functions; /* by id, so functions[0] is the plan */
   bt_ast_variables variables;  /* by id */
+  bt_ast_expressions globals;  /* by global_id, the first use of each global name: a GLOBAL or a VARIABLE */
   uint32_t function_count, table_count, loop_count, expression_count;
   struct bt_arena *arena;
 } bt_ast;

@@ -54,7 +54,7 @@ typedef struct bt_symbol {
   int token; /* BT_TOKEN_NAME, or the keyword */
   uint32_t length;
   bt_ast_variable *local, *plan_wide;
-  bool used_as_global;
+  const bt_ast_expression *first_global_use;
   const bt_ast_function *label_in; /* the function in which a label of this name is visible */
   struct bt_jump *jumps;           /* gotos that wait for such a label, newest first */
   char name[];

@@ -91,11 +91,16 @@ bt_status bt_parser_read_variable(bt_parser *parser, bt_ast_expression **out) {
     (*out)->variable = symbol->local;
     return capture(parser, symbol->local, at);
   }
-  if (!symbol->used_as_global && ++parser->global_names > BT_AST_MAX_GLOBALS)
-    return bt_lexer_fail(&parser->lexer, at, "a plan may use at most %d global names: use a table",
-                         BT_AST_MAX_GLOBALS);
-  symbol->used_as_global = true;
+  bt_ast_expressions *globals = &parser->ast->globals;
   (*out)->name = symbol->name;
+  (*out)->global_id = symbol->first_global_use ? symbol->first_global_use->global_id : globals->count;
+  if (!symbol->first_global_use) {
+    if (globals->count == BT_AST_MAX_GLOBALS)
+      return bt_lexer_fail(&parser->lexer, at, "a plan may use at most %d global names: use a table",
+                           BT_AST_MAX_GLOBALS);
+    symbol->first_global_use = *out;
+    BT_TRY(BT_ARENA_APPEND(parser->ast->arena, globals->items, globals->count, *out));
+  }
   bt_global_use use = {*out, symbol};
   return BT_ARENA_APPEND(parser->ast->arena, parser->global_uses, parser->global_use_count, use);
 }

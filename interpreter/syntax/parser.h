@@ -48,7 +48,7 @@ typedef struct {
   bt_parser_function *function;
   bt_parser_scope *scope;
   bt_global_use *global_uses;
-  uint32_t global_use_count, global_names, nodes;
+  uint32_t global_use_count, nodes;
   int depth, deepest;
 } bt_parser;
 

@@ -1,0 +1,91 @@
+/* Calls: of each function that the callee may be. */
+#include "interpreter/check/checker.h"
+
+/* Library functions that call each other through callbacks, as in table.sort(list, table.sort). */
+#define MAX_NESTED_CALLS 8
+
+static bt_maybe as_parameter(bt_maybe value) {
+  value.label = bt_bounds_with(value.label, BT_MAY_BE_PARAMETER);
+  return value;
+}
+
+static bt_maybe_list call_closure(bt_checker *checker, const bt_invocation *call) {
+  const bt_ast_function *function = call->callee->function;
+  bt_function_facts *facts = &checker->functions[function->id];
+  if (!facts->called) checker->grew = facts->called = true;
+  bt_bounds_grow(checker, &facts->control,
+                 bt_bounds_join(checker->control, bt_bounds_perhaps(checker->returned)));
+  uint32_t count = function->parameters.count;
+  for (uint32_t i = 0; i < count && bt_check_spend(checker, 1); i++)
+    bt_maybe_grow(checker, &checker->variables[function->parameters.items[i]->id],
+                  as_parameter(bt_list_at(call->arguments, i)));
+  if (function->variadic)
+    bt_maybe_grow(checker, &facts->varargs, as_parameter(bt_list_from(checker, call->arguments, count)));
+  return (bt_maybe_list){facts->results, BT_CHECK_RESULTS, facts->more_results};
+}
+
+static bt_maybe_list call_thing(bt_checker *checker, const bt_invocation *call) {
+  bt_thing *callee = call->callee;
+  if (callee->kind == BT_THING_CLOSURE) return call_closure(checker, call);
+  if (!callee->behaviour) callee->behaviour = bt_model_behaviour(callee->signature);
+  if (!callee->behaviour) callee->behaviour = bt_library_behaviour(callee->signature);
+  if (callee->signature) bt_check_library_arguments(checker, call);
+  /* How many arguments there are has a say in what a library function does. */
+  bt_bounds control = checker->control, count = bt_bounds_perhaps(call->arguments.rest.label);
+  checker->control = bt_bounds_join(control, count);
+  bt_maybe_list results = callee->behaviour(checker, call);
+  checker->control = control;
+  return bt_list_selected(checker, results, count);
+}
+
+bt_maybe_list bt_check_call(bt_checker *checker, const bt_ast_expression *at, bt_maybe callee,
+                            bt_maybe_list arguments) {
+  bt_maybe_list results = {0};
+  if (checker->nested_calls == MAX_NESTED_CALLS) checker->spent = true;
+  bt_bounds control = checker->control;
+  bool dead = checker->dead;
+  checker->nested_calls++;
+  checker->control = bt_bounds_join(control, callee.label);
+  /* Where it may be one of several, the arguments may be meant for another. */
+  if (bt_maybe_count(callee) > 1) checker->dead = true;
+  for (uint32_t i = 0; i < bt_maybe_count(callee) && bt_check_spend(checker, 1); i++) {
+    bt_invocation call = {at, callee.things->items[i], arguments};
+    if (!bt_thing_is_table(call.callee))
+      results = bt_list_either(checker, results, call_thing(checker, &call));
+  }
+  checker->nested_calls--;
+  checker->control = control;
+  checker->dead = dead;
+  return bt_list_selected(checker, results, callee.label);
+}
+
+static bool may_be_caught(bt_maybe callee) {
+  for (uint32_t i = 0; i < bt_maybe_count(callee); i++) {
+    const bt_thing *thing = callee.things->items[i];
+    if (thing->kind == BT_THING_TOOL) return true;
+    if (thing->signature && thing->signature->table && strcmp(thing->signature->table, "llm") == 0)
+      return true;
+  }
+  return false;
+}
+
+bt_maybe_list bt_check_protected_call(bt_checker *checker, const bt_invocation *call) {
+  bt_maybe callee = bt_list_at(call->arguments, 0);
+  if (!may_be_caught(callee) && bt_check_never(checker, callee, 0))
+    bt_check_error(
+        checker, call->at->at,
+        "pcall takes a tool or an llm function, not %s: write `local ok, value = pcall(tool, { ... })` "
+        "round the one call that may fail, and test for other faults with `if`",
+        callee.kinds & BT_MAY_FUNCTION ? "any other function" : bt_kinds_name(callee.kinds));
+  bt_site *site = bt_check_site(checker, call->at, call->callee);
+  if (site && !site->source)
+    site->source = bt_source_new(checker, "pcall", call->at->at.line,
+                                 BT_BOUNDS_UNTRUSTED | BT_BOUNDS_PRIVATE | BT_BOUNDS_BEST);
+  if (!site || !site->source) return (bt_maybe_list){0};
+
+  bt_maybe_list given = bt_check_call(checker, call->at, callee, bt_list_after(call->arguments, 1));
+  bt_bounds failure = site->source->label;
+  bt_maybe results[] = {bt_maybe_of(BT_MAY_BOOLEAN, failure),
+                        bt_maybe_either(checker, bt_list_at(given, 0), bt_maybe_of(BT_MAY_STRING, failure))};
+  return bt_list_of(checker, results, 2);
+}

@@ -1,0 +1,192 @@
+/* What the gate will say of a call, as far as the bounds on its labels tell. It follows the gate's own steps.
+ */
+#include "interpreter/check/checker.h"
+
+typedef enum { RUNS, MAY_ASK, WILL_ASK, DENIED } outcome;
+
+typedef struct {
+  bt_checker *checker;
+  const bt_contract *contract;
+  bt_rule_summary rules;
+  bt_maybe arguments;
+  outcome outcome;
+  bool avoidable;
+  bt_buffer why;
+} preview;
+
+static void BT_PRINTF(3, 4) find(preview *view, outcome found, const char *format, ...) {
+  if (found > view->outcome) view->outcome = found;
+  if (view->why.length) bt_buffer_text(&view->why, "; ");
+  va_list arguments;
+  va_start(arguments, format);
+  bt_buffer_formatv(&view->why, format, arguments);
+  va_end(arguments);
+}
+
+static void name_source(preview *view, unsigned number) {
+  if (!number) return;
+  const bt_source *source = view->checker->sources[number - 1];
+  bt_buffer_format(&view->why, source->line ? " (from %s on line %d)" : " (from %s)", source->via,
+                   source->line);
+}
+
+/* The argument for one parameter. It has no kinds if it is surely never given. */
+static bt_maybe argument(const preview *view, const char *name) {
+  bt_span key = bt_span_of(name);
+  bt_maybe tables = bt_maybe_only(view->arguments, BT_MAY_TABLE);
+  bt_maybe value = bt_check_read(view->checker, tables, bt_maybe_of(BT_MAY_STRING, BT_BOUNDS_LITERAL), &key);
+  bt_thing *table = bt_maybe_sole(tables);
+  if (table && table->expression && !table->written && !table->others.kinds &&
+      !bt_thing_member(view->checker, table, key))
+    return (bt_maybe){0};
+  return value;
+}
+
+static bool holds_untrusted(const bt_checker *checker, bt_maybe value) {
+  if (bt_bounds_surely_untrusted(value.label)) return true;
+  const bt_thing *table = bt_maybe_sole(value);
+  const bt_ast_expression *written = table && !table->written ? table->expression : NULL;
+  if ((value.kinds & ~BT_MAY_NIL) != BT_MAY_TABLE || !written || written->kind != BT_AST_TABLE) return false;
+  for (uint32_t i = 0; i < written->table.count; i++) {
+    bt_maybe item = checker->parts[written->table.fields[i].value->id];
+    if (!written->table.fields[i].key && !(item.kinds & BT_MAY_NIL) && bt_bounds_surely_untrusted(item.label))
+      return true;
+  }
+  return false;
+}
+
+static void judge_effect(preview *view) {
+  bt_effect effect = view->contract->effect;
+  if (effect == BT_EFFECT_READ || effect == BT_EFFECT_WRITE || view->rules.allow == BT_RULE_ALWAYS) return;
+  bool allowed = view->rules.allow == BT_RULE_SOMETIMES;
+  find(view, allowed ? MAY_ASK : WILL_ASK, "its effect is %s%s",
+       effect == BT_EFFECT_IRREVERSIBLE ? "irreversible" : "not declared",
+       allowed ? ", unless an allow rule matches" : "");
+}
+
+static void judge_parameter(preview *view, const char *name, bool required) {
+  if (bt_json_has_text(view->contract->free, name)) return;
+  bt_maybe value = argument(view, name);
+  bt_bounds label = bt_check_whole(view->checker, value);
+  if (!(label.flags & BT_MAY_BE_UNTRUSTED)) return;
+  bool sure = (required || !(value.kinds & BT_MAY_NIL)) && holds_untrusted(view->checker, value);
+  bool freed = bt_json_has_text(view->rules.freed, name);
+  find(view, sure && !freed ? WILL_ASK : MAY_ASK, "`%s` is guarded and %s untrusted", name,
+       sure ? "is" : "may be");
+  name_source(view, label.swayed_by);
+  bt_buffer_text(
+      &view->why,
+      freed ? ", unless an allow rule frees it"
+            : ": pass a literal, or a trusted field unchanged, chosen with llm.pick or oneof if need be");
+  view->avoidable |= !freed;
+}
+
+static void judge_integrity(preview *view) {
+  const bt_contract *contract = view->contract;
+  if (contract->effect == BT_EFFECT_READ && contract->audience == BT_AUDIENCE_USER) return;
+  for (size_t i = 0; i < contract->params->field_count && bt_check_spend(view->checker, 8); i++) {
+    const bt_field *field = &contract->params->fields[i];
+    judge_parameter(view, field->name, !(bt_type_kinds(field->type) & BT_MAY_NIL));
+  }
+  if (!contract->params->element) return;
+  bt_bounds all = bt_check_whole(view->checker, view->arguments);
+  if (!(all.flags & BT_MAY_BE_UNTRUSTED)) return;
+  find(view, MAY_ASK, "its undeclared parameters are guarded, and may be untrusted");
+  name_source(view, all.swayed_by);
+}
+
+static bool user_names_recipients(const preview *view, bt_bounds control) {
+  if (view->contract->audience != BT_AUDIENCE_PARAMETERS) return false;
+  for (size_t i = 0; i < json_array_size(view->contract->recipients); i++) {
+    const char *name = bt_json_span(json_array_get(view->contract->recipients, i)).bytes;
+    unsigned flags = bt_check_whole(view->checker, argument(view, name)).flags;
+    if ((flags & BT_MAY_BE_SWAYED) || ((flags & BT_MAY_BE_FOREIGN) && (control.flags & BT_MAY_BE_SWAYED)))
+      return false;
+  }
+  return true;
+}
+
+static const char *disclosed_parameter(const preview *view) {
+  for (size_t i = 0; i < json_array_size(view->contract->discloses); i++) {
+    const char *name = bt_json_span(json_array_get(view->contract->discloses, i)).bytes;
+    if (argument(view, name).kinds & ~BT_MAY_NIL) return name;
+  }
+  return NULL;
+}
+
+static bt_bounds all_arguments(const preview *view) {
+  bt_bounds label = bt_bounds_perhaps(bt_check_whole(view->checker, view->arguments));
+  for (size_t i = 0; i < view->contract->params->field_count; i++) {
+    bt_maybe value = argument(view, view->contract->params->fields[i].name);
+    if (value.kinds && !(view->arguments.kinds & BT_MAY_NIL)) label = bt_bounds_join(label, value.label);
+  }
+  return label;
+}
+
+static void judge_audience(preview *view) {
+  bt_audience audience = view->contract->audience;
+  if (audience == BT_AUDIENCE_USER || view->rules.release == BT_RULE_ALWAYS) return;
+  bt_bounds control = bt_bounds_join(view->checker->control, bt_bounds_perhaps(view->checker->returned));
+  bt_bounds arguments = all_arguments(view), label = bt_bounds_join(arguments, control);
+  const char *disclosed = disclosed_parameter(view);
+  if ((!(label.flags & BT_MAY_BE_PRIVATE) && !disclosed) || user_names_recipients(view, control)) return;
+
+  bool public = audience == BT_AUDIENCE_PUBLIC, passed = arguments.flags & BT_MAY_BE_PRIVATE;
+  bool sure = public && bt_bounds_surely_private(label) && view->rules.release == BT_RULE_NONE;
+  if (label.flags & BT_MAY_BE_PRIVATE) {
+    find(view, sure ? WILL_ASK : MAY_ASK, "%s private data",
+         passed ? "its arguments may hold" : "whether it is called may depend on");
+    name_source(view, label.hidden_by);
+  } else {
+    find(view, MAY_ASK, "`%s` hands over something that is the user's alone", disclosed);
+  }
+  bt_buffer_text(
+      &view->why,
+      public && passed ? ", and its audience is public: pass it only literals and public data"
+      : public         ? ", and its audience is public: call it outside the branch or loop"
+      : audience == BT_AUDIENCE_COMPUTED
+          ? ", which its audience must be allowed to read"
+          : ", which each recipient must be allowed to read, unless the plan names them with literals");
+  view->avoidable |= view->rules.release == BT_RULE_NONE &&
+                     (public || (audience == BT_AUDIENCE_PARAMETERS && (label.flags & BT_MAY_BE_CLOSED)));
+}
+
+static void judge_rules(preview *view) {
+  if (view->rules.deny == BT_RULE_SOMETIMES) find(view, MAY_ASK, "a deny rule may stop it");
+  if (view->rules.ask == BT_RULE_SOMETIMES) find(view, MAY_ASK, "an ask rule may match");
+  if (view->rules.ask == BT_RULE_ALWAYS) find(view, WILL_ASK, "an ask rule matches every call");
+  judge_effect(view);
+}
+
+/* Judges the flows if `unknown` is NULL; otherwise it says why they cannot be. */
+static void judge(bt_checker *checker, bt_position at, size_t tool, bt_maybe arguments, const char *unknown) {
+  static const char *const names[] = {"runs", "may ask", "will ask", "denied"};
+  if (!checker->reporting || checker->calls.count >= BT_CHECK_MAX_CALLS) return;
+  preview view = {.checker = checker, .contract = checker->scope->tools[tool], .arguments = arguments};
+  if (checker->scope->rules) view.rules = checker->scope->rules[tool];
+  if (view.rules.deny == BT_RULE_ALWAYS) {
+    find(&view, DENIED, "a deny rule matches every call");
+  } else {
+    judge_rules(&view);
+    bool asks_anyway = view.outcome == WILL_ASK;
+    bool harmless = view.contract->effect == BT_EFFECT_READ && view.contract->audience == BT_AUDIENCE_USER;
+    if (unknown && !harmless) find(&view, MAY_ASK, "%s", unknown);
+    if (!unknown) judge_integrity(&view);
+    if (!unknown) judge_audience(&view);
+    if (asks_anyway) view.avoidable = false;
+  }
+  if (bt_check_succeeded(checker, bt_buffer_check(&view.why)))
+    bt_check_record(checker, &checker->calls, at,
+                    json_pack("{s:s, s:i, s:s, s:o, s:b}", "tool", view.contract->name, "line", at.line,
+                              "preview", names[view.outcome], "why",
+                              bt_json_string(bt_buffer_span(&view.why)), "avoidable", view.avoidable));
+  bt_buffer_free(&view.why);
+}
+
+void bt_preview_call(bt_checker *checker, const bt_invocation *call) {
+  judge(checker, call->at->at, call->callee->tool, bt_list_at(call->arguments, 0), NULL);
+}
+
+void bt_preview_unknown(bt_checker *checker, bt_position at, size_t tool, const char *why) {
+  judge(checker, at, tool, (bt_maybe){0}, why);
+}
