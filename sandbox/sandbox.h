@@ -40,6 +40,15 @@ bool bt_sandbox_can_write(const bt_sandbox *sandbox);
 bool bt_sandbox_has_network(const bt_sandbox *sandbox);
 const char *bt_sandbox_isolation(const bt_sandbox *sandbox); /* "native" unless the settings chose */
 
+/* The file rules as they stand now, for code that opens files itself and must refuse what the sandbox would.
+ * With `for_writing` the writable folders are searched for protected paths; without, nothing is writable. */
+typedef struct bt_file_rules bt_file_rules;
+BT_MUST_CHECK bt_status bt_file_rules_new(const bt_sandbox *sandbox, bool for_writing, bt_file_rules **out);
+/* `path` is absolute, has no symbolic link, "." or "..", and need not exist. */
+bool bt_file_rules_may_read(const bt_file_rules *rules, const char *path);
+bool bt_file_rules_may_write(const bt_file_rules *rules, const char *path);
+void bt_file_rules_free(bt_file_rules *rules); /* Accepts NULL. */
+
 /* ---- Commands ---- */
 
 typedef struct bt_overlay bt_overlay;
@@ -58,6 +67,7 @@ typedef struct {
   bt_stream streams[3];           /* standard input, output and error */
   const int *descriptors;         /* copies of these become its descriptors 3, 4, ... */
   size_t descriptor_count;
+  int program;               /* a descriptor to execute in place of argv[0] (bt_embedded_open), or 0 */
   const bt_overlay *overlay; /* if set, what allowWrite permits is written to this layer instead */
 } bt_command;
 
@@ -114,7 +124,7 @@ void bt_process_free(bt_process *process); /* Kills it, and waits for that. Acce
 typedef struct {
   bt_exit exit;
   bt_buffer output, errors; /* the sandbox's notes follow the command's own errors */
-} bt_outcome;
+} bt_capture;
 
 /* Feeds `input`, and captures both outputs; the command's `streams` are not used. The outputs together may
  * hold `output_cap` bytes (0 for the default) or limits.output, whichever is less.
@@ -122,8 +132,8 @@ typedef struct {
  * A limit that stops the command is a success here, with out->exit.ending saying which. A passed deadline
  * kills it, and fails as bt_deadline_check does. Free *out either way. */
 BT_MUST_CHECK bt_status bt_sandbox_run(const bt_sandbox *sandbox, const bt_command *command, bt_span input,
-                                       size_t output_cap, bt_deadline deadline, bt_outcome *out);
-void bt_outcome_free(bt_outcome *outcome);
+                                       size_t output_cap, bt_deadline deadline, bt_capture *out);
+void bt_capture_free(bt_capture *capture);
 /* A phrase to follow the command's name, such as "ran out of time"; NULL for BT_END_EXITED. */
 const char *bt_ending_phrase(bt_ending ending);
 

@@ -11,7 +11,9 @@ typedef struct {
 
 /* No json_t here is NULL. */
 struct bt_sandbox {
-  char *folder;
+  char *folder;      /* without symbolic links */
+  char *home;        /* NULL if there is none */
+  char *state;       /* our state folder, or NULL */
   json_t *isolation; /* { "kind": NAME, ... } */
   bt_sandbox_limits limits;
   json_t *variables; /* a name to its value, or to true for the host's */
@@ -20,6 +22,7 @@ struct bt_sandbox {
   json_t *deny_read, *allow_read, *allow_write, *deny_write;
   json_t *credential_paths;   /* unreadable by default; allowRead reopens them */
   json_t *hidden, *protected; /* literal paths, which no setting reopens */
+  json_t *credential_files;   /* those in credentials.files, which no setting reopens either */
   json_t *ignore_files;       /* each lists further paths to hide */
   json_t *unix_sockets;       /* sockets outside that may be reached */
   json_t *safe_directories;   /* for git */
@@ -28,4 +31,20 @@ struct bt_sandbox {
   json_t *network, *credentials; /* objects, as they were written, for the proxy */
   json_t *warnings;
 };
+
+/* The two weaker kinds, for hosts that lack a layer. Each is named for the layer that it keeps. */
+#define BT_KIND_LANDLOCK "landlock"
+#define BT_KIND_NAMESPACES "namespaces"
+/* Whether the kind is "native" or one of those two. */
+bool bt_sandbox_is_native(const bt_sandbox *sandbox);
+
+/* For settings.c: adds the credential files and our own files. */
+BT_MUST_CHECK bt_status bt_sandbox_add_defaults(bt_sandbox *sandbox);
+/* Appends `path`, made absolute and tidied, to one of the lists above. */
+BT_MUST_CHECK bt_status bt_sandbox_add_path(const bt_sandbox *sandbox, json_t *list, const char *path);
+
+/* The variables of a command that starts in `folder`: a name to its value. */
+BT_MUST_CHECK bt_status bt_sandbox_environment(const bt_sandbox *sandbox, const char *folder, json_t **out);
+/* Sets each "NAME=value" of `assignments`, which ends with NULL and may be NULL. */
+BT_MUST_CHECK bt_status bt_environment_assign(json_t *environment, const char *const *assignments);
 #endif

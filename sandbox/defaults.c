@@ -1,0 +1,133 @@
+/* What every sandbox hides and protects, and the variables that it passes, before any setting. */
+#include "sandbox/backend.h"
+#include "sandbox/tree.h"
+#include <pwd.h>
+#include <stdio.h>
+
+static const char *const credential_files[] = {"~/.ssh",
+                                               "~/.gnupg",
+                                               "~/.netrc",
+                                               "~/.git-credentials",
+                                               "~/.password-store",
+                                               "~/.local/share/keyrings",
+                                               "~/.aws",
+                                               "~/.azure",
+                                               "~/.kube",
+                                               "~/.docker/config.json",
+                                               "~/.vault-token",
+                                               "~/.terraform.d/credentials.tfrc.json",
+                                               "~/.npmrc",
+                                               "~/.pypirc",
+                                               "~/.cargo/credentials.toml",
+                                               "~/.gem/credentials",
+                                               "~/.pgpass",
+                                               "~/.my.cnf",
+                                               "~/.claude/.credentials.json",
+                                               "~/.codex/auth.json",
+                                               "~/.cache/huggingface/token",
+                                               "~/.mozilla",
+                                               "/etc/shadow",
+                                               "/etc/shadow-",
+                                               "/etc/gshadow",
+                                               "/etc/ssh/ssh_host_ecdsa_key",
+                                               "/etc/ssh/ssh_host_ed25519_key",
+                                               "/etc/ssh/ssh_host_rsa_key",
+                                               "/etc/ssl/private",
+                                               "/run/secrets"};
+
+/* Beneath $XDG_CONFIG_HOME. */
+static const char *const credential_settings[] = {"gcloud", "gh", "git/credentials", "google-chrome",
+                                                  "chromium"};
+
+static const char *const passed_variables[] = {"PATH",      "HOME", "USER",     "LOGNAME",  "SHELL", "TERM",
+                                               "COLORTERM", "LANG", "LANGUAGE", "NO_COLOR", "TZ"};
+
+static bt_status find_home(bt_sandbox *sandbox) {
+  const char *home = getenv("HOME");
+  struct passwd user, *found = NULL;
+  char space[4096];
+  if ((!home || home[0] != '/') && getpwuid_r(geteuid(), &user, space, sizeof space, &found) == 0 && found)
+    home = found->pw_dir;
+  return home && home[0] == '/' ? bt_format(&sandbox->home, "%s", home) : BT_OK;
+}
+
+/* `name` in the folder that an XDG variable gives. False if there is no such folder. */
+static bool find_in(const bt_sandbox *sandbox, const char *variable, const char *usual, const char *name,
+                    char out[PATH_MAX]) {
+  const char *folder = getenv(variable);
+  if (folder && folder[0] == '/') return bt_path_join(out, folder, name);
+  return sandbox->home && snprintf(out, PATH_MAX, "%s/%s/%s", sandbox->home, usual, name) < PATH_MAX;
+}
+
+bt_status bt_sandbox_add_defaults(bt_sandbox *sandbox) {
+  BT_TRY(find_home(sandbox));
+  char path[PATH_MAX];
+  for (size_t i = 0; i < BT_COUNT(credential_files); i++)
+    if (sandbox->home || credential_files[i][0] == '/')
+      BT_TRY(bt_sandbox_add_path(sandbox, sandbox->credential_paths, credential_files[i]));
+  for (size_t i = 0; i < BT_COUNT(credential_settings); i++)
+    if (find_in(sandbox, "XDG_CONFIG_HOME", ".config", credential_settings[i], path))
+      BT_TRY(bt_sandbox_add_path(sandbox, sandbox->credential_paths, path));
+  if (find_in(sandbox, "XDG_CONFIG_HOME", ".config", "git/config", path))
+    BT_TRY(bt_sandbox_add_path(sandbox, sandbox->protected, path));
+  if (find_in(sandbox, "XDG_CONFIG_HOME", ".config", "bactrian", path))
+    BT_TRY(bt_sandbox_add_path(sandbox, sandbox->protected, path));
+  if (!find_in(sandbox, "XDG_STATE_HOME", ".local/state", "bactrian", path)) return BT_OK;
+  BT_TRY(bt_format(&sandbox->state, "%s", path));
+  return bt_sandbox_add_path(sandbox, sandbox->hidden, path); /* the journal holds every run's private data */
+}
+
+static bt_status set(json_t *environment, const char *name, const char *value) {
+  if (!value) return BT_OK;
+  return json_object_set_new_nocheck(environment, name, json_string_nocheck(value)) ? bt_out_of_memory()
+                                                                                    : BT_OK;
+}
+
+static bt_status assign(json_t *environment, const char *assignment) {
+  const char *equals = strchr(assignment, '=');
+  if (!equals || equals == assignment) return bt_fail(BT_USAGE, "a variable must be given as NAME=value");
+  if (json_object_setn_new_nocheck(environment, assignment, (size_t)(equals - assignment),
+                                   json_string_nocheck(equals + 1)) != 0)
+    return bt_out_of_memory();
+  return BT_OK;
+}
+
+bt_status bt_environment_assign(json_t *environment, const char *const *assignments) {
+  for (; assignments && *assignments; assignments++) BT_TRY(assign(environment, *assignments));
+  return BT_OK;
+}
+
+static bt_status tell_git(json_t *environment, const json_t *safe_directories) {
+  char text[48];
+  for (size_t i = 0; i < json_array_size(safe_directories); i++) {
+    snprintf(text, sizeof text, "GIT_CONFIG_KEY_%zu", i);
+    BT_TRY(set(environment, text, "safe.directory"));
+    snprintf(text, sizeof text, "GIT_CONFIG_VALUE_%zu", i);
+    BT_TRY(set(environment, text, json_string_value(json_array_get(safe_directories, i))));
+    snprintf(text, sizeof text, "%zu", i + 1);
+    BT_TRY(set(environment, "GIT_CONFIG_COUNT", text));
+  }
+  return BT_OK;
+}
+
+bt_status bt_sandbox_environment(const bt_sandbox *sandbox, const char *folder, json_t **out) {
+  json_auto_t *environment = json_object();
+  BT_TRY(set(environment, "PATH", "/usr/local/bin:/usr/bin:/bin"));
+  for (size_t i = 0; i < BT_COUNT(passed_variables); i++)
+    BT_TRY(set(environment, passed_variables[i], getenv(passed_variables[i])));
+  for (char **next = environ; next && *next; next++)
+    if (strncmp(*next, "LC_", 3) == 0 && strchr(*next, '=')) BT_TRY(assign(environment, *next));
+  BT_TRY(set(environment, "PWD", folder));
+  BT_TRY(set(environment, "TMPDIR", BT_SANDBOX_TMPDIR));
+  BT_TRY(set(environment, "SANDBOX_RUNTIME", "1"));
+  BT_TRY(tell_git(environment, sandbox->safe_directories));
+
+  const char *name;
+  json_t *value;
+  json_object_foreach (sandbox->variables, name, value)
+    BT_TRY(set(environment, name, json_is_true(value) ? getenv(name) : json_string_value(value)));
+  size_t i;
+  json_array_foreach (sandbox->withheld, i, value) json_object_del(environment, json_string_value(value));
+  *out = bt_steal(&environment);
+  return BT_OK;
+}

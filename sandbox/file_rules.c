@@ -1,0 +1,313 @@
+#include "sandbox/file_rules.h"
+#include "sandbox/protected.h"
+#include <stdio.h>
+
+static const char *text_at(const json_t *list, size_t index) {
+  return json_string_value(json_array_get(list, index));
+}
+
+/* Where the glob in `path` starts, or NULL. The settings' folder and home are plain, however they are spelt.
+ */
+static const char *glob_start(const bt_sandbox *sandbox, const char *path) {
+  const char *rest = bt_path_beneath(sandbox->folder, path);
+  if (!rest && sandbox->home) rest = bt_path_beneath(sandbox->home, path);
+  const char *wildcard = strpbrk(rest ? rest : path, "*?[");
+  return wildcard ? (const char *)memrchr(path, '/', (size_t)(wildcard - path)) + 1 : NULL;
+}
+
+typedef struct {
+  bt_file_rules *self;
+  unsigned rules;
+  bt_status (*apply)(bt_file_rules *self, const char *path, unsigned rules);
+} list_use;
+
+static bt_status found_by_glob(void *context, const char *path) {
+  const list_use *use = context;
+  return use->apply(use->self, path, use->rules & ~(unsigned)BT_NAMED_WRITE);
+}
+
+static bt_status note_pattern(bt_file_rules *self, const char *base, const char *pattern) {
+  bt_resolved end;
+  BT_TRY(bt_resolve(base, NULL, NULL, &end));
+  char folder[PATH_MAX];
+  bool partly = end.outcome == BT_PATH_MISSING && end.rest[0];
+  if (partly && !bt_path_join(folder, end.path, end.rest)) return BT_OK;
+  json_t *pair = json_array();
+  BT_TRY(bt_json_append(self->patterns, pair));
+  BT_TRY(bt_json_append(pair, json_string_nocheck(partly ? folder : end.path)));
+  return bt_json_append(pair, json_string_nocheck(pattern));
+}
+
+/* Expands the glob at `first`, with all the later ones that start in the same folder, in one walk. */
+static bt_status expand_together(list_use *use, const json_t *list, size_t first, bool *done, bt_glob *globs,
+                                 size_t *count) {
+  const char *path = text_at(list, first);
+  size_t length = (size_t)(glob_start(use->self->sandbox, path) - path);
+  char base[PATH_MAX];
+  snprintf(base, sizeof base, "%.*s", (int)(length > 1 ? length - 1 : 1), path);
+  for (size_t i = first; i < json_array_size(list); i++) {
+    const char *other = text_at(list, i);
+    if (done[i] || strncmp(other, path, length) != 0 ||
+        glob_start(use->self->sandbox, other) != other + length)
+      continue;
+    done[i] = true;
+    BT_TRY(bt_glob_new(other + length, &globs[(*count)++]));
+    if (use->rules & BT_DENY_WRITE) BT_TRY(note_pattern(use->self, base, other + length));
+  }
+  bt_glob_search search = {globs, *count, use->rules & (BT_DENY_READ | BT_DENY_WRITE | BT_SEAL),
+                           found_by_glob, use};
+  if (search.fail_closed) BT_TRY(bt_view_deny(&use->self->view, base, BT_PINNED, NULL));
+  return bt_glob_expand(&search, base);
+}
+
+static bt_status apply_list(list_use use, const json_t *list) {
+  size_t size = json_array_size(list);
+  BT_AUTO_FREE bool *done = calloc(size + 1, sizeof *done);
+  BT_AUTO_FREE bt_glob *globs = NULL;
+  if (!done) return bt_out_of_memory();
+  for (size_t i = 0; i < size; i++) {
+    if (done[i]) continue;
+    if (!glob_start(use.self->sandbox, text_at(list, i))) {
+      BT_TRY(use.apply(use.self, text_at(list, i), use.rules));
+      continue;
+    }
+    if (!globs && !(globs = calloc(size, sizeof *globs))) return bt_out_of_memory();
+    size_t count = 0;
+    bt_status status = expand_together(&use, list, i, done, globs, &count);
+    while (count) bt_glob_free(&globs[--count]);
+    BT_TRY(status);
+  }
+  return BT_OK;
+}
+
+static bt_status deny(bt_file_rules *self, const char *path, unsigned rules) {
+  return bt_view_deny(&self->view, path, rules, NULL);
+}
+
+static bt_status deny_literally(bt_file_rules *self, const json_t *list, unsigned rules) {
+  for (size_t i = 0; i < json_array_size(list); i++) BT_TRY(deny(self, text_at(list, i), rules));
+  return BT_OK;
+}
+
+static bt_status note_root(bt_file_rules *self, const char *path, unsigned rules) {
+  (void)rules;
+  bt_resolved end;
+  BT_TRY(bt_resolve(path, NULL, NULL, &end));
+  return bt_json_append(self->roots, json_string_nocheck(end.path));
+}
+
+typedef struct {
+  const bt_file_rules *self;
+  bool writing, distrusted;
+} link_check;
+
+/* A link in a place that commands write to may have been left there by one, to widen the next one's rules. */
+static bt_status check_link(void *context, const char *path, const char *target, bool is_last) {
+  link_check *check = context;
+  if (!target) return BT_OK;
+  const char *folder = check->self->sandbox->folder;
+  check->distrusted |= (check->writing && is_last) || (folder[1] && bt_path_beneath(folder, path));
+  for (size_t i = 0; i < json_array_size(check->self->roots); i++)
+    check->distrusted |= bt_path_beneath(text_at(check->self->roots, i), path) != NULL;
+  return BT_OK;
+}
+
+static bool belongs_to_kernel(const char *path) {
+  const char *shared = bt_path_beneath("/dev/shm", path);
+  return bt_path_beneath("/proc", path) || (bt_path_beneath("/dev", path) && !(shared && *shared));
+}
+
+/* Whether `path` is protected, or lies in a protected folder that is beneath `from`. */
+static bool lies_in_protected(const bt_sandbox *sandbox, const char *from, const char *path) {
+  char part[PATH_MAX];
+  snprintf(part, sizeof part, "%s", path);
+  for (const char *rest; !bt_path_is_protected(part, sandbox->allow_git_config); *strrchr(part, '/') = '\0')
+    if (!(rest = bt_path_beneath(from, part)) || !strchr(rest, '/')) return false;
+  return true;
+}
+
+#define LEADS_ELSEWHERE "a symbolic link leads it elsewhere; name the target"
+
+static bt_status skip_with_note(bt_file_rules *self, const char *key, const char *path, const char *reason) {
+  return bt_json_append(self->notes, bt_json_format("%s: %s is skipped, as %s", key, path, reason));
+}
+
+static bt_status grant(bt_file_rules *self, const char *path, unsigned rules) {
+  link_check check = {self, rules & (BT_ALLOW_WRITE | BT_NAMED_WRITE), false};
+  bt_resolved end;
+  if (belongs_to_kernel(path)) return BT_OK;
+  BT_TRY(bt_resolve(path, check_link, &check, &end));
+  if (end.outcome != BT_PATH_EXISTS || belongs_to_kernel(end.path)) return BT_OK;
+  if (check.distrusted)
+    return skip_with_note(self, check.writing ? "allowWrite" : "allowRead", path, LEADS_ELSEWHERE);
+  if (check.writing && self->folders_only && !end.is_folder)
+    return skip_with_note(self, "allowWrite", path, "an overlay needs a folder");
+  if (check.writing && lies_in_protected(self->sandbox, self->sandbox->folder, end.path))
+    return skip_with_note(self, "allowWrite", path, "it is always protected");
+  BT_TRY(bt_view_grant(&self->view, path, rules, &end));
+  return (rules & BT_ALLOW_WRITE) && end.is_folder ? bt_git_allow_worktree(&self->view, end.path) : BT_OK;
+}
+
+static bt_status note_socket(bt_file_rules *self, const char *path, unsigned rules) {
+  (void)rules;
+  link_check check = {self, false, false};
+  bt_resolved end;
+  BT_TRY(bt_resolve(path, check_link, &check, &end));
+  if (check.distrusted) return skip_with_note(self, "allowUnixSockets", path, LEADS_ELSEWHERE);
+  return end.outcome == BT_PATH_EXISTS ? bt_json_append(self->sockets, json_string_nocheck(end.path)) : BT_OK;
+}
+
+static bt_status mark_writes(bt_file_rules *self) {
+  const bt_sandbox *sandbox = self->sandbox;
+  BT_TRY(apply_list((list_use){self, BT_ALLOW_WRITE | BT_NAMED_WRITE, grant}, sandbox->allow_write));
+  if (!self->view.has_writes) return BT_OK;
+  BT_TRY(bt_view_mark(&self->view, "/sys", BT_DENY_WRITE, BT_ENTRY_NONE, NULL));
+  BT_TRY(deny_literally(self, sandbox->protected, BT_DENY_WRITE));
+  BT_TRY(deny_literally(self, sandbox->ignore_files, BT_DENY_WRITE));
+  return apply_list((list_use){self, BT_DENY_WRITE, deny}, sandbox->deny_write);
+}
+
+static bt_status mark_ignored(bt_file_rules *self) {
+  char path[PATH_MAX];
+  if (bt_path_join(path, self->sandbox->folder, BT_IGNORE_FILE))
+    BT_TRY(bt_ignore_file_apply(&self->view, path, false));
+  for (size_t i = 0; i < json_array_size(self->sandbox->ignore_files); i++)
+    BT_TRY(bt_ignore_file_apply(&self->view, text_at(self->sandbox->ignore_files, i), true));
+  return BT_OK;
+}
+
+bt_status bt_file_rules_mark(bt_file_rules *rules, bool with_writes) {
+  const bt_sandbox *sandbox = rules->sandbox;
+  BT_TRY(bt_json_made(json_array(), &rules->patterns));
+  BT_TRY(bt_json_made(json_array(), &rules->roots));
+  BT_TRY(bt_json_made(json_array(), &rules->notes));
+  BT_TRY(bt_json_made(json_array(), &rules->sockets));
+  BT_TRY(apply_list((list_use){rules, 0, note_root}, sandbox->allow_write));
+  if (with_writes)
+    BT_TRY(mark_writes(rules));
+  else
+    BT_TRY(apply_list((list_use){rules, BT_NAMED_WRITE, grant}, sandbox->allow_write));
+  BT_TRY(apply_list((list_use){rules, BT_ALLOW_READ, grant}, sandbox->allow_read));
+  BT_TRY(apply_list((list_use){rules, BT_DENY_READ, deny}, sandbox->deny_read));
+  BT_TRY(deny_literally(rules, sandbox->credential_paths, BT_DENY_READ));
+  BT_TRY(deny_literally(rules, sandbox->hidden, BT_SEAL));
+  BT_TRY(apply_list((list_use){rules, BT_SEAL, deny}, sandbox->credential_files));
+  BT_TRY(mark_ignored(rules));
+  BT_TRY(apply_list((list_use){rules, 0, note_socket}, sandbox->unix_sockets));
+  return bt_view_mark(&rules->view, "/proc", 0, BT_MOUNT_PROC, NULL);
+}
+
+static bool has_own_rule(void *context, const char *path) {
+  const bt_view *view = context;
+  return bt_mount_at(view->entries, view->mount_count, path) != NULL;
+}
+
+static bt_status protect_found(void *view, int folder, const char *name, const char *path,
+                               bt_finding finding) {
+  (void)folder, (void)name;
+  if (finding == BT_FOUND_GIT_CONFIG) BT_TRY(bt_git_protect_named(view, path));
+  return bt_view_deny(view, path, finding == BT_FOUND_GIT_LINK ? BT_PINNED : BT_DENY_WRITE, NULL);
+}
+
+static bool denies_inside_writable(const bt_file_rules *rules) {
+  const bt_view *view = &rules->view;
+  for (size_t i = 0; i < view->mount_count; i++) {
+    if (view->entries[i].tag != BT_MOUNT_WRITABLE) continue;
+    for (size_t j = i + 1;
+         j < view->mount_count && bt_path_beneath(view->entries[i].text, view->entries[j].text); j++)
+      if (view->entries[j].tag != BT_MOUNT_PROTECT || json_array_size(rules->sandbox->deny_write))
+        return true;
+  }
+  return false;
+}
+
+bt_status bt_file_rules_settle(bt_file_rules *rules) {
+  bt_view *view = &rules->view;
+  BT_TRY(bt_view_settle(view));
+  rules->denies_inside_writable = denies_inside_writable(rules);
+  size_t marks_before = view->mark_count;
+  bt_protected_search search = {.allow_git_config = rules->sandbox->allow_git_config,
+                                .skips = has_own_rule,
+                                .found = protect_found,
+                                .context = view};
+  for (size_t i = 0; i < view->mount_count; i++) {
+    if (view->entries[i].tag != BT_MOUNT_WRITABLE) continue;
+    const char *path = view->entries[i].text;
+    BT_AUTO_FD int root = bt_open_exact(AT_FDCWD, path, O_PATH);
+    if (root < 0) return bt_fail_errno(BT_TOOL, "cannot open %s", path);
+    BT_TRY(bt_protected_find(&search, root, path));
+  }
+  return view->mark_count == marks_before ? BT_OK : bt_view_settle(view);
+}
+
+void bt_file_rules_clear(bt_file_rules *rules) {
+  bt_view_free(&rules->view);
+  json_decref(bt_steal(&rules->patterns));
+  json_decref(bt_steal(&rules->roots));
+  json_decref(bt_steal(&rules->notes));
+  json_decref(bt_steal(&rules->sockets));
+}
+
+static bt_status take_snapshot(bt_file_rules *rules, bool for_writing) {
+  BT_TRY(bt_file_rules_mark(rules, for_writing));
+  BT_TRY(bt_view_add_devices(&rules->view, false));
+  bt_resolved end;
+  BT_TRY(bt_view_grant(&rules->view, rules->sandbox->folder, BT_START, &end));
+  return bt_file_rules_settle(rules);
+}
+
+bt_status bt_file_rules_new(const bt_sandbox *sandbox, bool for_writing, bt_file_rules **out) {
+  if (!(*out = calloc(1, sizeof **out))) return bt_out_of_memory();
+  (*out)->sandbox = sandbox;
+  bt_status status = take_snapshot(*out, for_writing);
+  if (bt_failed(status)) bt_file_rules_free(bt_steal(out));
+  return status;
+}
+
+void bt_file_rules_free(bt_file_rules *rules) {
+  if (rules) bt_file_rules_clear(rules);
+  free(rules);
+}
+
+bool bt_file_rules_may_read(const bt_file_rules *rules, const char *path) {
+  const bt_entry *mount = bt_mount_of(rules->view.entries, rules->view.mount_count, path);
+  return !mount || mount->tag == BT_MOUNT_SHOW || mount->tag == BT_MOUNT_PROTECT ||
+         mount->tag == BT_MOUNT_WRITABLE;
+}
+
+static bool lies_in_absent(const bt_view *view, const char *path) {
+  for (size_t i = view->mount_count; i < view->count; i++) {
+    const bt_entry *entry = &view->entries[i];
+    const char *rest = entry->tag == BT_ENTRY_ABSENT ? bt_path_beneath(entry->text, path) : NULL;
+    if (rest && (!*entry->detail || bt_path_beneath(entry->detail, rest))) return true;
+  }
+  return false;
+}
+
+static bool lies_in_pattern(const json_t *pair, const char *path) {
+  const char *rest = bt_path_beneath(text_at(pair, 0), path);
+  if (!rest) return false;
+  BT_AUTO_FREE char *pattern = NULL;
+  BT_AUTO(bt_glob_free) bt_glob glob = {0};
+  return !bt_succeeded(bt_format(&pattern, "%s/**", text_at(pair, 1))) ||
+         !bt_succeeded(bt_glob_new(pattern, &glob)) || bt_glob_matches(&glob, rest);
+}
+
+/* Nothing sweeps up after the caller, so it may not make any part of what git would take for a repository. */
+static bool could_start_repository(const char *rest) {
+  static const char *const names[] = {".git", "HEAD", "commondir"};
+  for (const char *name = rest; name; name = strchr(name, '/') ? strchr(name, '/') + 1 : NULL)
+    for (size_t i = 0; i < BT_COUNT(names); i++)
+      if (strcspn(name, "/") == strlen(names[i]) && strncasecmp(name, names[i], strlen(names[i])) == 0)
+        return true;
+  return false;
+}
+
+bool bt_file_rules_may_write(const bt_file_rules *rules, const char *path) {
+  const bt_entry *mount = bt_mount_of(rules->view.entries, rules->view.mount_count, path);
+  if (!mount || mount->tag != BT_MOUNT_WRITABLE || strlen(path) >= PATH_MAX) return false;
+  for (size_t i = 0; i < json_array_size(rules->patterns); i++)
+    if (lies_in_pattern(json_array_get(rules->patterns, i), path)) return false;
+  return !lies_in_absent(&rules->view, path) && !lies_in_protected(rules->sandbox, mount->text, path) &&
+         !could_start_repository(bt_path_beneath(mount->text, path));
+}

@@ -1,0 +1,80 @@
+/* Where a repository's own files lead to other paths. */
+#include "sandbox/file_rules.h"
+#include <stdio.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+/* Reads the path that follows `label` in a one-line file, and resolves it from the file's folder. */
+static bool read_pointer(const char *folder, const char *name, const char *label, char out[PATH_MAX]) {
+  char path[PATH_MAX], text[PATH_MAX];
+  if (!bt_path_join(path, folder, name) || !bt_read_small(AT_FDCWD, path, text, sizeof text) ||
+      strncmp(text, label, strlen(label)) != 0)
+    return false;
+  text[strcspn(text, "\r\n")] = '\0';
+  const char *target = text + strlen(label);
+  return bt_path_join(path, target[0] == '/' ? "" : folder, target) && realpath(path, out);
+}
+
+static bool holds(const char *folder, const char *name, mode_t type, char path[PATH_MAX]) {
+  struct stat facts;
+  return bt_path_join(path, folder, name) && lstat(path, &facts) == 0 && (facts.st_mode & S_IFMT) == type;
+}
+
+/* A command could have written the worktree's .git file, so that alone proves nothing. The repository,
+ * which lies outside, must name the worktree in return. */
+bt_status bt_git_allow_worktree(bt_view *view, const char *root) {
+  char own[PATH_MAX], path[PATH_MAX], named[PATH_MAX];
+  if (!read_pointer(root, ".git", "gitdir: ", own) || bt_path_beneath(root, own) ||
+      !read_pointer(own, "gitdir", "", named) || !bt_path_join(path, root, ".git") ||
+      strcmp(named, path) != 0)
+    return BT_OK;
+  BT_AUTO_FREE char *common = strdup(own);
+  if (!common) return bt_out_of_memory();
+  *strrchr(common, '/') = '\0';
+  if (strcmp(bt_path_name(common), "worktrees") != 0) return BT_OK;
+  *strrchr(common, '/') = '\0';
+  if (!holds(common, "HEAD", S_IFREG, path) || !holds(common, "objects", S_IFDIR, path)) return BT_OK;
+
+  static const char *const shared[] = {"objects", "refs", "reftable", "logs"};
+  for (size_t i = 0; i < BT_COUNT(shared); i++)
+    if (holds(common, shared[i], S_IFDIR, path))
+      BT_TRY(bt_view_mark(view, path, BT_ALLOW_WRITE, BT_ENTRY_NONE, NULL));
+  return bt_view_mark(view, own, BT_ALLOW_WRITE, BT_ENTRY_NONE, NULL);
+}
+
+/* The value on `line`, if that sets `key`. */
+static char *value_of(char *line, const char *key) {
+  if (strncasecmp(line, key, strlen(key)) != 0) return NULL;
+  char *value = line + strlen(key) + strspn(line + strlen(key), " \t");
+  if (*value++ != '=') return NULL;
+  value += strspn(value, " \t\"");
+  size_t length = strcspn(value, "\"#;");
+  while (length && strchr(" \t", value[length - 1])) length--;
+  value[length] = '\0';
+  return length ? value : NULL;
+}
+
+static bt_status protect(bt_view *view, const char *folder, const char *name) {
+  BT_AUTO_FREE char *path = NULL;
+  if (!name || !bt_succeeded(bt_path_resolve(folder, name, &path))) return BT_OK;
+  return bt_view_deny(view, path, BT_DENY_WRITE, NULL);
+}
+
+bt_status bt_git_protect_named(bt_view *view, const char *path) {
+  enum { MAX_CONFIG_BYTES = 1 << 20 };
+  BT_AUTO_FREE char *text = malloc(MAX_CONFIG_BYTES);
+  BT_AUTO_FREE char *repository = strndup(path, (size_t)(bt_path_name(path) - path - 1));
+  if (!text || !repository) return bt_out_of_memory();
+  if (!bt_read_small(AT_FDCWD, path, text, MAX_CONFIG_BYTES)) return BT_OK;
+  char work_tree[PATH_MAX], *rest = NULL;
+  snprintf(work_tree, sizeof work_tree, "%s%s", repository,
+           strcmp(bt_path_name(repository), ".git") == 0 ? "/.." : "");
+  bool including = false;
+  for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+    line += strspn(line, " \t");
+    if (*line == '[') including = strncasecmp(line, "[include", strlen("[include")) == 0;
+    BT_TRY(including ? protect(view, repository, value_of(line, "path"))
+                     : protect(view, work_tree, value_of(line, "hooksPath")));
+  }
+  return BT_OK;
+}

@@ -1,0 +1,102 @@
+/* What the library and the launcher (program/) say to each other. Both come from one build, so nothing here
+ * is a stored format.
+ *
+ *   host --spawns--> supervisor --clones--> init --forks--> command
+ *
+ * The supervisor stays outside the namespaces: it keeps time, and cleans up even if the host is killed. Init
+ * builds the file system, and is process 1 inside. */
+#ifndef BT_SANDBOX_LAUNCH_H
+#define BT_SANDBOX_LAUNCH_H
+
+#include "sandbox/settings.h"
+
+/* The launcher's descriptors. Those below the first are the command's. */
+enum {
+  BT_FD_CONTROL = 3 + BT_COMMAND_MAX_DESCRIPTORS,
+  BT_FD_REQUEST,
+  BT_FD_PROGRAM, /* a program that is given by its descriptor */
+  BT_FD_FILTER,  /* the jail's seccomp filter */
+  BT_FD_COUNT,
+};
+
+/* A request is this header and then entries, each a tag byte and two NUL-terminated strings. */
+typedef struct {
+  bt_sandbox_limits limits;
+  uint64_t exec_token; /* the jail's filter lets an exec through only with this as its unused argument */
+  int descriptor_count;
+  int landlock_abi; /* 0 to go without Landlock */
+  pid_t host;
+  bool namespaces, jail, privileged, host_network, outer_proc;
+  bool all_unix_sockets, allow_git_config, has_program, shares_terminal;
+} bt_launch;
+
+typedef enum {
+  BT_ENTRY_NONE,
+  /* Mounts. They come parents first, and `text` is a path without symbolic links. */
+  BT_MOUNT_SHOW,     /* the host's, read-only, inside something hidden */
+  BT_MOUNT_PROTECT,  /* read-only, inside something writable */
+  BT_MOUNT_WRITABLE, /* the host's; or with a `detail`, an overlay whose layer is in that folder */
+  BT_MOUNT_RUNTIME,  /* writable, and never swept */
+  BT_MOUNT_HIDE,     /* an empty read-only folder, or an unreadable file */
+  BT_MOUNT_SCRATCH,  /* an empty writable folder */
+  BT_MOUNT_DEVICE,   /* the device at `detail` */
+  BT_MOUNT_PROC,
+  BT_MOUNT_TERMINALS,
+  BT_MOUNT_TEXT,   /* a read-only file that holds `detail` */
+  BT_MOUNT_LINK,   /* in a hidden or scratch folder: a symbolic link to `detail` */
+  BT_MOUNT_FOLDER, /* in the same: an empty folder */
+
+  BT_ENTRY_PIN,     /* cannot be renamed, removed or replaced */
+  BT_ENTRY_ABSENT,  /* `text` does not exist, and `detail` beneath it must not exist afterwards */
+  BT_ENTRY_PATTERN, /* nothing new may be left that matches `detail` beneath `text` */
+  BT_ENTRY_SOCKET,  /* a Unix socket outside that may be reached, or a folder of them */
+  BT_ENTRY_PORT,    /* a loopback port to listen on, for the proxy */
+  BT_ENTRY_ARGUMENT,
+  BT_ENTRY_VARIABLE,
+  BT_ENTRY_START,     /* the command's folder */
+  BT_ENTRY_ASIDE,     /* where to move what must not be left behind */
+  BT_ENTRY_CGROUP,    /* a delegated cgroup that the user named */
+  BT_ENTRY_TEMPORARY, /* a folder to remove at the end */
+} bt_entry_tag;
+
+typedef struct {
+  bt_entry_tag tag;
+  const char *text, *detail;
+} bt_entry;
+
+static inline bool bt_entry_is_mount(bt_entry_tag tag) { return tag > BT_ENTRY_NONE && tag < BT_ENTRY_PIN; }
+
+static inline void bt_entry_add(bt_buffer *entries, bt_entry_tag tag, const char *text, const char *detail) {
+  bt_buffer_char(entries, (char)tag);
+  bt_buffer_add(entries, text, strlen(text) + 1);
+  bt_buffer_add(entries, detail ? detail : "", detail ? strlen(detail) + 1 : 1);
+}
+
+/* The mount at `path`, and the innermost one that is `path` or holds it. NULL where there is none. */
+const bt_entry *bt_mount_at(const bt_entry *mounts, size_t count, const char *path);
+const bt_entry *bt_mount_of(const bt_entry *mounts, size_t count, const char *path);
+
+/* Enough for the notes about a few dozen paths; further ones are only counted. */
+#define BT_MESSAGE_TEXT 8192
+
+typedef struct {
+  enum {
+    BT_MESSAGE_GO,       /* inwards: carry on */
+    BT_MESSAGE_SIGNAL,   /* inwards: `number` */
+    BT_MESSAGE_LISTENER, /* with a socket for the proxy; answered by GO */
+    BT_MESSAGE_LAYER,    /* with the root of the overlay that is entry `number` */
+    BT_MESSAGE_STARTED,
+    BT_MESSAGE_FAILED, /* `text` says why */
+    BT_MESSAGE_ENDED,  /* `exit`; `text` holds notes, each ended by a NUL */
+  } kind;
+  int number;
+  bt_exit exit;
+  size_t length;
+  char text[BT_MESSAGE_TEXT];
+} bt_message;
+
+/* Over a SOCK_SEQPACKET socket. A descriptor is -1 where there is none. False means the peer has gone. */
+bool bt_message_send(int socket, const bt_message *message, int descriptor);
+bool bt_message_tell(int socket, int kind, int number, int descriptor);
+bool bt_message_receive(int socket, bt_message *out, int *descriptor);
+#endif

@@ -1,0 +1,31 @@
+/* Starting the launcher. sandbox.h has the rest of a process's life. */
+#ifndef BT_SANDBOX_PROCESS_H
+#define BT_SANDBOX_PROCESS_H
+
+#include "sandbox/launch.h"
+
+/* What lasts as long as a process. Each function may be NULL. */
+typedef struct {
+  void *context;
+  bt_status (*listen)(void *context, int listener); /* once for each port; the socket is borrowed */
+  void (*finish)(void *context, bt_exit *exit, json_t *notes);
+  void (*release)(void *context);
+} bt_companion;
+
+typedef struct {
+  bt_launch launch; /* the command's streams, descriptors and program are filled in at the start */
+  bt_buffer entries;
+  const json_t *environment; /* a name to its value */
+  const json_t *notes;       /* or NULL */
+  int filter;                /* the jail's */
+  bt_companion companion;
+} bt_start;
+
+/* The process takes over the companion, even if this fails. */
+BT_MUST_CHECK bt_status bt_process_start(bt_start *start, const bt_command *command, bt_process **out);
+
+/* The host's descriptor that is to be the command's `stream`, or -1 for a pipe or nothing. */
+int bt_command_stream(const bt_command *command, int stream);
+/* Landlock's version as the sandbox uses it, or a failure that says what to do about its absence. */
+BT_MUST_CHECK bt_status bt_landlock_require(int *abi);
+#endif

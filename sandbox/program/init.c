@@ -1,0 +1,185 @@
+/* Process 1 of the sandbox. It sets the namespaces up, starts the command, passes signals on, and reaps. */
+#include "sandbox/program/launcher.h"
+#include <net/if.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+typedef struct {
+  const bt_launch *launch;
+  pid_t command;
+  int supervisor;
+  int outputs[2]; /* under an output limit, the pipes through which standard output and error pass */
+  uint64_t output_left;
+  bt_exit exit;
+  bool ended;
+} init_state;
+
+static void await_go(int supervisor) {
+  bt_message message;
+  do
+    if (!bt_message_receive(supervisor, &message, NULL)) _exit(1);
+  while (message.kind != BT_MESSAGE_GO);
+}
+
+static void raise_loopback(void) {
+  BT_AUTO_FD int handle = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  struct ifreq change = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
+  if (handle < 0 || ioctl(handle, SIOCSIFFLAGS, &change) != 0) give_up_on_namespaces("set up loopback");
+}
+
+/* A socket stays in the namespace where it was made, so the proxy can accept on this one from outside. */
+static void listen_for_proxy(const char *port, int supervisor) {
+  BT_AUTO_FD int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  struct sockaddr_in address = {.sin_family = AF_INET,
+                                .sin_port = htons((uint16_t)strtoul(port, NULL, 10)),
+                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+  if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
+      listen(listener, SOMAXCONN) != 0)
+    give_up("cannot listen on port %s for the proxy", port);
+  bt_message_tell(supervisor, BT_MESSAGE_LISTENER, 0, listener);
+  await_go(supervisor);
+}
+
+void kill_descendants(void) {
+  do {
+    BT_AUTO_FD int list = open("/proc/thread-self/children", O_RDONLY | O_CLOEXEC);
+    char children[4096] = "";
+    if (list < 0 || read(list, children, sizeof children - 1) < 0) return;
+    /* A number that the buffer cut short has no space after it. */
+    for (char *next = children, *end; (end = strchr(next, ' ')); next = end + 1)
+      kill((pid_t)strtol(next, NULL, 10), SIGKILL);
+  } while (wait(NULL) > 0);
+}
+
+static void end_others(const init_state *self) {
+  if (!self->launch->namespaces) {
+    kill_descendants();
+  } else if (getpid() == 1) {
+    kill(-1, SIGKILL);
+  }
+}
+
+static void start_command(init_state *self, const request *asked, const cgroups *groups, int ruleset) {
+  int pipes[2][2] = {{-1, -1}, {-1, -1}};
+  for (int i = 0; self->output_left && i < 2; i++)
+    if (pipe2(pipes[i], O_CLOEXEC) != 0) give_up("cannot make a pipe");
+  self->command = fork();
+  if (self->command < 0) give_up("cannot start a process");
+  for (int i = 0; i < 2; i++) {
+    if (self->command == 0 && self->output_left) dup2(pipes[i][1], 1 + i);
+    bt_close(&pipes[i][1]);
+    self->outputs[i] = pipes[i][0];
+    if (self->command != 0 && !self->output_left) close(1 + i);
+  }
+  if (self->command == 0) command_main(asked, groups, ruleset, self->supervisor);
+  close(0);
+  close_between(3, 2 + (unsigned)asked->launch.descriptor_count);
+}
+
+static bool write_fully(int descriptor, const char *bytes, size_t length) {
+  while (length > 0) {
+    ssize_t count = write(descriptor, bytes, length);
+    if (count < 0 && errno != EAGAIN) return false;
+    if (count < 0) poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
+    if (count > 0) bytes += count, length -= (size_t)count;
+  }
+  return true;
+}
+
+static void pass_output(init_state *self, int which) {
+  char bytes[1 << 16];
+  ssize_t count = read(self->outputs[which], bytes, sizeof bytes);
+  size_t allowed = count <= 0 ? 0 : (uint64_t)count > self->output_left ? self->output_left : (size_t)count;
+  self->output_left -= allowed;
+  if (count <= 0 || !write_fully(1 + which, bytes, allowed)) {
+    bt_close(&self->outputs[which]);
+    close(1 + which);
+  } else if (allowed < (size_t)count) {
+    self->exit = (bt_exit){BT_END_OUTPUT, 128 + SIGKILL, SIGKILL};
+    self->ended = true;
+    bt_close(&self->outputs[0]);
+    bt_close(&self->outputs[1]);
+  }
+}
+
+static bt_exit exit_of(int status, const struct rusage *used, uint64_t cpu_seconds) {
+  if (WIFEXITED(status)) return (bt_exit){BT_END_EXITED, WEXITSTATUS(status), 0};
+  int signal = WTERMSIG(status);
+  bool spent = cpu_seconds && (signal == SIGXCPU ||
+                               (uint64_t)(used->ru_utime.tv_sec + used->ru_stime.tv_sec) >= cpu_seconds);
+  return (bt_exit){spent ? BT_END_TIME : BT_END_SIGNALLED, 128 + signal, signal};
+}
+
+static void reap(init_state *self, int signals) {
+  struct signalfd_siginfo signal;
+  if (read(signals, &signal, sizeof signal) < 0) return;
+  int status;
+  struct rusage used;
+  for (pid_t child; (child = wait4(-1, &status, WNOHANG, &used)) > 0;) {
+    if (child != self->command) continue;
+    self->exit = exit_of(status, &used, self->launch->limits.cpu_seconds);
+    self->ended = true;
+  }
+}
+
+static void hear_supervisor(init_state *self) {
+  bt_message message;
+  if (!bt_message_receive(self->supervisor, &message, NULL))
+    self->ended = true;
+  else if (message.kind == BT_MESSAGE_SIGNAL)
+    kill(self->command, message.number);
+}
+
+static void attend(init_state *self, int signals) {
+  while (!self->ended) {
+    struct pollfd watched[] = {{self->outputs[0], POLLIN, 0},
+                               {self->outputs[1], POLLIN, 0},
+                               {self->supervisor, POLLIN, 0},
+                               {signals, POLLIN, 0}};
+    if (poll(watched, BT_COUNT(watched), -1) < 0) continue;
+    for (int i = 0; i < 2; i++)
+      if (watched[i].revents && !self->ended) pass_output(self, i);
+    if (watched[2].revents) hear_supervisor(self);
+    if (watched[3].revents && !self->ended) reap(self, signals);
+  }
+  end_others(self);
+  for (int i = 0; i < 2; i++)
+    while (self->outputs[i] >= 0) pass_output(self, i);
+}
+
+void init_main(request *asked, const cgroups *groups, int supervisor) {
+  const bt_launch *launch = &asked->launch;
+  report_to(supervisor);
+  prctl(PR_SET_NAME, "bactrian-init");
+  /* Without a process namespace, init must stay to kill the rest; it sees the socket close instead. */
+  prctl(launch->namespaces ? PR_SET_PDEATHSIG : PR_SET_CHILD_SUBREAPER, launch->namespaces ? SIGKILL : 1);
+  if (!launch->shares_terminal && setsid() < 0) give_up("cannot start a session");
+  await_go(supervisor);
+
+  if (launch->namespaces) {
+    if (!launch->host_network && !launch->jail) raise_loopback();
+    mounts_build(asked, supervisor);
+    for (size_t i = asked->mount_count; i < asked->count; i++)
+      if (asked->entries[i].tag == BT_ENTRY_PORT) listen_for_proxy(asked->entries[i].text, supervisor);
+  }
+  int ruleset = landlock_build(asked);
+  prctl(PR_SET_DUMPABLE, 0);
+
+  sigset_t children;
+  sigemptyset(&children);
+  sigaddset(&children, SIGCHLD);
+  int signals = signalfd(-1, &children, SFD_CLOEXEC);
+  if (signals < 0) give_up("cannot watch for signals");
+  init_state self = {.launch = launch, .supervisor = supervisor, .output_left = launch->limits.output};
+  start_command(&self, asked, groups, ruleset);
+  attend(&self, signals);
+  bt_message_send(supervisor, &(bt_message){.kind = BT_MESSAGE_ENDED, .exit = self.exit}, -1);
+  _exit(0);
+}

@@ -1,0 +1,76 @@
+/* The launcher: a small static program that the library embeds. sandbox/launch.h shows its three processes.
+ *
+ * A step of the set-up that fails calls give_up, so the command never starts with a layer missing. */
+#ifndef BT_SANDBOX_PROGRAM_LAUNCHER_H
+#define BT_SANDBOX_PROGRAM_LAUNCHER_H
+
+#include "sandbox/launch.h"
+#include "sandbox/tree.h"
+
+/* request.c */
+typedef struct {
+  bt_launch launch;
+  bt_entry *entries; /* the mounts come first */
+  size_t count, mount_count;
+  int *roots; /* for each mount, a descriptor of it or -1; each process fills in those that it needs */
+} request;
+
+void request_read(request *out);
+const char *request_text(const request *asked, bt_entry_tag tag); /* the first, or NULL */
+char **request_list(const request *asked, bt_entry_tag tag);      /* all of them, ending with NULL */
+/* The innermost mount that is `path` or holds it, or NULL. */
+const bt_entry *request_mount_of(const request *asked, const char *path);
+const bt_entry *request_mount_at(const request *asked, const char *path);
+
+void report_to(int socket); /* where give_up sends its message */
+/* Reports the failure, with the text of errno unless that is 0, and exits. */
+_Noreturn void give_up(const char *format, ...) BT_PRINTF(1, 2);
+void *allocate(size_t count, size_t size);
+bool write_text(int folder, const char *name, const char *text);
+/* Closes every descriptor from `first` to `last`. */
+void close_between(unsigned first, unsigned last);
+
+/* cgroup.c: limits on the whole sandbox, where this user may make cgroups. */
+enum { CGROUP_PROCESSES, CGROUP_MEMORY, CGROUP_CPU, CGROUP_KINDS };
+typedef struct {
+  struct {
+    char *path; /* NULL where there is none */
+    int folder, members;
+    bool unified;
+  } of[CGROUP_KINDS];
+} cgroups;
+
+void cgroups_make(const request *asked, cgroups *out);
+void cgroups_join(const cgroups *groups);
+uint64_t cgroups_cpu_seconds(const cgroups *groups);
+bool cgroups_ran_out_of_memory(const cgroups *groups);
+void cgroups_remove(cgroups *groups);
+
+/* identity.c */
+bool map_identities(pid_t process); /* from outside its user namespace */
+void become_nested_root(void);
+void drop_capabilities(void);
+_Noreturn void give_up_on_namespaces(const char *step);
+
+/* init.c */
+_Noreturn void init_main(request *asked, const cgroups *groups, int supervisor);
+/* Kills and reaps every descendant, where there is no process namespace to do it. */
+void kill_descendants(void);
+
+/* mounts.c: builds the file system, and fills in asked->roots. */
+void mounts_build(request *asked, int supervisor);
+
+/* landlock.c: a ruleset for the command, or -1 where none was asked for. */
+int landlock_build(const request *asked);
+
+/* command.c: the last steps, in the command's own process. */
+_Noreturn void command_main(const request *asked, const cgroups *groups, int ruleset, int supervisor);
+
+/* sweep.c: sets aside the protected paths that the command made, and adds notes to `report`. */
+void sweep(request *asked, bt_message *report);
+
+/* harmless.c: whether something new in a repository is only what git itself would put there. */
+bool git_hooks_are_harmless(int folder, const char *name);
+bool git_config_is_harmless(int folder, const char *name);
+bool git_common_is_harmless(int folder, const char *name);
+#endif

@@ -1,0 +1,99 @@
+/* Reading the request, and what all three processes use to report a failure. */
+#include "sandbox/program/launcher.h"
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+static int report_socket = BT_FD_CONTROL;
+
+void report_to(int socket) { report_socket = socket; }
+
+void give_up(const char *format, ...) {
+  int cause = errno;
+  bt_message message = {.kind = BT_MESSAGE_FAILED};
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message.text, sizeof message.text - 256, format, arguments);
+  va_end(arguments);
+  if (cause) snprintf(message.text + strlen(message.text), 255, ": %s", strerror(cause));
+  message.length = strlen(message.text);
+  bt_message_send(report_socket, &message, -1);
+  exit(1);
+}
+
+void *allocate(size_t count, size_t size) {
+  void *memory = calloc(count + 1, size);
+  if (!memory) give_up("cannot allocate memory");
+  return memory;
+}
+
+bool write_text(int folder, const char *name, const char *text) {
+  BT_AUTO_FD int file = openat(folder, name, O_WRONLY | O_CLOEXEC);
+  return file >= 0 && write(file, text, strlen(text)) == (ssize_t)strlen(text);
+}
+
+void close_between(unsigned first, unsigned last) {
+  if (first > last || syscall(SYS_close_range, first, last, 0) == 0) return;
+  BT_AUTO_FD int folder = open("/proc/self/fd", O_RDONLY | O_DIRECTORY);
+  BT_AUTO(bt_listing_free) bt_listing listing = {0};
+  if (folder < 0 || !bt_listing_read(&listing, folder)) give_up("cannot close inherited descriptors");
+  BT_EACH_ENTRY(entry, &listing) {
+    unsigned long number = strtoul(entry->d_name, NULL, 10);
+    if (number >= first && number <= last && (int)number != folder) close((int)number);
+  }
+}
+
+static const char *read_entry(const char *at, bt_entry *out) {
+  out->tag = (bt_entry_tag)*at++;
+  out->text = at;
+  out->detail = at + strlen(at) + 1;
+  return out->detail + strlen(out->detail) + 1;
+}
+
+void request_read(request *out) {
+  struct stat facts;
+  if (fstat(BT_FD_REQUEST, &facts) != 0) give_up("cannot read the request");
+  const char *bytes = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, BT_FD_REQUEST, 0);
+  if (bytes == MAP_FAILED) give_up("cannot read the request");
+  close(BT_FD_REQUEST);
+  *out = (request){0};
+  memcpy(&out->launch, bytes, sizeof out->launch);
+
+  const char *start = bytes + sizeof out->launch, *end = bytes + facts.st_size;
+  bt_entry entry;
+  for (const char *at = start; at < end; out->count++) {
+    at = read_entry(at, &entry);
+    out->mount_count += bt_entry_is_mount(entry.tag);
+  }
+  out->entries = allocate(out->count, sizeof *out->entries);
+  out->roots = allocate(out->mount_count, sizeof *out->roots);
+  memset(out->roots, -1, out->mount_count * sizeof *out->roots);
+  size_t mounts = 0, others = out->mount_count;
+  for (const char *at = start; at < end;) {
+    at = read_entry(at, &entry);
+    out->entries[bt_entry_is_mount(entry.tag) ? mounts++ : others++] = entry;
+  }
+}
+
+const char *request_text(const request *asked, bt_entry_tag tag) {
+  for (size_t i = 0; i < asked->count; i++)
+    if (asked->entries[i].tag == tag) return asked->entries[i].text;
+  return NULL;
+}
+
+char **request_list(const request *asked, bt_entry_tag tag) {
+  char **list = allocate(asked->count, sizeof *list), **next = list;
+  for (size_t i = 0; i < asked->count; i++)
+    if (asked->entries[i].tag == tag) *next++ = (char *)asked->entries[i].text;
+  return list;
+}
+
+const bt_entry *request_mount_at(const request *asked, const char *path) {
+  return bt_mount_at(asked->entries, asked->mount_count, path);
+}
+
+const bt_entry *request_mount_of(const request *asked, const char *path) {
+  return bt_mount_of(asked->entries, asked->mount_count, path);
+}
