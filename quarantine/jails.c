@@ -24,7 +24,9 @@ static const char *const server_calls[] = {
     "brk", "mmap", "mremap", "munmap", "mprotect", "madvise",
     /* Threads. The jail allows `clone` for nothing else. */
     "clone", "exit", "futex", "arch_prctl", "set_tid_address", "set_robust_list", "rseq", "sched_yield",
-    "sched_getaffinity", "rt_sigaction", "rt_sigprocmask", "rt_sigreturn", "restart_syscall",
+    "sched_getaffinity", "sched_setaffinity", "rt_sigaction", "rt_sigprocmask", "rt_sigreturn",
+    "restart_syscall",
+    "tgkill", /* for abort(); it has a process namespace to itself */
     /* Time, and facts about itself. */
     "clock_gettime", "clock_nanosleep", "nanosleep", "gettimeofday", "time", "getrandom", "getpid", "gettid",
     "getuid", "geteuid", "getgid", "getegid", "prlimit64", "getrusage", "sysinfo", "uname",
@@ -35,7 +37,7 @@ static const char *const server_calls[] = {
 /* The server or its OpenMP runtime tries these, and manages without them. */
 static const char *const server_failing_calls[] = {
     "ioctl", "prctl", "unlink", "unlinkat", "mkdir", "mkdirat", "ftruncate", "statfs", "faccessat2", "mlock",
-    "sched_setaffinity", "sched_setscheduler", "setpriority", "getcpu", "get_mempolicy", "mbind", "membarrier",
+    "sched_setscheduler", "setpriority", "getcpu", "get_mempolicy", "mbind", "membarrier",
     NULL};
 /* clang-format on */
 

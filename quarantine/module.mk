@@ -6,3 +6,8 @@ $(BUILD)/bactrian-reader: $(call plain_objects_of,$(READER_SOURCES))
 	@$(CC) -static-pie -s $(PLAIN_LDFLAGS) $^ $(LIBS) -o $@
 
 $(BUILD)/obj/quarantine/broker.o: $(BUILD)/bactrian-reader
+
+BENCHMARKS += bench-reader
+.PHONY: bench-reader
+bench-reader: $(BUILD)/tests/model-driver
+	$(PYTHON) bench/reader.py

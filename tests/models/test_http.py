@@ -1,0 +1,105 @@
+"""The HTTP client, against servers on loopback."""
+
+import json
+import threading
+import time
+from email.utils import formatdate
+
+import pytest
+
+from tests.support.model_driver import Driver
+from tests.support.models import READER, Http, ScriptedModels
+
+BODY = json.dumps({"model": READER})
+
+
+def serving(*replies):
+    return ScriptedModels(answers=replies)
+
+
+def test_headers_and_body_go_both_ways_on_one_connection(driver):
+    with serving(Http(418, "tea", {"X-Kind": "green ", "x-kind": "black"})) as server:
+        for _ in range(2):
+            reply = driver.value("http", url=server.url, body=BODY, headers={"X-Cup": "large", "X-Empty": ""})
+    first, second = server.reader_requests
+    assert (reply["code"], reply["body"], reply["headers"]["x-kind"]) == (418, "tea", "green, black")
+    assert (first.headers["x-cup"], first.headers["x-empty"]) == ("large", "")
+    assert first.port == second.port
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        {"headers": {"X-A": "secret\r\nX-B: 1"}},
+        {"headers": {"X-A": "secret\n"}},
+        {"headers": {"X-A": "secret\0"}},
+        {"headers": {"X-A: secret\r\nX-B": "1"}},
+        {"method": "GET / HTTP/1.1\r\nX-B: secret"},
+    ],
+)
+def test_text_cannot_add_a_header(driver, order):
+    with serving(Http(200)) as server:
+        assert "secret" not in driver.error("http", "tool", url=server.url, body=BODY, **order)
+    assert not server.reader_requests
+
+
+def test_only_http_is_spoken(driver, tmp_path):
+    (tmp_path / "file").write_text("text")
+    assert "http://" in driver.error("http", "tool", url=(tmp_path / "file").as_uri())
+
+
+def test_loopback_never_goes_through_a_proxy():
+    with serving(Http(200, "direct")) as server, serving(Http(200, "proxied")) as proxy:
+        address = proxy.url.removesuffix("/v1")
+        with Driver(http_proxy=address, ALL_PROXY=address, no_proxy="", NO_PROXY="") as driver:
+            for host in ("127.0.0.1", "localhost", "127.1"):
+                url = server.url.replace("127.0.0.1", host)
+                assert driver.value("http", url=url, body=BODY)["body"] == "direct"
+
+
+def test_a_body_is_capped(driver):
+    with serving(Http(200, "x" * 1000)) as server:
+        assert len(driver.value("http", url=server.url, body=BODY, max_body=1000)["body"]) == 1000
+        assert "larger than 999" in driver.error("http", "tool", url=server.url, body=BODY, max_body=999)
+
+
+def test_a_stream_can_be_left_before_its_end(driver):
+    with serving(Http(200, "start", {"Content-Length": 1000})) as server:
+        assert driver.value("http", url=server.url, body=BODY, stop=True)["body"] == "start"
+        driver.error("http", "limit", url=server.url, body=BODY, deadline_ms=100)
+
+
+def test_a_refused_address_is_not_dialled_even_with_a_connection_open(driver):
+    with serving(Http(200)) as server:
+        driver.value("http", url=server.url, body=BODY)
+        assert "refused an address" in driver.error("http", "tool", url=server.url, body=BODY, refuse=True)
+    assert len(server.reader_requests) == 1
+
+
+def test_a_deadline_ends_a_silent_request(driver):
+    release = threading.Event()
+    with ScriptedModels(answers=lambda _: release.wait()) as server:
+        driver.error("http", "limit", url=server.url, body=BODY, deadline_ms=50)
+        release.set()
+
+
+@pytest.mark.parametrize(
+    ("headers", "wait"),
+    [
+        ({}, -1),
+        ({"Retry-After": "2"}, 2000),
+        ({"Retry-After": "1.25"}, 1250),
+        ({"Retry-After": "2", "retry-after-ms": "30.5"}, 30),
+        ({"Retry-After": "soon"}, -1),
+        ({"Retry-After": "9" * 30}, 86_400_000),
+        ({"Retry-After": "Wed, 21 Oct 2015 07:28:00 GMT"}, 0),
+    ],
+)
+def test_the_wait_that_a_server_asks_for(driver, headers, wait):
+    with serving(Http(429, "", headers)) as server:
+        assert driver.value("http", url=server.url, body=BODY)["retry_after"] == wait
+
+
+def test_a_wait_given_as_a_date(driver):
+    with serving(Http(429, "", {"Retry-After": formatdate(time.time() + 600, usegmt=True)})) as server:
+        assert 500_000 < driver.value("http", url=server.url, body=BODY)["retry_after"] <= 600_000
