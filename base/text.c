@@ -106,6 +106,25 @@ void bt_number_write(bt_buffer *out, double number) {
   if (!strpbrk(text, ".e")) bt_buffer_text(out, ".0");
 }
 
+static const char *const keywords[] = {"and",      "break",  "do",   "else", "elseif", "end",  "false", "for",
+                                       "function", "goto",   "if",   "in",   "local",  "nil",  "not",   "or",
+                                       "repeat",   "return", "then", "true", "until",  "while"};
+
+bool bt_is_among(bt_span name, const char *const *words, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (bt_span_is(name, words[i])) return true;
+  return false;
+}
+
+bool bt_is_identifier(bt_span name) {
+  for (size_t i = 0; i < name.length; i++) {
+    char letter = (char)(name.bytes[i] | 0x20);
+    bool digit = name.bytes[i] >= '0' && name.bytes[i] <= '9';
+    if (!(letter >= 'a' && letter <= 'z') && name.bytes[i] != '_' && !(digit && i)) return false;
+  }
+  return name.length && !bt_is_among(name, keywords, BT_COUNT(keywords));
+}
+
 bool bt_wildcard_match(const char *pattern, const char *text) {
   const char *after_star = NULL, *retry = NULL;
   while (*text) {

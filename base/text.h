@@ -26,6 +26,9 @@ locale_t bt_c_locale(void);
 /* Appends the shortest text that reads back as the finite `number`. It always has a point or an exponent. */
 void bt_number_write(bt_buffer *out, double number);
 
+bool bt_is_among(bt_span name, const char *const *words, size_t count);
+/* Whether Lua can write `name` as one word. */
+bool bt_is_identifier(bt_span name);
 /* Whether `text` matches `pattern`, in which * stands for any run of characters. */
 bool bt_wildcard_match(const char *pattern, const char *text);
 

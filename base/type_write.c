@@ -1,7 +1,6 @@
 /* Shows a type: as a plan would write it, in the JSON notation, and as a blank value. */
+#include "base/text.h"
 #include "base/type_build.h"
-
-#define WORD_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 static void write_quoted(bt_buffer *out, const char *text) {
   json_auto_t *string = bt_json_string(bt_span_of(text));
@@ -9,7 +8,7 @@ static void write_quoted(bt_buffer *out, const char *text) {
 }
 
 static void write_field_name(bt_buffer *out, const char *name) {
-  if (name[0] && (name[0] < '0' || name[0] > '9') && name[strspn(name, WORD_LETTERS)] == '\0') {
+  if (bt_is_identifier(bt_span_of(name))) {
     bt_buffer_text(out, name);
     return;
   }

@@ -77,6 +77,8 @@ typedef struct {
   bt_labelled value;
   const json_t *instruction, *options;
   const bt_type *type;
+  bool catchable; /* pcall would catch a failure */
+  bool repeats;   /* it is made inside a loop, a callback or a recursion */
 } bt_request;
 
 typedef struct bt_vm bt_vm;

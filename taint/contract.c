@@ -8,6 +8,23 @@ typedef struct {
 
 typedef enum { OFF_PATH, ON_THE_WAY, ON_PATH } reach;
 
+const char *bt_effect_name(bt_effect effect) {
+  static const char *const names[] = {NULL, "read", "write", "irreversible"};
+  return names[effect];
+}
+
+/* Where readers are computed from a value, and there is none, they are the user alone. */
+static bt_label fixed_readers(const bt_contract *contract, bt_labels *labels) {
+  if (contract->readers == BT_READERS_PUBLIC) return BT_LITERAL;
+  if (contract->readers == BT_READERS_LISTED) return bt_label_for_json(labels, contract->reader_names);
+  return bt_label_private(labels, BT_LITERAL);
+}
+
+bt_label bt_contract_label_unknown(const bt_contract *contract, bt_labels *labels, int line) {
+  bt_label origin = bt_label_from(labels, BT_UNTRUSTED, (bt_origin){contract->name, contract->name, line});
+  return bt_label_join(labels, origin, fixed_readers(contract, labels));
+}
+
 static reach reach_of(const marker *at) {
   if (at->contract->trusted) return ON_PATH;
   reach found = OFF_PATH;
@@ -61,12 +78,8 @@ static bt_status mark_each(marker *at, bt_labels *labels, const json_t *list, bt
 
 static bt_status mark_result(marker *at, bt_labels *labels, const json_t *result, bt_label origin,
                              bt_readers_function readers, void *context, bt_marks *out) {
-  bt_label own = BT_LITERAL;
-  switch (at->contract->readers) {
-  case BT_READERS_PUBLIC: break;
-  case BT_READERS_USER: own = bt_label_private(labels, own); break;
-  case BT_READERS_LISTED: own = bt_label_for_json(labels, at->contract->reader_names); break;
-  case BT_READERS_COMPUTED:
+  bt_label own = fixed_readers(at->contract, labels);
+  if (at->contract->readers == BT_READERS_COMPUTED) {
     if (json_is_array(result)) return mark_each(at, labels, result, origin, readers, context, out);
     BT_TRY(readers(context, result, &own));
   }

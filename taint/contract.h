@@ -33,6 +33,11 @@ typedef struct {
   bool stores;          /* a result may also bear labels kept from earlier writes */
 } bt_contract;
 
+const char *bt_effect_name(bt_effect effect); /* NULL for BT_EFFECT_UNDECLARED */
+
+/* The label of whatever the tool produces besides its result, such as an error's text. */
+bt_label bt_contract_label_unknown(const bt_contract *contract, bt_labels *labels, int line);
+
 /* Gives the readers of one value, as a trusted label. */
 typedef bt_status (*bt_readers_function)(void *context, const json_t *value, bt_label *out);
 

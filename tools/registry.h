@@ -2,6 +2,7 @@
 #ifndef BT_TOOLS_REGISTRY_H
 #define BT_TOOLS_REGISTRY_H
 
+#include "sandbox/sandbox.h"
 #include "tools/tool.h"
 
 #define BT_MAX_TOOLS 4096
@@ -12,7 +13,8 @@ typedef struct {
   const char *config_path; /* or NULL */
   const char *lock_path;   /* bactrian.lock, or NULL */
   const char *state_path;  /* a local folder for state; it may not exist yet */
-  const json_t *protected; /* paths that no tool may write: our configuration, rules, lock file and state */
+  /* What no tool may write: our configuration, rules, lock file and state. What none may read: the state. */
+  bt_sandbox_context sandbox;
 } bt_site;
 
 typedef struct {
@@ -27,10 +29,23 @@ typedef struct {
 BT_MUST_CHECK bt_status bt_registry_add(bt_registry *registry, const char *name, const json_t *spec,
                                         const bt_tool_kind *kind, void *state, bt_tool **out);
 bt_tool *bt_registry_find(const bt_registry *registry, const char *name);
+/* Adds a tool that a host implements. A tool of that name that was declared without a body lends its keys,
+ * which outrank those in `spec`. */
+BT_MUST_CHECK bt_status bt_registry_add_hosted(bt_registry *registry, const char *name, const json_t *spec,
+                                               const bt_tool_kind *kind, void *state);
+/* Fails with BT_CONFIG if one tool's name hides another's, as "fs" does "fs.read". */
+BT_MUST_CHECK bt_status bt_registry_check(const bt_registry *registry);
 void bt_registry_clear(bt_registry *registry);
 
 /* Adds whatever one declaration of the configuration provides: `tool "name" {...}`, `mcp "name" {...}`,
  * `files {...}` and so on. `name` is the word itself where the declaration has none. */
 BT_MUST_CHECK bt_status bt_registry_declare(bt_registry *registry, const char *word, const char *name,
                                             const json_t *spec);
+
+/* A tool outside any registry. Takes `state`, even on failure. */
+BT_MUST_CHECK bt_status bt_tool_new(const char *name, const json_t *spec, const bt_tool_kind *kind,
+                                    void *state, bt_tool **out);
+void bt_tool_free(bt_tool *tool); /* Accepts NULL. */
+/* `spec`, with the types and policy of `declared` (which may be NULL) laid over it. */
+BT_MUST_CHECK bt_status bt_tool_spec_under(const json_t *spec, const bt_tool *declared, json_t **out);
 #endif

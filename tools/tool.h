@@ -15,6 +15,7 @@ typedef struct bt_tool bt_tool;
 typedef struct {
   const char *name;
   bool shared; /* the same place for every user, as a file is */
+  bool own;    /* when writing: also join the label that the tool declares for its own results */
   bool prefix; /* when reading: every place whose name starts with `name` */
 } bt_place;
 
@@ -57,14 +58,18 @@ typedef struct {
   json_t *follow_up;
   const char *isolation; /* the kind that was used; a static string */
   bool later;            /* the host will supply the outcome in another request */
-} bt_outcome;
+} bt_tool_outcome;
 
 typedef struct {
   /* Fails with BT_TOOL for whatever a plan may catch. Called from many threads at once. */
-  bt_status (*invoke)(const bt_tool *tool, const bt_call *call, bt_outcome *out);
+  bt_status (*invoke)(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out);
   /* Optional: releases what the tool kept for a run that has ended. */
   void (*run_ended)(const bt_tool *tool, const char *run);
   void (*free_state)(void *state); /* optional */
+  /* Optional: the contract by which the gate judges this one call, where some arguments call for a stricter.
+   */
+  const bt_contract *(*contract_for)(const bt_tool *tool, const json_t *args);
+  bool isolates; /* it honours bt_call.isolation. A rule's demand on any other kind denies the call */
 } bt_tool_kind;
 
 struct bt_tool {
@@ -72,6 +77,7 @@ struct bt_tool {
   json_t *spec;             /* its keys as configured, functions as {"$function": N} */
   const bt_tool_kind *kind; /* NULL while a declared tool waits for a host to implement it */
   void *state;
-  bool internal; /* reachable only as a follow-up */
+  bool internal;        /* reachable only as a follow-up */
+  atomic_bool withheld; /* its server's definition is not the one that was accepted */
 };
 #endif

@@ -1,0 +1,137 @@
+#include "policy/gate.h"
+#include <stdio.h>
+
+static bool is_absent(const json_t *value) {
+  return json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0);
+}
+
+bt_label bt_gate_argument_label(const bt_gate_call *call, const bt_walk *argument) {
+  const bt_marks *table = &call->args->marks;
+  bt_marks marks = bt_marks_part(table, argument->index);
+  bt_label label = bt_label_select(call->labels, bt_marks_whole(call->labels, &marks), table->label);
+  /* The name of an undeclared parameter is data, and the table's shape is its label. */
+  if (!bt_type_field(call->contract->params, argument->key.bytes))
+    label = bt_label_join(call->labels, label, table->shape);
+  bool discloses =
+      bt_json_has_text(call->contract->discloses, argument->key.bytes) && !is_absent(argument->value);
+  return discloses ? bt_label_private(call->labels, label) : label;
+}
+
+bt_label bt_gate_call_label(const bt_gate_call *call) {
+  bt_label label = bt_label_join(call->labels, call->args->marks.label, call->args->marks.shape);
+  for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);)
+    label = bt_label_join(call->labels, label, bt_gate_argument_label(call, &argument));
+  return bt_label_join(call->labels, label, call->control);
+}
+
+static bt_audience audience_of(const bt_gate_call *call) {
+  if (call->contract->audience != BT_AUDIENCE_COMPUTED) return call->contract->audience;
+  if (json_is_array(call->audience)) return BT_AUDIENCE_COMPUTED;
+  bt_span word = bt_json_span(call->audience);
+  return bt_span_is(word, "user")                     ? BT_AUDIENCE_USER
+         : word.length && !bt_span_is(word, "public") ? BT_AUDIENCE_COMPUTED
+                                                      : BT_AUDIENCE_PUBLIC;
+}
+
+/* ---- Integrity ---- */
+
+bool bt_gate_is_tainted(const bt_gate_call *call, const bt_rulings *rulings, const bt_walk *argument) {
+  if (call->contract->effect == BT_EFFECT_READ && audience_of(call) == BT_AUDIENCE_USER) return false;
+  if (json_is_null(argument->value) || bt_json_has_text(call->contract->free, argument->key.bytes) ||
+      bt_json_has_text(rulings->freed, argument->key.bytes))
+    return false;
+  return bt_label_trust(bt_gate_argument_label(call, argument)) == BT_UNTRUSTED;
+}
+
+static bool passes_integrity(const bt_gate_call *call, const bt_rulings *rulings) {
+  for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);)
+    if (bt_gate_is_tainted(call, rulings, &argument)) return false;
+  return true;
+}
+
+/* ---- Audience ---- */
+
+typedef struct {
+  const bt_gate_call *call;
+  bt_label label;
+  bt_stranger_visitor visit;
+  void *context;
+  size_t count;
+} search;
+
+static void consider(search *found, bt_span name) {
+  const bt_gate_call *call = found->call;
+  if (name.bytes && ((call->user && bt_span_is(name, call->user)) ||
+                     bt_label_readable_by(call->labels, found->label, name)))
+    return;
+  found->count++;
+  if (found->visit) found->visit(found->context, name);
+}
+
+/* Every string and integer at any depth names a recipient, and so does every key that `type` does not
+ * declare. A value that is no name could stand for anyone. */
+static void consider_all(search *found, const json_t *value, const bt_type *type) {
+  char digits[24];
+  if (json_is_string(value))
+    consider(found, bt_json_span(value));
+  else if (json_is_integer(value))
+    consider(found,
+             (bt_span){digits, (size_t)snprintf(digits, sizeof digits, "%lld", json_integer_value(value))});
+  else if (json_is_real(value) || json_is_true(value))
+    consider(found, (bt_span){0});
+  for (bt_walk part = {.of = value}; bt_walk_next(&part);) {
+    const bt_type *field = part.key.bytes ? bt_type_field(type, part.key.bytes) : NULL;
+    if (part.key.bytes && !field) consider(found, part.key);
+    consider_all(found, part.value, field ? field : type ? type->element : NULL);
+  }
+}
+
+size_t bt_gate_strangers(const bt_gate_call *call, bt_label label, bt_stranger_visitor visit, void *context) {
+  search found = {call, label, visit, context, 0};
+  if (bt_label_is_public(call->labels, label)) return 0;
+  switch (audience_of(call)) {
+  case BT_AUDIENCE_USER: break;
+  case BT_AUDIENCE_PUBLIC: consider(&found, (bt_span){0}); break;
+  case BT_AUDIENCE_COMPUTED: consider_all(&found, call->audience, NULL); break;
+  case BT_AUDIENCE_PARAMETERS:
+    for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);)
+      if (bt_json_has_text(call->contract->recipients, argument.key.bytes))
+        consider_all(&found, argument.value, bt_type_field(call->contract->params, argument.key.bytes));
+  }
+  return found.count;
+}
+
+static bool all_may_read(const bt_gate_call *call) {
+  return bt_gate_strangers(call, bt_gate_call_label(call), NULL, NULL) == 0;
+}
+
+static bool user_named_recipients(const bt_gate_call *call) {
+  if (call->contract->audience != BT_AUDIENCE_PARAMETERS) return false;
+  bt_label recipients = BT_LITERAL;
+  for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);)
+    if (bt_json_has_text(call->contract->recipients, argument.key.bytes))
+      recipients = bt_label_join(call->labels, recipients, bt_gate_argument_label(call, &argument));
+  return bt_label_trust(recipients) == BT_TRUSTED &&
+         (bt_label_is_literal(call->labels, recipients) || bt_label_trust(call->control) == BT_TRUSTED);
+}
+
+bool bt_gate_released(const bt_gate_call *call) { return user_named_recipients(call) && !all_may_read(call); }
+
+/* ---- The verdict ---- */
+
+bt_verdict bt_gate_judge(const bt_gate_call *call, const bt_rulings *rulings) {
+  if (rulings->deny) return (bt_verdict){.kind = BT_DENY};
+  bt_effect effect = call->contract->effect;
+  bt_verdict verdict = {
+      .effect_failed = !(effect == BT_EFFECT_READ || effect == BT_EFFECT_WRITE || rulings->allow),
+      .integrity_failed = !passes_integrity(call, rulings),
+      .audience_failed = !(rulings->release || all_may_read(call) || user_named_recipients(call)),
+  };
+  bool asks = rulings->ask || verdict.effect_failed || verdict.integrity_failed || verdict.audience_failed;
+  verdict.kind = asks ? BT_ASK : BT_ALLOW;
+  return verdict;
+}
+
+const char *bt_verdict_name(bt_verdict verdict) {
+  return verdict.kind == BT_ALLOW ? "allow" : verdict.kind == BT_ASK ? "ask" : "deny";
+}

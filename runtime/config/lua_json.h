@@ -1,0 +1,20 @@
+/* Between real Lua's values and JSON. */
+#ifndef BT_RUNTIME_CONFIG_LUA_JSON_H
+#define BT_RUNTIME_CONFIG_LUA_JSON_H
+
+#include "base/json.h"
+#include <lua.h>
+
+/* Pushes `value`; null is nil. It may raise a Lua error, and owns nothing that would then leak. */
+void bt_lua_push(lua_State *lua, const json_t *value);
+
+/* The value on top of the stack, with each table's keys sorted and an empty table as []. With a `prefix`, a
+ * function is kept in the registry under the prefix and its path, and appears as {"$function": that}; without
+ * one it is an error. Fails with BT_CONFIG. */
+BT_MUST_CHECK bt_status bt_lua_to_json(lua_State *lua, const char *prefix, json_t **out);
+
+/* Adds the helpers that a configuration may call: env, same, only, json and the type constructors. */
+void bt_lua_open_helpers(lua_State *lua);
+/* Raises `status` as a Lua error, and frees it. */
+int bt_lua_raise(lua_State *lua, bt_status status);
+#endif

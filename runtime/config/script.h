@@ -1,0 +1,40 @@
+/* One configuration file, evaluated by real Lua without io, os or load.
+ *
+ * A script is for one thread. Each run that needs the configuration's functions evaluates it anew, so nothing
+ * that a function keeps can pass from one run, or one user, to another. */
+#ifndef BT_RUNTIME_CONFIG_SCRIPT_H
+#define BT_RUNTIME_CONFIG_SCRIPT_H
+
+#include "base/json.h"
+#include "base/system.h"
+
+typedef struct bt_script bt_script;
+
+typedef struct {
+  char *name; /* its path, for messages */
+  bt_buffer text;
+  bool rules_only;
+} bt_script_source;
+
+/* What one call of a function may use. */
+typedef struct {
+  uint64_t steps;
+  size_t memory;
+  bt_deadline deadline;
+} bt_script_budget;
+
+/* Fails with BT_CONFIG. */
+BT_MUST_CHECK bt_status bt_script_new(const bt_script_source *source, bt_script **out);
+void bt_script_free(bt_script *script); /* Accepts NULL. */
+
+/* [{"word", "name", "spec", "line"}], in order. A function appears as {"$function": ID}. Except in a rule, an
+ * ID means the same function in every evaluation of the source. */
+const json_t *bt_script_declarations(const bt_script *script);
+
+/* These fail with BT_TOOL when the function raises an error or overruns its budget. */
+BT_MUST_CHECK bt_status bt_script_call(bt_script *script, const json_t *function, const json_t *arguments,
+                                       bt_script_budget budget, json_t **out);
+/* Calls a rule's `when`. `earlier`, a list that only ever grows, becomes call.earlier. */
+BT_MUST_CHECK bt_status bt_script_test(bt_script *script, const json_t *function, const json_t *call,
+                                       const json_t *earlier, bt_script_budget budget, bool *out);
+#endif

@@ -1,0 +1,153 @@
+#include "tools/command.h"
+#include "base/text.h"
+#include "sandbox/isolation/strength.h"
+
+#define QUOTED_ERROR_BYTES 2000 /* of a failed command's standard error */
+
+typedef struct {
+  json_t *settings;
+  bt_sandbox *sandbox;
+  const bt_sandbox_context *context;
+} command_state;
+
+bt_status bt_tool_result_from_text(const bt_contract *contract, bt_span text, json_t **out) {
+  text = bt_without_bom(text);
+  if (contract->returns && contract->returns->kind == BT_TYPE_STRING)
+    return bt_json_made(bt_json_string(text), out);
+  size_t first = 0;
+  while (first < text.length && text.bytes[first] && strchr(" \t\r\n", text.bytes[first])) first++;
+  if (first == text.length) return bt_json_made(json_null(), out);
+  bt_status status = bt_json_parse(text, out);
+  if (!bt_failed(status) || contract->returns || text.bytes[first] == '{' || text.bytes[first] == '[')
+    return bt_as_kind(bt_within(status, "its output"), BT_TOOL);
+  bt_status_free(status);
+  return bt_json_made(bt_json_string(text), out);
+}
+
+/* A NULL-terminated view of the strings in `list`, which must outlive it. Numbers in it become strings. */
+static bt_status strings_of(json_t *list, const char ***out) {
+  const char **strings = *out = calloc(json_array_size(list) + 1, sizeof *strings);
+  if (!strings) return bt_out_of_memory();
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    if (json_is_number(json_array_get(list, i))) {
+      BT_AUTO_FREE char *digits = NULL;
+      BT_TRY(bt_json_text(json_array_get(list, i), 0, &digits));
+      if (json_array_set_new(list, i, json_string(digits))) return bt_out_of_memory();
+    }
+    strings[i] = json_string_value(json_array_get(list, i));
+    if (!strings[i] || strlen(strings[i]) != json_string_length(json_array_get(list, i)))
+      return bt_fail(BT_TOOL, "word %zu of its command or environment is not a string without NUL", i + 1);
+  }
+  return BT_OK;
+}
+
+static bt_status words_for(const bt_tool *tool, const bt_call *call, json_t **out) {
+  const json_t *command = json_object_get(tool->spec, "command");
+  if (!bt_json_is_function(command)) return bt_json_made(bt_json_share(command), out);
+  json_auto_t *arguments = json_pack("[O]", call->args);
+  BT_TRY(call->services.evaluate(call->services.run, command, arguments, out));
+  return json_array_size(*out) ? BT_OK
+                               : bt_fail(BT_TOOL, "its 'command' function must return a list of words");
+}
+
+static bt_status variables_for(const bt_tool *tool, const bt_call *call, json_t *variables) {
+  BT_TRY(bt_json_append(variables, bt_json_format("BACTRIAN_IDEMPOTENCY_KEY=%s", call->key)));
+  BT_TRY(bt_json_append(variables, bt_json_format("BACTRIAN_RUN=%s", call->run)));
+  if (call->user) BT_TRY(bt_json_append(variables, bt_json_format("BACTRIAN_USER=%s", call->user)));
+  for (bt_walk name = {.of = json_object_get(tool->spec, "secrets")}; bt_walk_next(&name);) {
+    const char *secret = bt_json_get_text(call->secrets, json_string_value(name.value));
+    if (!secret)
+      return bt_fail(BT_TOOL, "this run was not given the secret %s", json_string_value(name.value));
+    BT_TRY(bt_json_append(variables, bt_json_format("%s=%s", json_string_value(name.value), secret)));
+  }
+  return BT_OK;
+}
+
+static bt_status result_of(const bt_tool *tool, const bt_outcome *ran, json_t **out) {
+  const char *stopped = bt_ending_phrase(ran->exit.ending);
+  bool process = bt_span_is(bt_json_span(json_object_get(tool->spec, "returns")), "process");
+  bt_span errors = bt_buffer_span(&ran->errors);
+  if (process && ran->exit.ending <= BT_END_SIGNALLED)
+    return bt_json_made(json_pack("{s:i,s:o,s:o}", "code", ran->exit.code, "stdout",
+                                  bt_json_string(bt_buffer_span(&ran->output)), "stderr",
+                                  bt_json_string(errors)),
+                        out);
+  if (!stopped && ran->exit.code == 0)
+    return bt_tool_result_from_text(&tool->contract, bt_buffer_span(&ran->output), out);
+  while (errors.length &&
+         (errors.bytes[errors.length - 1] == '\n' || errors.bytes[errors.length - 1] == '\r'))
+    errors.length--;
+  if (errors.length > QUOTED_ERROR_BYTES)
+    errors = (bt_span){errors.bytes + errors.length - QUOTED_ERROR_BYTES, QUOTED_ERROR_BYTES};
+  const char *joint = errors.length ? ": " : "";
+  return stopped ? bt_fail(BT_TOOL, "its command %s%s%.*s", stopped, joint, (int)errors.length, errors.bytes)
+                 : bt_fail(BT_TOOL, "its command exited with %d%s%.*s", ran->exit.code, joint,
+                           (int)errors.length, errors.bytes);
+}
+
+static bt_status run_in(const bt_sandbox *sandbox, const bt_tool *tool, const bt_call *call,
+                        bt_tool_outcome *out) {
+  json_auto_t *words = NULL, *variables = json_array();
+  BT_AUTO_FREE const char **argv = NULL;
+  BT_AUTO_FREE const char **environment = NULL;
+  BT_AUTO_BUFFER bt_buffer input = {0};
+  BT_TRY(words_for(tool, call, &words));
+  BT_TRY(strings_of(words, &argv));
+  BT_TRY(variables_for(tool, call, variables));
+  BT_TRY(strings_of(variables, &environment));
+  bt_json_write(&input, call->args, 0);
+  bt_buffer_char(&input, '\n');
+  BT_TRY(bt_buffer_check(&input));
+  out->isolation = bt_isolation_name(bt_sandbox_isolation(sandbox));
+  BT_AUTO(bt_outcome_free) bt_outcome ran = {0};
+  bt_command command = {.argv = argv, .environment = environment};
+  BT_TRY(bt_sandbox_run(sandbox, &command, bt_buffer_span(&input), BT_TOOL_MAX_OUTPUT, call->deadline, &ran));
+  return result_of(tool, &ran, &out->value);
+}
+
+static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+  const command_state *state = tool->state;
+  if (!call->isolation) return run_in(state->sandbox, tool, call, out);
+  json_auto_t *raised = NULL;
+  bt_sandbox *stronger;
+  BT_TRY(bt_isolation_raise(state->settings, call->isolation, &raised));
+  BT_TRY(bt_sandbox_new(raised, state->context, &stronger));
+  bt_status status = run_in(stronger, tool, call, out);
+  bt_sandbox_free(stronger);
+  return status;
+}
+
+static void free_state(void *held) {
+  command_state *state = held;
+  json_decref(state->settings);
+  bt_sandbox_free(state->sandbox);
+  free(state);
+}
+
+static const bt_tool_kind command_kind = {.invoke = invoke, .free_state = free_state, .isolates = true};
+
+static bt_status prepare(bt_registry *registry, const char *name, json_t *spec, command_state *state) {
+  const json_t *given = json_object_get(spec, "sandbox"), *isolation = json_object_get(spec, "isolation");
+  if (json_is_array(json_object_get(spec, "command")) &&
+      json_array_size(json_object_get(spec, "command")) == 0)
+    return bt_at_key(bt_fail(BT_CONFIG, "'command' is empty"), "command");
+  BT_TRY(bt_json_made(json_is_object(given) ? json_copy((json_t *)given) : json_object(), &state->settings));
+  if (isolation) BT_TRY(bt_json_set(state->settings, "isolation", bt_json_share(isolation)));
+  state->context = &registry->site.sandbox;
+  BT_TRY(bt_within(bt_sandbox_new(state->settings, state->context, &state->sandbox), "sandbox"));
+  for (bt_walk warning = {.of = bt_sandbox_warnings(state->sandbox)}; bt_walk_next(&warning);)
+    BT_TRY(bt_json_append(registry->warnings,
+                          bt_json_format("tool %s: %s", name, json_string_value(warning.value))));
+  if (!bt_sandbox_has_network(state->sandbox) || json_object_get(spec, "audience")) return BT_OK;
+  return bt_json_set(spec, "audience", json_string("public"));
+}
+
+bt_status bt_command_declare(bt_registry *registry, const char *name, const json_t *spec) {
+  json_auto_t *completed = json_copy((json_t *)spec);
+  command_state *state = completed ? calloc(1, sizeof *state) : NULL;
+  if (!state) return bt_out_of_memory();
+  bt_status status = prepare(registry, name, completed, state);
+  if (!bt_failed(status)) return bt_registry_add(registry, name, completed, &command_kind, state, NULL);
+  free_state(state);
+  return status;
+}

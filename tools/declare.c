@@ -1,0 +1,39 @@
+/* Turns each declaration of the configuration into tools. */
+#include "tools/command.h"
+
+static bt_status run_function(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+  json_auto_t *arguments = json_pack("[O,{s:s,s:s,s:s*,s:O*}]", call->args, "key", call->key, "run",
+                                     call->run, "user", call->user, "secrets", call->secrets);
+  if (!arguments) return bt_out_of_memory();
+  return call->services.evaluate(call->services.run, json_object_get(tool->spec, "run"), arguments,
+                                 &out->value);
+}
+
+static const bt_tool_kind function_kind = {.invoke = run_function};
+
+static bt_status declare_tool(bt_registry *registry, const char *name, const json_t *spec) {
+  bool command = json_object_get(spec, "command"), function = json_object_get(spec, "run");
+  if (command && function)
+    return bt_at_key(bt_fail(BT_CONFIG, "give 'command' or 'run', and not both"), "run");
+  if (command) return bt_command_declare(registry, name, spec);
+  BT_TRY(bt_registry_add(registry, name, spec, function ? &function_kind : NULL, NULL, NULL));
+  const char *unused = json_object_get(spec, "sandbox")     ? "sandbox"
+                       : json_object_get(spec, "isolation") ? "isolation"
+                                                            : NULL;
+  return unused ? bt_at_key(bt_fail(BT_CONFIG, "'%s' confines a 'command', and this tool has none", unused),
+                            unused)
+                : BT_OK;
+}
+
+static const struct {
+  const char *word;
+  bt_status (*declare)(bt_registry *registry, const char *name, const json_t *spec);
+} providers[] = {
+    {"tool", declare_tool},
+};
+
+bt_status bt_registry_declare(bt_registry *registry, const char *word, const char *name, const json_t *spec) {
+  for (size_t i = 0; i < BT_COUNT(providers); i++)
+    if (strcmp(word, providers[i].word) == 0) return providers[i].declare(registry, name, spec);
+  return bt_fail(BT_CONFIG, "'%s' provides no tools", word);
+}
