@@ -69,14 +69,20 @@ static bool may_be_caught(bt_maybe callee) {
   return false;
 }
 
+static void refuse_to_catch(bt_checker *checker, bt_position at, bt_maybe callee) {
+  const bt_thing *function = bt_maybe_sole(callee);
+  const char *advice = "write `local ok, value = pcall(tool, { ... })` for the one call that may fail, and "
+                       "test for other faults with `if`";
+  if (function && function->signature && strcmp(function->name, "decode") == 0)
+    advice = "call json.decode directly, or read text that may not be JSON with llm.ask and a type";
+  bt_check_error(checker, at, "pcall takes a tool or an llm function, not %s: %s",
+                 callee.kinds & BT_MAY_FUNCTION ? "any other function" : bt_kinds_name(callee.kinds), advice);
+}
+
 bt_maybe_list bt_check_protected_call(bt_checker *checker, const bt_invocation *call) {
   bt_maybe callee = bt_list_at(call->arguments, 0);
   if (!may_be_caught(callee) && bt_check_never(checker, callee, 0))
-    bt_check_error(
-        checker, call->at->at,
-        "pcall takes a tool or an llm function, not %s: write `local ok, value = pcall(tool, { ... })` "
-        "round the one call that may fail, and test for other faults with `if`",
-        callee.kinds & BT_MAY_FUNCTION ? "any other function" : bt_kinds_name(callee.kinds));
+    refuse_to_catch(checker, call->at->at, callee);
   bt_site *site = bt_check_site(checker, call->at, call->callee);
   if (site && !site->source)
     site->source = bt_source_new(checker, "pcall", call->at->at.line,

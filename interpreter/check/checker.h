@@ -257,7 +257,8 @@ bt_maybe bt_check_items(bt_checker *checker, bt_maybe object);
 bt_maybe bt_check_keys(bt_checker *checker, bt_maybe object);
 bt_bounds bt_check_shape(bt_checker *checker, bt_maybe object);
 void bt_thing_store(bt_checker *checker, bt_thing *table, bt_maybe key, bt_maybe value);
-void bt_check_write(bt_checker *checker, bt_maybe object, bt_maybe key, bt_maybe value);
+/* A write that is `named`, as in a.b = c, relabels only that field. Any other relabels the whole table. */
+void bt_check_write(bt_checker *checker, bt_maybe object, bt_maybe key, bt_maybe value, bool named);
 bt_bounds bt_check_whole(bt_checker *checker, bt_maybe value); /* of all that is in it */
 
 /* data.c: values that have a type. */

@@ -139,7 +139,7 @@ static bt_maybe_list get_raw(bt_checker *checker, const bt_invocation *call) {
 static bt_maybe position(bt_checker *checker, const bt_invocation *call, uint32_t first, uint32_t last) {
   bt_bounds label = bt_bounds_perhaps(bt_check_shape(checker, argument(call, 0)));
   for (uint32_t i = first; i <= last; i++) label = bt_bounds_either(label, argument(call, i).label);
-  return bt_maybe_of(BT_MAY_INTEGER, label);
+  return bt_maybe_of(BT_MAY_INTEGER, bt_bounds_select(BT_BOUNDS_LITERAL, label));
 }
 
 static bt_maybe_list insert(bt_checker *checker, const bt_invocation *call) {
@@ -148,13 +148,13 @@ static bt_maybe_list insert(bt_checker *checker, const bt_invocation *call) {
   if (value.kinds == BT_MAY_NIL) value = (bt_maybe){0};
   if (call->arguments.count < 3 || (argument(call, 2).kinds & BT_MAY_NIL))
     value = bt_maybe_either(checker, value, argument(call, 1));
-  bt_check_write(checker, argument(call, 0), position(checker, call, 1, 2), value);
+  bt_check_write(checker, argument(call, 0), position(checker, call, 1, 2), value, false);
   return bt_list_of(checker, NULL, 0);
 }
 
 static bt_maybe_list remove_item(bt_checker *checker, const bt_invocation *call) {
   bt_maybe at = position(checker, call, 1, 1);
-  bt_check_write(checker, argument(call, 0), at, (bt_maybe){0});
+  bt_check_write(checker, argument(call, 0), at, (bt_maybe){0}, false);
   return one(checker, bt_check_read(checker, argument(call, 0), at, NULL));
 }
 
@@ -162,8 +162,8 @@ static bt_maybe_list move(bt_checker *checker, const bt_invocation *call) {
   bt_maybe from = argument(call, 0), to = argument(call, 4), at = position(checker, call, 1, 4);
   if (to.kinds & BT_MAY_NIL) to = bt_maybe_either(checker, bt_maybe_only(to, BT_MAY_TABLE), from);
   bt_maybe moved = bt_check_read(checker, from, at, NULL);
-  at.label = bt_bounds_either(at.label, moved.label);
-  bt_check_write(checker, to, at, moved);
+  at = bt_maybe_selected(at, bt_bounds_perhaps(moved.label));
+  bt_check_write(checker, to, at, moved, false);
   return one(checker, to);
 }
 
@@ -201,11 +201,11 @@ static bt_maybe call_back(bt_checker *checker, const bt_invocation *call, bt_may
 static bt_maybe_list sort(bt_checker *checker, const bt_invocation *call) {
   bt_maybe item = bt_maybe_only(bt_check_items(checker, argument(call, 0)), BT_MAY_ANYTHING & ~BT_MAY_NIL);
   bt_maybe pair[] = {item, item}, at = position(checker, call, 1, 1);
-  at.label = bt_bounds_either(at.label, item.label);
+  at = bt_maybe_selected(at, bt_bounds_perhaps(item.label));
   bt_maybe order =
       call_back(checker, call, argument(call, 1), (bt_maybe_list){pair, 2, bt_maybe_nil()}, at.label);
-  at.label = bt_bounds_either(at.label, order.label);
-  bt_check_write(checker, argument(call, 0), at, (bt_maybe){0});
+  at = bt_maybe_selected(at, bt_bounds_perhaps(order.label));
+  bt_check_write(checker, argument(call, 0), at, (bt_maybe){0}, false);
   return bt_list_of(checker, NULL, 0);
 }
 

@@ -110,12 +110,16 @@ void bt_thing_store(bt_checker *checker, bt_thing *table, bt_maybe key, bt_maybe
   if (key.kinds & ~told_apart) bt_maybe_grow(checker, &table->others, value);
   bt_maybe_grow(checker, &table->keys, name ? bt_maybe_only(key, ~(unsigned)BT_MAY_STRING) : key);
   /* Which keys there are depends on the value too, because it could have been nil. */
-  bt_bounds_grow(checker, &table->shape, bt_bounds_either(key.label, value.label));
+  bt_bounds_grow(checker, &table->shape, bt_bounds_select(key.label, value.label));
   bt_bounds_grow(checker, &table->raised, key.label);
 }
 
-void bt_check_write(bt_checker *checker, bt_maybe object, bt_maybe key, bt_maybe value) {
-  key.label = bt_bounds_either(key.label, bt_bounds_either(object.label, bt_check_control(checker)));
+void bt_check_write(bt_checker *checker, bt_maybe object, bt_maybe key, bt_maybe value, bool named) {
+  bt_bounds selector = bt_bounds_perhaps(bt_bounds_either(object.label, bt_check_control(checker)));
+  if (named)
+    value = bt_maybe_selected(value, selector);
+  else
+    key = bt_maybe_selected(key, selector);
   for (uint32_t i = 0; i < bt_maybe_count(object); i++) {
     bt_thing *table = table_at(checker, object, i);
     if (!table) continue;

@@ -17,7 +17,8 @@ static void assign(bt_checker *checker, const bt_ast_expression *target, bt_mayb
   bt_maybe object = bt_check_expression(checker, target->index.object);
   if (bt_check_never(checker, object, BT_MAY_TABLE))
     bt_check_error(checker, target->at, "cannot set a field of %s", bt_kinds_name(object.kinds));
-  bt_check_write(checker, object, bt_check_expression(checker, target->index.key), value);
+  bt_check_write(checker, object, bt_check_expression(checker, target->index.key), value,
+                 target->index.key->kind == BT_AST_STRING);
 }
 
 static void walk_assignment(bt_checker *checker, const bt_ast_statement *statement) {

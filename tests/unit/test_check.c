@@ -69,6 +69,7 @@ static void names_and_absent_features_say_what_to_write(void **state) {
       {"xpcall(print, print)", "pcall(tool"},
       {"pcall(function() end)", "pcall takes a tool"},
       {"pcall(mailbox{})", "not a table"},
+      {"pcall(json.decode, '{')", "llm.ask and a type"},
       {"return ('a,b'):split(',')", "gmatch"},
       {"local list = {} list:insert(1)", "table.insert(list, x)"},
       {"mail('a@example.com', 'hi')", "write mail{ to = ..., body = ... }"},
@@ -213,6 +214,9 @@ static void calls_are_previewed(void **state) {
       {"local page = fetch{ url = 'https://example.com' }\npost{ value = page }", "runs"},
       {"local found = resolve{ name = input.ticket }\ntag{ id = found.id }", "runs"},
       {"tag{ id = earlier.found.id }", "runs"},
+      {"local a = { to = 'a@example.com', body = '' } for _, m in ipairs(mailbox{}) do a.body = m.subject "
+       "end\nmail(a)",
+       "runs"},
       {"local found = hash{ text = input.ticket }\ntag{ id = found.id }", "may ask:`id` is guarded"},
       {"mail{ to = llm.ask('?', '', 'email'), body = '' }", "will ask:from llm.ask on line 1"},
       {"mail{ to = input.ticket.from, body = '' }", "will ask:from input.ticket"},
