@@ -35,11 +35,7 @@ static bt_maybe argument(const preview *view, const char *name) {
   bt_span key = bt_span_of(name);
   bt_maybe tables = bt_maybe_only(view->arguments, BT_MAY_TABLE);
   bt_maybe value = bt_check_read(view->checker, tables, bt_maybe_of(BT_MAY_STRING, BT_BOUNDS_LITERAL), &key);
-  bt_thing *table = bt_maybe_sole(tables);
-  if (table && table->expression && !table->written && !table->others.kinds &&
-      !bt_thing_member(view->checker, table, key))
-    return (bt_maybe){0};
-  return value;
+  return value.kinds == BT_MAY_NIL ? (bt_maybe){0} : value;
 }
 
 static bool holds_untrusted(const bt_checker *checker, bt_maybe value) {
