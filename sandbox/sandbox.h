@@ -38,7 +38,8 @@ const json_t *bt_sandbox_writable(const bt_sandbox *sandbox);
 bool bt_sandbox_can_write(const bt_sandbox *sandbox);
 /* True if it may reach any host, or any Unix socket outside. */
 bool bt_sandbox_has_network(const bt_sandbox *sandbox);
-const char *bt_sandbox_isolation(const bt_sandbox *sandbox); /* "native" unless the settings chose */
+const char *bt_sandbox_isolation(const bt_sandbox *sandbox);    /* "native" unless the settings chose */
+const char *bt_sandbox_state_folder(const bt_sandbox *sandbox); /* the default one, or NULL */
 
 /* The file rules as they stand now, for code that opens files itself and must refuse what the sandbox would.
  * With `for_writing` the writable folders are searched for protected paths; without, nothing is writable. */

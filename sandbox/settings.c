@@ -331,6 +331,8 @@ const char *bt_sandbox_isolation(const bt_sandbox *sandbox) {
   return bt_json_get_text(sandbox->isolation, "kind");
 }
 
+const char *bt_sandbox_state_folder(const bt_sandbox *sandbox) { return sandbox->state; }
+
 bool bt_sandbox_is_native(const bt_sandbox *sandbox) {
   const char *kind = bt_sandbox_isolation(sandbox);
   return strcmp(kind, "native") == 0 || strcmp(kind, BT_KIND_LANDLOCK) == 0 ||

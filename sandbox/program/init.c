@@ -129,12 +129,18 @@ static void reap(init_state *self, int signals) {
   }
 }
 
+/* A terminal sends these to a whole job, and shells count on that. Off a terminal, our group is the job. */
+static bool reaches_group(const init_state *self, int signal) {
+  return (signal == SIGINT || signal == SIGQUIT) && !self->launch->shares_terminal &&
+         getpgid(self->command) == getpgrp();
+}
+
 static void hear_supervisor(init_state *self) {
   bt_message message;
   if (!bt_message_receive(self->supervisor, &message, NULL))
     self->ended = true;
   else if (message.kind == BT_MESSAGE_SIGNAL)
-    kill(self->command, message.number);
+    kill(reaches_group(self, message.number) ? 0 : self->command, message.number);
 }
 
 static void attend(init_state *self, int signals) {

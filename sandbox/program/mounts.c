@@ -116,9 +116,10 @@ static int make_proc(const bt_launch *launch) {
   unsigned attributes = (launch->privileged ? INERT : READ_ONLY) | MOUNT_ATTR_NOEXEC;
   int proc = new_file_system("proc", NULL, attributes);
   if (proc < 0 && launch->outer_proc) return copy_mount(AT_FDCWD, "/proc", attributes, "/proc");
+  errno = 0;
   if (proc < 0)
-    give_up("cannot mount a /proc of its own, as in a container that masks parts of /proc (`bactrian doctor` "
-            "gives the remedy)");
+    give_up("cannot mount a private /proc, as in a container that masks parts of it; `bactrian doctor` "
+            "gives the remedy");
   return proc;
 }
 

@@ -1,0 +1,270 @@
+/* `bactrian sandbox`: any command, confined. */
+#include "cli/sandbox.h"
+#include <getopt.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+
+enum { EXIT_REFUSED = 2, EXIT_OUT_OF_TIME = 124 };
+#define MAX_SETTINGS_BYTES ((size_t)4 << 20)
+
+static const char help[] =
+    "usage: bactrian sandbox [OPTION]... [--] COMMAND...\n"
+    "       bactrian sandbox --diff ID [--json] | --apply ID | --drop ID\n"
+    "\n"
+    "Runs a command with no writes, no network and no credential files, but for what the settings allow.\n"
+    "The exit status is the command's; 124 if it ran out of time; 2 if the sandbox could not start.\n"
+    "\n"
+    "  -s, --settings FILE     settings in srt's format (default: ~/.srt-settings.json, if it exists)\n"
+    "  -c STRING               run STRING with the shell\n"
+    "      --allow-write PATH  add to filesystem.allowWrite\n"
+    "      --allow-domain HOST add to network.allowedDomains\n"
+    "      --env NAME[=VALUE]  pass a variable on, or set it\n"
+    "      --isolation KIND    native, container, gvisor, microvm or wasm; or, weaker, landlock or "
+    "namespaces\n"
+    "      --overlay           write to a copy-on-write layer, over allowWrite or else the current folder,\n"
+    "                          and then show the diff\n"
+    "      --diff ID           show an overlay's diff again\n"
+    "      --apply ID          make the changes that were last shown\n"
+    "      --drop ID           discard them\n"
+    "      --state DIR         where overlays are kept; hidden from the command\n"
+    "      --config FILE       a further file to protect from the command\n";
+
+typedef struct {
+  const char *settings_file, *isolation, *state, *config, *script, *overlay_id;
+  int overlay_action; /* the option that gave `overlay_id` */
+  bool overlay, json, help;
+  json_t *variables, *writable, *domains;
+  const char *const *command;
+  char default_settings[PATH_MAX];
+} options;
+
+static void options_free(options *self) {
+  json_decref(self->variables);
+  json_decref(self->writable);
+  json_decref(self->domains);
+}
+
+void cli_sandbox_say(const char *text) {
+  BT_AUTO_BUFFER bt_buffer line = {0};
+  bt_escape(&line, bt_span_of(text), false);
+  fprintf(stderr, "bactrian: %s\n", bt_buffer_string(&line));
+}
+
+static void say_each(const json_t *sentences) {
+  for (size_t i = 0; i < json_array_size(sentences); i++)
+    cli_sandbox_say(bt_json_span(json_array_get(sentences, i)).bytes);
+}
+
+static bt_status take_option(options *self, int option, const char *as_typed) {
+  switch (option) {
+  case 's': self->settings_file = optarg; break;
+  case 'c': self->script = optarg; break;
+  case 'i': self->isolation = optarg; break;
+  case 'S': self->state = optarg; break;
+  case 'C': self->config = optarg; break;
+  case 'o': self->overlay = true; break;
+  case 'j': self->json = true; break;
+  case 'h': self->help = true; break;
+  case 'e': return bt_json_append(self->variables, json_string_nocheck(optarg));
+  case 'w': return bt_json_append(self->writable, json_string_nocheck(optarg));
+  case 'n': return bt_json_append(self->domains, json_string_nocheck(optarg));
+  case 'D':
+  case 'A':
+  case 'X':
+    if (self->overlay_id) return bt_fail(BT_USAGE, "give only one of --diff, --apply and --drop");
+    self->overlay_action = option;
+    self->overlay_id = optarg;
+    break;
+  case ':': return bt_fail(BT_USAGE, "%s needs a value", as_typed);
+  default: return bt_fail(BT_USAGE, "%s is not an option of `bactrian sandbox`; see its --help", as_typed);
+  }
+  return BT_OK;
+}
+
+/* Options end at the first word that is not one, so the command keeps all of its own. */
+static bt_status read_options(int argc, char **argv, options *out) {
+  static const struct option known[] = {{"settings", required_argument, NULL, 's'},
+                                        {"isolation", required_argument, NULL, 'i'},
+                                        {"state", required_argument, NULL, 'S'},
+                                        {"config", required_argument, NULL, 'C'},
+                                        {"env", required_argument, NULL, 'e'},
+                                        {"allow-write", required_argument, NULL, 'w'},
+                                        {"allow-domain", required_argument, NULL, 'n'},
+                                        {"overlay", no_argument, NULL, 'o'},
+                                        {"diff", required_argument, NULL, 'D'},
+                                        {"apply", required_argument, NULL, 'A'},
+                                        {"drop", required_argument, NULL, 'X'},
+                                        {"json", no_argument, NULL, 'j'},
+                                        {"help", no_argument, NULL, 'h'},
+                                        {0}};
+  for (int option, at = 1; (option = getopt_long(argc, argv, "+:s:c:h", known, NULL)) != -1; at = optind)
+    BT_TRY(take_option(out, option, argv[at]));
+  out->command = (const char *const *)argv + optind;
+  if (out->help) return BT_OK;
+  if (out->json && out->overlay_action != 'D') return bt_fail(BT_USAGE, "--json goes only with --diff");
+  if (out->state && strstr(out->state, "://")) return bt_fail(BT_USAGE, "--state must be a folder here");
+  int jobs = (out->overlay_id != NULL) + (out->script != NULL) + (optind < argc);
+  return jobs == 1 ? BT_OK
+                   : bt_fail(BT_USAGE, "give one command, as in `bactrian sandbox -- ls -l`; see --help");
+}
+
+static bt_status read_settings(options *self, json_t **out) {
+  const char *home = getenv("HOME");
+  struct stat facts;
+  snprintf(self->default_settings, PATH_MAX, "%s/.srt-settings.json", home ? home : "");
+  if (!self->settings_file && home && lstat(self->default_settings, &facts) == 0)
+    self->settings_file = self->default_settings;
+  if (!self->settings_file) return bt_json_made(json_object(), out);
+  BT_AUTO_BUFFER bt_buffer text = {.ceiling = MAX_SETTINGS_BYTES};
+  BT_TRY(bt_file_read(self->settings_file, &text));
+  BT_TRY(bt_within(bt_json_parse(bt_buffer_span(&text), out), "%s", self->settings_file));
+  return json_is_object(*out) ? BT_OK : bt_fail(BT_CONFIG, "%s must hold a JSON object", self->settings_file);
+}
+
+static bool is_blank(const json_t *value) {
+  return !value || json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0);
+}
+
+/* A value of the wrong type is left for bt_sandbox_new to report. */
+static bt_status extend_list(json_t *settings, const char *section_name, const char *key, json_t *more) {
+  if (json_array_size(more) == 0) return BT_OK;
+  if (is_blank(json_object_get(settings, section_name)))
+    BT_TRY(bt_json_set(settings, section_name, json_object()));
+  json_t *section = json_object_get(settings, section_name), *list = json_object_get(section, key);
+  if (json_is_object(section) && is_blank(list)) return bt_json_set(section, key, json_incref(more));
+  return json_is_array(list) && json_array_extend(list, more) != 0 ? bt_out_of_memory() : BT_OK;
+}
+
+static bt_status add_variables(json_t *settings, json_t *more) {
+  json_t *given = json_object_get(settings, "env");
+  if (is_blank(given)) return bt_json_set(settings, "env", json_incref(more));
+  if (json_is_array(given)) return json_array_extend(given, more) == 0 ? BT_OK : bt_out_of_memory();
+  for (size_t i = 0; json_is_object(given) && i < json_array_size(more); i++) {
+    const char *entry = json_string_value(json_array_get(more, i)), *equals = strchrnul(entry, '=');
+    if (json_object_setn_new_nocheck(given, entry, (size_t)(equals - entry),
+                                     *equals ? json_string_nocheck(equals + 1) : json_true()) != 0)
+      return bt_out_of_memory();
+  }
+  return BT_OK;
+}
+
+static bt_status add_options(const options *self, json_t *settings) {
+  const char *kind = bt_json_get_text(json_object_get(settings, "isolation"), "kind");
+  if (self->isolation && !(kind && strcmp(kind, self->isolation) == 0))
+    BT_TRY(bt_json_set(settings, "isolation", json_string_nocheck(self->isolation)));
+  const json_t *writable = json_object_get(json_object_get(settings, "filesystem"), "allowWrite");
+  if (self->overlay && is_blank(writable) && is_blank(self->writable))
+    BT_TRY(bt_json_append(self->writable, json_string(".")));
+  BT_TRY(extend_list(settings, "filesystem", "allowWrite", self->writable));
+  BT_TRY(extend_list(settings, "network", "allowedDomains", self->domains));
+  return add_variables(settings, self->variables);
+}
+
+static bt_status make_sandbox(options *self, bt_sandbox **out) {
+  json_auto_t *settings = NULL;
+  if (!self->overlay_id) {
+    BT_TRY(read_settings(self, &settings));
+    BT_TRY(add_options(self, settings));
+  }
+  const char *protected[3] = {0}, **next = protected;
+  if (self->settings_file) *next++ = self->settings_file;
+  if (self->config) *next = self->config;
+  bt_sandbox_context context = {.protect_paths = protected,
+                                .hide_paths = (const char *[]){self->state, NULL}};
+  bt_status status = bt_sandbox_new(settings, &context, out);
+  return self->settings_file ? bt_within(status, "%s", self->settings_file) : status;
+}
+
+/* Passes signals on until the command ends. True if one of them was SIGTERM. */
+static bool relay_signals(bt_process *process, int signals) {
+  bool on_terminal = isatty(0) || isatty(1) || isatty(2), terminated = false;
+  struct pollfd watched[] = {{bt_process_end_descriptor(process), POLLIN, 0}, {signals, POLLIN, 0}};
+  while (!watched[0].revents) {
+    struct signalfd_siginfo signal;
+    if (poll(watched, BT_COUNT(watched), -1) <= 0 || !watched[1].revents ||
+        read(signals, &signal, sizeof signal) <= 0)
+      continue;
+    terminated |= signal.ssi_signo == SIGTERM;
+    /* A command that shares the terminal has already had what was typed there. */
+    if (!on_terminal || signal.ssi_code != SI_KERNEL || signal.ssi_signo == SIGHUP)
+      bt_process_signal(process, (int)signal.ssi_signo);
+  }
+  return terminated;
+}
+
+static int status_of(const char *name, bt_exit exit, bool terminated) {
+  if (exit.ending > BT_END_SIGNALLED) {
+    char text[256];
+    snprintf(text, sizeof text, "%.150s %s", name, bt_ending_phrase(exit.ending));
+    cli_sandbox_say(text);
+  }
+  if (exit.ending == BT_END_TIME) return EXIT_OUT_OF_TIME;
+  return exit.code == 0 && terminated ? 128 + SIGTERM : exit.code;
+}
+
+static bt_status run_to_end(const bt_sandbox *sandbox, const bt_command *command, const sigset_t *relayed,
+                            int *code) {
+  BT_AUTO_FD int signals = -1;
+  bt_process *process;
+  BT_TRY(bt_sandbox_spawn(sandbox, command, &process));
+  signals = signalfd(-1, relayed, SFD_CLOEXEC);
+  bool terminated = relay_signals(process, signals);
+  bt_exit exit;
+  bt_status status = bt_process_wait(process, (bt_deadline){0}, &exit);
+  say_each(bt_process_notes(process));
+  if (!bt_failed(status)) *code = status_of(command->argv[0], exit, terminated);
+  bt_process_free(process);
+  return status;
+}
+
+static bt_status run(const options *self, const bt_sandbox *sandbox, const bt_overlay *overlay, int *code) {
+  static const int relayed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+  const char *shell[] = {access("/bin/bash", X_OK) == 0 ? "/bin/bash" : "/bin/sh", "-c", self->script, NULL};
+  bt_command command = {.argv = self->script ? shell : self->command, .overlay = overlay};
+  for (int stream = 0; stream < 3; stream++) command.streams[stream].kind = BT_STREAM_INHERIT;
+  sigset_t relayed, before;
+  sigemptyset(&relayed);
+  for (size_t i = 0; i < BT_COUNT(relayed_signals); i++) sigaddset(&relayed, relayed_signals[i]);
+  sigprocmask(SIG_BLOCK, &relayed, &before);
+  say_each(bt_sandbox_warnings(sandbox));
+  bt_status status = run_to_end(sandbox, &command, &relayed, code);
+  sigprocmask(SIG_SETMASK, &before, NULL);
+  return status;
+}
+
+static bt_status act(const options *self, const bt_sandbox *sandbox, int *code) {
+  if (!self->overlay && !self->overlay_id) return run(self, sandbox, NULL, code);
+  BT_AUTO(cli_overlay_free) cli_overlay overlay = {0};
+  BT_TRY(cli_overlay_open(self->state ? self->state : bt_sandbox_state_folder(sandbox), self->overlay_id,
+                          &overlay));
+  if (self->overlay_id) {
+    BT_TRY(self->overlay_action == 'D'   ? cli_overlay_show(&overlay, self->json)
+           : self->overlay_action == 'A' ? cli_overlay_apply(&overlay)
+                                         : bt_overlay_drop(overlay.layer));
+    *code = 0;
+    return BT_OK;
+  }
+  bt_status status = run(self, sandbox, overlay.layer, code);
+  if (!bt_failed(status)) return cli_overlay_review(&overlay);
+  bt_status_free(bt_overlay_drop(overlay.layer));
+  return status;
+}
+
+int cli_sandbox(int argc, char **argv) {
+  BT_AUTO(options_free)
+  options self = {.variables = json_array(), .writable = json_array(), .domains = json_array()};
+  bt_status status = read_options(argc, argv, &self);
+  if (!bt_failed(status) && self.help) return fputs(help, stdout) < 0;
+  bt_sandbox *sandbox = NULL;
+  int code = EXIT_REFUSED;
+  if (!bt_failed(status)) status = make_sandbox(&self, &sandbox);
+  if (!bt_failed(status)) status = act(&self, sandbox, &code);
+  if (bt_failed(status)) cli_sandbox_say(status.error->message);
+  if (bt_failed(status) && code == 0) code = EXIT_FAILURE;
+  bt_status_free(status);
+  bt_sandbox_free(sandbox);
+  return code;
+}
