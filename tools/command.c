@@ -63,7 +63,7 @@ static bt_status variables_for(const bt_tool *tool, const bt_call *call, json_t 
   return BT_OK;
 }
 
-static bt_status result_of(const bt_tool *tool, const bt_outcome *ran, json_t **out) {
+static bt_status result_of(const bt_tool *tool, const bt_capture *ran, json_t **out) {
   const char *stopped = bt_ending_phrase(ran->exit.ending);
   bool process = bt_span_is(bt_json_span(json_object_get(tool->spec, "returns")), "process");
   bt_span errors = bt_buffer_span(&ran->errors);
@@ -99,7 +99,7 @@ static bt_status run_in(const bt_sandbox *sandbox, const bt_tool *tool, const bt
   bt_buffer_char(&input, '\n');
   BT_TRY(bt_buffer_check(&input));
   out->isolation = bt_isolation_name(bt_sandbox_isolation(sandbox));
-  BT_AUTO(bt_outcome_free) bt_outcome ran = {0};
+  BT_AUTO(bt_capture_free) bt_capture ran = {0};
   bt_command command = {.argv = argv, .environment = environment};
   BT_TRY(bt_sandbox_run(sandbox, &command, bt_buffer_span(&input), BT_TOOL_MAX_OUTPUT, call->deadline, &ran));
   return result_of(tool, &ran, &out->value);
