@@ -83,6 +83,7 @@ typedef struct {
   enum {
     BT_MESSAGE_GO,       /* inwards: carry on */
     BT_MESSAGE_SIGNAL,   /* inwards: `number` */
+    BT_MESSAGE_DISCARD,  /* inwards: end, and do not sweep */
     BT_MESSAGE_LISTENER, /* with a socket for the proxy; answered by GO */
     BT_MESSAGE_LAYER,    /* with the root of the overlay that is entry `number` */
     BT_MESSAGE_STARTED,

@@ -1,16 +1,13 @@
 /* Gathers everything that the launcher needs to start one command. */
 #include "sandbox/backend.h"
 #include "sandbox/file_rules.h"
+#include "sandbox/isolation/isolation.h"
 #include "sandbox/landlock.h"
 #include "sandbox/overlay/layer.h"
 #include "sandbox/process.h"
 #include "sandbox/proxy/proxy.h"
 #include <stdio.h>
 #include <sys/stat.h>
-#if __has_include("sandbox/isolation/isolation.h")
-#include "sandbox/isolation/isolation.h"
-#define HAS_KINDS
-#endif
 
 /* What stays with the process. */
 typedef struct {
@@ -23,10 +20,15 @@ static bt_status serve_proxy(void *context, int listener) {
   return bt_proxy_serve(((attendants *)context)->proxy, listener);
 }
 
+static void take_blocked(void *context, json_t *notes) {
+  attendants *self = context;
+  if (self->proxy) bt_proxy_finish(self->proxy, notes);
+}
+
 static void finish(void *context, bt_exit *exit, json_t *notes) {
   attendants *self = context;
   bt_close(&self->overlay_lock);
-  if (self->proxy) bt_proxy_finish(self->proxy, notes);
+  take_blocked(context, notes);
   if (self->needs.finish) self->needs.finish(self->needs.context, exit);
 }
 
@@ -252,13 +254,11 @@ bt_status bt_native_spawn(const bt_sandbox *sandbox, const bt_command *command, 
   }
   self.start.environment = self.environment;
   self.start.notes = self.rules.notes;
-  self.start.companion = (bt_companion){kept, serve_proxy, finish, release};
+  self.start.companion = (bt_companion){kept, serve_proxy, finish, release, take_blocked};
   return bt_process_start(&self.start, command, out);
 }
 
 bt_status bt_sandbox_spawn(const bt_sandbox *sandbox, const bt_command *command, bt_process **out) {
-#ifdef HAS_KINDS
   if (!bt_sandbox_is_native(sandbox)) return bt_isolation_spawn(sandbox, command, out);
-#endif
   return bt_native_spawn(sandbox, command, NULL, out);
 }

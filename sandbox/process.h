@@ -10,6 +10,7 @@ typedef struct {
   bt_status (*listen)(void *context, int listener); /* once for each port; the socket is borrowed */
   void (*finish)(void *context, bt_exit *exit, json_t *notes);
   void (*release)(void *context);
+  void (*take_blocked)(void *context, json_t *notes);
 } bt_companion;
 
 typedef struct {

@@ -1,11 +1,8 @@
 #include "sandbox/settings.h"
 #include "base/text.h"
 #include "sandbox/glob.h"
-#include "sandbox/proxy/proxy.h"
-#if __has_include("sandbox/isolation/isolation.h")
 #include "sandbox/isolation/isolation.h"
-#define HAS_KINDS
-#endif
+#include "sandbox/proxy/proxy.h"
 
 /* Entries in one list of paths. Each costs a few system calls at every start. */
 #define MAX_LIST_ENTRIES 10000
@@ -241,11 +238,7 @@ static bt_status read_isolation(bt_sandbox *self, const json_t *settings) {
                        json_is_string(given) ? json_deep_copy(given) : json_string("native")));
   if (!bt_sandbox_isolation(self)) return bad_key("isolation", "needs the name of a kind");
   if (bt_sandbox_is_native(self)) return bt_json_check_keys(self->isolation, native_keys, BT_CONFIG);
-#ifdef HAS_KINDS
   return bt_isolation_check_settings(self);
-#else
-  return bad_key("isolation", "names a kind that is not known");
-#endif
 }
 
 static bt_status add_paths(const bt_sandbox *self, json_t *list, const char *const *paths) {

@@ -28,11 +28,17 @@ typedef struct bt_kept bt_kept;
  * in the background. */
 BT_MUST_CHECK bt_status bt_kept_new(const json_t *settings, const bt_sandbox_context *context,
                                     const bt_overlay *overlay, bt_kept **out);
+/* One that is started ahead of need. It is fresh while it has not acted and the file rules still come to the
+ * same mounts: a secret that has appeared since would not be hidden in it. */
+BT_MUST_CHECK bt_status bt_kept_new_spare(const json_t *settings, const bt_sandbox_context *context,
+                                          bt_kept **out);
+bool bt_kept_is_fresh(const bt_kept *kept);
 /* Waits until it has started. */
 BT_MUST_CHECK bt_status bt_kept_ready(bt_kept *kept, bt_deadline deadline);
 /* One thread at a time. A malformed action fails with BT_USAGE, and one that the sandbox refuses with
  * BT_TOOL. A passed deadline ends the sandbox, and fails as bt_deadline_check does. */
 BT_MUST_CHECK bt_status bt_kept_act(bt_kept *kept, const json_t *action, bt_deadline deadline, json_t **out);
+void bt_kept_interrupt(bt_kept *kept); /* Ends it. Safe beside an action in another thread. */
 bool bt_kept_has_ended(const bt_kept *kept);
 const char *bt_kept_isolation(const bt_kept *kept); /* a static string */
 void bt_kept_free(bt_kept *kept);                   /* Ends everything in it. Accepts NULL. */

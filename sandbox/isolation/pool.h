@@ -24,7 +24,7 @@ typedef struct {
   const json_t *settings;
   const bt_sandbox_context *context; /* or NULL */
   const char *at_least;              /* the weakest kind that will do, or NULL */
-  bool existing;                     /* fail with BT_MISSING instead of starting one */
+  bool existing;                     /* the owner's one sandbox, whatever its settings, or BT_MISSING */
 } bt_claim;
 
 /* Starts no thread and no sandbox until one is claimed. */
@@ -35,6 +35,8 @@ void bt_pool_free(bt_pool *pool); /* No other call may be under way. Accepts NUL
  * With a NULL action it only waits for the start, and gives { "isolation" }. */
 BT_MUST_CHECK bt_status bt_pool_act(bt_pool *pool, const bt_claim *claim, const json_t *action,
                                     bt_deadline deadline, json_t **out);
+/* Starts spares for the claim's settings, as though it had been made. */
+BT_MUST_CHECK bt_status bt_pool_warm(bt_pool *pool, const bt_claim *claim);
 /* Ends all the owner's sandboxes, cancelling an action under way. False if it had none. */
 bool bt_pool_release(bt_pool *pool, const char *owner);
 #endif

@@ -20,6 +20,7 @@ typedef struct {
   int host;   /* readable once the host process has gone */
   int terminal;
   pid_t foreground; /* the terminal's process group at the start */
+  bool discarded;
   bt_message report;
 } supervisor;
 
@@ -89,7 +90,8 @@ static bool hear_init(supervisor *self) {
 static bool hear_host(supervisor *self) {
   bt_message message;
   if (!bt_message_receive(BT_FD_CONTROL, &message, NULL)) return false;
-  if (message.kind == BT_MESSAGE_SIGNAL && message.number == SIGKILL) return false;
+  self->discarded = message.kind == BT_MESSAGE_DISCARD;
+  if (self->discarded || (message.kind == BT_MESSAGE_SIGNAL && message.number == SIGKILL)) return false;
   bt_message_send(self->inside, &message, -1); /* dropped, not waited for, if init is not reading */
   return true;
 }
@@ -137,7 +139,7 @@ static void clean_up(supervisor *self) {
     ended->ending = BT_END_MEMORY;
   cgroups_remove(&self->groups);
   return_terminal(self);
-  if (self->report.kind == BT_MESSAGE_ENDED) sweep(&self->asked, &self->report);
+  if (self->report.kind == BT_MESSAGE_ENDED && !self->discarded) sweep(&self->asked, &self->report);
   const char *temporary = request_text(&self->asked, BT_ENTRY_TEMPORARY);
   if (temporary) bt_tree_remove(AT_FDCWD, temporary);
 }
