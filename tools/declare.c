@@ -1,5 +1,7 @@
 /* Turns each declaration of the configuration into tools. */
+#include "tools/builtin/builtin.h"
 #include "tools/command.h"
+#include "tools/mcp/mcp.h"
 
 static bt_status run_function(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
   json_auto_t *arguments = json_pack("[O,{s:s,s:s,s:s*,s:O*}]", call->args, "key", call->key, "run",
@@ -29,7 +31,8 @@ static const struct {
   const char *word;
   bt_status (*declare)(bt_registry *registry, const char *name, const json_t *spec);
 } providers[] = {
-    {"tool", declare_tool},
+    {"tool", declare_tool},      {"mcp", bt_mcp_declare}, {"files", bt_files_declare},
+    {"shell", bt_shell_declare}, {"web", bt_web_declare}, {"memory", bt_memory_declare},
 };
 
 bt_status bt_registry_declare(bt_registry *registry, const char *word, const char *name, const json_t *spec) {

@@ -1,4 +1,5 @@
 #include "tools/registry.h"
+#include "tools/mcp/mcp.h"
 
 bt_tool *bt_registry_find(const bt_registry *registry, const char *name) {
   for (size_t i = 0; i < registry->count; i++)
@@ -59,6 +60,7 @@ bt_status bt_registry_check(const bt_registry *registry) {
 void bt_registry_clear(bt_registry *registry) {
   while (registry->count) bt_tool_free(registry->tools[--registry->count]);
   free(registry->tools);
+  bt_mcp_servers_free(registry->servers);
   json_decref(registry->warnings);
   *registry = (bt_registry){0};
 }

@@ -1,0 +1,54 @@
+/* All that is done with a server's reply: as a call's result, as a sample, and as definitions to pin. */
+#include "tools/mcp/learn.h"
+#include "tools/mcp/lock.h"
+#include "tools/mcp/message.h"
+#include "tools/mcp/names.h"
+#include <stdint.h>
+
+static void pin(const json_t *result) {
+  json_auto_t *live = json_object(), *pins = NULL;
+  BT_AUTO_BUFFER bt_buffer shown = {0};
+  size_t index;
+  const char *name;
+  json_t *tool, *previous = NULL;
+  json_array_foreach (json_object_get(result, "tools"), index, tool) {
+    if ((name = bt_json_get_text(tool, "name"))) json_object_set(live, name, tool);
+    bt_mcp_write_difference(&shown, previous, tool);
+    previous = tool;
+  }
+  if (memchr(bt_buffer_string(&shown), '\033', shown.length)) abort();
+  if (!bt_succeeded(bt_mcp_pin(live, NULL, &pins)) || json_object_size(pins) != json_object_size(live))
+    abort();
+  json_object_foreach (pins, name, tool) {
+    if (!bt_mcp_is_identifier(name)) abort();
+  }
+}
+
+static void take_reply(void *context, json_int_t id, const json_t *message) {
+  json_auto_t *result = NULL, *plain = NULL, *typed = NULL;
+  BT_AUTO_BUFFER bt_buffer proposal = {0};
+  (void)id;
+  if (!bt_succeeded(bt_mcp_reply_result(message, &result))) return;
+  pin(result);
+  bt_status_free(bt_mcp_result_value(result, context, &typed));
+  bt_status_free(bt_mcp_result_value(result, NULL, &plain));
+  if (bt_json_get_flag(result, "isError") && (plain || typed)) abort();
+  json_auto_t *samples = json_pack("[O?]", plain);
+  bt_status_free(bt_mcp_learn(samples, true, &proposal));
+}
+
+static void answer(void *context, const json_t *message) {
+  (void)context;
+  if (!json_object_get(message, "id")) abort();
+}
+
+static void note_change(void *context) { (void)context; }
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  json_auto_t *notation = json_pack("{ss s[s]}", "id", "integer?", "tags", "string");
+  BT_AUTO(bt_type_free_at) bt_type *type = NULL;
+  if (!bt_succeeded(bt_type_parse(notation, &type))) abort();
+  bt_status_free(bt_mcp_receive((bt_span){(const char *)data, size},
+                                &(bt_mcp_receiver){type, take_reply, answer, note_change}));
+  return 0;
+}

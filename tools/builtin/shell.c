@@ -1,0 +1,317 @@
+/* `shell`: a command in the sandbox. No command is judged by its text. What differs is where it runs:
+ *
+ *   trusted      in the run's kept sandbox, which can write the shell's folder and reach no network
+ *   untrusted    on an overlay; applying its diff is a further call, which a person approves
+ *   wider        with a network or other writes, in a sandbox of its own, once a person approves the command
+ *
+ * A folder or variables that an untrusted command left (a PATH, say) make the later commands untrusted too.
+ */
+#include "sandbox/isolation/pool.h"
+#include "sandbox/isolation/strength.h"
+#include "tools/builtin/builtin.h"
+#include "tools/builtin/family.h"
+#include "tools/builtin/file_labels.h"
+#include "tools/builtin/roots.h"
+#include "tools/builtin/shell_layers.h"
+#include "tools/builtin/shell_state.h"
+#include "tools/grants.h"
+
+#define DEFAULT_SECONDS 120
+#define MAX_SECONDS 86400
+
+typedef struct {
+  bt_site site;
+  char *folder;
+  json_t *settings;
+  bt_sandbox *sandbox;
+  bt_pool *pool;
+  bool wide, networked;                  /* as configured, for every command */
+  bt_contract with_writes, with_network; /* they borrow from the tool's own */
+} shell;
+
+/* One command on its way. */
+typedef struct {
+  const shell *shell;
+  const bt_call *call;
+  json_t *argv;
+  json_t *seen; /* {"code", "stdout", "stderr", "ending"} */
+  const char *isolation;
+} command;
+
+static void free_command(command *command) {
+  json_decref(command->argv);
+  json_decref(command->seen);
+}
+
+static bool wants(const json_t *args, const char *name) {
+  return json_array_size(json_object_get(args, name)) > 0;
+}
+
+static const bt_contract *contract_for(const bt_tool *tool, const json_t *args) {
+  const shell *shell = tool->state;
+  if (shell->networked || wants(args, "network")) return &shell->with_network;
+  return shell->wide || wants(args, "write") ? &shell->with_writes : &tool->contract;
+}
+
+/* What a path or glob in allowWrite covers: its longest leading part that exists, without links. */
+static bt_status tree_of(const char *pattern, char **out) {
+  BT_AUTO_FREE char *path = strdup(pattern);
+  if (!path) return bt_out_of_memory();
+  while (!(*out = realpath(*path ? path : "/", NULL))) {
+    if (!strrchr(path, '/')) return bt_fail_errno(BT_TOOL, "%s", pattern);
+    *strrchr(path, '/') = 0;
+  }
+  return BT_OK;
+}
+
+static bt_status label_writes(const bt_call *call, const bt_sandbox *sandbox) {
+  size_t index;
+  json_t *pattern;
+  BT_TRY(bt_labels_read_tree(call, NULL));
+  json_array_foreach (bt_sandbox_writable(sandbox), index, pattern) {
+    BT_AUTO_FREE char *tree = NULL;
+    BT_TRY(tree_of(json_string_value(pattern), &tree));
+    BT_TRY(bt_labels_write_tree(call, tree));
+  }
+  return BT_OK;
+}
+
+static bt_status run_kept(command *command) {
+  const shell *shell = command->shell;
+  const bt_call *call = command->call;
+  bt_claim claim = {call->run, shell->settings, &shell->site.sandbox, call->isolation, false};
+  json_auto_t *action = json_pack("{ss sO sO*}", "action", "run", "argv", command->argv, "input",
+                                  json_object_get(call->args, "input"));
+  if (!action) return bt_out_of_memory();
+  BT_TRY(label_writes(call, shell->sandbox));
+  BT_TRY(bt_pool_act(shell->pool, &claim, action, call->deadline, &command->seen));
+  command->isolation = bt_isolation_name(bt_json_get_text(command->seen, "isolation"));
+  return BT_OK;
+}
+
+/* In a sandbox that ends with the command. */
+static bt_status run_once(command *command, const json_t *settings, const bt_overlay *overlay) {
+  static const char *const endings[] = {[BT_END_EXITED] = "exited",
+                                        [BT_END_SIGNALLED] = "signalled",
+                                        [BT_END_TIME] = "time",
+                                        [BT_END_OUTPUT] = "output",
+                                        [BT_END_MEMORY] = "memory"};
+  const bt_call *call = command->call;
+  json_auto_t *raised = NULL;
+  BT_AUTO_FREE const char **argv = NULL;
+  BT_AUTO(bt_sandbox_free_at) bt_sandbox *sandbox = NULL;
+  BT_AUTO(bt_capture_free) bt_capture capture = {0};
+  BT_TRY(bt_isolation_raise(settings, call->isolation, &raised));
+  BT_TRY(bt_as_kind(bt_sandbox_new(raised, &command->shell->site.sandbox, &sandbox), BT_TOOL));
+  BT_TRY(bt_text_list(command->argv, &argv));
+  if (!overlay) BT_TRY(label_writes(call, sandbox));
+  command->isolation = bt_isolation_name(bt_sandbox_isolation(sandbox));
+  BT_TRY(bt_sandbox_run(sandbox, &(bt_command){.argv = argv, .overlay = overlay},
+                        bt_json_span(json_object_get(call->args, "input")), 0, call->deadline, &capture));
+  return bt_json_made(json_pack("{si so so ss}", "code", capture.exit.code, "stdout",
+                                bt_json_string(bt_buffer_span(&capture.output)), "stderr",
+                                bt_json_string(bt_buffer_span(&capture.errors)), "ending",
+                                endings[capture.exit.ending]),
+                      &command->seen);
+}
+
+static bt_status run_wider(command *command) {
+  const json_t *args = command->call->args;
+  json_auto_t *settings = NULL;
+  json_auto_t *grants =
+      json_pack("{s{sO*} s{sO*}}", "network", "allowedDomains", json_object_get(args, "network"),
+                "filesystem", "allowWrite", json_object_get(args, "write"));
+  if (!grants) return bt_out_of_memory();
+  BT_TRY(bt_grants_unite(command->shell->settings, grants, &settings));
+  return run_once(command, settings, NULL);
+}
+
+static bt_status run_on_overlay(const bt_tool *tool, command *command, json_t **follow_up) {
+  const shell *shell = command->shell;
+  char layer[BT_LAYER_NAME_SIZE];
+  bt_overlay *overlay = NULL;
+  json_auto_t *diff = NULL;
+  BT_TRY(bt_as_kind(bt_layer_new(&shell->site, command->call->run, layer, &overlay), BT_TOOL));
+  bt_status status = run_once(command, shell->settings, overlay);
+  if (!bt_failed(status)) status = bt_as_kind(bt_overlay_diff(overlay, &diff), BT_TOOL);
+  bool changed = json_array_size(json_object_get(diff, "changes")) > 0;
+  if (!changed) bt_status_free(bt_overlay_drop(overlay));
+  bt_overlay_free(overlay);
+  if (bt_failed(status) || !changed) return status;
+  return bt_json_made(
+      json_pack("{so s{sO sO sO ss}}", "tool", bt_json_format("%s.apply", tool->contract.name), "args",
+                "command", json_object_get(command->call->args, "command"), "diff",
+                json_object_get(diff, "diff"), "digest", json_object_get(diff, "digest"), "layer", layer),
+      follow_up);
+}
+
+static void note_ending(bt_buffer *errors, const json_t *seen) {
+  bt_span ending = bt_json_span(json_object_get(seen, "ending"));
+  if (bt_span_is(ending, "time") || bt_span_is(ending, "output") || bt_span_is(ending, "memory"))
+    bt_buffer_format(errors, "bactrian: the command was stopped at its limit on %s\n", ending.bytes);
+}
+
+/* Gives the result, and in *state what the command left, if anything. */
+static bt_status conclude(const command *command, const char *mark, json_t **state, json_t **result) {
+  BT_AUTO_BUFFER bt_buffer errors = {0};
+  const json_t *seen = command->seen;
+  BT_TRY(bt_shell_read_state(bt_json_span(json_object_get(seen, "stderr")), command->shell->folder, mark,
+                             &errors, state));
+  note_ending(&errors, seen);
+  BT_TRY(bt_buffer_check(&errors));
+  return bt_json_made(json_pack("{sI so so}", "code", json_integer_value(json_object_get(seen, "code")),
+                                "stdout", bt_json_string(bt_json_span(json_object_get(seen, "stdout"))),
+                                "stderr", bt_json_string(bt_buffer_span(&errors))),
+                      result);
+}
+
+/* The memo is {"state", "sound"}. `sound` is there once an untrusted command has changed the state, and is
+ * the state before that. */
+static bt_status remember(const json_t *before, const json_t *sound, json_t *after, bool untrusted,
+                          json_t **memo) {
+  json_auto_t *first = json_object();
+  if (!after) return BT_OK;
+  if (!before) before = first;
+  if (!sound && untrusted && !json_equal(before, after)) sound = before;
+  json_decref(bt_steal(memo));
+  return bt_json_made(first ? json_pack("{sO sO*}", "state", after, "sound", sound) : NULL, memo);
+}
+
+static bt_status run_command(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+  const shell *shell = tool->state;
+  BT_AUTO(free_command) command command = {.shell = shell, .call = call};
+  json_auto_t *state = NULL;
+  const char *text;
+  char mark[33];
+  out->memo = bt_json_share(call->memo);
+  BT_TRY(bt_family_text(call, "command", "", &text));
+  if (strlen(text) > BT_SHELL_MAX_ARGUMENT)
+    return bt_fail(BT_TOOL, "a command is at most %d bytes: pass data as `input`", BT_SHELL_MAX_ARGUMENT);
+
+  /* Whoever approves a wider command sees only the command, so it never starts from a suspect state. */
+  bool wider = contract_for(tool, call->args) != &tool->contract;
+  const json_t *start = json_object_get(call->memo, "state"), *sound = json_object_get(call->memo, "sound");
+  if (wider && sound) start = bt_steal(&sound);
+  bool untrusted = call->trust == BT_UNTRUSTED || sound;
+  BT_TRY(bt_random_hex(mark, sizeof mark));
+  BT_TRY(bt_shell_argv(text, shell->folder, start, mark, &command.argv));
+
+  bt_status status;
+  if (wider)
+    status = run_wider(&command);
+  else if (!untrusted)
+    status = run_kept(&command);
+  else if (bt_sandbox_can_write(shell->sandbox))
+    status = run_on_overlay(tool, &command, &out->follow_up);
+  else
+    status = run_once(&command, shell->settings, NULL);
+  out->isolation = command.isolation;
+  BT_TRY(status);
+  BT_TRY(bt_labels_read_tree(call, NULL));
+  BT_TRY(conclude(&command, mark, &state, &out->value));
+  return remember(start, sound, state, untrusted, &out->memo);
+}
+
+static bt_status apply(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+  const shell *shell = tool->state;
+  out->value = json_null();
+  BT_TRY(label_writes(call, shell->sandbox));
+  return bt_layer_apply(&shell->site, call->run, bt_json_span(json_object_get(call->args, "layer")).bytes,
+                        bt_json_span(json_object_get(call->args, "digest")).bytes);
+}
+
+static void end_run(const bt_tool *tool, const char *run) {
+  const shell *shell = tool->state;
+  bt_pool_release(shell->pool, run);
+  bt_layers_drop(&shell->site, run);
+}
+
+static void free_shell(void *state) {
+  shell *shell = state;
+  bt_pool_free(shell->pool);
+  bt_sandbox_free(shell->sandbox);
+  json_decref(shell->settings);
+  free(shell->folder);
+  free(shell);
+}
+
+static const bt_member members[] = {
+    {NULL,
+     "Runs a shell command, with `input` on its standard input. The folder and variables carry over to the "
+     "next "
+     "one. It has no network and writes only in its first folder: `network` lists hosts and `write` lists "
+     "other "
+     "paths, and either needs a person's approval. It starts in: ",
+     "{'params': {'command': 'string', 'input': 'string?', 'network': {'$optional': ['string']},"
+     " 'write': {'$optional': ['string']}}, 'effect': 'write', 'free': ['command', 'input'],"
+     " 'returns': {'code': 'integer', 'stdout': 'string', 'stderr': 'string'}}",
+     {.invoke = run_command,
+      .isolates = true,
+      .contract_for = contract_for,
+      .run_ended = end_run,
+      .free_state = free_shell}},
+    {"apply",
+     "Makes the changes that an untrusted command made on its overlay",
+     "{'params': {'command': 'string', 'diff': 'string', 'digest': 'string', 'layer': 'string'},"
+     " 'effect': 'irreversible'}",
+     {.invoke = apply, .isolates = true}},
+};
+
+static bt_status measure_width(shell *shell) {
+  size_t index;
+  json_t *pattern;
+  shell->networked = bt_sandbox_has_network(shell->sandbox);
+  json_array_foreach (bt_sandbox_writable(shell->sandbox), index, pattern) {
+    BT_AUTO_FREE char *tree = NULL;
+    BT_TRY(tree_of(json_string_value(pattern), &tree));
+    shell->wide |= !bt_path_is_within(tree, shell->folder);
+  }
+  return BT_OK;
+}
+
+static bt_status set_up(shell *shell, const json_t *spec) {
+  BT_AUTO(bt_roots_free) bt_roots roots = {0};
+  const char *folder = bt_json_get_text(spec, "folder");
+  json_auto_t *paths = json_pack("[s]", folder ? folder : "."), *given = NULL;
+  double seconds;
+  BT_TRY(bt_family_number(spec, "timeout", DEFAULT_SECONDS, MAX_SECONDS, &seconds));
+  BT_TRY(bt_at_key(bt_roots_make(shell->site.folder, paths, &roots), "folder"));
+  BT_TRY(bt_format(&shell->folder, "%s", bt_json_span(json_array_get(roots.real, 0)).bytes));
+  BT_TRY(bt_grants_of(spec, &given));
+  json_auto_t *own =
+      json_pack("{s{sO*} s{sf}}", "filesystem", "allowWrite",
+                bt_json_get_flag(spec, "read_only") ? NULL : roots.real, "limits", "seconds", seconds);
+  if (!own) return bt_out_of_memory();
+  BT_TRY(bt_grants_unite(given, own, &shell->settings));
+  BT_TRY(bt_sandbox_new(shell->settings, &shell->site.sandbox, &shell->sandbox));
+  BT_TRY(measure_width(shell));
+  return bt_pool_new((bt_pool_options){0}, &shell->pool);
+}
+
+bt_status bt_shell_declare(bt_registry *registry, const char *name, const json_t *spec) {
+  static const bt_key keys[] = {{"folder", BT_IS_TEXT},
+                                {"read_only", BT_IS_FLAG},
+                                {"timeout", BT_IS_NUMBER},
+                                {"sandbox", BT_IS_OBJECT},
+                                {"isolation", BT_IS_TEXT | BT_IS_OBJECT},
+                                {0}};
+  bt_tool *tools[BT_COUNT(members)];
+  BT_TRY(bt_json_check_keys(spec, keys, BT_CONFIG));
+  shell *shell = calloc(1, sizeof *shell);
+  if (!shell) return bt_out_of_memory();
+  shell->site = registry->site;
+  bt_status status = set_up(shell, spec);
+  if (bt_failed(status)) free_shell(shell);
+  BT_TRY(status);
+  const char *where = bt_json_get_text(spec, "folder");
+  BT_TRY(bt_family_add(
+      registry, &(bt_family){name, members, BT_COUNT(members), shell, .where = where ? where : "."}, tools));
+  tools[0]->contract.stores = true;
+  tools[1]->internal = true;
+  shell->with_writes = tools[0]->contract;
+  shell->with_writes.effect = BT_EFFECT_IRREVERSIBLE;
+  shell->with_writes.free = NULL;
+  shell->with_network = shell->with_writes;
+  shell->with_network.audience = BT_AUDIENCE_PUBLIC;
+  return BT_OK;
+}

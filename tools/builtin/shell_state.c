@@ -1,0 +1,147 @@
+#include "tools/builtin/shell_state.h"
+
+/* Arguments: the inner script, the mark, then the inner script's own. The state goes through a file so that
+ * no redirection of the command's can send it elsewhere. */
+static const char outer_script[] =
+    "script=$1 mark=$2 file=${TMPDIR:-/tmp}/.$2; shift 2\n"
+    "shell=sh; command -v bash >/dev/null && shell=bash\n"
+    "\"$shell\" -c \"$script\" \"$shell\" \"$file\" \"$@\"; code=$?\n"
+    "{ printf %s \"$mark\"; cat \"$file\"; rm -f \"$file\"; printf %s \"$mark\"; } >&2 2>/dev/null\n"
+    "exit $code";
+
+/* Arguments: the file, the command, its folder, the first folder, then a letter and an assignment for each
+ * variable. A dump is records that end with NUL: the folder, each exported variable, "=" before each of the
+ * shell's own, and an empty one. It is on one line so that errors give the command's own line numbers. */
+static const char inner_script[] =
+    "bactrian_file=$1 bactrian_command=$2; "
+    "bactrian_dump() { printf '%s\\0' \"$PWD\"; /usr/bin/env -0; "
+    "for bactrian_name in $(compgen -v); do "
+    "eval \"printf '=%s=%s\\\\0' $bactrian_name \\\"\\$$bactrian_name\\\"\"; done; "
+    "printf '\\0'; } >>\"$bactrian_file\" 2>/dev/null; "
+    "bactrian_end() { { set +euxf; unset IFS; } 2>/dev/null; bactrian_dump; }; "
+    "cd \"$4\" || exit 125; bactrian_dump; bactrian_folder=$3; shift 4; "
+    "for bactrian_each do case $bactrian_each in "
+    "x*) export \"${bactrian_each#?}\";; u*) unset \"${bactrian_each#?}\";; "
+    "l*) bactrian_each=${bactrian_each#?}; eval \"${bactrian_each%%=*}=\\${bactrian_each#*=}\";; esac; done; "
+    "trap bactrian_end EXIT; cd \"$bactrian_folder\" 2>/dev/null || "
+    "{ echo \"$bactrian_folder is gone, so the command did not run; the next starts in $PWD\" >&2; exit 125; "
+    "}; "
+    "set --; eval \"$bactrian_command\"";
+
+static bt_status add_assignments(json_t *argv, const json_t *variables, char letter) {
+  const char *name;
+  json_t *value;
+  json_object_foreach ((json_t *)variables, name, value) {
+    BT_TRY(bt_json_append(argv, json_is_string(value)
+                                    ? bt_json_format("%c%s=%s", letter, name, json_string_value(value))
+                                    : bt_json_format("u%s", name)));
+  }
+  return BT_OK;
+}
+
+bt_status bt_shell_argv(const char *command, const char *home, const json_t *state, const char *mark,
+                        json_t **out) {
+  const char *folder = bt_json_get_text(state, "folder");
+  json_auto_t *argv = json_pack("[sss sss sss]", "/bin/sh", "-c", outer_script, "sh", inner_script, mark,
+                                command, folder ? folder : home, home);
+  if (!argv) return bt_fail(BT_TOOL, "the shell's folder has a name that is not UTF-8");
+  BT_TRY(add_assignments(argv, json_object_get(state, "exported"), 'x'));
+  BT_TRY(add_assignments(argv, json_object_get(state, "local"), 'l'));
+  return bt_json_made(bt_steal(&argv), out);
+}
+
+/* Whether it is a name that a shell can assign, and not one that the shell or the script keeps itself. */
+static bool is_carried(const char *name) {
+  static const char *const own[] = {"_", "PWD", "OLDPWD", "SHLVL", "PIPESTATUS", "FUNCNAME"};
+  static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
+  for (size_t index = 0; index < BT_COUNT(own); index++)
+    if (strcmp(name, own[index]) == 0) return false;
+  return *name > '9' && !name[strspn(name, letters)] && strncmp(name, "bactrian_", 9) != 0 &&
+         strncmp(name, "BASH_", 5) != 0;
+}
+
+static bool next_record(bt_span *rest, bt_span *record) {
+  const char *end = memchr(rest->bytes, 0, rest->length);
+  if (!end) return false;
+  *record = (bt_span){rest->bytes, (size_t)(end - rest->bytes)};
+  *rest = (bt_span){end + 1, rest->length - record->length - 1};
+  return true;
+}
+
+static bt_status add_variable(json_t *dump, bt_span record) {
+  bool local = record.bytes[0] == '=';
+  const char *equals = strchr(record.bytes + local, '=');
+  BT_AUTO_FREE char *name =
+      equals ? strndup(record.bytes + local, (size_t)(equals - record.bytes - local)) : NULL;
+  if (!name || !is_carried(name)) return equals && !name ? bt_out_of_memory() : BT_OK;
+  return bt_json_set(json_object_get(dump, local ? "local" : "exported"), name,
+                     bt_json_string(bt_span_of(equals + 1)));
+}
+
+/* *out stays NULL for a dump that is not whole. */
+static bt_status read_dump(bt_span *rest, json_t **out) {
+  bt_span record;
+  if (!next_record(rest, &record)) return BT_OK;
+  json_auto_t *dump = json_pack("{so s{} s{}}", "folder", bt_json_string(record), "exported", "local");
+  if (!dump) return bt_out_of_memory();
+  while (next_record(rest, &record)) {
+    if (record.length == 0) return bt_json_made(bt_steal(&dump), out);
+    BT_TRY(add_variable(dump, record));
+  }
+  return BT_OK;
+}
+
+typedef struct {
+  json_t *state;
+  size_t bytes;
+  bt_buffer *notes;
+} keeper;
+
+static bt_status keep(keeper *keeper, const char *part, const char *name, json_t *value) {
+  size_t size = strlen(name) + json_string_length(value) + 16;
+  if (size > BT_SHELL_MAX_ARGUMENT || keeper->bytes + size > BT_SHELL_MAX_STATE) {
+    bt_buffer_format(keeper->notes, "bactrian: the variable %.100s is too large to keep\n", name);
+    return BT_OK;
+  }
+  keeper->bytes += size;
+  if (!json_object_get(keeper->state, part)) BT_TRY(bt_json_set(keeper->state, part, json_object()));
+  return bt_json_set(json_object_get(keeper->state, part), name, json_incref(value));
+}
+
+static bt_status keep_changes(keeper *keeper, const json_t *before, const json_t *after) {
+  json_t *exported = json_object_get(after, "exported"), *inherited = json_object_get(before, "exported"),
+         *value;
+  const char *name;
+  json_object_foreach (exported, name, value) {
+    if (!json_equal(value, json_object_get(inherited, name))) BT_TRY(keep(keeper, "exported", name, value));
+  }
+  json_object_foreach (inherited, name, value) {
+    if (!json_object_get(exported, name)) BT_TRY(keep(keeper, "exported", name, json_null()));
+  }
+  json_object_foreach (json_object_get(after, "local"), name, value) {
+    if (!json_object_get(exported, name) && !json_object_get(json_object_get(before, "local"), name))
+      BT_TRY(keep(keeper, "local", name, value));
+  }
+  return BT_OK;
+}
+
+bt_status bt_shell_read_state(bt_span errors, const char *home, const char *mark, bt_buffer *own,
+                              json_t **state) {
+  size_t length = strlen(mark);
+  const char *end = errors.bytes + errors.length, *open = memmem(errors.bytes, errors.length, mark, length);
+  const char *close = open ? memmem(open + length, (size_t)(end - open) - length, mark, length) : NULL;
+  bt_buffer_add(own, errors.bytes, (size_t)((open ? open : end) - errors.bytes));
+  if (!close) return BT_OK;
+  bt_buffer_add(own, close + length, (size_t)(end - close) - length);
+
+  bt_span dumps = {open + length, (size_t)(close - open) - length};
+  json_auto_t *before = NULL, *after = NULL, *kept = json_object();
+  BT_TRY(read_dump(&dumps, &before));
+  BT_TRY(read_dump(&dumps, &after));
+  if (!before || !after) return BT_OK;
+  bt_span folder = bt_json_span(json_object_get(after, "folder"));
+  if (folder.bytes[0] == '/' && folder.length < BT_SHELL_MAX_ARGUMENT && !bt_span_is(folder, home))
+    BT_TRY(bt_json_set(kept, "folder", bt_json_string(folder)));
+  BT_TRY(keep_changes(&(keeper){kept, 0, own}, before, after));
+  return bt_json_made(bt_steal(&kept), state);
+}

@@ -1,0 +1,60 @@
+#include "tools/grants.h"
+
+#include "sandbox/isolation/strength.h"
+
+bt_status bt_text_list(const json_t *list, const char ***out) {
+  const char **texts = calloc(json_array_size(list) + 1, sizeof *texts);
+  if (!texts) return bt_out_of_memory();
+  for (size_t index = 0; index < json_array_size(list); index++)
+    texts[index] = bt_json_span(json_array_get(list, index)).bytes;
+  *out = texts;
+  return BT_OK;
+}
+
+static bool is_absent(const json_t *value) {
+  return !value || json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0);
+}
+
+static int strength_of(const json_t *isolation) {
+  return bt_isolation_strength(json_is_string(isolation) ? json_string_value(isolation)
+                                                         : bt_json_get_text(isolation, "kind"));
+}
+
+static bt_status add_missing(json_t *list, const json_t *more) {
+  size_t index;
+  json_t *element;
+  json_array_foreach (more, index, element) {
+    if (!json_is_string(element) || !bt_json_has_text(list, json_string_value(element)))
+      BT_TRY(bt_json_append(list, json_deep_copy(element)));
+  }
+  return BT_OK;
+}
+
+static bt_status unite_into(json_t *object, const json_t *more) {
+  const char *key;
+  json_t *value;
+  json_object_foreach ((json_t *)more, key, value) {
+    json_t *present = json_object_get(object, key);
+    bool isolation = strcmp(key, "isolation") == 0;
+    if (is_absent(present) || (isolation && strength_of(value) > strength_of(present)))
+      BT_TRY(bt_json_set(object, key, json_deep_copy(value)));
+    else if (!isolation && json_is_object(present))
+      BT_TRY(unite_into(present, value));
+    else if (json_is_array(present))
+      BT_TRY(add_missing(present, value));
+  }
+  return BT_OK;
+}
+
+bt_status bt_grants_of(const json_t *spec, json_t **out) {
+  json_auto_t *isolation = json_pack("{sO*}", "isolation", json_object_get(spec, "isolation"));
+  return isolation ? bt_grants_unite(isolation, json_object_get(spec, "sandbox"), out) : bt_out_of_memory();
+}
+
+bt_status bt_grants_unite(const json_t *first, const json_t *second, json_t **out) {
+  json_auto_t *united = json_object();
+  if (!united) return bt_out_of_memory();
+  BT_TRY(unite_into(united, first));
+  BT_TRY(unite_into(united, second));
+  return bt_json_made(bt_steal(&united), out);
+}

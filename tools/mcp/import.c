@@ -1,0 +1,177 @@
+#include "tools/mcp/import.h"
+
+#include "base/text.h"
+#include "tools/mcp/names.h"
+
+/* ${NAME}, ${NAME:-default}, or as some editors write it, ${env:NAME}. */
+static void write_variable(bt_buffer *out, bt_span inside) {
+  if (inside.length > 4 && memcmp(inside.bytes, "env:", 4) == 0)
+    inside = (bt_span){inside.bytes + 4, inside.length - 4};
+  if (bt_span_is(inside, "workspaceFolder")) {
+    bt_buffer_text(out, "\".\"");
+    return;
+  }
+  const char *mark = memmem(inside.bytes, inside.length, ":-", 2);
+  size_t length = mark ? (size_t)(mark - inside.bytes) : inside.length;
+  bt_buffer_text(out, "(env ");
+  bt_mcp_write_quoted(out, (bt_span){inside.bytes, length});
+  bt_buffer_text(out, " or ");
+  bt_mcp_write_quoted(out, mark ? (bt_span){mark + 2, inside.length - length - 2} : bt_span_of(""));
+  bt_buffer_char(out, ')');
+}
+
+/* A Lua expression for a value in which variables are expanded. */
+static void write_value(bt_buffer *out, const json_t *value) {
+  BT_AUTO_BUFFER bt_buffer written = {0};
+  if (!json_is_string(value)) bt_json_write(&written, value, 0);
+  bt_span text = json_is_string(value) ? bt_json_span(value) : bt_buffer_span(&written);
+  const char *at = text.bytes, *end = text.bytes + text.length;
+  do {
+    const char *open = memmem(at, (size_t)(end - at), "${", 2);
+    const char *close = open ? memchr(open, '}', (size_t)(end - open)) : NULL;
+    if (at != text.bytes) bt_buffer_text(out, " .. ");
+    if (close && open == at) {
+      write_variable(out, (bt_span){open + 2, (size_t)(close - open - 2)});
+      at = close + 1;
+    } else {
+      bt_mcp_write_quoted(out, (bt_span){at, (size_t)((close ? open : end) - at)});
+      at = close ? open : end;
+    }
+  } while (at < end);
+}
+
+static void write_map(bt_buffer *out, const char *key, const json_t *map) {
+  const char *name;
+  json_t *value;
+  if (json_object_size(map) == 0) return;
+  bt_buffer_format(out, "  %s = {\n", key);
+  json_object_foreach ((json_t *)map, name, value) {
+    bt_buffer_text(out, "    ");
+    bt_mcp_write_key(out, name);
+    bt_buffer_text(out, " = ");
+    write_value(out, value);
+    bt_buffer_text(out, ",\n");
+  }
+  bt_buffer_text(out, "  },\n");
+}
+
+static void write_command(bt_buffer *out, const json_t *server) {
+  const char *program = bt_json_get_text(server, "command");
+  size_t index;
+  json_t *argument;
+  if (strcmp(program, "npx") == 0 || strcmp(program, "uvx") == 0)
+    bt_buffer_format(
+        out, "  -- %s downloads the server, which the sandbox forbids: install it, and name it here.\n",
+        program);
+  if (strcmp(program, "docker") == 0)
+    bt_buffer_text(out, "  -- Docker is out of the sandbox's reach: name the server's own program here.\n");
+  bt_buffer_text(out, "  command = { ");
+  write_value(out, json_object_get(server, "command"));
+  json_array_foreach (json_object_get(server, "args"), index, argument) {
+    bt_buffer_text(out, ", ");
+    write_value(out, argument);
+  }
+  bt_buffer_text(out, " },\n");
+  write_map(out, "env", json_object_get(server, "env"));
+  bt_buffer_text(out, "  -- It can write no file and reach no host until you grant that:\n"
+                      "  -- sandbox = { filesystem = { allowWrite = { \"data\" } },\n"
+                      "  --             network = { allowedDomains = { \"api.example.com\" } } },\n");
+}
+
+const char *bt_mcp_suggestion(const json_t *definition) {
+  const json_t *hints = json_object_get(definition, "annotations");
+  bool open_world = bt_json_get_flag(hints, "openWorldHint");
+  if (bt_json_get_flag(hints, "readOnlyHint"))
+    return open_world ? "{ effect = \"read\", audience = \"public\" }" : "{ effect = \"read\" }";
+  if (json_is_false(json_object_get(hints, "destructiveHint")))
+    return open_world ? "{ effect = \"write\", audience = \"public\" }" : "{ effect = \"write\" }";
+  return "{ effect = \"irreversible\" }";
+}
+
+static void write_suggestions(bt_buffer *out, const json_t *tools) {
+  const char *name;
+  json_t *definition;
+  bt_buffer_text(out, "  -- A tool asks before every call until its effect is declared here.\n");
+  if (!tools) {
+    bt_buffer_text(out, "  -- `bactrian trust` lists the tools, with what the server's hints suggest.\n"
+                        "  tools = {},\n");
+    return;
+  }
+  bt_buffer_text(out,
+                 "  -- These are the server's own claims: uncomment those that you believe.\n  tools = {\n");
+  json_object_foreach ((json_t *)tools, name, definition) {
+    bt_buffer_text(out, "    -- ");
+    bt_mcp_write_key(out, name);
+    bt_buffer_format(out, " = %s,\n", bt_mcp_suggestion(definition));
+  }
+  bt_buffer_text(out, "  },\n");
+}
+
+static const json_t *url_of(const json_t *server) {
+  static const char *const keys[] = {"httpUrl", "url", "serverUrl"};
+  for (size_t index = 0; index < BT_COUNT(keys); index++)
+    if (bt_json_get_text(server, keys[index])) return json_object_get(server, keys[index]);
+  return NULL;
+}
+
+static void write_omissions(bt_buffer *out, const json_t *server) {
+  static const char *const known[] = {"type", "command", "args",      "env",     "httpUrl",
+                                      "url",  "headers", "serverUrl", "disabled"};
+  const char *key;
+  json_t *value;
+  json_object_foreach ((json_t *)server, key, value) {
+    size_t index = 0;
+    while (index < BT_COUNT(known) && strcmp(key, known[index]) != 0) index++;
+    if (index < BT_COUNT(known)) continue;
+    bt_buffer_text(out, "  -- Not carried over: ");
+    bt_mcp_write_key(out, key);
+    bt_buffer_char(out, '\n');
+  }
+}
+
+static bt_status write_server(bt_buffer *out, const char *name, const json_t *server, const json_t *tools) {
+  const json_t *arguments = json_object_get(server, "args");
+  if (bt_json_get_flag(server, "disabled")) {
+    bt_buffer_text(out, "\n-- Left out, as it was disabled: ");
+    bt_mcp_write_key(out, name);
+    bt_buffer_char(out, '\n');
+    return BT_OK;
+  }
+  if (!bt_json_get_text(server, "command") && !url_of(server))
+    return bt_fail(BT_USAGE, "the server \"%s\" has neither a `command` nor a `url`", name);
+  if (arguments && !json_is_array(arguments))
+    return bt_fail(BT_USAGE, "the `args` of the server \"%s\" must be a list", name);
+
+  bt_buffer_text(out, "\nmcp ");
+  bt_mcp_write_quoted(out, bt_span_of(name));
+  bt_buffer_text(out, " {\n");
+  if (bt_json_get_text(server, "command")) {
+    write_command(out, server);
+  } else {
+    if (bt_span_is(bt_json_span(json_object_get(server, "type")), "sse"))
+      bt_buffer_text(
+          out, "  -- This was an HTTP+SSE address: use the server's Streamable HTTP one, often /mcp.\n");
+    bt_buffer_text(out, "  url = ");
+    write_value(out, url_of(server));
+    bt_buffer_text(out, ",\n");
+    write_map(out, "headers", json_object_get(server, "headers"));
+  }
+  write_omissions(out, server);
+  write_suggestions(out, tools);
+  bt_buffer_text(out, "}\n");
+  return BT_OK;
+}
+
+bt_status bt_mcp_import(bt_span text, const json_t *tools, bt_buffer *out) {
+  json_auto_t *document = NULL;
+  const char *name;
+  json_t *server;
+  BT_TRY(bt_json_parse(text, &document));
+  json_t *servers =
+      json_object_get(document, json_object_get(document, "servers") ? "servers" : "mcpServers");
+  if (json_object_size(servers) == 0) return bt_fail(BT_USAGE, "it lists no servers under `mcpServers`");
+  json_object_foreach (servers, name, server) {
+    BT_TRY(write_server(out, name, server, json_object_get(tools, name)));
+  }
+  return bt_buffer_check(out);
+}

@@ -1,0 +1,122 @@
+#include "tools/mcp/lock.h"
+
+#include "base/system.h"
+#include "base/text.h"
+#include "tools/mcp/names.h"
+
+#define LOCK_VERSION 1
+
+static bt_status check_servers(json_t *servers) {
+  const char *server, *name;
+  json_t *pins, *definition;
+  if (!json_is_object(servers)) return bt_fail(BT_CONFIG, "`servers` must be an object");
+  json_object_foreach (servers, server, pins) {
+    if (!json_is_object(pins)) return bt_fail(BT_CONFIG, "the entry for %s must be an object", server);
+    json_object_foreach (pins, name, definition) {
+      if (!bt_mcp_is_identifier(name) || !bt_json_get_text(definition, "name"))
+        return bt_fail(BT_CONFIG, "%s.%s is not a tool's definition", server, name);
+    }
+  }
+  return BT_OK;
+}
+
+static bt_status read_servers(const char *path, json_t **out) {
+  BT_AUTO_BUFFER bt_buffer text = {.ceiling = BT_MCP_MAX_LOCK};
+  json_auto_t *lock = NULL;
+  BT_TRY(bt_file_read(path, &text));
+  BT_TRY(bt_json_parse(bt_buffer_span(&text), &lock));
+  if (json_integer_value(json_object_get(lock, "version")) != LOCK_VERSION)
+    return bt_fail(BT_CONFIG, "its version is not %d, so it may need a newer Bactrian", LOCK_VERSION);
+  BT_TRY(check_servers(json_object_get(lock, "servers")));
+  *out = bt_json_share(json_object_get(lock, "servers"));
+  return BT_OK;
+}
+
+bt_status bt_mcp_lock_read(const char *path, json_t **out) {
+  if (!path || (access(path, F_OK) != 0 && errno == ENOENT)) return bt_json_made(json_object(), out);
+  return bt_as_kind(bt_within(read_servers(path, out),
+                              "%s cannot be used (mend it, or delete it and run `bactrian trust`)", path),
+                    BT_CONFIG);
+}
+
+bt_status bt_mcp_lock_write(const char *path, const json_t *servers) {
+  BT_AUTO_BUFFER bt_buffer text = {.ceiling = BT_MCP_MAX_LOCK};
+  json_auto_t *lock = json_pack("{si sO}", "version", LOCK_VERSION, "servers", servers);
+  if (!lock) return bt_out_of_memory();
+  BT_TRY(check_servers(json_object_get(lock, "servers")));
+  bt_json_write(&text, lock, BT_JSON_PRETTY | BT_JSON_ESCAPED);
+  bt_buffer_char(&text, '\n');
+  BT_TRY(bt_within(bt_buffer_check(&text), "the tool definitions"));
+  return bt_file_replace(path, bt_buffer_span(&text), 0644);
+}
+
+/* Pins a new tool under a name that no tool has, or had when it was last accepted. */
+static bt_status pin_new(json_t *pins, const json_t *earlier, const char *original, json_t *definition) {
+  BT_AUTO_FREE char *stem = NULL;
+  BT_TRY(bt_mcp_identifier(original, &stem));
+  for (int number = 1;; number++) {
+    BT_AUTO_FREE char *name = NULL;
+    BT_TRY(number == 1 ? bt_format(&name, "%s", stem)
+                       : bt_format(&name, "%.*s_%d", BT_MCP_MAX_STEM, stem, number));
+    if (!json_object_get(pins, name) && !json_object_get(earlier, name))
+      return bt_json_set(pins, name, json_incref(definition));
+  }
+}
+
+bt_status bt_mcp_pin(const json_t *live, const json_t *earlier, json_t **out) {
+  json_auto_t *pins = json_object(), *unpinned = json_copy((json_t *)live);
+  const char *name;
+  json_t *definition;
+  if (!pins || !unpinned) return bt_out_of_memory();
+  json_object_foreach ((json_t *)earlier, name, definition) {
+    const char *original = bt_json_get_text(definition, "name");
+    if (!json_object_get(unpinned, original)) continue;
+    BT_TRY(bt_json_set(pins, name, json_incref(json_object_get(unpinned, original))));
+    json_object_del(unpinned, original);
+  }
+  /* A name that needs no change has the first claim to itself. */
+  json_object_foreach (unpinned, name, definition) {
+    if (bt_mcp_is_identifier(name)) BT_TRY(pin_new(pins, earlier, name, definition));
+  }
+  json_object_foreach (unpinned, name, definition) {
+    if (!bt_mcp_is_identifier(name)) BT_TRY(pin_new(pins, earlier, name, definition));
+  }
+  return bt_json_made(bt_steal(&pins), out);
+}
+
+static void write_side(bt_buffer *out, char mark, const bt_buffer *path, const json_t *value) {
+  if (!value) return;
+  bt_buffer_format(out, "    %c %s: ", mark, bt_buffer_string(path));
+  bt_json_write(out, value, BT_JSON_ESCAPED);
+  bt_buffer_char(out, '\n');
+}
+
+static void compare(bt_buffer *out, bt_buffer *path, const json_t *before, const json_t *after);
+
+static void compare_key(bt_buffer *out, bt_buffer *path, const char *key, const json_t *before,
+                        const json_t *after) {
+  size_t length = path->length;
+  if (length > 0) bt_buffer_char(path, '.');
+  bt_escape(path, bt_span_of(key), false);
+  compare(out, path, json_object_get(before, key), json_object_get(after, key));
+  bt_buffer_truncate(path, length);
+}
+
+static void compare(bt_buffer *out, bt_buffer *path, const json_t *before, const json_t *after) {
+  const char *key;
+  json_t *value;
+  if (json_is_object(before) && json_is_object(after)) {
+    json_object_foreach ((json_t *)before, key, value) compare_key(out, path, key, before, after);
+    json_object_foreach ((json_t *)after, key, value) {
+      if (!json_object_get(before, key)) compare_key(out, path, key, before, after);
+    }
+  } else if (!json_equal(before, after)) {
+    write_side(out, '-', path, before);
+    write_side(out, '+', path, after);
+  }
+}
+
+void bt_mcp_write_difference(bt_buffer *out, const json_t *before, const json_t *after) {
+  BT_AUTO_BUFFER bt_buffer path = {0};
+  compare(out, &path, before, after);
+}

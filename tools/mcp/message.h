@@ -1,0 +1,27 @@
+/* What an MCP server sends: JSON-RPC messages, and the results of tool calls. All of it is untrusted. */
+#ifndef BT_TOOLS_MCP_MESSAGE_H
+#define BT_TOOLS_MCP_MESSAGE_H
+
+#include "base/type.h"
+
+/* Where the messages that are read go. */
+typedef struct {
+  void *context;
+  /* A reply to one of our requests. `id` is -1 for an error that names no request. */
+  void (*reply)(void *context, json_int_t id, const json_t *message);
+  /* Our answer to a request from the server, to be sent back. */
+  void (*answer)(void *context, const json_t *message);
+  void (*tools_changed)(void *context);
+} bt_mcp_receiver;
+
+/* Reads a message or a batch. Text before the first brace is skipped, since servers print banners. Fails
+ * with BT_USAGE on what is not JSON. */
+BT_MUST_CHECK bt_status bt_mcp_receive(bt_span text, const bt_mcp_receiver *receiver);
+
+/* The `result` of a reply. An error reply fails with BT_TOOL. */
+BT_MUST_CHECK bt_status bt_mcp_reply_result(const json_t *reply, json_t **out);
+
+/* What a plan gets from the result of tools/call. `returns` is the configured type, or NULL. A result marked
+ * isError fails with BT_TOOL. */
+BT_MUST_CHECK bt_status bt_mcp_result_value(const json_t *result, const bt_type *returns, json_t **out);
+#endif

@@ -1,0 +1,148 @@
+/* Tells a person how the servers' tools differ from the accepted ones. */
+#include "base/text.h"
+#include "tools/mcp/import.h"
+#include "tools/mcp/lock.h"
+#include "tools/mcp/mcp.h"
+#include "tools/mcp/server.h"
+
+static void write_indented(bt_buffer *out, const char *label, bt_span text) {
+  BT_AUTO_BUFFER bt_buffer shown = {0};
+  bt_escape(&shown, text, true);
+  bt_buffer_format(out, "      %s", label);
+  for (size_t at = 0; at < shown.length; at++) {
+    bt_buffer_char(out, shown.bytes[at]);
+    if (shown.bytes[at] == '\n') bt_buffer_text(out, "      | ");
+  }
+  bt_buffer_char(out, '\n');
+}
+
+/* Takes `notation`. */
+static void write_type(bt_buffer *out, const char *label, json_t *notation) {
+  BT_AUTO(bt_type_free_at) bt_type *type = NULL;
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  if (notation && bt_succeeded(bt_type_parse(notation, &type))) {
+    bt_type_write(&text, type, true);
+    write_indented(out, label, bt_buffer_span(&text));
+  }
+  json_decref(notation);
+}
+
+/* All of a definition that the planner would read. */
+static void write_definition(bt_buffer *out, const json_t *definition, const json_t *keys) {
+  const json_t *output = json_object_get(definition, "outputSchema");
+  const char *effect = bt_json_get_text(keys, "effect");
+  json_t *params = NULL;
+  if (json_object_get(definition, "description"))
+    write_indented(out, "| ", bt_json_span(json_object_get(definition, "description")));
+  if (bt_succeeded(bt_mcp_params(definition, &params))) write_type(out, "params: ", params);
+  if (output) write_type(out, "returns: ", json_pack("{sO}", "$schema", output));
+  if (effect)
+    write_indented(out, "effect: ", bt_span_of(effect));
+  else
+    bt_buffer_format(out, "      effect: undeclared, so every call asks. The server's hints suggest %s\n",
+                     bt_mcp_suggestion(definition));
+}
+
+/* A tool that the configuration leaves out is not pinned: nobody was shown it. */
+static bt_status pin_wanted(const bt_mcp_server *server, const json_t *tools, json_t **out) {
+  json_auto_t *all = NULL, *wanted = json_object();
+  const char *name;
+  json_t *definition;
+  BT_TRY(bt_mcp_pin(tools, server->pins, &all));
+  json_object_foreach (all, name, definition) {
+    if (bt_mcp_is_wanted(server, all, name)) BT_TRY(bt_json_set(wanted, name, json_incref(definition)));
+  }
+  return bt_json_made(bt_steal(&wanted), out);
+}
+
+static void write_changes(bt_buffer *out, const bt_mcp_server *server, const json_t *pins) {
+  const char *name;
+  json_t *definition;
+  size_t unchanged = 0;
+  bt_buffer_format(out, "MCP server %s:\n", server->prefix);
+  json_object_foreach ((json_t *)pins, name, definition) {
+    const json_t *pinned = json_object_get(server->pins, name);
+    if (json_equal(pinned, definition)) {
+      unchanged++;
+      continue;
+    }
+    bt_buffer_format(out, "  %s %s.%s\n", pinned ? "changed" : "new", server->prefix, name);
+    if (pinned)
+      bt_mcp_write_difference(out, pinned, definition);
+    else
+      write_definition(out, definition, bt_mcp_tool_keys(server, pins, name));
+  }
+  json_object_foreach (server->pins, name, definition) {
+    if (!json_object_get(pins, name)) bt_buffer_format(out, "  removed %s.%s\n", server->prefix, name);
+  }
+  if (unchanged > 0) bt_buffer_format(out, "  %zu unchanged\n", unchanged);
+}
+
+/* Takes `failure`. */
+static bt_status note_failure(json_t *sentences, const bt_mcp_server *server, bt_status failure) {
+  json_t *sentence = bt_json_format("mcp \"%s\" cannot be reached: %s", server->name, failure.error->message);
+  bt_status_free(failure);
+  return bt_json_append(sentences, sentence);
+}
+
+static bt_status review_server(bt_mcp_server *server, json_t *review, bt_buffer *text) {
+  json_auto_t *tools = NULL, *pins = NULL;
+  bt_status status = bt_mcp_server_tools(server, &(bt_mcp_caller){.is_operator = true}, &tools);
+  if (bt_failed(status)) {
+    BT_TRY(note_failure(json_object_get(review, "failures"), server, status));
+    pins = json_incref(server->pins);
+  } else {
+    BT_TRY(pin_wanted(server, tools, &pins));
+    BT_TRY(bt_json_set(json_object_get(review, "tools"), server->name, json_incref(tools)));
+    write_changes(text, server, pins);
+  }
+  return pins ? bt_json_set(json_object_get(review, "pins"), server->name, json_incref(pins)) : BT_OK;
+}
+
+bt_status bt_mcp_review(const bt_registry *registry, json_t **out) {
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  json_auto_t *locked = NULL, *review = json_pack("{s[] s{} s{}}", "failures", "pins", "tools");
+  if (!review) return bt_out_of_memory();
+  BT_TRY(bt_mcp_lock_read(registry->site.lock_path, &locked));
+  /* Configurations in one folder share the file, so servers that this one does not declare stay in it. */
+  if (json_object_update(json_object_get(review, "pins"), locked) != 0) return bt_out_of_memory();
+  for (bt_mcp_server *server = registry->servers; server; server = server->next)
+    BT_TRY(review_server(server, review, &text));
+  BT_TRY(bt_buffer_check(&text));
+  BT_TRY(bt_json_set(review, "text", bt_json_string(bt_buffer_span(&text))));
+  BT_TRY(bt_json_set(review, "changed", json_boolean(!json_equal(locked, json_object_get(review, "pins")))));
+  return bt_json_made(bt_steal(&review), out);
+}
+
+static bt_status warn_of_changes(const bt_mcp_server *server, const json_t *tools, json_t *warnings) {
+  json_auto_t *pins = NULL;
+  const char *name;
+  json_t *definition;
+  BT_TRY(pin_wanted(server, tools, &pins));
+  json_object_foreach (pins, name, definition) {
+    const json_t *pinned = json_object_get(server->pins, name);
+    if (json_equal(pinned, definition)) continue;
+    BT_TRY(bt_json_append(warnings,
+                          bt_json_format("%s.%s %s, so it is withheld until `bactrian trust` accepts it",
+                                         server->prefix, name, pinned ? "has changed" : "is new")));
+  }
+  json_object_foreach (server->pins, name, definition) {
+    if (!json_object_get(tools, bt_json_get_text(definition, "name")))
+      BT_TRY(bt_json_append(warnings, bt_json_format("%s.%s is no longer offered", server->prefix, name)));
+  }
+  return BT_OK;
+}
+
+bt_status bt_mcp_refresh(const bt_registry *registry, const char *user, const json_t *secrets,
+                         bt_deadline deadline, json_t *warnings) {
+  bt_mcp_caller caller = {.user = user, .secrets = secrets, .deadline = deadline};
+  for (bt_mcp_server *server = registry->servers; server; server = server->next) {
+    json_auto_t *tools = NULL;
+    if (!server->pins) continue;
+    bt_status status = bt_mcp_server_tools(server, &caller, &tools);
+    BT_TRY(bt_failed(status) ? note_failure(warnings, server, status)
+                             : warn_of_changes(server, tools, warnings));
+    BT_TRY(bt_deadline_check(deadline));
+  }
+  return BT_OK;
+}
