@@ -6,9 +6,10 @@
 
 #define MHD_SYMBOLS(X)                                                                                       \
   X(MHD_add_response_header)                                                                                 \
-  X(MHD_create_response_from_buffer) X(MHD_create_response_from_callback) X(MHD_destroy_response)            \
-      X(MHD_get_connection_info) X(MHD_lookup_connection_value) X(MHD_queue_response) X(MHD_quiesce_daemon)  \
-          X(MHD_start_daemon) X(MHD_stop_daemon)
+  X(MHD_create_response_from_buffer)                                                                         \
+  X(MHD_create_response_from_callback)                                                                       \
+  X(MHD_destroy_response) X(MHD_get_connection_info) X(MHD_lookup_connection_value) X(MHD_queue_response)    \
+      X(MHD_quiesce_daemon) X(MHD_start_daemon) X(MHD_stop_daemon)
 BT_DYNLIB(mhd, "libmicrohttpd.so.12", MHD_SYMBOLS)
 
 #define IDLE_SECONDS 75 /* between requests: longer than the proxies in front usually keep a connection */
@@ -66,6 +67,10 @@ bool http_is_cross_site(const http_request *request) {
   if (!origin) return false;
   const char *after_scheme = strstr(origin, "://");
   return !after_scheme || !host || strcasecmp(after_scheme + 3, host);
+}
+
+bool http_client_left(const http_request *request) {
+  return poll(&(struct pollfd){.fd = request->client->fd, .events = POLLRDHUP}, 1, 0) > 0;
 }
 
 void http_reply_header(http_request *request, const char *name, const char *value) {

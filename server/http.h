@@ -42,6 +42,7 @@ const char *http_bearer(const http_request *request); /* the token in Authorizat
 bt_span http_body(const http_request *request);
 /* Whether a browser sent it on behalf of a page that this server did not serve. */
 bool http_is_cross_site(const http_request *request);
+bool http_client_left(const http_request *request);
 
 /* A request has one reply, and later ones are ignored. `body` is copied. */
 void http_reply(http_request *request, int code, const char *content_type, bt_span body);

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 
 /* The first process to open the database reads the whole log, so one that closes it keeps the log short. */
-#define CHECKPOINT_AT_CLOSE_PAGES 300
-#define CHECKPOINT_PAGES 4000
+#define CHECKPOINT_AT_CLOSE_PAGES 250
+#define CHECKPOINT_PAGES 8000
 #define BUSY_PAUSE_US 200
 #define CREATION_LOCK 0 /* the byte of journal.lock that is held while the tables are made */
 
@@ -242,7 +242,7 @@ static bt_status make_tables(sqlite_connection *connection) {
   int64_t version;
   BT_TRY(read_version(connection, &version));
   if (version) return bt_journal_check_version(version);
-  return script(connection, "PRAGMA synchronous = OFF; PRAGMA page_size = 2048; PRAGMA journal_mode = MEMORY;"
+  return script(connection, "PRAGMA synchronous = OFF; PRAGMA page_size = 1024; PRAGMA journal_mode = MEMORY;"
                             "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;" //
                 BT_JOURNAL_SCHEMA("INTEGER", "TEXT", " WITHOUT ROWID") "PRAGMA user_version = 1; COMMIT");
 }

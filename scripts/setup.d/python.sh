@@ -2,3 +2,4 @@
 # What the quick tests need.
 need_packages libcmocka-dev lua5.4 git curl
 need_python pytest pytest-xdist pytest-timeout
+need_python openai jsonschema openapi-spec-validator markdown-it-py linkify-it-py

@@ -1,0 +1,193 @@
+#include "server/activity.h"
+#include "server/http.h"
+#include "server/log.h"
+
+#define MAX_REMEMBERED_SECRETS 1024 /* runs; past it the oldest are forgotten */
+#define MAX_REMEMBERED_BYTES 16384  /* of one run's */
+#define TAKEOVER_PAGE 100
+
+struct activity {
+  service *server;
+  char *user;
+  bt_run *run;
+  json_t *secrets;
+  activity *previous, *next;
+};
+
+static admission judge(const service *server, const char *user) {
+  long long count = (long long)server->activity_count;
+  if (server->draining || count >= server->limits.max_runs) return SERVER_FULL;
+  if (count < server->limits.max_runs_per_user) return ADMITTED;
+  count = 0;
+  for (const activity *each = server->activities; each; each = each->next) count += !strcmp(each->user, user);
+  return count < server->limits.max_runs_per_user ? ADMITTED : USER_FULL;
+}
+
+admission activity_admit(service *server, const char *user, activity **out) {
+  BT_AUTO_FREE activity *place = calloc(1, sizeof *place);
+  BT_AUTO_FREE char *name = strdup(user);
+  if (!place || !name) return SERVER_FULL;
+  pthread_mutex_lock(&server->lock);
+  admission verdict = judge(server, user);
+  if (verdict == ADMITTED) {
+    *place = (activity){.server = server, .user = bt_steal(&name), .next = server->activities};
+    if (place->next) place->next->previous = place;
+    *out = server->activities = bt_steal(&place);
+    server->activity_count++;
+  }
+  pthread_mutex_unlock(&server->lock);
+  return verdict;
+}
+
+void activity_free(activity *place) {
+  if (!place) return;
+  service *server = place->server;
+  pthread_mutex_lock(&server->lock);
+  bt_run *run = bt_steal(&place->run);
+  pthread_mutex_unlock(&server->lock);
+  bt_run_free(run);
+  json_decref(place->secrets);
+
+  pthread_mutex_lock(&server->lock);
+  *(place->previous ? &place->previous->next : &server->activities) = place->next;
+  if (place->next) place->next->previous = place->previous;
+  free(place->user);
+  free(place);
+  server->activity_count--;
+  pthread_mutex_unlock(&server->lock);
+}
+
+const char *activity_run(const activity *place) { return bt_run_id(place->run); }
+
+/* NULL forgets. */
+static void remember_secrets(service *server, const char *run, const json_t *secrets) {
+  BT_AUTO_FREE char *text = secrets ? bt_front_write(secrets, false) : NULL;
+  pthread_mutex_lock(&server->lock);
+  json_object_del(server->secrets, run);
+  if (text && strlen(text) <= MAX_REMEMBERED_BYTES)
+    json_object_set_new(server->secrets, run, json_deep_copy(secrets));
+  if (json_object_size(server->secrets) > MAX_REMEMBERED_SECRETS)
+    json_object_del(server->secrets, json_object_iter_key(json_object_iter(server->secrets)));
+  pthread_mutex_unlock(&server->lock);
+}
+
+bt_status activity_open(activity *place, run_opener opener, const char *run, json_t *arguments) {
+  service *server = place->server;
+  if (run && !json_is_object(json_object_get(arguments, "secrets"))) {
+    pthread_mutex_lock(&server->lock);
+    json_t *remembered = json_deep_copy(json_object_get(server->secrets, run));
+    pthread_mutex_unlock(&server->lock);
+    if (remembered) BT_TRY(bt_json_set(arguments, "secrets", remembered));
+  }
+  place->secrets = json_deep_copy(json_object_get(arguments, "secrets"));
+  BT_AUTO_FREE char *text = NULL;
+  BT_TRY(bt_json_text(arguments, 0, &text));
+  bt_run *opened;
+  BT_TRY(bt_status_of(opener(server->engine, text, &opened)));
+  pthread_mutex_lock(&server->lock);
+  place->run = opened;
+  pthread_mutex_unlock(&server->lock);
+  return BT_OK;
+}
+
+static void announce(const activity *place, const json_t *report) {
+  const service *server = place->server;
+  const char *run = activity_run(place), *approval = bt_json_get_text(report, "approval");
+  const char *needs = approval ? "approval" : bt_json_get_text(report, "needs");
+  if (!server->webhook || !needs) return;
+  webhook_send(server->webhook, approval ? approval : run,
+               json_pack("{ss s{ss so ss ss ss?}}", "type", "run.waiting", "data", "run", run, "url",
+                         bt_json_format("%s#%s", server->url, run), "user", place->user, "needs", needs,
+                         "approval", approval));
+}
+
+bt_status activity_finish(activity *place, json_t **report) {
+  int64_t started_ms = bt_monotonic_ms();
+  char *text;
+  BT_TRY(bt_status_of(bt_run_wait(place->run, &text)));
+  bt_status status = bt_json_parse_stored(bt_span_of(text), report);
+  bt_free(text);
+  BT_TRY(status);
+  /* A run that lost its lease or its journal has not ended: it is in another's hands, or soon will be. */
+  const json_t *error = json_object_get(*report, "error");
+  if (!strcmp(text_at(error, "kind"), "state"))
+    return bt_fail(BT_STATE, "run %s will go on when it can: %s", activity_run(place),
+                   text_at(error, "message"));
+  if (!strcmp(text_at(error, "kind"), "conflict")) {
+    json_decref(bt_steal(report));
+    return service_report(place->server, activity_run(place), report);
+  }
+  if (report_is_running(*report)) return BT_OK;
+  metrics_count_run(&place->server->metrics, text_at(*report, "status"), bt_monotonic_ms() - started_ms);
+  bool waiting = report_is(*report, "waiting");
+  if (place->secrets) remember_secrets(place->server, activity_run(place), waiting ? place->secrets : NULL);
+  if (waiting) announce(place, *report);
+  return BT_OK;
+}
+
+static void *finish_alone(void *context) {
+  activity *place = context;
+  json_auto_t *report = NULL;
+  log_failure(activity_finish(place, &report));
+  activity_free(place);
+  return NULL;
+}
+
+void activity_detach(activity **place) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, HTTP_STACK_BYTES);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  activity *taken = bt_steal(place);
+  pthread_t thread;
+  if (pthread_create(&thread, &attributes, finish_alone, taken)) finish_alone(taken);
+  pthread_attr_destroy(&attributes);
+}
+
+void activity_cancel(service *server, const char *run) {
+  pthread_mutex_lock(&server->lock);
+  for (activity *each = server->activities; each; each = each->next)
+    if (each->run && !strcmp(bt_run_id(each->run), run)) bt_run_cancel(each->run);
+  pthread_mutex_unlock(&server->lock);
+  remember_secrets(server, run, NULL);
+}
+
+/* A run from the command line is left alone: it may need another configuration, and its owner may not want
+ * it. */
+static bt_status take_over(service *server, const json_t *report) {
+  BT_AUTO(activity_free_at) activity *place = NULL;
+  if (!json_object_get(json_object_get(report, "tag"), "token")) return BT_OK;
+  if (activity_admit(server, text_at(report, "user"), &place) != ADMITTED) return BT_OK;
+  const char *run = text_at(report, "run");
+  json_auto_t *which = NULL;
+  BT_TRY(bt_json_made(json_pack("{ss}", "run", run), &which));
+  bt_status status = activity_open(place, bt_run_resume, run, which);
+  if (bt_failed(status) && status.error->kind != BT_CONFLICT) return bt_within(status, "run %s", run);
+  if (!bt_succeeded(status)) return BT_OK; /* another replica was quicker */
+  server->metrics.takeovers++;
+  log_line("took over run %s", run);
+  activity_detach(&place);
+  return BT_OK;
+}
+
+static bt_status first_failure(bt_status first, bt_status second) {
+  if (!bt_failed(first)) return second;
+  bt_status_free(second);
+  return first;
+}
+
+/* One run that cannot be resumed does not hold up the rest. */
+bt_status activity_take_over(service *server) {
+  json_auto_t *last = NULL;
+  bt_status status = BT_OK;
+  do {
+    json_auto_t *reports = NULL;
+    json_t *filter = json_pack("{sbsisO*}", "abandoned", true, "limit", TAKEOVER_PAGE, "before", last);
+    status = first_failure(status, service_ask(server, "runs", filter, &reports));
+    for (size_t i = 0; i < json_array_size(reports); i++)
+      status = first_failure(status, take_over(server, json_array_get(reports, i)));
+    json_decref(last);
+    last = json_incref(json_object_get(json_array_get(reports, TAKEOVER_PAGE - 1), "run"));
+  } while (last && !server->draining);
+  return status;
+}

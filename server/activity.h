@@ -1,0 +1,28 @@
+/* The runs that this replica is driving: their number is bounded, and each stop is counted and announced. */
+#ifndef SERVER_ACTIVITY_H
+#define SERVER_ACTIVITY_H
+
+#include "server/service.h"
+
+typedef enum { ADMITTED, SERVER_FULL, USER_FULL } admission;
+
+/* Takes a place for one run of `user`'s, before anything is stored. */
+admission activity_admit(service *server, const char *user, activity **out);
+void activity_free(activity *place); /* Accepts NULL. */
+static inline void activity_free_at(activity **place) { activity_free(*place); }
+
+/* Calls bt_run_new, bt_run_decide or bt_run_resume. `run` is the id of one that exists, or NULL: without
+ * `secrets` of their own, its arguments gain any that this replica remembers. */
+typedef bt_error *(*run_opener)(bt_engine *engine, const char *arguments, bt_run **out);
+BT_MUST_CHECK bt_status activity_open(activity *place, run_opener opener, const char *run, json_t *arguments);
+const char *activity_run(const activity *place);
+
+/* Drive the run until it stops: on this thread, or on one of its own, which takes the activity. */
+BT_MUST_CHECK bt_status activity_finish(activity *place, json_t **report);
+void activity_detach(activity **place);
+
+/* Interrupts the run if this replica is driving it, and forgets its secrets. */
+void activity_cancel(service *server, const char *run);
+/* Resumes the runs that a server began and that have lost their replica. */
+BT_MUST_CHECK bt_status activity_take_over(service *server);
+#endif

@@ -1,0 +1,103 @@
+/* Which run a conversation is in. The ids that we hand out name it, so any replica can take the next turn. */
+#include "server/chat.h"
+#include <strings.h>
+
+#define CALL_PREFIX "call_"
+
+static bool is_from(const json_t *message, const char *role) {
+  return !strcmp(text_at(message, "role"), role);
+}
+
+static bool says_continue(const json_t *message) {
+  const char *text = text_at(message, "content");
+  text += strspn(text, " \t\r\n\"");
+  if (!is_from(message, "user") || strncasecmp(text, "continue", strlen("continue"))) return false;
+  text += strlen("continue");
+  return !text[strspn(text, " \t\r\n\".!")];
+}
+
+/* The run that the conversation goes on with, or nothing for a new request. An id that turns out not to be
+ * one of this caller's runs makes it missing, so forged text gains nothing. */
+static bt_span run_named(const json_t *messages) {
+  size_t last = json_array_size(messages) - 1;
+  const json_t *message = json_array_get(messages, last);
+  const char *call_id = text_at(message, "tool_call_id"), *digest = strrchr(call_id, '_');
+  if (!strncmp(call_id, CALL_PREFIX, strlen(CALL_PREFIX)) && digest > call_id + strlen(CALL_PREFIX) &&
+      strlen(digest + 1) == CHAT_CALL_DIGITS && strspn(digest + 1, "0123456789abcdef") == CHAT_CALL_DIGITS)
+    return (bt_span){call_id + strlen(CALL_PREFIX), (size_t)(digest - call_id) - strlen(CALL_PREFIX)};
+  if (last && says_continue(message)) message = json_array_get(messages, last - 1);
+  const char *text = text_at(message, "content");
+  if (!is_from(message, "assistant") || strncmp(text, CHAT_NOTICE, strlen(CHAT_NOTICE))) return (bt_span){0};
+  text += strlen(CHAT_NOTICE);
+  return (bt_span){text, strcspn(text, ",")};
+}
+
+/* Gives the run the client's result, if it is the one that the run waits for. A repeat changes nothing. */
+static bt_status answer_pending(exchange *call, const json_t *message, json_t **report) {
+  const json_t *pending = json_object_get(*report, "pending");
+  if (!json_is_object(pending)) return BT_OK;
+  BT_AUTO_FREE char *awaited = NULL;
+  BT_TRY(chat_call_id(*report, &awaited));
+  if (strcmp(awaited, text_at(message, "tool_call_id"))) return BT_OK;
+  json_auto_t *answer = NULL, *before = bt_steal(report);
+  BT_TRY(
+      bt_json_made(json_pack("{sOsOsO}", "run", json_object_get(before, "run"), "key",
+                             json_object_get(pending, "key"), "result", json_object_get(message, "content")),
+                   &answer));
+  BT_AUTO(activity_free_at) activity *place = NULL;
+  bt_status status = exchange_reopen(call, before, bt_run_resume, answer, &place);
+  if (!bt_failed(status)) return exchange_finish(call, &place, report);
+  if (status.error->kind != BT_CONFLICT) return status;
+  bt_status_free(status); /* a repeat of this request came first */
+  return service_report(call->server, text_at(before, "run"), report);
+}
+
+static bt_status go_on(exchange *call, bt_span named, const char *user, const json_t *messages,
+                       json_t **report) {
+  BT_AUTO_FREE char *run = strndup(named.bytes, named.length);
+  if (!run) return bt_out_of_memory();
+  BT_TRY(exchange_report(call, run, report));
+  if (strcmp(text_at(*report, "user"), user ? user : ""))
+    return bt_fail(BT_MISSING, "there is no run %s", run);
+  return answer_pending(call, json_array_get(messages, json_array_size(messages) - 1), report);
+}
+
+static bt_status begin(exchange *call, const json_t *body, const char *user, const json_t *messages,
+                       json_t **report) {
+  json_auto_t *job = NULL;
+  BT_TRY(chat_job(body, messages, &call->who, &job));
+  if (user) BT_TRY(bt_json_set(job, "user", json_string(user)));
+  BT_AUTO(activity_free_at) activity *place = NULL;
+  BT_TRY(exchange_begin(call, job, &place));
+  return exchange_finish(call, &place, report);
+}
+
+static bool awaits_a_person(const json_t *report) {
+  return report_is(report, "running") || bt_json_get_text(report, "approval");
+}
+
+bt_status route_chat(exchange *call) {
+  json_auto_t *body = NULL, *messages = NULL, *report = NULL;
+  BT_TRY(exchange_body(call, NULL, &body));
+  BT_TRY(chat_read_messages(json_object_get(body, "messages"), &messages));
+  const json_t *choices = json_object_get(body, "n"), *named_user = json_object_get(body, "user");
+  if (choices && json_number_value(choices) != 1) return bt_fail(BT_USAGE, "`n` must be 1");
+  if (named_user && !json_is_string(named_user)) return bt_fail(BT_USAGE, "`user` must be text");
+  const char *user;
+  BT_TRY(exchange_user(call, json_string_value(named_user), &user));
+  bt_span named = run_named(messages);
+  BT_TRY(named.length ? go_on(call, named, user, messages, &report)
+                      : begin(call, body, user, messages, &report));
+  BT_TRY(exchange_await(call, report_is_running, EXCHANGE_AWAIT_SECONDS, &report));
+  BT_TRY(exchange_await(call, awaits_a_person, call->server->limits.chat_wait_seconds, &report));
+  return chat_reply(call, body, report);
+}
+
+bt_status route_models(exchange *call) {
+  json_auto_t *list = NULL;
+  BT_TRY(bt_json_made(json_pack("{ss s[{ss ss si ss}]}", "object", "list", "data", "id", "bactrian", "object",
+                                "model", "created", 0, "owned_by", "bactrian"),
+                      &list));
+  http_reply_json(call->request, 200, list);
+  return BT_OK;
+}

@@ -1,0 +1,77 @@
+/* A run's journal as server-sent events. They are read from the journal, so any replica can serve them. */
+#include "server/routes.h"
+
+#define KEEP_ALIVE_MS 15000
+
+typedef struct {
+  service *server;
+  const http_request *request;
+  char run[ROUTE_MAX_ID + 1];
+  long long after;   /* the number of the last event sent */
+  bool follow;       /* through waits, until the run ends */
+  bool told_waiting; /* since the last event */
+} follower;
+
+static void write_event(bt_buffer *out, const char *kind, const json_t *data) {
+  bt_buffer_format(out, "event: %s\ndata: ", kind);
+  bt_json_write(out, data, BT_JSON_ESCAPED);
+  bt_buffer_text(out, "\n\n");
+}
+
+/* The report is read first, so that every event before its stop has been sent when it is. */
+static bt_status look(follower *stream, bt_buffer *out, bool *ended) {
+  json_auto_t *report = NULL, *events = NULL;
+  BT_TRY(service_report(stream->server, stream->run, &report));
+  BT_TRY(service_ask(stream->server, "events",
+                     json_pack("{sssI}", "run", stream->run, "after", stream->after), &events));
+  for (size_t i = 0; i < json_array_size(events); i++) {
+    const json_t *event = json_array_get(events, i);
+    stream->after = json_integer_value(json_object_get(event, "number"));
+    stream->told_waiting = false;
+    bt_buffer_format(out, "id: %lld\n", stream->after);
+    write_event(out, text_at(event, "kind"), event);
+  }
+  if (report_is(report, "running")) return BT_OK;
+  bool waiting = report_is(report, "waiting");
+  if (!waiting || !stream->told_waiting) write_event(out, "report", report);
+  stream->told_waiting = waiting;
+  *ended = !waiting || !stream->follow;
+  return BT_OK;
+}
+
+static bool is_still_wanted(const follower *stream) {
+  BT_AUTO(caller_free) caller who = {0};
+  return !http_client_left(stream->request) &&
+         tokens_find(&stream->server->tokens, http_bearer(stream->request), &who);
+}
+
+static bool next_events(void *context, bt_buffer *out) {
+  follower *stream = context;
+  int64_t quiet_until_ms = bt_monotonic_ms() + KEEP_ALIVE_MS;
+  for (unsigned looks = 0; is_still_wanted(stream); looks++) {
+    bool ended = false;
+    if (!bt_succeeded(look(stream, out, &ended)) || ended) return false;
+    if (!out->length && bt_monotonic_ms() > quiet_until_ms) bt_buffer_text(out, ": still here\n\n");
+    if (out->length) return true;
+    if (!service_pause(stream->server, looks)) return false;
+  }
+  return false;
+}
+
+bt_status route_run_events(exchange *call) {
+  json_auto_t *report = NULL;
+  BT_TRY(exchange_report(call, call->id, &report));
+  long long after = 0;
+  BT_TRY(exchange_number("after", http_query(call->request, "after"), 0, INT32_MAX, &after));
+  BT_TRY(exchange_number("Last-Event-ID", http_header(call->request, "Last-Event-ID"), 0, INT32_MAX, &after));
+  const char *follow = http_query(call->request, "follow");
+  if (follow && strcmp(follow, "true") && strcmp(follow, "false"))
+    return bt_fail(BT_USAGE, "follow must be true or false");
+  follower *stream = malloc(sizeof *stream);
+  if (!stream) return bt_out_of_memory();
+  *stream = (follower){
+      .server = call->server, .request = call->request, .after = after, .follow = follow && *follow == 't'};
+  memcpy(stream->run, call->id, sizeof stream->run);
+  http_reply_stream(call->request, (http_stream){next_events, free, stream});
+  return BT_OK;
+}

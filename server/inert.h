@@ -1,0 +1,14 @@
+/* Makes untrusted text safe to render as Markdown or HTML: nothing in it loads an image or becomes a link.
+ *
+ *   ![x](https://a.example/p)   becomes   ![x]\(https[:]//a[.]example/p)
+ *   <img src=x>                 becomes   < img src=x>
+ *
+ * Characters are only added, so a person can still read what was there. */
+#ifndef SERVER_INERT_H
+#define SERVER_INERT_H
+
+#include "bactrian_support.h"
+
+/* With `is_json`, the text is a JSON document, and stays a valid one. */
+void inert_write(bt_buffer *out, bt_span text, bool is_json);
+#endif

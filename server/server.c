@@ -1,0 +1,117 @@
+/* The life of the server process: start, watch over tokens and abandoned runs, drain. */
+#include "server/server.h"
+#include "server/log.h"
+#include "server/routes.h"
+#include <signal.h>
+#include <sys/resource.h>
+
+#define DEFAULT_LISTEN "127.0.0.1:8420"
+#define TAKEOVER_EVERY_MS 500
+#define RELOAD_EVERY_SECONDS 1
+#define EXIT_REFUSED 2
+
+/* On a thread of its own, since a database that is down keeps it waiting. */
+static void *watch_for_abandoned_runs(void *context) {
+  service *server = context;
+  for (bool failing = false; !server->draining;) {
+    bt_status status = bt_within(activity_take_over(server), "cannot take over abandoned runs");
+    if (bt_failed(status) && !failing) log_line("%s", status.error->message);
+    failing = !bt_succeeded(status);
+    for (int waited = 0; waited < TAKEOVER_EVERY_MS && !server->draining; waited += 50) usleep(50000);
+  }
+  return NULL;
+}
+
+/* One failure may be an editor halfway through saving. After two, a revocation could be going unseen. */
+static void reload_tokens(service *server, unsigned *failures) {
+  bt_status status = service_reload(server);
+  if (!bt_failed(status) && *failures >= 2) log_line("the configuration's tokens are in force again");
+  *failures = bt_failed(status) ? *failures + 1 : 0;
+  if (*failures == 2) {
+    log_failure(tokens_load(&server->tokens, NULL));
+    log_line("the configuration's tokens are suspended until this is mended: %s", status.error->message);
+  }
+  bt_status_free(status);
+}
+
+static void serve_until_stopped(service *server, const sigset_t *signals) {
+  for (unsigned failures = 0;;) {
+    int number = sigtimedwait(signals, NULL, &(struct timespec){.tv_sec = RELOAD_EVERY_SECONDS});
+    if (number == SIGTERM || number == SIGINT) return;
+    reload_tokens(server, &failures);
+  }
+}
+
+/* False if work was still under way at the deadline, or at a second signal. */
+static bool drain(service *server, http_server *http, const sigset_t *signals) {
+  server->draining = true;
+  int64_t until_ms = bt_monotonic_ms() + server->limits.drain_seconds * 1000;
+  while (!http_drain(http, (bt_deadline){.at_ms = 1}) || server->activity_count) {
+    int number = sigtimedwait(signals, NULL, &(struct timespec){.tv_nsec = 10000000});
+    if (number == SIGTERM || number == SIGINT || bt_monotonic_ms() >= until_ms) return false;
+  }
+  pthread_mutex_lock(&server->lock); /* the last activity has let go of it */
+  pthread_mutex_unlock(&server->lock);
+  return true;
+}
+
+/* A waiting run holds its client's socket and one to its model, and the usual soft limit is 1,024. */
+static void allow_more_descriptors(void) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit)) return;
+  rlim_t wanted = limit.rlim_max < 65536 ? limit.rlim_max : 65536;
+  if (limit.rlim_cur < wanted) setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, limit.rlim_max});
+}
+
+static bt_status start(service *server, const char *listen, http_server **http) {
+  BT_TRY(service_configure(server));
+  json_auto_t *newest =
+      NULL; /* a state that cannot be opened is reported now, and not at the first request */
+  BT_TRY(service_ask(server, "runs", json_pack("{si}", "limit", 1), &newest));
+  allow_more_descriptors();
+  http_options options = {.listen = listen ? listen : DEFAULT_LISTEN,
+                          .max_body = (size_t)server->limits.max_body,
+                          .client_seconds = (int)server->limits.client_seconds,
+                          .admit = routes_admit,
+                          .handle = routes_handle,
+                          .context = server};
+  /* No run is admitted until the URL that it may announce is known. */
+  pthread_mutex_lock(&server->lock);
+  bt_status status = http_start(&options, http);
+  if (!bt_failed(status) && !server->url) status = bt_format(&server->url, "http://%s/", http_address(*http));
+  pthread_mutex_unlock(&server->lock);
+  return status;
+}
+
+int server_main(bt_engine *engine, const char *listen) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGHUP);
+  sigaddset(&signals, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &signals, NULL);
+
+  service server = {
+      .engine = engine, .lock = PTHREAD_MUTEX_INITIALIZER, .tokens.lock = PTHREAD_MUTEX_INITIALIZER};
+  http_server *http = NULL;
+  pthread_t watcher;
+  bt_status status = start(&server, listen, &http);
+  if (!bt_failed(status) && pthread_create(&watcher, NULL, watch_for_abandoned_runs, &server))
+    status = bt_fail(BT_LIMIT, "cannot start a thread");
+  int code = bt_failed(status) ? EXIT_REFUSED : 0;
+  if (!bt_failed(status)) {
+    log_line("serving on http://%s/", http_address(http));
+    serve_until_stopped(&server, &signals);
+    if (!drain(&server, http, &signals)) {
+      /* Cancelling would fail them. Left as they are, the next replica takes them over. */
+      log_line("leaving %zu runs for another replica, or the next start", (size_t)server.activity_count);
+      _exit(0);
+    }
+    pthread_join(watcher, NULL);
+  }
+  log_failure(status);
+  http_free(http);
+  service_free(&server);
+  return code;
+}

@@ -1,0 +1,118 @@
+#include "server/service.h"
+#include "server/http.h"
+
+#define DEFAULT_MAX_RUNS 2048
+#define DEFAULT_DRAIN_SECONDS 25 /* within the 30 that Kubernetes allows by default */
+#define SHORTEST_PAUSE_MS 10
+#define LONGEST_PAUSE_MS 250
+
+static const bt_key serve_keys[] = {
+    {"tokens", BT_IS_LIST},
+    {"webhook", BT_IS_OBJECT},
+    {"url", BT_IS_TEXT},
+    {"sandboxes", BT_IS_OBJECT},
+    {"max_runs", BT_IS_NUMBER},
+    {"max_runs_per_user", BT_IS_NUMBER},
+    {"max_body", BT_IS_NUMBER},
+    {"client_seconds", BT_IS_NUMBER},
+    {"drain_seconds", BT_IS_NUMBER},
+    {"chat_wait_seconds", BT_IS_NUMBER},
+    {0},
+};
+
+static const bt_key sandboxes_keys[] = {
+    {"settings", BT_IS_OBJECT},
+    {"idle_seconds", BT_IS_NUMBER},
+    {"spares", BT_IS_NUMBER},
+    {"most", BT_IS_NUMBER},
+    {0},
+};
+
+bt_status service_ask(service *server, const char *name, json_t *arguments, json_t **out) {
+  json_auto_t *taken = arguments;
+  return taken ? bt_status_of(bt_front_call(server->engine, name, taken, out)) : bt_out_of_memory();
+}
+
+bt_status service_report(service *server, const char *run, json_t **out) {
+  return service_ask(server, "report", json_pack("{so}", "run", bt_json_string(bt_span_of(run))), out);
+}
+
+bool service_pause(const service *server, unsigned looks) {
+  usleep(1000 *
+         (looks < LONGEST_PAUSE_MS / SHORTEST_PAUSE_MS ? (looks + 1) * SHORTEST_PAUSE_MS : LONGEST_PAUSE_MS));
+  return !server->draining;
+}
+
+/* Leaves *value as it is when the key is absent. */
+static bt_status read_limit(const json_t *serve, const char *key, long long least, long long most,
+                            long long *value) {
+  if (!json_is_number(json_object_get(serve, key))) return BT_OK;
+  double number = json_number_value(json_object_get(serve, key));
+  if (number < (double)least || number > (double)most || number != (double)(long long)number)
+    return bt_fail(BT_CONFIG, "serve: %s must be a whole number from %lld to %lld", key, least, most);
+  *value = (long long)number;
+  return BT_OK;
+}
+
+static bt_status read_limits(const json_t *serve, service_limits *limits) {
+  *limits = (service_limits){.max_runs = DEFAULT_MAX_RUNS,
+                             .max_body = HTTP_DEFAULT_MAX_BODY,
+                             .client_seconds = HTTP_DEFAULT_CLIENT_SECONDS,
+                             .drain_seconds = DEFAULT_DRAIN_SECONDS};
+  BT_TRY(read_limit(serve, "max_runs", 1, 100000, &limits->max_runs));
+  limits->max_runs_per_user =
+      limits->max_runs - limits->max_runs / 4; /* so one user cannot fill the server */
+  BT_TRY(read_limit(serve, "max_runs_per_user", 1, 100000, &limits->max_runs_per_user));
+  BT_TRY(read_limit(serve, "max_body", 1024, 256 << 20, &limits->max_body));
+  BT_TRY(read_limit(serve, "client_seconds", 1, 3600, &limits->client_seconds));
+  BT_TRY(read_limit(serve, "drain_seconds", 0, 86400, &limits->drain_seconds));
+  return read_limit(serve, "chat_wait_seconds", 0, 3600, &limits->chat_wait_seconds);
+}
+
+static bt_status start_actions(service *server, const json_t *settings) {
+  const json_t *chosen = json_object_get(json_object_get(settings, "serve"), "sandboxes");
+  if (chosen) BT_TRY(bt_json_check_keys(chosen, sandboxes_keys, BT_CONFIG));
+  json_auto_t *options = json_pack("{sO*sO*}", "folder", json_object_get(settings, "folder"), "hide",
+                                   json_object_get(settings, "hide"));
+  if (!options || (json_is_object(chosen) && json_object_update(options, (json_t *)chosen)))
+    return bt_out_of_memory();
+  return bt_status_of(bt_actions_new(options, &server->actions));
+}
+
+static bt_status read_tokens(service *server, bool reload, json_t **settings) {
+  BT_TRY(service_ask(server, "settings", json_pack("{sb}", "reload", reload), settings));
+  const json_t *serve = json_object_get(*settings, "serve");
+  if (serve && !json_is_null(serve))
+    BT_TRY(bt_within(bt_json_check_keys(serve, serve_keys, BT_CONFIG), "serve"));
+  return tokens_load(&server->tokens, json_object_get(serve, "tokens"));
+}
+
+bt_status service_reload(service *server) {
+  json_auto_t *settings = NULL;
+  return read_tokens(server, true, &settings);
+}
+
+bt_status service_configure(service *server) {
+  json_auto_t *settings = NULL;
+  BT_TRY(read_tokens(server, false, &settings));
+  if (!json_object_size(server->tokens.grants))
+    return bt_fail(
+        BT_CONFIG,
+        "serve needs a token: set BACTRIAN_TOKEN for clients, and BACTRIAN_APPROVER_TOKEN for those who "
+        "approve, each to the output of `openssl rand -hex 32`");
+  const json_t *serve = json_object_get(settings, "serve"), *hook = json_object_get(serve, "webhook");
+  BT_TRY(read_limits(serve, &server->limits));
+  const char *url = text_at(serve, "url");
+  if (*url) BT_TRY(bt_format(&server->url, "%s%s", url, url[strlen(url) - 1] == '/' ? "" : "/"));
+  if (hook) BT_TRY(bt_within(webhook_new(hook, &server->metrics, &server->webhook), "serve: webhook"));
+  BT_TRY(bt_json_made(json_object(), &server->secrets));
+  return bt_within(start_actions(server, settings), "serve: sandboxes");
+}
+
+void service_free(service *server) {
+  webhook_free(server->webhook);
+  bt_actions_free(server->actions);
+  json_decref(server->tokens.grants);
+  json_decref(server->secrets);
+  free(server->url);
+}

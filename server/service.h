@@ -1,0 +1,52 @@
+/* What the parts of a running server share. It holds nothing that another replica would need. */
+#ifndef SERVER_SERVICE_H
+#define SERVER_SERVICE_H
+
+#include "bactrian_actions.h"
+#include "server/tokens.h"
+#include "server/webhook.h"
+
+typedef struct activity activity;
+
+typedef struct {
+  long long max_runs, max_runs_per_user, max_body, client_seconds, drain_seconds, chat_wait_seconds;
+} service_limits;
+
+typedef struct {
+  bt_engine *engine;
+  service_limits limits;
+  char *url; /* where people reach the approval page, ending in a slash */
+  token_table tokens;
+  webhook *webhook; /* or NULL */
+  bt_actions *actions;
+  metrics metrics;
+  atomic_bool draining;
+
+  pthread_mutex_t lock; /* over the rest */
+  activity *activities;
+  atomic_size_t activity_count;
+  json_t
+      *secrets; /* by run, for some of those that wait: a convenience, since a client can give them again */
+} service;
+
+/* Reads the environment and the configuration's `serve` table. Free the service even after a failure. */
+BT_MUST_CHECK bt_status service_configure(service *server);
+/* Reads the tokens again. */
+BT_MUST_CHECK bt_status service_reload(service *server);
+void service_free(service *server);
+
+/* bt_front_call, taking `arguments`. */
+BT_MUST_CHECK bt_status service_ask(service *server, const char *name, json_t *arguments, json_t **out);
+BT_MUST_CHECK bt_status service_report(service *server, const char *run, json_t **out);
+/* Sleeps between two looks at the journal, for longer as `looks` grows. False if the server is draining. */
+bool service_pause(const service *server, unsigned looks);
+
+static inline bool report_is(const json_t *report, const char *status) {
+  return bt_span_is(bt_json_span(json_object_get(report, "status")), status);
+}
+static inline bool report_is_running(const json_t *report) { return report_is(report, "running"); }
+/* "" for a string that is absent. */
+static inline const char *text_at(const json_t *object, const char *key) {
+  return bt_json_span(json_object_get(object, key)).bytes;
+}
+#endif

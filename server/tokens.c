@@ -1,0 +1,132 @@
+#include "server/tokens.h"
+
+static const struct {
+  const char *variable, *name;
+  unsigned scopes;
+} built_in[] = {
+    {"BACTRIAN_TOKEN", "client", SCOPE_RUNS | SCOPE_METRICS},
+    {"BACTRIAN_APPROVER_TOKEN", "approver", SCOPE_APPROVALS | SCOPE_METRICS},
+    {"BACTRIAN_SANDBOX_TOKEN", "sandbox", SCOPE_SANDBOXES},
+};
+
+static const char *const scope_names[] = {"runs", "approvals", "sandboxes", "metrics"}; /* by bit */
+
+static const bt_key token_keys[] = {
+    {"name", BT_IS_TEXT | BT_IS_REQUIRED},
+    {"token", BT_IS_TEXT},
+    {"sha256", BT_IS_TEXT},
+    {"scopes", BT_IS_TEXTS},
+    {"user", BT_IS_TEXT},
+    {"tools", BT_IS_TEXTS},
+    {"revoked", BT_IS_FLAG},
+    {0},
+};
+
+/* A token read from a file often ends in a line feed, which no header can carry. */
+static bt_status hash_token(const char *token, char digest[BT_DIGEST_SIZE]) {
+  bt_span text = bt_span_of(token);
+  while (text.length && strchr(" \t\r\n", text.bytes[text.length - 1])) text.length--;
+  if (!text.length) return bt_fail(BT_CONFIG, "the token is empty");
+  bt_digest(text, digest);
+  return BT_OK;
+}
+
+static bt_status add_grant(json_t *grants, const char *digest, const char *name, unsigned scopes,
+                           const json_t *entry) {
+  const char *other_digest;
+  const json_t *other;
+  json_object_foreach (grants, other_digest, other) {
+    const char *other_name = bt_json_get_text(other, "name");
+    if (!strcmp(other_name, name)) return bt_fail(BT_CONFIG, "another token has this name");
+    if (!strcmp(other_digest, digest))
+      return bt_fail(BT_CONFIG, "it is the same as the %s token, and must differ", other_name);
+  }
+  return bt_json_set(grants, digest,
+                     json_pack("{sssisO*sO*}", "name", name, "scopes", (int)scopes, "user",
+                               json_object_get(entry, "user"), "tools", json_object_get(entry, "tools")));
+}
+
+static bt_status read_scopes(const json_t *names, unsigned *out) {
+  *out = json_is_array(names) ? 0 : SCOPE_RUNS;
+  for (size_t i = 0; i < json_array_size(names); i++) {
+    bt_span name = bt_json_span(json_array_get(names, i));
+    size_t bit = 0;
+    while (bit < BT_COUNT(scope_names) && !bt_span_is(name, scope_names[bit])) bit++;
+    if (bit == BT_COUNT(scope_names))
+      return bt_fail(BT_CONFIG, "there is no scope \"%s\"; use runs, approvals, sandboxes or metrics",
+                     name.bytes);
+    *out |= 1U << bit;
+  }
+  return BT_OK;
+}
+
+static bt_status add_configured(json_t *grants, const json_t *entry) {
+  BT_TRY(bt_json_check_keys(entry, token_keys, BT_CONFIG));
+  if (bt_json_get_flag(entry, "revoked")) return BT_OK;
+  const char *name = bt_json_get_text(entry, "name"), *token = bt_json_get_text(entry, "token");
+  const char *hashed = bt_json_get_text(entry, "sha256");
+  if (!name || !*name || strchr(name, '/')) return bt_fail(BT_CONFIG, "a name cannot be empty or hold a /");
+  if (!token == !hashed)
+    return bt_fail(BT_CONFIG, "give either `token` or its `sha256`; is its variable set?");
+  if (hashed && (strlen(hashed) != BT_DIGEST_SIZE - 1 || hashed[strspn(hashed, "0123456789abcdef")]))
+    return bt_fail(BT_CONFIG, "`sha256` must be 64 hexadecimal digits, in lower case");
+  if (json_object_get(entry, "user") && !bt_json_get_text(entry, "user"))
+    return bt_fail(BT_CONFIG, "`user` must be a name");
+  unsigned scopes;
+  BT_TRY(read_scopes(json_object_get(entry, "scopes"), &scopes));
+  if (json_object_get(entry, "tools") && scopes != SCOPE_RUNS)
+    return bt_fail(BT_CONFIG, "`tools` goes only with the scope \"runs\"");
+  char digest[BT_DIGEST_SIZE];
+  if (token) BT_TRY(hash_token(token, digest));
+  return add_grant(grants, token ? digest : hashed, name, scopes, entry);
+}
+
+bt_status tokens_load(token_table *tokens, const json_t *configured) {
+  json_auto_t *grants = NULL;
+  BT_TRY(bt_json_made(json_object(), &grants));
+  for (size_t i = 0; i < BT_COUNT(built_in); i++) {
+    const char *token = getenv(built_in[i].variable);
+    if (!token || !*token) continue;
+    char digest[BT_DIGEST_SIZE];
+    BT_TRY(bt_within(hash_token(token, digest), "%s", built_in[i].variable));
+    BT_TRY(bt_within(add_grant(grants, digest, built_in[i].name, built_in[i].scopes, NULL), "%s",
+                     built_in[i].variable));
+  }
+  for (size_t i = 0; i < json_array_size(configured); i++)
+    BT_TRY(bt_within(add_configured(grants, json_array_get(configured, i)), "serve: token %zu", i + 1));
+  pthread_mutex_lock(&tokens->lock);
+  json_t *old = tokens->grants;
+  tokens->grants = grants;
+  grants = old;
+  pthread_mutex_unlock(&tokens->lock);
+  return BT_OK;
+}
+
+/* The look-up's timing depends on the token's hash, which says nothing of the token. */
+bool tokens_find(token_table *tokens, const char *token, caller *out) {
+  char digest[BT_DIGEST_SIZE];
+  if (!token || !bt_succeeded(hash_token(token, digest))) return false;
+  pthread_mutex_lock(&tokens->lock);
+  json_t *grant = json_deep_copy(json_object_get(tokens->grants, digest));
+  pthread_mutex_unlock(&tokens->lock);
+  *out = (caller){grant, bt_json_get_text(grant, "name"),
+                  (unsigned)json_integer_value(json_object_get(grant, "scopes")),
+                  bt_json_get_text(grant, "user"), json_object_get(grant, "tools")};
+  return grant != NULL;
+}
+
+static bool has_text(const json_t *object, const char *key, const char *text) {
+  return bt_span_is(bt_json_span(json_object_get(object, key)), text);
+}
+
+/* Another token's run may hold the results of tools that this one is denied. */
+bool caller_sees(const caller *who, const json_t *report) {
+  if (who->user && !has_text(report, "user", who->user)) return false;
+  return !who->tools || has_text(json_object_get(report, "tag"), "token", who->name);
+}
+
+bool caller_may_use(const caller *who, const char *tool_pattern) {
+  for (size_t i = 0; i < json_array_size(who->tools); i++)
+    if (bt_wildcard_match(json_string_value(json_array_get(who->tools, i)), tool_pattern)) return true;
+  return !who->tools;
+}

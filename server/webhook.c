@@ -1,0 +1,190 @@
+#include "server/webhook.h"
+#include "server/log.h"
+#include <pthread.h>
+#include <sodium.h>
+#include <stdio.h>
+
+#define MAX_QUEUED 4096
+#define MAX_TRIES 8 /* with pauses that double from the first: about a minute in all */
+#define FIRST_PAUSE_MS 500
+#define TRY_MS 5000
+#define CLOSING_MS 3000
+#define SECRET_PREFIX "whsec_"
+
+typedef struct delivery {
+  char *id, *body;
+  int tries;
+  int64_t due_ms;
+  struct delivery *next;
+} delivery;
+
+struct webhook {
+  char *url;
+  bt_buffer secret;
+  metrics *counts;
+  bt_http *http;
+  pthread_t thread;
+  bool started;
+  pthread_mutex_t lock;
+  pthread_cond_t wake;
+  delivery *queue; /* soonest first */
+  size_t queued;
+  int64_t closing_ms; /* when to give up; 0 while open */
+};
+
+static void end_delivery(delivery *item, atomic_ullong *count) {
+  ++*count;
+  free(item->id);
+  free(item->body);
+  free(item);
+}
+
+static void enqueue(webhook *hook, delivery *item) {
+  pthread_mutex_lock(&hook->lock);
+  if (hook->queued < MAX_QUEUED) {
+    delivery **place = &hook->queue;
+    while (*place && (*place)->due_ms <= item->due_ms) place = &(*place)->next;
+    item->next = *place;
+    *place = item;
+    hook->queued++;
+    pthread_cond_signal(&hook->wake);
+  } else {
+    end_delivery(item, &hook->counts->webhooks_lost);
+  }
+  pthread_mutex_unlock(&hook->lock);
+}
+
+/* Waits for a delivery to fall due. NULL once the webhook is closing and has no time or work left. */
+static delivery *dequeue(webhook *hook) {
+  pthread_mutex_lock(&hook->lock);
+  delivery *item = NULL;
+  for (;;) {
+    int64_t now = bt_monotonic_ms(), due = hook->queue ? hook->queue->due_ms : now + 3600000;
+    if (hook->closing_ms && (due > hook->closing_ms || now > hook->closing_ms)) break;
+    if (due <= now) {
+      item = hook->queue;
+      hook->queue = item->next;
+      hook->queued--;
+      break;
+    }
+    pthread_cond_clockwait(&hook->wake, &hook->lock, CLOCK_MONOTONIC,
+                           &(struct timespec){due / 1000, due % 1000 * 1000000});
+  }
+  pthread_mutex_unlock(&hook->lock);
+  return item;
+}
+
+static bt_status signed_headers(const webhook *hook, const delivery *item, json_t **out) {
+  long long now = bt_wall_ms() / 1000;
+  BT_AUTO_FREE char *content = NULL;
+  BT_TRY(bt_format(&content, "%s.%lld.%s", item->id, now, item->body));
+  crypto_auth_hmacsha256_state state;
+  unsigned char mac[crypto_auth_hmacsha256_BYTES];
+  crypto_auth_hmacsha256_init(&state, (unsigned char *)hook->secret.bytes, hook->secret.length);
+  crypto_auth_hmacsha256_update(&state, (unsigned char *)content, strlen(content));
+  crypto_auth_hmacsha256_final(&state, mac);
+  char signature[sodium_base64_ENCODED_LEN(sizeof mac, sodium_base64_VARIANT_ORIGINAL)];
+  sodium_bin2base64(signature, sizeof signature, mac, sizeof mac, sodium_base64_VARIANT_ORIGINAL);
+  return bt_json_made(json_pack("{sssssoss+}", "content-type", "application/json", "webhook-id", item->id,
+                                "webhook-timestamp", bt_json_format("%lld", now), "webhook-signature", "v1,",
+                                signature),
+                      out);
+}
+
+static bt_status post(const webhook *hook, const delivery *item) {
+  json_auto_t *headers = NULL;
+  BT_TRY(signed_headers(hook, item, &headers));
+  bt_http_request request = {.url = hook->url,
+                             .headers = headers,
+                             .body = bt_span_of(item->body),
+                             .max_body = 1 << 20,
+                             .deadline = {.at_ms = bt_monotonic_ms() + TRY_MS},
+                             .failure = BT_TOOL};
+  BT_AUTO(bt_http_response_free) bt_http_response response = {0};
+  BT_TRY(bt_http_send(hook->http, &request, &response));
+  return response.code / 100 == 2 ? BT_OK : bt_fail(BT_TOOL, "the answer was %d", response.code);
+}
+
+static void *deliver(void *context) {
+  webhook *hook = context;
+  for (delivery *item; (item = dequeue(hook));) {
+    bt_status status = post(hook, item);
+    if (!bt_failed(status)) {
+      end_delivery(item, &hook->counts->webhooks_sent);
+    } else if (++item->tries == MAX_TRIES) {
+      log_failure(bt_within(status, "gave up on the webhook for %s", item->id));
+      end_delivery(item, &hook->counts->webhooks_lost);
+    } else {
+      bt_status_free(status);
+      item->due_ms = bt_monotonic_ms() + (FIRST_PAUSE_MS << (item->tries - 1));
+      enqueue(hook, item);
+    }
+  }
+  return NULL;
+}
+
+void webhook_send(webhook *hook, const char *id, json_t *message) {
+  json_auto_t *taken = message;
+  delivery *item = calloc(1, sizeof *item);
+  if (!item) return;
+  *item = (delivery){
+      .id = strdup(id), .body = taken ? bt_front_write(taken, false) : NULL, .due_ms = bt_monotonic_ms()};
+  if (item->id && item->body)
+    enqueue(hook, item);
+  else
+    end_delivery(item, &hook->counts->webhooks_lost);
+}
+
+static bt_status read_secret(bt_span secret, bt_buffer *out) {
+  size_t skipped = strlen(SECRET_PREFIX), length;
+  bt_buffer_add(out, secret.bytes, secret.length);
+  BT_TRY(bt_buffer_check(out));
+  if (!strncmp(secret.bytes, SECRET_PREFIX, skipped)) {
+    if (sodium_base642bin((unsigned char *)out->bytes, out->length, secret.bytes + skipped,
+                          secret.length - skipped, "\r\n", &length, NULL, sodium_base64_VARIANT_ORIGINAL))
+      return bt_fail(BT_CONFIG, "what follows " SECRET_PREFIX " in the secret must be base64");
+    bt_buffer_truncate(out, length);
+  }
+  return out->length ? BT_OK : bt_fail(BT_CONFIG, "the secret is empty");
+}
+
+static bt_status start(webhook *hook, const json_t *settings) {
+  static const bt_key keys[] = {
+      {"url", BT_IS_TEXT | BT_IS_REQUIRED}, {"secret", BT_IS_TEXT | BT_IS_REQUIRED}, {0}};
+  BT_TRY(bt_json_check_keys(settings, keys, BT_CONFIG));
+  hook->url = strdup(json_string_value(json_object_get(settings, "url")));
+  if (!hook->url) return bt_out_of_memory();
+  json_auto_t *parts = NULL;
+  BT_TRY(bt_http_url_parse(NULL, hook->url, &parts));
+  BT_TRY(read_secret(bt_json_span(json_object_get(settings, "secret")), &hook->secret));
+  BT_TRY(bt_http_new(&hook->http));
+  hook->started = !pthread_create(&hook->thread, NULL, deliver, hook);
+  return hook->started ? BT_OK : bt_fail(BT_LIMIT, "cannot start a thread");
+}
+
+bt_status webhook_new(const json_t *settings, metrics *counts, webhook **out) {
+  webhook *hook = *out = malloc(sizeof *hook);
+  if (!hook) return bt_out_of_memory();
+  *hook = (webhook){.counts = counts, .lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+  bt_status status = start(hook, settings);
+  if (bt_failed(status)) webhook_free(bt_steal(out));
+  return status;
+}
+
+void webhook_free(webhook *hook) {
+  if (!hook) return;
+  pthread_mutex_lock(&hook->lock);
+  hook->closing_ms = bt_monotonic_ms() + CLOSING_MS;
+  pthread_cond_signal(&hook->wake);
+  pthread_mutex_unlock(&hook->lock);
+  if (hook->started) pthread_join(hook->thread, NULL);
+  if (hook->queued) log_line("%zu webhooks were not delivered", hook->queued);
+  for (delivery *item = hook->queue, *next; item; item = next) {
+    next = item->next;
+    end_delivery(item, &hook->counts->webhooks_lost);
+  }
+  bt_http_free(hook->http);
+  bt_buffer_free(&hook->secret);
+  free(hook->url);
+  free(hook);
+}
