@@ -19,6 +19,13 @@ void bt_marks_join(bt_labels *labels, bt_marks *marks, bt_label label) {
   for (size_t i = 0; i < marks->count; i++) bt_marks_join(labels, &marks->parts[i], label);
 }
 
+bt_status bt_marks_copy(const bt_marks *marks, bt_marks *out) {
+  *out = (bt_marks){.label = marks->label, .shape = marks->shape};
+  if (marks->parts) BT_TRY(bt_marks_split(out, marks->count));
+  for (size_t i = 0; i < out->count; i++) BT_TRY(bt_marks_copy(&marks->parts[i], &out->parts[i]));
+  return BT_OK;
+}
+
 void bt_marks_free(bt_marks *marks) {
   for (size_t i = 0; i < marks->count; i++) bt_marks_free(&marks->parts[i]);
   free(marks->parts);

@@ -34,6 +34,8 @@ static inline bt_marks bt_marks_part(const bt_marks *marks, size_t index) {
 bt_label bt_marks_whole(bt_labels *labels, const bt_marks *marks);
 /* Joins `label` into every label and shape. */
 void bt_marks_join(bt_labels *labels, bt_marks *marks, bt_label label);
+/* Free *out whether or not this succeeds. */
+BT_MUST_CHECK bt_status bt_marks_copy(const bt_marks *marks, bt_marks *out);
 void bt_marks_free(bt_marks *marks);
 void bt_labelled_free(bt_labelled *value); /* Leaves it empty. */
 

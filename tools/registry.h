@@ -43,6 +43,8 @@ void bt_registry_clear(bt_registry *registry);
 BT_MUST_CHECK bt_status bt_registry_declare(bt_registry *registry, const char *word, const char *name,
                                             const json_t *spec);
 
+/* Whether it is an identifier that plans do not already use. */
+bool bt_tool_name_is_free(bt_span name);
 /* A tool outside any registry. Takes `state`, even on failure. */
 BT_MUST_CHECK bt_status bt_tool_new(const char *name, const json_t *spec, const bt_tool_kind *kind,
                                     void *state, bt_tool **out);

@@ -24,11 +24,15 @@ static const bt_key tool_keys[] = {
     {0},
 };
 
-/* A tool of one of these names would hide what every plan relies on. */
+/* A tool of one of these names would hide what every plan relies on, or pass for another source. */
 static const char *const reserved[] = {
     "assert", "date",   "describe", "earlier", "error",    "input",    "ipairs", "json",  "llm",
     "map",    "math",   "next",     "oneof",   "optional", "os",       "pairs",  "pcall", "print",
-    "schema", "select", "string",   "table",   "tonumber", "tostring", "type",   "utf8"};
+    "schema", "select", "string",   "table",   "tonumber", "tostring", "type",   "user",  "utf8"};
+
+bool bt_tool_name_is_free(bt_span name) {
+  return bt_is_identifier(name) && !bt_is_among(name, reserved, BT_COUNT(reserved));
+}
 
 static bt_status check_name(const char *name) {
   bt_span first = {name, strcspn(name, ".")};
@@ -36,7 +40,7 @@ static bt_status check_name(const char *name) {
   if (!bt_is_identifier(first) ||
       (name[first.length] && !bt_is_identifier(bt_span_of(name + first.length + 1))))
     return bt_fail(BT_CONFIG, "a name must be a Lua identifier, such as send_mail, or two joined by a dot");
-  if (bt_is_among(first, reserved, BT_COUNT(reserved)) || bt_span_is(first, "user"))
+  if (!bt_tool_name_is_free(first))
     return bt_fail(BT_CONFIG, "plans already use the name '%.*s'; choose another", (int)first.length, name);
   return BT_OK;
 }

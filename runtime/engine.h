@@ -1,0 +1,46 @@
+/* An engine: one configuration, its models and its journal, shared by any number of runs. */
+#ifndef BT_RUNTIME_ENGINE_H
+#define BT_RUNTIME_ENGINE_H
+
+#include "bactrian.h"
+#include "quarantine/quarantine.h"
+#include "runtime/config/config.h"
+#include "runtime/journal/journal.h"
+#include <pthread.h>
+
+typedef struct {
+  bt_callback callback;
+  void *context;
+} bt_host_function;
+
+struct bt_engine {
+  bt_config config;
+  bool config_named; /* the file was named, and so needs no `trust` */
+  char *state;       /* the journal's location */
+  char *state_path;  /* a local folder, whatever that is */
+  bt_host_function host_planner, host_reader;
+  bt_model *planner, *reader; /* or NULL */
+  bt_quarantine *quarantine;  /* or NULL */
+
+  pthread_mutex_t lock; /* for the two below */
+  bool sealed;
+  bt_journal *journal;
+};
+
+/* Ends the set-up: no tool or model can be added afterwards. */
+BT_MUST_CHECK bt_status bt_engine_seal(bt_engine *engine);
+/* Opens it on first use. */
+BT_MUST_CHECK bt_status bt_engine_journal(bt_engine *engine, bt_journal **out);
+/* Where the journal is, for the `state` that was given or NULL. */
+BT_MUST_CHECK bt_status bt_state_location(const char *state, char **out);
+
+/* Parses text from a host. NULL gives an empty object. */
+BT_MUST_CHECK bt_status bt_host_parse(const char *text, const char *what, json_t **out);
+/* Calls a function of the host's that a hosted tool's spec names. */
+BT_MUST_CHECK bt_status bt_host_evaluate(const bt_engine *engine, const json_t *function,
+                                         const json_t *arguments, json_t **out);
+
+/* Runs one of the operations in runtime/operations.c. */
+BT_MUST_CHECK bt_status bt_engine_operate(bt_engine *engine, const char *name, const json_t *arguments,
+                                          bool for_host, json_t **out);
+#endif

@@ -1,0 +1,150 @@
+#include "runtime/graph.h"
+#include <stdint.h>
+
+#define MAX_NODES 64 /* one bit each */
+#define NAME_LETTERS 24
+enum { BOX_WIDTH = 200, BOX_HEIGHT = 46, COLUMN = 220, ROW = 84, MARGIN = 12 };
+
+typedef enum { SOURCE, ALLOWED, READER, ASKED, DENIED } sort;
+
+static const struct {
+  const char *word, *fill, *stroke;
+} looks[] = {
+    [SOURCE] = {NULL, "#f3f4f6", "#6b7280"},     [ALLOWED] = {"allow", "#ecfdf5", "#047857"},
+    [READER] = {"reader", "#eef2ff", "#4338ca"}, [ASKED] = {"ask", "#fffbeb", "#b45309"},
+    [DENIED] = {"deny", "#fef2f2", "#b91c1c"},
+};
+
+typedef struct {
+  const char *name;
+  int line, times, row, column;
+  sort sort;
+  uint64_t inputs; /* only earlier nodes, so there is no cycle */
+} node;
+
+typedef struct {
+  node nodes[MAX_NODES];
+  int count, rows, widths[MAX_NODES], widest;
+  bool incomplete;
+} graph;
+
+static int node_for(graph *flow, const json_t *place, const char *name_key) {
+  const char *name = bt_json_span(json_object_get(place, name_key)).bytes;
+  int line = (int)json_integer_value(json_object_get(place, "line"));
+  for (int i = 0; i < flow->count; i++)
+    if (flow->nodes[i].line == line && strcmp(flow->nodes[i].name, name) == 0) return i;
+  flow->incomplete |= flow->count == MAX_NODES;
+  if (flow->incomplete) return -1;
+  flow->nodes[flow->count] = (node){.name = name, .line = line};
+  return flow->count++;
+}
+
+static void add_step(graph *flow, const json_t *place, const json_t *origins) {
+  uint64_t inputs = 0;
+  for (bt_walk origin = {.of = origins}; bt_walk_next(&origin);) {
+    int from = node_for(flow, origin.value, "via");
+    if (from >= 0) inputs |= (uint64_t)1 << from;
+  }
+  bt_span verdict = bt_json_span(json_object_get(place, "verdict"));
+  int index = node_for(flow, place, verdict.length ? "tool" : "via");
+  if (index < 0) return;
+  node *step = &flow->nodes[index];
+  sort own = !verdict.length                ? READER
+             : bt_span_is(verdict, "allow") ? ALLOWED
+             : bt_span_is(verdict, "ask")   ? ASKED
+                                            : DENIED;
+  if (own > step->sort) step->sort = own;
+  step->inputs |= inputs & (((uint64_t)1 << index) - 1);
+  step->times++;
+}
+
+static void add_events(graph *flow, const json_t *events) {
+  const json_t *waiting = NULL;
+  for (bt_walk event = {.of = events}; bt_walk_next(&event);) {
+    bt_span kind = bt_json_span(json_object_get(event.value, "kind"));
+    const json_t *body = json_object_get(event.value, "body");
+    if (bt_span_is(kind, "ask") || bt_span_is(kind, "decision")) waiting = json_object_get(body, "calls");
+    if (bt_span_is(kind, "call"))
+      add_step(flow, json_object_get(body, "record"), json_object_get(body, "origins"));
+    if (bt_span_is(kind, "answer") &&
+        strncmp(bt_json_span(json_object_get(body, "via")).bytes, "llm.", 4) == 0)
+      add_step(flow, body, json_object_get(body, "origins"));
+  }
+  for (bt_walk call = {.of = waiting}; bt_walk_next(&call);)
+    add_step(flow, call.value, json_object_get(call.value, "origins"));
+}
+
+/* Drops each arrow that a longer path implies, and puts every box below its inputs. */
+static void lay_out(graph *flow) {
+  for (int i = flow->count - 1; i >= 0; i--) {
+    uint64_t implied = 0;
+    for (int from = 0; from < i; from++)
+      if (flow->nodes[i].inputs >> from & 1) implied |= flow->nodes[from].inputs;
+    flow->nodes[i].inputs &= ~implied;
+  }
+  for (node *box = flow->nodes; box < flow->nodes + flow->count; box++) {
+    for (int from = 0; from < flow->count; from++)
+      if ((box->inputs >> from & 1) && flow->nodes[from].row >= box->row)
+        box->row = flow->nodes[from].row + 1;
+    box->column = flow->widths[box->row]++;
+    if (box->row >= flow->rows) flow->rows = box->row + 1;
+    if (box->column >= flow->widest) flow->widest = box->column + 1;
+  }
+}
+
+static int left_of(const graph *flow, const node *box) {
+  return MARGIN + box->column * COLUMN + (flow->widest - flow->widths[box->row]) * COLUMN / 2;
+}
+static int top_of(const node *box) { return MARGIN + box->row * ROW; }
+
+static void write_name(bt_buffer *out, const char *name) {
+  for (size_t i = 0; name[i] && i < NAME_LETTERS; i++)
+    bt_buffer_format(out, strchr("<>&\"'", name[i]) ? "&#%d;" : "%c",
+                     name[i] >= ' ' && name[i] <= '~' ? name[i] : '?');
+  if (strlen(name) > NAME_LETTERS) bt_buffer_text(out, "&#8230;");
+}
+
+static void write_box(const graph *flow, const node *box, bt_buffer *out) {
+  int left = left_of(flow, box), top = top_of(box), middle = left + BOX_WIDTH / 2;
+  for (int index = 0; index < flow->count; index++) {
+    if (!(box->inputs >> index & 1)) continue;
+    int x = left_of(flow, &flow->nodes[index]) + BOX_WIDTH / 2, y = top_of(&flow->nodes[index]) + BOX_HEIGHT;
+    bt_buffer_format(out,
+                     "<path d=\"M%d %dC%d %d %d %d %d %dm-4 -7l4 7l4 -7\" fill=\"none\" stroke=\"#6b7280\" "
+                     "stroke-width=\"1.5\"/>\n",
+                     x, y, x, y + 20, middle, top - 24, middle, top - 1);
+  }
+  bt_buffer_format(out,
+                   "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"6\" fill=\"%s\" stroke=\"%s\" "
+                   "stroke-width=\"1.5\"/>\n",
+                   left, top, BOX_WIDTH, BOX_HEIGHT, looks[box->sort].fill, looks[box->sort].stroke);
+  bt_buffer_format(out, "<text x=\"%d\" y=\"%d\" font-weight=\"bold\" fill=\"#111827\">", middle, top + 19);
+  write_name(out, box->name);
+  bt_buffer_format(out, "</text>\n<text x=\"%d\" y=\"%d\" font-size=\"11\" fill=\"%s\">", middle, top + 36,
+                   looks[box->sort].stroke);
+  if (box->line) bt_buffer_format(out, "line %d%s", box->line, box->sort == SOURCE ? "" : ", ");
+  if (box->sort != SOURCE) bt_buffer_text(out, looks[box->sort].word);
+  if (box->sort == SOURCE && !box->line) bt_buffer_text(out, "from outside this plan");
+  if (box->times > 1) bt_buffer_format(out, ", %d times", box->times);
+  bt_buffer_text(out, "</text>\n");
+}
+
+bt_status bt_graph_write(const json_t *events, bt_buffer *out) {
+  graph flow = {.rows = 1, .widest = 1};
+  add_events(&flow, events);
+  lay_out(&flow);
+  const char *note = flow.incomplete ? "only the first 64 places are drawn" : flow.count ? NULL : "no calls";
+  int width = 2 * MARGIN + (flow.widest - 1) * COLUMN + BOX_WIDTH,
+      height = 2 * MARGIN + (flow.rows - 1) * ROW + BOX_HEIGHT + (note ? 20 : 0);
+  bt_buffer_format(out,
+                   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d "
+                   "%d\" role=\"img\" font-family=\"sans-serif\" font-size=\"13\" "
+                   "text-anchor=\"middle\">\n<title>The run's data flow</title>\n",
+                   width, height, width, height);
+  for (int i = 0; i < flow.count; i++) write_box(&flow, &flow.nodes[i], out);
+  if (note)
+    bt_buffer_format(out, "<text x=\"%d\" y=\"%d\" font-size=\"11\" fill=\"#6b7280\">%s</text>\n", width / 2,
+                     height - MARGIN, note);
+  bt_buffer_text(out, "</svg>\n");
+  return bt_buffer_check(out);
+}

@@ -1,0 +1,103 @@
+/* Tools and models that the host program supplies. */
+#include "runtime/engine.h"
+
+struct bt_reply {
+  bt_kind kind; /* of a failure */
+  json_t *value;
+  bt_status failure;
+};
+
+bt_status bt_host_parse(const char *text, const char *what, json_t **out) {
+  if (!text) return bt_json_made(json_object(), out);
+  BT_TRY(bt_within(bt_json_parse(bt_span_of(text), out), "%s", what));
+  return json_is_object(*out) ? BT_OK : bt_fail(BT_USAGE, "%s: expected a JSON object", what);
+}
+
+static void clear_reply(bt_reply *reply) {
+  json_decref(reply->value);
+  bt_status_free(reply->failure);
+  *reply = (bt_reply){.kind = reply->kind};
+}
+
+void bt_reply_value(bt_reply *reply, const char *json) {
+  clear_reply(reply);
+  reply->failure = bt_as_kind(
+      bt_within(bt_json_parse(bt_span_of(json ? json : "null"), &reply->value), "its reply"), reply->kind);
+}
+
+void bt_reply_error(bt_reply *reply, const char *message) {
+  clear_reply(reply);
+  reply->failure = bt_fail(reply->kind, "%s", message ? message : "it failed");
+}
+
+static bt_status call_host(const bt_host_function *host, bt_kind kind, const char *request, json_t **out) {
+  bt_reply reply = {.kind = kind};
+  host->callback(host->context, request, &reply);
+  *out = reply.value;
+  return reply.value || bt_failed(reply.failure) ? reply.failure : bt_fail(kind, "the host gave no reply");
+}
+
+static bt_status call_tool(const bt_tool *tool, const json_t *request, json_t **out) {
+  BT_AUTO_FREE char *text = NULL;
+  if (!request) return bt_out_of_memory();
+  BT_TRY(bt_json_text(request, 0, &text));
+  return call_host(tool->state, BT_TOOL, text, out);
+}
+
+static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+  json_auto_t *request =
+      json_pack("{s:s,s:O,s:s,s:s?,s:s,s:O?}", "tool", tool->contract.name, "args", call->args, "run",
+                call->run, "user", call->user, "key", call->key, "secrets", call->secrets);
+  return call_tool(tool, request, &out->value);
+}
+
+static const bt_tool_kind hosted_kind = {.invoke = invoke, .free_state = free};
+
+bt_status bt_host_evaluate(const bt_engine *engine, const json_t *function, const json_t *arguments,
+                           json_t **out) {
+  const bt_tool *tool = bt_registry_find(&engine->config.registry, bt_json_get_text(function, "host"));
+  if (!tool || tool->kind != &hosted_kind) return bt_fail(BT_TOOL, "the host has no such function");
+  json_auto_t *request = json_pack("{s:s,s:O,s:O}", "tool", tool->contract.name, "function",
+                                   json_object_get(function, "$function"), "arguments", arguments);
+  return call_tool(tool, request, out);
+}
+
+static bt_status add_tool(bt_engine *engine, const char *name, const char *text, bt_host_function host) {
+  json_auto_t *spec = NULL;
+  if (engine->sealed) return bt_fail(BT_USAGE, "add tools before the first run or query");
+  BT_TRY(bt_host_parse(text, "spec", &spec));
+  if (json_object_get(spec, "command") || json_object_get(spec, "run") || json_object_get(spec, "sandbox") ||
+      json_object_get(spec, "isolation"))
+    return bt_fail(BT_CONFIG,
+                   "a host's tool runs in the host, so it has no 'command', 'run', 'sandbox' or 'isolation'");
+  for (bt_walk key = {.of = spec}; bt_walk_next(&key);)
+    if (bt_json_is_function(key.value))
+      BT_TRY(bt_json_set(key.value, "host", bt_json_string(bt_span_of(name))));
+  bt_host_function *state = malloc(sizeof *state);
+  if (!state) return bt_out_of_memory();
+  *state = host;
+  return bt_registry_add_hosted(&engine->config.registry, name, spec, &hosted_kind, state);
+}
+
+bt_error *bt_engine_add_tool(bt_engine *engine, const char *name, const char *spec, bt_callback callback,
+                             void *context) {
+  if (!name || !callback) return bt_fail(BT_USAGE, "a tool needs a name and a callback").error;
+  return bt_within(add_tool(engine, name, spec, (bt_host_function){callback, context}), "tool \"%s\"", name)
+      .error;
+}
+
+static bt_status call_model(void *host, const char *request, json_t **reply) {
+  return call_host(host, BT_MODEL, request, reply);
+}
+
+bt_error *bt_engine_set_model(bt_engine *engine, const char *role, bt_callback callback, void *context) {
+  bool planner = role && strcmp(role, "planner") == 0;
+  if (!callback || !(planner || (role && strcmp(role, "quarantine") == 0)))
+    return bt_fail(BT_USAGE, "a model needs a callback, and the role \"planner\" or \"quarantine\"").error;
+  if (engine->sealed) return bt_fail(BT_USAGE, "set models before the first run or query").error;
+  bt_host_function *host = planner ? &engine->host_planner : &engine->host_reader;
+  bt_model **model = planner ? &engine->planner : &engine->reader;
+  *host = (bt_host_function){callback, context};
+  bt_model_free(bt_steal(model));
+  return bt_model_from_callback(call_model, host, model).error;
+}

@@ -1,0 +1,49 @@
+/* Everything that a front end can ask of an engine, besides starting and deciding runs. None runs a tool for
+ * a plan. */
+#include "runtime/operations.h"
+
+#define KEYS(...) ((const bt_key[]){__VA_ARGS__, {0}})
+#define NO_KEYS ((const bt_key[]){{0}})
+#define ONE_RUN                                                                                              \
+  {"run", BT_IS_TEXT | BT_IS_REQUIRED}, { "user", BT_IS_TEXT }
+
+static const struct {
+  const char *name;
+  bt_operation *operate;
+  const bt_key *keys; /* NULL where the arguments are a job's */
+  bool for_hosts;     /* part of the public interface */
+} operations[] = {
+    {"check", bt_check_plan, NULL, true},
+    {"tools", bt_list_tools, NULL, true},
+    {"prompt", bt_write_prompt, NULL, true},
+    {"runs", bt_list_runs,
+     KEYS({"user", BT_IS_TEXT}, {"status", BT_IS_TEXT}, {"before", BT_IS_TEXT}, {"limit", BT_IS_NUMBER},
+          {"abandoned", BT_IS_FLAG}),
+     true},
+    {"report", bt_give_report, KEYS(ONE_RUN), true},
+    {"show", bt_show_run, KEYS(ONE_RUN), true},
+    {"events", bt_list_events, KEYS(ONE_RUN, {"after", BT_IS_NUMBER}), false},
+    {"graph", bt_draw_run, KEYS(ONE_RUN), false},
+    {"approval", bt_give_approval, KEYS({"approval", BT_IS_TEXT | BT_IS_REQUIRED}), false},
+    {"cancel", bt_cancel_run, KEYS(ONE_RUN), false},
+    {"replay", bt_rejudge_run, KEYS(ONE_RUN), false},
+    {"audit", bt_export_audit, KEYS({"fd", BT_IS_NUMBER | BT_IS_REQUIRED}), false},
+    {"verify", bt_verify_audit, KEYS({"fd", BT_IS_NUMBER}), false},
+    {"prune", bt_prune_runs, KEYS({"before", BT_IS_NUMBER | BT_IS_REQUIRED}), false},
+    {"settings", bt_give_settings, KEYS({"reload", BT_IS_FLAG}), false},
+    {"trust", bt_grant_trust, NO_KEYS, false},
+    {"doctor", bt_diagnose, NO_KEYS, false},
+};
+
+bt_status bt_engine_operate(bt_engine *engine, const char *name, const json_t *arguments, bool for_host,
+                            json_t **out) {
+  *out = NULL;
+  for (size_t i = 0; i < BT_COUNT(operations); i++) {
+    if (strcmp(name, operations[i].name) != 0 || (for_host && !operations[i].for_hosts)) continue;
+    if (operations[i].keys) BT_TRY(bt_json_check_keys(arguments, operations[i].keys, BT_USAGE));
+    BT_TRY(bt_engine_seal(engine));
+    return operations[i].operate(engine, arguments, out);
+  }
+  return bt_fail(BT_USAGE,
+                 "unknown query '%.80s'; the queries are check, tools, prompt, runs, report and show", name);
+}

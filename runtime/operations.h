@@ -1,0 +1,15 @@
+/* The operations behind bt_engine_query and bt_front_call. runtime/operations.c lists each one's arguments,
+ * and has checked them before any of these is called. */
+#ifndef BT_RUNTIME_OPERATIONS_H
+#define BT_RUNTIME_OPERATIONS_H
+
+#include "runtime/engine.h"
+
+typedef bt_status bt_operation(bt_engine *engine, const json_t *arguments, json_t **out);
+
+/* inspect_config.c */
+bt_operation bt_check_plan, bt_list_tools, bt_write_prompt, bt_give_settings, bt_grant_trust, bt_diagnose;
+/* inspect_runs.c */
+bt_operation bt_list_runs, bt_give_report, bt_show_run, bt_list_events, bt_draw_run, bt_give_approval,
+    bt_cancel_run, bt_rejudge_run, bt_export_audit, bt_verify_audit, bt_prune_runs;
+#endif

@@ -1,0 +1,79 @@
+/* A job's handles: its inputs, and the results of earlier runs. The planner is told a name, a trust level and
+ * a type for each, and the type never comes from the value. */
+#include "runtime/run/job.h"
+#include "runtime/run/view.h"
+
+static bt_status add_handle(bt_view *view, const char *table, const char *name, const json_t *notation,
+                            size_t *index) {
+  bt_type *type = NULL;
+  if (notation) BT_TRY(bt_type_parse(notation, &type));
+  *index = view->scope.handle_count++;
+  view->handles[*index] = (bt_handle){.table = table, .name = name, .type = type, .trust = BT_UNTRUSTED};
+  return BT_OK;
+}
+
+static bt_status add_input(const bt_engine *engine, const bt_walk *input, bt_labels *labels, bt_view *view) {
+  const char *name = input->key.bytes;
+  size_t index;
+  BT_AUTO_FREE char *via = NULL;
+  BT_TRY(bt_format(&via, "input.%s", name));
+  BT_TRY(add_handle(view, "input", name,
+                    json_object_get(json_object_get(engine->config.settings, "inputs"), name), &index));
+  bt_labelled *value = &view->values[index];
+  value->marks = bt_marks_uniform(
+      bt_label_private(labels, bt_label_from(labels, BT_UNTRUSTED, (bt_origin){"input", via, 0})));
+  if (!view->handles[index].type) return bt_json_made(json_incref(input->value), &value->json);
+  return bt_within(bt_type_conform(view->handles[index].type, input->value, BT_EXTRAS_DROPPED, &value->json),
+                   "input %s", name);
+}
+
+static bt_status add_result(const bt_walk *earlier, const json_t *record, bt_labels *labels, bt_view *view) {
+  const json_t *report = json_object_get(record, "report");
+  size_t index;
+  BT_AUTO_FREE char *via = NULL;
+  BT_TRY(bt_format(&via, "earlier.%s", earlier->key.bytes));
+  BT_TRY(add_handle(view, "earlier", earlier->key.bytes, json_object_get(report, "returns"), &index));
+  bt_labelled *value = &view->values[index];
+  value->json = json_incref(json_object_get(report, "result"));
+  BT_TRY(bt_marks_from_json(labels, json_object_get(report, "marks"), value->json, via, &value->marks));
+  view->handles[index].trust = bt_label_trust(bt_marks_whole(labels, &value->marks));
+  return BT_OK;
+}
+
+/* A repaired plan was shaped by a failure, which data chose, so only a first plan is ever shown again. */
+static bt_status add_turn(const char *name, const json_t *record, bt_view *view) {
+  const json_t *job = json_object_get(record, "job"), *report = json_object_get(record, "report");
+  const char *request = bt_json_get_text(job, "request");
+  const char *plan =
+      json_integer_value(json_object_get(report, "repairs")) ? NULL : bt_json_get_text(report, "plan");
+  return bt_json_append(view->turns,
+                        json_pack("{s:s,s:s*,s:s*}", "request", request ? request : "(a saved plan)", "plan",
+                                  plan, "name", name));
+}
+
+static bt_status add_earlier(bt_engine *engine, const json_t *job, const bt_walk *earlier, bool is_turn,
+                             bt_labels *labels, bt_view *view) {
+  json_auto_t *record = NULL;
+  BT_TRY(bt_job_find_run(engine, json_string_value(earlier->value), bt_job_owner(job), &record));
+  bool done = bt_span_is(bt_json_span(json_object_get(record, "status")), "done");
+  if (!done && !is_turn)
+    return bt_fail(BT_USAGE, "the handle %s has no value: its run is not done", earlier->key.bytes);
+  if (done) BT_TRY(add_result(earlier, record, labels, view));
+  return is_turn ? add_turn(done ? earlier->key.bytes : NULL, record, view) : BT_OK;
+}
+
+bt_status bt_view_add_handles(bt_engine *engine, const json_t *job, bt_labels *labels, bt_view *view) {
+  const json_t *inputs = json_object_get(job, "inputs"), *turns = json_object_get(job, "turns"),
+               *named = json_object_get(job, "handles");
+  size_t most = json_object_size(inputs) + json_object_size(turns) + json_object_size(named) + 1;
+  view->scope.handles = view->handles = calloc(most, sizeof *view->handles);
+  view->values = calloc(most, sizeof *view->values);
+  view->turns = json_array();
+  if (!view->handles || !view->values || !view->turns) return bt_out_of_memory();
+  for (bt_walk input = {.of = inputs}; bt_walk_next(&input);) BT_TRY(add_input(engine, &input, labels, view));
+  for (bt_walk turn = {.of = turns}; bt_walk_next(&turn);)
+    BT_TRY(add_earlier(engine, job, &turn, true, labels, view));
+  for (bt_walk handle = {.of = named}; bt_walk_next(&handle);)
+    BT_TRY(add_earlier(engine, job, &handle, false, labels, view));
+  return bt_labels_check(labels);
+}
