@@ -126,6 +126,8 @@ static void check_list(place here, const bt_type *type, const bt_thing *table) {
 /* A literal is held to all of its type: its form, its bounds and the options of a oneof. */
 static void check_literal(place here, const bt_type *type, bt_maybe value) {
   json_auto_t *given = NULL, *conformed = NULL;
+  /* One that is written further up may be a placeholder, which the plan tests for. */
+  if (value.literal->at.line < here.at.line && (here.checker->guarded || here.checker->exited)) return;
   if (bt_check_constant(here.checker, value, &given) != BT_CONSTANT_KNOWN) return;
   bt_status status = bt_type_conform(type, given, BT_EXTRAS_REFUSED, &conformed);
   if (bt_failed(status) && status.error->kind == BT_USAGE)

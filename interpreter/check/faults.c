@@ -3,7 +3,8 @@
 #include "interpreter/check/checker.h"
 #include "interpreter/syntax/source.h"
 
-#define LISTED_MAX 20 /* names in one message */
+#define LISTED_MAX 20      /* names in one message */
+#define WORD_MAX_BYTES 200 /* a longer string is not searched for digits */
 
 void bt_check_record(bt_checker *checker, bt_findings *list, bt_position at, json_t *finding) {
   bt_finding added = {at, list->count, finding};
@@ -62,7 +63,8 @@ const char *bt_kinds_name(unsigned kinds) {
 
 static bool is_word(bt_maybe value) {
   const bt_span *text = bt_maybe_name(value);
-  return text && value.kinds == BT_MAY_STRING && !strpbrk(text->bytes, "0123456789");
+  return text && value.kinds == BT_MAY_STRING && text->length <= WORD_MAX_BYTES &&
+         !strpbrk(text->bytes, "0123456789");
 }
 
 static void check_operand(bt_checker *checker, bt_position at, bt_ast_operator operation, bt_maybe value) {

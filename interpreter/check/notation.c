@@ -6,6 +6,7 @@
 #define CONSTANT_MAX_DEPTH 40 /* past that of any type */
 #define RESULT_MAX_DEPTH 8    /* deeper parts of a result's type are "any" */
 #define RESULT_MAX_PARTS 500  /* and so are further ones: the type goes into a prompt */
+#define RESULT_MAX_NAME 100   /* as is a record with a longer name in it */
 #define STEPS_PER_PART 8      /* making JSON costs more than a step of the walk */
 
 static bt_constancy constant(bt_checker *checker, bt_maybe value, int depth, json_t **out);
@@ -92,8 +93,9 @@ static json_t *record_type(typist *typing, bt_maybe tables, int depth) {
   for (uint32_t i = 0; record && i < bt_maybe_count(tables); i++) {
     for (const bt_member *member = tables.things->items[i]->members; member; member = member->next) {
       bt_span name = member->name;
-      if (typing->parts > RESULT_MAX_PARTS || !bt_check_spend(typing->checker, 1) || *name.bytes == '$' ||
-          strlen(name.bytes) != name.length || !bt_utf8_valid(name))
+      if (typing->parts > RESULT_MAX_PARTS || !bt_check_spend(typing->checker, 1) ||
+          name.length > RESULT_MAX_NAME || *name.bytes == '$' || strlen(name.bytes) != name.length ||
+          !bt_utf8_valid(name))
         return json_string("any");
       if (json_object_get(record, name.bytes)) continue;
       bt_maybe field =
