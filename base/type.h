@@ -12,8 +12,9 @@
 
 #include "base/json.h"
 
-#define BT_TYPE_MAX_DEPTH 32    /* levels in one type */
-#define BT_TYPE_MAX_NODES 20000 /* parts of one type, with every $ref expanded */
+#define BT_TYPE_MAX_DEPTH 32        /* levels in one type */
+#define BT_TYPE_MAX_NODES 20000     /* parts of one type, with every $ref expanded */
+#define BT_TYPE_MAX_BYTES (4 << 20) /* of the names, options and descriptions in one schema, likewise */
 
 typedef enum {
   BT_TYPE_ANY,

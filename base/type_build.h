@@ -9,7 +9,7 @@ extern const char *const bt_type_names[BT_TYPE_DATETIME + 1];
 
 typedef struct {
   int depth;
-  size_t nodes;
+  size_t nodes, bytes;
 } bt_type_budget;
 
 /* A new `any`, counted against the budget. */

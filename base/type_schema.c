@@ -115,9 +115,22 @@ static bt_status read_parts(const trail *here, bt_type_budget *budget, bt_type *
   return read_named(json_object_get(schema, "properties") ? "object" : "any", here, budget, out);
 }
 
+/* About the bytes of `json`, down to `levels` below it. */
+static size_t weigh(const json_t *json, int levels) {
+  size_t bytes = sizeof(void *) + json_string_length(json);
+  for (bt_walk part = {.of = json}; levels > 0 && bt_walk_next(&part);)
+    bytes += part.key.length + weigh(part.value, levels - 1);
+  return bytes;
+}
+
 static bt_status read_schema(const json_t *schema, const trail *outer, bt_type_budget *budget,
                              bt_type **out) {
   if (!json_is_object(schema) || budget->depth >= BT_TYPE_MAX_DEPTH) return bt_type_new(budget, out);
+  /* Each $ref to a schema reads it again, and each property is looked for among those required. */
+  budget->bytes += weigh(schema, 2) + json_object_size(json_object_get(schema, "properties")) *
+                                          json_array_size(json_object_get(schema, "required")) / 4;
+  if (budget->bytes > BT_TYPE_MAX_BYTES)
+    return bt_fail(BT_USAGE, "a schema has more than %d bytes, with every $ref expanded", BT_TYPE_MAX_BYTES);
   budget->depth++;
   BT_TRY(read_parts(&(trail){schema, outer}, budget, out));
   budget->depth--;

@@ -2,6 +2,7 @@
 #include "interpreter/check/checker.h"
 
 #define STEPS_PER_TYPE_PART 16
+#define BYTES_PER_STEP 8
 
 const bt_library_name bt_model_names[] = {
     {"llm", "ask", "sVV", "V"},
@@ -44,10 +45,13 @@ static bt_site *answer_site(bt_checker *checker, const bt_invocation *call, cons
   return site && site->source ? site : NULL;
 }
 
-static size_t count_parts(const bt_type *type) {
-  size_t parts = 1 + json_array_size(type->options) + (type->element ? count_parts(type->element) : 0);
-  for (size_t i = 0; i < type->field_count; i++) parts += count_parts(type->fields[i].type);
-  return parts;
+static size_t steps_to_make(const bt_type *type) {
+  size_t steps = STEPS_PER_TYPE_PART + json_array_size(type->options);
+  if (type->description) steps += strlen(type->description) / BYTES_PER_STEP;
+  if (type->element) steps += steps_to_make(type->element);
+  for (size_t i = 0; i < type->field_count; i++)
+    steps += strlen(type->fields[i].name) / BYTES_PER_STEP + steps_to_make(type->fields[i].type);
+  return steps;
 }
 
 /* The type that `notation` writes, kept until the check ends; NULL if it is not one. */
@@ -55,7 +59,7 @@ static const bt_type *parse_type(bt_checker *checker, const bt_invocation *call,
   bt_type *type = NULL;
   bt_status status = bt_type_parse(notation, &type);
   /* A short schema can expand to a large type, or fail only once it has. */
-  (void)bt_check_spend(checker, type ? count_parts(type) * STEPS_PER_TYPE_PART : BT_TYPE_MAX_NODES);
+  (void)bt_check_spend(checker, type ? steps_to_make(type) : BT_TYPE_MAX_NODES);
   if (bt_failed(status) && status.error->kind == BT_USAGE) {
     if (!checker->dead) bt_check_error(checker, call->at->at, "%s", status.error->message);
     bt_status_free(status);

@@ -7,12 +7,18 @@
 #define RESULT_MAX_DEPTH 8    /* deeper parts of a result's type are "any" */
 #define RESULT_MAX_PARTS 500  /* and so are further ones: the type goes into a prompt */
 #define RESULT_MAX_NAME 100   /* as is a record with a longer name in it */
+#define BYTES_PER_STEP 4      /* of text copied */
 #define STEPS_PER_PART 8      /* making JSON costs more than a step of the walk */
 
 static bt_constancy constant(bt_checker *checker, bt_maybe value, int depth, json_t **out);
 
 static bt_constancy made(bt_checker *checker, json_t *json, json_t **out) {
   return bt_check_succeeded(checker, bt_json_made(json, out)) ? BT_CONSTANT_KNOWN : BT_CONSTANT_UNKNOWN;
+}
+
+static bool is_json_key(bt_checker *checker, const bt_ast_expression *key) {
+  return key->kind == BT_AST_STRING && bt_check_spend(checker, key->string.length / BYTES_PER_STEP) &&
+         bt_utf8_valid(key->string) && strlen(key->string.bytes) == key->string.length;
 }
 
 /* Adds one field or argument to `into`, under `key` unless that is NULL. */
@@ -22,8 +28,7 @@ static bt_constancy add_part(bt_checker *checker, const bt_ast_expression *key, 
   const bt_thing *thing = bt_maybe_sole(value);
   if (!key && bt_ast_is_multiple(part) && value.kinds && !(thing && thing->expression == part))
     return BT_CONSTANT_UNKNOWN;
-  if (json_is_object(into) != (key != NULL) ||
-      (key && (key->kind != BT_AST_STRING || !bt_utf8_valid(key->string))))
+  if (json_is_object(into) != (key != NULL) || (key && !is_json_key(checker, key)))
     return BT_CONSTANT_UNKNOWN;
   json_t *json = NULL;
   bt_constancy constancy = constant(checker, value, depth + 1, &json);
@@ -67,7 +72,8 @@ static bt_constancy constant(bt_checker *checker, bt_maybe value, int depth, jso
   if (literal && value.kinds == BT_MAY_INTEGER) return made(checker, json_integer(literal->integer), out);
   if (literal && value.kinds == BT_MAY_FLOAT && isfinite(literal->number))
     return made(checker, json_real(literal->number), out);
-  if (literal && value.kinds == BT_MAY_STRING && bt_check_spend(checker, literal->string.length / 4))
+  if (literal && value.kinds == BT_MAY_STRING &&
+      bt_check_spend(checker, literal->string.length / BYTES_PER_STEP))
     return made(checker, bt_json_string(literal->string), out);
   const bt_thing *thing = bt_maybe_sole(value);
   if (value.kinds != BT_MAY_TABLE || !thing || !thing->expression || thing->written)

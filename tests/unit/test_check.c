@@ -286,6 +286,19 @@ static void an_intricate_plan_is_checked_for_names_alone(void **state) {
   assert_non_null(strstr(bt_json_get_text(first(report, "calls"), "why"), "too intricate"));
 }
 
+static void a_schema_cannot_grow_without_bound(void **state) {
+  (void)state;
+  BT_AUTO_BUFFER bt_buffer plan = {0};
+  bt_buffer_text(&plan, "llm.ask('?', '', schema{ ['$ref'] = '#/s0',");
+  for (int i = 0; i < 10; i++)
+    bt_buffer_format(&plan,
+                     "s%d = { properties = { a = { ['$ref'] = '#/s%d' }, b = { ['$ref'] = '#/s%d' } } },", i,
+                     i + 1, i + 1);
+  bt_buffer_format(&plan, "s10 = { description = '%*s' } })", 100000, "");
+  json_auto_t *report = check(bt_buffer_string(&plan));
+  assert_true(has_one_error(report, "with every $ref expanded"));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(names_and_absent_features_say_what_to_write),
@@ -295,6 +308,7 @@ int main(void) {
       cmocka_unit_test(calls_are_previewed),
       cmocka_unit_test(only_an_ask_that_a_flow_causes_is_avoidable),
       cmocka_unit_test(the_result_has_a_type),
+      cmocka_unit_test(a_schema_cannot_grow_without_bound),
       cmocka_unit_test(an_intricate_plan_is_checked_for_names_alone),
   };
   return cmocka_run_group_tests_name("check", tests, NULL, NULL);
