@@ -47,7 +47,7 @@ bt_error *bt_engine_new(const char *options, bt_engine **out) {
   bt_engine *engine = *out = calloc(1, sizeof *engine);
   if (!engine) return bt_out_of_memory().error;
   pthread_mutex_init(&engine->lock, NULL);
-  bt_status status = bt_host_parse(options, "options", &parsed);
+  bt_status status = bt_parse_from_host(options, "options", &parsed);
   if (!bt_failed(status)) status = set_up(engine, parsed);
   if (bt_failed(status)) bt_engine_free(bt_steal(out));
   return status.error;
@@ -93,7 +93,7 @@ bt_status bt_engine_journal(bt_engine *engine, bt_journal **out) {
 static bt_status query(bt_engine *engine, const char *name, const char *arguments, char **out) {
   json_auto_t *parsed = NULL, *answer = NULL;
   *out = NULL;
-  BT_TRY(bt_host_parse(arguments, "arguments", &parsed));
+  BT_TRY(bt_parse_from_host(arguments, "arguments", &parsed));
   BT_TRY(bt_engine_operate(engine, name ? name : "", parsed, true, &answer));
   return bt_json_text(answer, 0, out);
 }

@@ -7,7 +7,7 @@ struct bt_reply {
   bt_status failure;
 };
 
-bt_status bt_host_parse(const char *text, const char *what, json_t **out) {
+bt_status bt_parse_from_host(const char *text, const char *what, json_t **out) {
   if (!text) return bt_json_made(json_object(), out);
   BT_TRY(bt_within(bt_json_parse(bt_span_of(text), out), "%s", what));
   return json_is_object(*out) ? BT_OK : bt_fail(BT_USAGE, "%s: expected a JSON object", what);
@@ -65,7 +65,7 @@ bt_status bt_host_evaluate(const bt_engine *engine, const json_t *function, cons
 static bt_status add_tool(bt_engine *engine, const char *name, const char *text, bt_host_function host) {
   json_auto_t *spec = NULL;
   if (engine->sealed) return bt_fail(BT_USAGE, "add tools before the first run or query");
-  BT_TRY(bt_host_parse(text, "spec", &spec));
+  BT_TRY(bt_parse_from_host(text, "spec", &spec));
   if (json_object_get(spec, "command") || json_object_get(spec, "run") || json_object_get(spec, "sandbox") ||
       json_object_get(spec, "isolation"))
     return bt_fail(BT_CONFIG,

@@ -173,7 +173,7 @@ static bt_status prepare(bt_run *run, const char *text,
                          bt_status (*take)(bt_run *, bt_journal *, const json_t *)) {
   json_auto_t *given = NULL;
   bt_journal *journal;
-  BT_TRY(bt_host_parse(text, "the request", &given));
+  BT_TRY(bt_parse_from_host(text, "the request", &given));
   BT_TRY(bt_engine_seal(run->engine));
   BT_TRY(bt_engine_journal(run->engine, &journal));
   if (json_object_size(json_object_get(given, "secrets")))

@@ -1,0 +1,122 @@
+/* The command line: finds the command, parses its flags, and reports a failure. */
+#include "cli/commands.h"
+#include "cli/render.h"
+#include "cli/sandbox.h"
+
+#define COMMON "config state json"
+#define STARTING COMMON " input user continue secret"
+#define DECIDING COMMON " user by secret"
+
+typedef struct {
+  const char *name, *operand; /* the operand is "" for none, and in brackets if it is optional */
+  const char *summary, *flags;
+  cli_command *run;
+  int (*own_main)(int argc, char **argv); /* in place of `run`, for a command that parses its own flags */
+} command;
+
+static const command commands[] = {
+    {"run", "REQUEST", "plan a request, check the plan and run it", STARTING, cli_run, NULL},
+    {"exec", "PLAN.lua", "run a saved plan (- for standard input)", STARTING, cli_exec, NULL},
+    {"check", "PLAN.lua", "check a plan, and preview which calls would ask", COMMON " input user continue",
+     cli_check, NULL},
+    {"chat", "", "hold a conversation, with earlier results as handles", STARTING, cli_chat, NULL},
+    {"runs", "", "list runs, newest first", COMMON " user status limit before", cli_runs, NULL},
+    {"show", "RUN", "show a run's plan, calls, labels and reasons", COMMON " user graph", cli_show, NULL},
+    {"approve", "APPROVAL", "accept the calls that a run waits on, and carry on", DECIDING " refuse done",
+     cli_approve, NULL},
+    {"reject", "APPROVAL", "refuse the calls that a run waits on", DECIDING, cli_reject, NULL},
+    {"resume", "RUN", "carry on after a crash, or renew an expired approval", DECIDING, cli_resume, NULL},
+    {"replay", "RUN", "judge a past run under today's rules, with no effects", COMMON " user", cli_replay,
+     NULL},
+    {"audit", "[FILE]", "export the journal as JSON Lines chained by hash, or verify it", COMMON " verify",
+     cli_audit, NULL},
+    {"prune", "", "delete old runs", COMMON " days", cli_prune, NULL},
+    {"sandbox", "-- COMMAND...", "run any command, confined", NULL, NULL, cli_sandbox},
+    {"serve", "", "serve the HTTP API, the chat endpoint and the approval page", COMMON " listen", cli_serve,
+     NULL},
+    {"init", "", "write a first configuration", COMMON, cli_init, NULL},
+    {"trust", "", "accept the configuration in this folder", COMMON, cli_trust, NULL},
+    {"tools", "", "list the tools' signatures", COMMON, cli_tools, NULL},
+    {"doctor", "", "say what works on this host, and how to mend the rest", COMMON, cli_doctor, NULL},
+};
+
+static void print_help(FILE *stream) {
+  fputs("Bactrian lets an AI agent use real tools on hostile data without being hijacked by it.\n\n"
+        "usage: bactrian COMMAND [FLAGS]\n\n",
+        stream);
+  for (const command *each = commands; each < commands + BT_COUNT(commands); each++)
+    fprintf(stream, "  %s %-*s %s\n", each->name, 21 - (int)strlen(each->name), each->operand, each->summary);
+  fputs("\n`bactrian COMMAND --help` lists a command's flags, and `bactrian --version` gives the version.\n"
+        "Exit codes: 0 done, 1 failed, 2 refused (nothing ran), 3 denied or rejected, 4 waiting.\n",
+        stream);
+}
+
+static bt_status find_command(const char *name, const command **out) {
+  bt_nearest nearest = {.wanted = name};
+  for (*out = commands; *out < commands + BT_COUNT(commands); ++*out) {
+    if (strcmp((*out)->name, name) == 0) return BT_OK;
+    bt_nearest_offer(&nearest, (*out)->name);
+  }
+  if (name[0] == '-')
+    return bt_fail(BT_USAGE, "flags go after the command; `bactrian --help` lists the commands");
+  return nearest.best ? bt_fail(BT_USAGE, "unknown command '%s'; did you mean '%s'?", name, nearest.best)
+                      : bt_fail(BT_USAGE, "unknown command '%s'; `bactrian --help` lists the commands", name);
+}
+
+static bt_status dispatch(int argc, char **argv, int *code) {
+  const command *chosen;
+  BT_TRY(find_command(argv[0], &chosen));
+  if (chosen->own_main) {
+    *code = chosen->own_main(argc, argv);
+    return BT_OK;
+  }
+  BT_AUTO(cli_options_clear) cli_options options = {0};
+  BT_TRY(cli_options_parse(argc - 1, argv + 1, chosen->flags, &options));
+  if (cli_has(&options, "help")) {
+    printf("usage: bactrian %s%s%s [FLAGS]\n\n%s\n\n", chosen->name, *chosen->operand ? " " : "",
+           chosen->operand, chosen->summary);
+    cli_options_describe(chosen->flags);
+    return BT_OK;
+  }
+  size_t given = json_array_size(options.operands), most = *chosen->operand ? 1 : 0,
+         least = *chosen->operand == '[' ? 0 : most;
+  if (given < least)
+    return bt_fail(BT_USAGE, "%s is missing: bactrian %s %s", chosen->operand, chosen->name, chosen->operand);
+  if (given > most)
+    return bt_fail(BT_USAGE, "unexpected '%s'%s", cli_operand(&options, most),
+                   chosen->run == cli_run ? "; put the request in quotes" : "");
+  return chosen->run(&options, code);
+}
+
+/* Even when the flags could not be parsed, --json gets a report. */
+static int refuse(bt_status failure, int argc, char **argv) {
+  json_auto_t *report = bt_front_refusal(failure.error);
+  bool json = false;
+  for (int i = 0; i < argc && strcmp(argv[i], "--") != 0; i++) json |= strcmp(argv[i], "--json") == 0;
+  if (json)
+    cli_json(stdout, report);
+  else
+    cli_complain("%s", failure.error->message);
+  bt_status_free(failure);
+  return cli_code_for(report);
+}
+
+int main(int argc, char **argv) {
+  const char *first = argc > 1 ? argv[1] : "";
+  int code = CLI_DONE;
+  if (argc < 2) {
+    print_help(stderr);
+    return CLI_REFUSED;
+  }
+  if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0) {
+    print_help(stdout);
+  } else if (strcmp(first, "--version") == 0) {
+    printf("bactrian %s\n", bt_version());
+  } else {
+    bt_status status = dispatch(argc - 1, argv + 1, &code);
+    if (bt_failed(status)) code = refuse(status, argc, argv);
+  }
+  if (fflush(stdout) == 0 && !ferror(stdout)) return code;
+  cli_complain("cannot write to standard output");
+  return code ? code : CLI_FAILED;
+}

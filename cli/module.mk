@@ -1,0 +1,1 @@
+$(BUILD)/obj/cli/setup.o: cli/starter.lua

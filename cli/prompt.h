@@ -1,0 +1,10 @@
+/* Asks the person at the terminal about the calls that a run waits on. */
+#ifndef BT_CLI_PROMPT_H
+#define BT_CLI_PROMPT_H
+
+#include "bactrian_support.h"
+
+/* Adds "approve", and perhaps "refuse" or "done", to `decision`. It adds nothing if they leave it for later.
+ */
+BT_MUST_CHECK bt_status cli_prompt(const json_t *report, json_t *decision);
+#endif

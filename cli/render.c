@@ -1,0 +1,171 @@
+#include "cli/render.h"
+#include <time.h>
+
+#define BRIEF_ARGUMENT_BYTES 100 /* in the list of calls; an awaited call is always shown whole */
+
+const char *cli_time(const json_t *milliseconds, char out[static 32]) {
+  time_t seconds = (time_t)(json_integer_value(milliseconds) / 1000);
+  struct tm parts;
+  return localtime_r(&seconds, &parts) && strftime(out, 32, "%Y-%m-%d %H:%M:%S", &parts) ? out : "?";
+}
+
+static const char *joined(const json_t *list, const char *joint, bt_buffer *out) {
+  bt_buffer_truncate(out, 0);
+  if (json_is_string(list)) return json_string_value(list);
+  for (bt_walk item = {.of = list}; bt_walk_next(&item);) {
+    if (item.index) bt_buffer_text(out, joint);
+    bt_escape(out, bt_json_span(item.value), false);
+  }
+  return bt_buffer_string(out);
+}
+
+static void render_label(FILE *stream, const char *margin, const char *name, const json_t *label) {
+  BT_AUTO_BUFFER bt_buffer sources = {0};
+  BT_AUTO_BUFFER bt_buffer readers = {0};
+  const char *who = joined(json_object_get(label, "readers"), ", ", &readers);
+  cli_line(stream, "%s%s: %s; from %s; readers: %s", margin, name, cli_text(label, "trust"),
+           joined(json_object_get(label, "sources"), ", ", &sources), *who ? who : "the user");
+}
+
+void cli_render_plan(FILE *stream, const json_t *report) {
+  const char *line = bt_json_get_text(report, "plan");
+  if (!line) return;
+  cli_line(stream, json_integer_value(json_object_get(report, "repairs")) ? "Plan, as repaired:" : "Plan:");
+  for (int number = 1; *line; number++) {
+    char margin[24];
+    size_t length = strcspn(line, "\n");
+    snprintf(margin, sizeof margin, "%4d | ", number);
+    length += line[length] == '\n';
+    cli_block(stream, margin, (bt_span){line, length});
+    line += length;
+  }
+}
+
+static const char *fate_of(const json_t *call) {
+  const json_t *decision = json_object_get(call, "decision");
+  if (decision) return bt_json_get_flag(decision, "approve") ? "ask, approved" : "ask, rejected";
+  return bt_json_get_flag(call, "in_doubt") ? "in doubt" : cli_text(call, "verdict");
+}
+
+void cli_render_calls(FILE *stream, const json_t *report, size_t first, bool labels) {
+  for (bt_walk each = {.of = json_object_get(report, "calls")}; bt_walk_next(&each);) {
+    const json_t *call = each.value;
+    if (each.index < first || cli_is_awaited(call)) continue;
+    BT_AUTO_BUFFER bt_buffer args = {0};
+    bt_json_write(&args, json_object_get(call, "args"), BT_JSON_ESCAPED);
+    if (!labels && args.length > BRIEF_ARGUMENT_BYTES) {
+      size_t kept = BRIEF_ARGUMENT_BYTES;
+      while ((args.bytes[kept] & 0xC0) == 0x80) kept--;
+      bt_buffer_truncate(&args, kept);
+      bt_buffer_text(&args, "...");
+    }
+    cli_line(stream, "%3zu. [%s] %s %s", each.index + 1, fate_of(call), cli_text(call, "tool"),
+             bt_buffer_string(&args));
+    if (*cli_text(call, "why")) cli_line(stream, "       %s", cli_text(call, "why"));
+    if (!labels) continue;
+    const json_t *decision = json_object_get(call, "decision");
+    char time[32];
+    if (decision)
+      cli_line(stream, "       decided by %s at %s",
+               *cli_text(decision, "by") ? cli_text(decision, "by") : "the host",
+               cli_time(json_object_get(decision, "time"), time));
+    if (*cli_text(call, "isolation")) cli_line(stream, "       isolation: %s", cli_text(call, "isolation"));
+    for (bt_walk label = {.of = json_object_get(call, "labels")}; bt_walk_next(&label);)
+      render_label(stream, "       ", label.key.bytes, label.value);
+  }
+}
+
+static void render_part(FILE *stream, const json_t *part) {
+  const char *trust = cli_text(part, "trust"), *text = cli_text(part, "text");
+  const char *author = strcmp(trust, "untrusted") == 0 ? "[an outsider may have written]"
+                       : strcmp(trust, "chosen") == 0  ? "[an outsider may have chosen]"
+                                                       : "[trusted]";
+  json_auto_t *value = NULL;
+  /* Text of many lines, such as a diff, is easier to judge as lines. A carriage return would not show there.
+   */
+  bool as_lines = text[0] == '"' && bt_succeeded(bt_json_parse(bt_span_of(text), &value)) &&
+                  strchr(json_string_value(value), '\n') &&
+                  !memchr(json_string_value(value), '\r', json_string_length(value));
+  cli_line(stream, "    %s %s =%s%s", author, cli_text(part, "path"), as_lines ? "" : " ",
+           as_lines ? "" : text);
+  if (as_lines) cli_block(stream, "        | ", bt_json_span(value));
+}
+
+static void render_briefing(FILE *stream, const json_t *call, size_t number) {
+  BT_AUTO_BUFFER bt_buffer first = {0};
+  BT_AUTO_BUFFER bt_buffer second = {0};
+  cli_line(stream, "%3zu. [ask] %s, on line %lld", number, cli_text(call, "tool"),
+           json_integer_value(json_object_get(call, "line")));
+  for (bt_walk part = {.of = json_object_get(call, "parts")}; bt_walk_next(&part);)
+    render_part(stream, part.value);
+  cli_line(stream, "    Why: %s", cli_text(call, "why"));
+  for (bt_walk path = {.of = json_object_get(call, "path")}; bt_walk_next(&path);)
+    cli_line(stream, "    Path of %s: %s", path.key.bytes, joined(path.value, " -> ", &first));
+  for (bt_walk each = {.of = json_object_get(call, "exposure")}; bt_walk_next(&each);) {
+    BT_AUTO_BUFFER bt_buffer who = {0};
+    const char *from = joined(json_object_get(each.value, "from"), ", ", &second);
+    bt_json_write(&who, json_object_get(each.value, "who"), BT_JSON_ESCAPED);
+    cli_line(stream, "    Would newly see %s%s%s%s: %s",
+             joined(json_object_get(each.value, "what"), ", ", &first), *from ? " (from " : "", from,
+             *from ? ")" : "", bt_buffer_string(&who));
+  }
+  for (bt_walk warning = {.of = json_object_get(call, "warnings")}; bt_walk_next(&warning);)
+    cli_line(stream, "    WARNING: %s", json_string_value(warning.value));
+}
+
+void cli_render_awaited(FILE *stream, const json_t *report) {
+  const json_t *first_rule = NULL;
+  for (bt_walk call = {.of = json_object_get(report, "calls")}; bt_walk_next(&call);) {
+    if (!cli_is_awaited(call.value)) continue;
+    render_briefing(stream, call.value, call.index + 1);
+    if (!json_is_string(first_rule)) first_rule = json_object_get(call.value, "rule");
+  }
+  if (!json_is_string(first_rule)) return;
+  cli_line(stream, "To let such a call run unasked, add this to the configuration:");
+  cli_block(stream, "    ", bt_json_span(first_rule));
+}
+
+void cli_render_warnings(FILE *stream, const json_t *warnings) {
+  for (bt_walk warning = {.of = warnings}; bt_walk_next(&warning);)
+    cli_line(stream, "Warning: %s", json_string_value(warning.value));
+}
+
+static void render_result(FILE *stream, const json_t *report) {
+  const json_t *result = json_object_get(report, "result");
+  if (!result || json_is_null(result)) return;
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  if (!json_is_string(result)) bt_json_write(&text, result, BT_JSON_ESCAPED | BT_JSON_PRETTY);
+  cli_line(stream, "Result (%s):", cli_text(json_object_get(report, "label"), "trust"));
+  cli_block(stream, "  | ", json_is_string(result) ? bt_json_span(result) : bt_buffer_span(&text));
+}
+
+static void render_error(FILE *stream, const json_t *error) {
+  const char *message = cli_text(error, "message"), *kind = cli_text(error, "kind");
+  json_int_t line = json_integer_value(json_object_get(error, "line"));
+  int first = (int)strcspn(message, "\n");
+  if (line && strcmp(kind, "config") != 0)
+    cli_line(stream, "Error (%s) on line %lld: %.*s", kind, line, first, message);
+  else
+    cli_line(stream, "Error (%s): %.*s", kind, first, message);
+  if (message[first]) cli_block(stream, "  | ", bt_span_of(message + first + 1));
+}
+
+void cli_render_ending(FILE *stream, const json_t *report) {
+  const char *run = cli_text(report, "run"), *approval = cli_text(report, "approval"),
+             *status = cli_text(report, "status");
+  char time[32];
+  cli_render_warnings(stream, json_object_get(report, "warnings"));
+  render_result(stream, report);
+  if (json_is_object(json_object_get(report, "error")))
+    render_error(stream, json_object_get(report, "error"));
+  if (*run) cli_line(stream, "Run %s: %s", run, status);
+  if (*approval) {
+    cli_line(stream, "Decide before %s:", cli_time(json_object_get(report, "expires"), time));
+    cli_line(stream, "  bactrian approve %s", approval);
+    cli_line(stream, "  bactrian reject %s", approval);
+  } else if (*cli_text(report, "needs")) {
+    cli_line(stream, "It needs its secrets, which are never stored: bactrian resume %s --secret NAME", run);
+  } else if (strcmp(status, "running") == 0) {
+    cli_line(stream, "If its process has died: bactrian resume %s", run);
+  }
+}

@@ -1,0 +1,181 @@
+/* The commands that drive a run: run, exec, chat, approve, reject and resume. */
+#include "cli/commands.h"
+#include "cli/prompt.h"
+#include "cli/render.h"
+#include <pwd.h>
+#include <signal.h>
+
+typedef bt_error *run_opener(bt_engine *engine, const char *request, bt_run **out);
+
+static bt_run *_Atomic interruptible;
+
+static void interrupt(int signal) {
+  (void)signal;
+  bt_run *run = interruptible;
+  if (run) bt_run_cancel(run);
+}
+
+/* Ctrl-C cancels the run; a second one ends the process, and leaves the run to be resumed. */
+static bt_status make_pass(bt_engine *engine, run_opener *open_run, const json_t *request, json_t **report) {
+  BT_AUTO_FREE char *text = NULL;
+  BT_AUTO_FREE char *answer = NULL;
+  bt_run *run;
+  struct sigaction previous;
+  BT_TRY(bt_json_text(request, 0, &text));
+  BT_TRY(bt_status_of(open_run(engine, text, &run)));
+  interruptible = run;
+  sigaction(SIGINT,
+            &(struct sigaction){.sa_handler = interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
+            &previous);
+  bt_status status = bt_status_of(bt_run_wait(run, &answer));
+  sigaction(SIGINT, &previous, NULL);
+  interruptible = NULL;
+  bt_run_free(run);
+  BT_TRY(status);
+  return bt_json_parse_stored(bt_span_of(answer), report);
+}
+
+static bt_status new_decision(const cli_options *options, const char *approval, const json_t *job,
+                              json_t **out) {
+  const struct passwd *account = cli_has(options, "by") ? NULL : getpwuid(getuid());
+  json_t *by = cli_has(options, "by") ? bt_json_format("%s", cli_value(options, "by"))
+               : account              ? bt_json_format("%s", account->pw_name)
+                                      : bt_json_format("uid %u", getuid());
+  return bt_json_made(json_pack("{s:o,s:o,s:O*,s:O*}", "approval", bt_json_format("%s", approval), "by", by,
+                                "user", json_object_get(job, "user"), "secrets",
+                                json_object_get(job, "secrets")),
+                      out);
+}
+
+/* How much of a run a person has already been shown. */
+typedef struct {
+  size_t calls, output;
+  json_int_t plans;
+} progress;
+
+static void show_progress(const json_t *report, bool with_plan, bool with_output, progress *shown) {
+  json_int_t plans = json_integer_value(json_object_get(report, "repairs")) + 1;
+  if (with_plan && plans > shown->plans) cli_render_plan(stderr, report);
+  shown->plans = plans;
+  cli_render_calls(stderr, report, shown->calls, false);
+  shown->calls = 0;
+  for (bt_walk call = {.of = json_object_get(report, "calls")}; bt_walk_next(&call);)
+    shown->calls += !cli_is_awaited(call.value);
+  bt_span output = bt_json_span(json_object_get(report, "output"));
+  if (with_output && output.length > shown->output)
+    cli_output((bt_span){output.bytes + shown->output, output.length - shown->output});
+  if (output.length > shown->output) shown->output = output.length;
+  if (*cli_text(report, "approval")) cli_render_awaited(stderr, report);
+}
+
+/* Drives a run until it ends, or waits with no one here to decide. */
+static bt_status follow(bt_engine *engine, const cli_options *options, run_opener *open_run,
+                        const json_t *request, json_t **out) {
+  json_auto_t *report = NULL;
+  progress shown = {0};
+  bool json = cli_has(options, "json");
+  BT_TRY(make_pass(engine, open_run, request, &report));
+  for (;;) {
+    bool asks = *cli_text(report, "approval") && cli_is_interactive();
+    if (!json || asks) show_progress(report, json_object_get(request, "request"), !json, &shown);
+    if (!asks) break;
+    json_auto_t *decision = NULL;
+    cli_render_warnings(stderr, json_object_get(report, "warnings"));
+    BT_TRY(new_decision(options, cli_text(report, "approval"), request, &decision));
+    BT_TRY(cli_prompt(report, decision));
+    if (!json_object_get(decision, "approve")) break;
+    json_decref(bt_steal(&report));
+    BT_TRY(make_pass(engine, bt_run_decide, decision, &report));
+  }
+  if (json)
+    cli_json(stdout, report);
+  else
+    cli_render_ending(stderr, report);
+  *out = bt_steal(&report);
+  return BT_OK;
+}
+
+static bt_status follow_for_code(bt_engine *engine, const cli_options *options, run_opener *open_run,
+                                 const json_t *request, int *code) {
+  json_auto_t *report = NULL;
+  BT_TRY(follow(engine, options, open_run, request, &report));
+  *code = cli_code_for(report);
+  return BT_OK;
+}
+
+static bt_status start(const cli_options *options, const json_t *job, int *code) {
+  BT_AUTO(cli_close) bt_engine *engine = NULL;
+  BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
+  return follow_for_code(engine, options, bt_run_new, job, code);
+}
+
+bt_status cli_run(const cli_options *options, int *code) {
+  json_auto_t *job = NULL;
+  BT_TRY(cli_job(options, &job));
+  BT_TRY(bt_json_set(job, "request", bt_json_format("%s", cli_operand(options, 0))));
+  return start(options, job, code);
+}
+
+bt_status cli_exec(const cli_options *options, int *code) {
+  json_auto_t *job = NULL;
+  BT_TRY(cli_job(options, &job));
+  BT_TRY(cli_add_plan(cli_operand(options, 0), job));
+  return start(options, job, code);
+}
+
+bt_status cli_chat(const cli_options *options, int *code) {
+  BT_AUTO(cli_close) bt_engine *engine = NULL;
+  BT_AUTO_BUFFER bt_buffer line = {0};
+  json_auto_t *job = NULL;
+  BT_TRY(cli_job(options, &job));
+  BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
+  if (cli_is_interactive()) cli_line(stderr, "Type a request; Ctrl-D ends the conversation.");
+  while (cli_read_line(cli_is_interactive() ? "> " : "", &line)) {
+    if (line.length == strspn(bt_buffer_string(&line), " \t")) continue;
+    json_auto_t *report = NULL;
+    BT_TRY(bt_json_set(job, "request", bt_json_string(bt_buffer_span(&line))));
+    BT_TRY(follow(engine, options, bt_run_new, job, &report));
+    BT_TRY(bt_json_set(job, "continue", json_incref(json_object_get(report, "run"))));
+  }
+  *code = CLI_DONE;
+  return BT_OK;
+}
+
+/* People count calls from 1, as they are printed. */
+static bt_status add_refusals(const cli_options *options, json_t *decision) {
+  json_auto_t *refused = json_array();
+  for (bt_walk given = {.of = json_object_get(options->flags, "refuse")}; bt_walk_next(&given);) {
+    char *rest = (char *)json_string_value(given.value);
+    do {
+      long number = strtol(rest, &rest, 10);
+      if (number < 1 || (*rest && *rest != ','))
+        return bt_fail(BT_USAGE, "--refuse takes the numbers of calls, such as 3,5");
+      BT_TRY(bt_json_append(refused, json_integer(number - 1)));
+    } while (*rest++);
+  }
+  return bt_json_set(decision, "refuse", bt_steal(&refused));
+}
+
+static bt_status decide(const cli_options *options, bool approve, int *code) {
+  BT_AUTO(cli_close) bt_engine *engine = NULL;
+  json_auto_t *job = NULL, *decision = NULL;
+  BT_TRY(cli_job(options, &job));
+  BT_TRY(new_decision(options, cli_operand(options, 0), job, &decision));
+  BT_TRY(bt_json_set(decision, "approve", json_boolean(approve)));
+  BT_TRY(bt_json_set(decision, "done", json_boolean(cli_has(options, "done"))));
+  BT_TRY(add_refusals(options, decision));
+  BT_TRY(cli_open_for(options, NULL, cli_operand(options, 0), &engine));
+  return follow_for_code(engine, options, bt_run_decide, decision, code);
+}
+
+bt_status cli_approve(const cli_options *options, int *code) { return decide(options, true, code); }
+bt_status cli_reject(const cli_options *options, int *code) { return decide(options, false, code); }
+
+bt_status cli_resume(const cli_options *options, int *code) {
+  BT_AUTO(cli_close) bt_engine *engine = NULL;
+  json_auto_t *which = NULL;
+  BT_TRY(cli_job(options, &which));
+  BT_TRY(bt_json_set(which, "run", bt_json_format("%s", cli_operand(options, 0))));
+  BT_TRY(cli_open_for(options, cli_operand(options, 0), NULL, &engine));
+  return follow_for_code(engine, options, bt_run_resume, which, code);
+}

@@ -1,0 +1,107 @@
+/* The commands about the configuration: init, trust, tools, check and doctor. */
+#include "cli/commands.h"
+#include "cli/render.h"
+#include <fcntl.h>
+
+BT_EMBED(starter_config, "cli/starter.lua")
+
+bt_status cli_trust(const cli_options *options, int *code) {
+  BT_AUTO(cli_close) bt_engine *engine = NULL;
+  json_auto_t *trusted = NULL;
+  BT_TRY(cli_open(options, CLI_ANY_CONFIG, &engine));
+  BT_TRY(cli_call(engine, "trust", json_object(), &trusted));
+  if (cli_has(options, "json"))
+    cli_json(stdout, trusted);
+  else
+    cli_line(stdout, "Trusted %s", cli_text(trusted, "trusted"));
+  *code = CLI_DONE;
+  return BT_OK;
+}
+
+bt_status cli_init(const cli_options *options, int *code) {
+  const char *path = cli_has(options, "config") ? cli_value(options, "config") : "bactrian.lua";
+  BT_AUTO_FD int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+  if (file < 0)
+    return errno == EEXIST ? bt_fail(BT_USAGE, "%s is already there, and is left as it is", path)
+                           : bt_fail_errno(BT_USAGE, "cannot write %s", path);
+  BT_TRY(bt_within(bt_write_all(file, starter_config()), "%s", path));
+  if (!cli_has(options, "json"))
+    cli_line(stdout, "Wrote %s. See its tools with `bactrian tools`; after an edit, run `bactrian trust`.",
+             path);
+  return cli_trust(options, code);
+}
+
+bt_status cli_tools(const cli_options *options, int *code) {
+  BT_AUTO(cli_close) bt_engine *engine = NULL;
+  json_auto_t *listed = NULL;
+  BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
+  BT_TRY(cli_call(engine, "tools", json_object(), &listed));
+  const json_t *tools = json_object_get(listed, "tools");
+  cli_render_warnings(stderr, json_object_get(listed, "warnings"));
+  if (cli_has(options, "json"))
+    cli_json(stdout, tools);
+  else if (json_array_size(tools) == 0)
+    cli_line(stderr, "There are no tools. `bactrian init` writes a first configuration.");
+  for (bt_walk tool = {.of = tools}; !cli_has(options, "json") && bt_walk_next(&tool);)
+    cli_block(stdout, "", bt_json_span(json_object_get(tool.value, "signature")));
+  *code = CLI_DONE;
+  return BT_OK;
+}
+
+bt_status cli_check(const cli_options *options, int *code) {
+  BT_AUTO(cli_close) bt_engine *engine = NULL;
+  json_auto_t *job = NULL, *report = NULL;
+  BT_TRY(cli_job(options, &job));
+  BT_TRY(cli_add_plan(cli_operand(options, 0), job));
+  BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
+  BT_TRY(cli_call(engine, "check", bt_steal(&job), &report));
+  *code = cli_code_for(report);
+  if (cli_has(options, "json")) {
+    cli_json(stdout, report);
+    return BT_OK;
+  }
+  for (bt_walk each = {.of = json_object_get(json_object_get(report, "check"), "calls")};
+       bt_walk_next(&each);) {
+    const char *preview = cli_text(each.value, "preview"), *why = cli_text(each.value, "why");
+    preview = strcmp(preview, "runs") == 0     ? "runs unasked"
+              : strcmp(preview, "denied") == 0 ? "is denied"
+                                               : preview;
+    cli_line(stdout, "line %lld: %s %s%s%s", json_integer_value(json_object_get(each.value, "line")),
+             cli_text(each.value, "tool"), preview, *why ? ": " : "", why);
+  }
+  fflush(stdout);
+  cli_render_ending(stderr, report);
+  if (*code == CLI_DONE) cli_line(stdout, "The plan is valid.");
+  return BT_OK;
+}
+
+bt_status cli_doctor(const cli_options *options, int *code) {
+  BT_AUTO(cli_close) bt_engine *engine = NULL;
+  json_auto_t *findings = NULL;
+  bt_status loaded = cli_open(options, CLI_TRUSTED_CONFIG, &engine);
+  bool found = cli_has(options, "config") || access("bactrian.lua", F_OK) == 0;
+  json_auto_t *config =
+      json_pack("{s:s,s:b,s:o,s:s?}", "name", "configuration", "ok", !bt_failed(loaded), "detail",
+                bt_json_format("%s", bt_failed(loaded) ? loaded.error->message
+                                     : found           ? "it loads"
+                                                       : "there is none here; `bactrian init` writes one"),
+                "remedy", bt_failed(loaded) ? "mend it as the message says" : NULL);
+  if (!bt_succeeded(loaded)) BT_TRY(cli_open(options, CLI_NO_CONFIG, &engine));
+  BT_TRY(cli_call(engine, "doctor", json_object(), &findings));
+  if (json_array_insert(findings, 0, config)) return bt_out_of_memory();
+  *code = CLI_DONE;
+  if (cli_has(options, "json")) cli_json(stdout, findings);
+  for (bt_walk each = {.of = findings}; bt_walk_next(&each);) {
+    bool ok = bt_json_get_flag(each.value, "ok"), optional = bt_json_get_flag(each.value, "optional");
+    if (!ok && !optional) *code = CLI_FAILED;
+    if (cli_has(options, "json")) continue;
+    cli_line(stdout, "%-7s %s: %s",
+             ok         ? "ok"
+             : optional ? "absent"
+                        : "FAILED",
+             cli_text(each.value, "name"), cli_text(each.value, "detail"));
+    if (!ok && *cli_text(each.value, "remedy"))
+      cli_line(stdout, "        To mend it: %s", cli_text(each.value, "remedy"));
+  }
+  return BT_OK;
+}
