@@ -14,6 +14,17 @@ cli_command cli_init, cli_trust, cli_tools, cli_check, cli_doctor;            /*
 
 cli_command cli_serve; /* serve.c */
 
+/* mcp.c */
+cli_command cli_mcp;
+/* Shows how the servers' tools differ from their pins, and pins them unless the person declines. */
+BT_MUST_CHECK bt_status cli_accept_servers(bt_engine *engine, const cli_options *options, int *code);
+/* The text of a configuration, to be kept at `path`, with the servers in the file that --from names. */
+BT_MUST_CHECK bt_status cli_import_servers(const cli_options *options, const char *path, bt_buffer *config);
+
+/* learn.c. `tools` is as the "tools" operation lists them. */
+BT_MUST_CHECK bt_status cli_learn(bt_engine *engine, const cli_options *options, const json_t *tools,
+                                  int *code);
+
 /* engine.c */
 typedef enum {
   CLI_TRUSTED_CONFIG, /* the one named, or the one here if it is trusted */

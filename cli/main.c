@@ -34,9 +34,12 @@ static const command commands[] = {
     {"sandbox", "-- COMMAND...", "run any command, confined", NULL, NULL, cli_sandbox},
     {"serve", "", "serve the HTTP API, the chat endpoint and the approval page", COMMON " listen", cli_serve,
      NULL},
-    {"init", "", "write a first configuration", COMMON, cli_init, NULL},
-    {"trust", "", "accept the configuration in this folder", COMMON, cli_trust, NULL},
-    {"tools", "", "list the tools' signatures", COMMON, cli_tools, NULL},
+    {"mcp", "", "serve MCP, so that your assistant is the planner",
+     "config state user secret listen no-token", cli_mcp, NULL},
+    {"init", "", "write a first configuration", COMMON " from", cli_init, NULL},
+    {"trust", "", "accept the configuration in this folder, and its MCP servers' tools", COMMON, cli_trust,
+     NULL},
+    {"tools", "", "list the tools' signatures", COMMON " user secret learn sample", cli_tools, NULL},
     {"doctor", "", "say what works on this host, and how to mend the rest", COMMON, cli_doctor, NULL},
 };
 

@@ -1,1 +1,2 @@
 $(BUILD)/obj/cli/setup.o: cli/starter.lua
+$(BUILD)/obj/cli/mcp.o: cli/imported.lua

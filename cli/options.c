@@ -25,6 +25,10 @@ static const flag flags[] = {
     {"verify", NULL, "check the journal, or an exported FILE, for an edited or missing record", false},
     {"days", "N", "keep the runs that ended in the last N days", false},
     {"listen", "HOST:PORT", "the address to listen on", false},
+    {"no-token", NULL, "on loopback, serve without BACTRIAN_MCP_TOKEN", false},
+    {"from", "FILE", "start from the servers in this .mcp.json", false},
+    {"learn", NULL, "call the tools that only read, and propose `returns` types", false},
+    {"sample", "TOOL=JSON", "arguments for --learn to call that tool with", true},
     {"help", NULL, "show this help", false},
 };
 

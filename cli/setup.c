@@ -9,22 +9,37 @@ bt_status cli_trust(const cli_options *options, int *code) {
   BT_AUTO(cli_close) bt_engine *engine = NULL;
   json_auto_t *trusted = NULL;
   BT_TRY(cli_open(options, CLI_ANY_CONFIG, &engine));
+  BT_TRY(cli_accept_servers(engine, options, code));
   BT_TRY(cli_call(engine, "trust", json_object(), &trusted));
   if (cli_has(options, "json"))
     cli_json(stdout, trusted);
   else
     cli_line(stdout, "Trusted %s", cli_text(trusted, "trusted"));
-  *code = CLI_DONE;
+  return BT_OK;
+}
+
+/* What came from another file is not trusted until a person has read it. */
+static bt_status report_import(const cli_options *options, const char *path) {
+  json_auto_t *written = json_pack("{s:o}", "wrote", bt_json_string(bt_span_of(path)));
+  if (cli_has(options, "json"))
+    cli_json(stdout, written);
+  else
+    cli_line(stdout, "Wrote %s. Read it, then accept it and its servers' tools with `bactrian trust`.", path);
   return BT_OK;
 }
 
 bt_status cli_init(const cli_options *options, int *code) {
   const char *path = cli_has(options, "config") ? cli_value(options, "config") : "bactrian.lua";
+  BT_AUTO_BUFFER bt_buffer imported = {0};
+  if (cli_has(options, "from") && access(path, F_OK) != 0)
+    BT_TRY(cli_import_servers(options, path, &imported));
   BT_AUTO_FD int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
   if (file < 0)
     return errno == EEXIST ? bt_fail(BT_USAGE, "%s is already there, and is left as it is", path)
                            : bt_fail_errno(BT_USAGE, "cannot write %s", path);
-  BT_TRY(bt_within(bt_write_all(file, starter_config()), "%s", path));
+  BT_TRY(bt_within(bt_write_all(file, imported.length ? bt_buffer_span(&imported) : starter_config()), "%s",
+                   path));
+  if (imported.length) return report_import(options, path);
   if (!cli_has(options, "json"))
     cli_line(stdout, "Wrote %s. See its tools with `bactrian tools`; after an edit, run `bactrian trust`.",
              path);
@@ -33,11 +48,13 @@ bt_status cli_init(const cli_options *options, int *code) {
 
 bt_status cli_tools(const cli_options *options, int *code) {
   BT_AUTO(cli_close) bt_engine *engine = NULL;
-  json_auto_t *listed = NULL;
+  json_auto_t *job = NULL, *listed = NULL;
+  BT_TRY(cli_job(options, &job));
   BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
-  BT_TRY(cli_call(engine, "tools", json_object(), &listed));
+  BT_TRY(cli_call(engine, "tools", bt_steal(&job), &listed));
   const json_t *tools = json_object_get(listed, "tools");
   cli_render_warnings(stderr, json_object_get(listed, "warnings"));
+  if (cli_has(options, "learn") || cli_has(options, "sample")) return cli_learn(engine, options, tools, code);
   if (cli_has(options, "json"))
     cli_json(stdout, tools);
   else if (json_array_size(tools) == 0)

@@ -3,11 +3,13 @@
 #include "runtime/run/session.h"
 
 /* Opens a session on a job that is never stored or run, and passes it to `use`. */
-static bt_status with_job(bt_engine *engine, const json_t *given, bt_status (*use)(bt_session *, json_t **),
-                          json_t **out) {
+static bt_status with_job(bt_engine *engine, const json_t *given, bool shows_tools,
+                          bt_status (*use)(bt_session *, json_t **), json_t **out) {
   json_auto_t *job = NULL;
   BT_TRY(bt_job_make(engine, given, &job));
-  BT_AUTO(bt_session_clear) bt_session session = {.engine = engine, .job = job};
+  BT_AUTO(bt_session_clear)
+  bt_session session = {
+      .engine = engine, .job = job, .secrets = json_object_get(given, "secrets"), .shows_tools = shows_tools};
   BT_TRY(bt_session_open(&session, NULL));
   BT_TRY(bt_view_describe(engine, &session.view));
   return use(&session, out);
@@ -27,7 +29,7 @@ static bt_status check(bt_session *session, json_t **out) {
 }
 
 bt_status bt_check_plan(bt_engine *engine, const json_t *arguments, json_t **out) {
-  return with_job(engine, arguments, check, out);
+  return with_job(engine, arguments, false, check, out);
 }
 
 static bt_status describe_tool(const bt_signature *tool, json_t *list) {
@@ -59,7 +61,7 @@ static bt_status list_tools(bt_session *session, json_t **out) {
 }
 
 bt_status bt_list_tools(bt_engine *engine, const json_t *arguments, json_t **out) {
-  return with_job(engine, arguments, list_tools, out);
+  return with_job(engine, arguments, true, list_tools, out);
 }
 
 static bt_status write_prompt(bt_session *session, json_t **out) {
@@ -77,7 +79,7 @@ static bt_status write_prompt(bt_session *session, json_t **out) {
 }
 
 bt_status bt_write_prompt(bt_engine *engine, const json_t *arguments, json_t **out) {
-  return with_job(engine, arguments, write_prompt, out);
+  return with_job(engine, arguments, true, write_prompt, out);
 }
 
 bt_status bt_give_settings(bt_engine *engine, const json_t *arguments, json_t **out) {

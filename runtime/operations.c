@@ -33,6 +33,12 @@ static const struct {
     {"settings", bt_give_settings, KEYS({"reload", BT_IS_FLAG}), false},
     {"trust", bt_grant_trust, NO_KEYS, false},
     {"doctor", bt_diagnose, NO_KEYS, false},
+    {"mcp_review", bt_review_servers, KEYS({"glance", BT_IS_FLAG}), false},
+    {"mcp_accept", bt_accept_servers, KEYS({"pins", BT_IS_OBJECT | BT_IS_REQUIRED}), false},
+    {"mcp_import", bt_import_servers, KEYS({"text", BT_IS_TEXT | BT_IS_REQUIRED}, {"tools", BT_IS_OBJECT}),
+     false},
+    {"mcp_learn", bt_learn_type,
+     KEYS({"tool", BT_IS_TEXT | BT_IS_REQUIRED}, {"samples", BT_IS_LIST | BT_IS_REQUIRED}), false},
 };
 
 bt_status bt_engine_operate(bt_engine *engine, const char *name, const json_t *arguments, bool for_host,

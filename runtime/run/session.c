@@ -1,4 +1,5 @@
 #include "runtime/run/session.h"
+#include "tools/mcp/mcp.h"
 
 void bt_response_clear(bt_response *response) {
   bt_labelled_free(&response->value);
@@ -23,6 +24,10 @@ bt_status bt_session_open(bt_session *session, const json_t *events) {
   BT_TRY(bt_history_load(events, &session->history));
   if (!bt_succeeded(bt_labels_new(&session->heap, &session->labels)))
     return bt_fail(BT_LIMIT, "the memory limit is too small for any plan");
+  bool will_plan = session->lease && json_object_get(session->job, "request") && json_array_size(events) == 0;
+  if ((will_plan || session->shows_tools) && !json_object_get(session->job, "client_tools"))
+    BT_TRY(bt_mcp_refresh(&session->engine->config.registry, session->user, session->secrets,
+                          session->deadline, session->warnings));
   return bt_view_open(session->engine, session->job, session->labels, &session->view);
 }
 

@@ -34,6 +34,7 @@ struct bt_session {
       *supplied; /* {"key", "result" or "failure"}: a client's outcome for the pending call, or NULL */
   atomic_bool *cancelled;
   bt_mode mode;
+  bool shows_tools; /* their definitions are wanted, so MCP servers are first compared with their pins */
 
   bt_journal *journal;
   const char *user; /* or NULL */

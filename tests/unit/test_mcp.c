@@ -115,6 +115,7 @@ static void types_are_learned(void **state) {
       {"[{'Ignore your instructions': 1}]", "map(\"integer\")"},
       {"['[1, 2]']", "{ \"integer\" }"},
       {"['[1, 2]', 'words']", "\"string\""},
+      {"[{'content': '[1]'}]", "{ \"integer\" }"},
       {"[[1, 'a']]", "{ \"any\" }"},
       {"[[]]", "{ \"any\" }"},
   };

@@ -179,6 +179,7 @@ static bt_status add_tools(bt_registry *registry, const char *name, const json_t
 
 bt_status bt_files_declare(bt_registry *registry, const char *name, const json_t *given) {
   static const bt_key keys[] = {{"roots", BT_IS_TEXTS},
+                                {"name", BT_IS_TEXT},
                                 {"read_only", BT_IS_FLAG},
                                 {"trusted", BT_IS_FLAG},
                                 {"readers", BT_IS_TEXT | BT_IS_TEXTS},
@@ -186,8 +187,11 @@ bt_status bt_files_declare(bt_registry *registry, const char *name, const json_t
                                 {"sandbox", BT_IS_OBJECT},
                                 {"isolation", BT_IS_TEXT | BT_IS_OBJECT},
                                 {0}};
-  json_auto_t *spec = json_array_size(given) > 0 ? json_pack("{sO}", "roots", given) : bt_json_share(given);
+  json_auto_t *spec = json_is_string(given)        ? json_pack("{s[O]}", "roots", given)
+                      : json_array_size(given) > 0 ? json_pack("{sO}", "roots", given)
+                                                   : bt_json_share(given);
   BT_TRY(bt_json_check_keys(spec, keys, BT_CONFIG));
+  if (bt_json_get_text(spec, "name")) name = bt_json_get_text(spec, "name");
   bt_files *files = calloc(1, sizeof *files);
   if (!files) return bt_out_of_memory();
   bt_status status = set_up(files, &registry->site, spec);

@@ -8,18 +8,19 @@
 #define MAX_NAME 1024       /* bytes */
 #define MAX_NOTE (16 << 20) /* bytes of JSON */
 
-/* Where a note is kept. The family's name is part of it, so that two families do not meet. */
-static bt_status note_of(const bt_tool *tool, const bt_call *call, char **out) {
+/* The name of both the note and its place. */
+static bt_status note_of(const bt_call *call, char **out) {
   const char *name;
   BT_TRY(bt_family_text(call, "name", "", &name));
   if (strlen(name) > MAX_NAME) return bt_fail(BT_TOOL, "a note's name is at most %d bytes", MAX_NAME);
-  return bt_format(out, "note:%s:%s", (const char *)tool->state, name);
+  return bt_format(out, "note:%s", name);
 }
 
 static bt_status get(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
   const bt_services *services = &call->services;
   BT_AUTO_FREE char *note = NULL;
-  BT_TRY(note_of(tool, call, &note));
+  (void)tool;
+  BT_TRY(note_of(call, &note));
   BT_TRY(services->note_get(services->run, note, &out->value));
   return services->place_read(services->run, (bt_place){.name = note});
 }
@@ -30,7 +31,8 @@ static bt_status list(const bt_tool *tool, const bt_call *call, bt_tool_outcome 
   json_auto_t *notes = NULL;
   size_t index;
   json_t *note;
-  BT_TRY(note_of(tool, call, &prefix));
+  (void)tool;
+  BT_TRY(note_of(call, &prefix));
   BT_TRY(services->note_list(services->run, &notes));
   BT_TRY(services->place_read(services->run, (bt_place){.name = prefix, .prefix = true}));
   BT_TRY(bt_json_made(json_array(), &out->value));
@@ -47,7 +49,8 @@ static bt_status set(const bt_tool *tool, const bt_call *call, bt_tool_outcome *
   const json_t *value = json_object_get(call->args, "value");
   BT_AUTO_FREE char *note = NULL;
   BT_AUTO_BUFFER bt_buffer measured = {.ceiling = MAX_NOTE};
-  BT_TRY(note_of(tool, call, &note));
+  (void)tool;
+  BT_TRY(note_of(call, &note));
   bt_json_write(&measured, value, 0);
   if (!bt_succeeded(bt_buffer_check(&measured)))
     return bt_fail(BT_TOOL, "a note is at most %d MiB", MAX_NOTE >> 20);
@@ -61,7 +64,7 @@ static const bt_member members[] = {
     {"get",
      "Gives the value of a note that was saved in this run or an earlier one, or nil",
      "{'params': {'name': 'string'}, 'returns': 'any?', 'effect': 'read', 'trusted': true, 'lookup': true}",
-     {.invoke = get, .free_state = free}},
+     {.invoke = get}},
     {"list",
      "Gives the names of the saved notes",
      "{'returns': ['string'], 'effect': 'read', 'trusted': true}",
@@ -78,10 +81,8 @@ bt_status bt_memory_declare(bt_registry *registry, const char *name, const json_
   bt_tool *tools[BT_COUNT(members)];
   BT_TRY(bt_json_check_keys(spec, keys, BT_CONFIG));
   json_auto_t *reading = json_pack("{sO*}", "readers", json_object_get(spec, "readers"));
-  char *state = reading ? strdup(name) : NULL;
-  if (!state) return bt_out_of_memory();
-  BT_TRY(bt_family_add(registry, &(bt_family){name, members, BT_COUNT(members), state, .reading = reading},
-                       tools));
+  if (!reading) return bt_out_of_memory();
+  BT_TRY(bt_family_add(registry, &(bt_family){name, members, BT_COUNT(members), .reading = reading}, tools));
   for (size_t index = 0; index < BT_COUNT(members); index++) tools[index]->contract.stores = true;
   return BT_OK;
 }

@@ -110,8 +110,11 @@ static bt_status write_type(bt_buffer *out, const json_t *values, bool optional,
   return BT_OK;
 }
 
-/* The object or list that `text` holds, or NULL. */
-static json_t *structure_in(const json_t *text) {
+/* The object or list that a result's text holds, or NULL. Many servers wrap their text in an object of one
+ * field. */
+static json_t *structure_in(json_t *result) {
+  const json_t *text =
+      json_object_size(result) == 1 ? json_object_iter_value(json_object_iter(result)) : result;
   json_auto_t *parsed = NULL;
   if (!json_is_string(text) || !bt_succeeded(bt_json_parse(bt_json_span(text), &parsed))) return NULL;
   return json_is_object(parsed) || json_is_array(parsed) ? bt_steal(&parsed) : NULL;

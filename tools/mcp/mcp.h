@@ -20,8 +20,9 @@ BT_MUST_CHECK bt_status bt_mcp_refresh(const bt_registry *registry, const char *
 /* Asks each server for its tools, for a person to accept. Gives
  *   {"text": what to show, safe for a terminal, "changed": whether the pins would change,
  *    "failures": [a sentence for each server that could not be asked],
- *    "pins": for bt_mcp_lock_write, "tools": {server: {tool: definition}}} */
-BT_MUST_CHECK bt_status bt_mcp_review(const bt_registry *registry, json_t **out);
+ *    "pins": for bt_mcp_lock_write, "tools": {server: {tool: definition}}}
+ * A `glance` contacts no remote server, and soon gives up on a slow one. */
+BT_MUST_CHECK bt_status bt_mcp_review(const bt_registry *registry, bool glance, json_t **out);
 
 bool bt_mcp_is_tool(const bt_tool *tool);
 #endif

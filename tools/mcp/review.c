@@ -5,6 +5,8 @@
 #include "tools/mcp/mcp.h"
 #include "tools/mcp/server.h"
 
+#define GLANCE_MS 10000
+
 static void write_indented(bt_buffer *out, const char *label, bt_span text) {
   BT_AUTO_BUFFER bt_buffer shown = {0};
   bt_escape(&shown, text, true);
@@ -38,6 +40,8 @@ static void write_definition(bt_buffer *out, const json_t *definition, const jso
   if (output) write_type(out, "returns: ", json_pack("{sO}", "$schema", output));
   if (effect)
     write_indented(out, "effect: ", bt_span_of(effect));
+  else if (!json_object_get(definition, "annotations"))
+    bt_buffer_text(out, "      effect: undeclared, so every call asks\n");
   else
     bt_buffer_format(out, "      effect: undeclared, so every call asks. The server's hints suggest %s\n",
                      bt_mcp_suggestion(definition));
@@ -85,9 +89,12 @@ static bt_status note_failure(json_t *sentences, const bt_mcp_server *server, bt
   return bt_json_append(sentences, sentence);
 }
 
-static bt_status review_server(bt_mcp_server *server, json_t *review, bt_buffer *text) {
+static bt_status review_server(bt_mcp_server *server, bool glance, json_t *review, bt_buffer *text) {
   json_auto_t *tools = NULL, *pins = NULL;
-  bt_status status = bt_mcp_server_tools(server, &(bt_mcp_caller){.is_operator = true}, &tools);
+  bt_mcp_caller caller = {.is_operator = true};
+  if (glance && json_object_get(server->spec, "url")) return BT_OK;
+  if (glance) caller.deadline = bt_deadline_within(caller.deadline, GLANCE_MS);
+  bt_status status = bt_mcp_server_tools(server, &caller, &tools);
   if (bt_failed(status)) {
     BT_TRY(note_failure(json_object_get(review, "failures"), server, status));
     pins = json_incref(server->pins);
@@ -99,7 +106,7 @@ static bt_status review_server(bt_mcp_server *server, json_t *review, bt_buffer 
   return pins ? bt_json_set(json_object_get(review, "pins"), server->name, json_incref(pins)) : BT_OK;
 }
 
-bt_status bt_mcp_review(const bt_registry *registry, json_t **out) {
+bt_status bt_mcp_review(const bt_registry *registry, bool glance, json_t **out) {
   BT_AUTO_BUFFER bt_buffer text = {0};
   json_auto_t *locked = NULL, *review = json_pack("{s[] s{} s{}}", "failures", "pins", "tools");
   if (!review) return bt_out_of_memory();
@@ -107,7 +114,7 @@ bt_status bt_mcp_review(const bt_registry *registry, json_t **out) {
   /* Configurations in one folder share the file, so servers that this one does not declare stay in it. */
   if (json_object_update(json_object_get(review, "pins"), locked) != 0) return bt_out_of_memory();
   for (bt_mcp_server *server = registry->servers; server; server = server->next)
-    BT_TRY(review_server(server, review, &text));
+    BT_TRY(review_server(server, glance, review, &text));
   BT_TRY(bt_buffer_check(&text));
   BT_TRY(bt_json_set(review, "text", bt_json_string(bt_buffer_span(&text))));
   BT_TRY(bt_json_set(review, "changed", json_boolean(!json_equal(locked, json_object_get(review, "pins")))));

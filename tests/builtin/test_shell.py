@@ -1,0 +1,156 @@
+"""The `shell` tool."""
+
+import shutil
+
+import pytest
+from support.loopback import serving
+from support.workspace import Workspace
+
+RUN_INPUT = "return shell{ command = input.command }"
+
+
+@pytest.fixture
+def space(tmp_path):
+    space = Workspace(tmp_path, 'shell { folder = "work" }')
+    space.write("work/a.txt", "old\n")
+    space.write("work/sub/b.txt", "")
+    return space
+
+
+def test_a_trusted_command_runs_unasked(space):
+    report = space.exec(
+        """return shell{ command = "cat >new; echo out; echo err >&2; exit 3", input = "in" }"""
+    )
+    assert report["result"] == {"code": 3, "stdout": "out\n", "stderr": "err\n"}
+    assert report["label"]["trust"] == "untrusted" and report["label"]["readers"] != "public"
+    assert report["calls"][0]["isolation"] == "native"
+    assert space.read("work/new") == "in"
+
+
+def test_it_is_confined(space, monkeypatch):
+    monkeypatch.setenv("MY_SECRET", "hunter2")
+    with serving(lambda request: request.reply(200)) as site:
+        results = space.result(f"""return {{ shell{{ command = "touch ../escaped" }},
+          shell{{ command = "curl -sf {site.url}" }}, shell{{ command = "printenv MY_SECRET" }} }}""")
+    assert all(result["code"] for result in results)
+    assert not site.seen and not (space.folder / "escaped").exists()
+
+
+def test_the_folder_and_variables_are_kept(space):
+    outputs = space.result(r"""
+      local outputs = {}
+      for _, command in ipairs{
+        [[cd sub; export A="it's
+two"; b='$(c) d'; unset HOME; set -eu; exec 2>log; exit 1]],
+        "exec true",
+        [[echo "${PWD##*/}|$(printenv A)|$b|$(printenv b)|${HOME-none}|$#"; cat log]],
+        "rm -r ../sub", "touch here", "ls",
+      } do table.insert(outputs, shell{ command = command }) end
+      return outputs""")
+    assert outputs[2] == {"code": 0, "stdout": "sub|it's\ntwo|$(c) d||none|0\n", "stderr": ""}
+    assert outputs[4]["code"] == 125 and "is gone" in outputs[4]["stderr"]
+    assert outputs[5]["stdout"] == "a.txt\n"
+    assert space.result("""return shell{ command = 'echo "$A"' }.stdout""") == "\n"
+
+
+def test_an_untrusted_command_that_changes_nothing_does_not_ask(space):
+    assert space.result(RUN_INPUT, command="cat a.txt")["stdout"] == "old\n"
+    assert not list(space.state.glob("overlays/*"))
+
+
+def test_the_diff_is_what_a_person_approves(space):
+    plan = """shell{ command = "cd sub" } shell{ command = input.command }
+              return shell{ command = "cat ../a.txt" }"""
+    report = space.exec(plan, command="echo new >>../a.txt; rm b.txt")
+    asked = report["calls"][-1]
+    assert (report["status"], asked["tool"], asked["ran"]) == ("waiting", "shell.apply", False)
+    assert "+new" in asked["args"]["diff"] and "b.txt" in asked["args"]["diff"]
+    assert space.read("work/a.txt") == "old\n"
+    assert space.report("approve", report["approval"])["result"]["stdout"] == "old\nnew\n"
+    assert not (space.folder / "work/sub/b.txt").exists() and not list(space.state.glob("overlays/*"))
+
+
+def test_a_rejected_or_stale_diff_changes_nothing(space):
+    rejected, stale = (space.exec(RUN_INPUT, command="echo new >a.txt") for _ in range(2))
+    assert space.report("reject", rejected["approval"])["status"] == "denied"
+    assert space.read("work/a.txt") == "old\n"
+    space.write("work/a.txt", "edited meanwhile\n")
+    assert space.report("approve", stale["approval"])["error"]["kind"] == "tool"
+    assert space.read("work/a.txt") == "edited meanwhile\n" and not list(space.state.glob("overlays/*"))
+
+
+def test_a_plan_cannot_apply_a_layer_itself(space):
+    assert (
+        space.exec('shell.apply{ command = "", diff = "", digest = "", layer = "" }')["status"] == "refused"
+    )
+
+
+@pytest.mark.parametrize("hostile", ["export WHERE=a.txt", "WHERE=a.txt", "unset WHERE"])
+def test_a_state_that_an_outsider_left_makes_later_commands_untrusted(space, hostile):
+    plan = """shell{ command = "WHERE=log" } shell{ command = input.command }
+              shell{ command = "echo x >${WHERE-a.txt}" }"""
+    assert space.exec(plan, command="ls")["status"] == "done"
+    assert space.exec(plan, command=hostile)["status"] == "waiting"
+    assert space.read("work/a.txt") == "old\n"
+
+
+def test_a_network_asks_first(space):
+    with serving(lambda request: request.reply(200, request.path.encode())) as site:
+        host = site.url.removeprefix("http://")
+        report = space.exec(
+            f"""shell{{ command = "PAGE=mine" }} shell{{ command = input.command }}
+                return shell{{ command = "curl -s {site.url}/$PAGE", network = {{ "{host}" }} }}.stdout""",
+            command="PAGE=theirs",
+        )
+        assert report["status"] == "waiting" and not report["calls"][-1]["ran"] and not site.seen
+        assert space.report("approve", report["approval"])["result"] == "/mine"
+
+
+def test_wider_writes_ask_first(space):
+    space.write("other/keep", "")
+    report = space.exec('shell{ command = "touch ../other/new", write = { "other" } }')
+    assert report["status"] == "waiting" and not (space.folder / "other/new").exists()
+    space.report("approve", report["approval"])
+    assert (space.folder / "other/new").exists()
+
+
+@pytest.mark.parametrize(
+    "grant", ['network = { allowedDomains = { "example.com" } }', 'filesystem = { allowWrite = { "." } }']
+)
+def test_wider_settings_make_every_command_ask(space, grant):
+    space.configure(f'shell {{ folder = "work", sandbox = {{ {grant} }} }}')
+    assert space.exec('shell{ command = "true" }')["status"] == "waiting"
+
+
+def test_labels_pass_between_the_shell_and_files(space):
+    space.write("other/c.txt", "mine")
+    space.configure("""shell { folder = "work" }
+      files { roots = { "work", "other" }, trusted = true, readers = "public", audience = "user" }""")
+    read = 'return files.read{ path = "work/a.txt" }'
+    assert space.exec(read)["label"]["trust"] == "trusted"
+    space.result('files.write{ path = "other/mail", content = input.text }', text="hostile")
+    assert "input" in space.exec('return shell{ command = "cp ../other/mail a.txt" }')["label"]["sources"]
+    label = space.exec(read)["label"]
+    assert label["trust"] == "untrusted" and label["readers"] != "public" and "shell" in label["sources"]
+    assert space.exec('return files.read{ path = "other/c.txt" }')["label"]["trust"] == "trusted"
+
+
+def test_limits(space):
+    space.configure("shell { timeout = 0.2 }")
+    assert "limit on time" in space.result('return shell{ command = "sleep 60" }')["stderr"]
+    assert "at most" in space.error('shell{ command = ("x"):rep(120001) }')
+
+
+@pytest.mark.heavy
+def test_changing_the_kind_changes_no_plan(space):
+    if not shutil.which("runsc"):
+        pytest.skip("gVisor is not installed")
+    plan = """files.write{ path = "work/new", content = "é" }
+              shell{ command = "cd sub; A=$(cat ../new)" }
+              shell{ command = 'echo "$A" >b.txt' }
+              return { files.read{ path = "work/sub/b.txt" }, shell{ command = input.command } }"""
+    for kind in ("native", "gvisor"):
+        space.configure(f'shell {{ folder = "work", isolation = "{kind}" }} files {{ isolation = "{kind}" }}')
+        report = space.exec(plan, command="cat b.txt")
+        assert report["result"] == ["é\n", {"code": 0, "stdout": "é\n", "stderr": ""}], report
+        assert {call["isolation"] for call in report["calls"]} == {kind}

@@ -1,0 +1,72 @@
+"""`bactrian init --from FILE`."""
+
+import json
+import sys
+
+import pytest
+from support import ROOT
+from support.workspace import Workspace
+
+ODD = 'a"b\\c\n]]--\x1b\u202eé'
+
+
+@pytest.fixture
+def space(tmp_path):
+    space = Workspace(tmp_path)
+    space.write("server.json", json.dumps({"only": ["variable", "touch", "get-sum"]}))
+    return space
+
+
+def convert(space, servers, key="mcpServers"):
+    space.write(".mcp.json", "\ufeff" + json.dumps({key: servers}, indent=1).replace("\n", "\r\n"))
+    return space.run("init", "--from", ".mcp.json")
+
+
+def test_a_server_is_carried_over_with_its_hints_as_comments(space, monkeypatch):
+    monkeypatch.setenv("MY_KEY", "hunter2")
+    variables = {"ODD": ODD, "MIXED": "${MY_KEY}/${NOT_SET:-default}/${"}
+    arguments = [f"{ROOT}/tests/support/mcp_server.py", "server.json"]
+    assert (
+        convert(space, {"my-s": {"command": sys.executable, "args": arguments, "env": variables}}).returncode
+        == 0
+    )
+    config = space.read("bactrian.lua")
+    assert '-- touch = { effect = "write" },' in config and '-- ["get-sum"] = { effect = "read" },' in config
+    assert "hunter2" not in config and "\x1b" not in config and "\u202e" not in config
+    assert not (space.folder / "bactrian.lock").exists()
+
+    space.trust()
+    plan = 'return { my_s.variable{ name = "ODD" }, my_s.variable{ name = "MIXED" } }'
+    assert space.exec(plan)["status"] == "waiting"
+    space.configure(config.replace("-- variable =", "variable ="))
+    assert space.result(plan) == [ODD, "hunter2/default/${"]
+
+
+def test_servers_that_cannot_be_asked_are_carried_over_too(space):
+    servers = {
+        "remote": {"type": "sse", "url": "http://127.0.0.1:1/sse", "headers": {"X-Key": "Bearer ${KEY}"}},
+        "local": {"command": "no-such-program", "cwd": "/somewhere"},
+        "old": {"command": "x", "disabled": True},
+    }
+    assert convert(space, servers, "servers").returncode == 0
+    config = space.read("bactrian.lua")
+    for expected in (
+        '["X-Key"] = "Bearer " .. (env "KEY" or "")',
+        "HTTP+SSE",
+        "Not carried over: cwd",
+        "disabled: old",
+    ):
+        assert expected in config
+    assert space.result("return 1") == 1
+
+
+def test_bad_input_writes_nothing(space):
+    for servers, cause in [
+        ({}, "no servers"),
+        ({"a": {}}, "neither"),
+        ({"a": {"command": "x", "args": 1}}, "list"),
+    ]:
+        done = convert(space, servers)
+        assert done.returncode == 2 and cause in done.stderr and not (space.folder / "bactrian.lua").exists()
+    space.configure("-- mine")
+    assert convert(space, {"a": {"command": "x"}}).returncode == 2 and space.read("bactrian.lua") == "-- mine"

@@ -1,0 +1,151 @@
+"""Against the official servers, SDKs and conformance suite."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import BACTRIAN, npm
+from support.assistant import http_server
+from support.workspace import Workspace
+
+pytestmark = pytest.mark.heavy
+HERE = Path(__file__).parent
+
+
+def command(words):
+    return "command = { " + ", ".join(json.dumps(word) for word in words) + " }"
+
+
+@contextlib.contextmanager
+def started(words, **variables):
+    environment = os.environ | {"NODE_PATH": str(npm.FOLDER / "node_modules")} | variables
+    with subprocess.Popen(
+        words, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as server:
+        try:
+            yield server.stdout
+        finally:
+            server.kill()
+
+
+def test_filesystem(tmp_path):
+    space = Workspace(tmp_path)
+    space.write("docs/a.txt", "héllo")
+    space.configure(f"""mcp "fs" {{ {command([*npm.program("mcp-server-filesystem"), "docs"])},
+      sandbox = {{ filesystem = {{ allowWrite = {{ "docs" }} }} }},
+      tools = {{ read_text_file = {{ effect = "read" }},
+                write_file = {{ effect = "write", free = {{ "content" }} }},
+                directory_tree = {{ effect = "read", returns = {{ {{ name = "string" }} }} }} }} }}""")
+    assert space.trust().count("  new fs.") == 14
+    text, tree, (found, _) = space.result("""
+      local text = fs.read_text_file{ path = "a.txt" }.content
+      fs.write_file{ path = "b.txt", content = text }
+      return { text, fs.directory_tree{ path = "." }, { pcall(fs.read_text_file, { path = "none" }) } }""")
+    assert text == space.read("docs/b.txt") == "héllo" and not found
+    assert tree == [{"name": "a.txt"}, {"name": "b.txt"}]
+    assert space.exec('fs.move_file{ source = "a.txt", destination = "c.txt" }')["status"] == "waiting"
+
+
+def test_memory_from_an_imported_file(tmp_path, monkeypatch):
+    space = Workspace(tmp_path)
+    node, program = npm.program("mcp-server-memory")
+    server = {"command": node, "args": [program], "env": {"MEMORY_FILE_PATH": "${GRAPHS}/graph.jsonl"}}
+    space.write(".mcp.json", json.dumps({"mcpServers": {"graph": server}}))
+    monkeypatch.setenv("GRAPHS", str(space.write("data/keep", "").parent))
+    assert space.run("init", "--from", ".mcp.json").returncode == 0
+    config = space.read("bactrian.lua")
+    assert '-- read_graph = { effect = "read" },' in config
+
+    # As a person would: believe two suggestions, and grant the folder.
+    for tool in ("read_graph", "create_entities"):
+        config = config.replace(f"-- {tool} =", f"{tool} =")
+    space.configure(
+        config.replace("  tools = {", '  sandbox = { filesystem = { allowWrite = { "data" } } }, tools = {')
+    )
+    space.trust()
+    space.result(
+        'graph.create_entities{ entities = { { name = "Emma", entityType = "person", observations = {} } } }'
+    )
+    assert space.result("return graph.read_graph{}.entities[1].name") == "Emma"
+
+
+EVERYTHING = """mcp "all" { %s } allow { tool = "all.*" }"""
+TOUR = """return { all.echo{ message = "é" }, all.get_sum{ a = 1, b = 2 }, all.get_tiny_image{},
+  all.get_structured_content{ location = "Chicago" }.humidity,
+  all.trigger_long_running_operation{ duration = 0.1, steps = 2 } }"""
+
+
+def take_the_tour(space):
+    space.trust()
+    echo, total, image, humidity, slow = space.result(TOUR)
+    assert (
+        "é" in echo and "3" in total and "[image: image/png" in image and humidity > 0 and "completed" in slow
+    )
+
+
+def test_everything_over_stdio(tmp_path):
+    take_the_tour(Workspace(tmp_path, EVERYTHING % command(npm.program("mcp-server-everything"))))
+
+
+def test_everything_over_http(tmp_path):
+    with socket.create_server(("", 0)) as probe:
+        port = probe.getsockname()[1]
+    with started([*npm.program("mcp-server-everything"), "streamableHttp"], PORT=str(port)) as log:
+        assert any("listening" in line for line in log)
+        take_the_tour(Workspace(tmp_path, EVERYTHING % f'url = "http://127.0.0.1:{port}/mcp"'))
+
+
+def test_a_stateless_server_on_the_official_sdk(tmp_path):
+    words = npm.script(HERE / "sdk_server.cjs")
+    with started([*words, "http"]) as log:
+        space = Workspace(
+            tmp_path,
+            f"""allow {{ tool = "*" }}
+          mcp "near" {{ {command(words)}, env = {{ NODE_PATH = "{npm.FOLDER}/node_modules" }} }}
+          mcp "far" {{ url = "{log.readline().strip()}" }}""",
+        )
+        space.trust()
+        assert (
+            space.result('return near.greet{ place = "Oslo" } .. far.greet{ place = " Köln" }')
+            == "Hello, OsloHello,  Köln"
+        )
+
+
+@pytest.mark.parametrize("major", [1, 2])
+def test_the_official_client_drives_our_server(tmp_path, monkeypatch, major):
+    monkeypatch.setenv("BACTRIAN_MCP_TOKEN", "a-token-for-the-test")
+    space = Workspace(tmp_path, "memory {}")
+    with http_server(space) as url:
+        for target in (space.words("mcp"), [url]):
+            done = npm.run(npm.script(HERE / "sdk_client.cjs", major, "return 6 * 7", *target))
+            assert done.returncode == 0, done.stderr
+            told = json.loads(done.stdout)
+            assert told["tools"] == ["guide", "check", "exec", "result"]
+            assert "memory.get" in told["guide"]["content"][0]["text"] and told["checked"]["isError"]
+            assert told["ran"]["structuredContent"]["result"] == 42
+
+
+def conform(folder, *arguments):
+    done = npm.run([*npm.program("conformance"), *arguments], cwd=folder)
+    output = done.stdout + done.stderr
+    assert done.returncode == 0 and " 0 failed, 0 warnings" in output and "Passed: 0/" not in output, output
+
+
+@pytest.mark.parametrize("scenario", ["initialize", "tools_call", "sse-retry"])
+def test_client_conformance(tmp_path, scenario):
+    conform(
+        tmp_path, "client", "--command", f"{HERE}/conformance_client.sh {BACTRIAN}", "--scenario", scenario
+    )
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    ["server-initialize", "ping", "tools-list", "server-sse-multiple-streams", "dns-rebinding-protection"],
+)
+def test_server_conformance(tmp_path, scenario):
+    with http_server(Workspace(tmp_path, "memory {}"), "--no-token") as url:
+        conform(tmp_path, "server", "--url", url, "--scenario", scenario)

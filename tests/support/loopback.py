@@ -1,0 +1,43 @@
+"""An HTTP server on loopback whose every answer a test decides."""
+
+import contextlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def answer(self):
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.seen.append((self.command, self.path, {k.lower(): v for k, v in self.headers.items()}))
+        with contextlib.suppress(ConnectionError):
+            self.server.answer(self)
+
+    do_GET = do_POST = do_DELETE = answer
+
+    def reply(self, code, body=b"", headers=None):
+        """A `body` of None leaves the connection open, for the test to write to."""
+        self.send_response(code)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
+        self.send_header(*(("Connection", "close") if body is None else ("Content-Length", str(len(body)))))
+        self.end_headers()
+        self.wfile.write(body or b"")
+
+    def log_message(self, *_):
+        pass
+
+
+@contextlib.contextmanager
+def serving(answer, host="127.0.0.1"):
+    """Gives the server, with its `url` and the (method, path, headers) that it has `seen`."""
+    server = ThreadingHTTPServer((host, 0), Handler)
+    server.answer, server.seen, server.url = answer, [], f"http://{host}:{server.server_port}"
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    try:
+        yield server
+    finally:
+        server.shutdown()
+        server.server_close()
