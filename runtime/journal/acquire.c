@@ -38,7 +38,7 @@ static bt_status store_run(bt_connection *connection, void *context) {
   BT_TRY(bt_sql_do(
       connection,
       BT_SQL("INSERT INTO bt_runs VALUES ((SELECT runs FROM bt_store), $1, $2, $3, 'running', $4, $4, $5,"
-             " bt_now() + $6, 0, 0, $7, NULL, 0, NULL, NULL)",
+             " bt_now() + $6, 0, 0, $7, NULL, 0, 0, NULL, NULL)",
              BT_SQL_TEXT(run->id), BT_SQL_TEXT(run->user), BT_SQL_TEXT(run->idempotency_key),
              BT_SQL_NUMBER(made->job.time), BT_SQL_NUMBER(made->lease->token),
              BT_SQL_NUMBER(connection->journal->lease_ms), BT_SQL_TEXT(made->job.hash.text))));
@@ -79,15 +79,17 @@ static bt_status read_run(bt_connection *connection, const bt_lease *lease, json
   return *row ? BT_OK : bt_fail(BT_MISSING, "there is no run %s", lease->run);
 }
 
-/* Takes the run if it is free, and reads its row either way. */
+/* Takes the run if it is free, and reads its row either way. Each holder that dies with the run lengthens its
+ * backoff, up to about two hours. */
 static bt_status try_to_take(bt_connection *connection, const bt_lease *lease, json_t **row) {
-  BT_TRY(bt_sql_do(
-      connection,
-      BT_SQL("UPDATE bt_runs SET status = 'running', holder = $2, held_until = bt_now() + $3, updated = $4"
-             " WHERE id = $1 AND CASE status WHEN 'running' THEN NOT bt_held(holder, held_until)"
-             " ELSE status = 'waiting' END",
-             BT_SQL_TEXT(lease->run), BT_SQL_NUMBER(lease->token),
-             BT_SQL_NUMBER(connection->journal->lease_ms), BT_SQL_NUMBER(bt_wall_ms()))));
+  BT_TRY(bt_sql_do(connection,
+                   BT_SQL("UPDATE bt_runs SET status = 'running', holder = $2, held_until = bt_now() + $3,"
+                          " updated = $4, backoff = CASE WHEN status = 'waiting' THEN 0"
+                          " WHEN backoff < 3600000 THEN backoff * 4 + 100 ELSE backoff END"
+                          " WHERE id = $1 AND CASE status WHEN 'running' THEN NOT bt_held(holder, held_until)"
+                          " ELSE status = 'waiting' END",
+                          BT_SQL_TEXT(lease->run), BT_SQL_NUMBER(lease->token),
+                          BT_SQL_NUMBER(connection->journal->lease_ms), BT_SQL_NUMBER(bt_wall_ms()))));
   return read_run(connection, lease, row);
 }
 

@@ -11,9 +11,10 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define BT_JOURNAL_VERSION 1     /* of the stored format and of the audit's export */
-#define BT_JOURNAL_MAX_NAME 1024 /* bytes in a user, key or note's name: PostgreSQL must index two together  \
-                                  */
+#define BT_JOURNAL_VERSION 1 /* of the stored format and of the audit's export */
+#define BT_JOURNAL_MAX_NAME                                                                                  \
+  1024 /* bytes in a user, key or note's name: PostgreSQL must index two together                            \
+        */
 
 typedef struct bt_journal bt_journal;
 typedef struct bt_lease bt_lease;
@@ -86,7 +87,7 @@ BT_MUST_CHECK bt_status bt_journal_events(bt_journal *journal, const char *run, 
 typedef struct {
   const char *user, *status; /* NULL for any */
   const char *before;        /* a run's id: list only older ones */
-  bool abandoned;            /* only those "running" with no live holder */
+  bool abandoned;            /* only those "running" with no live holder, and due to be taken over */
   size_t limit;
 } bt_run_filter;
 

@@ -1,4 +1,5 @@
 /* What anyone may do with a run without leasing it: read it, and ask for it to be cancelled. */
+#include "base/system.h"
 #include "runtime/journal/database.h"
 
 #define SELECT_RUNS                                                                                          \
@@ -6,7 +7,11 @@
   " (SELECT body FROM bt_events e WHERE e.serial = r.serial AND number = 0) AS job,"                         \
   " report, approval, NULLIF(expires, 0) AS expires FROM bt_runs r WHERE "
 #define LIST_RUNS(condition) SELECT_RUNS condition "serial < $1 ORDER BY serial DESC LIMIT $2"
-#define ABANDONED "status = 'running' AND NOT bt_held(holder, held_until) AND "
+/* A run that kills its holders must not kill every replica in turn, so it is offered ever more rarely. The
+ * pause differs by run, which parts it from the runs that died with it. */
+#define ABANDONED                                                                                            \
+  "status = 'running' AND NOT bt_held(holder, held_until)"                                                   \
+  " AND (backoff = 0 OR updated + backoff * (serial % 8 + 1) / 8 <= $5) AND "
 
 static bt_status no_such_run(const char *run) { return bt_fail(BT_MISSING, "there is no run %s", run); }
 
@@ -78,7 +83,7 @@ static bt_status select_runs(bt_journal *journal, const bt_run_filter *filter, i
     return bt_journal_select(
         journal,
         BT_SQL(LIST_RUNS(ABANDONED "owner = COALESCE($3, owner) AND status = COALESCE($4, status) AND "),
-               before, limit, user, status),
+               before, limit, user, status, BT_SQL_NUMBER(bt_wall_ms())),
         rows);
   if (filter->user && filter->status)
     return bt_journal_select(

@@ -12,7 +12,7 @@
   "CREATE TABLE bt_runs(serial " NUMBER " PRIMARY KEY, id " NAME " UNIQUE, owner " NAME ","                  \
   " idempotency_key " NAME ", status " NAME ", created " NUMBER ", updated " NUMBER ", holder " NUMBER ","   \
   " held_until " NUMBER ", cancelled " NUMBER ", events " NUMBER ", head TEXT, approval " NAME ","           \
-  " expires " NUMBER ", seal TEXT, report TEXT);"                                                            \
+  " expires " NUMBER ", backoff " NUMBER ", seal TEXT, report TEXT);"                                        \
   "CREATE INDEX bt_runs_owner ON bt_runs(owner, serial);"                                                    \
   "CREATE INDEX bt_runs_status ON bt_runs(status, serial);"                                                  \
   "CREATE UNIQUE INDEX bt_runs_key ON bt_runs(owner, idempotency_key) WHERE idempotency_key IS NOT NULL;"    \

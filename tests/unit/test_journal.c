@@ -286,6 +286,20 @@ static void a_stalled_holder_writes_unless_it_was_replaced(void **state) {
   assert_json(events("a", 0, "kind"), "[\"before\"]");
 }
 
+static void a_run_that_keeps_losing_its_holder_is_offered_less_often(void **state) {
+  (void)state;
+  bt_lease *lease = create("a", "");
+  bt_lease_free(lease);
+  assert_json(listed((bt_run_filter){.abandoned = true}), "[\"a\"]");
+  for (int deaths = 0; deaths < 40; deaths++) {
+    OK(bt_journal_claim(journal, "a", &lease));
+    bt_lease_free(lease);
+  }
+  assert_json(listed((bt_run_filter){.abandoned = true}), "[]");
+  sql("UPDATE bt_runs SET updated = updated - 3 * 3600000");
+  assert_json(listed((bt_run_filter){.abandoned = true}), "[\"a\"]");
+}
+
 static void cancellation_reaches_this_holder_and_the_next(void **state) {
   (void)state;
   bt_lease *lease = create("a", "");
@@ -500,6 +514,7 @@ int main(void) {
       TEST(one_of_many_racing_processes_decides),
       TEST(a_dead_holders_run_is_taken_over),
       TEST(a_stalled_holder_writes_unless_it_was_replaced),
+      TEST(a_run_that_keeps_losing_its_holder_is_offered_less_often),
       TEST(cancellation_reaches_this_holder_and_the_next),
       TEST(places_and_notes_are_kept_apart_by_user),
       TEST(threads_and_processes_share_a_journal),

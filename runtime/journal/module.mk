@@ -1,0 +1,7 @@
+$(BUILD)/bench_journal: $(BUILD)/obj/bench/journal.o $(BUILD)/libbactrian.a
+	@$(CC) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
+
+BENCHMARKS += bench-journal
+.PHONY: bench-journal
+bench-journal: all $(BUILD)/bench_journal
+	$(PYTHON) bench/journal.py
