@@ -64,7 +64,9 @@ static bt_bounds part_label(bt_part part) {
   case BT_PART_TRUSTED: return own;
   case BT_PART_ON_THE_WAY: return has_structure(part.type) ? own : bt_bounds_either(own, untrusted);
   case BT_PART_UNSURE: return bt_bounds_either(own, untrusted);
-  default: return part.source->chooses && part.type && part.type->kind == BT_TYPE_ONEOF ? chosen : untrusted;
+  default:
+    if (!part.source->chooses || !part.type || part.type->kind != BT_TYPE_ONEOF) return untrusted;
+    return bt_type_kinds(part.type) & BT_MAY_TABLE ? bt_bounds_either(chosen, untrusted) : chosen;
   }
 }
 

@@ -7,7 +7,7 @@
 const bt_library_name bt_model_names[] = {
     {"llm", "ask", "sVV", "V"},
     {"llm", "ask_each", "stV", "t"},
-    {"llm", "delegate", "vT", "V"},
+    {"llm", "delegate", "st", "V"},
     {"llm", "pick", "sVt", "v"},
     {NULL, "describe", "vs", "t"},
     {NULL, "map", "v", "t"},
@@ -122,14 +122,21 @@ static bt_maybe_list pick(bt_checker *checker, const bt_invocation *call) {
   return bt_list_of(checker, &option, 1);
 }
 
+static bt_maybe contents(bt_checker *checker, bt_maybe tables) {
+  bt_maybe key = bt_maybe_of(BT_MAY_INTEGER | BT_MAY_STRING, checker->literal);
+  return bt_check_read(checker, bt_maybe_only(tables, BT_MAY_TABLE), key, NULL);
+}
+
+/* `tools` is a tool, or a table of tools and of servers' tables. */
 static void preview_sub_plan(bt_checker *checker, const bt_invocation *call) {
   static const bt_span name = {"tools", 5};
-  bt_maybe key = bt_maybe_of(BT_MAY_STRING, checker->literal);
-  bt_maybe tools =
-      bt_check_items(checker, bt_check_read(checker, bt_list_at(call->arguments, 1), key, &name));
-  if (tools.kinds & ~BT_MAY_NIL && bt_check_never(checker, tools, BT_MAY_FUNCTION))
+  bt_maybe tools = bt_check_read(checker, bt_list_at(call->arguments, 1),
+                                 bt_maybe_of(BT_MAY_STRING, checker->literal), &name);
+  bt_maybe listed = contents(checker, tools);
+  if ((listed.kinds & ~BT_MAY_NIL) && bt_check_never(checker, listed, BT_MAY_FUNCTION | BT_MAY_TABLE))
     bt_check_error(checker, call->at->at,
                    "list the tools themselves, without quotes, as in { tools = { search } }");
+  tools = bt_maybe_either(checker, tools, bt_maybe_either(checker, listed, contents(checker, listed)));
   for (uint32_t i = 0; i < bt_maybe_count(tools) && bt_check_spend(checker, 1); i++)
     if (tools.things->items[i]->kind == BT_THING_TOOL)
       bt_preview_unknown(checker, call->at->at, tools.things->items[i]->tool,

@@ -59,7 +59,8 @@ static bt_constancy constant_type(bt_checker *checker, const bt_thing *type, int
   if (constancy != BT_CONSTANT_KNOWN) return constancy;
   bool choice = strcmp(type->name, "oneof") == 0, takes_list = choice || strcmp(type->name, "describe") == 0;
   json_t *first = json_array_get(arguments, 0);
-  if (!first || (choice && json_is_array(first))) return BT_CONSTANT_UNKNOWN;
+  if (!first) return BT_CONSTANT_UNKNOWN;
+  if (choice && written.count == 1 && json_is_array(first)) takes_list = false;
   return made(checker, json_pack("{s+O}", "$", type->name, takes_list ? arguments : first), out);
 }
 

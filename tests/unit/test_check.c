@@ -236,6 +236,7 @@ static void calls_are_previewed(void **state) {
       {"local from = mailbox{}[1].from\nshare{ to = from, file = 'a' }", "may ask:each recipient"},
       {"share{ to = llm.ask('?', ''), file = 'a' }", "may ask:`file` hands over"},
       {"llm.delegate('', { tools = { memo } })", "may ask:sub-plan"},
+      {"llm.delegate('', { tools = { disk } })", "runs"},
       {"erase{}", "will ask:irreversible"},
       {"tip{ amount = 1 }", "may ask:allow rule"},
       {"banned{}", "denied"},
