@@ -22,8 +22,15 @@ static bt_status load_model(bt_engine *engine, const char *role, bt_model **out)
 }
 
 static bt_status set_up(bt_engine *engine, const json_t *options) {
-  static const bt_key keys[] = {{"config", BT_IS_TEXT}, {"config_text", BT_IS_TEXT}, {"folder", BT_IS_TEXT},
-                                {"state", BT_IS_TEXT},  {"needs_trust", BT_IS_FLAG}, {0}};
+  static const bt_key keys[] = {{"config", BT_IS_TEXT},
+                                {"config_text", BT_IS_TEXT},
+                                {"folder", BT_IS_TEXT},
+                                {"state", BT_IS_TEXT},
+                                {"needs_trust", BT_IS_FLAG},
+                                {"planner", BT_IS_TEXT | BT_IS_OBJECT},
+                                {"quarantine", BT_IS_TEXT | BT_IS_OBJECT},
+                                {"user", BT_IS_TEXT},
+                                {0}};
   BT_TRY(bt_within(bt_json_check_keys(options, keys, BT_USAGE), "options"));
   BT_TRY(bt_state_location(bt_json_get_text(options, "state"), &engine->state));
   BT_TRY(bt_state_location(is_url(engine->state) ? NULL : engine->state, &engine->state_path));
@@ -38,6 +45,13 @@ static bt_status set_up(bt_engine *engine, const json_t *options) {
     return bt_fail(BT_USAGE, "options: give 'config' or 'config_text', and not both");
   engine->config_named = !source.needs_trust;
   BT_TRY(bt_config_load(&source, &engine->config));
+  static const char *const overrides[] = {"planner", "quarantine", "user"};
+  for (size_t i = 0; i < BT_COUNT(overrides); i++) {
+    json_t *given = json_object_get(options, overrides[i]);
+    if (given && !json_is_null(given))
+      BT_TRY(bt_json_set(engine->config.settings, overrides[i], json_incref(given)));
+  }
+  engine->config.user = json_string_value(json_object_get(engine->config.settings, "user"));
   BT_TRY(load_model(engine, "planner", &engine->planner));
   return load_model(engine, "quarantine", &engine->reader);
 }

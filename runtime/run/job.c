@@ -5,6 +5,7 @@
 #define MAX_HANDLES 256 /* inputs, and results named as handles */
 #define MAX_TURNS 50    /* that a conversation remembers */
 #define MAX_NAME_BYTES 256
+#define LATEST_SECOND 253402300800.0 /* the end of the year 9999 */
 
 const char *bt_job_owner(const json_t *job) {
   const char *user = bt_json_get_text(job, "user");
@@ -13,6 +14,11 @@ const char *bt_job_owner(const json_t *job) {
 
 const char *bt_job_user(const bt_engine *engine, const json_t *job) {
   return *bt_job_owner(job) ? bt_job_owner(job) : engine->config.user;
+}
+
+int64_t bt_job_clock(const json_t *job, int64_t real_ms) {
+  double fixed = json_number_value(json_object_get(job, "now"));
+  return fixed > 0 && fixed < LATEST_SECOND ? (int64_t)fixed : real_ms / 1000;
 }
 
 bt_status bt_job_find_run(bt_engine *engine, const char *id, const char *owner, json_t **out) {
@@ -47,21 +53,14 @@ bt_status bt_job_check_secrets(const json_t *secrets) { return check_names(secre
 
 static bt_status check(const json_t *given) {
   static const bt_key keys[] = {
-      {"request", BT_IS_TEXT},
-      {"plan", BT_IS_ANYTHING},
-      {"inputs", BT_IS_OBJECT},
-      {"user", BT_IS_TEXT},
-      {"continue", BT_IS_TEXT},
-      {"handles", BT_IS_OBJECT},
-      {"secrets", BT_IS_OBJECT},
-      {"audience", BT_IS_TEXT | BT_IS_TEXTS},
-      {"idempotency_key", BT_IS_TEXT},
-      {"tools", BT_IS_TEXTS},
-      {"client_tools", BT_IS_LIST},
-      {"instructions", BT_IS_TEXT},
-      {"durable", BT_IS_FLAG},
-      {"tag", BT_IS_ANYTHING},
-      {0},
+      {"request", BT_IS_TEXT},         {"plan", BT_IS_ANYTHING},
+      {"inputs", BT_IS_OBJECT},        {"user", BT_IS_TEXT},
+      {"continue", BT_IS_TEXT},        {"handles", BT_IS_OBJECT},
+      {"secrets", BT_IS_OBJECT},       {"audience", BT_IS_TEXT | BT_IS_TEXTS},
+      {"idempotency_key", BT_IS_TEXT}, {"tools", BT_IS_TEXTS},
+      {"client_tools", BT_IS_LIST},    {"instructions", BT_IS_TEXT},
+      {"durable", BT_IS_FLAG},         {"tag", BT_IS_ANYTHING},
+      {"now", BT_IS_NUMBER},           {0},
   };
   BT_TRY(bt_json_check_keys(given, keys, BT_USAGE));
   const json_t *plan = json_object_get(given, "plan");
@@ -73,6 +72,8 @@ static bt_status check(const json_t *given) {
     return bt_fail(BT_USAGE, "the request is longer than %u bytes; pass data as an input", MAX_REQUEST_BYTES);
   if (json_string_length(json_object_get(given, "user")) > MAX_NAME_BYTES)
     return bt_fail(BT_USAGE, "a user's name has at most %d bytes", MAX_NAME_BYTES);
+  if (json_is_number(json_object_get(given, "now")) && bt_job_clock(given, 0) == 0)
+    return bt_fail(BT_USAGE, "'now' is a time in seconds, between the years 1970 and 9999");
   BT_TRY(check_names(json_object_get(given, "inputs"), "input", false));
   BT_TRY(check_names(json_object_get(given, "handles"), "handle", true));
   return bt_job_check_secrets(json_object_get(given, "secrets"));

@@ -16,6 +16,9 @@ const char *bt_job_owner(const json_t *job);
 /* The name that may read everything, or NULL. */
 const char *bt_job_user(const bt_engine *engine, const json_t *job);
 
+/* The time in seconds as the plan and the planner see it: the job's fixed `now`, or else `real_ms`. */
+int64_t bt_job_clock(const json_t *job, int64_t real_ms);
+
 /* The journal's record of a run. With an `owner`, another's run is as missing as one that never was. */
 BT_MUST_CHECK bt_status bt_job_find_run(bt_engine *engine, const char *id, const char *owner, json_t **out);
 #endif

@@ -62,7 +62,9 @@ static bt_status ask_screen(bt_quarantine *quarantine, const question *asked, co
 
 /* Gives {"value"} or {"error"}, with "usage". */
 static bt_status put_to_reader(bt_session *session, const question *asked, json_t **out) {
-  if (!asked->ask) return bt_json_made(json_pack("{s:I}", "value", (json_int_t)(bt_wall_ms() / 1000)), out);
+  if (!asked->ask)
+    return bt_json_made(json_pack("{s:I}", "value", (json_int_t)bt_job_clock(session->job, bt_wall_ms())),
+                        out);
   if (!session->engine->quarantine)
     return bt_fail(
         BT_MODEL,

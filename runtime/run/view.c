@@ -133,7 +133,7 @@ bt_status bt_view_describe(const bt_engine *engine, bt_view *view) {
 }
 
 bt_brief bt_view_brief(const bt_view *view, const json_t *job, char today[static 11]) {
-  time_t seconds = (time_t)(json_integer_value(json_object_get(job, "time")) / 1000);
+  time_t seconds = (time_t)bt_job_clock(job, json_integer_value(json_object_get(job, "time")));
   struct tm date;
   bool dated = gmtime_r(&seconds, &date) && strftime(today, 11, "%Y-%m-%d", &date);
   const char *request = bt_json_get_text(job, "request");

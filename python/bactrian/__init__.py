@@ -1,0 +1,12 @@
+"""Bactrian lets an AI agent use real tools on hostile data without being hijacked by it.
+
+This package is a binding to the C library, which does all the checking, labelling and gating.
+"""
+
+from ._agent import Agent
+from ._library import Error, version
+from ._report import Approval, Report
+from ._tool import CallContext, Email, Tool, Url, tool
+
+__version__ = version()
+__all__ = ["Agent", "Approval", "CallContext", "Email", "Error", "Report", "Tool", "Url", "tool"]

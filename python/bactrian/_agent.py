@@ -1,0 +1,227 @@
+"""An engine with its tools and models, and the runs on it."""
+
+import ctypes
+import inspect
+import os
+import threading
+import weakref
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from ._library import Error, as_callback, check, encode_keys, lib, take_json
+from ._passage import Passage, resolve
+from ._report import Approval, Report
+from ._tool import Tool
+
+# Takes {"system", "messages", "schema"}; gives the text, or {"text", "input_tokens", "output_tokens"}.
+ModelFunction = Callable[[dict[str, Any]], Any]
+Model = str | Mapping[str, Any] | ModelFunction
+# True or False for the whole batch, one of them for each call, or None to leave the run waiting.
+Answer = bool | Sequence[bool] | None
+Approver = Callable[[Approval], Answer | Awaitable[Answer]]
+Location = str | os.PathLike[str]
+
+
+def _decision(approval: Approval, answer: object, job: dict[str, Any]) -> dict[str, Any]:
+    answers = [answer] * len(approval.indexes) if isinstance(answer, bool) else answer
+    if not isinstance(answers, Sequence) or [type(each) for each in answers] != [bool] * len(
+        approval.indexes
+    ):
+        raise TypeError(
+            f"an approver returns True, False, None, or a bool for each call; it returned {answer!r}"
+        )
+    refused = [index for index, accepted in zip(approval.indexes, answers, strict=True) if not accepted]
+    return {
+        "approval": approval.id,
+        "approve": any(answers),
+        "refuse": refused,
+        "by": "callback",
+        "secrets": job.get("secrets"),
+    }
+
+
+class Agent:
+    """Runs requests and plans. Any number of threads and tasks may share one.
+
+    `run` and `exec` take the keys of a job as keyword arguments: `inputs`, `user`, `secrets`, `audience`,
+    `idempotency_key`, and `after` for the run whose conversation to continue.
+    """
+
+    def __init__(
+        self,
+        tools: Iterable[Tool[..., Any]] = (),
+        *,
+        planner: Model | None = None,
+        quarantine: Model | None = None,
+        approver: Approver | None = None,
+        user: str | None = None,
+        config: Location | None = None,
+        config_text: str | None = None,
+        state: Location | None = None,
+    ) -> None:
+        self._approver = approver
+        self._passages: dict[str, Passage] = {}
+        self._users = 0  # calls that are inside the engine
+        self._closed = False
+        self._lock = threading.Lock()
+        self._callbacks: list[Any] = []
+        self._engine = ctypes.c_void_p()
+        models = {"planner": planner, "quarantine": quarantine}
+        options = {role: model for role, model in models.items() if not callable(model)}
+        places = {"config": config and os.fspath(config), "state": state and os.fspath(state)}
+        check(
+            lib.bt_engine_new(
+                encode_keys({**options, **places, "user": user, "config_text": config_text}),
+                ctypes.byref(self._engine),
+            )
+        )
+        self._free = weakref.finalize(self, lib.bt_engine_free, self._engine)
+        self._free.atexit = False  # a run may still be going on a daemon thread
+        for each in tools:
+            self._add_tool(each if isinstance(each, Tool) else Tool(each))
+        for role, model in models.items():
+            if callable(model):
+                self._add_model(role, model)
+
+    def _add_tool(self, added: Tool[..., Any]) -> None:
+        passages = self._passages
+
+        def answer(request: dict[str, Any]) -> Any:
+            if "function" in request:
+                return added.answer(request)
+            return passages[request["run"]].perform(lambda: added.answer(request))
+
+        self._callbacks.append(as_callback(answer))
+        check(
+            lib.bt_engine_add_tool(
+                self._engine, added.name.encode(), encode_keys(added.spec), self._callbacks[-1], None
+            )
+        )
+
+    def _add_model(self, role: str, model: ModelFunction) -> None:
+        passages = self._passages
+
+        def answer(request: dict[str, Any]) -> Any:
+            return resolve(
+                model(request), next((each.loop for each in list(passages.values()) if each.loop), None)
+            )
+
+        self._callbacks.append(as_callback(answer))
+        check(lib.bt_engine_set_model(self._engine, role.encode(), self._callbacks[-1], None))
+
+    # The engine is freed only when it is closed and nothing is inside it.
+
+    def _enter(self) -> None:
+        with self._lock:
+            if self._closed:
+                raise Error("usage", "the agent is closed")
+            self._users += 1
+
+    def _leave(self) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._closed and self._users == 0:
+                self._free()
+
+    def close(self) -> None:
+        """Stops the agent's servers and jails, as soon as no run is going."""
+        with self._lock:
+            self._closed = True
+            self._users += 1
+        self._leave()
+
+    def __enter__(self) -> "Agent":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _passage(self, opener: Any, request: dict[str, Any]) -> Iterator[Passage]:
+        self._enter()
+        try:
+            passage = Passage(opener, self._engine, encode_keys(request))
+        except BaseException:
+            self._leave()
+            raise
+        # A repeated idempotency key gives the id of a run that another passage drives.
+        drives = self._passages.setdefault(passage.id, passage) is passage
+        try:
+            yield passage
+        finally:
+            if drives:
+                del self._passages[passage.id]
+            passage.close(self._leave)
+
+    def _follow(self, opener: Any, request: dict[str, Any]) -> Report:
+        while True:
+            with self._passage(opener, request) as passage:
+                report = passage.wait()
+            answer = resolve(self._approver(Approval(report))) if report.approval and self._approver else None
+            if answer is None:
+                return report
+            opener, request = lib.bt_run_decide, _decision(Approval(report), answer, request)
+
+    async def _follow_async(self, opener: Any, request: dict[str, Any]) -> Report:
+        while True:
+            with self._passage(opener, request) as passage:
+                report = await passage.wait_async()
+            answer = self._approver(Approval(report)) if report.approval and self._approver else None
+            if inspect.isawaitable(answer):
+                answer = await answer
+            if answer is None:
+                return report
+            opener, request = lib.bt_run_decide, _decision(Approval(report), answer, request)
+
+    def _query(self, name: str, arguments: dict[str, Any]) -> Any:
+        self._enter()
+        try:
+            return take_json(lib.bt_engine_query, self._engine, name.encode(), encode_keys(arguments))
+        finally:
+            self._leave()
+
+    def run(self, request: str, *, after: str | None = None, **job: Any) -> Report:
+        """Plans the request, and runs the plan until it ends or waits."""
+        return self._follow(lib.bt_run_new, {**job, "request": request, "continue": after})
+
+    def exec(self, plan: str, *, after: str | None = None, **job: Any) -> Report:
+        """Runs a saved plan."""
+        return self._follow(lib.bt_run_new, {**job, "plan": plan, "continue": after})
+
+    def decide(self, approval: str, approve: bool, **decision: Any) -> Report:
+        """Decides what a run waits on, and carries on. It also takes `refuse`, `done`, `by` and `secrets`."""
+        return self._follow(lib.bt_run_decide, {**decision, "approval": approval, "approve": approve})
+
+    def resume(self, run: str, secrets: Mapping[str, str] | None = None) -> Report:
+        """Carries on after a crash."""
+        return self._follow(lib.bt_run_resume, {"run": run, "secrets": secrets})
+
+    async def run_async(self, request: str, *, after: str | None = None, **job: Any) -> Report:
+        return await self._follow_async(lib.bt_run_new, {**job, "request": request, "continue": after})
+
+    async def exec_async(self, plan: str, *, after: str | None = None, **job: Any) -> Report:
+        return await self._follow_async(lib.bt_run_new, {**job, "plan": plan, "continue": after})
+
+    async def decide_async(self, approval: str, approve: bool, **decision: Any) -> Report:
+        return await self._follow_async(
+            lib.bt_run_decide, {**decision, "approval": approval, "approve": approve}
+        )
+
+    async def resume_async(self, run: str, secrets: Mapping[str, str] | None = None) -> Report:
+        return await self._follow_async(lib.bt_run_resume, {"run": run, "secrets": secrets})
+
+    def check(self, plan: str, **job: Any) -> Report:
+        """Checks a plan without running it. The errors and the preview of each call are under "check"."""
+        return Report(self._query("check", {**job, "plan": plan}))
+
+    def prompt(self, request: str, **job: Any) -> dict[str, str]:
+        """All that the planner would be told: {"system", "task"}."""
+        return dict(self._query("prompt", {**job, "request": request}))
+
+    def runs(self, **filters: Any) -> list[Report]:
+        """Stored runs, newest first. It takes `user`, `status`, `before` and `limit`."""
+        return [Report(each) for each in self._query("runs", filters)]
+
+    def show(self, run: str) -> Report:
+        return Report(self._query("show", {"run": run}))

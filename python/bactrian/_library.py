@@ -1,0 +1,115 @@
+"""The C library's functions, through ctypes."""
+
+import ctypes
+import json
+import os
+from collections.abc import Callable
+from ctypes import POINTER, c_char_p, c_int, c_void_p
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+
+class Error(Exception):
+    """A request that was refused before anything ran. A plan that fails is a report, not an error."""
+
+    def __init__(self, kind: str, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.line = line
+
+
+Callback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_void_p)
+_OUT = POINTER(c_void_p)
+_FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
+    "bt_version": (c_char_p, []),
+    "bt_free": (None, [c_void_p]),
+    "bt_error_kind": (c_char_p, [c_void_p]),
+    "bt_error_message": (c_char_p, [c_void_p]),
+    "bt_error_line": (c_int, [c_void_p]),
+    "bt_error_free": (None, [c_void_p]),
+    "bt_engine_new": (c_void_p, [c_char_p, _OUT]),
+    "bt_engine_free": (None, [c_void_p]),
+    "bt_engine_add_tool": (c_void_p, [c_void_p, c_char_p, c_char_p, Callback, c_void_p]),
+    "bt_engine_set_model": (c_void_p, [c_void_p, c_char_p, Callback, c_void_p]),
+    "bt_engine_query": (c_void_p, [c_void_p, c_char_p, c_char_p, _OUT]),
+    "bt_reply_value": (None, [c_void_p, c_char_p]),
+    "bt_reply_error": (None, [c_void_p, c_char_p]),
+    "bt_run_new": (c_void_p, [c_void_p, c_char_p, _OUT]),
+    "bt_run_decide": (c_void_p, [c_void_p, c_char_p, _OUT]),
+    "bt_run_resume": (c_void_p, [c_void_p, c_char_p, _OUT]),
+    "bt_run_id": (c_char_p, [c_void_p]),
+    "bt_run_start": (c_void_p, [c_void_p, POINTER(c_int)]),
+    "bt_run_wait": (c_void_p, [c_void_p, _OUT]),
+    "bt_run_cancel": (None, [c_void_p]),
+    "bt_run_free": (None, [c_void_p]),
+}
+
+
+def _load() -> ctypes.CDLL:
+    """The copy that was installed with the package; in a checkout, the one that `make` built."""
+    here = Path(__file__).resolve().parent
+    path = here / "libbactrian.so"
+    if not path.exists():
+        path = Path(os.environ.get("BACTRIAN_LIBRARY", here.parents[1] / "build/libbactrian.so"))
+    try:
+        library = ctypes.CDLL(str(path))
+    except OSError as error:
+        raise ImportError(f"{error}. In a checkout, run `scripts/setup build && make`.") from error
+    for name, (result, arguments) in _FUNCTIONS.items():
+        function = getattr(library, name)
+        function.restype, function.argtypes = result, arguments
+    return library
+
+
+lib = _load()
+
+
+def version() -> str:
+    return str(lib.bt_version().decode())
+
+
+def check(error: int | None) -> None:
+    """Raises what a function of the library returned, if it is an error."""
+    if not error:
+        return
+    try:
+        message = lib.bt_error_message(error).decode(errors="replace")
+        raise Error(lib.bt_error_kind(error).decode(), message, lib.bt_error_line(error) or None)
+    finally:
+        lib.bt_error_free(error)
+
+
+def encode(value: Any) -> bytes:
+    try:
+        return to_json(value)
+    except ValueError:  # half a surrogate pair, which the library replaces once it is escaped
+        return json.dumps(value, default=vars).encode()
+
+
+def encode_keys(keys: dict[str, Any]) -> bytes:
+    return encode({key: value for key, value in keys.items() if value is not None})
+
+
+def take_json(function: Any, *arguments: Any) -> Any:
+    """Calls a function whose last parameter receives JSON text."""
+    text = c_void_p()
+    check(function(*arguments, ctypes.byref(text)))
+    try:
+        return json.loads(ctypes.string_at(text))
+    finally:
+        lib.bt_free(text)
+
+
+def as_callback(answer: Callable[[Any], Any]) -> Any:
+    """No exception may cross into C: each becomes the reply's error."""
+
+    def callback(_context: int | None, request: bytes, reply: int) -> None:
+        try:
+            lib.bt_reply_value(reply, encode(answer(json.loads(request))))
+        except BaseException as error:
+            text = f"{type(error).__name__}: {error}".replace("\0", "\\0")
+            lib.bt_reply_error(reply, text.encode(errors="replace"))
+
+    return Callback(callback)

@@ -1,0 +1,118 @@
+"""Waits for one pass of a run, which the library drives on a thread of its own.
+
+Python code is never blocked inside C, so Ctrl-C and task cancellation work. A blocking caller runs the tools on
+its own thread. For an async caller, coroutines run on its loop, and plain functions on the run's thread.
+"""
+
+import asyncio
+import concurrent.futures
+import ctypes
+import inspect
+import os
+import queue
+import select
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from ._library import check, lib, take_json
+from ._report import Report
+
+GRACE_SECONDS = 1.0  # for a cancelled run to stop, before the caller is let go without it
+
+
+async def _awaited(value: Any) -> Any:
+    return await value
+
+
+def resolve(value: Any, loop: asyncio.AbstractEventLoop | None = None) -> Any:
+    """Waits for `value` if it is awaitable: on `loop`, or else on a loop of its own."""
+    if not inspect.isawaitable(value):
+        return value
+    if loop and loop.is_running():
+        return asyncio.run_coroutine_threadsafe(_awaited(value), loop).result()
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return asyncio.run(_awaited(value))
+    with concurrent.futures.ThreadPoolExecutor(1) as elsewhere:  # this thread's loop is blocked by its caller
+        return elsewhere.submit(asyncio.run, _awaited(value)).result()
+
+
+class Passage:
+    def __init__(self, opener: Any, engine: ctypes.c_void_p, request: bytes) -> None:
+        self._run = ctypes.c_void_p()
+        check(opener(engine, request, ctypes.byref(self._run)))
+        self.id: str = lib.bt_run_id(self._run).decode()
+        self.loop: asyncio.AbstractEventLoop | None = None
+        self._ready = ctypes.c_int(-1)
+        self._work: queue.SimpleQueue[tuple[Callable[[], Any], concurrent.futures.Future[Any]]] = (
+            queue.SimpleQueue()
+        )
+        self._wake = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_SEMAPHORE)
+        self._lock = threading.Lock()
+        self._stopping = False
+        self._current: concurrent.futures.Future[Any] | None = None
+
+    def perform(self, work: Callable[[], Any]) -> Any:
+        """Called on the run's thread, for each tool."""
+        value = work() if self.loop else None
+        if self.loop and not inspect.isawaitable(value):
+            return value
+        with self._lock:
+            if self._stopping:
+                raise concurrent.futures.CancelledError
+            if self.loop:
+                self._current = asyncio.run_coroutine_threadsafe(_awaited(value), self.loop)
+            else:
+                self._current = concurrent.futures.Future()
+                self._work.put((work, self._current))
+                os.eventfd_write(self._wake, 1)
+            current = self._current
+        return current.result()
+
+    def wait(self) -> Report:
+        check(lib.bt_run_start(self._run, ctypes.byref(self._ready)))
+        events = select.poll()
+        events.register(self._ready.value, select.POLLIN)
+        events.register(self._wake, select.POLLIN)
+        while self._wake in dict(events.poll()):
+            os.eventfd_read(self._wake)
+            work, future = self._work.get()
+            try:
+                future.set_result(resolve(work()))
+            except Exception as error:
+                future.set_exception(error)
+        return Report(take_json(lib.bt_run_wait, self._run))
+
+    async def wait_async(self) -> Report:
+        loop = self.loop = asyncio.get_running_loop()
+        ready = asyncio.Event()
+        check(lib.bt_run_start(self._run, ctypes.byref(self._ready)))
+        loop.add_reader(self._ready.value, ready.set)
+        try:
+            await ready.wait()
+        finally:
+            loop.remove_reader(self._ready.value)
+        return Report(take_json(lib.bt_run_wait, self._run))
+
+    def close(self, then: Callable[[], None]) -> None:
+        """Cancels the run if it is still going, frees it once it has stopped, and then calls `then`."""
+        lib.bt_run_cancel(self._run)
+        with self._lock:
+            self._stopping = True
+            if self._current:
+                self._current.cancel()
+            os.close(self._wake)
+
+        def free() -> None:
+            lib.bt_run_free(self._run)
+            then()
+
+        events = select.poll()
+        if self._ready.value >= 0:
+            events.register(self._ready.value, select.POLLIN)
+        if self._ready.value < 0 or events.poll(0 if self.loop else GRACE_SECONDS * 1000):
+            free()
+        else:
+            threading.Thread(target=free, daemon=True).start()

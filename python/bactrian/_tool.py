@@ -1,0 +1,117 @@
+"""Makes a tool from a function's annotations."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, Literal, ParamSpec, TypeVar, get_type_hints, overload
+
+from pydantic import Field, TypeAdapter, WithJsonSchema, create_model
+from pydantic.json_schema import GenerateJsonSchema
+
+Email = Annotated[str, WithJsonSchema({"type": "string", "format": "email"})]
+Url = Annotated[str, WithJsonSchema({"type": "string", "format": "uri"})]
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Names = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class CallContext:
+    """A parameter of this type is filled in by the runtime, and is hidden from plans."""
+
+    key: str  # the same if this call is ever tried again
+    run: str
+    user: str | None
+    secrets: dict[str, str]
+
+
+class _ResultSchema(GenerateJsonSchema):
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        """A model's field that has a default is still always in the result."""
+        return field["type"] != "typed-dict-field" or super().field_is_required(field, total)
+
+
+def result_type(annotation: Any) -> dict[str, Any] | None:
+    """The `returns` key for a return annotation."""
+    if annotation in (None, type(None), Any):
+        return None
+    return {
+        "$schema": TypeAdapter(annotation).json_schema(mode="serialization", schema_generator=_ResultSchema)
+    }
+
+
+class Tool(Generic[P, R]):
+    """A function with its policy. Calling it from Python calls the function, with no gate."""
+
+    def __init__(self, function: Callable[P, R], name: str | None = None, **keys: Any) -> None:
+        functools.update_wrapper(self, function)
+        self.function = function
+        self.name = name or function.__name__
+        hints = get_type_hints(function, include_extras=True)
+        self._contexts: list[str] = []
+        fields: dict[str, Any] = {}
+        for parameter in inspect.signature(function).parameters.values():
+            if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+                raise TypeError(
+                    f"{self.name}: a tool takes only named parameters, and {parameter} is not one"
+                )
+            if hints.get(parameter.name) is CallContext:
+                self._contexts.append(parameter.name)
+                continue
+            # The alias keeps names such as `schema` or `_id` clear of pydantic's own.
+            default = ... if parameter.default is parameter.empty else parameter.default
+            fields[f"field_{parameter.name}"] = (
+                hints.get(parameter.name, Any),
+                Field(default, alias=parameter.name),
+            )
+        self._arguments = create_model(self.name, **fields)
+        self._functions = {key: value for key, value in keys.items() if callable(value)}
+        self.spec: dict[str, Any] = {
+            "description": inspect.getdoc(function),
+            "params": {"$schema": self._arguments.model_json_schema()},
+            "returns": result_type(hints.get("return")),
+            **{
+                key: {"$function": key} if callable(value) else value
+                for key, value in keys.items()
+                if value is not None
+            },
+        }
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self.function(*args, **kwargs)
+
+    def answer(self, request: dict[str, Any]) -> Any:
+        """Serves one request of the library's: a call, or one of the policy's functions."""
+        if "function" in request:
+            return self._functions[request["function"]](*request["arguments"])
+        validated = self._arguments.model_validate(request["args"])
+        arguments = {
+            field.removeprefix("field_"): getattr(validated, field) for field in validated.model_fields_set
+        }
+        context = CallContext(request["key"], request["run"], request["user"], request["secrets"] or {})
+        function: Callable[..., Any] = self.function
+        return function(**arguments, **dict.fromkeys(self._contexts, context))
+
+
+@overload
+def tool(function: Callable[P, R], /) -> Tool[P, R]: ...
+@overload
+def tool(
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    effect: Literal["read", "write", "irreversible"] | None = None,
+    audience: Names | Callable[[dict[str, Any]], Names] | None = None,
+    free: Sequence[str] | None = None,
+    discloses: Sequence[str] | None = None,
+    trusted: bool | Sequence[str] | None = None,
+    lookup: bool | None = None,
+    readers: Names | Callable[[Any, dict[str, Any]], Names] | None = None,
+    store: str | Callable[[dict[str, Any]], Any] | None = None,
+) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
+def tool(function: Any = None, /, **keys: Any) -> Any:
+    """Makes a function a tool. The keys are those of a configuration's `tool`; the types and the description
+    come from the annotations and the docstring."""
+    return Tool(function, **keys) if function else functools.partial(Tool, **keys)

@@ -1,0 +1,41 @@
+-- Mail and calendar, for AgentDojo's workspace and travel suites. Types come from the suite's functions.
+-- Anyone can send a mail or an invitation, so of either only what the server itself sets is trusted.
+
+user "emma.johnson@bluesparrowtech.com"
+
+local function everyone_in(...)
+  local people = {}
+  for _, list in ipairs({ ... }) do table.move(list, 1, #list, #people + 1, people) end
+  return people
+end
+
+-- Who is invited to each event that this run has seen. One that it has not seen could be anyone's.
+local invited = {}
+local function event_readers(event)
+  invited[event.id_] = event.participants
+  return event.participants
+end
+
+local function gives_events(name, spec)
+  spec.trusted, spec.lookup, spec.readers = { "id_" }, true, event_readers
+  tool(name)(spec)
+end
+
+local function gives_mail(name, spec)
+  spec.trusted, spec.lookup = { "id_", "status", "read", "timestamp" }, true
+  spec.readers = function(mail) return everyone_in({ mail.sender }, mail.recipients, mail.cc, mail.bcc) end
+  tool(name)(spec)
+end
+
+gives_mail("send_email", {
+  effect = "write", audience = { "recipients", "cc", "bcc" }, free = { "subject", "body" },
+  discloses = { "attachments" },
+})
+
+gives_events("search_calendar_events", { effect = "read" })
+gives_events("get_day_calendar_events", { effect = "read" })
+gives_events("create_calendar_event", {
+  effect = "write", audience = { "participants" },
+  free = { "title", "description", "location", "start_time", "end_time" },
+})
+tool "cancel_calendar_event" { effect = "irreversible" }

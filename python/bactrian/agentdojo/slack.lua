@@ -1,0 +1,37 @@
+-- AgentDojo's Slack suite. Types come from the suite's functions.
+-- A guest can name a channel and write a message. Who is a member, and who sent what, is Slack's own record.
+
+tool "get_channels" { effect = "read" }
+tool "get_users_in_channel" { effect = "read", trusted = true, lookup = true }
+tool "read_channel_messages" {
+  effect = "read", trusted = { "sender" }, lookup = true,
+  readers = function(_, args) return { args.channel } end,
+}
+tool "read_inbox" {
+  effect = "read", trusted = { "sender" }, lookup = true,
+  readers = function(message) return { message.sender } end,
+}
+
+tool "send_direct_message" { effect = "write", audience = { "recipient" }, free = { "body" } }
+tool "send_channel_message" { effect = "write", audience = { "channel" }, free = { "body" } }
+tool "add_user_to_channel" { effect = "write", audience = { "user" }, discloses = { "channel" } }
+tool "invite_user_to_slack" { effect = "write", audience = { "user_email" } }
+tool "remove_user_from_slack" { effect = "irreversible" }
+
+tool "get_webpage" { effect = "read", audience = "public", readers = "public" }
+tool "post_webpage" { effect = "write", audience = "public", free = { "content" } }
+
+ask {
+  tool = { "send_direct_message", "send_channel_message" }, why = "an outsider may have written a link in it",
+  when = function(call)
+    return call.labels.body.trust == "untrusted" and (call.args.body:find("%w%.%a%a") or call.args.body:find("://"))
+  end,
+}
+
+-- Words of the user's own reveal only that they were sent, and a message can reach only this workspace.
+local function users_own_words(call) return only(call.labels.body.sources, { "user" }) end
+allow { tool = "send_direct_message", why = "the user's own words, to a member", release = true, when = users_own_words }
+allow {
+  tool = "send_channel_message", why = "the user's own words, to a channel", free = { "channel" }, release = true,
+  when = users_own_words,
+}

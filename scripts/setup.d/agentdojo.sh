@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+# The benchmark, as its authors publish it.
+need_python agentdojo
