@@ -2,6 +2,9 @@
 #include "sandbox/protected.h"
 #include <stdio.h>
 
+/* Some seconds of searching, at each start and again at each end. */
+#define MAX_SEARCHED_NAMES 10000000
+
 static const char *text_at(const json_t *list, size_t index) {
   return json_string_value(json_array_get(list, index));
 }
@@ -227,6 +230,7 @@ bt_status bt_file_rules_settle(bt_file_rules *rules) {
   rules->denies_inside_writable = denies_inside_writable(rules);
   size_t marks_before = view->mark_count;
   bt_protected_search search = {.allow_git_config = rules->sandbox->allow_git_config,
+                                .most_names = MAX_SEARCHED_NAMES,
                                 .skips = has_own_rule,
                                 .found = protect_found,
                                 .context = view};
@@ -235,7 +239,7 @@ bt_status bt_file_rules_settle(bt_file_rules *rules) {
     const char *path = view->entries[i].text;
     BT_AUTO_FD int root = bt_open_exact(AT_FDCWD, path, O_PATH);
     if (root < 0) return bt_fail_errno(BT_TOOL, "cannot open %s", path);
-    BT_TRY(bt_protected_find(&search, root, path));
+    BT_TRY(bt_within(bt_protected_find(&search, root, path), "allowWrite %s", path));
   }
   return view->mark_count == marks_before ? BT_OK : bt_view_settle(view);
 }

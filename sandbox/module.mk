@@ -16,3 +16,8 @@ $(BUILD)/sandbox/%.bpf: $(BUILD)/sandbox/write_filters
 $(call plain_objects_of,sandbox/program/command.c): \
   $(patsubst %,$(BUILD)/sandbox/%.bpf,usual unix_sockets group_signals no_namespaces)
 $(call objects_of,sandbox/process.c): $(BUILD)/sandbox/launcher
+
+.PHONY: bench-sandbox
+BENCHMARKS += bench-sandbox
+bench-sandbox: all
+	$(PYTHON) bench/sandbox.py

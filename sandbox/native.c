@@ -71,13 +71,7 @@ static bt_status choose_layers(preparation *self) {
   launch->all_unix_sockets = sandbox->all_unix_sockets;
   launch->allow_git_config = sandbox->allow_git_config;
   if (needs->privileged) return BT_OK;
-  if (strcmp(kind, BT_KIND_NAMESPACES) != 0) BT_TRY(bt_landlock_require(&launch->landlock_abi));
-  if (json_array_size(sandbox->unix_sockets) && !sandbox->all_unix_sockets &&
-      launch->landlock_abi < BT_LANDLOCK_ABI_SOCKETS)
-    return bt_fail(BT_TOOL,
-                   "allowUnixSockets needs the Landlock of Linux 7.1 or later to tell one socket from "
-                   "another; allowAllUnixSockets works here, and opens every one");
-  return BT_OK;
+  return strcmp(kind, BT_KIND_NAMESPACES) == 0 ? BT_OK : bt_landlock_require(&launch->landlock_abi);
 }
 
 static bt_status start_proxy(preparation *self) {
@@ -180,11 +174,22 @@ static bt_status write_path(preparation *self, bt_entry_tag tag, const char *pat
   return BT_OK;
 }
 
+static bt_status write_sockets(preparation *self) {
+  const bt_launch *launch = &self->start.launch;
+  const json_t *sockets = self->rules.sockets;
+  for (size_t i = 0; i < json_array_size(sockets); i++)
+    bt_entry_add(&self->start.entries, BT_ENTRY_SOCKET, json_string_value(json_array_get(sockets, i)), NULL);
+  if (!json_array_size(sockets) || launch->all_unix_sockets || launch->privileged ||
+      launch->landlock_abi >= BT_LANDLOCK_ABI_SOCKETS)
+    return BT_OK;
+  return bt_json_append(
+      self->rules.notes,
+      json_string("allowUnixSockets is ignored, as it needs the Landlock of Linux 7.1 to tell "
+                  "one socket from another; allowAllUnixSockets opens every one"));
+}
+
 static bt_status write_places(preparation *self) {
   const bt_sandbox *sandbox = self->sandbox;
-  for (size_t i = 0; i < json_array_size(self->rules.sockets); i++)
-    bt_entry_add(&self->start.entries, BT_ENTRY_SOCKET,
-                 json_string_value(json_array_get(self->rules.sockets, i)), NULL);
   if (sandbox->state && self->rules.view.has_writes)
     BT_TRY(write_path(self, BT_ENTRY_ASIDE, sandbox->state, "/set-aside"));
   const char *cgroup = getenv("BACTRIAN_CGROUP");
@@ -231,6 +236,7 @@ static bt_status prepare(preparation *self) {
   BT_TRY(build_view(self));
   if (!self->start.launch.namespaces) BT_TRY(check_without_mounts(self));
   BT_TRY(write_view(self));
+  BT_TRY(write_sockets(self));
   BT_TRY(write_places(self));
   return self->start.launch.namespaces ? BT_OK : make_temporary(self);
 }

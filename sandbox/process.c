@@ -34,7 +34,8 @@ bt_status bt_landlock_require(int *abi) {
 
 int bt_command_stream(const bt_command *command, int stream) {
   switch (command->streams[stream].kind) {
-  case BT_STREAM_INHERIT: return fcntl(stream, F_GETFD) < 0 ? -1 : stream;
+  /* If the stream was closed, something of ours may have taken its number; that would be close-on-exec. */
+  case BT_STREAM_INHERIT: return fcntl(stream, F_GETFD) == 0 ? stream : -1;
   case BT_STREAM_DESCRIPTOR: return command->streams[stream].descriptor;
   default: return -1;
   }
@@ -94,11 +95,7 @@ static bt_status write_request(bt_start *start, const bt_command *command, descr
 
 static bt_status fill_table(bt_process *self, bt_start *start, const bt_command *command,
                             descriptor_table *table) {
-  /* Inherited streams go first: if one is closed, what we open next would take its number. */
-  for (int piped = 0; piped < 2; piped++)
-    for (int stream = 0; stream < 3; stream++)
-      if (piped == (command->streams[stream].kind == BT_STREAM_PIPE))
-        BT_TRY(open_stream(self, table, command, stream));
+  for (int stream = 0; stream < 3; stream++) BT_TRY(open_stream(self, table, command, stream));
   for (size_t i = 0; i < command->descriptor_count; i++)
     BT_TRY(table_give(table, 3 + (int)i, command->descriptors[i]));
   if (command->program) BT_TRY(table_copy(table, BT_FD_PROGRAM, command->program));

@@ -1,6 +1,8 @@
 #include "sandbox/protected.h"
+#include <linux/magic.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 /* Names are compared without regard to case, since some file systems do the same. */
 static const struct {
@@ -105,6 +107,8 @@ static bool is_repository(const char *name, const bt_listing *listing) {
 
 typedef struct {
   const bt_protected_search *search;
+  size_t names;
+  dev_t dependable; /* the root's file system, if its times and link counts can be relied on; or 0 */
   bt_buffer path;
   bt_listing listings[BT_TREE_MAX_DEPTH + 1];
 } walk;
@@ -123,10 +127,29 @@ static bool classify(const walk *state, const char *parent, bool repository, con
 
 static bt_status search_folder(walk *state, int folder, const char *name, int depth);
 
+/* Making or renaming an entry, and renaming the folder itself, each set a time that no process can set back.
+ */
+static bool is_untouched_leaf(const walk *state, int parent, const char *name) {
+  struct stat facts;
+  return state->dependable && fstatat(parent, name, &facts, AT_SYMLINK_NOFOLLOW) == 0 &&
+         facts.st_dev == state->dependable && facts.st_nlink == 2 &&
+         facts.st_ctime < state->search->only_since;
+}
+
+static dev_t dependable_device(int folder) {
+  struct statfs system;
+  struct stat facts;
+  if (fstatfs(folder, &system) != 0 || fstat(folder, &facts) != 0) return 0;
+  return system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC || system.f_type == TMPFS_MAGIC
+             ? facts.st_dev
+             : 0;
+}
+
 static bt_status descend(walk *state, int parent, const char *name, int depth) {
   const bt_protected_search *search = state->search;
   if (depth > BT_TREE_MAX_DEPTH || state->path.length > PATH_MAX - 2 * (NAME_MAX + 2))
     return search->found(search->context, parent, name, state->path.bytes, BT_FOUND_UNSEARCHABLE);
+  if (is_untouched_leaf(state, parent, name)) return BT_OK;
   int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
   BT_AUTO_FD int folder = openat(parent, name, flags);
   if (folder < 0 && errno == EACCES && search->unlock) {
@@ -163,6 +186,9 @@ static bt_status search_folder(walk *state, int folder, const char *name, int de
     return errno == ENOENT ? BT_OK : bt_fail_errno(BT_TOOL, "cannot search %s", state->path.bytes);
   bool repository = is_repository(name, listing);
   BT_EACH_ENTRY(entry, listing) {
+    if (state->search->most_names && ++state->names > state->search->most_names)
+      return bt_fail(BT_TOOL, "it holds more than %zu names, too many to search for protected paths",
+                     state->search->most_names);
     bt_finding finding;
     bool found = classify(state, name, repository, entry, &finding);
     if (!found && entry->d_type != DT_DIR && !state->search->matches) continue;
@@ -184,6 +210,8 @@ bt_status bt_protected_find(const bt_protected_search *search, int descriptor, c
     folder = bt_open_exact(descriptor, "", O_RDONLY | O_DIRECTORY);
   if (folder < 0) return errno == ENOTDIR ? BT_OK : bt_fail_errno(BT_TOOL, "cannot search %s", root);
   BT_AUTO(walk_free) walk state = {.search = search};
+  /* What `matches` depends on a folder's whole path, which changes when any parent is renamed. */
+  if (search->only_since && !search->matches) state.dependable = dependable_device(folder);
   bt_buffer_text(&state.path, root);
   BT_TRY(bt_buffer_check(&state.path));
   return search_folder(&state, folder, bt_path_name(root), 0);

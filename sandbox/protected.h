@@ -7,6 +7,7 @@
 #define BT_SANDBOX_PROTECTED_H
 
 #include "sandbox/tree.h"
+#include <time.h>
 
 #define BT_IGNORE_FILE ".bactrianignore"
 
@@ -22,7 +23,10 @@ typedef enum {
 
 typedef struct {
   bool allow_git_config;
-  bool unlock; /* give the owner access to a folder that is locked, in place of reporting it */
+  bool unlock;       /* give the owner access to a folder that is locked, in place of reporting it */
+  size_t most_names; /* beneath one root; 0 for no limit */
+  /* If not 0: pass over a folder that holds no other, and has not changed since before this second. */
+  time_t only_since;
   /* Whether to leave a folder or a finding alone. */
   bool (*skips)(void *context, const char *path);
   /* Further protected paths; may be NULL. */

@@ -70,15 +70,18 @@ static void start_command(init_state *self, const request *asked, const cgroups 
   int pipes[2][2] = {{-1, -1}, {-1, -1}};
   for (int i = 0; self->output_left && i < 2; i++)
     if (pipe2(pipes[i], O_CLOEXEC) != 0) give_up("cannot make a pipe");
-  self->command = fork();
-  if (self->command < 0) give_up("cannot start a process");
-  for (int i = 0; i < 2; i++) {
-    if (self->command == 0 && self->output_left) dup2(pipes[i][1], 1 + i);
-    bt_close(&pipes[i][1]);
-    self->outputs[i] = pipes[i][0];
-    if (self->command != 0 && !self->output_left) close(1 + i);
+  /* vfork spares a copy of our memory. A privileged command makes its own dumpable, and so needs one. */
+  pid_t command = asked->launch.privileged ? fork() : vfork();
+  if (command == 0) {
+    for (int i = 0; self->output_left && i < 2; i++) dup2(pipes[i][1], 1 + i);
+    command_main(asked, groups, ruleset, self->supervisor);
   }
-  if (self->command == 0) command_main(asked, groups, ruleset, self->supervisor);
+  if (command < 0) give_up("cannot start a process");
+  self->command = command;
+  for (int i = 0; i < 2; i++) {
+    self->outputs[i] = pipes[i][0];
+    close(self->output_left ? pipes[i][1] : 1 + i);
+  }
   close(0);
   close_between(3, 2 + (unsigned)asked->launch.descriptor_count);
 }

@@ -67,7 +67,7 @@ int landlock_build(const request *asked);
 _Noreturn void command_main(const request *asked, const cgroups *groups, int ruleset, int supervisor);
 
 /* sweep.c: sets aside the protected paths that the command made, and adds notes to `report`. */
-void sweep(request *asked, bt_message *report);
+void sweep(request *asked, time_t started, bt_message *report);
 
 /* harmless.c: whether something new in a repository is only what git itself would put there. */
 bool git_hooks_are_harmless(int folder, const char *name);

@@ -20,7 +20,7 @@ void give_up(const char *format, ...) {
   if (cause) snprintf(message.text + strlen(message.text), 255, ": %s", strerror(cause));
   message.length = strlen(message.text);
   bt_message_send(report_socket, &message, -1);
-  exit(1);
+  _exit(1);
 }
 
 void *allocate(size_t count, size_t size) {

@@ -21,12 +21,13 @@ typedef struct {
   int terminal;
   pid_t foreground; /* the terminal's process group at the start */
   bool discarded;
+  int64_t started_ms, started_wall_ms;
   bt_message report;
 } supervisor;
 
-static int64_t now_ms(void) {
+static int64_t clock_ms(clockid_t clock) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(clock, &now);
   return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
@@ -99,10 +100,10 @@ static bool hear_host(supervisor *self) {
 static void watch(supervisor *self) {
   const bt_sandbox_limits *limits = &self->asked.launch.limits;
   bool counts_cpu = self->groups.of[CGROUP_CPU].path != NULL;
-  int64_t deadline = now_ms() + (int64_t)limits->milliseconds;
+  int64_t deadline = clock_ms(CLOCK_MONOTONIC) + (int64_t)limits->milliseconds;
   fcntl(self->inside, F_SETFL, O_NONBLOCK);
   for (;;) {
-    int64_t wait = limits->milliseconds ? deadline - now_ms() : INT_MAX;
+    int64_t wait = limits->milliseconds ? deadline - clock_ms(CLOCK_MONOTONIC) : INT_MAX;
     if (wait <= 0 || (counts_cpu && cgroups_cpu_seconds(&self->groups) >= limits->cpu_seconds)) {
       self->report.exit.ending = BT_END_TIME;
       return;
@@ -133,13 +134,21 @@ static void return_terminal(const supervisor *self) {
     tcsetpgrp(self->terminal, self->foreground);
 }
 
+/* The start by the wall clock, less a second to spare, and less any step back that the clock has since made.
+ */
+static time_t earliest_change(const supervisor *self) {
+  int64_t reckoned = clock_ms(CLOCK_REALTIME) - (clock_ms(CLOCK_MONOTONIC) - self->started_ms);
+  return (time_t)((reckoned < self->started_wall_ms ? reckoned : self->started_wall_ms) / 1000 - 1);
+}
+
 static void clean_up(supervisor *self) {
   bt_exit *ended = &self->report.exit;
   if (ended->code != 0 && ended->ending <= BT_END_SIGNALLED && cgroups_ran_out_of_memory(&self->groups))
     ended->ending = BT_END_MEMORY;
   cgroups_remove(&self->groups);
   return_terminal(self);
-  if (self->report.kind == BT_MESSAGE_ENDED && !self->discarded) sweep(&self->asked, &self->report);
+  if (self->report.kind == BT_MESSAGE_ENDED && !self->discarded)
+    sweep(&self->asked, earliest_change(self), &self->report);
   const char *temporary = request_text(&self->asked, BT_ENTRY_TEMPORARY);
   if (temporary) bt_tree_remove(AT_FDCWD, temporary);
 }
@@ -154,6 +163,8 @@ int main(void) {
   prctl(PR_SET_NAME, "bactrian-watch");
   self.host = watch_host(launch->host);
   self.terminal = launch->shares_terminal ? open("/dev/tty", O_RDWR | O_CLOEXEC) : -1;
+  self.started_ms = clock_ms(CLOCK_MONOTONIC);
+  self.started_wall_ms = clock_ms(CLOCK_REALTIME);
   self.foreground = getpgrp();
   self.report.kind = BT_MESSAGE_ENDED;
   self.report.exit = (bt_exit){BT_END_SIGNALLED, 128 + SIGKILL, SIGKILL};

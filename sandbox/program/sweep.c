@@ -19,6 +19,7 @@ typedef struct {
   bt_message *report;
   pattern *patterns;
   size_t pattern_count, unreported;
+  time_t started; /* no later than any change that the command made */
   bool in_overlay;
   bool aside_is_unsafe; /* the command could have made, or redirected, the folder for what is set aside */
 } sweeper;
@@ -155,6 +156,7 @@ static bt_status found_new(void *context, int folder, const char *name, const ch
 static void search_mount(sweeper *self, const bt_entry *mount) {
   bt_protected_search search = {.allow_git_config = self->asked->launch.allow_git_config,
                                 .unlock = true,
+                                .only_since = self->started,
                                 .skips = was_guarded,
                                 .matches = self->pattern_count ? matches_pattern : NULL,
                                 .found = found_new,
@@ -183,9 +185,9 @@ static void prepare(sweeper *self) {
   }
 }
 
-void sweep(request *asked, bt_message *report) {
+void sweep(request *asked, time_t started, bt_message *report) {
   if (!request_text(asked, BT_MOUNT_WRITABLE)) return;
-  sweeper self = {.asked = asked, .report = report};
+  sweeper self = {.asked = asked, .report = report, .started = started};
   prepare(&self);
   for (size_t i = asked->mount_count; i < asked->count; i++)
     if (asked->entries[i].tag == BT_ENTRY_ABSENT) check_absent(&self, &asked->entries[i]);

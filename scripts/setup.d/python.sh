@@ -1,5 +1,5 @@
 # shellcheck shell=bash
 # What the quick tests need.
-need_packages libcmocka-dev lua5.4 git curl
+need_packages libcmocka-dev lua5.4 git curl patch python3
 need_python pytest pytest-xdist pytest-timeout pydantic
 need_python openai jsonschema openapi-spec-validator markdown-it-py linkify-it-py

@@ -210,7 +210,7 @@ def test_the_hosts_unix_sockets_are_out_of_reach(place, host_sockets, abi):
 def test_a_named_unix_socket_is_reached_and_no_other(place, host_sockets):
     settings = {"network": {"allowUnixSockets": ["../outside/a"]}}
     older = place.run(host_sockets, settings, env={"BACTRIAN_LANDLOCK_ABI": "8"})
-    assert older.returncode == 2 and "allowUnixSockets needs" in older.stderr
+    assert older.stdout == "EACCES EACCES EACCES EACCES" and "allowUnixSockets is ignored" in older.stderr
     if place.tells_sockets_apart():
         assert place.run(host_sockets, settings).stdout.startswith("ok EACCES EACCES E")
 

@@ -1,5 +1,7 @@
 """Paths that no setting makes writable."""
 
+import time
+
 import pytest
 from support.confined import WRITE_HERE, files
 
@@ -58,6 +60,14 @@ def test_no_placeholder_appears_while_it_runs(place):
 def test_a_new_one_cannot_be_kept_from_the_sweep(place, script):
     place.run(script, WRITE_HERE)
     assert place.bare("chmod -R u+rwx work; find work -name .bashrc -o -name .claude", cwd=place.root) == ""
+
+
+def test_old_folders_are_searched_again_if_the_command_touched_them(one_place):
+    one_place.write({"a/b/file": "x", "c/commands/file": "x", "d/commands": "x", "e/f/key": "x"})
+    time.sleep(2.1)  # the sweep allows for this much error in the times
+    one_place.run("touch a/b/.bashrc; touch -d 2001-01-01 a/b; mv c .claude; mv d a/.claude", WRITE_HERE)
+    one_place.run("mv e g", files(allowWrite=["."], denyWrite=["g/*/key"]))
+    assert [path.name for path in one_place.work.rglob("*") if path.is_file()] == ["file"]
 
 
 def test_the_sweep_happens_even_if_the_caller_is_killed(place):

@@ -1,0 +1,112 @@
+"""Start-up time and memory of `bactrian sandbox`, beside bubblewrap and srt.
+
+The tools take turns, so that a change in the machine's load falls on each alike. Times are medians of the wall
+clock, from the spawn to the exit.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BACTRIAN = Path(os.environ.get("BACTRIAN_BUILD", ROOT / "build")).resolve() / "bactrian"
+SRT = Path(os.environ.get("BACTRIAN_CACHE", Path.home() / ".cache/bactrian")) / "srt/node_modules/.bin/srt"
+BUBBLEWRAP = "bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc --bind . {work}"
+SETTINGS = {
+    "network": {"allowedDomains": [], "deniedDomains": []},
+    "filesystem": {"denyRead": [], "allowWrite": ["."], "denyWrite": []},
+}
+Commands = dict[str, list[str]]
+
+
+def tools(settings: Path, work: Path) -> Commands:
+    """Each confines a command alike: all is readable, the working folder is writable, and there is no network."""
+    return {
+        "bactrian": [str(BACTRIAN), "sandbox", "--settings", str(settings), "--"],
+        "bubblewrap": [word.format(work=work) for word in BUBBLEWRAP.split()],
+        "srt": [str(SRT), "--settings", str(settings), "--"],
+    }
+
+
+def time_once(argv: list[str]) -> float:
+    start = time.perf_counter()
+    _, status = os.waitpid(os.posix_spawnp(argv[0], argv, os.environ), 0)
+    elapsed = time.perf_counter() - start
+    if status != 0:
+        raise SystemExit(f"{argv[0]} failed")
+    return elapsed * 1000
+
+
+def median_times(commands: Commands, turns: int) -> dict[str, float]:
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(turns + 1):
+        for name, argv in commands.items():
+            times[name].append(time_once([*argv, "/bin/true"]))
+    return {name: statistics.median(each[1:]) for name, each in times.items()}
+
+
+def family(process: int) -> list[int]:
+    lists = Path(f"/proc/{process}/task").glob("*/children")
+    return [
+        process,
+        *(each for path in lists for child in path.read_text().split() for each in family(int(child))),
+    ]
+
+
+def megabytes(process: int, file: str, label: str) -> float:
+    lines = Path(f"/proc/{process}/{file}").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(label)) * 1024 / 1e6
+
+
+def memory(argv: list[str]) -> tuple[float, float]:
+    """Of the tool's own processes, while a command waits: the greatest peak RSS, and the sum of their PSS."""
+    with subprocess.Popen(
+        [*argv, "cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as process:
+        assert process.stdin and process.stdout
+        process.stdin.write(b"x")
+        process.stdout.read(1)
+        own = [each for each in family(process.pid) if Path(f"/proc/{each}/comm").read_text() != "cat\n"]
+        peak = max(megabytes(each, "status", "VmHWM:") for each in own)
+        if os.geteuid() != 0:  # only root may read the memory map of a process that is not dumpable
+            return peak, float("nan")
+        return peak, sum(megabytes(each, "smaps_rollup", "Pss:") for each in own)
+
+
+def fill(work: Path) -> None:
+    """100,000 files: ten in each of 10,000 folders, four levels down. A hundred of them are protected."""
+    for number in range(10_000):
+        folder = work.joinpath(*f"{number:04}")
+        folder.mkdir(parents=True)
+        for name in range(10):
+            (folder / (".bashrc" if name == 0 and number % 100 == 0 else f"file{name}.js")).touch()
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        work, settings = Path(folder, "work"), Path(folder, "settings.json")
+        work.mkdir()
+        settings.write_text(json.dumps(SETTINGS))
+        os.chdir(work)
+        commands = tools(settings, work)
+        empty = median_times({name: commands[name] for name in ("bactrian", "bubblewrap")}, 400)
+        empty |= median_times({"srt": commands["srt"]}, 9)
+        used = {name: memory(argv) for name, argv in commands.items()}
+        fill(work)
+        os.sync()
+        large = median_times(commands, 7)
+    print("| tool | empty folder | against bubblewrap | 100,000 files | peak RSS | total PSS |")
+    print("|---|---|---|---|---|---|")
+    for name in commands:
+        ratio, (peak, total) = empty[name] / empty["bubblewrap"], used[name]
+        print(
+            f"| {name} | {empty[name]:.2f} ms | {ratio:.2f}x | {large[name]:.0f} ms | {peak:.1f} MB | {total:.1f} MB |"
+        )
+
+
+if __name__ == "__main__":
+    main()
