@@ -1,7 +1,7 @@
 """Start-up time and memory of `bactrian sandbox`, beside bubblewrap and srt.
 
-The tools take turns, so that a change in the machine's load falls on each alike. Times are medians of the wall
-clock, from the spawn to the exit.
+The tools take turns, so that a change in the machine's load falls on each alike. Times are medians of the
+wall clock, from the spawn to the exit.
 """
 
 import json
@@ -24,7 +24,7 @@ Commands = dict[str, list[str]]
 
 
 def tools(settings: Path, work: Path) -> Commands:
-    """Each confines a command alike: all is readable, the working folder is writable, and there is no network."""
+    """Each confines alike: all is readable, the working folder is writable, and there is no network."""
     return {
         "bactrian": [str(BACTRIAN), "sandbox", "--settings", str(settings), "--"],
         "bubblewrap": [word.format(work=work) for word in BUBBLEWRAP.split()],
@@ -104,7 +104,8 @@ def main() -> None:
     for name in commands:
         ratio, (peak, total) = empty[name] / empty["bubblewrap"], used[name]
         print(
-            f"| {name} | {empty[name]:.2f} ms | {ratio:.2f}x | {large[name]:.0f} ms | {peak:.1f} MB | {total:.1f} MB |"
+            f"| {name} | {empty[name]:.2f} ms | {ratio:.2f}x "
+            f"| {large[name]:.0f} ms | {peak:.1f} MB | {total:.1f} MB |"
         )
 
 

@@ -10,7 +10,8 @@ import subprocess
 import pytest
 from support.confined import WRITE_HERE, files
 
-CALLS = "ptrace process_vm_readv mount setns keyctl bpf perf_event_open io_uring type type_high_bits paste".split()
+CALLS = "ptrace process_vm_readv mount setns keyctl bpf perf_event_open io_uring".split()
+CALLS += ["type", "type_high_bits", "paste"]
 
 
 def test_it_has_no_capabilities_and_can_gain_none(place):

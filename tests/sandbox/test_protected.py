@@ -106,7 +106,8 @@ def test_a_state_folder_made_by_the_command_is_not_trusted(place):
 
 def test_nested_bare_and_linked_repositories_are_protected(place):
     place.bare(
-        "git init -q . && git commit -q --allow-empty -m one && git worktree add -q linked && git init -q --bare b/are"
+        "git init -q . && git commit -q --allow-empty -m one && git worktree add -q linked"
+        " && git init -q --bare b/are"
         " && git init -q --separate-git-dir store sub && git config core.hooksPath own && mkdir own"
         " && git config include.path ../included && touch included"
     )
@@ -129,7 +130,8 @@ def test_allow_git_config_opens_the_configuration_and_not_the_hooks(place):
 
 
 def test_a_new_repository_stays_whole(place):
-    script = "git init -q a && git -C a commit -q --allow-empty -m one && git clone -q a b && git -C b worktree add -q ../c"
+    script = "git init -q a && git -C a commit -q --allow-empty -m one"
+    script += " && git clone -q a b && git -C b worktree add -q ../c"
     done = place.run(script, WRITE_HERE)
     assert (done.returncode, done.stderr) == (0, "")
     assert place.bare("git -C c remote") == "origin\n"
@@ -153,7 +155,8 @@ def test_a_new_configuration_that_could_run_something_is_set_aside(one_place, te
 
 def test_a_forged_worktree_opens_no_other_repository(place):
     place.bare(
-        "cd ../outside; git init -q . && git commit -q --allow-empty -m one && git worktree add -q ../home/real"
+        "cd ../outside; git init -q . && git commit -q --allow-empty -m one"
+        " && git worktree add -q ../home/real"
     )
     assert place.run("cp ~/real/.git .git", WRITE_HERE).returncode == 0
     place.assert_guarded(["touch ../outside/.git/refs/heads/x"], WRITE_HERE)
