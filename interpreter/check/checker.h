@@ -207,7 +207,7 @@ bt_maybe bt_maybe_either(bt_checker *checker, bt_maybe a, bt_maybe b);
 void bt_maybe_grow(bt_checker *checker, bt_maybe *cell, bt_maybe value);
 void bt_bounds_grow(bt_checker *checker, bt_bounds *cell, bt_bounds label);
 bt_maybe bt_maybe_only(bt_maybe value, unsigned kinds); /* may drop scalars, or all things */
-bt_thing *bt_thing_new(bt_checker *checker, bt_thing_kind kind);
+bt_thing *bt_check_new_thing(bt_checker *checker, bt_thing_kind kind);
 bt_maybe bt_maybe_thing(bt_checker *checker, const bt_thing *thing);
 bt_site *bt_check_site(bt_checker *checker, const bt_ast_expression *at, const void *purpose);
 /* The one thing that `at` makes for `purpose`. */
@@ -256,7 +256,7 @@ bt_maybe bt_check_read(bt_checker *checker, bt_maybe object, bt_maybe key, const
 bt_maybe bt_check_items(bt_checker *checker, bt_maybe object);
 bt_maybe bt_check_keys(bt_checker *checker, bt_maybe object);
 bt_bounds bt_check_shape(bt_checker *checker, bt_maybe object);
-void bt_thing_store(bt_checker *checker, bt_thing *table, bt_maybe key, bt_maybe value);
+void bt_check_store(bt_checker *checker, bt_thing *table, bt_maybe key, bt_maybe value);
 /* A write that is `named`, as in a.b = c, relabels only that field. Any other relabels the whole table. */
 void bt_check_write(bt_checker *checker, bt_maybe object, bt_maybe key, bt_maybe value, bool named);
 bt_bounds bt_check_whole(bt_checker *checker, bt_maybe value); /* of all that is in it */

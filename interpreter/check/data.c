@@ -73,7 +73,7 @@ static bt_bounds part_label(bt_part part) {
 bt_maybe bt_check_data(bt_checker *checker, bt_part part) {
   if (!part.source) return (bt_maybe){0};
   bt_maybe value = bt_maybe_of(bt_type_kinds(part.type), part_label(part));
-  bt_thing *table = value.kinds & BT_MAY_TABLE ? bt_thing_new(checker, BT_THING_DATA) : NULL;
+  bt_thing *table = value.kinds & BT_MAY_TABLE ? bt_check_new_thing(checker, BT_THING_DATA) : NULL;
   if (table) {
     table->part = part;
     value.things = table->alone;

@@ -57,7 +57,7 @@ static void evaluate_field(bt_checker *checker, bt_thing *table, const bt_ast_fi
   } else {
     value = evaluate_part(checker, field->value);
   }
-  bt_thing_store(checker, table, key, value);
+  bt_check_store(checker, table, key, value);
   bt_member *member = field->key && field->key->kind == BT_AST_STRING
                           ? bt_thing_member(checker, table, field->key->string)
                           : NULL;

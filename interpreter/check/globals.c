@@ -15,7 +15,7 @@ static const char *name_in_server(const bt_contract *tool, const char *server) {
 }
 
 static bt_maybe tool_value(bt_checker *checker, size_t index) {
-  bt_thing *tool = bt_thing_new(checker, BT_THING_TOOL);
+  bt_thing *tool = bt_check_new_thing(checker, BT_THING_TOOL);
   if (tool) {
     tool->tool = index;
     tool->name = checker->scope->tools[index]->name;
@@ -27,7 +27,7 @@ static bt_maybe tool_value(bt_checker *checker, size_t index) {
 static bt_maybe library_value(bt_checker *checker, const bt_library_name *entry) {
   if (!entry->takes)
     return bt_maybe_of(*entry->gives == 's' ? BT_MAY_STRING : BT_MAY_NUMBER, checker->literal);
-  bt_thing *function = bt_thing_new(checker, BT_THING_LIBRARY);
+  bt_thing *function = bt_check_new_thing(checker, BT_THING_LIBRARY);
   if (function) {
     function->name = entry->name;
     function->signature = entry;
@@ -98,7 +98,7 @@ bt_maybe bt_check_global(bt_checker *checker, const char *name) {
   if (found.kind == MEANS_TOOL) return tool_value(checker, found.tool);
   if (found.kind == MEANS_LIBRARY) return library_value(checker, found.entry);
   if (strcmp(name, "string") == 0 && checker->strings.kinds) return checker->strings;
-  bt_thing *table = bt_thing_new(checker, BT_THING_NAMESPACE);
+  bt_thing *table = bt_check_new_thing(checker, BT_THING_NAMESPACE);
   if (table) table->name = name;
   return bt_maybe_thing(checker, table);
 }

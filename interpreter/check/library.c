@@ -20,7 +20,7 @@ static bt_maybe made_data(bt_checker *checker, const bt_invocation *call, unsign
   bt_thing *table = bt_check_thing_at(checker, call->at, call->callee, BT_THING_TABLE);
   if (!table) return (bt_maybe){0};
   bt_maybe value = {.kinds = BT_MAY_SCALAR | BT_MAY_TABLE, .label = label, .things = table->alone};
-  bt_thing_store(checker, table, bt_maybe_of(BT_MAY_INTEGER | BT_MAY_STRING, label), value);
+  bt_check_store(checker, table, bt_maybe_of(BT_MAY_INTEGER | BT_MAY_STRING, label), value);
   return bt_maybe_only(value, kinds);
 }
 
@@ -173,7 +173,7 @@ static bt_maybe_list pack(bt_checker *checker, const bt_invocation *call) {
   bt_member *member = table ? bt_thing_add_member(checker, table, count) : NULL;
   if (!member) return (bt_maybe_list){0};
   bt_maybe_grow(checker, &member->value, bt_check_computed(checker, BT_MAY_INTEGER, checker->literal));
-  bt_thing_store(checker, table, bt_maybe_of(BT_MAY_INTEGER, checker->literal),
+  bt_check_store(checker, table, bt_maybe_of(BT_MAY_INTEGER, checker->literal),
                  bt_list_from(checker, call->arguments, 0));
   return one(checker, bt_maybe_thing(checker, table));
 }

@@ -84,7 +84,7 @@ bt_maybe bt_maybe_only(bt_maybe value, unsigned kinds) {
   return value;
 }
 
-bt_thing *bt_thing_new(bt_checker *checker, bt_thing_kind kind) {
+bt_thing *bt_check_new_thing(bt_checker *checker, bt_thing_kind kind) {
   bt_thing *thing = bt_check_allocate(checker, sizeof *thing);
   bt_things *alone = bt_check_allocate(checker, sizeof *alone + sizeof(bt_thing *));
   if (!thing || !alone) return NULL;
@@ -117,7 +117,7 @@ bt_thing *bt_check_thing_at(bt_checker *checker, const bt_ast_expression *at, co
                             bt_thing_kind kind) {
   bt_site *site = bt_check_site(checker, at, purpose);
   if (!site) return NULL;
-  if (!site->value.kinds) site->value = bt_maybe_thing(checker, bt_thing_new(checker, kind));
+  if (!site->value.kinds) site->value = bt_maybe_thing(checker, bt_check_new_thing(checker, kind));
   return bt_maybe_sole(site->value);
 }
 

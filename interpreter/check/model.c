@@ -24,7 +24,7 @@ static bt_maybe_list make_type(bt_checker *checker, const bt_invocation *call) {
   type->name = call->callee->name;
   if (call->at->kind == BT_AST_CALL && checker->nested_calls == 1) type->expression = call->at;
   bt_maybe inside = bt_list_from(checker, call->arguments, 0), value = bt_maybe_thing(checker, type);
-  bt_thing_store(checker, type, bt_maybe_of(BT_MAY_STRING | BT_MAY_INTEGER, checker->literal),
+  bt_check_store(checker, type, bt_maybe_of(BT_MAY_STRING | BT_MAY_INTEGER, checker->literal),
                  bt_maybe_either(checker, inside, value));
   return bt_list_of(checker, &value, 1);
 }
@@ -107,7 +107,7 @@ static bt_maybe_list ask_each(bt_checker *checker, const bt_invocation *call) {
   if (!list) return (bt_maybe_list){0};
   bt_bounds label = bt_bounds_perhaps(shown(checker, call, 1));
   bt_maybe each = bt_maybe_selected(answer(checker, call, "llm.ask_each"), label);
-  bt_thing_store(checker, list, bt_maybe_of(BT_MAY_INTEGER, label), each);
+  bt_check_store(checker, list, bt_maybe_of(BT_MAY_INTEGER, label), each);
   bt_maybe value = bt_maybe_selected(bt_maybe_thing(checker, list), bt_bounds_perhaps(each.label));
   return bt_list_of(checker, &value, 1);
 }

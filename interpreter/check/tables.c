@@ -101,7 +101,7 @@ bt_bounds bt_check_shape(bt_checker *checker, bt_maybe object) {
   return bt_bounds_select(shape, object.label);
 }
 
-void bt_thing_store(bt_checker *checker, bt_thing *table, bt_maybe key, bt_maybe value) {
+void bt_check_store(bt_checker *checker, bt_thing *table, bt_maybe key, bt_maybe value) {
   const bt_span *name = bt_maybe_name(key);
   bt_member *member = name ? bt_thing_add_member(checker, table, *name) : NULL;
   if (member) bt_maybe_grow(checker, &member->value, value);
@@ -124,7 +124,7 @@ void bt_check_write(bt_checker *checker, bt_maybe object, bt_maybe key, bt_maybe
     bt_thing *table = table_at(checker, object, i);
     if (!table) continue;
     if (!table->written) checker->grew = table->written = true;
-    bt_thing_store(checker, table, key, value);
+    bt_check_store(checker, table, key, value);
   }
 }
 
