@@ -2,6 +2,7 @@
 # make demo       the inbox assistant, on a real model
 # make test       the quick tests          make test-all   those and the heavy real parts
 # make lint       every linter             make bench      every benchmark
+# make install    under PREFIX             make fuzz       every fuzz target, for FUZZ_SECONDS each
 # SANITIZE=1 builds under ASan and UBSan, and SANITIZE=thread under ThreadSanitizer.
 # A folder adds its own rules in a module.mk.
 
@@ -14,6 +15,10 @@ CFLAGS ?= -O2 -g
 ifeq ($(SANITIZE),1)
 BUILD ?= build/asan
 SANITIZER_FLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else ifeq ($(SANITIZE),fuzz)
+BUILD ?= build/fuzz
+CC := clang
+SANITIZER_FLAGS := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 else ifeq ($(SANITIZE),thread)
 BUILD ?= build/tsan
 SANITIZER_FLAGS := -O1 -fsanitize=thread
@@ -28,6 +33,11 @@ PACKAGES := jansson lua5.4 sqlite3 libsodium libseccomp libutf8proc
 LAZY_PACKAGES := libcurl libpq libmicrohttpd icu-i18n
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) $(LAZY_PACKAGES) 2>/dev/null))
 LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm -pthread
+# The command takes static copies where there are any, which saves a millisecond at each start.
+# STATIC=0 links it to the shared ones, as a distribution would want.
+STATIC ?= $(if $(SANITIZE),0,1)
+static_copy = $(or $(filter /%,$(shell $(CC) -print-file-name=lib$(1:-l%=%).a)),$(1))
+COMMAND_LIBS = $(if $(filter 1,$(STATIC)),$(foreach flag,$(LIBS),$(if $(filter-out -lm -ldl -lpthread,$(filter -l%,$(flag))),$(call static_copy,$(flag)),$(flag))),$(LIBS))
 
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude $(PACKAGE_FLAGS) -DBT_BUILD_DIR='"$(BUILD)"'
 # Embedded programs run confined, where a sanitizer's runtime cannot, so they take PLAIN_CFLAGS.
@@ -46,10 +56,10 @@ LIBRARY_SOURCES := $(call sources_in,base taint interpreter policy sandbox model
 FRONT_SOURCES := $(call sources_in,cli server)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all clean test test-all run-tests run-heavy-tests unit-tests lint format bench
+.PHONY: all clean test test-all run-tests run-heavy-tests test-threads run-thread-tests unit-tests lint format bench
 .DELETE_ON_ERROR:
 .SECONDARY:
-all: $(BUILD)/libbactrian.a $(BUILD)/libbactrian.so $(if $(wildcard cli/main.c),$(BUILD)/bactrian)
+all: $(BUILD)/libbactrian.a $(BUILD)/libbactrian.so $(BUILD)/bactrian
 
 # A module.mk may add to TEST_PROGRAMS (built before the tests) and BENCHMARKS (phony targets).
 include $(wildcard */module.mk */*/module.mk)
@@ -67,11 +77,11 @@ $(BUILD)/libbactrian.a: $(call objects_of,$(LIBRARY_SOURCES))
 	@$(AR) qcs $@ $^
 
 $(BUILD)/libbactrian.so: $(call objects_of,$(LIBRARY_SOURCES))
-	@$(CC) -shared -Wl,-soname,$(SONAME) $(ALL_LDFLAGS) $^ $(LIBS) -o $@
+	@$(CC) -shared -Wl,-soname,$(SONAME),-z,nodelete $(ALL_LDFLAGS) $^ $(LIBS) -o $@
 	@ln -sf libbactrian.so $(BUILD)/$(SONAME)
 
 $(BUILD)/bactrian: $(call objects_of,$(FRONT_SOURCES)) $(BUILD)/libbactrian.a
-	@$(CC) -pie $(ALL_LDFLAGS) $^ $(LIBS) -o $@
+	@$(CC) -pie $(ALL_LDFLAGS) $^ $(COMMAND_LIBS) -o $@
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libbactrian.a
 	@mkdir -p $(@D)
@@ -86,6 +96,15 @@ test:
 test-all: test
 	@scripts/setup all
 	@$(MAKE) --no-print-directory -s $(JOBS) run-heavy-tests
+
+# The parts that run on many threads, under ThreadSanitizer.
+test-threads:
+	@scripts/setup build python
+	@$(MAKE) --no-print-directory -s $(JOBS) SANITIZE=thread run-thread-tests
+
+run-thread-tests: all $(BUILD)/tests/test_library $(BUILD)/tests/test_journal
+	$(BUILD)/tests/test_library && $(BUILD)/tests/test_journal
+	$(PYTHON) -m pytest -n 2 -m 'not heavy' tests/server/test_runs.py tests/server/test_chat.py tests/runtime/test_questions.py
 
 unit-tests: $(UNIT_TESTS)
 	@for program in $^; do $$program || exit 1; done

@@ -1,0 +1,52 @@
+"""Checks that each folder includes only what the table in docs/architecture.md lets it."""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+USES = {
+    "base": [],
+    "taint": ["base"],
+    "interpreter": ["taint"],
+    "policy": ["taint"],
+    "sandbox": ["base"],
+    "model": ["base"],
+    "planner": ["model"],
+    "quarantine": ["model", "sandbox"],
+    "tools": ["sandbox", "taint"],
+    "runtime": ["interpreter", "policy", "planner", "quarantine", "tools", "include"],
+    "include": [],
+    "server": ["include"],
+    "cli": ["include"],
+}
+# The command starts the servers, and two headers lend the front ends parts that can reach no value.
+EXCEPTIONS = {
+    "cli": re.compile(r"server/(server|mcp/\w+)\.h"),
+    "include/bactrian_support.h": re.compile(r"base/.*"),
+    "include/bactrian_sandbox.h": re.compile(r"base/.*|sandbox/sandbox\.h"),
+}
+
+
+def reachable(folder: str) -> set[str]:
+    return {folder}.union(*(reachable(used) for used in USES[folder]))
+
+
+def faults_in(path: Path, text: str) -> list[str]:
+    folder, faults = path.parts[0], []
+    for header in re.findall(r'^\s*#\s*include "(.*)"', text, re.M):
+        owner = (
+            "include" if (ROOT / "include" / header).exists() and ".." not in header else header.split("/")[0]
+        )
+        excepted = any(
+            key in (folder, str(path)) and pattern.fullmatch(header) for key, pattern in EXCEPTIONS.items()
+        )
+        if ".." in header or (owner not in reachable(folder) and not excepted):
+            faults.append(f"{path} may not include {header}")
+    return faults
+
+
+if __name__ == "__main__":
+    sources = [path for folder in USES for path in sorted((ROOT / folder).rglob("*.[ch]"))]
+    found = [fault for path in sources for fault in faults_in(path.relative_to(ROOT), path.read_text())]
+    sys.exit("\n".join(found) or None)
