@@ -1,12 +1,9 @@
 /* Which layers work on this host. Each is tried, where that can be done, and not guessed at. */
+#include "sandbox/isolation/isolation.h"
 #include "sandbox/landlock.h"
 #include "sandbox/process.h"
 #include "sandbox/tree.h"
 #include <stdio.h>
-#if __has_include("sandbox/isolation/isolation.h")
-#include "sandbox/isolation/isolation.h"
-#define HAS_KINDS
-#endif
 
 #define TRIAL_MS 10000
 #define OR_WEAKER(kind) " Or ask for the weaker `--isolation " kind "` by name."
@@ -143,9 +140,7 @@ bt_status bt_sandbox_doctor(json_t **out) {
   json_auto_t *checks = json_array();
   BT_TRY(check_namespaces(checks));
   BT_TRY(check_landlock(checks));
-#ifdef HAS_KINDS
   BT_TRY(bt_isolation_doctor(checks));
-#endif
   *out = bt_steal(&checks);
   return BT_OK;
 }

@@ -4,7 +4,7 @@ LAUNCHER_SOURCES := $(filter-out %/write_filters.c,$(wildcard sandbox/program/*.
 
 $(BUILD)/sandbox/launcher: $(call plain_objects_of,$(LAUNCHER_SOURCES))
 	@mkdir -p $(@D)
-	@$(CC) -static-pie -s $(PLAIN_LDFLAGS) $^ -o $@
+	@$(CC) -static-pie -s $(PLAIN_LDFLAGS) $^ -pthread -o $@
 
 $(BUILD)/sandbox/write_filters: $(call plain_objects_of,sandbox/program/write_filters.c)
 	@mkdir -p $(@D)

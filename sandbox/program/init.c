@@ -1,11 +1,8 @@
 /* Process 1 of the sandbox. It sets the namespaces up, starts the command, passes signals on, and reaps. */
 #include "sandbox/program/launcher.h"
-#include <net/if.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -28,23 +25,19 @@ static void await_go(int supervisor) {
   while (message.kind != BT_MESSAGE_GO);
 }
 
-static void raise_loopback(void) {
-  BT_AUTO_FD int handle = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-  struct ifreq change = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
-  if (handle < 0 || ioctl(handle, SIOCSIFFLAGS, &change) != 0) give_up_on_namespaces("set up loopback");
-}
-
-/* A socket stays in the namespace where it was made, so the proxy can accept on this one from outside. */
-static void listen_for_proxy(const char *port, int supervisor) {
-  BT_AUTO_FD int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  struct sockaddr_in address = {.sin_family = AF_INET,
-                                .sin_port = htons((uint16_t)strtoul(port, NULL, 10)),
-                                .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-  if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
-      listen(listener, SOMAXCONN) != 0)
-    give_up("cannot listen on port %s for the proxy", port);
-  bt_message_tell(supervisor, BT_MESSAGE_LISTENER, 0, listener);
+static void build_namespaces(request *asked, int supervisor) {
+  network own;
+  if (!asked->launch.host_network) network_begin(&asked->launch, &own);
   await_go(supervisor);
+  mounts_build(asked, supervisor);
+  if (asked->launch.host_network) return;
+  network_enter(&own);
+  for (size_t i = asked->mount_count; i < asked->count; i++) {
+    if (asked->entries[i].tag != BT_ENTRY_PORT) continue;
+    BT_AUTO_FD int listener = network_listen(asked->entries[i].text);
+    bt_message_tell(supervisor, BT_MESSAGE_LISTENER, 0, listener);
+    await_go(supervisor);
+  }
 }
 
 void kill_descendants(void) {
@@ -170,14 +163,10 @@ void init_main(request *asked, const cgroups *groups, int supervisor) {
   /* Without a process namespace, init must stay to kill the rest; it sees the socket close instead. */
   prctl(launch->namespaces ? PR_SET_PDEATHSIG : PR_SET_CHILD_SUBREAPER, launch->namespaces ? SIGKILL : 1);
   if (!launch->shares_terminal && setsid() < 0) give_up("cannot start a session");
-  await_go(supervisor);
-
-  if (launch->namespaces) {
-    if (!launch->host_network && !launch->jail) raise_loopback();
-    mounts_build(asked, supervisor);
-    for (size_t i = asked->mount_count; i < asked->count; i++)
-      if (asked->entries[i].tag == BT_ENTRY_PORT) listen_for_proxy(asked->entries[i].text, supervisor);
-  }
+  if (launch->namespaces)
+    build_namespaces(asked, supervisor);
+  else
+    await_go(supervisor);
   int ruleset = landlock_build(asked);
   prctl(PR_SET_DUMPABLE, 0);
 

@@ -6,6 +6,7 @@
 
 #include "sandbox/launch.h"
 #include "sandbox/tree.h"
+#include <pthread.h>
 
 /* request.c */
 typedef struct {
@@ -56,6 +57,17 @@ _Noreturn void give_up_on_namespaces(const char *step);
 _Noreturn void init_main(request *asked, const cgroups *groups, int supervisor);
 /* Kills and reaps every descendant, where there is no process namespace to do it. */
 void kill_descendants(void);
+
+/* network.c: the network namespace. It is slow to make, so a thread does that while the mounts are built. */
+typedef struct {
+  pthread_t maker;
+  bool threaded;
+  int namespace, cause;
+} network;
+
+void network_begin(const bt_launch *launch, network *out);
+void network_enter(network *self);
+int network_listen(const char *port);
 
 /* mounts.c: builds the file system, and fills in asked->roots. */
 void mounts_build(request *asked, int supervisor);

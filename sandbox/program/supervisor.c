@@ -45,8 +45,7 @@ static void start_init(supervisor *self) {
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) != 0) give_up("cannot make a socket");
   unsigned long flags = SIGCHLD;
   if (launch->namespaces)
-    flags |= CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS |
-             (launch->host_network ? 0 : CLONE_NEWNET);
+    flags |= CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
   else
     prctl(PR_SET_CHILD_SUBREAPER, 1);
   self->init = (pid_t)syscall(SYS_clone, flags, 0, 0, 0, 0);
