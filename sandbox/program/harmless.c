@@ -35,7 +35,7 @@ bool git_hooks_are_harmless(int folder, const char *name) {
   BT_EACH_ENTRY(entry, &listing) {
     if (entry->d_type != DT_REG || !ends_with(entry->d_name, ".sample")) return false;
   }
-  return true;
+  return bt_listing_next(&listing, NULL) != NULL;
 }
 
 /* [section] or [section "name"], alone on its line. Gives the section. */
@@ -62,6 +62,7 @@ static bool setting_is_harmless(const char *section, const char *line) {
 bool git_config_is_harmless(int folder, const char *name) {
   char text[16384], *rest = NULL;
   if (!bt_read_small(folder, name, text, sizeof text) || strpbrk(text, "\\\r")) return false;
+  if (!strstr(text, "repositoryformatversion")) return false;
   const char *section = NULL;
   for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
     line += strspn(line, " \t");

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import tempfile
 import uuid
 
 import pytest
@@ -164,6 +165,15 @@ def test_an_ignore_file_hides_paths(place, name):
         f"cat '{p}'" for p in shown
     ]
     place.assert_guarded([f"echo > {name}"], settings)
+
+
+def test_a_working_folder_in_shared_memory_keeps_its_rules(one_place):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        os.chown(folder, one_place.user, -1)
+        one_place.bare("mkdir d; touch d/.bashrc", cwd=folder)
+        scripts = ["touch new", "mktemp", "touch d/.bashrc", "mv d e"]
+        assert one_place.working(scripts, WRITE_HERE, cwd=folder) == scripts[:2]
+        assert sorted(os.listdir(folder)) == ["d", "new"]
 
 
 def test_private_tmp_is_empty_writable_and_thrown_away(place):

@@ -140,6 +140,16 @@ def test_without_user_namespaces_only_a_mode_named_as_weaker_runs(place):
     assert nested(place, "sandbox", "--isolation", "landlock", "--", "echo", "ran").stdout == "ran\n"
 
 
+def test_where_proc_is_masked_the_outer_one_is_shown_only_if_asked_for(one_place):
+    """The outer namespace covers a file in /proc, as Docker does, and the inner one locks that in place."""
+    script = 'mount --bind /dev/null /proc/uptime && exec unshare -Urm "$@"'
+    masked = ["unshare", "-Urm", "sh", "-c", script, "-"]
+    done = one_place.execute(masked + one_place.argv("echo ran"))
+    assert (done.returncode, done.stdout) == (2, "") and "private /proc" in done.stderr
+    weaker = one_place.argv("echo ran", {"enableWeakerNestedSandbox": True})
+    assert one_place.execute(masked + weaker).stdout == "ran\n"
+
+
 def test_without_landlock_only_a_mode_named_as_weaker_runs(place):
     env = {"BACTRIAN_LANDLOCK_ABI": "0"}
     done = place.run("echo ran", env=env)

@@ -70,6 +70,11 @@ def test_old_folders_are_searched_again_if_the_command_touched_them(one_place):
     assert [path.name for path in one_place.work.rglob("*") if path.is_file()] == ["file"]
 
 
+def test_even_an_empty_one_is_not_left_behind(one_place):
+    one_place.run("mkdir -p .git/hooks .vscode; touch .git/config", WRITE_HERE)
+    assert list(one_place.tree()) == [".git"]
+
+
 def test_the_sweep_happens_even_if_the_caller_is_killed(place):
     with place.start("touch .bashrc; echo ready; sleep 60", WRITE_HERE) as process:
         process.kill()
