@@ -71,6 +71,7 @@ typedef struct {
   uint16_t number;
   bt_bounds label;   /* of a part that no outsider writes */
   bt_bounds spoiled; /* of what every part is computed from */
+  bt_bounds raised;  /* by writes, for which the interpreter may not tell its tables apart */
   bool chooses;      /* a oneof in it is chosen */
   const json_t *trusted_paths;
 } bt_source;

@@ -109,7 +109,7 @@ static bt_maybe evaluate_logic(bt_checker *checker, const bt_ast_expression *exp
   checker->control = control;
   checker->guarded = guarded;
   checker->dead = dead;
-  if (!(left.kinds & ~ends)) return left;
+  /* Both sides count even where only one can be given, as they do for what a region could write. */
   return bt_maybe_either(checker, bt_maybe_only(left, ends), bt_maybe_selected(right, left.label));
 }
 

@@ -164,7 +164,8 @@ static bt_maybe_list move(bt_checker *checker, const bt_invocation *call) {
   bt_maybe moved = bt_check_read(checker, from, at, NULL);
   at = bt_maybe_selected(at, bt_bounds_perhaps(moved.label));
   bt_check_write(checker, to, at, moved, false);
-  return one(checker, to);
+  /* The interpreter takes the result for either table when it works out what a region could write. */
+  return one(checker, bt_maybe_either(checker, to, from));
 }
 
 static bt_maybe_list pack(bt_checker *checker, const bt_invocation *call) {

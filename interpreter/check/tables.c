@@ -42,6 +42,7 @@ bt_member *bt_thing_add_member(bt_checker *checker, bt_thing *table, bt_span nam
 static bt_bounds held_in(const bt_thing *table, bt_bounds label) {
   label = bt_bounds_select(label, bt_bounds_perhaps(table->raised));
   const bt_source *source = table->part.source;
+  if (source) label = bt_bounds_select(label, bt_bounds_perhaps(source->raised));
   if (!source || !(source->spoiled.flags & BT_MAY_BE_SWAYED)) return label;
   return bt_bounds_join(label, bt_bounds_perhaps(bt_bounds_with(source->spoiled, BT_MAY_BE_UNTRUSTED)));
 }
@@ -89,6 +90,8 @@ bt_maybe bt_check_keys(bt_checker *checker, bt_maybe object) {
     if (table->members) keys = bt_maybe_either(checker, keys, bt_maybe_of(BT_MAY_STRING, BT_BOUNDS_LITERAL));
   }
   keys.label = bt_bounds_perhaps(bt_bounds_either(keys.label, bt_check_shape(checker, object)));
+  /* Nobody wrote a position in a list: it is counted. */
+  if (keys.kinds & BT_MAY_INTEGER) keys.label = bt_bounds_compute(keys.label, bt_check_control(checker));
   return keys;
 }
 
@@ -124,6 +127,7 @@ void bt_check_write(bt_checker *checker, bt_maybe object, bt_maybe key, bt_maybe
     bt_thing *table = table_at(checker, object, i);
     if (!table) continue;
     if (!table->written) checker->grew = table->written = true;
+    if (table->part.source) bt_bounds_grow(checker, &table->part.source->raised, selector);
     bt_check_store(checker, table, key, value);
   }
 }

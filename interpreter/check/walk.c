@@ -8,7 +8,27 @@ static void declare(bt_checker *checker, bt_ast_variables variables, bt_maybe_li
     bt_maybe_grow(checker, &checker->variables[variables.items[i]->id], bt_list_at(values, i));
 }
 
-static void assign(bt_checker *checker, const bt_ast_expression *target, bt_maybe value) {
+static bool is_path(const bt_ast_expression *expression) {
+  while (expression->kind == BT_AST_INDEX && expression->index.key->height == 1)
+    expression = expression->index.object;
+  return expression->height == 1;
+}
+
+/* list[#list + 1] = a.b, whose key is only a place. */
+static bool appends(const bt_ast_statement *statement) {
+  if (statement->assign.targets.count != 1 || !is_path(statement->assign.values.items[0])) return false;
+  const bt_ast_expression *target = statement->assign.targets.items[0];
+  const bt_ast_expression *list = target->index.object, *key = target->index.key;
+  if (list->kind != BT_AST_VARIABLE || key->kind != BT_AST_BINARY || key->binary.operation != BT_AST_ADD)
+    return false;
+  const bt_ast_expression *length = key->binary.left, *one = key->binary.right;
+  return one->kind == BT_AST_INTEGER && one->integer == 1 && length->kind == BT_AST_UNARY &&
+         length->unary.operation == BT_AST_LENGTH && length->unary.operand->kind == BT_AST_VARIABLE &&
+         length->unary.operand->variable == list->variable;
+}
+
+static void assign(bt_checker *checker, const bt_ast_statement *statement, uint32_t index, bt_maybe value) {
+  const bt_ast_expression *target = statement->assign.targets.items[index];
   if (target->kind == BT_AST_VARIABLE) {
     bt_maybe_grow(checker, &checker->variables[target->variable->id],
                   bt_maybe_selected(value, bt_check_control(checker)));
@@ -17,14 +37,15 @@ static void assign(bt_checker *checker, const bt_ast_expression *target, bt_mayb
   bt_maybe object = bt_check_expression(checker, target->index.object);
   if (bt_check_never(checker, object, BT_MAY_TABLE))
     bt_check_error(checker, target->at, "cannot set a field of %s", bt_kinds_name(object.kinds));
-  bt_check_write(checker, object, bt_check_expression(checker, target->index.key), value,
-                 target->index.key->kind == BT_AST_STRING);
+  bt_maybe key = bt_check_expression(checker, target->index.key);
+  if (appends(statement)) key.label = bt_bounds_select(BT_BOUNDS_LITERAL, key.label);
+  bt_check_write(checker, object, key, value, target->index.key->kind == BT_AST_STRING);
 }
 
 static void walk_assignment(bt_checker *checker, const bt_ast_statement *statement) {
   bt_maybe_list values = bt_check_expressions(checker, statement->assign.values, NULL);
   for (uint32_t i = 0; i < statement->assign.targets.count; i++)
-    assign(checker, statement->assign.targets.items[i], bt_list_at(values, i));
+    assign(checker, statement, i, bt_list_at(values, i));
 }
 
 static void walk_choice(bt_checker *checker, const bt_ast_statement *statement) {
