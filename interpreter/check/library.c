@@ -97,6 +97,8 @@ static bt_maybe_list step_through_table(bt_checker *checker, const bt_invocation
   bt_maybe table = bt_maybe_only(argument(call, 0), BT_MAY_TABLE);
   bt_maybe key = bt_maybe_selected(bt_check_keys(checker, table), bt_bounds_perhaps(argument(call, 1).label));
   bt_maybe value = bt_check_read(checker, table, key, NULL);
+  /* Nobody wrote a position in a list: it is counted. */
+  if (key.kinds & BT_MAY_INTEGER) key.label = bt_bounds_compute(key.label, bt_check_control(checker));
   bt_maybe results[] = {bt_maybe_selected(key, bt_bounds_perhaps(value.label)), value};
   return bt_list_of(checker, results, 2);
 }

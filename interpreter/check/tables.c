@@ -90,8 +90,7 @@ bt_maybe bt_check_keys(bt_checker *checker, bt_maybe object) {
     if (table->members) keys = bt_maybe_either(checker, keys, bt_maybe_of(BT_MAY_STRING, BT_BOUNDS_LITERAL));
   }
   keys.label = bt_bounds_perhaps(bt_bounds_either(keys.label, bt_check_shape(checker, object)));
-  /* Nobody wrote a position in a list: it is counted. */
-  if (keys.kinds & BT_MAY_INTEGER) keys.label = bt_bounds_compute(keys.label, bt_check_control(checker));
+
   return keys;
 }
 

@@ -94,15 +94,18 @@ static void start_iteration(bt_checker *checker, const bt_ast_statement *loop) {
         "cannot loop over %s directly: write `for _, item in ipairs(list) do`, or use pairs for a record",
         bt_kinds_name(step.kinds));
   drive_loop(checker, loop->loop.id, step.label);
-  bt_maybe arguments[] = {bt_list_at(values, 1), bt_maybe_either(checker, bt_list_at(values, 2), *first)};
+  /* The interpreter keeps the place of ipairs and pairs itself. Other functions get their last key back. */
+  const bt_thing *sole = bt_maybe_sole(step);
+  bool built_in = !step.things || (sole && sole->kind == BT_THING_LIBRARY && !sole->signature);
+  bt_maybe arguments[] = {bt_list_at(values, 1), bt_list_at(values, 2)};
+  if (!built_in) arguments[1] = bt_maybe_either(checker, arguments[1], *first);
   bt_maybe_list turn = bt_check_call(checker, at, step, (bt_maybe_list){arguments, 2, bt_maybe_nil()});
   drive_loop(checker, loop->loop.id, bt_list_at(turn, 0).label);
   for (uint32_t i = 0; i < loop->loop.variables.count; i++) {
     /* In a turn that runs, the first value is not nil, and nor is an element. */
-    bool present = i == 0 || (i == 1 && bt_maybe_sole(step) && bt_maybe_sole(step)->kind == BT_THING_LIBRARY);
-    bt_maybe value = bt_maybe_only(bt_list_at(turn, i), BT_MAY_ANYTHING & ~(present ? BT_MAY_NIL : 0));
+    bool present = i == 0 || (i == 1 && built_in);
     bt_maybe_grow(checker, &checker->variables[loop->loop.variables.items[i]->id],
-                  bt_maybe_selected(value, bt_bounds_perhaps(checker->loops[loop->loop.id])));
+                  bt_maybe_only(bt_list_at(turn, i), BT_MAY_ANYTHING & ~(present ? BT_MAY_NIL : 0)));
   }
 }
 
