@@ -32,6 +32,7 @@ static const command commands[] = {
      cli_audit, NULL},
     {"prune", "", "delete old runs", COMMON " days", cli_prune, NULL},
     {"sandbox", "-- COMMAND...", "run any command, confined", NULL, NULL, cli_sandbox},
+    {"image", "[FOLDER]", "build the guest image for microvm isolation", "json kernel", cli_image, NULL},
     {"serve", "", "serve the HTTP API, the chat endpoint and the approval page", COMMON " listen", cli_serve,
      NULL},
     {"mcp", "", "serve MCP, so that your assistant is the planner",

@@ -29,6 +29,7 @@ static const flag flags[] = {
     {"from", "FILE", "start from the servers in this .mcp.json", false},
     {"learn", NULL, "call the tools that only read, and propose `returns` types", false},
     {"sample", "TOOL=JSON", "arguments for --learn to call that tool with", true},
+    {"kernel", "DEB|DIR", "a Debian kernel package, or a folder with boot/ and lib/modules/", false},
     {"help", NULL, "show this help", false},
 };
 

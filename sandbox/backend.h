@@ -20,7 +20,6 @@ typedef struct {
   /* The runtime does the confining of system calls: it runs as root of the user namespace, with all its
    * capabilities and a writable /proc, and without seccomp or Landlock. Mounts cannot be undone by it. */
   bool privileged;
-  bool hide_proc;              /* for a runtime that serves the whole file system to its guest */
   bool own_limits;             /* it enforces the limits on processes, memory and CPU itself */
   const char *const *devices;  /* such as /dev/kvm; one that is missing is skipped */
   const char *const *readable; /* visible even inside a hidden folder */

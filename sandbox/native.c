@@ -108,7 +108,6 @@ static bt_status mark_needs(preparation *self) {
     BT_TRY(bt_view_grant(view, *path, BT_RUNTIME_READ, &end));
   for (const char *const *path = needs->writable; path && *path; path++)
     BT_TRY(bt_view_grant(view, *path, BT_RUNTIME_WRITE, &end));
-  if (needs->hide_proc) BT_TRY(bt_view_mark(view, "/proc", BT_DENY_READ, BT_ENTRY_NONE, NULL));
   const char *path;
   json_t *text;
   json_object_foreach (self->files, path, text)

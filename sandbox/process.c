@@ -266,7 +266,10 @@ void bt_process_take_blocked(bt_process *process, json_t *notes) {
   if (process->companion.take_blocked) process->companion.take_blocked(process->companion.context, notes);
 }
 
-void bt_process_discard(bt_process *process) { bt_message_tell(process->control, BT_MESSAGE_DISCARD, 0, -1); }
+void bt_process_discard(bt_process *process) {
+  bt_message_tell(process->control, BT_MESSAGE_DISCARD, 0, -1);
+  reap(process);
+}
 
 void bt_process_signal(bt_process *process, int signal) {
   bt_message_tell(process->control, BT_MESSAGE_SIGNAL, signal, -1);

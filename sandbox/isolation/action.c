@@ -12,14 +12,14 @@
 
 static const bt_key run_keys[] = {
     {"action", REQUIRED_TEXT}, {"argv", BT_IS_TEXTS},        {"command", BT_IS_TEXT},
-    {"input", BT_IS_TEXT},     {"folder", BT_IS_TEXT},       {"env", BT_IS_OBJECT},
+    {"input", BT_IS_ANYTHING}, {"folder", BT_IS_TEXT},       {"env", BT_IS_OBJECT},
     {"seconds", BT_IS_NUMBER}, {"max_output", BT_IS_NUMBER}, {0}};
 static const bt_key read_keys[] = {{"action", REQUIRED_TEXT}, {"path", REQUIRED_TEXT},
                                    {"offset", BT_IS_NUMBER},  {"length", BT_IS_NUMBER},
                                    {"encoding", BT_IS_TEXT},  {0}};
-static const bt_key write_keys[] = {{"action", REQUIRED_TEXT},  {"path", REQUIRED_TEXT},
-                                    {"content", REQUIRED_TEXT}, {"append", BT_IS_FLAG},
-                                    {"encoding", BT_IS_TEXT},   {0}};
+static const bt_key write_keys[] = {
+    {"action", REQUIRED_TEXT}, {"path", REQUIRED_TEXT},  {"content", BT_IS_ANYTHING | BT_IS_REQUIRED},
+    {"append", BT_IS_FLAG},    {"encoding", BT_IS_TEXT}, {0}};
 static const bt_key path_keys[] = {{"action", REQUIRED_TEXT}, {"path", REQUIRED_TEXT}, {0}};
 
 static const struct {
@@ -46,10 +46,12 @@ static bool in_base64(const json_t *action) { return bt_span_is(text_at(action, 
 
 /* ---- Actions ---- */
 
-static bt_status add_string(bt_buffer *message, const char *key, bt_span text) {
-  if (memchr(text.bytes, 0, text.length)) return bt_fail(BT_USAGE, "%s cannot hold a NUL", key);
-  bt_fields_add(message, text);
-  return BT_OK;
+/* Unlike the other texts, these may hold a NUL. */
+static bt_status check_bytes(const json_t *action, const char *key) {
+  const json_t *value = json_object_get(action, key);
+  return !value || json_is_null(value) || json_is_string(value)
+             ? BT_OK
+             : bt_fail(BT_USAGE, "'%s' must be a string", key);
 }
 
 /* Leaves *out as it is if the key is absent. */
@@ -70,11 +72,12 @@ static bt_status add_command(const json_t *action, bt_buffer *message) {
     return bt_fail(BT_USAGE, "give either argv or command");
   bt_fields_add_number(message, json_array_size(arguments) ? json_array_size(arguments) : 3);
   size_t index;
-  json_array_foreach (arguments, index, argument) BT_TRY(add_string(message, "argv", bt_json_span(argument)));
+  json_array_foreach (arguments, index, argument) bt_fields_add(message, bt_json_span(argument));
   if (json_array_size(arguments)) return BT_OK;
   bt_fields_add_text(message, "/bin/sh");
   bt_fields_add_text(message, "-c");
-  return add_string(message, "command", text_at(action, "command"));
+  bt_fields_add(message, text_at(action, "command"));
+  return BT_OK;
 }
 
 static bt_status add_variables(json_t *variables, bt_buffer *message) {
@@ -102,7 +105,7 @@ static bt_status add_run(const json_t *action, bt_sandbox_limits limits, bt_buff
   *milliseconds = at_most(*milliseconds, limits.milliseconds);
   BT_TRY(add_command(action, message));
   BT_TRY(add_variables(json_object_get(action, "env"), message));
-  BT_TRY(add_string(message, "folder", text_at(action, "folder")));
+  bt_fields_add(message, text_at(action, "folder"));
   bt_fields_add(message, text_at(action, "input"));
   bt_fields_add_number(message, *milliseconds);
   bt_fields_add_number(message, at_most(at_most(output, BT_ACTION_MAX_BYTES), limits.output));
@@ -137,12 +140,14 @@ static bt_status add_write(const json_t *action, bt_buffer *message) {
 static bt_status add_fields(bt_action which, const json_t *action, bt_sandbox_limits limits,
                             bt_buffer *message, uint64_t *milliseconds) {
   BT_TRY(bt_json_check_keys(action, actions[which].keys, BT_USAGE));
+  BT_TRY(check_bytes(action, "input"));
+  BT_TRY(check_bytes(action, "content"));
   bt_span encoding = text_at(action, "encoding");
   if (encoding.length && !in_base64(action) && !bt_span_is(encoding, "utf-8"))
     return bt_fail(BT_USAGE, "encoding must be \"utf-8\" or \"base64\"");
   bt_fields_add_number(message, which);
   if (which == BT_ACTION_RUN) return add_run(action, limits, message, milliseconds);
-  BT_TRY(add_string(message, "path", text_at(action, "path")));
+  bt_fields_add(message, text_at(action, "path"));
   if (which == BT_ACTION_READ) return add_read(action, limits, message);
   return which == BT_ACTION_WRITE ? add_write(action, message) : BT_OK;
 }

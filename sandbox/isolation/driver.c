@@ -121,7 +121,7 @@ bt_status bt_driver_spawn(const bt_sandbox *sandbox, const bt_command *command, 
   outer.limits = plan->outer_limits;
   const char *runtime = json_string_value(json_array_get(plan->arguments, 0));
   bt_runtime_needs needs = {.privileged = plan->configuration != NULL,
-                            .hide_proc = !plan->configuration,
+
                             .devices = (const char *const[]){plan->needs_kvm ? "/dev/kvm" : NULL, NULL},
                             .readable =
                                 (const char *const[]){runtime, plan->root ? plan->root : plan->image, NULL},

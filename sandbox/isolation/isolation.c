@@ -47,6 +47,21 @@ static bt_status refuse(const kind *chosen, const char *section, const char *key
                    key);
 }
 
+static bt_status find_wasm_runtime(const bt_sandbox *sandbox, char **out) {
+  return bt_runtime_find(sandbox, (const char *const[]){"wasmtime", "wasmer", NULL}, WASM_REMEDY, out);
+}
+
+static bt_status warn_of_wasmer(bt_sandbox *sandbox) {
+  BT_AUTO_FREE char *runtime = NULL;
+  if (!bt_sandbox_can_write(sandbox) || !bt_succeeded(find_wasm_runtime(sandbox, &runtime)) ||
+      !strstr(strrchr(runtime, '/'), "wasmer"))
+    return BT_OK;
+  return bt_json_append(
+      sandbox->warnings,
+      json_string("wasmer does not keep a new file or folder that a module makes at the top of "
+                  "the working folder by a relative path; use an absolute one"));
+}
+
 bt_status bt_isolation_check_settings(bt_sandbox *sandbox) {
   BT_TRY(bt_at_key(bt_isolation_check_name(bt_sandbox_isolation(sandbox)), "isolation"));
   const kind *chosen = kind_of(sandbox);
@@ -60,7 +75,7 @@ bt_status bt_isolation_check_settings(bt_sandbox *sandbox) {
     return refuse(chosen, "network", "allowedDomains", "a WASI module has no sockets");
   if (!chosen->limits_processes && sandbox->limits.processes)
     return refuse(chosen, "limits", "processes", "its kernel does not count them");
-  return BT_OK;
+  return chosen->plan ? BT_OK : warn_of_wasmer(sandbox);
 }
 
 /* Runs the guest program in the native sandbox, with `start` ahead of the command's own arguments. */
@@ -85,7 +100,7 @@ static bt_status spawn_guest(const bt_sandbox *sandbox, const bt_command *comman
 static bt_status spawn_wasm(const bt_sandbox *sandbox, const bt_command *command, const char *part,
                             bt_process **out) {
   BT_AUTO_FREE char *runtime = NULL;
-  BT_TRY(bt_runtime_find(sandbox, (const char *const[]){"wasmer", "wasmtime", NULL}, WASM_REMEDY, &runtime));
+  BT_TRY(find_wasm_runtime(sandbox, &runtime));
   bt_sandbox outer = *sandbox;
   uint64_t threads = WASM_THREADS + WASM_THREADS_FOR_EACH_CORE * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
   outer.limits.memory = bt_limit_plus(outer.limits.memory, WASM_MEMORY);

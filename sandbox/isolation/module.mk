@@ -1,16 +1,17 @@
 # The guest program is static: it also runs in other root file systems, and as a microVM's first process.
-GUEST_SOURCES := $(filter-out %/stat_flags.c,$(wildcard sandbox/isolation/program/*.c)) \
+GUEST_SOURCES := $(wildcard sandbox/isolation/program/*.c) \
   sandbox/isolation/fields.c sandbox/isolation/link.c base/buffer.c base/status.c
 
 $(BUILD)/bactrian-guest: $(call plain_objects_of,$(GUEST_SOURCES))
 	@$(CC) -static-pie -s $(PLAIN_LDFLAGS) $^ -o $@
 
-# It names no C library, so that it loads beside any.
-$(BUILD)/bactrian-stat-flags.so: sandbox/isolation/program/stat_flags.c
+# These name no C library, so that they load beside any.
+$(BUILD)/preload/%.so: sandbox/isolation/program/preload/%.c
 	@mkdir -p $(@D)
 	@$(CC) -O2 -fPIC -shared -nostdlib -s $< -o $@
 
-$(call plain_objects_of,sandbox/isolation/program/relay.c): $(BUILD)/bactrian-stat-flags.so
+$(call plain_objects_of,sandbox/isolation/program/relay.c): $(BUILD)/preload/stat_flags.so
+$(call plain_objects_of,sandbox/isolation/program/wasm.c): $(BUILD)/preload/read_only_open.so
 $(call plain_objects_of,sandbox/isolation/program/confine.c): $(BUILD)/sandbox/usual.bpf $(BUILD)/sandbox/unix_sockets.bpf
 $(call objects_of,sandbox/isolation/driver.c): $(BUILD)/bactrian-guest
 $(call objects_of,sandbox/isolation/image.c): sandbox/isolation/unpack-kernel.sh

@@ -9,8 +9,8 @@
 
 #define PCRE_SYMBOLS(X)                                                                                      \
   X(pcre2_compile_8)                                                                                         \
-  X(pcre2_code_free_8) X(pcre2_match_8) X(pcre2_match_data_create_8) X(pcre2_match_data_free_8)              \
-      X(pcre2_get_ovector_pointer_8)
+  X(pcre2_code_free_8)                                                                                       \
+  X(pcre2_match_8) X(pcre2_match_data_create_8) X(pcre2_match_data_free_8) X(pcre2_get_ovector_pointer_8)
 BT_DYNLIB(pcre, "libpcre2-8.so.0", PCRE_SYMBOLS)
 
 #define PREFIX "stand-in-"

@@ -8,7 +8,7 @@
 #include <sys/signalfd.h>
 #include <termios.h>
 
-BT_EMBED(stat_flags_library, BT_BUILD_DIR "/bactrian-stat-flags.so")
+BT_EMBED(stat_flags_library, BT_BUILD_DIR "/preload/stat_flags.so")
 
 #define MAX_START ((size_t)16 << 20)
 
@@ -55,7 +55,7 @@ static void lay_files(bt_fields *message) {
   }
 }
 
-/* gVisor before 2023 refuses a flag that `ls -l` and `stat` pass. stat_flags.c takes it away. */
+/* gVisor before 2023 refuses a flag that `ls -l` and `stat` pass. preload/stat_flags.c takes it away. */
 static void mend_stat_flags(void) {
   struct stat root;
   if (fstatat(AT_FDCWD, "/", &root, AT_NO_AUTOMOUNT) == 0 || errno != EINVAL) return;
@@ -156,6 +156,12 @@ static void watch_children(void) {
   if (watched[0].fd < 0) give_up("cannot watch for signals");
 }
 
+/* gVisor's terminals never report their end, so one is read only while it has something. */
+static bool has_output(void) {
+  bool silent = terminal >= 0 && poll(&(struct pollfd){terminal, POLLIN, 0}, 1, 0) == 0;
+  return (!silent && bt_link_find(&host, STDOUT_FILENO)) || bt_link_find(&host, STDERR_FILENO);
+}
+
 void relay_main(int input, int output) {
   errno = 0;
   if (getpid() != 1) give_up("the runtime did not give the container a process namespace");
@@ -171,8 +177,7 @@ void relay_main(int input, int output) {
     ended = watched[0].revents && reap(&status);
   }
   kill(-1, SIGKILL);
-  while (!host.broken && (bt_link_find(&host, STDOUT_FILENO) || bt_link_find(&host, STDERR_FILENO)))
-    bt_link_turn(&host, NULL, 0);
+  while (!host.broken && has_output()) bt_link_turn(&host, NULL, 0);
   if (facts.setup.mode == BT_GUEST_MICROVM) sync();
   bt_link_send(&host, BT_FRAME_EXIT, (uint32_t)status, bt_span_of(""));
   while (!host.broken) bt_link_turn(&host, NULL, 0);

@@ -84,10 +84,17 @@ void runtime_await_detach(const runtime *started, bool limits_processes) {
   }
 }
 
-/* Sends one QMP command, and reads to the end of its answer. */
+/* Sends one QMP command, with the snapshot's descriptor, which only getfd takes. Gives the answer. */
 static const char *ask(const runtime *started, const char *command) {
   static char line[4096];
-  if (!write_whole(started->monitor, bt_span_of(command))) runtime_failed(started);
+  _Alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof(int))] = {0};
+  struct iovec text = {(char *)command, strlen(command)};
+  struct msghdr message = {
+      .msg_iov = &text, .msg_iovlen = 1, .msg_control = space, .msg_controllen = sizeof space};
+  *CMSG_FIRSTHDR(&message) =
+      (struct cmsghdr){.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  memcpy(CMSG_DATA(CMSG_FIRSTHDR(&message)), &(int){BT_GUEST_SNAPSHOT_FD}, sizeof(int));
+  if (sendmsg(started->monitor, &message, 0) < 0) runtime_failed(started);
   do {
     size_t length = 0;
     for (char byte = 0; byte != '\n'; line[length] = 0) {
@@ -102,10 +109,10 @@ static const char *ask(const runtime *started, const char *command) {
 }
 
 void runtime_save_snapshot(const runtime *started) {
-  _Static_assert(BT_GUEST_SNAPSHOT_FD == 4, "the migration's address names it");
   ask(started, "{\"execute\": \"qmp_capabilities\"}");
   ask(started, "{\"execute\": \"migrate-set-parameters\", \"arguments\": {\"max-bandwidth\": 100000000000}}");
-  ask(started, "{\"execute\": \"migrate\", \"arguments\": {\"uri\": \"exec:cat >&4\"}}");
+  ask(started, "{\"execute\": \"getfd\", \"arguments\": {\"fdname\": \"snapshot\"}}");
+  ask(started, "{\"execute\": \"migrate\", \"arguments\": {\"uri\": \"fd:snapshot\"}}");
   while (!strstr(ask(started, "{\"execute\": \"query-migrate\"}"), "\"completed\"")) usleep(20000);
   int status;
   if (!write_whole(started->monitor, bt_span_of("{\"execute\": \"quit\"}")) ||

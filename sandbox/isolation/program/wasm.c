@@ -1,7 +1,12 @@
 /* Turns into a WASI runtime that runs one module, and shows it the native sandbox's view. */
 #include "sandbox/isolation/program/parts.h"
 
+#include "base/embed.h"
 #include <dirent.h>
+#include <limits.h>
+#include <sys/mman.h>
+
+BT_EMBED(read_only_open_library, BT_BUILD_DIR "/preload/read_only_open.so")
 
 typedef struct {
   char **items;
@@ -24,28 +29,46 @@ static void share(command_line *line, const char *outside, const char *inside) {
   add(line, line->is_wasmer ? "--volume=%s:%s" : "--dir=%s::%s", outside, inside);
 }
 
+static bool is_folder(const char *path) {
+  struct stat facts;
+  return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode) && access(path, R_OK | X_OK) == 0;
+}
+
+/* Whether /`name` is the working folder's own entry. The top-level folder that holds it comes first. */
+static bool is_local(const char *here, const char *name) {
+  size_t length = strcspn(here + 1, "/");
+  return length && !(strlen(name) == length && strncmp(here + 1, name, length) == 0) &&
+         access(name, F_OK) == 0;
+}
+
+/* Shows each folder in `parent` as /NAME: the working folder's, or else the top-level ones. */
+static void share_folders(command_line *line, const char *here, const char *parent, bool local) {
+  DIR *folder = opendir(parent);
+  for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+    const char *name = entry->d_name;
+    char inside[sizeof entry->d_name + 1], outside[PATH_MAX + sizeof inside];
+    snprintf(inside, sizeof inside, "/%s", name);
+    snprintf(outside, sizeof outside, "%s%s", local ? here : "", inside);
+    bool is_system = !strcmp(outside, "/proc") || !strcmp(outside, "/sys") || !strcmp(outside, "/dev");
+    if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !strchr(name, ':') && !is_system &&
+        is_local(here, name) == local && is_folder(outside))
+      share(line, outside, inside);
+  }
+  if (folder) closedir(folder);
+}
+
 /* WASI has no current folder: a relative path starts at /. So the working folder is the module's /, and the
- * other top-level folders are laid over it, except where it has an entry of that name and does not lie
- * inside. */
+ * other top-level folders are laid over it. wasmer takes only the files of what is shown as /, and only if it
+ * is last. */
 static void share_view(command_line *line) {
   BT_AUTO_FREE char *here = getcwd(NULL, 0);
-  DIR *root = opendir("/");
-  if (!here || !root) give_up("cannot list the folders");
+  if (!here) give_up("cannot find the working folder");
   errno = 0;
   if (strchr(here, ':')) give_up("under wasm isolation, the working folder's path cannot hold a colon");
+  share_folders(line, here, "/", false);
+  if (!is_local(here, "dev")) share(line, "/dev", "/dev");
+  if (line->is_wasmer) share_folders(line, here, here, true);
   if (strcmp(here, "/") != 0) share(line, here, "/");
-  for (const struct dirent *entry; (entry = readdir(root));) {
-    char path[sizeof entry->d_name + 2];
-    size_t length = (size_t)snprintf(path, sizeof path, "/%s/", entry->d_name);
-    bool holds_here = strncmp(here, path, length - 1) == 0 && (here[length - 1] == '/' || !here[length - 1]);
-    if (entry->d_name[0] == '.' || strchr(path, ':') || strstr("/proc/ /sys/ /dev/", path) ||
-        access(path, R_OK | X_OK))
-      continue;
-    path[length - 1] = 0;
-    if (holds_here || strcmp(here, "/") == 0 || access(entry->d_name, F_OK) != 0) share(line, path, path);
-  }
-  closedir(root);
-  share(line, BT_SANDBOX_TMPDIR, BT_SANDBOX_TMPDIR);
 }
 
 /* A runtime would also run its own precompiled form, which is machine code. */
@@ -63,6 +86,15 @@ static char *find_module(const char *name) {
   _exit(code);
 }
 
+static char *preload_for_wasmer(void) {
+  int library = memfd_create("read-only-open", 0);
+  char *variable;
+  if (library < 0 || !write_whole(library, read_only_open_library()) ||
+      asprintf(&variable, "LD_PRELOAD=/proc/self/fd/%d", library) < 0)
+    give_up("cannot prepare wasmer");
+  return variable;
+}
+
 void wasm_main(char *wasm_runtime, char **command) {
   command_line line = {.is_wasmer = strstr(strrchr(wasm_runtime, '/'), "wasmer")};
   add(&line, "%s", wasm_runtime);
@@ -78,6 +110,7 @@ void wasm_main(char *wasm_runtime, char **command) {
   add(&line, "%s", find_module(command[0]));
   if (line.is_wasmer) add(&line, "--");
   while (*++command) add(&line, "%s", *command);
-  execve(wasm_runtime, line.items, (char *[]){NULL}); /* the variables are the module's, not the runtime's */
+  /* Our variables are the module's, and not for the runtime. */
+  execve(wasm_runtime, line.items, (char *[]){line.is_wasmer ? preload_for_wasmer() : NULL, NULL});
   give_up("cannot run %s", wasm_runtime);
 }
