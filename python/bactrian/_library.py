@@ -2,7 +2,6 @@
 
 import ctypes
 import json
-import os
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_void_p
 from pathlib import Path
@@ -52,7 +51,7 @@ def _load() -> ctypes.CDLL:
     here = Path(__file__).resolve().parent
     path = here / "libbactrian.so"
     if not path.exists():
-        path = Path(os.environ.get("BACTRIAN_LIBRARY", here.parents[1] / "build/libbactrian.so"))
+        path = here.parents[1] / "build/libbactrian.so"
     try:
         library = ctypes.CDLL(str(path))
     except OSError as error:

@@ -1,6 +1,6 @@
 /* The functions that a configuration has beyond Lua's own. */
 #include "base/text.h"
-#include "runtime/config/lua_json.h"
+#include "runtime/config/lua_support.h"
 #include <lauxlib.h>
 #include <stdio.h>
 

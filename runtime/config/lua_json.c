@@ -1,4 +1,4 @@
-#include "runtime/config/lua_json.h"
+#include "runtime/config/lua_support.h"
 #include <lauxlib.h>
 #include <math.h>
 

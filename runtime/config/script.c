@@ -1,7 +1,7 @@
 #include "runtime/config/script.h"
 #include "base/heap.h"
 #include "base/text.h"
-#include "runtime/config/lua_json.h"
+#include "runtime/config/lua_support.h"
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdio.h>
@@ -43,16 +43,20 @@ static void *allocate(void *context, void *block, size_t old_size, size_t new_si
   return NULL;
 }
 
-/* Once the budget is spent every instruction raises, so pcall cannot carry on past it. */
 static void count_steps(lua_State *lua, lua_Debug *unused) {
   (void)unused;
+  if (!bt_lua_spend(lua, STEPS_BETWEEN_CHECKS)) luaL_error(lua, "it ran past its limit");
+}
+
+/* Once the budget is spent every instruction raises, so pcall cannot carry on past it. */
+bool bt_lua_spend(lua_State *lua, uint64_t steps) {
   bt_script *script = script_of(lua);
-  script->overran |=
-      script->left.steps < STEPS_BETWEEN_CHECKS || !bt_succeeded(bt_deadline_check(script->left.deadline));
-  script->left.steps -= script->overran ? 0 : STEPS_BETWEEN_CHECKS;
-  if (!script->overran) return;
-  lua_sethook(lua, count_steps, LUA_MASKCOUNT, 1);
-  luaL_error(lua, "it ran past its limit");
+  script->overran |= script->left.steps < steps || !bt_succeeded(bt_deadline_check(script->left.deadline));
+  if (script->overran)
+    lua_sethook(lua, count_steps, LUA_MASKCOUNT, 1);
+  else
+    script->left.steps -= steps;
+  return !script->overran;
 }
 
 /* ---- Declarations ---- */
@@ -129,6 +133,7 @@ static void open_globals(lua_State *lua) {
     lua_setglobal(lua, removed[i]);
   }
   bt_lua_open_helpers(lua);
+  bt_lua_bound_patterns(lua);
   lua_newtable(lua);
   lua_setfield(lua, LUA_REGISTRYINDEX, EARLIER_KEY);
   lua_pushglobaltable(lua);

@@ -1,6 +1,6 @@
-/* Between real Lua's values and JSON. */
-#ifndef BT_RUNTIME_CONFIG_LUA_JSON_H
-#define BT_RUNTIME_CONFIG_LUA_JSON_H
+/* What the files that face real Lua share. */
+#ifndef BT_RUNTIME_CONFIG_LUA_SUPPORT_H
+#define BT_RUNTIME_CONFIG_LUA_SUPPORT_H
 
 #include "base/json.h"
 #include <lua.h>
@@ -15,6 +15,10 @@ BT_MUST_CHECK bt_status bt_lua_to_json(lua_State *lua, const char *prefix, json_
 
 /* Adds the helpers that a configuration may call: env, same, only, json and the type constructors. */
 void bt_lua_open_helpers(lua_State *lua);
+/* Makes string.find and its like pay for their work. */
+void bt_lua_bound_patterns(lua_State *lua);
+/* Takes steps from the running function's budget. False once that, or its time, is spent. */
+bool bt_lua_spend(lua_State *lua, uint64_t steps);
 /* Raises `status` as a Lua error, and frees it. */
 int bt_lua_raise(lua_State *lua, bt_status status);
 #endif

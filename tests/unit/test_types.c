@@ -1,0 +1,104 @@
+/* Types and JSON: what is accepted, in what form, and what is refused. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/text.h"
+#include "base/type.h"
+#include <cmocka.h>
+
+/* Reads JSON written with ' for ". */
+static json_t *json_of(const char *text) {
+  BT_AUTO_FREE char *quoted = strdup(text);
+  for (char *at = quoted; (at = strchr(at, '\''));) *at = '"';
+  json_t *value;
+  assert_true(bt_succeeded(bt_json_parse(bt_span_of(quoted), &value)));
+  return value;
+}
+
+static void values_conform_or_are_refused(void **state) {
+  (void)state;
+  static const struct {
+    const char *type, *value, *conformed; /* NULL: refused */
+  } cases[] = {
+      {"'integer'", "2.0", "2"},
+      {"'integer'", "2.5", NULL},
+      {"'integer'", "'2'", NULL},
+      {"'number'", "2", "2"},
+      {"'string'", "null", NULL},
+      {"'string?'", "null", "null"},
+      {"['string']", "{}", "[]"},
+      {"{'a': 'any?'}", "[]", "{}"},
+      {"{'a': 'string?'}", "{'a': null, 'b': 1}", "{}"},
+      {"{'a': 'string'}", "{}", NULL},
+      {"{'$map': 'integer'}", "{'k': 1.0}", "{'k': 1}"},
+      {"{'$oneof': [1, 'a']}", "1.0", "1"},
+      {"{'$oneof': [1, 'a']}", "'A'", NULL},
+      {"'email'", "'a@example.com'", "'a@example.com'"},
+      {"'email'", "'a@example.com, b@example.com'", NULL},
+      {"'email'", "'a@example.com\\nBcc'", NULL},
+      {"'email'", "'a@example.com\\u0000x'", NULL},
+      {"'email'", "'a\\u202e@example.com'", NULL},
+      {"'url'", "'https://example.com/a?b'", "'https://example.com/a?b'"},
+      {"'url'", "'example.com'", NULL},
+      {"'date'", "'2024-02-29'", "'2024-02-29'"},
+      {"'date'", "'2023-02-29'", NULL},
+      {"'date'", "'2024-02-29x'", NULL},
+      {"'datetime'", "'2024-01-01T10:00:00.5+01:00'", "'2024-01-01T10:00:00.5+01:00'"},
+      {"'datetime'", "'2024-01-01T24:00'", NULL},
+      {"{'$schema': {'type': 'number', 'exclusiveMinimum': 0}}", "0", NULL},
+      {"{'$schema': {'type': 'number', 'maximum': 1}}", "1", "1"},
+      {"{'$schema': {'type': 'string', 'maxLength': 1}}", "'é'", "'é'"},
+      {"{'$schema': {'type': 'array', 'minItems': 1}}", "[]", NULL},
+      {"{'$schema': {'type': ['string', 'integer']}}", "3", "3"},
+      {"{'$schema': {'anyOf': [{'type': 'string'}, {'type': 'null'}]}}", "3", NULL},
+      {"{'$schema': {'properties': {'next': {'$ref': '#'}}}}", "{'next': {'next': 1}}",
+       "{'next': {'next': 1}}"},
+  };
+  for (size_t i = 0; i < BT_COUNT(cases); i++) {
+    json_auto_t *notation = json_of(cases[i].type), *value = json_of(cases[i].value), *got = NULL;
+    json_auto_t *wanted = cases[i].conformed ? json_of(cases[i].conformed) : NULL;
+    BT_AUTO(bt_type_free_at) bt_type *type = NULL;
+    assert_true(bt_succeeded(bt_type_parse(notation, &type)));
+    bool accepted = bt_succeeded(bt_type_conform(type, value, BT_EXTRAS_DROPPED, &got));
+    if (wanted ? !json_equal(got, wanted) : accepted) fail_msg("%s as %s", cases[i].value, cases[i].type);
+  }
+}
+
+static void numbers_keep_their_digits(void **state) {
+  (void)state;
+  json_auto_t *numbers =
+      json_of("[0.1, 1.0, -0.0, 1e21, 9223372036854775807, 9223372036854775808, 1e999, 1e-999]");
+  BT_AUTO_FREE char *text = NULL;
+  assert_true(bt_succeeded(bt_json_text(numbers, 0, &text)));
+  assert_string_equal(
+      text, "[0.1,1.0,-0.0,1e+21,9223372036854775807,\"9223372036854775808\",\"1e999\",\"1e-999\"]");
+}
+
+static void json_nests_to_its_limit_and_no_further(void **state) {
+  (void)state;
+  for (int depth = BT_JSON_MAX_DEPTH; depth <= BT_JSON_MAX_DEPTH + 1; depth++) {
+    BT_AUTO_BUFFER bt_buffer text = {0};
+    json_auto_t *value = NULL;
+    for (int i = 0; i < 2 * depth; i++) bt_buffer_char(&text, i < depth ? '[' : ']');
+    assert_int_equal(bt_succeeded(bt_json_parse(bt_buffer_span(&text), &value)), depth == BT_JSON_MAX_DEPTH);
+  }
+}
+
+static void unseen_characters_are_made_visible(void **state) {
+  (void)state;
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  bt_escape(&text, bt_span_of("é\x1b\r\n\xc2\x9b\xe2\x80\x8b\xf3\xa0\x81\x81\xff"), false);
+  assert_string_equal(text.bytes, "é\\u{1B}\\r\\n\\u{9B}\\u{200B}\\u{E0041}\\xFF");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(values_conform_or_are_refused),
+      cmocka_unit_test(numbers_keep_their_digits),
+      cmocka_unit_test(json_nests_to_its_limit_and_no_further),
+      cmocka_unit_test(unseen_characters_are_made_visible),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
