@@ -31,9 +31,10 @@ typedef enum {
   BT_USE_MAKES,    /* may give new tables, which hold only such values and each other */
   BT_USE_PASSES,   /* may give any of its arguments: assert, select */
   BT_USE_PACKS,    /* gives new tables that may hold its arguments */
-  BT_USE_UNPACKS,  /* gives elements of its first argument */
+  BT_USE_UNPACKS,  /* gives values from its first argument */
   BT_USE_INSERTS,  /* table.insert */
   BT_USE_REMOVES,  /* table.remove */
+  BT_USE_SETS,     /* rawset: stores its third argument in its first, at any key, and gives the first */
   BT_USE_MOVES,    /* table.move */
   BT_USE_SORTS,    /* table.sort: calls its second argument with elements of its first */
   BT_USE_REPLACES, /* string.gsub: calls its third argument with strings and numbers */
@@ -105,13 +106,15 @@ struct bt_call {
   bt_state *state;       /* the iterator being called, or what the native put here; otherwise NULL */
   bt_value answer;       /* on resuming: the callback's first result, or the time */
 
+  const bt_native *native; /* NULL for an iterator */
+
   /* The rest is the interpreter's. */
-  const struct bt_instruction *instruction, *resume_at;
-  const bt_native *native;
-  bt_native_function resume;
-  size_t arguments_at, caller_base;
-  bt_label selector, caller_control;
-  int wanted;
+  bt_native_function resume; /* set while it waits */
+  struct bt_instruction *instruction, *return_to;
+  bt_value *function, *caller_base;
+  bt_label selector, caller_control, changed_by;
+  uint16_t wanted, callback_count;
+  bool nested; /* called by another native, whose instruction it shares */
   bool requesting, protected;
 };
 
@@ -122,7 +125,7 @@ static inline bt_value bt_argument(const bt_call *call, size_t index) {
   return index < call->count ? call->arguments[index] : bt_nil(BT_LITERAL);
 }
 static inline void bt_push(bt_call *call, bt_value value) { bt_value_copy(call->top++, &value); }
-/* Makes room for `count` more results. It may move `arguments` and `top`. */
+/* Makes room for `count` more results. */
 BT_MUST_CHECK bt_status bt_call_reserve(bt_call *call, size_t count);
 BT_MUST_CHECK bt_status bt_push_string(bt_call *call, bt_span text, bt_label label);
 
@@ -170,6 +173,8 @@ int64_t bt_table_length(bt_vm *vm, bt_value table, bt_label *shape);
 BT_MUST_CHECK bt_status bt_table_will_change(bt_call *call, bt_value table, bt_label by, bool reshapes);
 /* table[index] = value, after bt_table_will_change. Whether `value` is nil must be covered by its `by`. */
 BT_MUST_CHECK bt_status bt_table_change(bt_call *call, bt_value table, int64_t index, bt_value value);
+/* table[key] = value, as an assignment does it. It needs no bt_table_will_change. */
+BT_MUST_CHECK bt_status bt_table_set(bt_call *call, bt_value table, bt_value key, bt_value value);
 /* table[#table + 1] = value, for the call's last argument. It needs no bt_table_will_change. */
 BT_MUST_CHECK bt_status bt_table_append(bt_call *call, bt_value table, bt_value value);
 

@@ -142,7 +142,7 @@ static const bt_native natives[] = {
     {"error", basic_error, BT_USE_READS, BT_GIVES_ANY},
     {"print", basic_print, BT_USE_READS, BT_GIVES_ANY},
     {"rawequal", basic_rawequal, BT_USE_READS, BT_GIVES_VALUE},
-    {"rawget", basic_rawget, BT_USE_NEXT, BT_GIVES_ONE},
+    {"rawget", basic_rawget, BT_USE_UNPACKS, BT_GIVES_ONE},
     {"rawlen", basic_rawlen, BT_USE_READS, BT_GIVES_VALUE},
     {"select", basic_select, BT_USE_PASSES, BT_GIVES_ANY},
     {"tonumber", basic_tonumber, BT_USE_READS, BT_GIVES_ONE},

@@ -74,7 +74,7 @@ static inline BT_MUST_CHECK bt_status bt_allow_integer(bt_call *call, size_t ind
 }
 
 /* A position in a string, with a negative one counted from the end. It may still be out of range. */
-static inline int64_t bt_position(int64_t position, size_t length) {
+static inline int64_t bt_text_position(int64_t position, size_t length) {
   if (position >= 0) return position;
   return position < -(int64_t)length ? 0 : (int64_t)length + position + 1;
 }

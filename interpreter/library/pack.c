@@ -146,7 +146,7 @@ static bt_status string_unpack(bt_call *call) {
   BT_TRY(start_format(call, &format));
   BT_TRY(bt_want_text(call, 1, &data));
   BT_TRY(bt_allow_integer(call, 2, &position));
-  position = bt_position(position, data.length);
+  position = bt_text_position(position, data.length);
   size_t from = position > 0 ? (size_t)position - 1 : 0;
   if (from > data.length) return bt_bad_argument(call, 2, "initial position out of string");
   bt_label label = bt_deciding_count(call, bt_computed_from_arguments(call));

@@ -68,7 +68,7 @@ static inline bt_status read_search(bt_call *call, bt_span *subject, bt_span *pa
   BT_TRY(bt_want_text(call, 0, subject));
   BT_TRY(bt_want_text(call, 1, pattern));
   BT_TRY(bt_allow_integer(call, 2, &position));
-  position = bt_position(position, subject->length);
+  position = bt_text_position(position, subject->length);
   *from = position > 0 ? (size_t)position - 1 : 0;
   return BT_OK;
 }

@@ -3,8 +3,8 @@
 
 /* The bytes from position `first` to `last`, as far as they exist. */
 static bt_span slice(bt_span text, int64_t first, int64_t last) {
-  first = bt_position(first, text.length);
-  last = bt_position(last, text.length);
+  first = bt_text_position(first, text.length);
+  last = bt_text_position(last, text.length);
   if (first < 1) first = 1;
   if (last > (int64_t)text.length) last = (int64_t)text.length;
   return first > last ? (bt_span){text.bytes, 0}

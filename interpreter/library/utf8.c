@@ -49,7 +49,7 @@ static bt_status utf8_char(bt_call *call) {
 
 static bt_status allow_position(bt_call *call, size_t index, bt_span text, int64_t *position) {
   BT_TRY(bt_allow_integer(call, index, position));
-  *position = bt_position(*position, text.length);
+  *position = bt_text_position(*position, text.length);
   return BT_OK;
 }
 

@@ -1,0 +1,326 @@
+/* Expressions, calls and conditions. */
+#include "interpreter/compile/compiler.h"
+
+/* A field of a library or a server that the plan never replaces. */
+static bool built_in_field(const bt_compiler *compiler, const bt_ast_expression *index, bt_value *out) {
+  const bt_aliases *aliases = compiler->aliases;
+  const bt_expression_facts *global = &aliases->expressions[index->index.object->id];
+  bt_value key = bt_constant_key(aliases, index->index.key);
+  if (index->index.object->kind != BT_AST_GLOBAL || global->constant.type != BT_TABLE ||
+      key.type != BT_STRING)
+    return false;
+  const bt_thing *table = global->values.things[0];
+  const bt_thing_field *field = bt_thing_field_named(table, key.as.string);
+  if (!field || field->written || table->other_written) return false;
+  *out = *bt_table_find(aliases->vm, global->constant.as.table, key);
+  return true;
+}
+
+static bool constant_of(const bt_compiler *compiler, const bt_ast_expression *expression, bt_value *out) {
+  const bt_ast_expression *operand = expression->unary.operand;
+  switch (expression->kind) {
+  case BT_AST_NIL: *out = bt_nil(BT_LITERAL); return true;
+  case BT_AST_TRUE:
+  case BT_AST_FALSE: *out = bt_boolean(expression->kind == BT_AST_TRUE, BT_LITERAL); return true;
+  case BT_AST_INTEGER: *out = bt_integer(expression->integer, BT_LITERAL); return true;
+  case BT_AST_FLOAT: *out = bt_float(expression->number, BT_LITERAL); return true;
+  case BT_AST_STRING:
+  case BT_AST_GLOBAL: *out = compiler->aliases->expressions[expression->id].constant; return true;
+  case BT_AST_INDEX: return built_in_field(compiler, expression, out);
+  case BT_AST_UNARY:
+    if (expression->unary.operation != BT_AST_NEGATE) return false;
+    if (operand->kind == BT_AST_INTEGER)
+      *out = bt_integer((int64_t)(0 - (uint64_t)operand->integer), BT_LITERAL);
+    if (operand->kind == BT_AST_FLOAT) *out = bt_float(-operand->number, BT_LITERAL);
+    return operand->kind == BT_AST_INTEGER || operand->kind == BT_AST_FLOAT;
+  default: return false;
+  }
+}
+
+static bool is_numeral(const bt_ast_expression *expression) {
+  return expression->kind == BT_AST_INTEGER || expression->kind == BT_AST_FLOAT;
+}
+
+uint32_t bt_compile_pushed(bt_compiler *compiler, const bt_ast_expression *expression) {
+  bt_compile_into(compiler, expression, compiler->top);
+  return bt_reserve(compiler, 1);
+}
+
+uint32_t bt_compile_operand(bt_compiler *compiler, const bt_ast_expression *expression) {
+  if (expression->kind == BT_AST_VARIABLE && bt_is_in_register(compiler, expression->variable))
+    return compiler->locals[expression->variable->id].place;
+  return bt_compile_pushed(compiler, expression);
+}
+
+bool bt_is_read_late(const bt_compiler *compiler, const bt_ast_expression *expression) {
+  return expression->kind == BT_AST_VARIABLE && expression->variable->owner == compiler->function;
+}
+
+static void compile_pair(bt_compiler *compiler, const bt_ast_expression *first,
+                         const bt_ast_expression *second, uint16_t *first_out, uint16_t *second_out) {
+  bool late = bt_is_read_late(compiler, first);
+  if (!late) *first_out = bt_offset(bt_compile_operand(compiler, first));
+  *second_out = bt_offset(bt_compile_operand(compiler, second));
+  if (late) *first_out = bt_offset(bt_compile_operand(compiler, first));
+}
+
+static void compile_index(bt_compiler *compiler, const bt_ast_expression *index, uint32_t to) {
+  bt_instruction get = {BT_OP_GET_INDEX, .a = bt_offset(to),
+                        .constant = bt_constant_key(compiler->aliases, index->index.key)};
+  if (get.constant.type == BT_NIL) {
+    compile_pair(compiler, index->index.object, index->index.key, &get.b, &get.c);
+  } else {
+    get.operation = get.constant.type == BT_STRING ? BT_OP_GET_FIELD : BT_OP_GET_ITEM;
+    get.b = bt_offset(bt_compile_operand(compiler, index->index.object));
+  }
+  bt_emit(compiler, index, get);
+}
+
+static void compile_arithmetic(bt_compiler *compiler, const bt_ast_expression *expression, uint32_t to) {
+  static const uint8_t operations[] = {[BT_AST_ADD] = BT_OP_ADD,
+                                       [BT_AST_SUBTRACT] = BT_OP_SUBTRACT,
+                                       [BT_AST_MULTIPLY] = BT_OP_MULTIPLY,
+                                       [BT_AST_MODULO] = BT_OP_MODULO,
+                                       [BT_AST_POWER] = BT_OP_POWER,
+                                       [BT_AST_DIVIDE] = BT_OP_DIVIDE,
+                                       [BT_AST_FLOOR_DIVIDE] = BT_OP_FLOOR_DIVIDE,
+                                       [BT_AST_BIT_AND] = BT_OP_BIT_AND,
+                                       [BT_AST_BIT_OR] = BT_OP_BIT_OR,
+                                       [BT_AST_BIT_XOR] = BT_OP_BIT_XOR,
+                                       [BT_AST_SHIFT_LEFT] = BT_OP_SHIFT_LEFT,
+                                       [BT_AST_SHIFT_RIGHT] = BT_OP_SHIFT_RIGHT};
+  const bt_ast_expression *left = expression->binary.left, *right = expression->binary.right;
+  bt_instruction instruction = {operations[expression->binary.operation], .a = bt_offset(to)};
+  bt_value *constant = &instruction.constant;
+  if ((instruction.operation == BT_OP_ADD || instruction.operation == BT_OP_MULTIPLY) && is_numeral(left)) {
+    left = right;
+    right = expression->binary.left;
+  }
+  if (constant_of(compiler, right, constant) && bt_is_number(*constant)) {
+    bool masks = instruction.operation == BT_OP_MODULO && constant->type == BT_INTEGER &&
+                 constant->as.integer > 0 && (constant->as.integer & (constant->as.integer - 1)) == 0;
+    instruction.operation = masks ? BT_OP_MODULO_MASK : instruction.operation + 1;
+    instruction.b = bt_offset(bt_compile_operand(compiler, left));
+  } else {
+    compile_pair(compiler, left, right, &instruction.b, &instruction.c);
+  }
+  bt_emit(compiler, expression, instruction);
+}
+
+static void compile_concat(bt_compiler *compiler, const bt_ast_expression *whole, uint32_t to) {
+  uint32_t first = compiler->top;
+  const bt_ast_expression *rest = whole;
+  for (; rest->kind == BT_AST_BINARY && rest->binary.operation == BT_AST_CONCAT; rest = rest->binary.right)
+    bt_compile_pushed(compiler, rest->binary.left);
+  bt_compile_pushed(compiler, rest);
+  bt_emit(
+      compiler, whole,
+      (bt_instruction){BT_OP_CONCAT, .a = bt_offset(to), .b = bt_offset(first), .c = compiler->top - first});
+}
+
+static bool is_comparison(const bt_ast_expression *expression) {
+  return expression->kind == BT_AST_BINARY && expression->binary.operation >= BT_AST_EQUAL;
+}
+
+/* Compiles both operands, the lesser first, and gives 0 for equality, 1 for < and 2 for <=. */
+static int compile_compared(bt_compiler *compiler, const bt_ast_expression *comparison, uint16_t *lesser,
+                            uint16_t *greater) {
+  bt_ast_operator operation = comparison->binary.operation;
+  bool mirrored = operation == BT_AST_GREATER || operation == BT_AST_GREATER_EQUAL;
+  compile_pair(compiler, comparison->binary.left, comparison->binary.right, mirrored ? greater : lesser,
+               mirrored ? lesser : greater);
+  if (operation == BT_AST_EQUAL || operation == BT_AST_NOT_EQUAL) return 0;
+  return operation == BT_AST_LESS || operation == BT_AST_GREATER ? 1 : 2;
+}
+
+static void compile_comparison(bt_compiler *compiler, const bt_ast_expression *comparison, uint32_t to) {
+  bt_instruction instruction = {.a = bt_offset(to),
+                                .flags = comparison->binary.operation != BT_AST_NOT_EQUAL};
+  instruction.operation =
+      BT_OP_IS_EQUAL + compile_compared(compiler, comparison, &instruction.b, &instruction.c);
+  bt_emit(compiler, comparison, instruction);
+}
+
+static void compile_test(bt_compiler *compiler, const bt_ast_expression *condition, bt_instruction *test) {
+  static const uint8_t with_registers[] = {BT_OP_TEST_EQUAL, BT_OP_TEST_LESS, BT_OP_TEST_LESS_EQUAL};
+  static const uint8_t with_constant[] = {
+      [BT_AST_EQUAL] = BT_OP_TEST_EQUAL_K,     [BT_AST_NOT_EQUAL] = BT_OP_TEST_EQUAL_K,
+      [BT_AST_LESS] = BT_OP_TEST_LESS_K,       [BT_AST_LESS_EQUAL] = BT_OP_TEST_LESS_EQUAL_K,
+      [BT_AST_GREATER] = BT_OP_TEST_GREATER_K, [BT_AST_GREATER_EQUAL] = BT_OP_TEST_GREATER_EQUAL_K};
+  if (!is_comparison(condition)) {
+    test->operation = BT_OP_TEST;
+    test->a = bt_offset(bt_compile_operand(compiler, condition));
+    return;
+  }
+  if (condition->binary.operation == BT_AST_NOT_EQUAL) test->flags ^= BT_FLAG_SENSE;
+  if (constant_of(compiler, condition->binary.right, &test->constant)) {
+    test->operation = with_constant[condition->binary.operation];
+    test->a = bt_offset(bt_compile_operand(compiler, condition->binary.left));
+  } else {
+    test->operation = with_registers[compile_compared(compiler, condition, &test->a, &test->b)];
+  }
+}
+
+void bt_compile_condition(bt_compiler *compiler, const bt_ast_expression *condition, bool sense,
+                          bt_test *test, bt_jumps *jumps) {
+  if (condition->kind == BT_AST_UNARY && condition->unary.operation == BT_AST_NOT)
+    return bt_compile_condition(compiler, condition->unary.operand, !sense, test, jumps);
+  if (condition->kind == BT_AST_AND || condition->kind == BT_AST_OR) {
+    bool deciding = condition->kind == BT_AST_OR;
+    bt_jumps past = {0};
+    bt_compile_condition(compiler, condition->binary.left, deciding, test, deciding == sense ? jumps : &past);
+    bt_compile_condition(compiler, condition->binary.right, sense, test, jumps);
+    return bt_jumps_land(compiler, &past);
+  }
+  uint32_t top = compiler->top;
+  bt_instruction instruction = {
+      .flags = test->flags | sense, .c = bt_offset(test->save), .region = test->region};
+  compile_test(compiler, condition, &instruction);
+  bt_emit(compiler, condition, instruction);
+  bt_jumps_add(compiler, jumps);
+  test->save = 0;
+  compiler->top = top;
+}
+
+/* Whether working it out neither computes nor calls, so that the control label makes no difference to it. */
+static bool only_selects(const bt_ast_expression *expression) {
+  switch (expression->kind) {
+  case BT_AST_INDEX: return only_selects(expression->index.object) && only_selects(expression->index.key);
+  case BT_AST_AND:
+  case BT_AST_OR: return only_selects(expression->binary.left) && only_selects(expression->binary.right);
+  case BT_AST_TABLE: return expression->table.count == 0;
+  default: return expression->kind <= BT_AST_GLOBAL;
+  }
+}
+
+/* The result is left in the next free register. */
+static void compile_logical(bt_compiler *compiler, const bt_ast_expression *logical) {
+  uint8_t deciding = logical->kind == BT_AST_OR;
+  uint16_t result = bt_offset(bt_compile_pushed(compiler, logical->binary.left)), save = 0;
+  bt_instruction test = {BT_OP_SKIP, .flags = deciding, .a = result};
+  if (!only_selects(logical->binary.right)) {
+    test.operation = BT_OP_TEST;
+    test.c = save = bt_offset(bt_reserve(compiler, 1));
+    test.region = bt_region_of_expression(compiler, logical);
+  }
+  bt_jumps past = {0};
+  bt_emit(compiler, logical, test);
+  bt_jumps_add(compiler, &past);
+  uint16_t right = bt_offset(bt_compile_operand(compiler, logical->binary.right));
+  bt_emit(compiler, logical, (bt_instruction){BT_OP_SELECT, .a = result, .b = right});
+  bt_jumps_land(compiler, &past);
+  if (save)
+    bt_emit(compiler, logical, (bt_instruction){BT_OP_LEAVE, .c = save, .jump = sizeof(bt_instruction)});
+}
+
+static void compile_callee(bt_compiler *compiler, const bt_ast_expression *call) {
+  uint32_t function = compiler->top;
+  bt_value name = compiler->aliases->expressions[call->id].constant;
+  if (call->kind == BT_AST_CALL) {
+    bt_compile_pushed(compiler, call->call.callee);
+  } else if (bt_is_name(name)) {
+    uint16_t object = bt_offset(bt_compile_operand(compiler, call->call.callee));
+    bt_emit(compiler, call,
+            (bt_instruction){BT_OP_METHOD, .a = bt_offset(function), .b = object, .constant = name});
+    compiler->top = function;
+    bt_reserve(compiler, 2);
+  } else {
+    uint16_t key = bt_offset(bt_reserve(compiler, 1)),
+             object = bt_offset(bt_compile_pushed(compiler, call->call.callee));
+    bt_emit(compiler, call, (bt_instruction){BT_OP_CONSTANT, .a = key, .constant = name});
+    bt_emit(compiler, call, (bt_instruction){BT_OP_GET_INDEX, .a = key, .b = object, .c = key});
+  }
+}
+
+void bt_compile_call(bt_compiler *compiler, const bt_ast_expression *call, bt_operation operation,
+                     uint32_t wanted) {
+  uint32_t function = compiler->top;
+  bt_instruction instruction = {operation, .a = bt_offset(function), .c = (uint16_t)wanted};
+  if (call->kind == BT_AST_VARARGS) {
+    instruction.operation = BT_OP_VARARGS;
+  } else {
+    bt_ast_expressions arguments = call->call.arguments;
+    compile_callee(compiler, call);
+    bool open = bt_compile_values(compiler, arguments, BT_OPEN) == BT_OPEN;
+    instruction.b = open ? BT_OPEN : (uint16_t)(compiler->top - function - 1);
+    if (!open && arguments.count &&
+        !bt_values_of(compiler->aliases, arguments.items[arguments.count - 1])->nil)
+      instruction.flags |= BT_FLAG_PRESENT;
+    if (compiler->in_region) instruction.flags |= BT_FLAG_SELECTS;
+    instruction.site = compiler->aliases->expressions[call->id].call->site;
+    instruction.region = bt_region_of_call(compiler, call);
+  }
+  bt_emit(compiler, call, instruction);
+  compiler->top = function;
+}
+
+uint32_t bt_compile_values(bt_compiler *compiler, bt_ast_expressions list, uint32_t wanted) {
+  uint32_t first = compiler->top, count = list.count;
+  bool open = count && bt_is_open(compiler->aliases, list.items[count - 1]);
+  for (uint32_t i = 0; i < count - open; i++) bt_compile_pushed(compiler, list.items[i]);
+  count -= open;
+  uint32_t missing = wanted == BT_OPEN ? BT_OPEN : wanted > count ? wanted - count : 0;
+  if (open) bt_compile_call(compiler, list.items[count], BT_OP_CALL, missing);
+  if (wanted == BT_OPEN) return open ? BT_OPEN : count;
+  for (; !open && count < wanted; count++)
+    bt_emit(compiler, NULL, (bt_instruction){BT_OP_CONSTANT, .a = bt_offset(first + count)});
+  compiler->top = first;
+  bt_reserve(compiler, wanted);
+  return wanted;
+}
+
+static void compile_unary(bt_compiler *compiler, const bt_ast_expression *expression, uint32_t to) {
+  uint16_t operand = bt_offset(bt_compile_operand(compiler, expression->unary.operand));
+  uint8_t operation = BT_OP_NEGATE + (expression->unary.operation - BT_AST_NEGATE);
+  bt_emit(compiler, expression, (bt_instruction){operation, .a = bt_offset(to), .b = operand});
+}
+
+/* `a or K` and `a and K` need no jump. */
+static bool compile_with_default(bt_compiler *compiler, const bt_ast_expression *logical, uint32_t to) {
+  bt_instruction select = {BT_OP_SELECT_K, .flags = logical->kind == BT_AST_OR, .a = bt_offset(to)};
+  if (!constant_of(compiler, logical->binary.right, &select.constant)) return false;
+  select.b = bt_offset(bt_compile_operand(compiler, logical->binary.left));
+  bt_emit(compiler, logical, select);
+  return true;
+}
+
+/* Gives the register that has the result, which is `to` or the next free one. */
+static uint32_t compile_operation(bt_compiler *compiler, const bt_ast_expression *expression, uint32_t to) {
+  uint32_t top = compiler->top;
+  switch (expression->kind) {
+  case BT_AST_VARIABLE: bt_compile_load(compiler, expression->variable, to); return to;
+  case BT_AST_INDEX: compile_index(compiler, expression, to); return to;
+  case BT_AST_FUNCTION: bt_compile_closure(compiler, expression->function, top); return top;
+  case BT_AST_TABLE: return bt_compile_table(compiler, expression, to);
+  case BT_AST_UNARY: compile_unary(compiler, expression, to); return to;
+  case BT_AST_BINARY:
+    if (is_comparison(expression))
+      compile_comparison(compiler, expression, to);
+    else
+      (expression->binary.operation == BT_AST_CONCAT ? compile_concat : compile_arithmetic)(compiler,
+                                                                                            expression, to);
+    return to;
+  case BT_AST_AND:
+  case BT_AST_OR:
+    if (compile_with_default(compiler, expression, to)) return to;
+    compile_logical(compiler, expression);
+    return top;
+  default:
+    bt_compile_call(compiler, expression->kind == BT_AST_FIRST ? expression->inner : expression, BT_OP_CALL,
+                    1);
+    return top;
+  }
+}
+
+void bt_compile_into(bt_compiler *compiler, const bt_ast_expression *expression, uint32_t to) {
+  uint32_t top = compiler->top, result = to;
+  bt_value constant;
+  if (bt_analysis_failed(compiler->aliases)) return;
+  if (constant_of(compiler, expression, &constant))
+    bt_emit(compiler, expression, (bt_instruction){BT_OP_CONSTANT, .a = bt_offset(to), .constant = constant});
+  else
+    result = compile_operation(compiler, expression, to);
+  if (result != to)
+    bt_emit(compiler, expression, (bt_instruction){BT_OP_MOVE, .a = bt_offset(to), .b = bt_offset(result)});
+  compiler->top = top;
+}

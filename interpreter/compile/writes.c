@@ -1,0 +1,496 @@
+#include "interpreter/compile/writes.h"
+
+#define MOST_PATHS 200   /* in one function's summary; later writes go by their sites */
+#define MOST_INITIALS 16 /* variables and fields followed back to what they were made from */
+
+/* What is known of which object an expression gives. */
+typedef struct {
+  enum { UNKNOWN, FRESH, FOUND } kind;
+  const bt_ast_expression *maker; /* of a fresh one: its constructor or function, or NULL */
+  bt_path path;
+} reference;
+
+/* A call whose writes are wanted. */
+typedef struct {
+  const bt_call_facts *facts;
+  const bt_arguments *arguments;
+  const reference *callee;
+  bool evaluated; /* its arguments are found in the call itself */
+} call_site;
+
+static const reference unknown = {.kind = UNKNOWN};
+
+static bool same_key(bt_value a, bt_value b) {
+  return a.type == b.type && (a.type == BT_NIL || a.as.integer == b.as.integer);
+}
+
+bool bt_changes_alike(const bt_change *a, const bt_change *b) {
+  return a->kind == b->kind && a->removes == b->removes && same_key(a->key, b->key);
+}
+
+static bool same_path(const bt_path *a, const bt_path *b) {
+  if (a->root != b->root || a->place != b->place || a->step_count != b->step_count) return false;
+  for (uint32_t i = 0; i < a->step_count; i++)
+    if (a->steps[i].capture != b->steps[i].capture || a->steps[i].tables != b->steps[i].tables ||
+        !same_key(a->steps[i].key, b->steps[i].key))
+      return false;
+  return true;
+}
+
+static bool is_static(const bt_stretch *stretch, const bt_ast_variable *variable) {
+  return stretch->aliases->variables[variable->id].lives == BT_LIVES_IN_STATIC;
+}
+
+static void add(bt_stretch *stretch, bt_write write, const reference *to) {
+  bt_write_list *list = stretch->list;
+  if (to->kind == FRESH || (write.things && !write.things->count) ||
+      !bt_analysis_work(stretch->aliases, list->count))
+    return;
+  write.has_path = to->kind == FOUND && (!stretch->whole || list->count < MOST_PATHS || !to->path.step_count);
+  write.path = to->path;
+  for (const bt_write *known = list->items; known < list->items + list->count; known++)
+    if (known->things == write.things && known->variable == write.variable &&
+        bt_changes_alike(&known->change, &write.change) &&
+        (!known->has_path || (write.has_path && same_path(&known->path, &write.path))))
+      return;
+  stretch->aliases->changed |= stretch->whole;
+  if (list->count < stretch->capacity)
+    list->items[list->count++] = write;
+  else
+    BT_APPEND(stretch->aliases, list->items, list->count, write);
+}
+
+void bt_writes_add(bt_stretch *stretch, bt_write write) { add(stretch, write, &unknown); }
+
+/* ---- Which object ---- */
+
+static void resolve(const bt_stretch *stretch, const bt_ast_expression *expression, int depth,
+                    reference *out);
+
+static bool is_inside(const bt_stretch *stretch, const bt_ast_variable *variable) {
+  if (variable->owner != stretch->function) return false;
+  if (stretch->aliases->variables[variable->id].parameter) return stretch->whole;
+  return stretch->whole || variable->at.line > stretch->start.line ||
+         (variable->at.line == stretch->start.line && variable->at.column >= stretch->start.column);
+}
+
+/* What the variable holds, or with `itself` its cell. */
+static void resolve_variable(const bt_stretch *stretch, const bt_ast_variable *variable, bool itself,
+                             int depth, reference *out) {
+  const bt_variable_facts *facts = &stretch->aliases->variables[variable->id];
+  if (!is_inside(stretch, variable) || (facts->parameter && !variable->assigned))
+    *out = (reference){.kind = FOUND, .path.root = variable};
+  else if (itself)
+    *out = (reference){.kind = FRESH};
+  else if (variable->assigned || !facts->initial)
+    *out = unknown;
+  else
+    resolve(stretch, facts->initial, depth + 1, out);
+}
+
+/* Whether the reference is to a local function whose captured `variable` the current function can name. */
+static bool sees_same_variable(const bt_stretch *stretch, const reference *closure,
+                               const bt_ast_variable *variable) {
+  const bt_ast_variable *holder = closure->path.root;
+  const bt_ast_expression *maker = closure->maker;
+  if (closure->kind == FOUND)
+    maker = holder && !holder->assigned && !closure->path.step_count
+                ? stretch->aliases->variables[holder->id].initial
+                : NULL;
+  if (!maker || maker->kind != BT_AST_FUNCTION) return false;
+  bool captured = false, visible = variable->owner == stretch->function;
+  for (uint32_t i = 0; i < maker->function->upvalues.count; i++)
+    captured |= maker->function->upvalues.items[i] == variable;
+  for (uint32_t i = 0; i < stretch->function->upvalues.count; i++)
+    visible |= stretch->function->upvalues.items[i] == variable;
+  return captured && visible;
+}
+
+/* The value that a constructor gave a field, if nothing in the plan replaces it. */
+static const bt_ast_expression *lasting_field(const bt_aliases *aliases, const bt_ast_expression *maker,
+                                              bt_value key) {
+  if (!maker || maker->kind != BT_AST_TABLE || key.type != BT_STRING) return NULL;
+  const bt_thing *table = aliases->expressions[maker->id].table;
+  const bt_thing_field *field = bt_thing_field_named(table, key.as.string);
+  if (!field || field->written || table->other_written) return NULL;
+  for (uint32_t i = maker->table.count; i-- > 0;)
+    if (maker->table.fields[i].key && same_key(bt_constant_key(aliases, maker->table.fields[i].key), key))
+      return maker->table.fields[i].value;
+  return NULL;
+}
+
+static void extend(const bt_stretch *stretch, reference *from, bt_step step, bool itself, int depth) {
+  const bt_ast_expression *lasting = lasting_field(stretch->aliases, from->maker, step.key);
+  if (step.capture && sees_same_variable(stretch, from, step.capture))
+    resolve_variable(stretch, step.capture, itself, depth, from);
+  else if (lasting)
+    resolve(stretch, lasting, depth + 1, from);
+  else if (from->kind == FOUND && from->path.step_count < BT_MAX_PATH &&
+           (step.capture || step.key.type != BT_NIL))
+    from->path.steps[from->path.step_count++] = step;
+  else
+    *from = unknown;
+}
+
+static bool gives_fresh(const bt_stretch *stretch, const bt_set *callees) {
+  for (uint32_t i = 0; i < callees->count && bt_analysis_work(stretch->aliases, 1); i++) {
+    const bt_thing *callee = callees->things[i];
+    if (callee->function && stretch->summaries[callee->function->id].gives_old) return false;
+    bt_native_use use = callee->native ? callee->native->use : BT_USE_READS;
+    if (use != BT_USE_READS && use != BT_USE_MAKES && use != BT_USE_PACKS && use != BT_USE_ITERATES &&
+        use != BT_USE_TOOL && use != BT_USE_ASKS)
+      return false;
+  }
+  return true;
+}
+
+static void resolve(const bt_stretch *stretch, const bt_ast_expression *expression, int depth,
+                    reference *out) {
+  const bt_aliases *aliases = stretch->aliases;
+  *out = unknown;
+  if (depth > MOST_INITIALS || !bt_analysis_work(stretch->aliases, 16)) return;
+  if (!bt_values_of(aliases, expression)->count) {
+    out->kind = FRESH;
+    return;
+  }
+  switch (expression->kind) {
+  case BT_AST_VARIABLE: return resolve_variable(stretch, expression->variable, false, depth, out);
+  case BT_AST_FIRST: return resolve(stretch, expression->inner, depth + 1, out);
+  case BT_AST_TABLE:
+  case BT_AST_FUNCTION: *out = (reference){.kind = FRESH, .maker = expression}; return;
+  case BT_AST_CALL:
+  case BT_AST_METHOD:
+    out->kind = gives_fresh(stretch, bt_call_callee(aliases, expression)) ? FRESH : UNKNOWN;
+    return;
+  case BT_AST_INDEX:
+    resolve(stretch, expression->index.object, depth + 1, out);
+    return extend(stretch, out,
+                  (bt_step){.key = bt_constant_key(aliases, expression->index.key),
+                            .tables = bt_values_of(aliases, expression->index.object)},
+                  false, depth);
+  case BT_AST_AND:
+  case BT_AST_OR:
+    resolve(stretch, expression->binary.left, depth + 1, out);
+    if (out->kind == FRESH || expression->kind == BT_AST_AND)
+      resolve(stretch, expression->binary.right, depth + 1, out);
+    *out = (reference){.kind = out->kind == FRESH ? FRESH : UNKNOWN};
+    return;
+  default: return;
+  }
+}
+
+/* ---- Calls ---- */
+
+static void resolve_argument(const bt_stretch *stretch, const call_site *call, uint32_t index,
+                             reference *out) {
+  const bt_arguments *arguments = call->arguments;
+  *out = unknown;
+  if (arguments->each || arguments->second) return;
+  if (call->evaluated)
+    *out = (reference){.kind = FOUND, .path.place = index + 1};
+  else if (arguments->self && index-- == 0)
+    resolve(stretch, arguments->self, 0, out);
+  else if (index < arguments->list.count)
+    resolve(stretch, arguments->list.items[index], 0, out);
+}
+
+/* A write from the summary of `function`, as its caller sees it. */
+static void add_callee_write(bt_stretch *stretch, const call_site *call, const bt_ast_function *function,
+                             bt_write write) {
+  reference to = unknown;
+  const bt_path *path = &write.path;
+  bool itself = write.variable != NULL;
+  uint32_t parameter = 0;
+  while (parameter < function->parameters.count && function->parameters.items[parameter] != path->root)
+    parameter++;
+  if (!write.has_path) {
+    /* It goes by its sites. */
+  } else if (parameter < function->parameters.count) {
+    resolve_argument(stretch, call, parameter, &to);
+    if (!path->step_count) write.things = bt_argument_values(stretch->aliases, call->arguments, parameter);
+  } else if (is_static(stretch, path->root)) {
+    resolve_variable(stretch, path->root, itself && !path->step_count, 0, &to);
+  } else {
+    to = *call->callee;
+    extend(stretch, &to, (bt_step){.capture = path->root}, itself && !path->step_count, 0);
+  }
+  for (uint32_t i = 0; write.has_path && i < path->step_count; i++)
+    extend(stretch, &to, path->steps[i], itself && i + 1 == path->step_count, 0);
+  add(stretch, write, &to);
+}
+
+static void add_argument_write(bt_stretch *stretch, const call_site *call, uint32_t index, int kind) {
+  reference to;
+  resolve_argument(stretch, call, index, &to);
+  add(stretch,
+      (bt_write){.change.kind = kind, .things = bt_argument_values(stretch->aliases, call->arguments, index)},
+      &to);
+}
+
+static bool has_just_two(const bt_aliases *aliases, const bt_arguments *arguments) {
+  bt_ast_expressions list = arguments->list;
+  return !arguments->each && !arguments->second && list.count + (arguments->self != NULL) == 2 &&
+         !bt_is_open(aliases, list.items[list.count - 1]);
+}
+
+static void add_calls(bt_stretch *stretch, const call_site *call, const bt_set *callees);
+
+/* What a native calls back is called with unknown arguments; what that in turn calls back is among the same.
+ */
+static __attribute__((noinline)) void add_callbacks(bt_stretch *stretch, const call_site *call,
+                                                    uint32_t index) {
+  if (call->arguments->each) return;
+  reference callee;
+  resolve_argument(stretch, call, index, &callee);
+  for (uint32_t i = 0; i < call->facts->callbacks.count; i++)
+    if (call->facts->callbacks.things[i]->native) callee = unknown;
+  bt_arguments each = {.each = &call->facts->callback_arguments};
+  add_calls(stretch, &(call_site){call->facts, &each, &callee, false}, &call->facts->callbacks);
+}
+
+static void add_native_writes(bt_stretch *stretch, const call_site *call, const bt_native *native) {
+  switch (native->use) {
+  case BT_USE_INSERTS:
+    return add_argument_write(
+        stretch, call, 0, has_just_two(stretch->aliases, call->arguments) ? BT_CHANGE_APPEND : BT_CHANGE_ANY);
+  case BT_USE_MOVES:
+    add_argument_write(stretch, call, 4, BT_CHANGE_ANY);
+    if (!bt_argument_values(stretch->aliases, call->arguments, 4)->nil) return;
+    __attribute__((fallthrough));
+  case BT_USE_SETS:
+  case BT_USE_REMOVES: return add_argument_write(stretch, call, 0, BT_CHANGE_ANY);
+  case BT_USE_SORTS:
+    add_argument_write(stretch, call, 0, BT_CHANGE_ORDER);
+    return add_callbacks(stretch, call, 1);
+  case BT_USE_REPLACES: return add_callbacks(stretch, call, 2);
+  case BT_USE_RANDOM: return add(stretch, (bt_write){.change.kind = BT_CHANGE_VARIABLE}, &unknown);
+  default: return;
+  }
+}
+
+static void add_calls(bt_stretch *stretch, const call_site *call, const bt_set *callees) {
+  for (uint32_t i = 0; i < callees->count && bt_analysis_work(stretch->aliases, 4); i++) {
+    const bt_thing *callee = callees->things[i];
+    if (callee->native) add_native_writes(stretch, call, callee->native);
+    if (callee->kind == BT_THING_ITERATOR)
+      add(stretch, (bt_write){.change.kind = BT_CHANGE_VARIABLE, .things = callees}, call->callee);
+    if (!callee->function || !BT_RULE_HOLDS(CALLEE_WRITES)) continue;
+    const bt_write_list *writes = &stretch->summaries[callee->function->id].writes;
+    for (uint32_t w = 0, count = writes->count; w < count && bt_analysis_work(stretch->aliases, 32); w++)
+      add_callee_write(stretch, call, callee->function, writes->items[w]);
+  }
+}
+
+static __attribute__((noinline)) void add_call(bt_stretch *stretch, const bt_ast_expression *call,
+                                               bool evaluated) {
+  const bt_aliases *aliases = stretch->aliases;
+  const bt_expression_facts *facts = &aliases->expressions[call->id];
+  reference callee = {.kind = FOUND};
+  if (!evaluated) resolve(stretch, call->call.callee, 0, &callee);
+  if (!evaluated && call->kind == BT_AST_METHOD)
+    extend(stretch, &callee,
+           (bt_step){.key = bt_is_name(facts->constant) ? facts->constant : bt_nil(BT_LITERAL),
+                     .tables = bt_values_of(aliases, call->call.callee)},
+           false, 0);
+  bt_arguments arguments = bt_call_arguments(call);
+  add_calls(stretch, &(call_site){facts->call, &arguments, &callee, evaluated},
+            bt_call_callee(aliases, call));
+}
+
+void bt_writes_of_call(bt_stretch *stretch, const bt_ast_expression *call) { add_call(stretch, call, true); }
+
+static bool is_own_iterator(const bt_aliases *aliases, const bt_ast_expression *header) {
+  if (header->kind != BT_AST_CALL && header->kind != BT_AST_METHOD) return false;
+  const bt_set *makers = bt_call_callee(aliases, header);
+  for (uint32_t i = 0; i < makers->count; i++)
+    if (!makers->things[i]->native) return false;
+  return true;
+}
+
+/* An iterator that the loop's own header has a native make is out of anything else's reach. Any other was
+ * made before the turns began. */
+__attribute__((noinline)) void bt_writes_of_iterator(bt_stretch *stretch, const bt_ast_statement *loop,
+                                                     bool in_loop) {
+  const bt_call_facts *facts = &stretch->aliases->loops[loop->loop.id];
+  bt_ast_expressions values = loop->loop.values;
+  reference callee = unknown;
+  if (values.count == 1 && (in_loop || is_own_iterator(stretch->aliases, values.items[0])))
+    resolve(stretch, values.items[0], 0, &callee);
+  if (callee.kind == FRESH && !stretch->whole && !is_own_iterator(stretch->aliases, values.items[0]))
+    callee = unknown;
+  bt_arguments arguments = {.list = values, .skip = 1, .second = &facts->key};
+  add_calls(stretch, &(call_site){facts, &arguments, &callee, false},
+            bt_values_of(stretch->aliases, values.items[0]));
+}
+
+/* ---- Expressions and statements ---- */
+
+static void add_expressions(bt_stretch *stretch, bt_ast_expressions list) {
+  for (uint32_t i = 0; i < list.count; i++) bt_writes_of_expression(stretch, list.items[i]);
+}
+
+void bt_writes_of_expression(bt_stretch *stretch, const bt_ast_expression *expression) {
+  if (!expression || !bt_analysis_work(stretch->aliases, 4)) return;
+  switch (expression->kind) {
+  case BT_AST_INDEX:
+    bt_writes_of_expression(stretch, expression->index.object);
+    return bt_writes_of_expression(stretch, expression->index.key);
+  case BT_AST_CALL:
+  case BT_AST_METHOD:
+    bt_writes_of_expression(stretch, expression->call.callee);
+    add_expressions(stretch, expression->call.arguments);
+    return add_call(stretch, expression, false);
+  case BT_AST_TABLE:
+    for (uint32_t i = 0; i < expression->table.count; i++) {
+      bt_writes_of_expression(stretch, expression->table.fields[i].key);
+      bt_writes_of_expression(stretch, expression->table.fields[i].value);
+    }
+    return;
+  case BT_AST_UNARY: return bt_writes_of_expression(stretch, expression->unary.operand);
+  case BT_AST_FIRST: return bt_writes_of_expression(stretch, expression->inner);
+  case BT_AST_BINARY:
+  case BT_AST_AND:
+  case BT_AST_OR:
+    bt_writes_of_expression(stretch, expression->binary.left);
+    return bt_writes_of_expression(stretch, expression->binary.right);
+  default: return;
+  }
+}
+
+static bool same_place(const bt_aliases *aliases, const bt_ast_expression *a, const bt_ast_expression *b) {
+  if (a->kind != b->kind) return false;
+  if (a->kind == BT_AST_VARIABLE) return a->variable == b->variable;
+  if (a->kind != BT_AST_INDEX || !same_place(aliases, a->index.object, b->index.object)) return false;
+  bt_value key = bt_constant_key(aliases, a->index.key);
+  return key.type == BT_NIL ? same_place(aliases, a->index.key, b->index.key)
+                            : same_key(key, bt_constant_key(aliases, b->index.key));
+}
+
+/* list[#list + 1] = value, where working out the value cannot change the list. */
+static bool appends(const bt_stretch *stretch, const bt_ast_statement *statement) {
+  const bt_ast_expression *target = statement->assign.targets.items[0], *key = target->index.key;
+  if (statement->assign.targets.count != 1 || key->kind != BT_AST_BINARY ||
+      key->binary.operation != BT_AST_ADD)
+    return false;
+  const bt_ast_expression *length = key->binary.left, *one = key->binary.right;
+  if (one->kind != BT_AST_INTEGER || one->integer != 1 || length->kind != BT_AST_UNARY ||
+      length->unary.operation != BT_AST_LENGTH ||
+      !same_place(stretch->aliases, target->index.object, length->unary.operand))
+    return false;
+  bt_write_list writes = {0};
+  bt_stretch values = {stretch->aliases, stretch->summaries, stretch->function, statement->at,
+                       .list = &writes};
+  add_expressions(&values, statement->assign.values);
+  for (uint32_t i = 0; i < writes.count; i++)
+    if (writes.items[i].things && bt_sets_meet(stretch->aliases, writes.items[i].things,
+                                               bt_values_of(stretch->aliases, target->index.object)))
+      return false;
+  return true;
+}
+
+bt_change bt_change_of_assignment(const bt_stretch *stretch, const bt_ast_statement *statement,
+                                  uint32_t index) {
+  bt_value key = bt_constant_key(stretch->aliases, statement->assign.targets.items[index]->index.key);
+  if (key.type == BT_NIL)
+    return (bt_change){.kind = index == 0 && appends(stretch, statement) ? BT_CHANGE_APPEND : BT_CHANGE_ANY};
+  bt_arguments values = {.list = statement->assign.values};
+  return (bt_change){BT_CHANGE_FIELD, bt_argument_values(stretch->aliases, &values, index)->nil, key};
+}
+
+static __attribute__((noinline)) void add_assignment(bt_stretch *stretch, const bt_ast_statement *statement) {
+  add_expressions(stretch, statement->assign.targets);
+  add_expressions(stretch, statement->assign.values);
+  for (uint32_t i = 0; i < statement->assign.targets.count; i++) {
+    const bt_ast_expression *target = statement->assign.targets.items[i];
+    bt_write write = {.change.kind = BT_CHANGE_VARIABLE};
+    reference to;
+    if (target->kind == BT_AST_VARIABLE) {
+      write.variable = target->variable;
+      resolve_variable(stretch, target->variable, true, 0, &to);
+    } else {
+      write.change = bt_change_of_assignment(stretch, statement, i);
+      write.things = bt_values_of(stretch->aliases, target->index.object);
+      resolve(stretch, target->index.object, 0, &to);
+    }
+    add(stretch, write, &to);
+  }
+}
+
+static __attribute__((noinline)) void note_result(bt_stretch *stretch, const bt_ast_expression *result) {
+  bt_summary *summary = &stretch->summaries[stretch->function->id];
+  reference given;
+  resolve(stretch, result, 0, &given);
+  if (given.kind != FRESH && !summary->gives_old) stretch->aliases->changed = summary->gives_old = true;
+}
+
+void bt_writes_of_turns(bt_stretch *stretch, const bt_ast_statement *loop) {
+  if (loop->kind == BT_AST_FOR_IN) bt_writes_of_iterator(stretch, loop, true);
+  bt_writes_of_expression(stretch, loop->loop.condition);
+  bt_writes_of_block(stretch, loop->loop.body, 0);
+}
+
+static void add_statement(bt_stretch *stretch, const bt_ast_statement *statement) {
+  switch (statement->kind) {
+  case BT_AST_LOCAL:
+  case BT_AST_LOCAL_FUNCTION: return add_expressions(stretch, statement->local.values);
+  case BT_AST_ASSIGN: return add_assignment(stretch, statement);
+  case BT_AST_EVALUATE: return bt_writes_of_expression(stretch, statement->call);
+  case BT_AST_DO: return bt_writes_of_block(stretch, statement->block, 0);
+  case BT_AST_IF:
+    for (uint32_t i = 0; i < statement->choice.count; i++) {
+      bt_writes_of_expression(stretch, statement->choice.branches[i].condition);
+      bt_writes_of_block(stretch, statement->choice.branches[i].body, 0);
+    }
+    return;
+  case BT_AST_RETURN:
+    if (stretch->whole && statement->results.count) note_result(stretch, statement->results.items[0]);
+    return add_expressions(stretch, statement->results);
+  case BT_AST_BREAK:
+  case BT_AST_CONTINUE: return;
+  default: add_expressions(stretch, statement->loop.values); return bt_writes_of_turns(stretch, statement);
+  }
+}
+
+void bt_writes_of_block(bt_stretch *stretch, bt_ast_block block, uint32_t from) {
+  for (uint32_t i = from; i < block.count && bt_analysis_work(stretch->aliases, 4); i++)
+    add_statement(stretch, block.items[i]);
+}
+
+bt_summary *bt_summarise(bt_aliases *aliases) {
+  uint32_t count = aliases->ast->function_count;
+  bt_summary *summaries = bt_analysis_allocate(aliases, count * sizeof *summaries);
+  aliases->changed = true;
+  for (uint32_t pass = 0; aliases->changed && !bt_analysis_failed(aliases); pass++) {
+    aliases->changed = false;
+    for (uint32_t i = 1; i < count; i++) {
+      const bt_ast_function *function = aliases->ast->functions[pass % 2 ? count - i : i];
+      bt_stretch whole = {aliases, summaries, function, .whole = true,
+                          .list = &summaries[function->id].writes};
+      bt_writes_of_block(&whole, function->body, 0);
+    }
+  }
+  return summaries;
+}
+
+static bool alters(bt_aliases *aliases, const bt_write *write, const bt_step *step) {
+  if (step->capture) return write->variable == step->capture;
+  const bt_change *change = &write->change;
+  bool reaches =
+      change->kind == BT_CHANGE_ANY ||
+      (change->kind == BT_CHANGE_FIELD ? same_key(change->key, step->key) : step->key.type == BT_INTEGER);
+  if (!reaches || !write->things) return false;
+  bt_set strings = {.things = &aliases->strings, .count = step->tables->scalar};
+  return bt_sets_meet(aliases, write->things, step->tables) || bt_sets_meet(aliases, &strings, write->things);
+}
+
+bool bt_path_is_stable(bt_aliases *aliases, const bt_write_list *list, const bt_write *write) {
+  const bt_path *path = &write->path;
+  /* The variable that is itself written is the end of the path, and not a step on the way. */
+  uint32_t links = path->step_count + (write->variable ? 0 : 1);
+  for (uint32_t i = path->root ? 0 : 1; i < links && bt_analysis_work(aliases, list->count); i++) {
+    bt_step step = i ? path->steps[i - 1] : (bt_step){.capture = path->root};
+    for (uint32_t w = 0; w < list->count; w++)
+      if (alters(aliases, &list->items[w], &step)) return false;
+  }
+  return true;
+}
