@@ -163,14 +163,11 @@ static bt_status write_view(preparation *self) {
   return BT_OK;
 }
 
-/* Adds an entry for where `path` leads, whether or not all of it exists yet. */
-static bt_status write_path(preparation *self, bt_entry_tag tag, const char *path, const char *name) {
+/* Where `path` leads, whether or not all of it exists yet, followed by `ending`. */
+static bt_status follow_path(const char *path, const char *ending, char **out) {
   bt_resolved end;
   BT_TRY(bt_resolve(path, NULL, NULL, &end));
-  BT_AUTO_FREE char *whole = NULL;
-  BT_TRY(bt_format(&whole, "%s%s%s%s", end.path, *end.rest ? "/" : "", end.rest, name));
-  bt_entry_add(&self->start.entries, tag, whole, NULL);
-  return BT_OK;
+  return bt_format(out, "%s%s%s%s", end.path, *end.rest ? "/" : "", end.rest, ending);
 }
 
 static bt_status write_sockets(preparation *self) {
@@ -189,8 +186,11 @@ static bt_status write_sockets(preparation *self) {
 
 static bt_status write_places(preparation *self) {
   const bt_sandbox *sandbox = self->sandbox;
-  if (sandbox->state && self->rules.view.has_writes)
-    BT_TRY(write_path(self, BT_ENTRY_ASIDE, sandbox->state, "/set-aside"));
+  BT_AUTO_FREE char *aside = NULL;
+  if (sandbox->state && self->rules.view.has_writes) {
+    BT_TRY(follow_path(sandbox->state, "/set-aside", &aside));
+    bt_entry_add(&self->start.entries, BT_ENTRY_ASIDE, aside, NULL);
+  }
   const char *cgroup = getenv("BACTRIAN_CGROUP");
   if (cgroup && *cgroup) bt_entry_add(&self->start.entries, BT_ENTRY_CGROUP, cgroup, NULL);
   bt_entry_add(&self->start.entries, BT_ENTRY_START, self->folder, NULL);
@@ -224,12 +224,19 @@ static bt_status make_temporary(preparation *self) {
   return bt_json_set(self->environment, "TMPDIR", json_string_nocheck(path));
 }
 
-static bt_status prepare(preparation *self) {
-  const char *folder = self->command->folder ? self->command->folder : ".";
+/* On an overlay the folder may exist only in the layer. If it is not there either, the start fails. */
+static bt_status find_folder(preparation *self) {
   BT_AUTO_FREE char *absolute = NULL;
-  BT_TRY(bt_path_resolve(self->sandbox->folder, folder, &absolute));
-  if (!(self->folder = realpath(absolute, NULL)))
+  BT_TRY(
+      bt_path_resolve(self->sandbox->folder, self->command->folder ? self->command->folder : ".", &absolute));
+  if ((self->folder = realpath(absolute, NULL))) return BT_OK;
+  if (errno != ENOENT || !self->command->overlay)
     return bt_fail_errno(BT_TOOL, "cannot start in %s", absolute);
+  return follow_path(absolute, "", &self->folder);
+}
+
+static bt_status prepare(preparation *self) {
+  BT_TRY(find_folder(self));
   BT_TRY(choose_layers(self));
   BT_TRY(prepare_environment(self));
   BT_TRY(build_view(self));

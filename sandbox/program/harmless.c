@@ -3,6 +3,7 @@
 #include "sandbox/program/launcher.h"
 #include <stdio.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 static const char *const harmless_keys[] = {
     "core.repositoryformatversion",
@@ -26,6 +27,13 @@ static const char *const harmless_keys[] = {
 
 static bool ends_with(const char *text, const char *ending) {
   return strlen(text) >= strlen(ending) && strcmp(text + strlen(text) - strlen(ending), ending) == 0;
+}
+
+/* Through a second name, a later command could change the file while this one is read-only. */
+static bool read_unshared(int folder, const char *name, char *out, size_t size) {
+  struct stat facts;
+  return fstatat(folder, name, &facts, AT_SYMLINK_NOFOLLOW) == 0 && facts.st_nlink == 1 &&
+         bt_read_small(folder, name, out, size);
 }
 
 bool git_hooks_are_harmless(int folder, const char *name) {
@@ -61,7 +69,7 @@ static bool setting_is_harmless(const char *section, const char *line) {
 
 bool git_config_is_harmless(int folder, const char *name) {
   char text[16384], *rest = NULL;
-  if (!bt_read_small(folder, name, text, sizeof text) || strpbrk(text, "\\\r")) return false;
+  if (!read_unshared(folder, name, text, sizeof text) || strpbrk(text, "\\\r")) return false;
   if (!strstr(text, "repositoryformatversion")) return false;
   const char *section = NULL;
   for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
@@ -73,5 +81,5 @@ bool git_config_is_harmless(int folder, const char *name) {
 
 bool git_common_is_harmless(int folder, const char *name) {
   char text[16];
-  return bt_read_small(folder, name, text, sizeof text) && strcmp(text, "../..\n") == 0;
+  return read_unshared(folder, name, text, sizeof text) && strcmp(text, "../..\n") == 0;
 }

@@ -158,6 +158,11 @@ def test_a_new_configuration_that_could_run_something_is_set_aside(one_place, te
     assert ".git/HEAD" in one_place.tree() and ".git/config" not in one_place.tree()
 
 
+def test_a_new_configuration_with_a_second_name_is_set_aside(one_place):
+    assert one_place.run("git init -q . && ln .git/config other", WRITE_HERE).returncode == 0
+    assert "other" in one_place.tree() and ".git/config" not in one_place.tree()
+
+
 def test_a_forged_worktree_opens_no_other_repository(place):
     place.bare(
         "cd ../outside; git init -q . && git commit -q --allow-empty -m one"

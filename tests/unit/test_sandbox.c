@@ -182,7 +182,11 @@ static void an_overlay_lasts_between_commands_and_is_applied_once(void **state) 
   json_auto_t *first = NULL, *second = NULL;
   must_fail(BT_USAGE, bt_overlay_open(in_folder("", "work"), &overlay));
   must(bt_overlay_open(in_folder("", "work/layer"), &overlay));
-  expect_output(sandbox, overlay, "printf y >> work/file; ls work/layer", "");
+  expect_output(sandbox, overlay, "printf y >> work/file; mkdir work/new; ls work/layer", "");
+  BT_AUTO(bt_capture_free) bt_capture capture;
+  bt_command in_layer = {.argv = LIST("cat", "../file"), .folder = "work/new", .overlay = overlay};
+  must(bt_sandbox_run(sandbox, &in_layer, (bt_span){0}, 0, NEVER, &capture));
+  assert_string_equal(bt_buffer_string(&capture.output), "xy");
   must(bt_overlay_diff(overlay, &first));
   expect_output(sandbox, overlay, "printf z >> work/file; cat work/file", "xyz");
   must(bt_overlay_diff(overlay, &second));
