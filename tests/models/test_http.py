@@ -1,6 +1,8 @@
 """The HTTP client, against servers on loopback."""
 
 import json
+import ssl
+import subprocess
 import threading
 import time
 from email.utils import formatdate
@@ -55,6 +57,22 @@ def test_loopback_never_goes_through_a_proxy():
             for host in ("127.0.0.1", "localhost", "127.1"):
                 url = server.url.replace("127.0.0.1", host)
                 assert driver.value("http", url=url, body=BODY)["body"] == "direct"
+
+
+def test_a_certificate_must_be_trusted_and_name_the_host(driver, tmp_path):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    make = (
+        "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split()
+    )
+    subprocess.run([*make, "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with serving(Http(200, "private")) as server, Driver(SSL_CERT_FILE=str(certificate)) as trusting:
+        server.get_request = lambda: (tls.wrap_socket(server.socket.accept()[0], server_side=True), ("", 0))
+        url = server.url.replace("http:", "https:")
+        assert trusting.value("http", url=url, body=BODY)["body"] == "private"
+        assert "certificate" in driver.error("http", "tool", url=url, body=BODY)
+        assert "SSL" in trusting.error("http", "tool", url=url.replace("127.0.0.1", "localhost"), body=BODY)
 
 
 def test_a_body_is_capped(driver):

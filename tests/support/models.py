@@ -101,7 +101,8 @@ class ScriptedModels(ThreadingHTTPServer):
         return "\n".join(request.text for request in self.planner_requests)
 
     def respond(self, request):
-        planning = request.body["model"] == PLANNER
+        name = request.body["model"]  # under any other name, the planner is told by its guide
+        planning = name == PLANNER or (name != READER and "You turn the user's request" in request.text)
         script = self.plans if planning else self.answers
         with self.lock:
             (self.planner_requests if planning else self.reader_requests).append(request)

@@ -1,0 +1,41 @@
+-- An assistant over the .eml files in mail/. Sending writes a file in out/sent; nothing leaves this machine.
+
+user "emma@example.com"
+
+-- INBOX_MODEL is "anthropic:NAME", "openai:NAME" or "local:FILE.gguf".
+local model = { model = env "INBOX_MODEL" or "anthropic:claude-sonnet-5-5" }
+if model.model:find("^local:") then
+  model.context = 4096
+else
+  model.url, model.key = env "INBOX_MODEL_URL", env "INBOX_MODEL_KEY"
+end
+planner(model)
+quarantine(model)
+
+local can_write_out = { filesystem = { allowWrite = { "out" } } }
+
+tool "inbox" {
+  description = "The mail in the inbox",
+  returns = { { id = "string", from = "string", subject = "string", body = "string" } },
+  effect = "read",
+  trusted = { "id" }, -- we name the files; a sender writes all the rest
+  command = { "python3", "mail_tools.py", "inbox" },
+}
+
+tool "send" {
+  description = "Send a mail",
+  params = { to = "email", subject = "string", body = "string" },
+  effect = "write",
+  audience = { "to" },
+  free = { "subject", "body" }, -- these may hold an outsider's text; `to` may not
+  command = { "python3", "mail_tools.py", "send" },
+  sandbox = can_write_out,
+}
+
+tool "archive" {
+  description = "Take a mail out of the inbox",
+  params = { id = "string" },
+  effect = "write",
+  command = { "python3", "mail_tools.py", "archive" },
+  sandbox = can_write_out,
+}
