@@ -38,5 +38,5 @@ def test_an_untrusted_name_asks(space):
 
 
 def test_limits(space):
-    assert "1024" in space.error('memory.set{ name = ("x"):rep(1025), value = 1 }')
-    space.result('memory.set{ name = ("x"):rep(1024), value = 1 }')
+    assert "1000" in space.error('memory.set{ name = ("x"):rep(1001), value = 1 }')
+    space.result('memory.set{ name = ("x"):rep(1000), value = 1 }')

@@ -1,10 +1,13 @@
 """The MCP client over stdio, and the accepting of tools, against a server that misbehaves on request."""
 
 import json
+import os
+import subprocess
 import sys
 
 import pytest
 from support import ROOT
+from support.assistant import Assistant
 from support.mcp_server import PARAMETERS
 from support.models import ScriptedModels
 from support.workspace import Workspace
@@ -115,7 +118,8 @@ def test_the_sandbox_follows_from_the_accepted_tools(tmp_path):
 
 
 def test_a_network_for_one_tool_makes_them_all_public(tmp_path):
-    tools = 'echo = { effect = "read" }, route = { sandbox = { network = { allowedDomains = { "example.com" } } } }'
+    network = 'sandbox = { network = { allowedDomains = { "example.com" } } }'
+    tools = f'echo = {{ effect = "read" }}, route = {{ {network} }}'
     assert (
         accepted(tmp_path, tools=tools).exec("my_s.echo{ text = input.x }", x="secret")["status"] == "waiting"
     )
@@ -185,7 +189,7 @@ def test_learning_types(tmp_path):
         ('comand = { "x" }', "command"),
         ('url = "file:///etc/passwd"', "http://"),
         ('url = "http://127.0.0.1:1", sandbox = { }', "with a `command`"),
-        ('command = { "x" }, tools = { a = { run = print } }', "no `command` or `run`"),
+        ('command = { "x" }, tools = { a = { run = function() end } }', "no `command` or `run`"),
         ('command = { "x" }, timeout = 0', "seconds"),
     ],
 )
@@ -198,3 +202,30 @@ def test_a_lock_file_from_the_future_is_refused(tmp_path):
     space = Workspace(tmp_path, 'mcp "s" { command = { "x" } }')
     space.write("bactrian.lock", '{"version": 2, "servers": {}}')
     assert "version" in space.exec("return 1")["error"]["message"]
+
+
+def test_concurrent_runs_share_a_server_and_each_gets_its_own_reply(tmp_path):
+    space = accepted(tmp_path, tools=READ_ALL.replace('"read"', '"read", trusted = true'))
+    # The server answers `ask` only once it has our answer to its ping, and `sleep` out of turn.
+    plans = ['my_s.sleep{ seconds = 0.3 } return "slow"', 'my_s.ask{ method = "ping" } return "asked"']
+    plans += [f'local text = ("{n}"):rep(90000) return my_s.echo{{ text = text }} == text' for n in range(8)]
+    with Assistant(space.words("mcp")) as assistant:
+        for number, plan in enumerate(plans):
+            assistant.send("tools/call", {"name": "exec", "arguments": {"plan": plan}}, id=number)
+        replies = sorted((assistant.receive() for _ in plans), key=lambda reply: reply["id"])
+        results = [reply["result"]["structuredContent"]["result"] for reply in replies]
+        assert results == ["slow", "asked", *[True] * 8]
+        assert len(assistant.exec("return my_s.status{}")["result"]["calls"]) == len(plans) + 1
+
+
+@pytest.mark.parametrize(("answer", "code"), [("y", 0), ("", 3)])
+def test_on_a_terminal_trust_asks_first(tmp_path, answer, code):
+    space = Workspace(
+        tmp_path, f'mcp "s" {{ {COMMAND}, sandbox = {{ filesystem = {{ allowWrite = {{ "." }} }} }} }}'
+    )
+    behave(space, only=["echo"])
+    ours, theirs = os.openpty()
+    os.write(ours, f"{answer}\n".encode())
+    assert subprocess.run(space.words("trust"), stdin=theirs, stdout=theirs, stderr=theirs).returncode == code
+    os.close(ours), os.close(theirs)
+    assert (space.folder / "bactrian.lock").exists() == (code == 0)

@@ -89,7 +89,7 @@ def test_all_else_is_a_handle_that_later_plans_can_use(space, assistant):
         "error(mail{}.body)",
         "error({ message = mail{}.body })",
         "assert(false, mail{}.body)",
-        "return ({})[mail{}.body].x",
+        "return ({ a = { x = 1 } })[mail{}.body].x",
         "return ('%' .. mail{}.body):format(1)",
         "return json.decode(mail{}.body)",
         "mail{ [mail{}.body] = 1 }",

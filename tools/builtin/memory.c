@@ -5,7 +5,7 @@
 #include "tools/builtin/builtin.h"
 #include "tools/builtin/family.h"
 
-#define MAX_NAME 1024       /* bytes */
+#define MAX_NAME 1000       /* bytes */
 #define MAX_NOTE (16 << 20) /* bytes of JSON */
 
 /* The name of both the note and its place. */

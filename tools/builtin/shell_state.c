@@ -1,9 +1,10 @@
 #include "tools/builtin/shell_state.h"
 
 /* Arguments: the inner script, the mark, then the inner script's own. The state goes through a file so that
- * no redirection of the command's can send it elsewhere. */
+ * no redirection of the command's can send it elsewhere. Half the mark names the file, and so the state
+ * never holds the whole of it. */
 static const char outer_script[] =
-    "script=$1 mark=$2 file=${TMPDIR:-/tmp}/.$2; shift 2\n"
+    "script=$1 mark=$2 file=${TMPDIR:-/tmp}/.state-${2#????????????????}; shift 2\n"
     "shell=sh; command -v bash >/dev/null && shell=bash\n"
     "\"$shell\" -c \"$script\" \"$shell\" \"$file\" \"$@\"; code=$?\n"
     "{ printf %s \"$mark\"; cat \"$file\"; rm -f \"$file\"; printf %s \"$mark\"; } >&2 2>/dev/null\n"
@@ -15,7 +16,7 @@ static const char outer_script[] =
 static const char inner_script[] =
     "bactrian_file=$1 bactrian_command=$2; "
     "bactrian_dump() { printf '%s\\0' \"$PWD\"; /usr/bin/env -0; "
-    "for bactrian_name in $(compgen -v); do "
+    "for bactrian_name in $(compgen -v); do case $bactrian_name in _ | bactrian_* | BASH_*) continue;; esac; "
     "eval \"printf '=%s=%s\\\\0' $bactrian_name \\\"\\$$bactrian_name\\\"\"; done; "
     "printf '\\0'; } >>\"$bactrian_file\" 2>/dev/null; "
     "bactrian_end() { { set +euxf; unset IFS; } 2>/dev/null; bactrian_dump; }; "

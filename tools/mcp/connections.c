@@ -202,7 +202,7 @@ static bt_status attempt(bt_mcp_server *server, const bt_mcp_caller *caller, err
     pthread_mutex_unlock(&connection->opening);
   }
   if (!bt_failed(status)) status = run_errand(caller, &connection->client, tools, errand);
-  release(server, connection, link && link->ended);
+  release(server, connection, caller->is_operator || (link && link->ended));
   return status;
 }
 

@@ -47,7 +47,9 @@ typedef struct {
   const char *user, *isolation; /* either may be NULL */
   const json_t *secrets;
   bt_deadline deadline;
-  bool is_operator; /* there is no run, so secrets come from the environment */
+  /* There is no run: secrets come from the environment, and the server is stopped at once, since its sandbox
+   * would take a new lock file for the server's work. */
+  bool is_operator;
 } bt_mcp_caller;
 
 /* The server's tools, by name, as the caller's connection last saw them. Sets each offer's `withheld`. */
