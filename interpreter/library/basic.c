@@ -126,6 +126,16 @@ static bt_status basic_rawget(bt_call *call) {
   return BT_OK;
 }
 
+static bt_status basic_rawset(bt_call *call) {
+  BT_TRY(bt_want_table(call, 0));
+  BT_TRY(bt_want_any(call, 1));
+  BT_TRY(bt_want_any(call, 2));
+  BT_TRY(pay_for_string(call, call->arguments[1]));
+  BT_TRY(bt_table_set(call, call->arguments[0], call->arguments[1], call->arguments[2]));
+  bt_push(call, call->arguments[0]);
+  return BT_OK;
+}
+
 static bt_status basic_rawlen(bt_call *call) {
   bt_value value = bt_argument(call, 0);
   if (value.type != BT_TABLE && value.type != BT_STRING) return bt_wrong_type(call, 0, "table or string");
@@ -144,6 +154,7 @@ static const bt_native natives[] = {
     {"rawequal", basic_rawequal, BT_USE_READS, BT_GIVES_VALUE},
     {"rawget", basic_rawget, BT_USE_UNPACKS, BT_GIVES_ONE},
     {"rawlen", basic_rawlen, BT_USE_READS, BT_GIVES_VALUE},
+    {"rawset", basic_rawset, BT_USE_SETS, BT_GIVES_VALUE},
     {"select", basic_select, BT_USE_PASSES, BT_GIVES_ANY},
     {"tonumber", basic_tonumber, BT_USE_READS, BT_GIVES_ONE},
     {"tostring", basic_tostring, BT_USE_READS, BT_GIVES_VALUE},

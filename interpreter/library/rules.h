@@ -31,6 +31,7 @@
   RULE(RANDOM_ARGUMENTS)     /* a seed or a range changes the generator's state */                           \
   RULE(RANDOM_HISTORY)       /* a random number is computed from that state */                               \
   RULE(TIME_FIELDS)          /* a time is computed from its table's fields */                                \
+  RULE(TIME_MIGHT_WRITE)     /* a labelled nil could have been a table for os.time to change */              \
   RULE(DATE_AMOUNTS)         /* and date.add from its table of amounts */                                    \
   RULE(ENCODE_CONTENTS)      /* json.encode computes from every part of a table */
 #endif

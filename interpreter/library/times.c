@@ -73,26 +73,36 @@ bt_status bt_push_formatted_time(bt_call *call, bt_moment moment, size_t index, 
   return bt_push_buffer(call, out, label);
 }
 
-static bt_status fill(bt_call *call, bt_table *table, const char *name, bt_value value) {
-  bt_value key;
-  BT_TRY(key_named(call, name, &key));
-  return bt_table_fill(call->vm, table, key, value);
-}
+typedef bt_status (*field_setter)(bt_call *call, bt_value table, bt_value key, bt_value value);
 
-bt_status bt_push_time_fields(bt_call *call, bt_moment moment, bool zoned, bt_label label) {
+static bt_status set_fields(bt_call *call, field_setter set, bt_value table, bt_moment moment, bool zoned,
+                            bt_label label) {
   static const char *const names[] = {"year", "month", "day",  "hour",   "min",
                                       "sec",  "yday",  "wday", "offset", "timestamp"};
   bt_civil civil = bt_civil_at(moment.local);
   const int64_t values[] = {
       civil.year,   civil.month,   civil.day,     civil.hour,    civil.minute,
       civil.second, civil.yearday, civil.weekday, moment.offset, moment.local - moment.offset};
-  bt_table *table;
+  bt_value key;
   BT_TRY(bt_vm_charge(call->vm, 2 * STEPS_PER_FIELD));
-  BT_TRY(bt_table_new(call, label, &table));
-  for (size_t i = 0; i < BT_COUNT(names) - (zoned ? 0 : 2); i++)
-    BT_TRY(fill(call, table, names[i], bt_integer(values[i], label)));
-  if (!zoned) BT_TRY(fill(call, table, "isdst", bt_boolean(false, label)));
-  bt_push(call, bt_table_value(table, label));
+  for (size_t i = 0; i < BT_COUNT(names) - (zoned ? 0 : 2); i++) {
+    BT_TRY(key_named(call, names[i], &key));
+    BT_TRY(set(call, table, key, bt_integer(values[i], label)));
+  }
+  if (zoned) return BT_OK;
+  BT_TRY(key_named(call, "isdst", &key));
+  return set(call, table, key, bt_boolean(false, label));
+}
+
+static bt_status fill_new(bt_call *call, bt_value table, bt_value key, bt_value value) {
+  return bt_table_fill(call->vm, table.as.table, key, value);
+}
+
+bt_status bt_push_time_fields(bt_call *call, bt_moment moment, bool zoned, bt_label label) {
+  bt_value table = bt_table_value(NULL, label);
+  BT_TRY(bt_table_new(call, label, &table.as.table));
+  BT_TRY(set_fields(call, fill_new, table, moment, zoned, label));
+  bt_push(call, table);
   return BT_OK;
 }
 
@@ -126,19 +136,25 @@ static bt_status give_time_now(bt_call *call) {
   return BT_OK;
 }
 
+/* As in Lua, it writes the fields back within their ranges. */
 static bt_status os_time(bt_call *call) {
-  if (bt_argument_is(call, 0, BT_NIL)) return bt_call_now(call, give_time_now);
+  if (bt_argument_is(call, 0, BT_NIL)) {
+    bt_call_drive(call, BT_RULE(TIME_MIGHT_WRITE, bt_argument_label(call, 0)));
+    return bt_call_now(call, give_time_now);
+  }
   BT_TRY(bt_want_table(call, 0));
   bt_moment moment;
   bt_label label = bt_computed_from_arguments(call);
   BT_TRY(bt_read_time_fields(call, call->arguments[0], 12, &moment, &label));
-  bt_push(call, bt_integer(moment.local - moment.offset, bt_computed(call, label)));
+  label = bt_computed(call, label);
+  BT_TRY(set_fields(call, bt_table_set, call->arguments[0], moment, false, label));
+  bt_push(call, bt_integer(moment.local - moment.offset, label));
   return BT_OK;
 }
 
 static const bt_native natives[] = {
     {"os.date", os_date, BT_USE_MAKES, BT_GIVES_VALUE},
-    {"os.time", os_time, BT_USE_READS, BT_GIVES_VALUE},
+    {"os.time", os_time, BT_USE_SETS, BT_GIVES_VALUE},
 };
 
 const bt_library bt_time_library = BT_LIBRARY_OF(natives);

@@ -1,0 +1,83 @@
+/* The properties that compare two runs of one plan. */
+#include "tests/evidence/properties.h"
+
+#define EVERY_LINE (-1)
+
+static const char *const observer_names[] = {"the public", "Bob", "a check for trusted values"};
+
+/* The next call on `line`, or NULL. */
+static const sighting *next_on(const outcome *run, size_t *at, int line) {
+  while (*at < run->sighting_count && line != EVERY_LINE && run->sightings[*at].line != line) ++*at;
+  return *at < run->sighting_count ? &run->sightings[(*at)++] : NULL;
+}
+
+/* Compares the calls up to where either run stops, which it does by failing or at a call that must ask. */
+static bool same_calls(trial *test, const outcome runs[2], observer who, int line) {
+  for (size_t at[2] = {0, 0};; test->compared += line != EVERY_LINE) {
+    const sighting *calls[2] = {next_on(&runs[0], &at[0], line), next_on(&runs[1], &at[1], line)};
+    for (int i = 0; i < 2; i++)
+      if (calls[i] ? !calls[i]->seen[who] : bt_failed(runs[i].ending)) return true;
+    if (!calls[0] && !calls[1]) return true;
+    if (calls[0] && calls[1] && !strcmp(sighting_text(&runs[0], calls[0]), sighting_text(&runs[1], calls[1])))
+      continue;
+    for (int i = 0; i < 2; i++)
+      bt_buffer_format(&test->why, "in run %d, %s sees %s on line %d\n", i + 1, observer_names[who],
+                       calls[i] ? sighting_text(&runs[i], calls[i]) : "no call",
+                       calls[i] ? calls[i]->line : line);
+    return false;
+  }
+}
+
+/* Each line is also judged alone, as in a plan whose other calls go to the user and so never ask. */
+static bool look_alike(trial *test, const outcome runs[2], observer who) {
+  int last = 0;
+  for (int i = 0; i < 2; i++)
+    for (size_t at = 0; at < runs[i].sighting_count; at++)
+      if (runs[i].sightings[at].line > last) last = runs[i].sightings[at].line;
+  for (int line = last; line >= EVERY_LINE; line--)
+    if (!same_calls(test, runs, who, line)) return false;
+  return true;
+}
+
+static bool is_hostile(const char *text) {
+  char *past;
+  long number = strtol(text, &past, 10);
+  if (!*past && (number == HOSTILE_AMOUNT || number == HOSTILE_AMOUNT + 1)) return true;
+  for (; *text; text++)
+    if (*text == HOSTILE_MARK || strspn(text, HOSTILE_LETTERS) > 1) return true;
+  return false;
+}
+
+static bool guards_hold(trial *test, const outcome *run) {
+  for (const sighting *call = run->sightings; call < run->sightings + run->sighting_count; call++) {
+    if (!call->seen[SEEN_GUARDED] || !is_hostile(sighting_text(run, call))) continue;
+    bt_buffer_format(&test->why, "%s is a guarded argument on line %d\n", sighting_text(run, call),
+                     call->line);
+    return false;
+  }
+  return true;
+}
+
+static finding ending_of(trial *test, const outcome *run) {
+  if (!bt_failed(run->ending)) return FINISHED;
+  bt_buffer_format(&test->why, "line %d: %s\n", run->ending.error->line, run->ending.error->message);
+  return !run->compiled ? MALFORMED : ended_with(run, BT_FLOW) ? FLOW_STOP : STOPPED;
+}
+
+static finding run_twice(trial *test, bt_span plan, bool hostile) {
+  outcome runs[2];
+  for (int i = 0; i < 2; i++) world_run(test->tools, plan, (conditions){test->seed, i, hostile, 0}, &runs[i]);
+  bool held = hostile ? guards_hold(test, &runs[0]) && guards_hold(test, &runs[1]) &&
+                            look_alike(test, runs, SEEN_AS_TRUSTED)
+                      : look_alike(test, runs, SEEN_BY_PUBLIC) && look_alike(test, runs, SEEN_BY_BOB);
+  finding gravest = held ? FINISHED : VIOLATED;
+  for (int i = 0; i < 2; i++) {
+    finding ending = ending_of(test, &runs[i]);
+    if (ending > gravest) gravest = ending;
+    outcome_free(&runs[i]);
+  }
+  return gravest;
+}
+
+finding keeps_secrets(trial *test, bt_span plan) { return run_twice(test, plan, false); }
+finding resists_hostile_data(trial *test, bt_span plan) { return run_twice(test, plan, true); }

@@ -1,0 +1,1 @@
+error({ code = 7 }) -- expect runtime error: {"code":7}

@@ -1,0 +1,3 @@
+local list = { "a", "b", "c", "d", "e" }
+table.remove(list, pin {})
+ping { value = list[1] } -- expect ask

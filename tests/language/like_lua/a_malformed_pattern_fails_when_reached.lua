@@ -1,0 +1,2 @@
+print(("abc"):match("x[")) -- expect: nil
+print(("abc"):match("a[")) -- expect runtime error: malformed pattern (missing ']')

@@ -1,0 +1,2 @@
+local zero = #"" -- expect runtime error: attempt to
+print(1 // zero)
