@@ -137,6 +137,11 @@ static bt_maybe_list get_raw(bt_checker *checker, const bt_invocation *call) {
   return one(checker, bt_check_read(checker, argument(call, 0), key, bt_maybe_name(key)));
 }
 
+static bt_maybe_list set_raw(bt_checker *checker, const bt_invocation *call) {
+  bt_check_write(checker, argument(call, 0), argument(call, 1), argument(call, 2), false);
+  return one(checker, argument(call, 0));
+}
+
 /* A position that depends on the list's shape, and on the arguments from `first` to `last`. */
 static bt_maybe position(bt_checker *checker, const bt_invocation *call, uint32_t first, uint32_t last) {
   bt_bounds label = bt_bounds_perhaps(bt_check_shape(checker, argument(call, 0)));
@@ -230,6 +235,7 @@ static const struct {
     {"", "next", step_through_table},
     {"", "pairs", iterate},
     {"", "rawget", get_raw},
+    {"", "rawset", set_raw},
     {"", "select", select_from},
     {"", "type", test_type},
     {"math", "max", extreme},
