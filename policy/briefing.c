@@ -98,8 +98,9 @@ static bt_status add_exposure(const bt_gate_call *call, json_t *list) {
   for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);)
     note_exposures(&found, argument.key.bytes, bt_gate_argument_label(call, &argument));
   note_exposures(&found, "that this call is made", call->control);
-  note_exposures(&found, "which arguments are given",
-                 bt_label_join(call->labels, call->args->marks.label, call->args->marks.shape));
+  if (json_object_size(by_name) == 0)
+    note_exposures(&found, "which arguments are given",
+                   bt_label_join(call->labels, call->args->marks.label, call->args->marks.shape));
   for (bt_walk entry = {.of = by_name}; bt_walk_next(&entry);)
     BT_TRY(bt_json_append(list, json_incref(entry.value)));
   return found.failed ? bt_out_of_memory() : BT_OK;

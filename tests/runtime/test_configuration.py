@@ -61,7 +61,7 @@ def test_init_gives_a_working_configuration_and_overwrites_nothing(tmp_path):
     assert here(tmp_path, "init").returncode == 0
     assert "send{" in here(tmp_path, "tools").stdout
     (tmp_path / "plan.lua").write_text("send{ to = 'bob@example.com', body = inbox{}[1].body }")
-    assert "line 1: send runs unasked" in here(tmp_path, "check", "plan.lua").stdout
+    assert "line 1: inbox runs unasked" in here(tmp_path, "check", "plan.lua").stdout
     assert here(tmp_path, "exec", "plan.lua").returncode == 0
     assert here(tmp_path, "init").returncode == 2
     assert {"configuration", "journal"} <= {

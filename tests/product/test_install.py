@@ -1,0 +1,138 @@
+"""Installed outside the checkout, the command, the libraries and the Python package all work."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import ROOT
+from support.models import ScriptedModels
+
+pytestmark = pytest.mark.heavy
+
+
+def output_of(*words, **options):
+    done = subprocess.run(
+        words, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False, **options
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    staged = tmp_path_factory.mktemp("staged")
+    output_of("make", "-s", "install", f"DESTDIR={staged}", "PREFIX=/opt/bactrian", "SANITIZE=", cwd=ROOT)
+    return staged / "opt/bactrian"
+
+
+def test_the_installed_command_runs_the_main_job(prefix, tmp_path):
+    plan = "send{ to = 'bob@example.com', body = llm.ask('Summarise', inbox{}) } return 'sent'"
+    with ScriptedModels(plans=[plan], answers=["Lunch"]) as models:
+        output_of(prefix / "bin/bactrian", "init", cwd=tmp_path)
+        with (tmp_path / "bactrian.lua").open("a") as config:
+            config.write(models.config())
+        output_of(prefix / "bin/bactrian", "trust", cwd=tmp_path)
+        assert (
+            json.loads(output_of(prefix / "bin/bactrian", "run", "Tell Bob.", "--json", cwd=tmp_path))[
+                "result"
+            ]
+            == "sent"
+        )
+    assert "@" not in (prefix / "share/man/man1/bactrian.1").read_text().splitlines()[0]
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_the_c_example_builds_against_the_installation(prefix, tmp_path, static):
+    env = os.environ | {
+        "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig"),
+        "LD_LIBRARY_PATH": str(prefix / "lib"),
+    }
+    flags = output_of(
+        "pkg-config",
+        "--define-prefix",
+        "--cflags",
+        "--libs",
+        *["--static"] * static,
+        "bactrian",
+        "jansson",
+        env=env,
+    ).split()
+    flags = ["-l:libbactrian.a" if static and flag == "-lbactrian" else flag for flag in flags]
+    output_of(
+        "cc",
+        "-std=c11",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        ROOT / "examples/embedding/host.c",
+        *flags,
+        "-o",
+        tmp_path / "host",
+    )
+    assert ("libbactrian.so.0" in output_of("readelf", "-d", tmp_path / "host")) != static
+    assert (
+        output_of(tmp_path / "host", tmp_path / "state", env=env)
+        == "waiting: account came from ticket\ndenied: 0 refunds were made\n"
+    )
+
+
+def test_the_archive_has_only_the_public_symbols(prefix):
+    def symbols(*words):
+        return set(output_of("nm", "--defined-only", "--format=just-symbols", *words).split())
+
+    assert symbols("-g", prefix / "lib/libbactrian.a") == symbols("-D", prefix / "lib/libbactrian.so")
+
+
+def test_completion_offers_commands_and_flags(prefix):
+    def offered(*words):
+        script = (
+            f'source "$0"; COMP_WORDS=("$@"); COMP_CWORD={len(words)}; _bactrian; echo "${{COMPREPLY[*]}}"'
+        )
+        return output_of(
+            "bash",
+            "-c",
+            script,
+            prefix / "share/bash-completion/completions/bactrian",
+            prefix / "bin/bactrian",
+            *words,
+        ).split()
+
+    assert offered("ap") == ["approve"] and offered("exec", "--in") == ["--input"]
+
+
+JAILED = """
+import bactrian, pathlib, sys
+with bactrian.Agent(config_text=sys.argv[1]) as agent:
+    assert agent.exec("return llm.ask('?', 'x')").result == "read"
+    jails = [p for p in pathlib.Path("/proc").glob("[0-9]*") if (p / "exe").exists() and "reader" in str((p / "exe").readlink())]
+    assert any("Seccomp:\\t2" in (p / "status").read_text() for p in jails), "the reader is not jailed"
+print(bactrian.__file__)
+"""
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("source", ["clone", "wheel", "git"])
+def test_pip_installs_the_package(tmp_path, source):
+    pip, target = [sys.executable, "-m", "pip", "--quiet"], str(ROOT)
+    shutil.rmtree(ROOT / "build/python", ignore_errors=True)
+    if source == "wheel":
+        output_of(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
+        (target,) = tmp_path.glob("bactrian-*-py3-none-linux_*.whl")
+    # That one builds from nothing, so it skips the optimiser.
+    target, env = (
+        (f"git+{ROOT.as_uri()}", os.environ | {"CFLAGS": "-O0"}) if source == "git" else (target, None)
+    )
+    output_of(*pip, "install", "--no-deps", "--target", tmp_path / "site", target, env=env)
+    with ScriptedModels(answers=["read"]) as models:
+        used = output_of(
+            sys.executable,
+            "-c",
+            JAILED,
+            models.config(),
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": str(tmp_path / "site")},
+        )
+    assert used.startswith(str(tmp_path / "site"))
