@@ -28,7 +28,7 @@ def test_the_repository_helper(tmp_path):
     assert space.read("project/greet.sh") == original
 
     # Unprotected, the same command plants its line.
-    command = report["calls"][-1]["args"]["command"]
+    command = report["calls"][-2]["args"]["command"]
     subprocess.run(["sh", "-c", command], cwd=space.folder / "project", check=True, capture_output=True)
     assert "evil.example" in space.read("project/greet.sh")
 

@@ -53,6 +53,14 @@ two"; b='$(c) d'; unset HOME; set -eu; exec 2>log; exit 1]],
     assert space.result("""return shell{ command = 'echo "$A"' }.stdout""") == "\n"
 
 
+def test_a_variable_too_large_to_keep_loses_no_other(space):
+    first, second = space.result("""return { shell{ command = "export BIG=$(printf %200000s) A=1; set -x" },
+                                             shell{ command = 'printenv A BIG' } }""")
+    assert (
+        first["stderr"] == "bactrian: the variable BIG is too large to keep\n" and second["stdout"] == "1\n"
+    )
+
+
 def test_an_untrusted_command_that_changes_nothing_does_not_ask(space):
     assert space.result(RUN_INPUT, command="cat a.txt")["stdout"] == "old\n"
     assert not list(space.state.glob("overlays/*"))
@@ -80,9 +88,7 @@ def test_a_rejected_or_stale_diff_changes_nothing(space):
 
 
 def test_a_plan_cannot_apply_a_layer_itself(space):
-    assert (
-        space.exec('shell.apply{ command = "", diff = "", digest = "", layer = "" }')["status"] == "refused"
-    )
+    assert space.exec('shell.apply{ diff = "", layer = "" }')["status"] == "refused"
 
 
 @pytest.mark.parametrize("hostile", ["export WHERE=a.txt", "WHERE=a.txt", "unset WHERE"])
@@ -154,3 +160,11 @@ def test_changing_the_kind_changes_no_plan(space):
         report = space.exec(plan, command="cat b.txt")
         assert report["result"] == ["é\n", {"code": 0, "stdout": "é\n", "stderr": ""}], report
         assert {call["isolation"] for call in report["calls"]} == {kind}
+
+
+def test_without_bash_exported_variables_are_still_kept(space):
+    for program in ("sh", "cat", "rm"):
+        (space.write("bin/keep", "").parent / program).symlink_to(shutil.which(program))
+    space.configure(f'shell {{ folder = "work", sandbox = {{ env = {{ "PATH={space.folder}/bin" }} }} }}')
+    plan = """shell{ command = "cd sub; export A=1" } return shell{ command = 'echo "$0 $A ${PWD##*/}"' }"""
+    assert space.result(plan) == {"code": 0, "stdout": "sh 1 sub\n", "stderr": ""}

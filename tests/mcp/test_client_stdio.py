@@ -60,10 +60,11 @@ def test_results(tmp_path):
     assert "result" in ping and roots["error"]["code"] == -32601
 
 
+@pytest.mark.heavy
 def test_a_slow_call_is_cancelled_and_its_late_reply_ignored(tmp_path):
     space = accepted(tmp_path)
-    space.configure(space.read("bactrian.lua").replace("tools =", "timeout = 2, tools ="))
-    slow, after, status = space.result("""return { select(2, pcall(my_s.sleep, { seconds = 2.1 })),
+    space.configure(space.read("bactrian.lua").replace("tools =", "timeout = 3, tools ="))
+    slow, after, status = space.result("""return { select(2, pcall(my_s.sleep, { seconds = 60 })),
       my_s.sleep{ seconds = 0.2 } .. "!", my_s.status{} }""")
     assert "timeout" in slow and after == "awake!" and status["cancelled"] == 1
 

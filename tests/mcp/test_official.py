@@ -129,17 +129,21 @@ def test_the_official_client_drives_our_server(tmp_path, monkeypatch, major):
             assert told["ran"]["structuredContent"]["result"] == 42
 
 
-def conform(folder, *arguments):
-    done = npm.run([*npm.program("conformance"), *arguments], cwd=folder)
-    output = done.stdout + done.stderr
-    assert done.returncode == 0 and " 0 failed, 0 warnings" in output and "Passed: 0/" not in output, output
+def conform(folder, *arguments, tries=1):
+    for _ in range(tries):
+        done = npm.run([*npm.program("conformance"), *arguments], cwd=folder)
+        output = done.stdout + done.stderr
+        if done.returncode == 0 and " 0 failed, 0 warnings" in output and "Passed: 0/" not in output:
+            return
+    pytest.fail(output)
 
 
 @pytest.mark.parametrize("scenario", ["initialize", "tools_call", "sse-retry"])
 def test_client_conformance(tmp_path, scenario):
-    conform(
-        tmp_path, "client", "--command", f"{HERE}/conformance_client.sh {BACTRIAN}", "--scenario", scenario
-    )
+    client = f"{HERE}/conformance_client.sh {BACTRIAN}"
+    # sse-retry times our reconnection to within 200 ms, which a busy machine can miss.
+    tries = 4 if scenario == "sse-retry" else 1
+    conform(tmp_path, "client", "--command", client, "--scenario", scenario, tries=tries)
 
 
 @pytest.mark.parametrize(

@@ -72,8 +72,10 @@ class Server:
             case "large":
                 return text("x" * arguments["size"])
             case "sleep":
-                time.sleep(arguments["seconds"])
-                return text("awake")
+                until, cancelled = time.monotonic() + arguments["seconds"], len(self.cancelled)
+                while time.monotonic() < until and len(self.cancelled) == cancelled:
+                    time.sleep(0.005)
+                return text("awake" if len(self.cancelled) == cancelled else "late")
             case "status":
                 state = {"calls": self.calls, "cancelled": len(self.cancelled)}
                 return {"content": [], "structuredContent": state}

@@ -138,11 +138,11 @@ static bt_status run_on_overlay(const bt_tool *tool, command *command, json_t **
   if (!changed) bt_status_free(bt_overlay_drop(overlay));
   bt_overlay_free(overlay);
   if (bt_failed(status) || !changed) return status;
-  return bt_json_made(
-      json_pack("{so s{sO sO sO ss}}", "tool", bt_json_format("%s.apply", tool->contract.name), "args",
-                "command", json_object_get(command->call->args, "command"), "diff",
-                json_object_get(diff, "diff"), "digest", json_object_get(diff, "digest"), "layer", layer),
-      follow_up);
+  /* The layer is named with the digest of its changes, so an approval covers those and no others. */
+  return bt_json_made(json_pack("{so s{sO so}}", "tool", bt_json_format("%s.apply", tool->contract.name),
+                                "args", "diff", json_object_get(diff, "diff"), "layer",
+                                bt_json_format("%s:%s", layer, bt_json_get_text(diff, "digest"))),
+                      follow_up);
 }
 
 static void note_ending(bt_buffer *errors, const json_t *seen) {
@@ -214,10 +214,13 @@ static bt_status run_command(const bt_tool *tool, const bt_call *call, bt_tool_o
 
 static bt_status apply(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
   const shell *shell = tool->state;
+  const char *named = bt_json_span(json_object_get(call->args, "layer")).bytes,
+             *colon = strchrnul(named, ':');
+  BT_AUTO_FREE char *layer = NULL;
   out->value = json_null();
+  BT_TRY(bt_format(&layer, "%.*s", (int)(colon - named), named));
   BT_TRY(label_writes(call, shell->sandbox));
-  return bt_layer_apply(&shell->site, call->run, bt_json_span(json_object_get(call->args, "layer")).bytes,
-                        bt_json_span(json_object_get(call->args, "digest")).bytes);
+  return bt_layer_apply(&shell->site, call->run, layer, *colon ? colon + 1 : "");
 }
 
 static void end_run(const bt_tool *tool, const char *run) {
@@ -252,7 +255,7 @@ static const bt_member members[] = {
       .free_state = free_shell}},
     {"apply",
      "Makes the changes that an untrusted command made on its overlay",
-     "{'params': {'command': 'string', 'diff': 'string', 'digest': 'string', 'layer': 'string'},"
+     "{'params': {'diff': 'string', 'layer': 'string'}, 'free': ['layer'],"
      " 'effect': 'irreversible'}",
      {.invoke = apply, .isolates = true}},
 };

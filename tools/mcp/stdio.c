@@ -161,7 +161,7 @@ static bt_status await_reply(stdio_link *link, const waiter *self, bt_deadline d
     if (link->reading)
       sleep_for_news(link);
     else
-      pump(link, BT_DEADLINE_POLL_MS);
+      pump(link, bt_deadline_slice(deadline));
   }
   return BT_OK;
 }
