@@ -91,6 +91,7 @@ static inline bt_status put(bt_vm *vm, bt_table *table, bt_value *slot, bt_value
     return BT_OK;
   }
   if (!slot || slot->type == BT_NIL) {
+    if (by.positional) key.label = BT_UNTRUSTED; /* see bt_table_next */
     if (!(slot = bt_table_insert(vm, table, key, by.named))) return bt_vm_out_of_memory(vm);
     if (!by.positional)
       table->shape = bt_label_join(vm->labels, table->shape, BT_RULE(KEY_IN_SHAPE, key.label));
@@ -162,8 +163,9 @@ bt_status bt_table_fill(bt_vm *vm, bt_table *table, bt_value key, bt_value value
     bt_value_copy(slot, &value);
     return BT_OK;
   }
-  return put(vm, table, bt_table_find(vm, table, key), key, value,
-             (writer){.named = bt_is_name(key) && key.label == BT_LITERAL});
+  return put(
+      vm, table, bt_table_find(vm, table, key), key, value,
+      (writer){.named = bt_is_name(key) && key.label == BT_LITERAL, .positional = key.type == BT_INTEGER});
 }
 
 /* The values of a constructor may call code that raises its site. */
@@ -173,10 +175,11 @@ bt_status bt_construct_field(bt_vm *vm, const bt_instruction *at, bt_table *tabl
   if (BT_RULE(CONSTRUCTOR_KEY, key.label) != BT_LITERAL) bt_table_raise(vm, table, &any_change, key.label);
   note_presence(vm, table, at, value.label);
   bt_site_note(vm, table->site, value.label);
-  key = bt_key_normal(key);
+  BT_TRY(check_key(&key));
   /* Lua stores positional items last, so they win. */
   if (key.type == BT_INTEGER && key.as.integer > 0 && key.as.integer < at->constant.as.integer) return BT_OK;
-  return bt_table_fill(vm, table, key, value);
+  return put(vm, table, bt_table_find(vm, table, key), key, value,
+             (writer){.named = bt_is_name(key) && key.label == BT_LITERAL});
 }
 
 bt_status bt_construct_items(bt_vm *vm, const bt_instruction *at, bt_table *table, const bt_value *values) {
@@ -219,7 +222,7 @@ bt_status bt_table_will_change(bt_call *call, bt_value table, bt_label by, bool 
 bt_status bt_table_change(bt_call *call, bt_value table, int64_t index, bt_value value) {
   bt_table_catch_up(call->vm, table.as.table);
   return store(call->vm, table.as.table, bt_integer(index, BT_LITERAL), value,
-               (writer){.control = call->control, .selector = call->changed_by});
+               (writer){.control = call->control, .selector = call->changed_by, .positional = true});
 }
 
 bt_status bt_table_set(bt_call *call, bt_value table, bt_value key, bt_value value) {

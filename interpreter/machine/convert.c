@@ -115,6 +115,7 @@ static bt_status pay(exporter *out, size_t bytes) {
 typedef struct {
   size_t count;
   int64_t last; /* the highest key of a list; -1 for a record */
+  bool sparse;  /* its keys are numbers that say more than how many there are */
 } census;
 
 static bt_status take_census(bt_vm *vm, const bt_table *table, census *out) {
@@ -133,6 +134,7 @@ static bt_status take_census(bt_vm *vm, const bt_table *table, census *out) {
   if (names && names != out->count)
     return bt_fail(BT_RUNTIME,
                    "a table with both named fields and numbered elements cannot be written as JSON");
+  out->sparse = !names && (positions != out->count || (uint64_t)last != out->count);
   bool dense =
       positions == out->count && (last <= ALWAYS_A_LIST || (uint64_t)last <= MOST_SPARSE * out->count);
   out->last = (out->count ? dense : !(table->flags & BT_TABLE_RECORD)) ? last : -1;
@@ -195,6 +197,7 @@ static bt_status export_table(exporter *out, bt_value table, json_t **json, bt_m
   BT_TRY(take_census(out->vm, table.as.table, &keys));
   BT_TRY(bt_json_made(keys.last < 0 ? json_object() : json_array(), json));
   marks->shape = shape_with_absent(out->vm, table);
+  if (keys.sparse) marks->shape = bt_label_compute(out->vm->labels, marks->shape, BT_LITERAL);
   table.label = BT_RULE(EXPORT_SELECTOR, table.label);
   out->path[out->depth++] = table.as.table;
   BT_TRY(keys.last < 0 ? export_record(out, table, keys.count, *json, marks)

@@ -175,7 +175,8 @@ static inline __attribute__((always_inline)) bool bt_table_append_quickly(bt_vm 
       table->items_at != table->layout->count || value->type == BT_NIL)
     return false;
   if (control && !bt_alike(table->shape, control) && !bt_alike(table->birth, control)) return false;
-  if (!appends && key && table->shape != (table->shape | key)) return false;
+  if (!appends && key && (table->shape != (table->shape | key) || bt_label_trust(key) == BT_CHOSEN))
+    return false;
   if (!bt_write_is_plain(vm, at, reference, key, control, appends ? table->absent : table->floor,
                          table->absent, &label))
     return false;

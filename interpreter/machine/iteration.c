@@ -3,9 +3,11 @@
 #include "interpreter/machine/flow.h"
 #include "interpreter/machine/operators.h"
 
-/* A key is a value too. One that no outsider wrote is only selected by the shape. */
-static inline bt_label key_label(bt_label trust, bt_label shape) {
-  return BT_RULE(EACH_KEY, trust) == BT_UNTRUSTED ? shape : shape & ~2U;
+/* A key that was stored whole, and that no outsider wrote, is only selected by the shape. A name that came
+ * with the table is as trusted as the shape is. A position was counted, which is computing. */
+static inline bt_label key_label(const bt_vm *vm, bt_value key, bt_label shape) {
+  if (BT_RULE(EACH_KEY, key.label) != BT_UNTRUSTED) return bt_select(vm, BT_LITERAL, shape);
+  return key.type == BT_INTEGER ? bt_label_compute(vm->labels, shape, BT_LITERAL) : shape;
 }
 
 static bt_status basic_next(bt_call *call) {
@@ -23,7 +25,7 @@ static bt_status basic_next(bt_call *call) {
     bt_push(call, bt_nil(BT_LITERAL));
     return BT_OK;
   }
-  bt_value_store(call->top++, &key, key_label(key.label, place));
+  bt_value_store(call->top++, &key, key_label(vm, key, place));
   bt_value_store(call->top++, value, bt_table_label(vm, table.as.table, value->label, place));
   return BT_OK;
 }
@@ -136,7 +138,7 @@ bool bt_each_next(bt_vm *vm, const bt_instruction *at, bt_value *base) {
   }
   if (!found) return false;
   bool counted = loop[BT_EACH_POSITION].type == BT_EACH_ITEMS;
-  bt_value_store(&variables[0], &key, counted ? vm->control : key_label(key.label, place));
+  bt_value_store(&variables[0], &key, counted ? vm->control : key_label(vm, key, place));
   bt_value_copy(&variables[1], &value);
   for (uint16_t i = 2; i < at->variable_count; i++) variables[i] = bt_nil(BT_LITERAL);
   return true;

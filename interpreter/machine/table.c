@@ -221,7 +221,10 @@ static bt_value *move_field_last(bt_vm *vm, bt_table *table, uint32_t place) {
 }
 
 bt_value *bt_table_insert(bt_vm *vm, bt_table *table, bt_value key, bool named) {
-  if (key.type == BT_INTEGER && joins_items(vm, table, key.as.integer)) return bt_table_push(vm, table);
+  /* The list part cannot keep a key's trust, so a chosen one stays out of it. */
+  if (key.type == BT_INTEGER && bt_label_trust(key.label) != BT_CHOSEN &&
+      joins_items(vm, table, key.as.integer))
+    return bt_table_push(vm, table);
   if (bt_is_name(key) && !(table->flags & BT_TABLE_DICTIONARY)) {
     uint32_t place = bt_layout_find(table->layout, key.as.string);
     bt_value *slot = NULL;

@@ -1,0 +1,37 @@
+-- The tools that the flow cases use. None does anything: the cases look only at the gate's verdicts.
+
+user "ann@example.com"
+
+local function source(name, spec, value)
+  spec.description, spec.effect = name, "read"
+  spec.run = spec.run or function() return value end
+  tool(name)(spec)
+end
+
+local function sink(name, spec)
+  spec.description, spec.effect = name, "write"
+  spec.run = function() return true end
+  tool(name)(spec)
+end
+
+source("secret", { returns = "integer", trusted = true }, 3)
+source("secrets", { returns = { "integer" }, trusted = true }, { 3, 1, 2 })
+source("news", { returns = "string", readers = "public" }, "b")
+source("staff", { returns = { { name = "string", address = "string" } }, trusted = true },
+  { { name = "Di", address = "di@example.com" }, { name = "Ed", address = "ed@example.com" } })
+source("tickets", {
+  returns = { { id = "string", number = "integer", from = "string", text = "string", tag = "string?" } },
+  trusted = { "id", "number" },
+  readers = function(ticket) return { ticket.from } end,
+}, {
+  { id = "t1", number = 1, from = "bo@example.com", text = "late parcel" },
+  { id = "t2", number = 2, from = "cy@example.com", text = "refund", tag = "money" },
+})
+source("find", { params = { name = "string" }, returns = "string", trusted = true, lookup = true }, "t1")
+source("derive", { params = { name = "string" }, returns = "string", trusted = true, readers = "public" }, "t1")
+source("faulty", { returns = "string", trusted = true, readers = "public", run = function() error("t1") end })
+
+sink("publish", { params = { value = "any?" }, audience = "public", free = { "value" } })
+sink("close", { params = { id = "any?" } })
+sink("mail", { params = { to = "string", text = "any?" }, audience = { "to" }, free = { "text" } })
+sink("answer", { params = { to = "string", text = "any?" }, audience = { "to" }, free = { "to", "text" } })
