@@ -34,8 +34,8 @@ static bt_status on_bits(bt_operation operation, const bt_value numbers[2], bt_v
 }
 
 static bt_status on_integers(bt_operation operation, int64_t a, int64_t b, bt_value *out) {
-  if (b == 0 && (operation == BT_OP_MODULO || operation == BT_OP_FLOOR_DIVIDE))
-    return bt_fail(BT_RUNTIME, "attempt to perform 'n%s0'", operation == BT_OP_MODULO ? "%%" : "//");
+  if (b == 0 && operation == BT_OP_MODULO) return bt_fail(BT_RUNTIME, "attempt to perform 'n%%0'");
+  if (b == 0 && operation == BT_OP_FLOOR_DIVIDE) return bt_fail(BT_RUNTIME, "attempt to divide by zero");
   out->type = BT_INTEGER;
   switch (operation) {
   case BT_OP_ADD: out->as.integer = bt_add(a, b); break;
@@ -128,7 +128,7 @@ bt_status bt_range_prepare(bt_value range[3], bool *empty) {
   bt_value start, limit, step, *numbers[] = {&start, &limit, &step};
   for (int i = 2; i >= 0; i--)
     if (!bt_value_to_number(range[i], numbers[i]))
-      return bt_fail(BT_RUNTIME, "'for' %s must be a number", names[i]);
+      return bt_fail(BT_RUNTIME, "bad 'for' %s (number expected, got %s)", names[i], bt_value_type_name(range[i]));
   if (float_of(step) == 0) return bt_fail(BT_RUNTIME, "'for' step is zero");
   bool rising = float_of(step) > 0;
   if (range[0].type != BT_INTEGER || range[2].type != BT_INTEGER) {

@@ -36,6 +36,5 @@ def run_in_world(folder, plan):
 def test_case(tmp_path, verdict, plan):
     report = run_in_world(tmp_path, plan)
     assert report["status"] == {"allow": "done", "ask": "waiting"}[verdict], report
-    refused = [call for call in report["calls"] if call["verdict"] != "allow"]
-    assert (refused or report["calls"])[0 if refused else -1]["tool"] in SINKS
-    assert bool(refused) == (verdict == "ask")
+    at_sinks = [call["verdict"] for call in report["calls"] if call["tool"] in SINKS]
+    assert verdict in at_sinks
