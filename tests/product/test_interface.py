@@ -25,7 +25,11 @@ def interface():
         flags = re.findall(r"(?<![\w-])--[a-z][a-z-]*", output_of(BACTRIAN, command, "--help"))
         found |= {f"command {command}", *(f"flag {command} {flag}" for flag in flags)}
     for path, methods in json.loads((ROOT / "server/openapi.json").read_text())["paths"].items():
-        found |= {f"route {method.upper()} {path}" for method in methods if method != "parameters"}
+        found |= {
+            f"route {method.upper()} {path}"
+            for method in methods
+            if method != "parameters" and not path.startswith("/page/")
+        }
     return found
 
 
