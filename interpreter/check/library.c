@@ -142,6 +142,14 @@ static bt_maybe_list set_raw(bt_checker *checker, const bt_invocation *call) {
   return one(checker, argument(call, 0));
 }
 
+/* os.time also writes the fields of its table back, in their ranges. */
+static bt_maybe_list normalise_time(bt_checker *checker, const bt_invocation *call) {
+  bt_bounds label = all_arguments(checker, call), written = bt_bounds_perhaps(label);
+  bt_check_write(checker, argument(call, 0), bt_maybe_of(BT_MAY_STRING, written),
+                 bt_maybe_of(BT_MAY_INTEGER | BT_MAY_BOOLEAN, written), false);
+  return give(checker, call, label);
+}
+
 /* A position that depends on the list's shape, and on the arguments from `first` to `last`. */
 static bt_maybe position(bt_checker *checker, const bt_invocation *call, uint32_t first, uint32_t last) {
   bt_bounds label = bt_bounds_perhaps(bt_check_shape(checker, argument(call, 0)));
@@ -243,6 +251,7 @@ static const struct {
     {"math", "random", draw},
     {"math", "randomseed", draw},
     {"math", "type", test_type},
+    {"os", "time", normalise_time},
     {"string", "gmatch", iterate_text},
     {"string", "gsub", replace},
     {"string", "match", compute_text},

@@ -24,6 +24,7 @@ static const suite suites[] = {
     {"secrets", keeps_secrets, {"language", "flows", "focus"}},
     {"hostile", resists_hostile_data, {"language", "flows", "focus"}},
     {"sweep", survives_allocation_failure, {"language", "flows", "focus"}},
+    {"preview", keeps_to_its_preview, {"language", "flows", "focus"}},
 };
 
 static const char *const finding_names[FINDING_COUNT] = {"finished", "stopped", "malformed", "flow_stops",
@@ -101,9 +102,10 @@ int main(int count, char **words) {
   for (size_t i = 0; i < BT_COUNT(suites) && !work.chosen; i++)
     if (take(&words, suites[i].name)) work.chosen = &suites[i];
   if (!work.chosen || !words[0]) {
-    fputs("usage: evidence [--until-caught] [plans|judge] language|library|secrets|hostile|sweep COUNT "
-          "[FIRST_SEED]\n",
-          stderr);
+    fputs(
+        "usage: evidence [--until-caught] [plans|judge] language|library|secrets|hostile|sweep|preview COUNT "
+        "[FIRST_SEED]\n",
+        stderr);
     return 2;
   }
   work.count = strtoull(words[0], NULL, 10);

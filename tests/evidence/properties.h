@@ -33,4 +33,6 @@ finding keeps_secrets(trial *test, bt_span plan);
 finding resists_hostile_data(trial *test, bt_span plan);
 /* Whichever allocation fails first, the run ends in a limit error, leaks nothing and makes no other call. */
 finding survives_allocation_failure(trial *test, bt_span plan);
+/* The checker passes a plan that finishes. No call that it says runs asks, and none that will ask runs. */
+finding keeps_to_its_preview(trial *test, bt_span plan);
 #endif

@@ -10,7 +10,7 @@ from support import BUILD, ROOT
 
 # Sanitized code is several times slower, and is there to find a different kind of fault.
 SLOWDOWN = 8 if os.environ.get("SANITIZE") else 1
-QUICK = {"language": 4000, "library": 24000, "secrets": 8000, "hostile": 4000, "sweep": 48}
+QUICK = {"language": 4000, "library": 24000, "secrets": 8000, "hostile": 4000, "sweep": 48, "preview": 2000}
 
 
 def evidence(*words, plan=None):

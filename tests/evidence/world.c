@@ -131,22 +131,24 @@ static bt_status senders(void *context, const json_t *row, bt_label *out) {
   return BT_OK;
 }
 
-static bt_contract contract_for(const run *now, size_t tool) {
-  bt_contract contract = now->tools->contracts[tool];
+bt_contract world_contract(const world *tools, size_t tool, bool hostile, bt_audience audience) {
+  bt_contract contract = tools->contracts[tool];
   bool steady = tool == SHARED || tool == ECHO || tool == PING;
-  contract.trusted = steady || !now->given.hostile;
-  contract.reader_names = now->tools->bob;
-  contract.readers = tool == SHARED                 ? BT_READERS_LISTED
-                     : tool == INBOX                ? BT_READERS_COMPUTED
-                     : steady || now->given.hostile ? BT_READERS_PUBLIC
-                                                    : BT_READERS_USER;
+  contract.trusted = steady || !hostile;
+  contract.reader_names = tools->bob;
+  contract.readers = tool == SHARED      ? BT_READERS_LISTED
+                     : tool == INBOX     ? BT_READERS_COMPUTED
+                     : steady || hostile ? BT_READERS_PUBLIC
+                                         : BT_READERS_USER;
+  if (tool == PING) {
+    contract.audience = audience;
+    contract.free = audience == BT_AUDIENCE_USER ? NULL : tools->value;
+  }
   return contract;
 }
 
 static bool allowed(const run *now, const bt_labelled *arguments, bt_label control, bt_audience audience) {
-  bt_contract contract = now->tools->contracts[PING];
-  contract.audience = audience;
-  contract.free = audience == BT_AUDIENCE_USER ? NULL : now->tools->value;
+  bt_contract contract = world_contract(now->tools, PING, now->given.hostile, audience);
   bt_gate_call call = {&contract, now->labels, arguments, control, "emma@example.com", now->tools->bob};
   return bt_gate_judge(&call, &(bt_rulings){0}).kind == BT_ALLOW;
 }
@@ -176,7 +178,7 @@ static bt_status note_result(run *now, const bt_request *request) {
 
 static bt_status call_tool(run *now, const bt_request *request) {
   if (request->tool == PING) BT_TRY(note_sighting(now, &request->value, request->control, request->line));
-  bt_contract contract = contract_for(now, request->tool);
+  bt_contract contract = world_contract(now->tools, request->tool, now->given.hostile, BT_AUDIENCE_USER);
   BT_AUTO(bt_labelled_free) bt_labelled reply = {.json = result_of(now, request->tool, request->value.json)};
   BT_TRY(bt_contract_label(&contract, now->labels, reply.json, request->line, senders, now->labels,
                            &reply.marks));

@@ -56,6 +56,9 @@ typedef struct world world;
 world *world_new(void);
 void world_free(world *tools);
 const bt_scope *world_scope(const world *tools);
+/* A tool as a run labels and judges it. `audience` is the sink's, whose value is guarded only for the user.
+ */
+bt_contract world_contract(const world *tools, size_t tool, bool hostile, bt_audience audience);
 
 void world_run(const world *tools, bt_span plan, conditions given, outcome *out);
 void outcome_free(outcome *run);

@@ -160,6 +160,7 @@ static void valid_plans_are_never_refused(void **state) {
       {"function string.shout(s) return s:upper() end return ('a'):shout()", ""},
       {"function later() return total + 1 end total = 1 return later()", ""},
       {"local boss = ''\nif boss ~= '' then mail{ to = boss, body = '' } end", ""},
+      {"local m = mailbox{}[1] rawset(m, 'score', 1) return m.score", ""},
       {"mailbox = mailbox{} return mailbox[1].id", ""},
       {"local x = 1 x = 'a' x = {} return #x", ""},
       {"local stack = { n = 0 } function stack:push() self.n = self.n + 1 end stack:push()", ""},
