@@ -11,10 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from support import BACTRIAN
-from support.kept import Console
-from support.kinds import KINDS, PATH, build_image, build_probes, isolation
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from tests.support import BACTRIAN
+from tests.support.kept import Console
+from tests.support.kinds import KINDS, PATH, build_image, build_probes, isolation
 
 STARTS, ACTIONS = 5, 31
 SMALL_FILES, LARGE_MEBIBYTES = 100, 32

@@ -120,13 +120,15 @@ bt_status bt_driver_spawn(const bt_sandbox *sandbox, const bt_command *command, 
   bt_sandbox outer = *sandbox;
   outer.limits = plan->outer_limits;
   const char *runtime = json_string_value(json_array_get(plan->arguments, 0));
-  bt_runtime_needs needs = {.privileged = plan->configuration != NULL,
+  bt_runtime_needs needs = {
+      .privileged = plan->configuration != NULL,
 
-                            .devices = (const char *const[]){plan->needs_kvm ? "/dev/kvm" : NULL, NULL},
-                            .readable =
-                                (const char *const[]){runtime, plan->root ? plan->root : plan->image, NULL},
-                            .context = save_terminal(command),
-                            .finish = finish,
-                            .release = release};
+      .devices = (const char *const[]){plan->needs_kvm ? "/dev/kvm" : NULL, NULL},
+      .readable = (const char *const[]){runtime, plan->root ? plan->root : plan->image, NULL},
+      .writable =
+          (const char *const[]){plan->setup.mode == BT_GUEST_SAVE_SNAPSHOT ? plan->image : NULL, NULL},
+      .context = save_terminal(command),
+      .finish = finish,
+      .release = release};
   return bt_native_spawn(&outer, &driver, &needs, out);
 }

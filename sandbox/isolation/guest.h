@@ -36,6 +36,7 @@ typedef struct {
   enum { BT_GUEST_CONTAINER, BT_GUEST_GVISOR, BT_GUEST_MICROVM, BT_GUEST_SAVE_SNAPSHOT } mode;
   bt_sandbox_limits limits;
   bool serves_actions; /* the command is the action server */
+  bool restores;       /* a microVM starts from the snapshot */
   bool cache_system;   /* nothing in /usr is writable, so a microVM may cache it */
   size_t port_count;
   uint16_t ports[BT_PROXY_MAX_PORTS];

@@ -127,10 +127,10 @@ static bt_status save_snapshot(const bt_sandbox *sandbox, const char *qemu, cons
   BT_AUTO(bt_driver_plan_free) bt_driver_plan plan = bt_driver_plan_start(sandbox);
   plan.setup.mode = BT_GUEST_SAVE_SNAPSHOT;
   BT_TRY(bt_format(&plan.image, "%s", folder));
-  BT_TRY(open_in(folder, "snapshot", O_WRONLY | O_CREAT | O_TRUNC, &plan.snapshot));
+  BT_AUTO_FD int memory = -1;
+  BT_TRY(open_in(folder, "memory", O_WRONLY | O_CREAT | O_TRUNC, &memory)); /* QEMU gives it its size */
   BT_TRY(bt_microvm_describe(qemu, manifest, BT_IMAGE_MEMORY, &plan));
-  _Static_assert(BT_GUEST_MONITOR_FD == 3, "the monitor's address names it");
-  BT_TRY(BT_DRIVER_ADD(&plan, "-chardev", "socket,id=monitor,fd=3", "-mon", "chardev=monitor,mode=control"));
+  BT_TRY(bt_microvm_add_snapshot(&plan));
   bt_process *process;
   BT_TRY(bt_driver_spawn(sandbox, &(bt_command){.streams[2].kind = BT_STREAM_PIPE}, &plan, &process));
   bt_status status = await_snapshot(process, kvm ? KVM_BOOT_MS : EMULATED_BOOT_MS);

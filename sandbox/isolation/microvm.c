@@ -75,6 +75,28 @@ bt_status bt_microvm_describe(const char *qemu, const json_t *manifest, uint64_t
   return add_devices(plan);
 }
 
+/* A restored guest maps the file privately: guests share the pages that they do not change, and none can
+ * write it. */
+bt_status bt_microvm_add_snapshot(bt_driver_plan *plan) {
+  bool saves = plan->setup.mode == BT_GUEST_SAVE_SNAPSHOT;
+  BT_AUTO_FREE char *path = NULL;
+  BT_TRY(bt_format(&path, "%s/snapshot", plan->image));
+  plan->setup.restores = !saves;
+  plan->snapshot = open(path, (saves ? O_WRONLY | O_CREAT | O_TRUNC : O_RDONLY) | O_CLOEXEC, 0644);
+  if (plan->snapshot < 0) return bt_fail_errno(BT_CONFIG, "run `bactrian image` again: cannot open %s", path);
+  BT_AUTO_BUFFER bt_buffer memory = {0};
+  bt_buffer_format(&memory, "memory-backend-file,id=memory,size=%llu,share=%s,mem-path=",
+                   (unsigned long long)BT_IMAGE_MEMORY, saves ? "on" : "off");
+  for (const char *next = plan->image; *next; next++)
+    bt_buffer_format(&memory, *next == ',' ? "%c," : "%c", *next);
+  bt_buffer_text(&memory, "/memory");
+  BT_TRY(bt_buffer_check(&memory));
+  _Static_assert(BT_GUEST_MONITOR_FD == 3, "the monitor's address names it");
+  BT_TRY(BT_DRIVER_ADD(plan, "-object", memory.bytes, "-machine", "memory-backend=memory", "-chardev",
+                       "socket,id=monitor,fd=3", "-mon", "chardev=monitor,mode=control"));
+  return saves ? BT_OK : BT_DRIVER_ADD(plan, "-incoming", "defer");
+}
+
 static bt_status read_manifest(const char *image, const char *qemu, json_t **out) {
   BT_AUTO_FREE char *path = NULL;
   BT_AUTO_FREE char *makers = NULL;
@@ -121,11 +143,5 @@ bt_status bt_microvm_plan(const bt_sandbox *sandbox, const char *folder, bt_driv
   BT_TRY(bt_microvm_describe(qemu, manifest, wanted > BT_IMAGE_MEMORY ? wanted : BT_IMAGE_MEMORY, plan));
   if (wanted > BT_IMAGE_MEMORY || json_is_false(json_object_get(sandbox->isolation, "snapshot")))
     return BT_OK;
-  BT_AUTO_FREE char *snapshot = NULL;
-  BT_TRY(bt_format(&snapshot, "%s/snapshot", plan->image));
-  plan->snapshot = open(snapshot, O_RDONLY | O_CLOEXEC);
-  if (plan->snapshot < 0)
-    return bt_fail_errno(BT_CONFIG, "run `bactrian image` again: cannot read %s", snapshot);
-  _Static_assert(BT_GUEST_SNAPSHOT_FD == 4, "the migration's address names it");
-  return BT_DRIVER_ADD(plan, "-incoming", "fd:4");
+  return bt_microvm_add_snapshot(plan);
 }

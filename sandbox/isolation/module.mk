@@ -11,7 +11,7 @@ $(BUILD)/preload/%.so: sandbox/isolation/program/preload/%.c
 	@$(CC) -O2 -fPIC -shared -nostdlib -s $< -o $@
 
 $(call plain_objects_of,sandbox/isolation/program/relay.c): $(BUILD)/preload/stat_flags.so
-$(call plain_objects_of,sandbox/isolation/program/wasm.c): $(BUILD)/preload/read_only_open.so
+$(call plain_objects_of,sandbox/isolation/program/main.c): $(BUILD)/preload/read_only_open.so
 $(call plain_objects_of,sandbox/isolation/program/confine.c): $(BUILD)/sandbox/usual.bpf $(BUILD)/sandbox/unix_sockets.bpf
 $(call objects_of,sandbox/isolation/driver.c): $(BUILD)/bactrian-guest
 $(call objects_of,sandbox/isolation/image.c): sandbox/isolation/unpack-kernel.sh

@@ -1,5 +1,5 @@
 /* Drives include/bactrian_actions.h from standard input. The first argument is the options. Each line is
- * {"do": "create" | "act" | "destroy" | "image", "user", "id", "with"}, and gets a line with the result or
+ * {"do": "create" | "act" | "destroy", "user", "id", "with"}, and gets a line with the result or
  * {"error"}. */
 #include "bactrian_actions.h"
 #include "base/json.h"
@@ -12,7 +12,6 @@ static bt_error *perform(bt_actions *actions, const json_t *request, json_t **ou
   const json_t *with = json_object_get(request, "with");
   if (bt_span_is(what, "create")) return bt_actions_create(actions, user, with, out);
   if (bt_span_is(what, "act")) return bt_actions_act(actions, user, id, with, out);
-  if (bt_span_is(what, "image")) return bt_actions_build_image(with, out);
   return bt_actions_destroy(actions, user, id);
 }
 

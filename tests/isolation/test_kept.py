@@ -82,6 +82,7 @@ def test_files(kept, tmp_path):
     kept.act("write", path="a/b/data", content=content, encoding="base64")
     assert kept.act("read", path="a/b/data", encoding="base64")["content"] == content
     (tmp_path / "link").symlink_to("a")
+    kept.act("write", path="link/text", content="longer than what follows")
     kept.act("write", path="link/text", content="one ")
     assert kept.act("write", path="a/text", content="two", append=True)["size"] == 7
     seen = kept.act("read", path="link/text", offset=4, length=2)

@@ -2,68 +2,55 @@
 
 import json
 import subprocess
+from typing import Any
 
-from support import BUILD
+from . import BUILD
 
 
 class Refused(Exception):
-    def __init__(self, reply):
+    def __init__(self, reply: dict[str, str]) -> None:
         super().__init__(reply["message"])
         self.kind = reply["error"]
 
 
 class Console:
-    def __init__(self, program=BUILD / "tests/kept_console", env=None, user=None, **options):
-        self.process = subprocess.Popen(
-            [program, json.dumps(options, default=str)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            env=env,
-            user=user,
-            group=user,
-        )
-        try:
-            self.read()
-        except Refused:
-            self.close()
-            raise
+    def __init__(self, **options: object) -> None:
+        command = [str(BUILD / "tests/kept_console"), json.dumps(options, default=str)]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.read()
 
-    def __enter__(self):
+    def __enter__(self) -> "Console":
         return self
 
-    def __exit__(self, *error):
-        self.close()
-
-    def close(self):
+    def __exit__(self, *error: object) -> None:
         self.process.communicate()
         assert self.process.returncode == 0
 
-    def read(self):
+    def read(self) -> Any:
+        assert self.process.stdout
         reply = json.loads(self.process.stdout.readline())
         if reply and "error" in reply:
             raise Refused(reply)
         return reply
 
-    def ask(self, do, argument=None, **request):
-        if argument is not None:
-            request["with"] = argument
-        print(json.dumps({"do": do, **request}, default=str), file=self.process.stdin, flush=True)
+    def ask(self, do: str, argument: object = None, **request: object) -> Any:
+        line = json.dumps({"do": do, "with": argument, **request}, default=str)
+        print(line, file=self.process.stdin, flush=True)
         return self.read()
 
-    def create(self, user="emma", **request):
+    def create(self, user: str = "emma", **request: object) -> "Kept":
         return Kept(self, user, self.ask("create", request, user=user)["id"])
 
 
 class Kept:
-    def __init__(self, console, user, identity):
+    def __init__(self, console: Console, user: str, identity: str) -> None:
         self.console, self.user, self.id = console, user, identity
 
-    def act(self, action, **keys):
+    def act(self, action: str, **keys: object) -> Any:
         return self.console.ask("act", {"action": action, **keys}, user=self.user, id=self.id)
 
-    def shell(self, command, **keys):
+    def shell(self, command: str, **keys: object) -> Any:
         return self.act("run", command=command, **keys)
 
-    def destroy(self):
+    def destroy(self) -> None:
         self.console.ask("destroy", user=self.user, id=self.id)

@@ -2,14 +2,15 @@
 
 import os
 import subprocess
+from pathlib import Path
 
-from support import BACTRIAN, CACHE, ROOT
+from . import BACTRIAN, CACHE, ROOT
 
 KINDS = ["native", "container", "gvisor", "microvm", "wasm"]
 PATH = f"{os.environ['PATH']}:{CACHE}/wasmer/bin"
 
 
-def build_probes(folder):
+def build_probes(folder: Path) -> dict[str, Path]:
     """Gives the path of tests/isolation/probe.c's program for each kind."""
     source = ROOT / "tests/isolation/probe.c"
     subprocess.run(["cc", "-O1", source, "-o", folder / "probe"], check=True)
@@ -18,11 +19,11 @@ def build_probes(folder):
     return {kind: folder / ("probe.wasm" if kind == "wasm" else "probe") for kind in KINDS}
 
 
-def build_image(folder):
-    command = [BACTRIAN, "image", "--kernel", CACHE / "guest-kernel.deb", folder]
+def build_image(folder: Path) -> Path:
+    command: list[str | Path] = [BACTRIAN, "image", "--kernel", CACHE / "guest-kernel.deb", folder]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return folder
 
 
-def isolation(kind, image, **keys):
+def isolation(kind: str, image: Path, **keys: object) -> dict[str, object]:
     return {"kind": kind, **({"image": str(image)} if kind == "microvm" else {}), **keys}

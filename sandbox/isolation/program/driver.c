@@ -150,6 +150,7 @@ void driver_main(void) {
     _exit(0);
   }
   if (facts.setup.mode == BT_GUEST_CONTAINER) runtime_await_detach(&started, facts.setup.limits.processes);
+  if (facts.setup.restores) runtime_restore_snapshot(&started);
   send_start(command, folder);
   relay_until_exit(signals);
   if (!exited) runtime_failed(&started);

@@ -66,13 +66,17 @@ static bool make_parents(const char *path) {
 
 static int write_file(const char *path, bt_fields *request, bt_buffer *answer) {
   bt_span content = bt_fields_next(request);
-  int flags = O_WRONLY | O_CREAT | (bt_fields_number(request) ? O_APPEND : O_TRUNC);
+  bool append = bt_fields_number(request);
+  int flags = O_WRONLY | O_CREAT | (append ? O_APPEND : 0); /* after O_TRUNC, ext4 would flush at the close */
   struct stat facts;
   BT_AUTO_FD int file = open_regular(path, flags, &facts);
   if (file < 0 && errno == ENOENT && make_parents(path)) file = open_regular(path, flags, &facts);
-  if (file < 0 || !write_whole(file, content) || close(bt_steal_fd(&file)) != 0) return errno;
+  if (file < 0 || !write_whole(file, content)) return errno;
+  if (!append && (size_t)facts.st_size > content.length && ftruncate(file, (off_t)content.length) != 0)
+    return errno;
+  if (close(bt_steal_fd(&file)) != 0) return errno;
   add_resolved(answer, path, true);
-  bt_fields_add_number(answer, (uint64_t)facts.st_size + content.length);
+  bt_fields_add_number(answer, (append ? (uint64_t)facts.st_size : 0) + content.length);
   return 0;
 }
 

@@ -1,7 +1,11 @@
 /* Chooses the part to play, and holds what the parts share. */
 #include "sandbox/isolation/program/parts.h"
 
+#include "base/embed.h"
+#include <sys/mman.h>
 #include <sys/mount.h>
+
+BT_EMBED(read_only_open_library, BT_BUILD_DIR "/preload/read_only_open.so")
 
 void give_up(const char *format, ...) {
   int cause = errno;
@@ -60,6 +64,15 @@ void reset_signals(void) {
   sigemptyset(&none);
   signal(SIGPIPE, SIG_DFL);
   sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+char *preload_read_only_open(void) {
+  int library = memfd_create("read-only-open", 0);
+  char *variable;
+  if (library < 0 || !write_whole(library, read_only_open_library()) ||
+      asprintf(&variable, "LD_PRELOAD=/proc/self/fd/%d", library) < 0)
+    give_up("cannot prepare the runtime");
+  return variable;
 }
 
 int main(int count, char **arguments) {

@@ -39,6 +39,7 @@ void make_file(const char *path, bt_span bytes, mode_t mode);
 void make_mount(const char *source, const char *target, const char *type, unsigned long flags,
                 const char *options);
 void reset_signals(void);
+char *preload_read_only_open(void); /* gives the variable that loads preload/read_only_open.c */
 
 _Noreturn void driver_main(void);
 /* runtime.c, the driver's dealings with the runtime */
@@ -50,6 +51,7 @@ void runtime_lay_bundle(bt_span configuration, const char *root);
 runtime runtime_start(char **arguments, const bt_guest_setup *setup);
 void runtime_await_detach(const runtime *started, bool limits_processes);
 void runtime_save_snapshot(const runtime *started);
+void runtime_restore_snapshot(const runtime *started);
 _Noreturn void runtime_failed(const runtime *started);
 
 _Noreturn void relay_main(int input, int output);

@@ -1,8 +1,12 @@
 /* The action that runs a command. It ends when that process does; what it left in the background goes on. */
 #include "sandbox/isolation/program/parts.h"
 
-#include <spawn.h>
+#include <sched.h>
 #include <sys/signalfd.h>
+
+/* execvp copies a script's argument list onto the stack. */
+#define MAX_ARGUMENTS 100000
+#define SPAWN_STACK (MAX_ARGUMENTS * sizeof(char *) + 65536)
 
 typedef struct {
   pid_t process;
@@ -48,32 +52,43 @@ static char **merge_variables(char **added) {
   return merged;
 }
 
-static int spawn(job *work, const char *program, char **arguments, char **variables, const char *folder) {
-  posix_spawn_file_actions_t steps;
-  posix_spawnattr_t attributes;
+typedef struct {
+  const char *program, *folder;
+  char **arguments, **variables;
+  int streams[3];
+  int cause; /* set by the child, which shares our memory until its exec */
+} launch;
+
+static int become_command(void *context) {
+  launch *child = context;
   sigset_t none;
   sigemptyset(&none);
-  if (posix_spawn_file_actions_init(&steps) || posix_spawnattr_init(&attributes))
-    give_up("no memory for a command");
-  int cause = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-  if (!cause) cause = posix_spawnattr_setsigmask(&attributes, &none);
-  if (!cause && *folder) cause = posix_spawn_file_actions_addchdir_np(&steps, folder);
-  int inner[3] = {-1, -1, -1};
-  for (int i = 0; i < 3 && !cause; i++) {
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  setsid();
+  for (int i = 0; i < 3; i++) dup2(child->streams[i], i);
+  environ = child->variables;
+  if (!*child->folder || chdir(child->folder) == 0) execvp(child->program, child->arguments);
+  child->cause = errno;
+  _exit(127);
+}
+
+/* posix_spawn would first look at every signal's handler, and under gVisor each system call is dear. */
+static int spawn(job *work, launch *child) {
+  static _Alignas(16) char stack[SPAWN_STACK];
+  for (int i = 0; i < 3; i++) {
     int ends[2] = {-1, -1};
-    cause = pipe2(ends, O_CLOEXEC) ? errno : posix_spawn_file_actions_adddup2(&steps, ends[i != 0], i);
-    inner[i] = ends[i != 0];
+    if (pipe2(ends, O_CLOEXEC) != 0 || fcntl(ends[i == 0], F_SETFL, O_NONBLOCK) != 0) child->cause = errno;
+    child->streams[i] = ends[i != 0];
     work->streams[i] = ends[i == 0];
-    if (!cause) fcntl(work->streams[i], F_SETFL, O_NONBLOCK);
   }
   char **own = environ;
-  environ = variables; /* for the search of PATH */
-  if (!cause) cause = posix_spawnp(&work->process, program, &steps, &attributes, arguments, variables);
+  if (!child->cause)
+    work->process = clone(become_command, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, child);
   environ = own;
-  for (int i = 0; i < 3; i++) bt_close(&inner[i]);
-  posix_spawn_file_actions_destroy(&steps);
-  posix_spawnattr_destroy(&attributes);
-  return cause;
+  if (work->process < 0) child->cause = errno;
+  if (work->process > 0 && child->cause) waitpid(work->process, NULL, 0);
+  for (int i = 0; i < 3; i++) bt_close(&child->streams[i]);
+  return child->cause;
 }
 
 static void stop(job *work, bt_ending ending) {
@@ -151,7 +166,11 @@ int action_run(bt_fields *request, const char *wasm_runtime, bt_buffer *answer) 
   char *launcher[] = {wasm_runtime ? BT_GUEST_NAME : NULL, BT_GUEST_WASM, (char *)wasm_runtime, NULL};
   BT_AUTO_FREE char **arguments = join(launcher, command);
   BT_AUTO_FREE char **variables = merge_variables(added);
-  int cause = spawn(&work, wasm_runtime ? "/proc/self/exe" : command[0], arguments, variables, folder);
+  launch child = {.program = wasm_runtime ? "/proc/self/exe" : command[0],
+                  .folder = folder,
+                  .arguments = arguments,
+                  .variables = variables};
+  int cause = count_of(arguments) > MAX_ARGUMENTS ? E2BIG : spawn(&work, &child);
   if (cause)
     work.code = describe_failed_exec(command[0], cause, &work.outputs[1]);
   else

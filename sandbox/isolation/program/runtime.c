@@ -34,10 +34,10 @@ void runtime_lay_bundle(bt_span configuration, const char *root) {
 }
 
 runtime runtime_start(char **arguments, const bt_guest_setup *setup) {
-  bool with_monitor = setup->mode == BT_GUEST_SAVE_SNAPSHOT;
+  bool with_monitor = setup->mode == BT_GUEST_SAVE_SNAPSHOT || setup->restores;
   /* The command's variables are not for the runtime. Go's threads count against the limit on processes. */
-  static char *const variables[] = {"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-                                    "GOMAXPROCS=2", NULL};
+  char *variables[] = {"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "GOMAXPROCS=2",
+                       NULL, NULL};
   int input[2], output[2], log[2], monitor[2] = {-1, -1};
   if (pipe2(input, O_CLOEXEC) || pipe2(output, O_CLOEXEC) || pipe2(log, O_CLOEXEC | O_NONBLOCK) ||
       (with_monitor && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, monitor)))
@@ -52,6 +52,7 @@ runtime runtime_start(char **arguments, const bt_guest_setup *setup) {
     dup2(log[1], STDERR_FILENO);
     if (with_monitor) dup2(monitor[1], BT_GUEST_MONITOR_FD);
     if (with_monitor || setup->mode == BT_GUEST_MICROVM) dup2(STDERR_FILENO, BT_GUEST_CONSOLE_FD);
+    if (setup->restores) variables[2] = preload_read_only_open();
     execve(arguments[0], arguments, variables);
     give_up("cannot run %s", arguments[0]);
   }
@@ -103,15 +104,27 @@ static const char *ask(const runtime *started, const char *command) {
     }
     errno = 0;
     if (strstr(line, "\"error\"") || strstr(line, "\"failed\""))
-      give_up("QEMU cannot save the snapshot: %s", line);
+      give_up("QEMU cannot use the snapshot: %s", line);
   } while (!strstr(line, "\"return\""));
   return line;
 }
 
-void runtime_save_snapshot(const runtime *started) {
+/* The guest's memory is a file of its own, so the migration carries only the state of its devices. */
+static void prepare_migration(const runtime *started) {
   ask(started, "{\"execute\": \"qmp_capabilities\"}");
-  ask(started, "{\"execute\": \"migrate-set-parameters\", \"arguments\": {\"max-bandwidth\": 100000000000}}");
+  ask(started, "{\"execute\": \"migrate-set-capabilities\", \"arguments\": {\"capabilities\": "
+               "[{\"capability\": \"x-ignore-shared\", \"state\": true}]}}");
   ask(started, "{\"execute\": \"getfd\", \"arguments\": {\"fdname\": \"snapshot\"}}");
+}
+
+void runtime_restore_snapshot(const runtime *started) {
+  prepare_migration(started);
+  ask(started, "{\"execute\": \"migrate-incoming\", \"arguments\": {\"uri\": \"fd:snapshot\"}}");
+  close(started->monitor);
+}
+
+void runtime_save_snapshot(const runtime *started) {
+  prepare_migration(started);
   ask(started, "{\"execute\": \"migrate\", \"arguments\": {\"uri\": \"fd:snapshot\"}}");
   while (!strstr(ask(started, "{\"execute\": \"query-migrate\"}"), "\"completed\"")) usleep(20000);
   int status;

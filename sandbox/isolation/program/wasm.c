@@ -1,12 +1,8 @@
 /* Turns into a WASI runtime that runs one module, and shows it the native sandbox's view. */
 #include "sandbox/isolation/program/parts.h"
 
-#include "base/embed.h"
 #include <dirent.h>
 #include <limits.h>
-#include <sys/mman.h>
-
-BT_EMBED(read_only_open_library, BT_BUILD_DIR "/preload/read_only_open.so")
 
 typedef struct {
   char **items;
@@ -86,15 +82,6 @@ static char *find_module(const char *name) {
   _exit(code);
 }
 
-static char *preload_for_wasmer(void) {
-  int library = memfd_create("read-only-open", 0);
-  char *variable;
-  if (library < 0 || !write_whole(library, read_only_open_library()) ||
-      asprintf(&variable, "LD_PRELOAD=/proc/self/fd/%d", library) < 0)
-    give_up("cannot prepare wasmer");
-  return variable;
-}
-
 void wasm_main(char *wasm_runtime, char **command) {
   command_line line = {.is_wasmer = strstr(strrchr(wasm_runtime, '/'), "wasmer")};
   add(&line, "%s", wasm_runtime);
@@ -111,6 +98,6 @@ void wasm_main(char *wasm_runtime, char **command) {
   if (line.is_wasmer) add(&line, "--");
   while (*++command) add(&line, "%s", *command);
   /* Our variables are the module's, and not for the runtime. */
-  execve(wasm_runtime, line.items, (char *[]){line.is_wasmer ? preload_for_wasmer() : NULL, NULL});
+  execve(wasm_runtime, line.items, (char *[]){line.is_wasmer ? preload_read_only_open() : NULL, NULL});
   give_up("cannot run %s", wasm_runtime);
 }

@@ -1,6 +1,6 @@
-/* A library preloaded into wasmer (see ../wasm.c), which opens a file for writing even when the module only
- * reads, and so could read nothing that is read-only. A write to a file that is opened this way still fails.
- */
+/* A library preloaded into runtimes that open a file for writing when they will only read it: wasmer, for
+ * each of a module's files, and QEMU, for the memory of a snapshot. A write to a file that is opened this way
+ * still fails. */
 #include <errno.h>
 #include <linux/fcntl.h>
 #include <sys/syscall.h>
@@ -13,3 +13,6 @@ int open64(const char *path, int flags, unsigned mode) {
     file = syscall(SYS_openat, AT_FDCWD, path, flags & ~O_ACCMODE, 0);
   return (int)file;
 }
+
+/* What a call without a mode becomes under _FORTIFY_SOURCE. */
+int __open64_2(const char *path, int flags) { return open64(path, flags, 0); }
