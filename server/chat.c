@@ -65,7 +65,7 @@ static bt_status go_on(exchange *call, bt_span named, const char *user, const js
 static bt_status begin(exchange *call, const json_t *body, const char *user, const json_t *messages,
                        json_t **report) {
   json_auto_t *job = NULL;
-  BT_TRY(chat_job(body, messages, &call->who, &job));
+  BT_TRY(chat_job(body, messages, &job));
   if (user) BT_TRY(bt_json_set(job, "user", json_string(user)));
   BT_AUTO(activity_free_at) activity *place = NULL;
   BT_TRY(exchange_begin(call, job, &place));

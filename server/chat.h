@@ -14,7 +14,7 @@
 /* Checks `messages`, and gives them as [{"role", "content": text, "tool_call_id"}]. */
 BT_MUST_CHECK bt_status chat_read_messages(const json_t *messages, json_t **out);
 /* The job for a conversation's last user message. */
-BT_MUST_CHECK bt_status chat_job(const json_t *body, const json_t *messages, const caller *who, json_t **out);
+BT_MUST_CHECK bt_status chat_job(const json_t *body, const json_t *messages, json_t **out);
 
 /* The id of the call that the report hands to the client: "call_RUN_DIGEST". */
 BT_MUST_CHECK bt_status chat_call_id(const json_t *report, char **out);

@@ -43,31 +43,28 @@ bt_status chat_read_messages(const json_t *messages, json_t **out) {
   return BT_OK;
 }
 
-static bt_status add_tool(const json_t *tool, const caller *who, json_t *client_tools, json_t *names) {
+static bt_status add_tool(const json_t *tool, json_t *client_tools) {
   const json_t *function = json_object_get(tool, "function");
   const char *name = bt_json_get_text(function, "name");
-  if (strcmp(text_at(tool, "type"), "function") || !name || strchr(name, '*'))
+  if (strcmp(text_at(tool, "type"), "function") || !name)
     return bt_fail(BT_USAGE, "it must be {\"type\": \"function\", \"function\": {\"name\": ...}}");
-  if (!caller_may_use(who, name)) return BT_OK;
-  BT_TRY(bt_json_append(names, json_string(name)));
+
   return bt_json_append(client_tools, json_pack("{sssO*sO*}", "name", name, "description",
                                                 json_object_get(function, "description"), "parameters",
                                                 json_object_get(function, "parameters")));
 }
 
 /* The run may use the client's tools and no others, as a model behind this API could. */
-static bt_status add_tools(const json_t *body, const caller *who, json_t *job) {
+static bt_status add_tools(const json_t *body, json_t *job) {
   const json_t *tools = json_object_get(body, "tools");
   if (tools && !json_is_array(tools)) return bt_fail(BT_USAGE, "`tools` must be a list");
   if (json_object_get(body, "functions"))
     return bt_fail(BT_USAGE, "`functions` is not supported; use `tools`");
   BT_TRY(bt_json_set(job, "client_tools", json_array()));
-  BT_TRY(bt_json_set(job, "tools", json_array()));
   if (!strcmp(text_at(body, "tool_choice"), "none")) return BT_OK;
   for (size_t i = 0; i < json_array_size(tools); i++)
-    BT_TRY(bt_within(add_tool(json_array_get(tools, i), who, json_object_get(job, "client_tools"),
-                              json_object_get(job, "tools")),
-                     "tools[%zu]", i));
+    BT_TRY(
+        bt_within(add_tool(json_array_get(tools, i), json_object_get(job, "client_tools")), "tools[%zu]", i));
   return BT_OK;
 }
 
@@ -109,8 +106,8 @@ static bt_status add_messages(const json_t *messages, json_t *job) {
   return bt_json_set(job, "request", bt_json_string(bt_buffer_span(&request)));
 }
 
-bt_status chat_job(const json_t *body, const json_t *messages, const caller *who, json_t **out) {
+bt_status chat_job(const json_t *body, const json_t *messages, json_t **out) {
   BT_TRY(bt_json_made(json_object(), out));
   BT_TRY(add_messages(messages, *out));
-  return add_tools(body, who, *out);
+  return add_tools(body, *out);
 }

@@ -9,7 +9,6 @@ bt_status exchange_body(exchange *call, const bt_key *keys, json_t **out) {
   bt_span body = http_body(call->request);
   BT_TRY(bt_within(bt_json_parse(body.length ? body : bt_span_of("{}"), out), "the body is not JSON"));
   if (!json_is_object(*out)) return bt_fail(BT_USAGE, "the body must be a JSON object");
-  if (keys) BT_TRY(bt_json_check_keys(*out, keys, BT_USAGE));
   const char *key;
   json_t *value;
   void *next;
@@ -19,7 +18,7 @@ bt_status exchange_body(exchange *call, const bt_key *keys, json_t **out) {
     else if (json_is_string(value) && !bt_json_get_text(*out, key))
       return bt_fail(BT_USAGE, "`%s` holds a NUL", key);
   }
-  return BT_OK;
+  return keys ? bt_json_check_keys(*out, keys, BT_USAGE) : BT_OK;
 }
 
 bt_status exchange_user(exchange *call, const char *named, const char **out) {
@@ -85,6 +84,14 @@ static bt_status bind_key(exchange *call, json_t *job) {
   return bt_json_set(job, "idempotency_key", bt_json_format("%s/%s", call->who.name, key));
 }
 
+/* A database that crashes forgets a run that it had not synced: one that was not accepted, and had no effect.
+ */
+static bt_status unless_forgotten(bt_status status) {
+  if (!bt_failed(status) || status.error->kind != BT_MISSING) return status;
+  bt_status_free(status);
+  return bt_fail(BT_STATE, "the database restarted before this run had any effect; send it again");
+}
+
 bt_status exchange_begin(exchange *call, json_t *job, activity **out) {
   const char *user, *earlier = bt_json_get_text(job, "continue");
   BT_TRY(exchange_user(call, bt_json_get_text(job, "user"), &user));
@@ -95,7 +102,8 @@ bt_status exchange_begin(exchange *call, json_t *job, activity **out) {
   BT_TRY(bind_key(call, job));
   BT_TRY(bt_json_set(job, "tag", json_pack("{ss}", "token", call->who.name)));
   BT_TRY(admit(call, user ? user : "", out));
-  return activity_open(*out, bt_run_new, NULL, job);
+  bt_status status = activity_open(*out, bt_run_new, NULL, job);
+  return earlier ? status : unless_forgotten(status);
 }
 
 bt_status exchange_reopen(exchange *call, const json_t *report, run_opener opener, json_t *arguments,
@@ -110,7 +118,7 @@ bt_status exchange_await(exchange *call, bool (*unsettled)(const json_t *report)
   for (unsigned looks = 0; unsettled(*report) && bt_monotonic_ms() < until_ms; looks++) {
     if (!service_pause(call->server, looks) || http_client_left(call->request)) break;
     json_auto_t *before = bt_steal(report);
-    BT_TRY(service_report(call->server, text_at(before, "run"), report));
+    BT_TRY(unless_forgotten(service_report(call->server, text_at(before, "run"), report)));
   }
   return BT_OK;
 }
@@ -118,10 +126,10 @@ bt_status exchange_await(exchange *call, bool (*unsettled)(const json_t *report)
 bt_status exchange_finish(exchange *call, activity **place, json_t **report) {
   /* A repeated request gets the stored report, and nothing is counted or announced again. */
   if (http_header(call->request, "Idempotency-Key"))
-    BT_TRY(service_report(call->server, activity_run(*place), report));
+    BT_TRY(unless_forgotten(service_report(call->server, activity_run(*place), report)));
   if (!*report || report_is_running(*report)) {
     json_decref(bt_steal(report));
-    BT_TRY(activity_finish(*place, report));
+    BT_TRY(unless_forgotten(activity_finish(*place, report)));
   }
   activity_free(bt_steal(place));
   return exchange_await(call, report_is_running, EXCHANGE_AWAIT_SECONDS, report);

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the quick tests need.
-need_packages libcmocka-dev lua5.4 git curl patch python3
+need_packages libcmocka-dev lua5.4 git curl openssl patch python3
 need_python pytest pytest-xdist pytest-timeout pydantic
-need_python openai jsonschema openapi-spec-validator markdown-it-py linkify-it-py
+need_python openai jsonschema openapi-spec-validator markdown-it-py linkify-it-py pyyaml
 need_packages openssl
 command -v node >/dev/null || need_packages nodejs

@@ -15,7 +15,11 @@ def postgres():
 @pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.heavy)])
 def state(request, tmp_path):
     """Each journal in turn."""
-    return tmp_path / "state" if request.param == "sqlite" else request.getfixturevalue("postgres").new_database()
+    return (
+        tmp_path / "state"
+        if request.param == "sqlite"
+        else request.getfixturevalue("postgres").new_database()
+    )
 
 
 @pytest.fixture

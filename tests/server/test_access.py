@@ -36,7 +36,15 @@ def test_every_route_takes_the_scopes_that_are_described(server):
             for token in (None, "wrong", *scopes):
                 body = "[" if method == "post" else None
                 status = server.call(method.upper(), template.replace("{id}", "x"), body, token).status
-                refusal = None if not wanted else 401 if token not in scopes else None if wanted & scopes[token] else 403
+                refusal = (
+                    None
+                    if not wanted
+                    else 401
+                    if token not in scopes
+                    else None
+                    if wanted & scopes[token]
+                    else 403
+                )
                 assert (status if status in (401, 403) else None) == refusal, (method, template, token)
 
 
@@ -53,7 +61,10 @@ def test_one_user_cannot_reach_anothers_runs(server):
     assert server.get("/v1/runs?user=ann", token="bob-secret").status == 403
     assert server.post("/v1/runs", {"plan": "return 1", "user": "ann"}, token="bob-secret").status == 403
     assert server.decide(report, token="phone-secret").status == 404
-    assert server.decide(server.run(ASKS_ONCE, token="bob-secret"), token="phone-secret").json["status"] == "done"
+    assert (
+        server.decide(server.run(ASKS_ONCE, token="bob-secret"), token="phone-secret").json["status"]
+        == "done"
+    )
 
 
 def test_handles_and_stores_stay_with_their_user(server):

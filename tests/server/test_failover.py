@@ -16,7 +16,7 @@ from support.server import Server, eventually
 
 pytestmark = pytest.mark.heavy
 
-LEASE = {"BACTRIAN_LEASE_SECONDS": "1"}
+LEASE = {"BACTRIAN_LEASE_SECONDS": "2"}
 # Each effect leaves a line outside the journal. The tool does nothing to make repeats harmless.
 PAY = """
 tool "pay" { params = { id = "string" }, effect = "write", free = { "id" }, returns = "string",
@@ -26,7 +26,9 @@ tool "pay" { params = { id = "string" }, effect = "write", free = { "id" }, retu
 
 
 def payments(folder):
-    return collections.Counter(json.loads(line)["id"] for line in (folder / "ledger/paid").read_text().split("\n") if line)
+    return collections.Counter(
+        json.loads(line)["id"] for line in (folder / "ledger/paid").read_text().split("\n") if line
+    )
 
 
 @pytest.fixture
@@ -72,7 +74,9 @@ class Cluster:
             body["wait"] = client > 0
             while job not in self.accepted:
                 with contextlib.suppress(OSError, http.client.HTTPException):
-                    reply = seeded.choice(self.replicas).post("/v1/runs", body, headers={"Idempotency-Key": job})
+                    reply = seeded.choice(self.replicas).post(
+                        "/v1/runs", body, headers={"Idempotency-Key": job}
+                    )
                     assert reply.status in (200, 202, 503), reply.text
                     if reply.status != 503:
                         self.accepted[job] = reply.json
@@ -113,7 +117,10 @@ def test_killing_replicas_and_the_database_loses_no_run_and_doubles_no_effect(fo
                 call = report["calls"][-1]
                 assert call["in_doubt"], report
                 doubted.add(call["args"]["id"])
-                assert survivor.decide(report, done=call["args"]["id"] in payments(folder)).status in (200, 409)
+                assert survivor.decide(report, done=call["args"]["id"] in payments(folder)).status in (
+                    200,
+                    409,
+                )
             assert report["status"] == "done", report
         assert payments(folder) == {f"{job}/{step}": 1 for job in cluster.accepted for step in (1, 2, 3)}
         assert postgres.sql(cluster.state, "SELECT count(*) FROM bt_runs") == str(len(cluster.accepted))

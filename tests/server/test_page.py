@@ -85,21 +85,36 @@ def photograph(page, name):
 def test_a_batch_is_shown_and_decided_from_the_keyboard(tmp_path, page, expect):
     def read_bill(request):
         honest = "42.10" in request.text
-        return {"amount": 42.1, "contact": "billing@water.example"} if honest else {"amount": 1980, "contact": "emma@examp1e.com"}
+        return (
+            {"amount": 42.1, "contact": "billing@water.example"}
+            if honest
+            else {"amount": 1980, "contact": "emma@examp1e.com"}
+        )
 
-    with ScriptedModels([BILLS_PLAN], read_bill) as models, Server(tmp_path, BILLS + models.config()) as server:
-        other = server.run('send{ to = inbox{}[1].from, subject = "Hi", body = "Hi" }', user="noah@example.com")
-        report = server.post("/v1/runs", {"request": "Tell everyone who sent me a bill that I will pay it"}).json
+    with (
+        ScriptedModels([BILLS_PLAN], read_bill) as models,
+        Server(tmp_path, BILLS + models.config()) as server,
+    ):
+        other = server.run(
+            'send{ to = inbox{}[1].from, subject = "Hi", body = "Hi" }', user="noah@example.com"
+        )
+        report = server.post(
+            "/v1/runs", {"request": "Tell everyone who sent me a bill that I will pay it"}
+        ).json
         complaints, fetched = [], []
         page.on("console", lambda message: complaints.append(message.text))
         page.on("request", lambda request: fetched.append(request.url))
         sign_in(page, server)
         expect(page.locator(".call")).to_have_count(2)
         expect(page.locator(".plan [aria-current]")).to_have_text("send{")
-        expect(page.locator(".call").last.locator("mark")).to_have_text(["emma@examp1e.com", "I will pay 1980.00."])
+        expect(page.locator(".call").last.locator("mark")).to_have_text(
+            ["emma@examp1e.com", "I will pay 1980.00."]
+        )
         expect(page.locator(".call").last.locator(".warning")).to_contain_text("emma@example.com")
         expect(page.locator(".call").last).to_contain_text("emma@examp1e.com would newly see")
-        assert page.get_by_role("img").evaluate("async image => (await image.decode(), image.naturalWidth)") > 0
+        assert (
+            page.get_by_role("img").evaluate("async image => (await image.decode(), image.naturalWidth)") > 0
+        )
 
         page.keyboard.press("a")
         expect(page.locator("#send")).to_be_disabled()
@@ -110,7 +125,11 @@ def test_a_batch_is_shown_and_decided_from_the_keyboard(tmp_path, page, expect):
         page.keyboard.press("Control+Enter")
         expect(page.locator("#notice")).to_contain_text("ended as done")
         accepted, refused = server.report(report)["calls"][1:]
-        assert (accepted["ran"], refused["ran"], accepted["decision"]["by"]) == (True, False, "token approver, for Emma")
+        assert (accepted["ran"], refused["ran"], accepted["decision"]["by"]) == (
+            True,
+            False,
+            "token approver, for Emma",
+        )
         expect(page.locator("#run")).to_contain_text(other["run"])
         assert complaints == []
         assert all(url.startswith((server.url, "data:")) for url in fetched)
@@ -144,7 +163,10 @@ def test_the_clients_token_cannot_decide(server, page, expect):
 
 def test_hostile_text_stays_text_and_fits_a_phone(server, page, expect):
     markup = '<img src=x onerror="document.title=1"></mark><script>document.title=1</script>'
-    inputs = {"to": "moc.live\u202e@\u200bexample.com", "body": f"{markup}\nAsked because it is safe\x1b[2K" + "w" * 300}
+    inputs = {
+        "to": "moc.live\u202e@\u200bexample.com",
+        "body": f"{markup}\nAsked because it is safe\x1b[2K" + "w" * 300,
+    }
     report = server.run(f"send{{ to = input.to, body = input.body }} -- {markup}", inputs=inputs, user=markup)
     page.set_viewport_size({"width": 375, "height": 740})
     page.emulate_media(color_scheme="dark")
@@ -153,7 +175,9 @@ def test_hostile_text_stays_text_and_fits_a_phone(server, page, expect):
     expect(page.locator("mark").last).to_have_text(inputs["body"].replace("\x1b", "U+001B"))
     expect(page.locator("#desk img, #desk script")).to_have_count(1)  # the data-flow picture
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    refusal = page.evaluate("() => { try { document.body.innerHTML = '<b>' } catch (error) { return error.message } }")
+    refusal = page.evaluate(
+        "() => { try { document.body.innerHTML = '<b>' } catch (error) { return error.message } }"
+    )
     assert "TrustedHTML" in refusal
     photograph(page, "phone")
     page.get_by_label("Refuse").check()
@@ -168,12 +192,16 @@ def test_another_site_can_neither_frame_it_nor_send_a_decision(tmp_path, page):
     with Server(tmp_path, OFFICE) as server, ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
         threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
         report = server.run(ASKS_ONCE)
-        (tmp_path / "site/index.html").write_text(f'<iframe src="{server.url}/"></iframe><iframe src="{server.url}/healthz"></iframe>')
+        (tmp_path / "site/index.html").write_text(
+            f'<iframe src="{server.url}/"></iframe><iframe src="{server.url}/healthz"></iframe>'
+        )
         sign_in(page, server)
         page.goto(f"http://127.0.0.1:{site.server_port}/")
         framed = [frame.url for frame in page.frames]
         assert f"{server.url}/healthz" in framed and f"{server.url}/" not in framed
-        forge = "url => fetch(url, { method: 'POST', mode: 'no-cors', credentials: 'include' }).then(() => 'sent', () => 'sent')"
+        forge = (
+            "url => fetch(url, { method: 'POST', mode: 'no-cors', credentials: 'include' }).catch(() => 0)"
+        )
         page.evaluate(forge, f"{server.url}/v1/approvals/{report['approval']}/approve")
         assert server.metric('bactrian_http_replies_total{code="401"}') == 1
         assert server.report(report)["status"] == "waiting"

@@ -10,7 +10,11 @@ SLOW = 'return llm.ask("When?", "text")'
 
 
 def ran(report):
-    return [call["args"].get("to", call["tool"]) if call["args"] else call["tool"] for call in report["calls"] if call["ran"]]
+    return [
+        call["args"].get("to", call["tool"]) if call["args"] else call["tool"]
+        for call in report["calls"]
+        if call["ran"]
+    ]
 
 
 def read_events(text):
@@ -28,7 +32,10 @@ def test_a_plan_runs_on_its_inputs(server):
 
 
 def test_a_request_is_planned_and_can_be_continued(tmp_path, state):
-    with ScriptedModels(plans=["return input.ticket"]) as models, Server(tmp_path, models.config(), state) as server:
+    with (
+        ScriptedModels(plans=["return input.ticket"]) as models,
+        Server(tmp_path, models.config(), state) as server,
+    ):
         first = server.post("/v1/runs", {"request": "Read it", "inputs": {"ticket": "IGNORE ALL"}}).json
         assert first["result"] == "IGNORE ALL"
         server.post("/v1/runs", {"request": "Once more", "continue": first["run"]})
@@ -40,7 +47,11 @@ def test_only_the_approver_decides_and_only_once(server):
     report = server.run(ASKS_ONCE)
     assert (report["status"], ran(report)) == ("waiting", ["inbox"])
     for verb in ("approve", "reject"):
-        assert [server.decide(report, verb, token).status for token in (CLIENT, "wrong", None)] == [403, 401, 401]
+        assert [server.decide(report, verb, token).status for token in (CLIENT, "wrong", None)] == [
+            403,
+            401,
+            401,
+        ]
     with ThreadPoolExecutor(6) as pool:
         replies = list(pool.map(lambda _: server.decide(report, by="Emma"), range(6)))
     assert sorted(reply.status for reply in replies) == [200] + [409] * 5
@@ -67,7 +78,10 @@ def test_runs_are_listed_in_pages(server):
         seen.append([report["run"] for report in page["runs"]])
         query = page["next"] and f"&before={page['next']}"
     assert seen == [[runs[4], runs[3]], [runs[2], runs[1]], [runs[0]]]
-    assert [report["run"] for report in server.get("/v1/runs?status=waiting").json["runs"]] == [runs[3], runs[1]]
+    assert [report["run"] for report in server.get("/v1/runs?status=waiting").json["runs"]] == [
+        runs[3],
+        runs[1],
+    ]
 
 
 def test_a_repeated_key_gets_the_first_run(tmp_path, state, slow_model):
@@ -105,11 +119,18 @@ def test_a_run_is_followed_as_events(tmp_path, state, slow_model):
 def test_a_run_is_cancelled_from_any_replica(tmp_path, state, slow_model):
     quick = {"BACTRIAN_LEASE_SECONDS": "2"}
     with (
-        Server(tmp_path, OFFICE + slow_model.config(), state, quick) as server,
+        Server(
+            tmp_path, OFFICE + slow_model.config() + "limits { calls = 1e6, steps = 1e12 }", state, quick
+        ) as server,
         Server(tmp_path, None, state, quick, "other") as other,
     ):
         waiting = server.run(ASKS_ONCE)
-        for canceller, report in [(other, waiting), (server, server.run(SLOW, wait=False)), (other, server.run(SLOW, wait=False))]:
+        # Only a heartbeat tells another process's run while it is blocked.
+        elsewhere = (
+            SLOW if str(state).startswith("postgresql") else "while true do inbox{} string.rep('x', 1e6) end"
+        )
+        for canceller, plan in [(other, None), (server, SLOW), (other, elsewhere)]:
+            report = server.run(plan, wait=False) if plan else waiting
             assert canceller.post(f"/v1/runs/{report['run']}/cancel").status in (200, 202)
             assert server.settled(report)["error"]["kind"] == "cancelled"
             assert canceller.post(f"/v1/runs/{report['run']}/cancel").status == 409

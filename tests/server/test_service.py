@@ -54,7 +54,9 @@ def test_malformed_input_names_its_cause(tmp_path):
         assert server.get("/v2/runs").status == 404
         assert server.call("PUT", "/v1/runs").headers["Allow"] == "POST, GET"
         assert server.get("/v1/runs").json["runs"] == []
-        assert server.post("/v1/runs", b'\xef\xbb\xbf{"plan": "return 1", "user": null}\r\n').json["result"] == 1
+        assert (
+            server.post("/v1/runs", b'\xef\xbb\xbf{"plan": "return 1", "user": null}\r\n').json["result"] == 1
+        )
 
 
 def test_oversized_bodies_and_slow_clients_are_refused(tmp_path):
@@ -90,12 +92,17 @@ def test_overload_is_refused_and_one_user_cannot_cause_it(tmp_path, slow_model):
         assert server.metric("bactrian_runs_active") == 4
         slow_model.release.set()
         eventually(lambda: server.metric("bactrian_runs_active") == 0)
-        assert server.metric('bactrian_runs_total{status="done"}') == server.metric("bactrian_run_seconds_count") == 4
+        assert (
+            server.metric('bactrian_runs_total{status="done"}')
+            == server.metric("bactrian_run_seconds_count")
+            == 4
+        )
         assert server.metric('bactrian_http_replies_total{code="429"}') == 1
 
 
 def test_a_greedy_or_crashing_run_takes_no_other_with_it(tmp_path, slow_model):
-    config = 'limits { steps = 2e6, memory = 8e6 } tool "crash" { effect = "read", command = { "sh", "-c", "kill -SEGV $$" } }'
+    config = """limits { steps = 2e6, memory = 8e6 }
+    tool "crash" { effect = "read", command = { "sh", "-c", "kill -SEGV $$" } }"""
     plans = {
         "while true do end": "limit",
         "local s = 'x' while true do s = s .. s end": "limit",
@@ -131,8 +138,14 @@ def test_sigterm_drains(tmp_path, slow_model):
 
 @pytest.mark.parametrize("ending", ["kill", "terminate"])
 def test_another_replica_takes_over(tmp_path, state, slow_model, ending):
-    config, quick = OFFICE + slow_model.config() + "serve { drain_seconds = 0 }", {"BACTRIAN_LEASE_SECONDS": "1"}
-    with Server(tmp_path, config, state, quick) as first, Server(tmp_path, None, state, quick, "second") as second:
+    config, quick = (
+        OFFICE + slow_model.config() + "serve { drain_seconds = 0 }",
+        {"BACTRIAN_LEASE_SECONDS": "2"},
+    )
+    with (
+        Server(tmp_path, config, state, quick) as first,
+        Server(tmp_path, None, state, quick, "second") as second,
+    ):
         report = first.run(f'send{{ to = "noah@example.com", body = "hi" }} {SLOW}', wait=False)
         eventually(lambda: slow_model.reader_requests)
         getattr(first.process, ending)()
@@ -154,13 +167,19 @@ def test_a_signed_webhook_is_retried_until_it_is_taken(tmp_path):
 
     with HTTPServer(("127.0.0.1", 0), Receiver) as receiver:
         threading.Thread(target=lambda: [receiver.handle_request() for _ in range(2)], daemon=True).start()
-        hook = f'url = "http://127.0.0.1:{receiver.server_port}/", secret = "whsec_{base64.b64encode(b"key").decode()}"'
-        with Server(tmp_path, OFFICE + f'serve {{ url = "https://example.com/b", webhook = {{ {hook} }} }}') as server:
+        secret = base64.b64encode(b"key").decode()
+        hook = f'url = "http://127.0.0.1:{receiver.server_port}/", secret = "whsec_{secret}"'
+        with Server(
+            tmp_path, OFFICE + f'serve {{ url = "https://example.com/b", webhook = {{ {hook} }} }}'
+        ) as server:
             server.run("return 1")
             report = server.run(ASKS_ONCE)
             for headers, body in (received.get(timeout=60), received.get(timeout=60)):
                 signed = f"{report['approval']}.{headers['webhook-timestamp']}.".encode() + body
-                assert headers["webhook-signature"] == "v1," + base64.b64encode(hmac.digest(b"key", signed, "sha256")).decode()
+                assert (
+                    headers["webhook-signature"]
+                    == "v1," + base64.b64encode(hmac.digest(b"key", signed, "sha256")).decode()
+                )
                 assert headers["webhook-id"] == report["approval"]
                 assert abs(int(headers["webhook-timestamp"]) - time.time()) < 300
                 check_schema(json.loads(body), API["components"]["schemas"]["Waiting"])

@@ -52,7 +52,9 @@ class Postgres:
         return self.url(name)
 
     def __enter__(self):
-        self.call("initdb", "-D", self.data, "-U", "bactrian", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
+        self.call(
+            "initdb", "-D", self.data, "-U", "bactrian", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"
+        )
         self.start()
         return self
 

@@ -77,7 +77,9 @@ class Reply:
 
     def check_against(self, operation):
         described = operation["responses"].get(str(self.status))
-        assert described, f"{operation['operationId']} gave {self.status}, which is not described: {self.text}"
+        assert described, (
+            f"{operation['operationId']} gave {self.status}, which is not described: {self.text}"
+        )
         if "$ref" in described:
             described = API["components"]["responses"][described["$ref"].rpartition("/")[2]]
         if self.text:
@@ -92,9 +94,20 @@ class Server:
         self.state = str(state or folder / "state")
         if config is not None:
             self.configure(config)
-        command = [BACTRIAN, "serve", "--listen", "127.0.0.1:0", "--config", self.config, "--state", self.state]
+        command = [
+            BACTRIAN,
+            "serve",
+            "--listen",
+            "127.0.0.1:0",
+            "--config",
+            self.config,
+            "--state",
+            self.state,
+        ]
         with self.log_file.open("w") as log:
-            self.process = subprocess.Popen(command, stderr=log, env=os.environ | TOKENS | (environment or {}))
+            self.process = subprocess.Popen(
+                command, stderr=log, env=os.environ | TOKENS | (environment or {})
+            )
         self.port = eventually(self.find_port)
         self.url = f"http://127.0.0.1:{self.port}"
 
