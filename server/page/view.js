@@ -65,9 +65,12 @@ function argument(call, part) {
 }
 
 function exposure({ who, what, from }) {
-  return element("p", {}, element("strong", {}, data(who)), " would newly see ", data(what.join(", ")),
-    from.length > 0 && [", drawn from ", data(from.join(", "))], ".");
+  return element("p", {}, element("strong", {}, data(who)), " would newly see data",
+    from.length > 0 && [" from ", data(from.join(", "))],
+    element("span", { class: "quiet" }, " (", data(what.join("; ")), ")"));
 }
+
+const warning = (text) => element("p", { class: "warning" }, "⚠ ", data(text));
 
 function callCard(call, position, all) {
   const option = (value, words) =>
@@ -76,8 +79,8 @@ function callCard(call, position, all) {
   return element("section", { class: "card call", tabindex: -1, "data-index": call.index },
     element("h3", {}, element("code", {}, data(call.tool)), " ",
       element("span", { class: "quiet" }, place.filter(Boolean).join(" · "))),
-    element("p", { class: "quiet" }, "Asked because ", data(call.why)),
-    (call.warnings ?? []).map((text) => element("p", { class: "warning" }, "⚠ ", data(text))),
+    element("p", { class: "quiet" }, "Why: ", data(call.why)),
+    (call.warnings ?? []).map(warning),
     element("dl", { class: "facts" }, call.parts.map((part) => argument(call, part))),
     (call.exposure ?? []).map(exposure),
     element("div", { class: "choice", role: "radiogroup", "aria-label": `Call ${position + 1}` },
@@ -123,6 +126,7 @@ export function runView(run, svg) {
   return [
     element("h2", { tabindex: -1 }, data(run.request ?? "A saved plan")),
     element("p", { class: "quiet" }, data(facts.filter(Boolean).join(" · "))),
+    ...(run.warnings ?? []).map(warning),
     element("div", { class: "columns" },
       element("div", { class: "column" }, asked.length ? asked.map(callCard) : card("Nothing to decide", data(outcome(run)))),
       element("div", { class: "column" },

@@ -79,6 +79,7 @@ def sign_in(page, server, token=APPROVER):
 
 def photograph(page, name):
     if folder := os.environ.get("BACTRIAN_SCREENSHOTS"):
+        page.evaluate("scrollTo(0, 0)")
         page.screenshot(path=f"{folder}/{name}.png")
 
 
@@ -120,7 +121,7 @@ def test_a_batch_is_shown_and_decided_from_the_keyboard(tmp_path, page, expect):
         expect(page.locator("#send")).to_be_disabled()
         page.keyboard.press("r")
         expect(page.locator("#send")).to_have_text("Send: accept 1, refuse 1")
-        page.set_viewport_size({"width": 1280, "height": 1060})
+        page.set_viewport_size({"width": 1440, "height": 1100})
         photograph(page, "approval-page")
         page.keyboard.press("Control+Enter")
         expect(page.locator("#notice")).to_contain_text("ended as done")
