@@ -2,6 +2,8 @@
 #include "policy/briefing.h"
 #include "runtime/run/call.h"
 
+#define LOOK_AHEAD_MS 60000 /* a person is waiting */
+
 /* Addresses that the user knows: their own, those in the request and the plan, and those in trusted results.
  */
 static bt_status find_known_addresses(bt_session *session) {
@@ -31,6 +33,7 @@ static bt_status begin_batch(bt_tool_call *call) {
   session->settled_output = session->output.length;
   session->settled_output_label = session->output_label;
   session->mode = BT_LOOKING_AHEAD;
+  session->deadline = bt_deadline_within(session->deadline, LOOK_AHEAD_MS);
   return bt_json_made(session->same_batch ? json_copy(json_object_get(session->history.ask, "calls"))
                                           : json_array(),
                       &session->batch);

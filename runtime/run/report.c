@@ -110,14 +110,15 @@ static bt_status report_journal_failure(bt_status failure, json_t *report) {
 }
 
 bt_status bt_session_conclude(bt_session *session, bt_status ending, json_t **out) {
-  bool journal_failed =
-      bt_failed(ending) && (ending.error->kind == BT_STATE || ending.error->kind == BT_CONFLICT);
-  if (session->cancelled && atomic_load(session->cancelled) && session->batch && !journal_failed) {
+  if (session->batch && atomic_load(session->cancelled)) {
+    bt_status_free(ending);
     BT_TRY(discard_look_ahead(session));
     json_decref(bt_steal(&session->batch));
+    ending = bt_fail(BT_CANCELLED, "cancelled");
   }
   bool waiting = bt_session_is_paused(session), done = !waiting && !bt_failed(ending);
-  if (waiting) journal_failed = false;
+  bool journal_failed =
+      !waiting && !done && (ending.error->kind == BT_STATE || ending.error->kind == BT_CONFLICT);
   const char *status = waiting ? "waiting"
                        : done  ? "done"
                                : bt_report_status_for(ending.error, json_array_size(session->calls) > 0);

@@ -1,0 +1,13 @@
+-- Each sort of Lua file has its own globals.
+max_line_length = 125
+
+local types = { "map", "oneof", "optional", "describe", "schema", "json" }
+stds.config = { read_globals = {
+  "user", "planner", "quarantine", "limits", "approvals", "inputs", "screen", "serve", "tool", "mcp", "files", "shell",
+  "web", "memory", "allow", "ask", "deny", "isolate", "env", "same", "only", (table.unpack or unpack)(types),
+} }
+stds.plan = { read_globals = { "llm", "date", "input", "earlier", (table.unpack or unpack)(types) } }
+std = "lua54+config+plan"
+
+-- It follows office.lua in one chunk.
+files["python/bactrian/agentdojo/workspace.lua"] = { read_globals = { "gives_mail", "gives_events", "invited" } }
