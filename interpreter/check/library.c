@@ -178,6 +178,9 @@ static bt_maybe_list move(bt_checker *checker, const bt_invocation *call) {
   if (to.kinds & BT_MAY_NIL) to = bt_maybe_either(checker, bt_maybe_only(to, BT_MAY_TABLE), from);
   bt_maybe moved = bt_check_read(checker, from, at, NULL);
   at = bt_maybe_selected(at, bt_bounds_perhaps(moved.label));
+  /* These positions become keys, which are counted from the arguments. */
+  for (uint32_t i = 0; i <= 4; i++)
+    at.label = bt_bounds_compute(at.label, bt_bounds_perhaps(argument(call, i).label));
   bt_check_write(checker, to, at, moved, false);
   /* The interpreter takes the result for either table when it works out what a region could write. */
   return one(checker, bt_maybe_either(checker, to, from));
