@@ -122,6 +122,9 @@ void bt_check_write(bt_checker *checker, bt_maybe object, bt_maybe key, bt_maybe
     value = bt_maybe_selected(value, selector);
   else
     key = bt_maybe_selected(key, selector);
+  /* Where a list has a gap is counted, not chosen. */
+  if ((key.kinds & BT_MAY_NUMBER) && (value.kinds & BT_MAY_NIL))
+    key.label = bt_bounds_compute(key.label, bt_bounds_perhaps(value.label));
   for (uint32_t i = 0; i < bt_maybe_count(object); i++) {
     bt_thing *table = table_at(checker, object, i);
     if (!table) continue;
