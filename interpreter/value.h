@@ -67,8 +67,9 @@ typedef union {
 typedef struct {
   bt_payload as;
   bt_label label;
-  uint8_t type;                /* a bt_value_type */
-  uint8_t key_type, key_trust; /* a dictionary's entry keeps these here, in what would be padding */
+  uint8_t type;     /* a bt_value_type */
+  uint8_t key_type; /* a dictionary's entry keeps these two here, in what would be padding */
+  uint16_t key_trust;
 } bt_value;
 
 static inline bt_value bt_nil(bt_label label) { return (bt_value){.label = label, .type = BT_NIL}; }

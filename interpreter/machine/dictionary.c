@@ -89,7 +89,7 @@ bt_entry *bt_dictionary_add(bt_vm *vm, bt_dictionary *dictionary, bt_value key) 
   bt_entry *entry = &dictionary->entries[dictionary->used++];
   *place = dictionary->used;
   entry->key = key.as;
-  entry->value = (bt_value){.key_type = key.type, .key_trust = (uint8_t)bt_label_trust(key.label)};
+  entry->value = (bt_value){.key_type = key.type, .key_trust = (uint16_t)bt_label_trust(key.label)};
   dictionary->has_integers |= key.type == BT_INTEGER && key.as.integer > 0;
   return entry;
 }

@@ -31,6 +31,13 @@ INLINE bool as_float(const bt_value *value, double *out) {
   return value->type == BT_FLOAT || value->type == BT_INTEGER;
 }
 
+/* The same, if no digits are lost. */
+INLINE bool as_exact_float(const bt_value *value, double *out) {
+  *out = value->type == BT_FLOAT ? value->as.number : (double)(int32_t)value->as.integer;
+  return value->type == BT_FLOAT ||
+         (value->type == BT_INTEGER && value->as.integer == (int32_t)value->as.integer);
+}
+
 static bool equal_slowly(bt_vm *vm, const bt_value *a, const bt_value *b) {
   if (a->type == BT_STRING) vm->fuel -= a->as.string->length / (4 * BT_BYTES_PER_STEP);
   return bt_values_equal(*a, *b);
@@ -132,6 +139,13 @@ static bt_value *frame_end(bt_value *base, bt_value *at_least) {
   return end > at_least ? end : at_least;
 }
 
+/* Left to itself, GCC keeps the instruction pointer on the stack. */
+#if defined(__x86_64__) && !defined(__clang__)
+#define KEPT_IN(name) __asm__(name)
+#else
+#define KEPT_IN(name)
+#endif
+
 #define A bt_register(base, at->a)
 #define B bt_register(base, at->b)
 #define C bt_register(base, at->c)
@@ -185,8 +199,8 @@ static bt_value *frame_end(bt_value *base, bt_value *at_least) {
 #define COMPARE(symbol, lesser, greater, or_equal)                                                           \
   if (BT_LIKELY(left->type == BT_INTEGER && right->type == BT_INTEGER)) {                                    \
     truth = left->as.integer symbol right->as.integer;                                                       \
-  } else if (left->type == BT_FLOAT && right->type == BT_FLOAT) {                                            \
-    truth = left->as.number symbol right->as.number;                                                         \
+  } else if (as_exact_float(left, &x) && as_exact_float(right, &y)) {                                        \
+    truth = x symbol y;                                                                                      \
   } else {                                                                                                   \
     CHECK(bt_values_less(vm, *(lesser), *(greater), or_equal, &answer));                                     \
     truth = answer;                                                                                          \
@@ -215,9 +229,10 @@ static bt_value *frame_end(bt_value *base, bt_value *at_least) {
 bt_status bt_execute(bt_vm *vm) {
 #define HANDLER(name) &&do_##name,
   static const void *const handlers[] = {BT_OPERATIONS(HANDLER)};
-  bt_instruction *at = vm->next;
-  bt_value *base = vm->base;
-  bt_label control = vm->control, recent = control, label;
+  register bt_instruction *at KEPT_IN("r15") = vm->next;
+  register bt_value *base KEPT_IN("r14") = vm->base;
+  register bt_label control KEPT_IN("r13") = vm->control;
+  bt_label recent = control, label;
   bt_status status;
   const bt_value *left, *right;
   double x, y;
