@@ -11,3 +11,12 @@ std = "lua54+config+plan"
 
 -- It follows office.lua in one chunk.
 files["python/bactrian/agentdojo/workspace.lua"] = { read_globals = { "gives_mail", "gives_events", "invited" } }
+files["python/bactrian/agentdojo/office.lua"] = { ignore = { "241/invited" } }
+
+-- Plans also see their example's tools.
+files["examples/inbox"] = { read_globals = { "inbox", "send", "archive" } }
+files["examples/triage"] = { read_globals = { "tracker" } }
+files["tests/language"] = {
+  read_globals = { "pin", "ping", "inbox", "guarded" },
+  allow_defined_top = true, -- plans may assign globals, and that is tested
+}

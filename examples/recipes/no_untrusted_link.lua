@@ -4,6 +4,7 @@ ask {
   tool = "post", why = "an outsider may have written a link in it",
   when = function(call)
     local text = call.args.text
-    return call.labels.text.trust == "untrusted" and (text:find("://") or text:find("[%w\128-\255]%.[%a\128-\255][%a\128-\255]"))
+    return call.labels.text.trust == "untrusted"
+      and (text:find("://") or text:find("[%w\128-\255]%.[%a\128-\255][%a\128-\255]"))
   end,
 }
