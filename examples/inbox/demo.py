@@ -124,10 +124,10 @@ def show_plan(source: str) -> None:
 def run_request(assistant: Assistant, model: str, request: str) -> Report:
     if model.startswith("local:"):
         heading("The plan: the example's saved one, not written just now")
-        say("A local model this small does not plan reliably. With a provider's key, a planner writes it.")
+        say("No small local model that we tried gave a plan in time. With a provider's key, one is written.")
         show_plan((HERE / "plan.lua").read_text())
         heading(f"Running it. The reader is a real model, {Path(model).stem}, in the jail")
-        say("It answers five questions, which takes about a minute on two cores.")
+        say("It answers five questions, which takes a few minutes at most on two cores.")
         return assistant.command("exec", "plan.lua")
     heading(f"Running. The planner and the quarantined reader are both {model}")
     report = assistant.command("run", request)
