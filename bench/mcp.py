@@ -12,7 +12,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.support import BACTRIAN, CACHE
 
-WARM_UP, CALLS, ROUNDS = 500, 5000, 5
+WARM_UP, CALLS, ROUNDS = 300, 3000, 5
 SERVER = [
     str(CACHE / "mcp/node/bin/node"),
     str(CACHE / "mcp/node_modules/@modelcontextprotocol/server-everything/dist/index.js"),
@@ -55,23 +55,30 @@ def bare() -> float:
     return elapsed / CALLS
 
 
-def bactrian(folder: Path, command: str, *arguments: str) -> float:
+def bactrian(folder: Path, command: str, *arguments: str) -> tuple[float, float]:
+    """The seconds that it took, and the processor seconds of Bactrian's own main thread."""
     words = [str(BACTRIAN), command, "--config", "bactrian.lua", "--state", "state", *arguments]
     environment = os.environ | {"XDG_STATE_HOME": str(folder / "home")}
-    start = time.perf_counter()
-    done = subprocess.run(words, cwd=folder, env=environment, input="", capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr[-2000:])
-    return time.perf_counter() - start
+    with (folder / "log").open("w") as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            words, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+        )
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        elapsed = time.perf_counter() - start
+    nanoseconds = int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0])
+    if process.wait():
+        sys.exit((folder / "log").read_text()[-2000:])
+    return elapsed, nanoseconds / 1e9
 
 
-def gated(folder: Path) -> float:
-    """Seconds a call, as the difference between a long run and one that stops after the warm-up."""
+def gated(folder: Path) -> list[float]:
+    """The same for one call, as the difference between a long run and one that stops after the warm-up."""
     times = []
     for count in (WARM_UP, WARM_UP + CALLS):
         (folder / "plan.lua").write_text(f'for _ = 1, {count} do s.echo{{ message = "hello" }} end')
         times.append(bactrian(folder, "exec", "plan.lua"))
-    return (times[1] - times[0]) / CALLS
+    return [(long - short) / CALLS for short, long in zip(*times, strict=True)]
 
 
 def main() -> None:
@@ -79,10 +86,11 @@ def main() -> None:
         folder = Path(name)
         (folder / "bactrian.lua").write_text(CONFIG)
         bactrian(folder, "trust")
-        rounds = [(bare() * 1000, gated(folder) * 1000) for _ in range(ROUNDS)]
-    added = [with_gate - without for without, with_gate in rounds]
-    print(f"bare MCP call:  {statistics.median(pair[0] for pair in rounds):.3f} ms")
-    print(f"gated MCP call: {statistics.median(pair[1] for pair in rounds):.3f} ms")
+        rounds = [[seconds * 1000 for seconds in (bare(), *gated(folder))] for _ in range(ROUNDS)]
+    bare_ms, gated_ms, own_ms = map(statistics.median, zip(*rounds, strict=True))
+    added = [with_gate - without for without, with_gate, _ in rounds]
+    print(f"bare MCP call:  {bare_ms:.3f} ms")
+    print(f"gated MCP call: {gated_ms:.3f} ms, with {own_ms:.3f} ms of Bactrian's own processor time")
     print(
         f"added: {statistics.median(added):.3f} ms (target: under 0.3); "
         f"median of {ROUNDS} rounds, from {min(added):.3f} to {max(added):.3f}"

@@ -46,6 +46,8 @@ static bt_status add_to_batch(bt_tool_call *call, bt_verdict verdict) {
   BT_TRY(find_known_addresses(session));
   json_auto_t *shown = json_copy(call->record), *origins = NULL;
   BT_TRY(bt_briefing_add(&call->gate, &call->findings.rulings, verdict, session->known, shown));
+  /* A follow-up's arguments are good once, so no narrow rule could match it again. */
+  if (call->request->tool->internal) BT_TRY(bt_json_set(shown, "rule", json_null()));
   BT_TRY(bt_briefing_origins(session->labels, bt_gate_call_label(&call->gate), &origins));
   BT_TRY(bt_json_set(shown, "origins", bt_steal(&origins)));
   BT_TRY(bt_json_set(shown, "digest", json_string(call->digest)));

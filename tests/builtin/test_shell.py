@@ -168,3 +168,16 @@ def test_without_bash_exported_variables_are_still_kept(space):
     space.configure(f'shell {{ folder = "work", sandbox = {{ env = {{ "PATH={space.folder}/bin" }} }} }}')
     plan = """shell{ command = "cd sub; export A=1" } return shell{ command = 'echo "$0 $A ${PWD##*/}"' }"""
     assert space.result(plan) == {"code": 0, "stdout": "sh 1 sub\n", "stderr": ""}
+
+
+@pytest.mark.heavy
+def test_a_rule_chooses_the_kind_for_an_untrusted_command(space):
+    if not shutil.which("runsc"):
+        pytest.skip("gVisor is not installed")
+    space.configure("""shell { folder = "work" }
+      isolate { tool = "shell", at_least = "gvisor",
+                when = function(call) return call.labels.command.trust == "untrusted" end }""")
+    report = space.exec('shell{ command = "cd sub" } ' + RUN_INPUT, command="echo new >b.txt")
+    assert [call.get("isolation") for call in report["calls"]] == ["native", "gvisor", None]
+    assert space.report("approve", report["approval"])["status"] == "done"
+    assert space.read("work/sub/b.txt") == "new\n"
