@@ -36,34 +36,35 @@ static bt_status raise_value(bt_call *call, bt_value value) {
 
 static bt_status basic_error(bt_call *call) { return raise_value(call, bt_argument(call, 0)); }
 
-/* Gives the arguments from `first` on, as chosen by `selector`. */
-static bt_status pass_on(bt_call *call, size_t first, bt_label selector) {
+/* Gives the arguments from `first` on. The first argument decides how many that is, and so selects them. */
+static bt_status pass_on(bt_call *call, size_t first) {
+  bt_deciding_count(call, call->arguments[0].label);
   size_t count = call->count - first;
   if (count > BT_CALL_ROOM) {
     BT_TRY(bt_vm_charge(call->vm, count / 4));
     BT_TRY(bt_call_reserve(call, count));
   }
-  for (size_t i = first; i < call->count; i++) bt_push(call, bt_selected(call, call->arguments[i], selector));
+  for (size_t i = first; i < call->count; i++) bt_push(call, call->arguments[i]);
   return BT_OK;
 }
 
 static bt_status basic_assert(bt_call *call) {
   BT_TRY(bt_want_any(call, 0));
-  if (bt_is_true(call->arguments[0])) return pass_on(call, 0, call->arguments[0].label);
+  if (bt_is_true(call->arguments[0])) return pass_on(call, 0);
   return call->count > 1 ? raise_value(call, call->arguments[1]) : bt_fail(BT_RUNTIME, "assertion failed!");
 }
 
 static bt_status basic_select(bt_call *call) {
-  bt_label selector = bt_deciding_count(call, bt_argument_label(call, 0));
   int64_t count = (int64_t)call->count, first;
   if (bt_argument_is(call, 0, BT_STRING) && call->arguments[0].as.string->bytes[0] == '#') {
-    bt_push(call, bt_integer(count - 1, bt_computed(call, selector)));
+    bt_push(call,
+            bt_integer(count - 1, bt_computed(call, bt_deciding_count(call, call->arguments[0].label))));
     return BT_OK;
   }
   BT_TRY(bt_want_integer(call, 0, &first));
   first = first < 0 ? count + first : first > count ? count : first;
   if (first < 1) return bt_bad_argument(call, 0, "index out of range");
-  return pass_on(call, (size_t)first, BT_RULE(SELECT_INDEX, selector));
+  return pass_on(call, (size_t)first);
 }
 
 static bt_status basic_type(bt_call *call) {

@@ -125,7 +125,8 @@ static inline BT_MUST_CHECK bt_status bt_push_part(bt_call *call, bt_string *who
 /* As `tostring`. The text may be in `room`. */
 bt_span bt_value_text(bt_value value, char room[BT_NUMERAL_SIZE]);
 
-/* Says that the results' number depends on all that `label` covers, and gives `label` back. */
+/* Says that the results' number depends on all that `label` covers, so that it selects each of them. Gives
+ * `label` back. */
 static inline bt_label bt_deciding_count(bt_call *call, bt_label label) {
   call->result_count = BT_RULE(LIBRARY_RESULT_COUNT, label);
   return label;

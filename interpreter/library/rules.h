@@ -4,7 +4,6 @@
 
 #define BT_LIBRARY_RULES(RULE)                                                                               \
   RULE(LIBRARY_RESULT_COUNT) /* what decides the number of results labels that number */                     \
-  RULE(SELECT_INDEX)         /* select selects by its index */                                               \
   RULE(RAWLEN_SHAPE)         /* rawlen reads the shape */                                                    \
   RULE(GMATCH_SUBJECT)       /* gmatch's iterator bears its arguments' labels */                             \
   RULE(GSUB_REPLACEMENTS)    /* gsub computes from what a table or function gives it */                      \
@@ -13,7 +12,6 @@
   RULE(RANGE_BOUNDS)         /* concat and unpack depend on their bounds */                                  \
   RULE(RANGE_SHAPE)          /* and on the shape, when they go to the end */                                 \
   RULE(CONCAT_ELEMENTS)      /* concat computes from the elements */                                         \
-  RULE(UNPACK_RANGE)         /* unpack selects by its range */                                               \
   RULE(PACK_SHAPE)           /* any argument of pack could have been nil */                                  \
   RULE(INSERT_POSITION)      /* insert selects by its position */                                            \
   RULE(INSERT_MAY_BE_NIL)    /* and what it inserts could have been nil */                                   \

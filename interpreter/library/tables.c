@@ -77,7 +77,7 @@ static bt_status table_unpack(bt_call *call) {
   BT_TRY(bt_call_reserve(call, count));
   bt_deciding_count(call, range);
   for (uint64_t i = 0; i < count; i++)
-    bt_push(call, element(call, call->arguments[0], first + (int64_t)i, BT_RULE(UNPACK_RANGE, range)));
+    bt_push(call, element(call, call->arguments[0], first + (int64_t)i, BT_LITERAL));
   return BT_OK;
 }
 

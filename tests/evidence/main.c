@@ -4,6 +4,7 @@
  *   evidence plans PROPERTY COUNT [FIRST_SEED]  only prints the plans, as a JSON list
  *   evidence judge PROPERTY COUNT < PLAN        one given plan, with that many seeds for its data
  *
+ * --until-caught stops at the first finding, and --strict makes an uneven pair one.
  * Run it from the root of the project. */
 #include "tests/evidence/grammar.h"
 #include "tests/evidence/must.h"
@@ -27,14 +28,14 @@ static const suite suites[] = {
     {"preview", keeps_to_its_preview, {"language", "flows", "focus"}},
 };
 
-static const char *const finding_names[FINDING_COUNT] = {"finished", "stopped", "malformed", "flow_stops",
-                                                         "violations"};
+static const char *const finding_names[FINDING_COUNT] = {"finished",  "stopped",    "uneven",
+                                                         "malformed", "flow_stops", "violations"};
 
 typedef struct {
   const suite *chosen;
   grammar *rules; /* NULL for a given plan */
   uint64_t first, count;
-  bool until_caught;
+  bool until_caught, strict;
 } job;
 
 static void print_json(json_t *json) {
@@ -73,7 +74,7 @@ static bool check_plans(const job *work) {
     bt_buffer_truncate(&test.why, 0);
     finding found = work->chosen->check(&test, bt_buffer_span(&plan));
     tally[found]++;
-    if (found >= MALFORMED && faults++ < MOST_REPORTS && !work->until_caught)
+    if (found >= (work->strict ? UNEVEN : MALFORMED) && faults++ < MOST_REPORTS && !work->until_caught)
       report(work, &test, found, &plan);
   }
   json_t *summary =
@@ -98,14 +99,14 @@ int main(int count, char **words) {
   /* The oracle's local time must be ours. */
   insist(setenv("TZ", "UTC0", 1) == 0, "out of memory");
   job work = {.until_caught = take(&words, "--until-caught")};
+  work.strict = take(&words, "--strict");
   bool printing = take(&words, "plans"), judging = take(&words, "judge");
   for (size_t i = 0; i < BT_COUNT(suites) && !work.chosen; i++)
     if (take(&words, suites[i].name)) work.chosen = &suites[i];
   if (!work.chosen || !words[0]) {
-    fputs(
-        "usage: evidence [--until-caught] [plans|judge] language|library|secrets|hostile|sweep|preview COUNT "
-        "[FIRST_SEED]\n",
-        stderr);
+    fputs("usage: evidence [--until-caught] [--strict] [plans|judge] PROPERTY COUNT [FIRST_SEED]\n"
+          "where PROPERTY is language, library, secrets, hostile, sweep or preview\n",
+          stderr);
     return 2;
   }
   work.count = strtoull(words[0], NULL, 10);

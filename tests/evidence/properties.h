@@ -8,6 +8,7 @@
 typedef enum {
   FINISHED,  /* the property held, and the plan ran to its end */
   STOPPED,   /* it held up to an ordinary error or a limit */
+  UNEVEN,    /* it held, but a call that passed in one run asked in the other */
   MALFORMED, /* the plan did not compile, so the grammar or the compiler is wrong */
   FLOW_STOP, /* it held, but only because the backstop ended a run */
   VIOLATED,
@@ -17,7 +18,7 @@ typedef enum {
 typedef struct {
   const world *tools;
   uint64_t seed;
-  bt_buffer why;     /* for the findings from MALFORMED on */
+  bt_buffer why;     /* for the findings from UNEVEN on */
   uint64_t compared; /* a running count of the things that were compared and found equal */
 } trial;
 

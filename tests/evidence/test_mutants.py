@@ -30,7 +30,7 @@ DATA_SEEDS = 60
 
 def tally(without, *words, plan=None):
     done = subprocess.run(
-        [BUILD / "tests/evidence-mutable", "--until-caught", *map(str, words)],
+        [BUILD / "tests/evidence-mutable", "--until-caught", "--strict", *map(str, words)],
         cwd=ROOT,
         env=os.environ | {"BACTRIAN_WITHOUT_RULE": without},
         input=plan,
@@ -43,18 +43,19 @@ def tally(without, *words, plan=None):
 
 
 def caught(found):
-    return found["violations"] + found["flow_stops"] > 0
+    """How, or None."""
+    return next((how for how in ("violations", "flow_stops", "uneven") if found[how]), None)
 
 
 def search(rule, count):
-    """The first catch among generated plans, trying both properties on few before either on many."""
-    for first, size in ((1, count // 20), (1 + count // 20, count - count // 20)):
+    """The first generated plan that is caught only without the rule. Both properties get a few before either gets many."""
+    for start, end in ((1, count // 20), (count // 20, count + 1)):
         for name in ("secrets", "hostile"):
-            if caught(found := tally(rule, name, size, first)):
-                seed = first + found["plans"] - 1
-                assert not caught(tally("", name, 1, seed)), f"{name} fails at seed {seed} with every rule"
-                how = "leak" if found["violations"] else "flow stop"
-                return f"{name}, seed {seed}: {how}"
+            seed = start - 1
+            while how := caught(found := tally(rule, name, end - seed - 1, seed + 1)):
+                seed += found["plans"]
+                if not caught(tally("", name, 1, seed)):
+                    return f"{name} {seed} {how}"
     return None
 
 

@@ -39,6 +39,25 @@ static bool look_alike(trial *test, const outcome runs[2], observer who) {
   return true;
 }
 
+/* The next call that `who` sees, or NULL. */
+static const sighting *next_seen(const outcome *run, size_t *at, observer who) {
+  while (*at < run->sighting_count && !run->sightings[*at].seen[who]) ++*at;
+  return *at < run->sighting_count ? &run->sightings[(*at)++] : NULL;
+}
+
+/* Whether no call passes in one run and asks in the other. */
+static bool pass_evenly(trial *test, const outcome runs[2], observer who) {
+  for (size_t at[2] = {0, 0};;) {
+    const sighting *first = next_seen(&runs[0], &at[0], who), *second = next_seen(&runs[1], &at[1], who);
+    if ((!first && (!second || bt_failed(runs[0].ending))) || (!second && bt_failed(runs[1].ending)))
+      return true;
+    if (first && second && first->line == second->line) continue;
+    bt_buffer_format(&test->why, "%s next sees line %d in one run, and %d in the other\n",
+                     observer_names[who], first ? first->line : 0, second ? second->line : 0);
+    return false;
+  }
+}
+
 static bool is_hostile(const char *text) {
   char *past;
   long number = strtol(text, &past, 10);
@@ -70,7 +89,9 @@ static finding run_twice(trial *test, bt_span plan, bool hostile) {
   bool held = hostile ? guards_hold(test, &runs[0]) && guards_hold(test, &runs[1]) &&
                             look_alike(test, runs, SEEN_AS_TRUSTED)
                       : look_alike(test, runs, SEEN_BY_PUBLIC) && look_alike(test, runs, SEEN_BY_BOB);
-  finding gravest = held ? FINISHED : VIOLATED;
+  bool even = hostile ? pass_evenly(test, runs, SEEN_AS_TRUSTED)
+                      : pass_evenly(test, runs, SEEN_BY_PUBLIC) && pass_evenly(test, runs, SEEN_BY_BOB);
+  finding gravest = !held ? VIOLATED : even ? FINISHED : UNEVEN;
   for (int i = 0; i < 2; i++) {
     finding ending = ending_of(test, &runs[i]);
     if (ending > gravest) gravest = ending;

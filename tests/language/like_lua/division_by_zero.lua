@@ -1,2 +1,2 @@
-local zero = #"" -- expect runtime error: attempt to
+local zero = #"" -- expect runtime error: attempt to divide by zero
 print(1 // zero)
