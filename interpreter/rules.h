@@ -61,7 +61,6 @@
   RULE(CONSTRUCTOR_REST)        /* and the number of values in its tail selects the shape */                 \
   RULE(ITERATOR_STATE)          /* an iterator's results bear its position's label */                        \
   RULE(EXPORT_SHAPE)            /* a table that is passed out takes its shape's label with it */             \
-  RULE(EXPORT_SELECTOR)         /* and its reference selects all that is in it */                            \
   RULE(TOOL_ARGUMENTS)          /* a tool's result is computed from its arguments */                         \
   RULE(MODEL_DISTRUST)          /* a model's answer is untrusted */                                          \
   RULE(MODEL_INPUTS)            /* and computed from what it read */                                         \

@@ -198,7 +198,6 @@ static bt_status export_table(exporter *out, bt_value table, json_t **json, bt_m
   BT_TRY(bt_json_made(keys.last < 0 ? json_object() : json_array(), json));
   marks->shape = shape_with_absent(out->vm, table);
   if (keys.sparse) marks->shape = bt_label_compute(out->vm->labels, marks->shape, BT_LITERAL);
-  table.label = BT_RULE(EXPORT_SELECTOR, table.label);
   out->path[out->depth++] = table.as.table;
   BT_TRY(keys.last < 0 ? export_record(out, table, keys.count, *json, marks)
                        : export_list(out, table, (size_t)keys.last, *json, marks));
