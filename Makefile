@@ -6,7 +6,7 @@
 # SANITIZE=1 builds under ASan and UBSan, and SANITIZE=thread under ThreadSanitizer.
 # A folder adds its own rules in a module.mk.
 
-VERSION := $(shell sed -n 's/^\#define BT_VERSION "\(.*\)"/\1/p' include/bactrian.h)
+VERSION := $(shell sed -n 's/^\#define BT_VERSION "\(.*\)"/\1/p' base/version.h)
 SONAME := libbactrian.so.0
 export BACTRIAN_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/bactrian
 PYTHON := $(BACTRIAN_CACHE)/venv/bin/python

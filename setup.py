@@ -42,7 +42,7 @@ class BinaryDistribution(Distribution):
 
 
 setup(
-    version=re.findall(r'#define BT_VERSION "(.*)"', (ROOT / "include/bactrian.h").read_text())[0],
+    version=re.findall(r'#define BT_VERSION "(.*)"', (ROOT / "base/version.h").read_text())[0],
     cmdclass={"build_py": BuildWithLibrary, "bdist_wheel": WheelForAnyPython},
     distclass=BinaryDistribution,
     options={"build": {"build_base": "build/python"}},

@@ -13,7 +13,6 @@
 extern "C" {
 #endif
 
-#define BT_VERSION "0.1.0"
 #define BT_API __attribute__((visibility("default")))
 
 typedef struct bt_engine bt_engine;

@@ -1,4 +1,5 @@
 #include "runtime/engine.h"
+#include "base/version.h"
 #include "runtime/run/rules.h"
 
 static bool is_url(const char *state) {

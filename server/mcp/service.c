@@ -30,7 +30,7 @@ json_t *mcp_error(const json_t *id, int code, const char *format, ...) {
                    bt_json_string(bt_buffer_span(&text)));
 }
 
-static json_t *identity(void) { return json_pack("{ss ss}", "name", "bactrian", "version", BT_VERSION); }
+static json_t *identity(void) { return json_pack("{ss ss}", "name", "bactrian", "version", bt_version()); }
 
 static bt_status initialize(mcp_request *request, const json_t *params, json_t **out) {
   (void)request;

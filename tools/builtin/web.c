@@ -9,7 +9,7 @@
 #include "tools/builtin/html.h"
 #include <strings.h>
 
-#include "bactrian.h"
+#include "base/version.h"
 
 #define MAX_REDIRECTS 10
 #define MAX_URL 8192

@@ -1,6 +1,6 @@
 #include "tools/mcp/client.h"
 
-#include "bactrian.h"
+#include "base/version.h"
 #include "tools/mcp/message.h"
 
 #define STATELESS_VERSION "2026-07-28"
