@@ -18,6 +18,16 @@ from tests.support.kinds import KINDS, PATH, build_image, build_probes, isolatio
 
 STARTS, ACTIONS = 5, 31
 SMALL_FILES, LARGE_MEBIBYTES = 100, 32
+COLUMNS = [
+    "kind",
+    "cold start, ms",
+    "warm start, ms",
+    "read / write action, ms",
+    "run action, ms",
+    "memory, MiB",
+    "4 KiB file, write / read, ms",
+    "large file, write / read, MiB/s",
+]
 
 
 def milliseconds(work: Callable[[], object], repeats: int) -> float:
@@ -31,7 +41,7 @@ def milliseconds(work: Callable[[], object], repeats: int) -> float:
 
 def cold_start(folder: Path, settings: dict[str, Any], probe: Path, repeats: int) -> float:
     (folder / "settings.json").write_text(json.dumps(settings))
-    command = [BACTRIAN, "sandbox", "--settings", "settings.json", "--", probe]
+    command: list[str | Path] = [BACTRIAN, "sandbox", "--settings", "settings.json", "--", probe]
     return milliseconds(
         lambda: subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, check=True), repeats
     )
@@ -88,11 +98,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         probes, image = build_probes(root), build_image(root / "image")
-        print(
-            "| kind | cold start, ms | warm start, ms | read / write action, ms | run action, ms | memory, MiB",
-            end=" ",
-        )
-        print("| 4 KiB file, write / read, ms | large file, write / read, MiB/s |\n|" + "---|" * 8)
+        print("|", " | ".join(COLUMNS), "|\n|" + "---|" * len(COLUMNS))
         cold = {}
         for kind in KINDS:
             folder = root / kind

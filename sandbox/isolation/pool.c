@@ -182,11 +182,23 @@ static bt_status take_new(bt_pool *pool, const char *owner, json_t *recipe, entr
   return BT_OK;
 }
 
+/* Whether a spare is still being started, and there is no other. To wait for it is quicker than to start
+ * again. */
+static bool spare_is_coming(const bt_pool *pool, const json_t *recipe) {
+  bool coming = false;
+  for (const entry *each = pool->entries; each; each = each->next) {
+    if (each->owner || each->released || !json_equal(each->recipe, recipe)) continue;
+    if (!each->busy) return false;
+    coming = true;
+  }
+  return coming;
+}
+
 /* Marks the claim's entry busy. `recipe` is NULL for one that must exist. */
 static bt_status take(bt_pool *pool, const char *owner, json_t *recipe, bt_deadline deadline, entry **out,
                       bool *is_new) {
   HOLD_LOCK(pool);
-  while ((*out = find_owned(pool, owner, recipe)) && (*out)->busy) {
+  while ((*out = find_owned(pool, owner, recipe)) ? (*out)->busy : spare_is_coming(pool, recipe)) {
     BT_TRY(bt_deadline_check(deadline));
     wait_on(pool, &pool->freed, BT_DEADLINE_POLL_MS);
   }

@@ -171,24 +171,39 @@ bt_status bt_swap_target(bt_swap *swap, const char *target, bt_buffer *out) {
   return bt_buffer_check(out);
 }
 
-/* The first of `secrets` whose real form starts `text`, or might if more were to come. */
-static const json_t *find_at_start(const json_t *secrets, bt_span text, bool last) {
+static bt_span real_of(const json_t *secret) { return bt_json_span(json_object_get(secret, "real")); }
+
+/* The first of `secrets` whose real form starts `text`. One of several lines is never sent, so cannot come
+ * back. */
+static const json_t *find_at_start(const json_t *secrets, bt_span text) {
   size_t index;
   const json_t *secret;
   json_array_foreach (secrets, index, secret) {
-    bt_span real = bt_json_span(json_object_get(secret, "real"));
-    if (real.length < MIN_SWAPPED_BACK || (last && real.length > text.length)) continue;
-    if (memcmp(real.bytes, text.bytes, real.length < text.length ? real.length : text.length) == 0)
+    bt_span real = real_of(secret);
+    if (real.length >= MIN_SWAPPED_BACK && real.length <= text.length &&
+        memcmp(real.bytes, text.bytes, real.length) == 0 && !strchr(real.bytes, '\n'))
       return secret;
   }
   return NULL;
 }
 
-static void mark_first_bytes(const json_t *secrets, bool starts[256]) {
+/* Marks the bytes that a credential starts with, and raises *longest. */
+static void survey(const json_t *secrets, bool starts[256], size_t *longest) {
   size_t index;
   const json_t *secret;
-  json_array_foreach (secrets, index, secret)
-    starts[(uint8_t)bt_json_span(json_object_get(secret, "real")).bytes[0]] = true;
+  json_array_foreach (secrets, index, secret) {
+    starts[(uint8_t)real_of(secret).bytes[0]] = true;
+    if (real_of(secret).length > *longest) *longest = real_of(secret).length;
+  }
+}
+
+/* How much of `text` can be sent before more comes. It must not depend on whether the end looks like the
+ * start of a credential: a command that has the host echo its guesses would learn one byte at a time. A line
+ * is always sent whole, so that a stream of events is not delayed. */
+static size_t decidable_length(bt_span text, size_t longest) {
+  size_t length = text.length;
+  while (length > 0 && text.length - length + 1 < longest && text.bytes[length - 1] != '\n') length--;
+  return length;
 }
 
 void bt_swap_back(bt_swap *swap, bt_span piece, bool last, bt_buffer *out) {
@@ -197,22 +212,20 @@ void bt_swap_back(bt_swap *swap, bt_span piece, bool last, bt_buffer *out) {
     return;
   }
   bool starts[256] = {0};
-  mark_first_bytes(swap->secrets, starts);
-  mark_first_bytes(swap->encoded, starts);
+  size_t longest = 0, copied = 0, at = 0;
+  survey(swap->secrets, starts, &longest);
+  survey(swap->encoded, starts, &longest);
   bt_buffer_add(&swap->unsent, piece.bytes, piece.length);
   if (swap->unsent.state) out->state = swap->unsent.state;
   bt_span text = bt_buffer_span(&swap->unsent);
-  size_t copied = 0, at = 0;
-  for (; at < text.length; at++) {
+  for (size_t end = last ? text.length : decidable_length(text, longest); at < end; at++) {
     if (!starts[(uint8_t)text.bytes[at]]) continue;
     bt_span rest = {text.bytes + at, text.length - at};
-    const json_t *secret = find_at_start(swap->encoded, rest, last);
-    if (!secret && !(secret = find_at_start(swap->secrets, rest, last))) continue;
-    size_t length = json_string_length(json_object_get(secret, "real"));
-    if (length > rest.length) break;
+    const json_t *secret = find_at_start(swap->encoded, rest);
+    if (!secret && !(secret = find_at_start(swap->secrets, rest))) continue;
     bt_buffer_add(out, text.bytes + copied, at - copied);
     bt_buffer_text(out, bt_json_get_text(secret, "standIn"));
-    copied = at + length;
+    copied = at + real_of(secret).length;
     at = copied - 1;
   }
   bt_buffer_add(out, text.bytes + copied, at - copied);

@@ -3,5 +3,5 @@
 need_packages libcmocka-dev lua5.4 git curl openssl patch python3
 need_python pytest pytest-xdist pytest-timeout pydantic
 need_python openai jsonschema openapi-spec-validator markdown-it-py linkify-it-py pyyaml
-need_packages openssl
+need_packages openssl iproute2
 command -v node >/dev/null || need_packages nodejs

@@ -45,7 +45,6 @@ def wait_for_spare(console):
         return b"actions" in Path(f"/proc/{process}/cmdline").read_bytes() or any(map(has_server, children))
 
     wait_until(lambda: any(map(has_server, sandboxes(console))))
-    time.sleep(0.2)  # for the pool to hear of it
     return sandboxes(console)
 
 

@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import pty
+import re
 import shutil
 import signal
 import socket
@@ -16,9 +17,10 @@ import time
 from pathlib import Path
 
 import pytest
-from support import BACTRIAN
+from support import BACTRIAN, ROOT
 from support.kept import Console, Refused
 from support.kinds import KINDS, PATH, build_image, build_probes, isolation
+from support.project import Project
 from support.websites import BIG, make_certificate, website
 
 pytestmark = pytest.mark.heavy
@@ -363,6 +365,24 @@ def test_a_machine_larger_than_the_snapshot_boots_afresh(box):
 def test_wasm_runs_only_modules(box):
     done = box.run("echo ran")
     assert (done.returncode, done.stdout) == (126, "") and "WebAssembly module" in done.stderr
+
+
+def test_labels_choose_the_depth(tmp_path):
+    example = re.search(r"```lua\n(.*?)```", (ROOT / "docs/isolation.md").read_text(), re.S)[1]
+    plan = "local own = run{ script = 'uname -r' } return { own, run{ script = input.script } }"
+    report = Project(tmp_path, example).exec(plan, "--input", 'script="uname -r"')
+    assert [call["isolation"] for call in report["calls"]] == ["native", "gvisor"]
+    assert [release.strip() == os.uname().release for release in report["result"]] == [True, False]
+
+
+@every_linux
+def test_the_shell_tool_runs_the_same_plan(box, kind, image):
+    where = f'{{ kind = "microvm", image = "{image}" }}' if kind == "microvm" else f'"{kind}"'
+    project = Project(box.folder, f"shell {{ isolation = {where} }}")
+    report = project.exec(
+        "shell{ command = 'echo kept >$TMPDIR/a' } return shell{ command = 'cat $TMPDIR/a' }.stdout"
+    )
+    assert (report["result"], report["calls"][1]["isolation"]) == ("kept\n", kind)
 
 
 def test_doctor_reports_each_kind(image):

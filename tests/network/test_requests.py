@@ -53,6 +53,11 @@ def test_the_host_gets_the_real_one_and_cannot_echo_it(curl, secure_site, option
     assert echoed["headers"][header] != value and REAL not in str(echoed)
 
 
+def test_a_good_guess_that_is_echoed_looks_like_a_bad_one(curl):
+    good, bad = (curl(f"--raw -d {'.' * 40}{guess}", "/repeat").stdout for guess in (REAL[:4], "zzzz"))
+    assert good.replace(REAL[:4], "zzzz") == bad and "zzzz" in bad
+
+
 def test_a_query_parameter_is_swapped(curl, secure_site):
     assert "real-" not in curl("", "/echo?pageToken=7&api_key=$TOKEN&b=1").stdout
     assert secure_site.requests[0]["path"] == "/echo?pageToken=7&api_key=real-0123456789%2Fabcdef%2B&b=1"

@@ -32,6 +32,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append({**seen, "body": body})
         reply = {
             "/big": BIG,
+            "/repeat": body,
             "/digest": hashlib.sha256(body).hexdigest().encode(),
             "/echo": json.dumps(seen).encode(),
         }.get(self.path.split("?")[0], b"hello\n")

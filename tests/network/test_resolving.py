@@ -1,0 +1,49 @@
+"""Names that go through DNS, in a network namespace of the test's own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from support import BACTRIAN
+
+
+def on_a_private_internet(folder, command):
+    namespace = ["unshare", "--net", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    script = Path(__file__).with_name("private_internet.py")
+    outside = [os.readlink(f"/proc/self/ns/{kind}") for kind in ("net", "mnt")]
+    environment = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+    done = subprocess.run(
+        [*namespace, sys.executable, script, command, *outside],
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+FETCH = "curl -s public.a.test/page own.a.test/page private.a.test/page absent.a.test/page secret.b.test/page"
+
+
+def test_without_the_sandbox_every_name_is_asked_for_and_reached(tmp_path):
+    lines = on_a_private_internet(tmp_path, FETCH)
+    assert lines == ["reached"] * 3 + ["asked: absent own private public secret"]
+
+
+def test_only_an_allowed_name_is_resolved_and_only_a_public_address_reached(tmp_path):
+    lines = on_a_private_internet(tmp_path, f"{BACTRIAN} sandbox --allow-domain '*.a.test' -- {FETCH}")
+    assert lines[0] == "reached"
+    assert "this host's own address" in lines[1]
+    assert "a private address" in lines[2]
+    assert "could not reach absent.a.test:80" in lines[3]
+    assert lines[4:] == [
+        "blocked secret.b.test:80: it is not in network.allowedDomains",
+        "asked: absent own private public",
+    ]
+
+
+def test_a_command_has_no_dns_of_its_own(tmp_path):
+    command = f"{BACTRIAN} sandbox --allow-domain '*.a.test' -- getent hosts public.a.test"
+    assert on_a_private_internet(tmp_path, command) == ["asked:"]
