@@ -44,6 +44,10 @@ class Server:
                     pending += children.read_text().split()
         return total / 1000
 
+    def processor_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process_id}/stat").read_text().split()
+        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
     def load(self, plan: str, status: str, count: int, connections: int = CONNECTIONS) -> str:
         """Posts `count` runs, each of which must stop with `status`."""
         body = json.dumps({"plan": plan})
@@ -65,12 +69,13 @@ class Server:
         async def everyone() -> None:
             await asyncio.gather(*(client() for _ in range(connections)))
 
-        start = time.perf_counter()
+        start, used = time.perf_counter(), self.processor_seconds()
         asyncio.run(everyone())
+        used = (self.processor_seconds() - used) / count * 1000
         rate = count / (time.perf_counter() - start)
         times.sort()
         median, slow = times[count // 2] * 1000, times[count * 99 // 100] * 1000
-        return f"{rate:,.0f} a second (median {median:.1f} ms, 99th centile {slow:.1f} ms)"
+        return f"{rate:,.0f} a second, {used:.2f} ms of CPU each (median {median:.1f} ms, 99% {slow:.1f} ms)"
 
 
 @contextlib.contextmanager

@@ -7,7 +7,8 @@ const POLL_MS = 1500;
 const PAGE = 50;
 
 const byId = (id) => document.getElementById(id);
-const cards = () => [...document.querySelectorAll(".call")];
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const cards =  () => [...document.querySelectorAll(".call")];
 const choiceOf = (card) => card.querySelector(":checked")?.value;
 
 let queue = [];
@@ -131,12 +132,24 @@ async function openRun() {
 }
 
 function decide(run) {
-  if (hasExpired(run)) return api(`runs/${run.run}/resume`, {});
+  if (hasExpired(run)) return api(`runs/${run.run}/resume`, { wait: false });
   const refuse = cards().filter((card) => choiceOf(card) === "refuse").map((card) => Number(card.dataset.index));
   const by = sessionStorage.name || undefined;
-  if (refuse.length === askedCalls(run).length) return api(`approvals/${run.approval}/reject`, { by });
+  if (refuse.length === askedCalls(run).length) return api(`approvals/${run.approval}/reject`, { by, wait: false });
   const done = cards().some((card) => choiceOf(card) === "done");
-  return api(`approvals/${run.approval}/approve`, { by, refuse, done });
+  return api(`approvals/${run.approval}/approve`, { by, refuse, done, wait: false });
+}
+
+// Reports how a decided run goes on, until something else is said.
+async function follow(report) {
+  for (let pause = 100; ; pause = Math.min(pause * 2, POLL_MS)) {
+    tell(`Sent for run ${report.run}. ${outcome(report)}`);
+    const said = byId("notice").firstChild;
+    if (report.status !== "running") return;
+    await sleep(pause);
+    report = await api(`runs/${report.run}`).catch(() => report);
+    if (!said.isConnected || !sessionStorage.token) return;
+  }
 }
 
 async function send() {
@@ -145,11 +158,10 @@ async function send() {
   sending = true;
   drawDecision();
   try {
-    const report = await decide(run);
-    tell(`Sent for run ${run.run}. ${outcome(report)}`);
+    follow(await decide(run));
     await poll();
     if (shown === run) {
-      history.replaceState(null, "", `#${report.approval ? run.run : (queue[0]?.run ?? "")}`);
+      history.replaceState(null, "", `#${queue[0]?.run ?? ""}`);
       await openRun();
     }
   } catch (error) {
@@ -219,6 +231,6 @@ async function start() {
 
 await start();
 for (;;) {
-  await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  await sleep(POLL_MS);
   await poll();
 }

@@ -4,11 +4,12 @@ import functools
 import os
 import shutil
 import threading
+import time
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from support.models import ScriptedModels
-from support.server import APPROVER, ASKS_ONCE, ASKS_TWICE, CLIENT, OFFICE, Server
+from support.server import APPROVER, ASKS_ONCE, ASKS_TWICE, CLIENT, OFFICE, Server, eventually
 
 pytestmark = pytest.mark.heavy
 
@@ -151,6 +152,17 @@ def test_the_queue_is_live_and_never_changes_what_is_shown(server, page, expect)
     expect(page.locator("#notice")).to_contain_text("settled elsewhere")
     expect(page.locator("#send")).to_be_hidden()
     expect(page.locator("#run")).to_contain_text(first["run"])
+
+
+def test_an_expired_approval_is_asked_again(tmp_path, page, expect):
+    with Server(tmp_path, OFFICE + "approvals { expires = 1 }") as server:
+        report = server.run(ASKS_ONCE)
+        eventually(lambda: time.time() * 1000 > report["expires"])
+        assert "expired" in server.decide(report).message
+        sign_in(page, server)
+        page.get_by_role("button", name="Expired: ask again").click()
+        expect(page.locator("#notice")).to_contain_text("waiting for another decision")
+        assert server.report(report)["approval"] not in (None, report["approval"])
 
 
 def test_the_clients_token_cannot_decide(server, page, expect):
