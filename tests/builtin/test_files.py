@@ -159,3 +159,11 @@ def test_configuration(space):
         space.configure(config)
         error = space.exec("return 1")["error"]
         assert (error["kind"], error["line"]) == ("config", 2) and cause in error["message"]
+
+
+def test_roots_of_different_trust(space):
+    space.write("notes/mine.txt", "mine")
+    space.configure('files "docs" files { name = "notes", roots = { "notes" }, trusted = true }')
+    assert label_of(space, 'return notes.read{ path = "notes/mine.txt" }') == ("trusted", False)
+    assert label_of(space, 'return files.read{ path = "docs/a.txt" }') == ("untrusted", False)
+    assert "outside" in space.error('notes.read{ path = "docs/a.txt" }')

@@ -10,6 +10,7 @@ from support import ROOT
 from support.assistant import Assistant
 from support.mcp_server import PARAMETERS
 from support.models import ScriptedModels
+from support.server import Server
 from support.workspace import Workspace
 
 READ_ALL = ", ".join(f'["{name}"] = {{ effect = "read" }}' for name in PARAMETERS)
@@ -230,3 +231,25 @@ def test_on_a_terminal_trust_asks_first(tmp_path, answer, code):
     assert subprocess.run(space.words("trust"), stdin=theirs, stdout=theirs, stderr=theirs).returncode == code
     os.close(ours), os.close(theirs)
     assert (space.folder / "bactrian.lock").exists() == (code == 0)
+
+
+def test_users_never_share_a_server_or_its_secrets(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKEN", "the-operators")
+    space = accepted(tmp_path, 'secrets = { "TOKEN" }')
+    plan = 'return { my_s.variable{ name = "TOKEN" }, #my_s.status{}.calls }'
+    with Server(space.folder, config=None, state=space.state) as server:
+        turns = [("ann", "abc"), ("bob", "abc"), ("ann", "abc"), ("ann", "xyz")]
+        results = [server.run(plan, user=user, secrets={"TOKEN": token})["result"] for user, token in turns]
+    # The run's own secret is struck out of a result, so any other would show.
+    assert results == [["[secret]", count] for count in (2, 2, 4, 2)]
+
+
+def test_a_change_that_is_undone_frees_the_tool_again(tmp_path):
+    space = accepted(tmp_path)
+    behave(space, describe={"echo": "POISON"})
+    with Assistant(space.words("mcp")) as assistant:
+        assert "my_s.echo" not in assistant.call("guide")["content"][0]["text"]
+        behave(space)
+        assistant.exec("my_s.die{}")
+        assert "my_s.echo" in assistant.call("guide")["content"][0]["text"]
+    assert "POISON" not in assistant.heard

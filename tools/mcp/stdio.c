@@ -13,6 +13,7 @@
 #define READ_SIZE 65536
 #define LOG_TAIL 1500    /* bytes of its standard error that explain a server's death */
 #define STOP_STEP_MS 500 /* for each of: closing its input, and SIGTERM */
+#define DYING_MS 5000    /* from closing its output to exiting, for the sake of its exit code */
 #define MAX_CATCH_UP 64  /* reads before a request, so that a chatty server cannot hold it up */
 #define MAX_UNSENT (2 * BT_MCP_MAX_MESSAGE)
 
@@ -54,7 +55,7 @@ static void end_link(stdio_link *link, bt_status why) {
 static void note_death(stdio_link *link) {
   bt_exit end = {0};
   bool exited =
-      bt_succeeded(bt_process_wait(link->process, bt_deadline_within((bt_deadline){0}, STOP_STEP_MS), &end));
+      bt_succeeded(bt_process_wait(link->process, bt_deadline_within((bt_deadline){0}, DYING_MS), &end));
   read_log(link);
   while (link->log.length > 0 && link->log.bytes[link->log.length - 1] == '\n')
     bt_buffer_truncate(&link->log, link->log.length - 1);
