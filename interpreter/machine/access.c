@@ -43,7 +43,8 @@ bt_status bt_index(bt_vm *vm, const bt_instruction *at, const bt_value *object, 
   return BT_OK;
 }
 
-static bt_status flow_stop(void) {
+static bt_status flow_stop(const bt_vm *vm) {
+  BT_TRY(bt_labels_check(vm->labels)); /* With no room for labels, the real cause is the memory limit. */
   return bt_fail(BT_FLOW, "this writes, under a labelled condition, to something that was not raised for it");
 }
 
@@ -62,7 +63,7 @@ static inline bt_label as_stored(const bt_vm *vm, bt_label value, bt_label old, 
 
 bt_status bt_cell_assign(bt_vm *vm, bt_cell *cell, const bt_value *value, bt_label control) {
   bt_cell_catch_up(vm, cell);
-  if (!may_change(vm, cell->value.label, cell->birth, control)) return flow_stop();
+  if (!may_change(vm, cell->value.label, cell->birth, control)) return flow_stop(vm);
   bt_value_store(&cell->value, value, as_stored(vm, value->label, cell->value.label, cell->birth, control));
   bt_site_note(vm, cell->site, cell->value.label);
   return BT_OK;
@@ -108,7 +109,7 @@ static bt_status store(bt_vm *vm, bt_table *table, bt_value key, bt_value value,
     bool reshapes = (!slot || slot->type == BT_NIL) != (value.type == BT_NIL);
     if (!may_change(vm, old, table->birth, by.control) ||
         (reshapes && !may_change(vm, table->shape, table->birth, by.control)))
-      return flow_stop();
+      return flow_stop(vm);
     value.label = as_stored(vm, value.label, old, table->birth, by.control);
   }
   if (!bt_covers(vm, value.label, table->floor)) give_up_floor(vm, table);

@@ -36,7 +36,7 @@ FAILURES = [
     'string.format("%" .. text{}, 1)',
     "date.add(text{}, 1, input.note)",
     "json.decode(text{})",
-    "local _ = counts{}[text{}].x.y",
+    'local _ = json.decode("{}")[text{}].x',
     'llm.ask("How many?", text{}, "email")',
 ]
 # What the planner may learn of a failure: its line, its kind with the fixed advice for that, and which calls ran.

@@ -1,2 +1,1 @@
-local zero = #"" -- expect runtime error: attempt to divide by zero
-print(1 // zero)
+print(1 // #"") -- expect runtime error: attempt to divide by zero
