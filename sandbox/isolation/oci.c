@@ -8,6 +8,8 @@
 #define RUNTIME_MEMORY (256 * BT_MEBIBYTE)
 #define RUNTIME_CPU_SECONDS 2
 
+static const char state_folder[] = BT_GUEST_BUNDLE "/state";
+
 static json_t *new_mount(const char *type, const char *source, const char *destination, json_t *options) {
   return json_pack("{s:s,s:s,s:s,s:o}", "type", type, "source", source, "destination", destination, "options",
                    options);
@@ -96,8 +98,8 @@ bt_status bt_container_plan(const bt_sandbox *sandbox, const char *folder, bt_dr
   plan->setup.mode = BT_GUEST_CONTAINER;
   plan->needs_kvm = strstr(runtime, "kata") || strstr(runtime, "krun"); /* these start a virtual machine */
   BT_TRY(configure(sandbox, folder, plan));
-  return BT_DRIVER_ADD(plan, runtime, "--root", BT_GUEST_BUNDLE "/state", "run", "--detach", "--bundle",
-                       BT_GUEST_BUNDLE, "bactrian");
+  return BT_DRIVER_ADD(plan, runtime, "--root", state_folder, "run", "--detach", "--bundle", BT_GUEST_BUNDLE,
+                       "bactrian");
 }
 
 bt_status bt_gvisor_plan(const bt_sandbox *sandbox, const char *folder, bt_driver_plan *plan) {
@@ -107,7 +109,7 @@ bt_status bt_gvisor_plan(const bt_sandbox *sandbox, const char *folder, bt_drive
   plan->setup.mode = BT_GUEST_GVISOR;
   BT_TRY(configure(sandbox, folder, plan));
   /* "shared", since files may change outside while it runs. */
-  BT_TRY(BT_DRIVER_ADD(plan, runtime, "--root=" BT_GUEST_BUNDLE "/state", "--rootless", "--ignore-cgroups",
+  BT_TRY(BT_DRIVER_ADD(plan, runtime, "--root", state_folder, "--rootless", "--ignore-cgroups",
                        "--network=none", "--file-access=shared"));
   const char *platform = bt_json_get_text(sandbox->isolation, "platform");
   plan->needs_kvm = platform && strcmp(platform, "kvm") == 0;
