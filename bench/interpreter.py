@@ -56,7 +56,15 @@ def measure(command: list[str]) -> Cost:
 
 
 def ours(folder: Path, plan: Path) -> list[str]:
-    return [str(BACTRIAN), "exec", str(plan), "--config", f"{folder}/bactrian.lua", "--state", f"{folder}/state"]
+    return [
+        str(BACTRIAN),
+        "exec",
+        str(plan),
+        "--config",
+        f"{folder}/bactrian.lua",
+        "--state",
+        f"{folder}/state",
+    ]
 
 
 def compare(folder: Path, plan: Path, rounds: int) -> tuple[float, float]:
@@ -79,7 +87,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "bactrian.lua").write_text(CONFIG)
-        print("| Workload | CPU ms | Lua's | Ratio | Peak MB | Lua's | Ratio |\n|---|---|---|---|---|---|---|")
+        print(
+            "| Workload | CPU ms | Lua's | Ratio | Peak MB | Lua's | Ratio |\n|---|---|---|---|---|---|---|"
+        )
         times, memories = zip(*(compare(folder, plan, 3) for plan in plans), strict=True)
         means = statistics.geometric_mean(times), statistics.geometric_mean(memories)
         print("| geometric mean | | | {:.2f} | | | {:.2f} |".format(*means))

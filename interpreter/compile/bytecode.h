@@ -111,12 +111,13 @@ typedef enum { BT_OPERATIONS(BT_OPERATION_ENUMERATOR) } bt_operation;
 
 enum {
   BT_FLAG_SENSE = 1,
-  BT_FLAG_PRESENT = 2, /* the value stored, or a call's last argument, is nil in no run */
-  BT_FLAG_APPENDS = 4, /* t[#t + 1] = value */
-  BT_FLAG_SELECTS = 8, /* a return from inside a region */
-  BT_FLAG_EAGER = 16,  /* a test that raises its targets even when the control label already covers it */
-  BT_FLAG_BREAKS = 32, /* a loop in which one turn has a say in whether the next runs */
-  BT_FLAG_LAST = 64,   /* the FILL_ITEMS that ends a constructor */
+  BT_FLAG_PRESENT = 2,    /* the value stored, or a call's last argument, is nil in no run */
+  BT_FLAG_APPENDS = 4,    /* t[#t + 1] = value */
+  BT_FLAG_SELECTS = 8,    /* a return from inside a region */
+  BT_FLAG_EAGER = 16,     /* a test that raises its targets even when the control label already covers it */
+  BT_FLAG_BREAKS = 32,    /* a loop in which one turn has a say in whether the next runs */
+  BT_FLAG_LAST = 64,      /* the FILL_ITEMS that ends a constructor */
+  BT_FLAG_CONSTANT = 128, /* SET_INDEX stores K */
 };
 
 typedef struct bt_layout bt_layout;

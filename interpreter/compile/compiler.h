@@ -119,6 +119,8 @@ uint32_t bt_region_of_store(bt_compiler *compiler, const bt_ast_statement *assig
 
 /* ---- expressions.c ---- */
 
+/* Whether it is a literal, or a built-in value that the plan never replaces. */
+bool bt_constant_of(const bt_compiler *compiler, const bt_ast_expression *expression, bt_value *out);
 /* Into a register that is a local's, or the next free one, which it leaves free. */
 void bt_compile_into(bt_compiler *compiler, const bt_ast_expression *expression, uint32_t to);
 /* Into the next free register, which it takes and gives. */

@@ -16,7 +16,7 @@ static bool built_in_field(const bt_compiler *compiler, const bt_ast_expression 
   return true;
 }
 
-static bool constant_of(const bt_compiler *compiler, const bt_ast_expression *expression, bt_value *out) {
+bool bt_constant_of(const bt_compiler *compiler, const bt_ast_expression *expression, bt_value *out) {
   const bt_ast_expression *operand = expression->unary.operand;
   switch (expression->kind) {
   case BT_AST_NIL: *out = bt_nil(BT_LITERAL); return true;
@@ -96,7 +96,7 @@ static void compile_arithmetic(bt_compiler *compiler, const bt_ast_expression *e
     left = right;
     right = expression->binary.left;
   }
-  if (constant_of(compiler, right, constant) && bt_is_number(*constant)) {
+  if (bt_constant_of(compiler, right, constant) && bt_is_number(*constant)) {
     bool masks = instruction.operation == BT_OP_MODULO && constant->type == BT_INTEGER &&
                  constant->as.integer > 0 && (constant->as.integer & (constant->as.integer - 1)) == 0;
     instruction.operation = masks ? BT_OP_MODULO_MASK : instruction.operation + 1;
@@ -153,7 +153,7 @@ static void compile_test(bt_compiler *compiler, const bt_ast_expression *conditi
     return;
   }
   if (condition->binary.operation == BT_AST_NOT_EQUAL) test->flags ^= BT_FLAG_SENSE;
-  if (constant_of(compiler, condition->binary.right, &test->constant)) {
+  if (bt_constant_of(compiler, condition->binary.right, &test->constant)) {
     test->operation = with_constant[condition->binary.operation];
     test->a = bt_offset(bt_compile_operand(compiler, condition->binary.left));
   } else {
@@ -278,7 +278,7 @@ static void compile_unary(bt_compiler *compiler, const bt_ast_expression *expres
 /* `a or K` and `a and K` need no jump. */
 static bool compile_with_default(bt_compiler *compiler, const bt_ast_expression *logical, uint32_t to) {
   bt_instruction select = {BT_OP_SELECT_K, .flags = logical->kind == BT_AST_OR, .a = bt_offset(to)};
-  if (!constant_of(compiler, logical->binary.right, &select.constant)) return false;
+  if (!bt_constant_of(compiler, logical->binary.right, &select.constant)) return false;
   select.b = bt_offset(bt_compile_operand(compiler, logical->binary.left));
   bt_emit(compiler, logical, select);
   return true;
@@ -316,7 +316,7 @@ void bt_compile_into(bt_compiler *compiler, const bt_ast_expression *expression,
   uint32_t top = compiler->top, result = to;
   bt_value constant;
   if (bt_analysis_failed(compiler->aliases)) return;
-  if (constant_of(compiler, expression, &constant))
+  if (bt_constant_of(compiler, expression, &constant))
     bt_emit(compiler, expression, (bt_instruction){BT_OP_CONSTANT, .a = bt_offset(to), .constant = constant});
   else
     result = compile_operation(compiler, expression, to);

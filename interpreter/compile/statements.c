@@ -80,7 +80,10 @@ static void compile_assignment(bt_compiler *compiler, const bt_ast_statement *as
   for (uint32_t i = 0; i < targets.count; i++)
     if (targets.items[i]->kind == BT_AST_INDEX) stores[i] = begin_store(compiler, assignment, i);
   uint32_t value = compiler->top;
-  if (single)
+  if (single && stores->operation == BT_OP_SET_INDEX &&
+      bt_constant_of(compiler, values.items[0], &stores->constant))
+    stores->flags |= BT_FLAG_CONSTANT;
+  else if (single)
     value = bt_compile_operand(compiler, values.items[0]);
   else
     bt_compile_values(compiler, values, targets.count);

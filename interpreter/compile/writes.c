@@ -1,38 +1,24 @@
-#include "interpreter/compile/writes.h"
+#include "interpreter/compile/references.h"
 
-#define MOST_PATHS 200   /* in one function's summary; later writes go by their sites */
-#define MOST_INITIALS 16 /* variables and fields followed back to what they were made from */
-
-/* What is known of which object an expression gives. */
-typedef struct {
-  enum { UNKNOWN, FRESH, FOUND } kind;
-  const bt_ast_expression *maker; /* of a fresh one: its constructor or function, or NULL */
-  bt_path path;
-} reference;
+#define MOST_EXACT 256 /* writes in one list; a later one could be to any field of any table of its sites */
 
 /* A call whose writes are wanted. */
 typedef struct {
   const bt_call_facts *facts;
   const bt_arguments *arguments;
-  const reference *callee;
+  const bt_reference *callee;
   bool evaluated; /* its arguments are found in the call itself */
 } call_site;
 
-static const reference unknown = {.kind = UNKNOWN};
-
-static bool same_key(bt_value a, bt_value b) {
-  return a.type == b.type && (a.type == BT_NIL || a.as.integer == b.as.integer);
-}
-
 bool bt_changes_alike(const bt_change *a, const bt_change *b) {
-  return a->kind == b->kind && a->removes == b->removes && same_key(a->key, b->key);
+  return a->kind == b->kind && a->removes == b->removes && bt_keys_same(a->key, b->key);
 }
 
 static bool same_path(const bt_path *a, const bt_path *b) {
   if (a->root != b->root || a->place != b->place || a->step_count != b->step_count) return false;
   for (uint32_t i = 0; i < a->step_count; i++)
     if (a->steps[i].capture != b->steps[i].capture || a->steps[i].tables != b->steps[i].tables ||
-        !same_key(a->steps[i].key, b->steps[i].key))
+        !bt_keys_same(a->steps[i].key, b->steps[i].key))
       return false;
   return true;
 }
@@ -41,18 +27,30 @@ static bool is_static(const bt_stretch *stretch, const bt_ast_variable *variable
   return stretch->aliases->variables[variable->id].lives == BT_LIVES_IN_STATIC;
 }
 
-static void add(bt_stretch *stretch, bt_write write, const reference *to) {
+static bool is_listed(const bt_write_list *list, const bt_write *write) {
+  for (uint32_t i = 0; i < list->count; i++) {
+    const bt_write *known = &list->items[i];
+    if (known->things == write->things && known->variable == write->variable &&
+        bt_changes_alike(&known->change, &write->change) &&
+        (!known->has_path || (write->has_path && same_path(&known->path, &write->path))))
+      return true;
+  }
+  return false;
+}
+
+static void add(bt_stretch *stretch, bt_write write, const bt_reference *to) {
   bt_write_list *list = stretch->list;
-  if (to->kind == FRESH || (write.things && !write.things->count) ||
-      !bt_analysis_work(stretch->aliases, list->count))
+  if (to->kind == BT_FRESH_OBJECT || (write.things && !write.things->count) ||
+      !bt_analysis_work(stretch->aliases, 1 + list->count / 2))
     return;
-  write.has_path = to->kind == FOUND && (!stretch->whole || list->count < MOST_PATHS || !to->path.step_count);
+  write.has_path = to->kind == BT_FOUND_OBJECT;
   write.path = to->path;
-  for (const bt_write *known = list->items; known < list->items + list->count; known++)
-    if (known->things == write.things && known->variable == write.variable &&
-        bt_changes_alike(&known->change, &write.change) &&
-        (!known->has_path || (write.has_path && same_path(&known->path, &write.path))))
-      return;
+  if (is_listed(list, &write)) return;
+  if (list->count >= MOST_EXACT) {
+    write.has_path = write.has_path && write.variable && !write.path.step_count;
+    if (write.change.kind != BT_CHANGE_VARIABLE) write.change = (bt_change){.kind = BT_CHANGE_ANY};
+    if (is_listed(list, &write)) return;
+  }
   stretch->aliases->changed |= stretch->whole;
   if (list->count < stretch->capacity)
     list->items[list->count++] = write;
@@ -60,144 +58,27 @@ static void add(bt_stretch *stretch, bt_write write, const reference *to) {
     BT_APPEND(stretch->aliases, list->items, list->count, write);
 }
 
-void bt_writes_add(bt_stretch *stretch, bt_write write) { add(stretch, write, &unknown); }
-
-/* ---- Which object ---- */
-
-static void resolve(const bt_stretch *stretch, const bt_ast_expression *expression, int depth,
-                    reference *out);
-
-static bool is_inside(const bt_stretch *stretch, const bt_ast_variable *variable) {
-  if (variable->owner != stretch->function) return false;
-  if (stretch->aliases->variables[variable->id].parameter) return stretch->whole;
-  return stretch->whole || variable->at.line > stretch->start.line ||
-         (variable->at.line == stretch->start.line && variable->at.column >= stretch->start.column);
-}
-
-/* What the variable holds, or with `itself` its cell. */
-static void resolve_variable(const bt_stretch *stretch, const bt_ast_variable *variable, bool itself,
-                             int depth, reference *out) {
-  const bt_variable_facts *facts = &stretch->aliases->variables[variable->id];
-  if (!is_inside(stretch, variable) || (facts->parameter && !variable->assigned))
-    *out = (reference){.kind = FOUND, .path.root = variable};
-  else if (itself)
-    *out = (reference){.kind = FRESH};
-  else if (variable->assigned || !facts->initial)
-    *out = unknown;
-  else
-    resolve(stretch, facts->initial, depth + 1, out);
-}
-
-/* Whether the reference is to a local function whose captured `variable` the current function can name. */
-static bool sees_same_variable(const bt_stretch *stretch, const reference *closure,
-                               const bt_ast_variable *variable) {
-  const bt_ast_variable *holder = closure->path.root;
-  const bt_ast_expression *maker = closure->maker;
-  if (closure->kind == FOUND)
-    maker = holder && !holder->assigned && !closure->path.step_count
-                ? stretch->aliases->variables[holder->id].initial
-                : NULL;
-  if (!maker || maker->kind != BT_AST_FUNCTION) return false;
-  bool captured = false, visible = variable->owner == stretch->function;
-  for (uint32_t i = 0; i < maker->function->upvalues.count; i++)
-    captured |= maker->function->upvalues.items[i] == variable;
-  for (uint32_t i = 0; i < stretch->function->upvalues.count; i++)
-    visible |= stretch->function->upvalues.items[i] == variable;
-  return captured && visible;
-}
-
-/* The value that a constructor gave a field, if nothing in the plan replaces it. */
-static const bt_ast_expression *lasting_field(const bt_aliases *aliases, const bt_ast_expression *maker,
-                                              bt_value key) {
-  if (!maker || maker->kind != BT_AST_TABLE || key.type != BT_STRING) return NULL;
-  const bt_thing *table = aliases->expressions[maker->id].table;
-  const bt_thing_field *field = bt_thing_field_named(table, key.as.string);
-  if (!field || field->written || table->other_written) return NULL;
-  for (uint32_t i = maker->table.count; i-- > 0;)
-    if (maker->table.fields[i].key && same_key(bt_constant_key(aliases, maker->table.fields[i].key), key))
-      return maker->table.fields[i].value;
-  return NULL;
-}
-
-static void extend(const bt_stretch *stretch, reference *from, bt_step step, bool itself, int depth) {
-  const bt_ast_expression *lasting = lasting_field(stretch->aliases, from->maker, step.key);
-  if (step.capture && sees_same_variable(stretch, from, step.capture))
-    resolve_variable(stretch, step.capture, itself, depth, from);
-  else if (lasting)
-    resolve(stretch, lasting, depth + 1, from);
-  else if (from->kind == FOUND && from->path.step_count < BT_MAX_PATH &&
-           (step.capture || step.key.type != BT_NIL))
-    from->path.steps[from->path.step_count++] = step;
-  else
-    *from = unknown;
-}
-
-static bool gives_fresh(const bt_stretch *stretch, const bt_set *callees) {
-  for (uint32_t i = 0; i < callees->count && bt_analysis_work(stretch->aliases, 1); i++) {
-    const bt_thing *callee = callees->things[i];
-    if (callee->function && stretch->summaries[callee->function->id].gives_old) return false;
-    bt_native_use use = callee->native ? callee->native->use : BT_USE_READS;
-    if (use != BT_USE_READS && use != BT_USE_MAKES && use != BT_USE_PACKS && use != BT_USE_ITERATES &&
-        use != BT_USE_TOOL && use != BT_USE_ASKS)
-      return false;
-  }
-  return true;
-}
-
-static void resolve(const bt_stretch *stretch, const bt_ast_expression *expression, int depth,
-                    reference *out) {
-  const bt_aliases *aliases = stretch->aliases;
-  *out = unknown;
-  if (depth > MOST_INITIALS || !bt_analysis_work(stretch->aliases, 16)) return;
-  if (!bt_values_of(aliases, expression)->count) {
-    out->kind = FRESH;
-    return;
-  }
-  switch (expression->kind) {
-  case BT_AST_VARIABLE: return resolve_variable(stretch, expression->variable, false, depth, out);
-  case BT_AST_FIRST: return resolve(stretch, expression->inner, depth + 1, out);
-  case BT_AST_TABLE:
-  case BT_AST_FUNCTION: *out = (reference){.kind = FRESH, .maker = expression}; return;
-  case BT_AST_CALL:
-  case BT_AST_METHOD:
-    out->kind = gives_fresh(stretch, bt_call_callee(aliases, expression)) ? FRESH : UNKNOWN;
-    return;
-  case BT_AST_INDEX:
-    resolve(stretch, expression->index.object, depth + 1, out);
-    return extend(stretch, out,
-                  (bt_step){.key = bt_constant_key(aliases, expression->index.key),
-                            .tables = bt_values_of(aliases, expression->index.object)},
-                  false, depth);
-  case BT_AST_AND:
-  case BT_AST_OR:
-    resolve(stretch, expression->binary.left, depth + 1, out);
-    if (out->kind == FRESH || expression->kind == BT_AST_AND)
-      resolve(stretch, expression->binary.right, depth + 1, out);
-    *out = (reference){.kind = out->kind == FRESH ? FRESH : UNKNOWN};
-    return;
-  default: return;
-  }
-}
+void bt_writes_add(bt_stretch *stretch, bt_write write) { add(stretch, write, &bt_any_object); }
 
 /* ---- Calls ---- */
 
 static void resolve_argument(const bt_stretch *stretch, const call_site *call, uint32_t index,
-                             reference *out) {
+                             bt_reference *out) {
   const bt_arguments *arguments = call->arguments;
-  *out = unknown;
+  *out = bt_any_object;
   if (arguments->each || arguments->second) return;
   if (call->evaluated)
-    *out = (reference){.kind = FOUND, .path.place = index + 1};
+    *out = (bt_reference){.kind = BT_FOUND_OBJECT, .path.place = index + 1};
   else if (arguments->self && index-- == 0)
-    resolve(stretch, arguments->self, 0, out);
+    bt_resolve(stretch, arguments->self, 0, out);
   else if (index < arguments->list.count)
-    resolve(stretch, arguments->list.items[index], 0, out);
+    bt_resolve(stretch, arguments->list.items[index], 0, out);
 }
 
 /* A write from the summary of `function`, as its caller sees it. */
 static void add_callee_write(bt_stretch *stretch, const call_site *call, const bt_ast_function *function,
                              bt_write write) {
-  reference to = unknown;
+  bt_reference to = bt_any_object;
   const bt_path *path = &write.path;
   bool itself = write.variable != NULL;
   uint32_t parameter = 0;
@@ -209,18 +90,18 @@ static void add_callee_write(bt_stretch *stretch, const call_site *call, const b
     resolve_argument(stretch, call, parameter, &to);
     if (!path->step_count) write.things = bt_argument_values(stretch->aliases, call->arguments, parameter);
   } else if (is_static(stretch, path->root)) {
-    resolve_variable(stretch, path->root, itself && !path->step_count, 0, &to);
+    bt_resolve_variable(stretch, path->root, itself && !path->step_count, 0, &to);
   } else {
     to = *call->callee;
-    extend(stretch, &to, (bt_step){.capture = path->root}, itself && !path->step_count, 0);
+    bt_resolve_step(stretch, &to, (bt_step){.capture = path->root}, itself && !path->step_count, 0);
   }
   for (uint32_t i = 0; write.has_path && i < path->step_count; i++)
-    extend(stretch, &to, path->steps[i], itself && i + 1 == path->step_count, 0);
+    bt_resolve_step(stretch, &to, path->steps[i], itself && i + 1 == path->step_count, 0);
   add(stretch, write, &to);
 }
 
 static void add_argument_write(bt_stretch *stretch, const call_site *call, uint32_t index, int kind) {
-  reference to;
+  bt_reference to;
   resolve_argument(stretch, call, index, &to);
   add(stretch,
       (bt_write){.change.kind = kind, .things = bt_argument_values(stretch->aliases, call->arguments, index)},
@@ -240,10 +121,10 @@ static void add_calls(bt_stretch *stretch, const call_site *call, const bt_set *
 static __attribute__((noinline)) void add_callbacks(bt_stretch *stretch, const call_site *call,
                                                     uint32_t index) {
   if (call->arguments->each) return;
-  reference callee;
+  bt_reference callee;
   resolve_argument(stretch, call, index, &callee);
   for (uint32_t i = 0; i < call->facts->callbacks.count; i++)
-    if (call->facts->callbacks.things[i]->native) callee = unknown;
+    if (call->facts->callbacks.things[i]->native) callee = bt_any_object;
   bt_arguments each = {.each = &call->facts->callback_arguments};
   add_calls(stretch, &(call_site){call->facts, &each, &callee, false}, &call->facts->callbacks);
 }
@@ -263,7 +144,7 @@ static void add_native_writes(bt_stretch *stretch, const call_site *call, const 
     add_argument_write(stretch, call, 0, BT_CHANGE_ORDER);
     return add_callbacks(stretch, call, 1);
   case BT_USE_REPLACES: return add_callbacks(stretch, call, 2);
-  case BT_USE_RANDOM: return add(stretch, (bt_write){.change.kind = BT_CHANGE_VARIABLE}, &unknown);
+  case BT_USE_RANDOM: return add(stretch, (bt_write){.change.kind = BT_CHANGE_VARIABLE}, &bt_any_object);
   default: return;
   }
 }
@@ -285,13 +166,13 @@ static __attribute__((noinline)) void add_call(bt_stretch *stretch, const bt_ast
                                                bool evaluated) {
   const bt_aliases *aliases = stretch->aliases;
   const bt_expression_facts *facts = &aliases->expressions[call->id];
-  reference callee = {.kind = FOUND};
-  if (!evaluated) resolve(stretch, call->call.callee, 0, &callee);
+  bt_reference callee = {.kind = BT_FOUND_OBJECT};
+  if (!evaluated) bt_resolve(stretch, call->call.callee, 0, &callee);
   if (!evaluated && call->kind == BT_AST_METHOD)
-    extend(stretch, &callee,
-           (bt_step){.key = bt_is_name(facts->constant) ? facts->constant : bt_nil(BT_LITERAL),
-                     .tables = bt_values_of(aliases, call->call.callee)},
-           false, 0);
+    bt_resolve_step(stretch, &callee,
+                    (bt_step){.key = bt_is_name(facts->constant) ? facts->constant : bt_nil(BT_LITERAL),
+                              .tables = bt_values_of(aliases, call->call.callee)},
+                    false, 0);
   bt_arguments arguments = bt_call_arguments(call);
   add_calls(stretch, &(call_site){facts->call, &arguments, &callee, evaluated},
             bt_call_callee(aliases, call));
@@ -313,11 +194,12 @@ __attribute__((noinline)) void bt_writes_of_iterator(bt_stretch *stretch, const 
                                                      bool in_loop) {
   const bt_call_facts *facts = &stretch->aliases->loops[loop->loop.id];
   bt_ast_expressions values = loop->loop.values;
-  reference callee = unknown;
+  bt_reference callee = bt_any_object;
   if (values.count == 1 && (in_loop || is_own_iterator(stretch->aliases, values.items[0])))
-    resolve(stretch, values.items[0], 0, &callee);
-  if (callee.kind == FRESH && !stretch->whole && !is_own_iterator(stretch->aliases, values.items[0]))
-    callee = unknown;
+    bt_resolve(stretch, values.items[0], 0, &callee);
+  if (callee.kind == BT_FRESH_OBJECT && !stretch->whole &&
+      !is_own_iterator(stretch->aliases, values.items[0]))
+    callee = bt_any_object;
   bt_arguments arguments = {.list = values, .skip = 1, .second = &facts->key};
   add_calls(stretch, &(call_site){facts, &arguments, &callee, false},
             bt_values_of(stretch->aliases, values.items[0]));
@@ -363,7 +245,7 @@ static bool same_place(const bt_aliases *aliases, const bt_ast_expression *a, co
   if (a->kind != BT_AST_INDEX || !same_place(aliases, a->index.object, b->index.object)) return false;
   bt_value key = bt_constant_key(aliases, a->index.key);
   return key.type == BT_NIL ? same_place(aliases, a->index.key, b->index.key)
-                            : same_key(key, bt_constant_key(aliases, b->index.key));
+                            : bt_keys_same(key, bt_constant_key(aliases, b->index.key));
 }
 
 /* list[#list + 1] = value, where working out the value cannot change the list. */
@@ -403,14 +285,14 @@ static __attribute__((noinline)) void add_assignment(bt_stretch *stretch, const 
   for (uint32_t i = 0; i < statement->assign.targets.count; i++) {
     const bt_ast_expression *target = statement->assign.targets.items[i];
     bt_write write = {.change.kind = BT_CHANGE_VARIABLE};
-    reference to;
+    bt_reference to;
     if (target->kind == BT_AST_VARIABLE) {
       write.variable = target->variable;
-      resolve_variable(stretch, target->variable, true, 0, &to);
+      bt_resolve_variable(stretch, target->variable, true, 0, &to);
     } else {
       write.change = bt_change_of_assignment(stretch, statement, i);
       write.things = bt_values_of(stretch->aliases, target->index.object);
-      resolve(stretch, target->index.object, 0, &to);
+      bt_resolve(stretch, target->index.object, 0, &to);
     }
     add(stretch, write, &to);
   }
@@ -418,9 +300,10 @@ static __attribute__((noinline)) void add_assignment(bt_stretch *stretch, const 
 
 static __attribute__((noinline)) void note_result(bt_stretch *stretch, const bt_ast_expression *result) {
   bt_summary *summary = &stretch->summaries[stretch->function->id];
-  reference given;
-  resolve(stretch, result, 0, &given);
-  if (given.kind != FRESH && !summary->gives_old) stretch->aliases->changed = summary->gives_old = true;
+  bt_reference given;
+  bt_resolve(stretch, result, 0, &given);
+  if (given.kind != BT_FRESH_OBJECT && !summary->gives_old)
+    stretch->aliases->changed = summary->gives_old = true;
 }
 
 void bt_writes_of_turns(bt_stretch *stretch, const bt_ast_statement *loop) {
@@ -477,7 +360,7 @@ static bool alters(bt_aliases *aliases, const bt_write *write, const bt_step *st
   const bt_change *change = &write->change;
   bool reaches =
       change->kind == BT_CHANGE_ANY ||
-      (change->kind == BT_CHANGE_FIELD ? same_key(change->key, step->key) : step->key.type == BT_INTEGER);
+      (change->kind == BT_CHANGE_FIELD ? bt_keys_same(change->key, step->key) : step->key.type == BT_INTEGER);
   if (!reaches || !write->things) return false;
   bt_set strings = {.things = &aliases->strings, .count = step->tables->scalar};
   return bt_sets_meet(aliases, write->things, step->tables) || bt_sets_meet(aliases, &strings, write->things);
@@ -487,7 +370,7 @@ bool bt_path_is_stable(bt_aliases *aliases, const bt_write_list *list, const bt_
   const bt_path *path = &write->path;
   /* The variable that is itself written is the end of the path, and not a step on the way. */
   uint32_t links = path->step_count + (write->variable ? 0 : 1);
-  for (uint32_t i = path->root ? 0 : 1; i < links && bt_analysis_work(aliases, list->count); i++) {
+  for (uint32_t i = path->root ? 0 : 1; i < links && bt_analysis_work(aliases, list->count / 4); i++) {
     bt_step step = i ? path->steps[i - 1] : (bt_step){.capture = path->root};
     for (uint32_t w = 0; w < list->count; w++)
       if (alters(aliases, &list->items[w], &step)) return false;

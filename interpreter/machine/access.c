@@ -1,5 +1,5 @@
 /* Reading and writing tables and shared variables, with labels. */
-#include "interpreter/machine/flow.h"
+#include "interpreter/machine/shortcuts.h"
 #include <math.h>
 
 /* A table of up to this many values gives up its floor when one is overwritten, so that the new value can

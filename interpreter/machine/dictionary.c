@@ -2,16 +2,22 @@
 #include "interpreter/machine/vm.h"
 
 #define LEAST_CAPACITY 4
+#define LONG_SEARCH 1000
 #define MOST_CAPACITY ((uint32_t)1 << 30)
 
 static size_t index_bytes(uint32_t capacity) { return (size_t)capacity * 2 * sizeof(uint32_t); }
 
-static inline uint32_t hash_of(bt_vm *vm, bt_value key) {
-  if (key.type == BT_STRING)
-    return key.as.string->hashed ? key.as.string->hash : bt_string_hash(vm, key.as.string);
-  const uint64_t odd = 0x9E3779B97F4A7C15U;
-  uint64_t mixed = ((key.type <= BT_TRUE ? key.type : (uint64_t)key.as.integer) ^ vm->memory.hash_key) * odd;
-  return (uint32_t)((mixed ^ mixed >> 32) * odd >> 32);
+static inline uint32_t home_of(bt_vm *vm, const bt_dictionary *dictionary, bt_value key) {
+  if (key.type != BT_STRING)
+    return bt_dictionary_home(dictionary, key.type <= BT_TRUE ? key.type : (uint64_t)key.as.integer);
+  uint32_t hash = key.as.string->hashed ? key.as.string->hash : bt_string_hash(vm, key.as.string);
+  return hash & (dictionary->capacity * 2 - 1);
+}
+
+/* Steps must not depend on the salt, so a long search is not paid for. It only brings the deadline's check
+ * nearer. */
+static inline void note_search(bt_vm *vm, uint32_t length) {
+  if (length > LONG_SEARCH) bt_vm_return_fuel(vm);
 }
 
 static inline bool has_key(const bt_entry *entry, bt_value key) {
@@ -23,9 +29,11 @@ static inline bool has_key(const bt_entry *entry, bt_value key) {
 
 /* The key's place in the index, or the free place where it would go. */
 static inline uint32_t *probe(bt_vm *vm, const bt_dictionary *dictionary, bt_value key) {
-  uint32_t mask = dictionary->capacity * 2 - 1, at = hash_of(vm, key) & mask;
-  while (dictionary->index[at] && !has_key(&dictionary->entries[dictionary->index[at] - 1], key))
+  uint32_t mask = dictionary->capacity * 2 - 1, at = home_of(vm, dictionary, key);
+  uint32_t length = 0;
+  for (; dictionary->index[at] && !has_key(&dictionary->entries[dictionary->index[at] - 1], key); length++)
     at = (at + 1) & mask;
+  note_search(vm, length);
   return &dictionary->index[at];
 }
 
@@ -43,7 +51,7 @@ void bt_dictionary_truncate(bt_vm *vm, bt_dictionary *dictionary, uint32_t used)
   for (uint32_t i = 0; i < used; i++) {
     bt_value key = bt_entry_key(&dictionary->entries[i]);
     if (key.type == BT_NIL) continue;
-    uint32_t at = hash_of(vm, key) & mask;
+    uint32_t at = home_of(vm, dictionary, key);
     while (dictionary->index[at]) at = (at + 1) & mask;
     dictionary->index[at] = i + 1;
     dictionary->has_integers |= key.type == BT_INTEGER && key.as.integer > 0;
@@ -74,6 +82,7 @@ static bool make_room(bt_vm *vm, bt_dictionary *dictionary, uint32_t room) {
     dictionary->entries = entries;
     dictionary->index = (uint32_t *)(entries + capacity);
     dictionary->capacity = capacity;
+    dictionary->shift = (uint8_t)(63 - __builtin_ctz(capacity));
   }
   if (dictionary->entries) bt_dictionary_truncate(vm, dictionary, dictionary->used);
   return entries != NULL;
@@ -97,7 +106,7 @@ bt_entry *bt_dictionary_add(bt_vm *vm, bt_dictionary *dictionary, bt_value key) 
 bt_dictionary *bt_dictionary_new(bt_vm *vm, uint32_t room) {
   bt_dictionary *dictionary = bt_vm_resize(vm, NULL, 0, sizeof *dictionary);
   if (!dictionary) return NULL;
-  *dictionary = (bt_dictionary){0};
+  *dictionary = (bt_dictionary){.salt = vm->memory.hash_key};
   if (make_room(vm, dictionary, room)) return dictionary;
   bt_dictionary_free(vm, dictionary);
   return NULL;

@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
   uint32_t used, capacity, items_at;
   bool has_integers;
+  uint8_t shift; /* leaves as many bits of a word as the index needs */
+  uint64_t salt;
   uint32_t *index; /* twice the capacity: an entry's number from 1, or 0 */
   bt_entry *entries;
 } bt_dictionary;
@@ -136,6 +138,21 @@ bt_entry *bt_dictionary_add(bt_vm *vm, bt_dictionary *dictionary, bt_value key);
 void bt_dictionary_truncate(bt_vm *vm, bt_dictionary *dictionary, uint32_t used);
 static inline bt_value bt_entry_key(const bt_entry *entry) {
   return (bt_value){.as = entry->key, .label = entry->value.key_trust, .type = entry->value.key_type};
+}
+
+/* Where the search starts for a key that is not a string. Neighbouring integers land evenly apart. */
+static inline uint32_t bt_dictionary_home(const bt_dictionary *dictionary, uint64_t bits) {
+  return (uint32_t)((bits ^ dictionary->salt) * 0x9E3779B97F4A7C15U >> dictionary->shift);
+}
+
+/* An integer's entry, if it is where the search starts or just after. */
+static inline bt_entry *bt_dictionary_glance(const bt_dictionary *dictionary, int64_t key) {
+  uint32_t mask = dictionary->capacity * 2 - 1, at = bt_dictionary_home(dictionary, (uint64_t)key);
+  for (int tries = 0; tries < 3 && dictionary->index[at]; tries++, at = (at + 1) & mask) {
+    bt_entry *entry = &dictionary->entries[dictionary->index[at] - 1];
+    if (entry->key.integer == key && entry->value.key_type == BT_INTEGER) return entry;
+  }
+  return NULL;
 }
 
 static inline bt_entry *bt_dictionary_find_name(const bt_dictionary *dictionary, const bt_string *key) {

@@ -128,7 +128,8 @@ bt_status bt_range_prepare(bt_value range[3], bool *empty) {
   bt_value start, limit, step, *numbers[] = {&start, &limit, &step};
   for (int i = 2; i >= 0; i--)
     if (!bt_value_to_number(range[i], numbers[i]))
-      return bt_fail(BT_RUNTIME, "bad 'for' %s (number expected, got %s)", names[i], bt_value_type_name(range[i]));
+      return bt_fail(BT_RUNTIME, "bad 'for' %s (number expected, got %s)", names[i],
+                     bt_value_type_name(range[i]));
   if (float_of(step) == 0) return bt_fail(BT_RUNTIME, "'for' step is zero");
   bool rising = float_of(step) > 0;
   if (range[0].type != BT_INTEGER || range[2].type != BT_INTEGER) {

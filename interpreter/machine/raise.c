@@ -151,10 +151,28 @@ static void raise_target(bt_vm *vm, const bt_target *target, bt_value root, bt_l
   }
 }
 
+/* A region in a loop is entered again and again, and mostly finds that it has nothing left to do. */
+static inline bool is_raised(const bt_target *target, const bt_value *base, bt_label label) {
+  if (target->step_count || target->root.kind == BT_IN_CALL || target->root.kind == BT_IN_CAPTURE)
+    return false;
+  const bt_value *root =
+      target->root.kind == BT_IN_STATIC ? &target->root.cell->value : &base[target->root.index];
+  if (target->is_cell) return target->root.kind == BT_IN_STATIC && bt_alike(root->label, label);
+  const bt_table *table = root->as.table;
+  if (root->type != BT_TABLE || root->label != BT_LITERAL || table->flags & BT_TABLE_ITEMIZED) return false;
+  if (target->change.kind != BT_CHANGE_FIELD)
+    return bt_alike(table->shape, label) &&
+           bt_alike(target->change.kind == BT_CHANGE_APPEND ? table->absent : table->floor, label);
+  uint32_t place = bt_layout_find(table->layout, target->change.key.as.string);
+  return target->change.key.type == BT_STRING && place < table->layout->count && !target->change.removes &&
+         table->fields[place].type != BT_NIL && bt_alike(table->fields[place].label, label);
+}
+
 static void raise_targets(bt_vm *vm, const bt_region *region, bt_label label, const bt_value *base,
                           const bt_value *call, const bt_value *end) {
   for (const bt_target *target = region->targets; target < region->targets + region->target_count; target++)
-    raise_target(vm, target, root_of(target->root, base, call, end), label);
+    if (!is_raised(target, base, label))
+      raise_target(vm, target, root_of(target->root, base, call, end), label);
   vm->fuel -= region->target_count;
 }
 

@@ -56,14 +56,20 @@ def test_pairs_and_next_go_in_order_of_insertion(space, seed):
     ("plan", "result"),
     [
         ("return { {}, json.decode('{}'), json.decode('[]') }", [[], {}, []]),
-        ("return json.decode('{\"a\": null, \"b\": [1, null, 3, null]}')", {"b": [1, None, 3]}),
+        ('return json.decode(\'{"a": null, "b": [1, null, 3, null]}\')', {"b": [1, None, 3]}),
         ("return { [10] = 1, [2000] = 2 }", {"10": 1, "2000": 2}),
         ("return { ['k\\xff'] = 'a\\xffb\\0' }", {"k\ufffd": "a\ufffdb\0"}),
         ("return 1, 2", 1),
         ("local shared = { 1 }; return { shared, shared }", [[1], [1]]),
-        ("local t = { 2, 1 }; table.sort(t, function(a, b) return echo{ value = a } < b end); return t", [1, 2]),
+        (
+            "local t = { 2, 1 }; table.sort(t, function(a, b) return echo{ value = a } < b end); return t",
+            [1, 2],
+        ),
         ("return (('ab'):gsub('.', function(c) return echo{ value = c:upper() } end))", "AB"),
-        ("local n = 0; for v in function() n = n + 1; return echo{ value = n < 3 or nil } end do end return n", 3),
+        (
+            "local n = 0; for v in function() n = n + 1; return echo{ value = n < 3 or nil } end do end return n",
+            3,
+        ),
         ("local function down(n) if n == 0 then return 0 end return down(n - 1) end return down(1e6)", 0),
         ("local function sum(n) return n == 0 and 0 or n + sum(n - 1) end return sum(50000)", 1250025000),
     ],
