@@ -11,8 +11,8 @@ static bool is_inside(const bt_stretch *stretch, const bt_ast_variable *variable
          (variable->at.line == stretch->start.line && variable->at.column >= stretch->start.column);
 }
 
-void bt_resolve_variable(const bt_stretch *stretch, const bt_ast_variable *variable, bool itself, int depth,
-                         bt_reference *out) {
+void bt_reference_to_variable(const bt_stretch *stretch, const bt_ast_variable *variable, bool itself,
+                              int depth, bt_reference *out) {
   const bt_variable_facts *facts = &stretch->aliases->variables[variable->id];
   if (!is_inside(stretch, variable) || (facts->parameter && !variable->assigned))
     *out = (bt_reference){.kind = BT_FOUND_OBJECT, .path.root = variable};
@@ -21,7 +21,7 @@ void bt_resolve_variable(const bt_stretch *stretch, const bt_ast_variable *varia
   else if (variable->assigned || !facts->initial)
     *out = bt_any_object;
   else
-    bt_resolve(stretch, facts->initial, depth + 1, out);
+    bt_reference_of(stretch, facts->initial, depth + 1, out);
 }
 
 /* Whether the reference is to a local function whose captured `variable` the current function can name. */
@@ -55,12 +55,13 @@ static const bt_ast_expression *lasting_field(const bt_aliases *aliases, const b
   return NULL;
 }
 
-void bt_resolve_step(const bt_stretch *stretch, bt_reference *from, bt_step step, bool itself, int depth) {
+void bt_reference_extend(const bt_stretch *stretch, bt_reference *from, bt_step step, bool itself,
+                         int depth) {
   const bt_ast_expression *lasting = lasting_field(stretch->aliases, from->maker, step.key);
   if (step.capture && sees_same_variable(stretch, from, step.capture))
-    bt_resolve_variable(stretch, step.capture, itself, depth, from);
+    bt_reference_to_variable(stretch, step.capture, itself, depth, from);
   else if (lasting)
-    bt_resolve(stretch, lasting, depth + 1, from);
+    bt_reference_of(stretch, lasting, depth + 1, from);
   else if (from->kind == BT_FOUND_OBJECT && from->path.step_count < BT_MAX_PATH &&
            (step.capture || step.key.type != BT_NIL))
     from->path.steps[from->path.step_count++] = step;
@@ -80,8 +81,8 @@ static bool gives_fresh(const bt_stretch *stretch, const bt_set *callees) {
   return true;
 }
 
-void bt_resolve(const bt_stretch *stretch, const bt_ast_expression *expression, int depth,
-                bt_reference *out) {
+void bt_reference_of(const bt_stretch *stretch, const bt_ast_expression *expression, int depth,
+                     bt_reference *out) {
   const bt_aliases *aliases = stretch->aliases;
   *out = bt_any_object;
   if (depth > MOST_INITIALS || !bt_analysis_work(stretch->aliases, 16)) return;
@@ -90,8 +91,8 @@ void bt_resolve(const bt_stretch *stretch, const bt_ast_expression *expression, 
     return;
   }
   switch (expression->kind) {
-  case BT_AST_VARIABLE: return bt_resolve_variable(stretch, expression->variable, false, depth, out);
-  case BT_AST_FIRST: return bt_resolve(stretch, expression->inner, depth + 1, out);
+  case BT_AST_VARIABLE: return bt_reference_to_variable(stretch, expression->variable, false, depth, out);
+  case BT_AST_FIRST: return bt_reference_of(stretch, expression->inner, depth + 1, out);
   case BT_AST_TABLE:
   case BT_AST_FUNCTION: *out = (bt_reference){.kind = BT_FRESH_OBJECT, .maker = expression}; return;
   case BT_AST_CALL:
@@ -99,16 +100,16 @@ void bt_resolve(const bt_stretch *stretch, const bt_ast_expression *expression, 
     out->kind = gives_fresh(stretch, bt_call_callee(aliases, expression)) ? BT_FRESH_OBJECT : BT_ANY_OBJECT;
     return;
   case BT_AST_INDEX:
-    bt_resolve(stretch, expression->index.object, depth + 1, out);
-    return bt_resolve_step(stretch, out,
-                           (bt_step){.key = bt_constant_key(aliases, expression->index.key),
-                                     .tables = bt_values_of(aliases, expression->index.object)},
-                           false, depth);
+    bt_reference_of(stretch, expression->index.object, depth + 1, out);
+    return bt_reference_extend(stretch, out,
+                               (bt_step){.key = bt_constant_key(aliases, expression->index.key),
+                                         .tables = bt_values_of(aliases, expression->index.object)},
+                               false, depth);
   case BT_AST_AND:
   case BT_AST_OR:
-    bt_resolve(stretch, expression->binary.left, depth + 1, out);
+    bt_reference_of(stretch, expression->binary.left, depth + 1, out);
     if (out->kind == BT_FRESH_OBJECT || expression->kind == BT_AST_AND)
-      bt_resolve(stretch, expression->binary.right, depth + 1, out);
+      bt_reference_of(stretch, expression->binary.right, depth + 1, out);
     *out = (bt_reference){.kind = out->kind == BT_FRESH_OBJECT ? BT_FRESH_OBJECT : BT_ANY_OBJECT};
     return;
   default: return;

@@ -18,10 +18,11 @@ static inline bool bt_keys_same(bt_value a, bt_value b) {
 }
 
 /* `depth` starts at 0, and bounds how far a variable is followed back. */
-void bt_resolve(const bt_stretch *stretch, const bt_ast_expression *expression, int depth, bt_reference *out);
+void bt_reference_of(const bt_stretch *stretch, const bt_ast_expression *expression, int depth,
+                     bt_reference *out);
 /* What the variable holds, or with `itself` its cell. */
-void bt_resolve_variable(const bt_stretch *stretch, const bt_ast_variable *variable, bool itself, int depth,
-                         bt_reference *out);
+void bt_reference_to_variable(const bt_stretch *stretch, const bt_ast_variable *variable, bool itself,
+                              int depth, bt_reference *out);
 /* Moves *from on to a field or a captured variable. */
-void bt_resolve_step(const bt_stretch *stretch, bt_reference *from, bt_step step, bool itself, int depth);
+void bt_reference_extend(const bt_stretch *stretch, bt_reference *from, bt_step step, bool itself, int depth);
 #endif

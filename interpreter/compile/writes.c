@@ -70,9 +70,9 @@ static void resolve_argument(const bt_stretch *stretch, const call_site *call, u
   if (call->evaluated)
     *out = (bt_reference){.kind = BT_FOUND_OBJECT, .path.place = index + 1};
   else if (arguments->self && index-- == 0)
-    bt_resolve(stretch, arguments->self, 0, out);
+    bt_reference_of(stretch, arguments->self, 0, out);
   else if (index < arguments->list.count)
-    bt_resolve(stretch, arguments->list.items[index], 0, out);
+    bt_reference_of(stretch, arguments->list.items[index], 0, out);
 }
 
 /* A write from the summary of `function`, as its caller sees it. */
@@ -90,13 +90,13 @@ static void add_callee_write(bt_stretch *stretch, const call_site *call, const b
     resolve_argument(stretch, call, parameter, &to);
     if (!path->step_count) write.things = bt_argument_values(stretch->aliases, call->arguments, parameter);
   } else if (is_static(stretch, path->root)) {
-    bt_resolve_variable(stretch, path->root, itself && !path->step_count, 0, &to);
+    bt_reference_to_variable(stretch, path->root, itself && !path->step_count, 0, &to);
   } else {
     to = *call->callee;
-    bt_resolve_step(stretch, &to, (bt_step){.capture = path->root}, itself && !path->step_count, 0);
+    bt_reference_extend(stretch, &to, (bt_step){.capture = path->root}, itself && !path->step_count, 0);
   }
   for (uint32_t i = 0; write.has_path && i < path->step_count; i++)
-    bt_resolve_step(stretch, &to, path->steps[i], itself && i + 1 == path->step_count, 0);
+    bt_reference_extend(stretch, &to, path->steps[i], itself && i + 1 == path->step_count, 0);
   add(stretch, write, &to);
 }
 
@@ -167,12 +167,12 @@ static __attribute__((noinline)) void add_call(bt_stretch *stretch, const bt_ast
   const bt_aliases *aliases = stretch->aliases;
   const bt_expression_facts *facts = &aliases->expressions[call->id];
   bt_reference callee = {.kind = BT_FOUND_OBJECT};
-  if (!evaluated) bt_resolve(stretch, call->call.callee, 0, &callee);
+  if (!evaluated) bt_reference_of(stretch, call->call.callee, 0, &callee);
   if (!evaluated && call->kind == BT_AST_METHOD)
-    bt_resolve_step(stretch, &callee,
-                    (bt_step){.key = bt_is_name(facts->constant) ? facts->constant : bt_nil(BT_LITERAL),
-                              .tables = bt_values_of(aliases, call->call.callee)},
-                    false, 0);
+    bt_reference_extend(stretch, &callee,
+                        (bt_step){.key = bt_is_name(facts->constant) ? facts->constant : bt_nil(BT_LITERAL),
+                                  .tables = bt_values_of(aliases, call->call.callee)},
+                        false, 0);
   bt_arguments arguments = bt_call_arguments(call);
   add_calls(stretch, &(call_site){facts->call, &arguments, &callee, evaluated},
             bt_call_callee(aliases, call));
@@ -196,7 +196,7 @@ __attribute__((noinline)) void bt_writes_of_iterator(bt_stretch *stretch, const 
   bt_ast_expressions values = loop->loop.values;
   bt_reference callee = bt_any_object;
   if (values.count == 1 && (in_loop || is_own_iterator(stretch->aliases, values.items[0])))
-    bt_resolve(stretch, values.items[0], 0, &callee);
+    bt_reference_of(stretch, values.items[0], 0, &callee);
   if (callee.kind == BT_FRESH_OBJECT && !stretch->whole &&
       !is_own_iterator(stretch->aliases, values.items[0]))
     callee = bt_any_object;
@@ -288,11 +288,11 @@ static __attribute__((noinline)) void add_assignment(bt_stretch *stretch, const 
     bt_reference to;
     if (target->kind == BT_AST_VARIABLE) {
       write.variable = target->variable;
-      bt_resolve_variable(stretch, target->variable, true, 0, &to);
+      bt_reference_to_variable(stretch, target->variable, true, 0, &to);
     } else {
       write.change = bt_change_of_assignment(stretch, statement, i);
       write.things = bt_values_of(stretch->aliases, target->index.object);
-      bt_resolve(stretch, target->index.object, 0, &to);
+      bt_reference_of(stretch, target->index.object, 0, &to);
     }
     add(stretch, write, &to);
   }
@@ -301,7 +301,7 @@ static __attribute__((noinline)) void add_assignment(bt_stretch *stretch, const 
 static __attribute__((noinline)) void note_result(bt_stretch *stretch, const bt_ast_expression *result) {
   bt_summary *summary = &stretch->summaries[stretch->function->id];
   bt_reference given;
-  bt_resolve(stretch, result, 0, &given);
+  bt_reference_of(stretch, result, 0, &given);
   if (given.kind != BT_FRESH_OBJECT && !summary->gives_old)
     stretch->aliases->changed = summary->gives_old = true;
 }
