@@ -20,3 +20,4 @@ files["tests/language"] = {
   read_globals = { "pin", "ping", "inbox", "guarded" },
   allow_defined_top = true, -- plans may assign globals, and that is tested
 }
+files["bench/workloads"] = { read_globals = { "seed" }, globals = { "total" } }

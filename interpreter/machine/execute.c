@@ -19,7 +19,7 @@
 #define C bt_register(base, at->c)
 #define K (&at->constant)
 #define SENSE (at->flags & BT_FLAG_SENSE)
-#define DISPATCH() goto *handlers[at->operation]
+#define DISPATCH() goto *handlers[at->operation] /* NOLINT(bugprone-macro-parentheses): a statement */
 #define NEXT()                                                                                               \
   at++;                                                                                                      \
   DISPATCH()
@@ -82,12 +82,12 @@
   } else if (BT_UNLIKELY(at->flags & BT_FLAG_EAGER) && control != BT_LITERAL) {                              \
     bt_region_raise_targets(vm, at->region, control, base);                                                  \
   }
-#define TEST(name, operand, operand_label, decide)                                                           \
+#define TEST(name, operand, operand_label, ...)                                                              \
   do_##name : left = A, right = (operand);                                                                   \
   label = COMPUTED(left->label, operand_label);                                                              \
   C->label = control;                                                                                        \
   ENTER()                                                                                                    \
-  decide;                                                                                                    \
+  __VA_ARGS__;                                                                                               \
   if (truth == SENSE) {                                                                                      \
     JUMP();                                                                                                  \
   }                                                                                                          \

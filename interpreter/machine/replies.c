@@ -63,7 +63,7 @@ static bt_status mark_answer(bt_vm *vm, const bt_type *type, const json_t *answe
 }
 
 /* Each answer bears what its own question read. Only a tool's list may keep its shape apart from its
- * elements; and under pcall, whether there are any answers depends on every question. */
+ * elements. */
 static bt_status mark_answers(bt_vm *vm, const json_t *answers, bt_label brought, bt_marks *out) {
   const bt_request *request = &vm->request;
   const bt_marks *list = &request->value.marks;
@@ -73,9 +73,7 @@ static bt_status mark_answers(bt_vm *vm, const json_t *answers, bt_label brought
                                   bt_label_join(vm->labels, request->control, list->label));
   if (!vm->question.itemized) shared = bt_label_join(vm->labels, shared, list->shape);
   bt_label all = answer_to(vm, bt_label_join(vm->labels, request->label, brought));
-  shared = waiting_call(vm)->protected ? all : answer_to(vm, shared);
-  /* The model has a say in the length only by giving null; but as with a tool's list, the shape is untrusted.
-   */
+  shared = answer_to(vm, shared);
   *out = (bt_marks){.label = bt_select(vm, BT_LITERAL, shared), .shape = all};
   BT_TRY(bt_marks_split(out, json_array_size(answers)));
   for (bt_walk answer = {.of = answers}; bt_walk_next(&answer);) {
@@ -139,9 +137,10 @@ static bt_status take_reply(bt_vm *vm, const bt_labelled *reply) {
     value.as.table->flags |= BT_TABLE_ITEMIZED;
   vm->seen = bt_label_join(vm->labels, vm->seen, bt_marks_whole(vm->labels, &marks));
   if (call->protected) {
-    /* The result's own label tells as much as this: it is a string when the call fails. */
-    bt_label outcome = bt_label_compute(vm->labels, marks.label, vm->request.label);
-    bt_push(call, bt_boolean(true, BT_RULE(PCALL_OUTCOME, outcome | bt_label_trust(marks.shape))));
+    bt_label outcome =
+        bt_label_compute(vm->labels, bt_label_join(vm->labels, marks.label, marks.shape), vm->request.label);
+    bt_push(call, bt_boolean(true, BT_RULE(PCALL_OUTCOME, outcome)));
+    value.label = bt_select(vm, value.label, outcome); /* it would have been a string, had the call failed */
   }
   bt_push(call, value);
   return BT_OK;
