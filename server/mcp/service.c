@@ -92,8 +92,9 @@ static json_t *refuse_version(const json_t *id, const json_t *version) {
 
 static json_t *dispatch(mcp_request *request, const json_t *id, const char *name, const json_t *params) {
   const json_t *version = json_object_get(json_object_get(params, "_meta"), MCP_VERSION_KEY);
-  bool stateless = bt_span_is(bt_json_span(version), MCP_STATELESS_VERSION);
-  if (version && !mcp_knows_version(json_string_value(version))) return refuse_version(id, version);
+  const char *stated = json_string_value(version);
+  if (version && !mcp_knows_version(stated)) return refuse_version(id, version);
+  bool stateless = stated && strcmp(stated, MCP_STATELESS_VERSION) == 0;
   const method *method = find_method(name, stateless);
   if (!method) return mcp_error(id, MCP_METHOD_NOT_FOUND, "Method not found");
   if (request->over_limit)
