@@ -121,6 +121,7 @@ bt_status bt_cancel_run(bt_engine *engine, const json_t *arguments, json_t **out
     bt_status stopped = stop_as_cancelled(lease, record);
     bt_lease_free(lease);
     BT_TRY(stopped);
+    bt_registry_end_run(&engine->config.registry, bt_json_get_text(arguments, "run"));
   }
   return bt_give_report(engine, arguments, out);
 }

@@ -57,6 +57,13 @@ bt_status bt_registry_check(const bt_registry *registry) {
   return BT_OK;
 }
 
+void bt_registry_end_run(const bt_registry *registry, const char *run) {
+  for (size_t i = 0; i < registry->count; i++) {
+    const bt_tool *tool = registry->tools[i];
+    if (tool->kind && tool->kind->run_ended) tool->kind->run_ended(tool, run);
+  }
+}
+
 void bt_registry_clear(bt_registry *registry) {
   while (registry->count) bt_tool_free(registry->tools[--registry->count]);
   free(registry->tools);

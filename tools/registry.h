@@ -36,6 +36,8 @@ BT_MUST_CHECK bt_status bt_registry_add_hosted(bt_registry *registry, const char
                                                const bt_tool_kind *kind, void *state);
 /* Fails with BT_CONFIG if one tool's name hides another's, as "fs" does "fs.read". */
 BT_MUST_CHECK bt_status bt_registry_check(const bt_registry *registry);
+/* Lets each tool release what it kept for a run that has ended. */
+void bt_registry_end_run(const bt_registry *registry, const char *run);
 void bt_registry_clear(bt_registry *registry);
 
 /* Adds whatever one declaration of the configuration provides: `tool "name" {...}`, `mcp "name" {...}`,

@@ -92,13 +92,6 @@ static bt_status store(bt_session *session, const char *status, const json_t *re
   return bt_journal_stop(session->lease, &stop);
 }
 
-static void tell_tools_of_end(const bt_session *session) {
-  const bt_registry *registry = &session->engine->config.registry;
-  for (size_t i = 0; json_array_size(session->calls) && i < registry->count; i++)
-    if (registry->tools[i]->kind && registry->tools[i]->kind->run_ended)
-      registry->tools[i]->kind->run_ended(registry->tools[i], session->id);
-}
-
 /* A run whose journal failed is left as it stands there, to be resumed. */
 static bt_status report_journal_failure(bt_status failure, json_t *report) {
   json_auto_t *failed = bt_report_new(NULL, "failed", failure.error);
@@ -128,7 +121,8 @@ bt_status bt_session_conclude(bt_session *session, bt_status ending, json_t **ou
   bt_status stored = fill(session, done, report);
   if (!bt_failed(stored) && !journal_failed) stored = store(session, status, report);
   if (bt_failed(stored)) BT_TRY(report_journal_failure(stored, report));
-  if (!waiting && !journal_failed) tell_tools_of_end(session);
+  if (!waiting && !journal_failed && json_array_size(session->calls))
+    bt_registry_end_run(&session->engine->config.registry, session->id);
   json_object_del(report, "marks");
   *out = bt_steal(&report);
   return BT_OK;

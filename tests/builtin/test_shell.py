@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from support.loopback import serving
+from support.server import Server
 from support.workspace import Workspace
 
 RUN_INPUT = "return shell{ command = input.command }"
@@ -85,6 +86,14 @@ def test_a_rejected_or_stale_diff_changes_nothing(space):
     space.write("work/a.txt", "edited meanwhile\n")
     assert space.report("approve", stale["approval"])["error"]["kind"] == "tool"
     assert space.read("work/a.txt") == "edited meanwhile\n" and not list(space.state.glob("overlays/*"))
+
+
+def test_cancelling_a_run_drops_its_overlay(space):
+    with Server(space.folder, config=None, state=space.state) as server:
+        report = server.run(RUN_INPUT, inputs={"command": "echo new >a.txt"})
+        assert list(space.state.glob("overlays/*"))
+        server.post(f"/v1/runs/{report['run']}/cancel")
+    assert not list(space.state.glob("overlays/*"))
 
 
 def test_a_plan_cannot_apply_a_layer_itself(space):
