@@ -1,6 +1,9 @@
 /* From a pattern's text to its items, and the cache of recent ones. */
 #include "interpreter/library/pattern.h"
 
+/* Longer patterns share one slot, so that the cache cannot fill the heap. */
+#define LONG_PATTERN 256
+
 typedef struct {
   const char *at, *end;
   bt_pattern *pattern;
@@ -257,7 +260,7 @@ const bt_pattern *bt_pattern_get(bt_pattern_cache *cache, bt_heap *heap, bt_span
   size_t hash = text.length;
   for (size_t i = 0; i < text.length; i += 1 + text.length / 4)
     hash = hash * 31 + (unsigned char)text.bytes[i];
-  bt_pattern **slot = &cache->slots[hash % BT_PATTERN_CACHE_SIZE];
+  bt_pattern **slot = &cache->slots[text.length > LONG_PATTERN ? 0 : hash % BT_PATTERN_CACHE_SIZE];
   if (*slot && (*slot)->text.length == text.length &&
       memcmp((*slot)->text.bytes, text.bytes, text.length) == 0)
     return *slot;

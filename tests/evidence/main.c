@@ -78,8 +78,8 @@ static bool check_plans(const job *work) {
       report(work, &test, found, &plan);
   }
   json_t *summary =
-      json_pack("{sI sI sf}", "plans", (json_int_t)(test.seed - work->first), "compared",
-                (json_int_t)test.compared, "cpu_seconds", (double)(clock() / (CLOCKS_PER_SEC / 8)) / 8);
+      json_pack("{sI sI sI}", "plans", (json_int_t)(test.seed - work->first), "compared",
+                (json_int_t)test.compared, "cpu_ms", (json_int_t)(clock() / (CLOCKS_PER_SEC / 1000)));
   for (int i = 0; i < FINDING_COUNT; i++)
     json_object_set_new(summary, finding_names[i], json_integer(tally[i]));
   print_json(summary);

@@ -133,6 +133,12 @@ def test_garbage_is_collected(garbage, tmp_path):
     assert (report["status"], report["error"]) == ("done", None)
 
 
+def test_long_patterns_are_not_kept(tmp_path):
+    plan = 'for i = 1, 200 do ("a"):find(("%a"):rep(2000 + i)) end'
+    report, _ = run(plan, tmp_path, "limits { memory = 2e6 }")
+    assert (report["status"], report["error"]) == ("done", None)
+
+
 def test_the_deadline_reaches_inside_a_pattern(tmp_path):
     plan = 'return ("a"):rep(60):find(("a*"):rep(30) .. "b")'
     report, _ = run(plan, tmp_path, "limits { steps = 1e15, seconds = 1 }")
