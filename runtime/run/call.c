@@ -80,10 +80,6 @@ static bt_status perform(bt_tool_call *call) {
   bt_verdict verdict;
   bt_consent consent = BT_UNDECIDED;
   if (session->mode == BT_REJUDGING) return rejudge_waiting(call);
-  if (bt_json_get_flag(session->job, "has_secrets") && !session->secrets) {
-    session->needs_secrets = true;
-    return bt_session_pause();
-  }
   BT_TRY(bt_call_judge(call, &verdict));
   if (verdict.kind == BT_DENY) {
     if (session->mode == BT_LIVE) BT_TRY(bt_call_record_unrun(call));
@@ -91,6 +87,11 @@ static bt_status perform(bt_tool_call *call) {
   }
   if (verdict.kind == BT_ASK) BT_TRY(bt_call_seek_consent(call, verdict, &consent));
   if (call->outcome) return BT_OK;
+  if (bt_json_get_flag(session->job, "has_secrets") && !session->secrets) {
+    json_decref(bt_steal(&call->record));
+    session->needs_secrets = session->mode == BT_LIVE;
+    return bt_session_pause();
+  }
   return session->mode == BT_LIVE ? bt_dispatch(call, verdict, consent) : look_past(call, verdict);
 }
 

@@ -57,6 +57,22 @@ static bt_status add_call(bt_history *history, json_t *body) {
   return BT_OK;
 }
 
+/* Whether the decision accepts the call that was shown in this place. */
+static bool is_accepted(const bt_history *history, size_t index) {
+  json_int_t place = json_integer_value(json_object_get(history->ask, "first")) + (json_int_t)index;
+  for (bt_walk number = {.of = json_object_get(history->decision, "refuse")}; bt_walk_next(&number);)
+    if (json_integer_value(number.value) == place) return false;
+  return bt_json_get_flag(history->decision, "approve");
+}
+
+static bt_status note_refusals(bt_history *history) {
+  for (bt_walk shown = {.of = json_object_get(history->ask, "calls")}; bt_walk_next(&shown);)
+    if (!is_accepted(history, shown.index))
+      BT_TRY(bt_json_set(history->refused, bt_json_span(json_object_get(shown.value, "digest")).bytes,
+                         json_true()));
+  return BT_OK;
+}
+
 static bt_status add_event(bt_history *history, const char *kind, json_t *body) {
   const char *digest = bt_json_span(json_object_get(body, "digest")).bytes;
   json_t *last = json_array_get(history->steps, json_array_size(history->steps) - 1);
@@ -69,7 +85,7 @@ static bt_status add_event(bt_history *history, const char *kind, json_t *body) 
   if (strcmp(kind, "ask") == 0 || strcmp(kind, "decision") == 0) {
     json_decref(bt_steal(&history->decision));
     *(kind[0] == 'a' ? &history->ask : &history->decision) = json_incref(body);
-    return BT_OK;
+    return history->decision ? note_refusals(history) : BT_OK;
   }
   if (strcmp(kind, "call") == 0)
     BT_TRY(add_call(history, body));
@@ -84,6 +100,7 @@ static bt_status add_event(bt_history *history, const char *kind, json_t *body) 
 bt_status bt_history_load(const json_t *events, bt_history *history) {
   BT_TRY(bt_json_made(json_array(), &history->steps));
   BT_TRY(bt_json_made(json_object(), &history->ahead));
+  BT_TRY(bt_json_made(json_object(), &history->refused));
   for (bt_walk event = {.of = events}; bt_walk_next(&event);)
     BT_TRY(add_event(history, bt_json_span(json_object_get(event.value, "kind")).bytes,
                      json_object_get(event.value, "body")));
@@ -91,7 +108,7 @@ bt_status bt_history_load(const json_t *events, bt_history *history) {
 }
 
 void bt_history_clear(bt_history *history) {
-  json_t *held[] = {history->steps, history->ahead, history->ask, history->decision};
+  json_t *held[] = {history->steps, history->ahead, history->ask, history->decision, history->refused};
   for (size_t i = 0; i < BT_COUNT(held); i++) json_decref(held[i]);
 }
 
@@ -108,12 +125,6 @@ bt_status bt_history_next(bt_history *history, const char *kind, const char *dig
                  history->next);
 }
 
-static bool lists(const json_t *numbers, json_int_t wanted) {
-  for (bt_walk number = {.of = numbers}; bt_walk_next(&number);)
-    if (json_integer_value(number.value) == wanted) return true;
-  return false;
-}
-
 bt_consent bt_history_take_consent(bt_history *history, const char *digest, bool in_doubt, int64_t oldest_ms,
                                    size_t *index) {
   if (!history->decision || json_integer_value(json_object_get(history->decision, "time")) < oldest_ms)
@@ -124,11 +135,7 @@ bt_consent bt_history_take_consent(bt_history *history, const char *digest, bool
       continue;
     if (json_object_set_new(shown.value, "used", json_true())) return BT_UNDECIDED;
     *index = shown.index;
-    json_int_t place = json_integer_value(json_object_get(history->ask, "first")) + (json_int_t)shown.index;
-    return bt_json_get_flag(history->decision, "approve") &&
-                   !lists(json_object_get(history->decision, "refuse"), place)
-               ? BT_ACCEPTED
-               : BT_REFUSED;
+    return is_accepted(history, shown.index) ? BT_ACCEPTED : BT_REFUSED;
   }
   return BT_UNDECIDED;
 }

@@ -16,6 +16,7 @@ typedef struct {
       *ahead; /* a question's digest, to the answers that were got while looking ahead and are not yet used */
   json_t *ask;      /* the last time that the run waited, or NULL; each of its calls may have "used" */
   json_t *decision; /* what was decided then, or NULL */
+  json_t *refused;  /* as keys, the digests of all the calls that a person has refused in this run */
   bt_usage planner_usage, reader_usage;
 } bt_history;
 

@@ -49,6 +49,13 @@ bt_status bt_call_judge(bt_tool_call *call, bt_verdict *out) {
   BT_TRY(bt_rules_evaluate(session, &call->gate, call->args, &call->findings));
   BT_TRY(add_circumstances(call));
   *out = bt_gate_judge(&call->gate, &call->findings.rulings);
+  /* A refusal outranks a rule that has come to allow the call since, such as a budget that it left unspent.
+   */
+  if (out->kind == BT_ALLOW && session->mode != BT_REJUDGING &&
+      json_object_get(session->history.refused, call->digest)) {
+    BT_TRY(bt_findings_ask(&call->findings, "a person refused this call in this run"));
+    *out = bt_gate_judge(&call->gate, &call->findings.rulings);
+  }
   BT_TRY(bt_labels_check(session->labels));
   BT_AUTO_BUFFER bt_buffer why = {0};
   bt_gate_explain(&call->gate, &call->findings.rulings, *out, &why);

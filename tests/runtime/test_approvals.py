@@ -179,3 +179,27 @@ def test_look_alike_addresses_are_flagged(project):
     ):
         assert any("looks like" in warning for warning in warnings(fake)), fake
     assert warnings("ada@example.com") == warnings("someone@elsewhere.example") == []
+
+
+def test_a_rejection_stands_though_a_rule_now_allows_the_call(project):
+    approval = project.exec("pay{ to = 'shop', sum = 5 }")["approval"]
+    project.extend('allow { tool = "pay" }')
+    assert (project.json("reject", approval)["status"], project.effects()) == ("denied", [])
+
+
+def test_a_refused_call_does_not_run_on_the_budget_that_another_left(project):
+    project.extend("""allow { tool = "pay", when = function(call)
+      local total = call.args.sum
+      for _, each in ipairs(call.earlier) do total = total + (each.ran and each.args.sum or 0) end
+      return total <= 50
+    end }""")
+    waiting = project.exec("for _, sum in ipairs{ 60, 10, 70 } do pay{ to = 'shop', sum = sum } end")
+    assert verdicts(waiting) == ["pay ask"] * 3
+    assert project.json("approve", waiting["approval"], "--refuse", "1,2")["status"] == "done"
+    assert sums(project) == [70]
+
+
+def test_only_running_a_call_needs_the_secrets(project):
+    waiting = project.exec("pay{ to = 'shop', sum = 5 }", "--secret", "TOKEN", env={"TOKEN": "hunter2"})
+    assert project.json("resume", waiting["run"])["approval"] == waiting["approval"]
+    assert project.json("reject", waiting["approval"])["status"] == "denied"
