@@ -280,6 +280,9 @@ bt_status bt_dispatch(bt_tool_call *call, bt_verdict verdict, bt_consent consent
     BT_TRY(bt_session_record(session, "pending", json_object(), BT_WRITE_KEPT));
     return pause_for_client(call);
   }
+  /* A fault of the journal's is no outcome: every replay would meet it again. */
+  if (bt_failed(failure) && (failure.error->kind == BT_STATE || failure.error->kind == BT_CONFLICT))
+    return failure;
   bt_status labelled = place.name ? place_read(&running, place) : BT_OK;
   if (bt_failed(labelled)) bt_status_free(failure);
   BT_TRY(labelled);

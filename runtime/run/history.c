@@ -115,14 +115,30 @@ void bt_history_clear(bt_history *history) {
 bt_status bt_history_next(bt_history *history, const char *kind, const char *digest, json_t **out) {
   json_t *step = *out = json_array_get(history->steps, history->next);
   if (!step) return BT_OK;
+  if (!bt_span_is(bt_json_span(json_object_get(step, "kind")), kind) ||
+      (digest && !bt_span_is(bt_json_span(json_object_get(step, "digest")), digest)))
+    return bt_history_diverged(history, "it asks for something else");
   history->next++;
-  if (bt_span_is(bt_json_span(json_object_get(step, "kind")), kind) &&
-      (!digest || bt_span_is(bt_json_span(json_object_get(step, "digest")), digest)))
-    return BT_OK;
+  return BT_OK;
+}
+
+bt_status bt_history_diverged(const bt_history *history, const char *how) {
   return bt_fail(BT_STATE,
-                 "the run no longer replays: step %zu differs from the journal's. Resume it under the tools "
-                 "that it began with",
-                 history->next);
+                 "the run no longer replays: at step %zu of the journal, %s. Resume it under the "
+                 "configuration that it began with",
+                 history->next + 1, how);
+}
+
+bt_status bt_history_list_remaining(const bt_history *history, json_t *calls) {
+  for (size_t i = history->next; i < json_array_size(history->steps); i++) {
+    const json_t *step = json_array_get(history->steps, i);
+    json_t *record = json_object_get(step, "record");
+    if (!record) continue;
+    if (bt_json_get_flag(record, "ran") && !json_object_get(step, "outcome"))
+      BT_TRY(bt_json_set(record, "in_doubt", json_true()));
+    BT_TRY(bt_json_append(calls, json_incref(record)));
+  }
+  return BT_OK;
 }
 
 bt_consent bt_history_take_consent(bt_history *history, const char *digest, bool in_doubt, int64_t oldest_ms,

@@ -27,6 +27,13 @@ void bt_history_clear(bt_history *history);
 /* The next step, borrowed, or NULL when none remain. Fails unless it is of this kind and has this digest. */
 BT_MUST_CHECK bt_status bt_history_next(bt_history *history, const char *kind, const char *digest,
                                         json_t **out);
+static inline bool bt_history_remains(const bt_history *history) {
+  return history->next < json_array_size(history->steps);
+}
+/* The failure of a replay that does not reach the next step, which leaves the run to be resumed. */
+BT_MUST_CHECK bt_status bt_history_diverged(const bt_history *history, const char *how);
+/* Appends the records of the calls among the steps that remain. */
+BT_MUST_CHECK bt_status bt_history_list_remaining(const bt_history *history, json_t *calls);
 /* Removes and gives an answer from looking ahead, or NULL. */
 json_t *bt_history_take_ahead(bt_history *history, const char *digest);
 

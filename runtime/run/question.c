@@ -182,7 +182,7 @@ static bool next_step_is_screen(const bt_session *session) {
 
 bt_status bt_session_screen(bt_session *session, const bt_tool_request *request, const bt_labelled *result) {
   /* A replay follows the journal, whether or not the screen has been switched since. */
-  bool replaying = session->history.next < json_array_size(session->history.steps);
+  bool replaying = bt_history_remains(&session->history);
   if (replaying ? !next_step_is_screen(session)
                 : !session->engine->config.screen || session->mode == BT_REJUDGING)
     return BT_OK;

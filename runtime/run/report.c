@@ -102,7 +102,20 @@ static bt_status report_journal_failure(bt_status failure, json_t *report) {
   return BT_OK;
 }
 
+/* A pass that stops short of the journal's end must not hide the calls that lie beyond, or end the run unless
+ * someone cancelled it. Takes `ending`, and gives the one to report. */
+static bt_status account_for_unreplayed(bt_session *session, bt_status ending) {
+  bt_status status = bt_history_list_remaining(&session->history, session->calls);
+  bt_kind kind = bt_failed(ending) ? ending.error->kind : BT_RUNTIME;
+  if (!bt_failed(status) && (kind == BT_CANCELLED || kind == BT_STATE || kind == BT_CONFLICT)) return ending;
+  if (!bt_failed(status))
+    status = bt_history_diverged(&session->history, bt_failed(ending) ? ending.error->message : "it ends");
+  bt_status_free(ending);
+  return status;
+}
+
 bt_status bt_session_conclude(bt_session *session, bt_status ending, json_t **out) {
+  if (bt_history_remains(&session->history)) ending = account_for_unreplayed(session, ending);
   if (session->batch && atomic_load(session->cancelled)) {
     bt_status_free(ending);
     BT_TRY(discard_look_ahead(session));

@@ -119,3 +119,13 @@ def test_ctrl_c_cancels_the_run(project):
         report = json.loads(process.stdout.read())
     assert (report["status"], report["error"]["kind"]) == ("failed", "cancelled")
     assert project.effects() == ["jot", "slow"]
+
+
+def test_a_replay_that_stops_short_loses_nothing(project):
+    waiting = project.exec("jot{ text = 1 } jot{ text = 2 } pay{ to = 'shop', sum = 5 }")
+    project.extend("limits { calls = 1 }")
+    short = project.json("approve", waiting["approval"])
+    assert (short["error"]["kind"], [call["ran"] for call in short["calls"]]) == ("state", [True, True])
+    project.extend("limits { calls = 3 }")
+    assert project.json("resume", waiting["run"])["status"] == "done"
+    assert project.effects() == ["jot", "jot", "pay"]
