@@ -1,5 +1,6 @@
 /* A job's handles: its inputs, and the results of earlier runs. The planner is told a name, a trust level and
  * a type for each, and the type never comes from the value. */
+#include "base/text.h"
 #include "runtime/run/job.h"
 #include "runtime/run/view.h"
 
@@ -25,6 +26,17 @@ static bt_status add_input(const bt_engine *engine, const bt_walk *input, bt_lab
   if (!view->handles[index].type) return bt_json_made(json_incref(input->value), &value->json);
   return bt_within(bt_type_conform(view->handles[index].type, input->value, BT_EXTRAS_DROPPED, &value->json),
                    "input %s", name);
+}
+
+/* A saved plan may read an input that is declared optional, and gets nil if it was left out. */
+static bt_status add_absent_input(const bt_walk *declared, bt_view *view) {
+  BT_AUTO(bt_type_free_at) bt_type *type = NULL;
+  size_t index;
+  if (!bt_is_identifier(declared->key)) return BT_OK;
+  BT_TRY(bt_type_parse(declared->value, &type));
+  if (!type->optional) return BT_OK;
+  BT_TRY(add_handle(view, "input", declared->key.bytes, declared->value, &index));
+  return bt_json_made(json_null(), &view->values[index].json);
 }
 
 static bt_status add_result(const bt_walk *earlier, const json_t *record, bt_labels *labels, bt_view *view) {
@@ -54,7 +66,12 @@ static bt_status add_turn(const char *name, const json_t *record, bt_view *view)
 static bt_status add_earlier(bt_engine *engine, const json_t *job, const bt_walk *earlier, bool is_turn,
                              bt_labels *labels, bt_view *view) {
   json_auto_t *record = NULL;
-  BT_TRY(bt_job_find_run(engine, json_string_value(earlier->value), bt_job_owner(job), &record));
+  bt_status found = bt_job_find_run(engine, json_string_value(earlier->value), bt_job_owner(job), &record);
+  if (is_turn && bt_failed(found) && found.error->kind == BT_MISSING) { /* it was pruned, and is forgotten */
+    bt_status_free(found);
+    return BT_OK;
+  }
+  BT_TRY(found);
   bool done = bt_span_is(bt_json_span(json_object_get(record, "status")), "done");
   if (!done && !is_turn)
     return bt_fail(BT_USAGE, "the handle %s has no value: its run is not done", earlier->key.bytes);
@@ -65,12 +82,17 @@ static bt_status add_earlier(bt_engine *engine, const json_t *job, const bt_walk
 bt_status bt_view_add_handles(bt_engine *engine, const json_t *job, bt_labels *labels, bt_view *view) {
   const json_t *inputs = json_object_get(job, "inputs"), *turns = json_object_get(job, "turns"),
                *named = json_object_get(job, "handles");
-  size_t most = json_object_size(inputs) + json_object_size(turns) + json_object_size(named) + 1;
+  const json_t *declared =
+      json_object_get(job, "plan") ? json_object_get(engine->config.settings, "inputs") : NULL;
+  size_t most = json_object_size(inputs) + json_object_size(declared) + json_object_size(turns) +
+                json_object_size(named) + 1;
   view->scope.handles = view->handles = calloc(most, sizeof *view->handles);
   view->values = calloc(most, sizeof *view->values);
   view->turns = json_array();
   if (!view->handles || !view->values || !view->turns) return bt_out_of_memory();
   for (bt_walk input = {.of = inputs}; bt_walk_next(&input);) BT_TRY(add_input(engine, &input, labels, view));
+  for (bt_walk input = {.of = declared}; bt_walk_next(&input);)
+    if (!json_object_get(inputs, input.key.bytes)) BT_TRY(add_absent_input(&input, view));
   for (bt_walk turn = {.of = turns}; bt_walk_next(&turn);)
     BT_TRY(add_earlier(engine, job, &turn, true, labels, view));
   for (bt_walk handle = {.of = named}; bt_walk_next(&handle);)

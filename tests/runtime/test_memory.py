@@ -157,3 +157,19 @@ def test_the_graph_draws_the_flow_and_holds_no_data(project):
     words = [each.text for each in root if each.tag.endswith("text")]
     assert words == ["mail", "line 1, allow", "llm.ask", "line 2, reader", "post", "line 3, ask"]
     assert sum(each.tag.endswith("path") for each in root) == 2 and "evil" not in svg
+
+
+def test_a_conversation_outlives_its_pruned_turns(project):
+    waiting = project.exec(
+        "pay{ to = 'shop', sum = 5 } return 2", "--continue", project.exec("return 1")["run"]
+    )
+    assert project.json("prune", "--days", "0") == {"pruned": 1}
+    assert project.json("approve", waiting["approval"])["status"] == "done"
+    assert project.exec("return earlier.turn2", "--continue", waiting["run"])["result"] == 2
+
+
+def test_only_an_optional_input_may_be_left_out(project):
+    project.extend('inputs { note = "string?", sum = "integer" }')
+    assert project.exec("return input.note or 'none'")["result"] == "none"
+    assert project.exec("return input.note", "--input", 'note="hi"')["label"]["trust"] == "untrusted"
+    assert project.exec("return input.sum")["status"] == "refused"
