@@ -39,6 +39,16 @@ static bt_status check_may_write(const bt_session *session) {
                                   : bt_fail(BT_STATE, "a tool that was declared a read tried to write");
 }
 
+/* A place may join up what is written to it, so an outsider who has chosen twice could be spelling out text.
+ */
+static bt_status distrust_second_choice(bt_tool_call *call, bt_place place, bt_label *label) {
+  if (bt_label_trust(*label) != BT_CHOSEN) return BT_OK;
+  invocation before = {call, BT_LITERAL};
+  BT_TRY(place_read(&before, (bt_place){.name = place.name, .shared = place.shared}));
+  if (bt_label_trust(before.kept) != BT_TRUSTED) *label |= BT_UNTRUSTED;
+  return BT_OK;
+}
+
 static bt_status keep_label(invocation *running, bt_place place, bt_write how) {
   const bt_tool_call *call = running->call;
   bt_session *session = call->session;
@@ -46,6 +56,8 @@ static bt_status keep_label(invocation *running, bt_place place, bt_write how) {
   BT_TRY(check_may_write(session));
   bt_label label =
       bt_label_select(labels, bt_marks_whole(labels, &call->gate.args->marks), call->gate.control);
+  for (bt_walk argument = {.of = call->gate.args->json}; bt_walk_next(&argument);) /* for `discloses` */
+    label = bt_label_join(labels, label, bt_gate_argument_label(&call->gate, &argument));
   label = bt_label_join(labels, label, running->kept);
   if (place.own)
     label = bt_label_join(labels, label, bt_contract_label_unknown(call->gate.contract, labels, 0));
@@ -53,6 +65,7 @@ static bt_status keep_label(invocation *running, bt_place place, bt_write how) {
   if (memo)
     label = bt_label_join(labels, label, (bt_label)json_integer_value(json_object_get(memo, "label")));
   json_auto_t *json = NULL;
+  BT_TRY(distrust_second_choice(running->call, place, &label));
   BT_TRY(bt_labels_check(labels));
   BT_TRY(bt_label_to_json(labels, label, NULL, &json));
   return bt_journal_label_add(session->lease, place.shared ? NULL : bt_job_owner(session->job), place.name,

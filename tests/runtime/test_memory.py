@@ -173,3 +173,23 @@ def test_only_an_optional_input_may_be_left_out(project):
     assert project.exec("return input.note or 'none'")["result"] == "none"
     assert project.exec("return input.note", "--input", 'note="hi"')["label"]["trust"] == "untrusted"
     assert project.exec("return input.sum")["status"] == "refused"
+
+
+def test_text_cannot_be_rebuilt_in_a_store_from_chosen_pieces(project):
+    project.extend(NOTES.replace("STORE", STORE).replace('>"out', '>>"out'))
+    append = (
+        "keep{ name = 'boss', text = ({ a = 'a', b = 'b' })[input.letter] } return recall{ name = 'boss' }"
+    )
+    reports = [project.exec(append, "--input", f'letter="{letter}"') for letter in "ba"]
+    assert [(each["result"], each["label"]["trust"]) for each in reports] == [
+        ("b", "chosen"),
+        ("ba", "untrusted"),
+    ]
+
+
+def test_what_a_write_discloses_stays_private_in_its_store(project):
+    project.extend("""
+      tool "clip" { params = { file = "string?" }, effect = "write", discloses = { "file" }, store = "draft", run = function() end }
+      tool "draft" { effect = "read", readers = "public", store = "draft", run = function() return "text" end }""")
+    assert project.exec("clip{} return draft{}")["label"]["readers"] == "public"
+    assert project.exec("clip{ file = 'salaries' } return draft{}")["label"]["readers"] == ["ada@example.com"]
