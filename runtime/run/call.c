@@ -150,11 +150,21 @@ static bt_status follow_up(const bt_tool_call *call, bt_response *response) {
   return session->mode == BT_LOOKING_AHEAD ? bt_session_pause() : BT_OK;
 }
 
+/* The gate looks parameters up as C strings, where "body\0x" would pass for the free parameter "body". */
+static bt_status check_names(const json_t *args) {
+  for (bt_walk argument = {.of = args}; bt_walk_next(&argument);)
+    if (strlen(argument.key.bytes) != argument.key.length)
+      return bt_fail(BT_USAGE, "a parameter's name has a zero byte");
+  return BT_OK;
+}
+
 static bt_status call_tool(bt_session *session, const bt_tool_request *request, const json_t *audience,
                            bt_response *out) {
   BT_AUTO(call_clear) bt_tool_call call = {.session = session, .request = request};
   const bt_contract *contract = &request->tool->contract;
-  bt_status status = bt_type_conform(contract->params, request->args->json, BT_EXTRAS_REFUSED, &call.args);
+  bt_status status = check_names(request->args->json);
+  if (!bt_failed(status))
+    status = bt_type_conform(contract->params, request->args->json, BT_EXTRAS_REFUSED, &call.args);
   if (bt_failed(status) && status.error->kind == BT_USAGE) {
     out->failure = bt_as_kind(bt_within(status, "%s", contract->name), BT_RUNTIME);
     return BT_OK;

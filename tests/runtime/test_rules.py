@@ -158,3 +158,12 @@ def test_the_screen_can_add_a_warning_or_an_ask(project, mode, answer, verdict, 
         report = project.exec("jot{ text = mail{}[2].text }")
         assert (last_verdict(report), bool(report["warnings"])) == (verdict, warned)
         assert last_verdict(project.exec("post{ to = mail{}[2].from, text = 'hi' }")) == "ask"
+
+
+def test_a_name_with_a_zero_byte_does_not_pass_for_a_free_parameter(project):
+    project.extend("""logged("open", { effect = "write", free = { "text" }, params = schema {
+      type = "object", properties = { text = { type = "string" } }, additionalProperties = { type = "string" } } })""")
+    for name, status in [("text", "done"), ("other", "waiting"), ("text\\0other", "failed")]:
+        plan = f"local args = {{}} args['{name}'] = input.x open(args)"
+        assert project.exec(plan, "--input", 'x="hostile"')["status"] == status
+    assert project.effects() == ["open"]
