@@ -53,7 +53,21 @@ typedef struct {
   json_int_t plans;
 } progress;
 
-static void show_progress(const json_t *report, bool with_plan, bool with_output, progress *shown) {
+/* Before a prompt, output could pass for part of it or hide it. So on a terminal it goes behind a margin, and
+ * for a pipe, which may lead to the same terminal, it waits. */
+static void show_output(const json_t *report, bool before_prompt, progress *shown) {
+  bt_span output = bt_json_span(json_object_get(report, "output"));
+  if (output.length <= shown->output || (before_prompt && !isatty(STDOUT_FILENO))) return;
+  bt_span fresh = {output.bytes + shown->output, output.length - shown->output};
+  shown->output = output.length;
+  if (before_prompt)
+    cli_block(stdout, "  | ", fresh);
+  else
+    cli_output(fresh);
+  fflush(stdout);
+}
+
+static void show_calls(const json_t *report, bool with_plan, progress *shown) {
   json_int_t plans = json_integer_value(json_object_get(report, "repairs")) + 1;
   if (with_plan && plans > shown->plans) cli_render_plan(stderr, report);
   shown->plans = plans;
@@ -61,11 +75,6 @@ static void show_progress(const json_t *report, bool with_plan, bool with_output
   shown->calls = 0;
   for (bt_walk call = {.of = json_object_get(report, "calls")}; bt_walk_next(&call);)
     shown->calls += !cli_is_awaited(call.value);
-  bt_span output = bt_json_span(json_object_get(report, "output"));
-  if (with_output && output.length > shown->output)
-    cli_output((bt_span){output.bytes + shown->output, output.length - shown->output});
-  if (output.length > shown->output) shown->output = output.length;
-  if (*cli_text(report, "approval")) cli_render_awaited(stderr, report);
 }
 
 /* Drives a run until it ends, or waits with no one here to decide. */
@@ -77,7 +86,9 @@ static bt_status follow(bt_engine *engine, const cli_options *options, run_opene
   BT_TRY(make_pass(engine, open_run, request, &report));
   for (;;) {
     bool asks = *cli_text(report, "approval") && cli_is_interactive();
-    if (!json || asks) show_progress(report, json_object_get(request, "request"), !json, &shown);
+    if (!json || asks) show_calls(report, json_object_get(request, "request"), &shown);
+    if (!json) show_output(report, asks, &shown);
+    if (!json || asks) cli_render_awaited(stderr, report);
     if (!asks) break;
     json_auto_t *decision = NULL;
     cli_render_warnings(stderr, json_object_get(report, "warnings"));
@@ -87,10 +98,12 @@ static bt_status follow(bt_engine *engine, const cli_options *options, run_opene
     json_decref(bt_steal(&report));
     BT_TRY(make_pass(engine, bt_run_decide, decision, &report));
   }
-  if (json)
+  if (json) {
     cli_json(stdout, report);
-  else
+  } else {
+    show_output(report, false, &shown);
     cli_render_ending(stderr, report);
+  }
   *out = bt_steal(&report);
   return BT_OK;
 }

@@ -17,12 +17,16 @@ FORGERY = (
 )
 
 
-def converse(project, words, answers):
+def converse(project, words, answers, through=()):
     """Types each answer at the next question. Gives the exit code and all that was shown."""
     controller, terminal = pty.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, COLUMNS, 0, 0))
     process = subprocess.Popen(
-        project.words(*words), cwd=project.folder, stdin=terminal, stdout=terminal, stderr=terminal
+        [*through, *project.words(*words)],
+        cwd=project.folder,
+        stdin=terminal,
+        stdout=terminal,
+        stderr=terminal,
     )
     os.close(terminal)
     shown, answers = b"", list(answers)
@@ -66,7 +70,7 @@ def test_a_batch_can_be_decided_call_by_call(project):
 
 
 def test_data_cannot_forge_or_hide_any_of_it(project):
-    plan = "print(input.x:sub(1, 30)) pcall(post, { to = input.x, text = (input.x:gsub('\\r', '')) }) error(input.x)"
+    plan = "print(input.x) pcall(post, { to = input.x, text = (input.x:gsub('\\r', '')) }) error(input.x)"
     (project.folder / "x.json").write_text(json.dumps(FORGERY))
     _, shown = converse(project, ["exec", project.plan(plan), "--input", "x=@x.json"], ["n\n"])
     assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]", shown)
@@ -79,3 +83,10 @@ def test_data_cannot_forge_or_hide_any_of_it(project):
 
 def test_output_to_a_pipe_is_left_as_it_is(project):
     assert project.cli("exec", project.plan("print('a\\27b')")).stdout == "a\x1bb\n"
+
+
+def test_output_through_a_pipe_cannot_hide_the_prompt(project):
+    words = ["exec", project.plan("print('\\27[8m') pay{ to = 'shop', sum = 1 }")]
+    for answer in ("y\n", "l\n"):
+        _, shown = converse(project, words, [answer], through=["sh", "-c", '"$@" | cat', "sh"])
+        assert shown.index("Approve this call?") < shown.index("\x1b[8m")
