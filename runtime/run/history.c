@@ -73,6 +73,11 @@ static bt_status note_refusals(bt_history *history) {
   return BT_OK;
 }
 
+void bt_history_close_approval(bt_history *history) {
+  json_decref(bt_steal(&history->ask));
+  json_decref(bt_steal(&history->decision));
+}
+
 static bt_status add_event(bt_history *history, const char *kind, json_t *body) {
   const char *digest = bt_json_span(json_object_get(body, "digest")).bytes;
   json_t *last = json_array_get(history->steps, json_array_size(history->steps) - 1);
@@ -81,7 +86,7 @@ static bt_status add_event(bt_history *history, const char *kind, json_t *body) 
     return last ? bt_json_set(last, kind, json_incref(body))
                 : bt_fail(BT_STATE, "the journal has an outcome without a call");
   if (strcmp(kind, "ahead") == 0) return keep_ahead(history, digest, body);
-  if (strcmp(kind, "ask") == 0) json_decref(bt_steal(&history->ask));
+  if (strcmp(kind, "ask") == 0 || strcmp(kind, "plan") == 0) bt_history_close_approval(history);
   if (strcmp(kind, "ask") == 0 || strcmp(kind, "decision") == 0) {
     json_decref(bt_steal(&history->decision));
     *(kind[0] == 'a' ? &history->ask : &history->decision) = json_incref(body);

@@ -42,6 +42,8 @@ typedef enum { BT_UNDECIDED, BT_ACCEPTED, BT_REFUSED } bt_consent;
  * call shown answers once. A decision made before `oldest_ms` has lapsed. */
 bt_consent bt_history_take_consent(bt_history *history, const char *digest, bool in_doubt, int64_t oldest_ms,
                                    size_t *index);
+/* Forgets what is left of the last approval. It never carries over to another plan. */
+void bt_history_close_approval(bt_history *history);
 
 json_t *bt_usage_to_json(bt_usage usage);
 /* {"kind", "message"} and back. bt_failure_to_json takes `failure`. */

@@ -94,6 +94,7 @@ static bt_status next_plan(bt_session *session, json_t *conversation) {
     session->plan = json_incref(step);
   }
   if (replayed || bt_failed(status)) return status;
+  bt_history_close_approval(&session->history);
   return bt_session_record(session, "plan", json_incref(step),
                            json_object_get(step, "usage") ? BT_WRITE_KEPT : BT_WRITE_BUFFERED);
 }

@@ -124,3 +124,14 @@ def test_a_denial_in_a_sub_plan_cannot_be_caught(project):
         project.extend(models.config() + 'deny { tool = "jot" }')
         report = project.exec("pcall(llm.delegate, 'text', { tools = { jot } }) code{}")
     assert (report["status"], verdicts(report)) == ("denied", ["jot deny"])
+
+
+def test_an_unused_approval_does_not_let_a_repair_repeat_an_effect(project):
+    with ScriptedModels(
+        plans=["pay{ to = 'shop', sum = 5 } broken{}", "pay{ to = 'shop', sum = 5 }"]
+    ) as models:
+        project.extend(models.config() + BROKEN)
+        waiting = project.json("run", "Pay the shop.")
+        project.extend('allow { tool = "pay" }')
+        report = project.json("approve", waiting["approval"])
+    assert (report["status"], report["repairs"], project.effects()) == ("waiting", 1, ["pay"])
