@@ -13,13 +13,26 @@ static bt_status call_for_subplan(bt_session *session, const bt_program *program
   return status;
 }
 
+/* For a request that depends on a call that has not run. Looking ahead, the calls after it may still be
+ * foreseen, unless it is sure to ask, when the person would be shown them twice. */
+static bt_status pass_over(bt_session *session, const bt_program *program, const bt_request *request,
+                           bt_response *out) {
+  const bt_contract *contract =
+      request->kind == BT_REQUEST_TOOL ? &program->tools[request->tool]->contract : NULL;
+  if (session->mode == BT_LOOKING_AHEAD && contract &&
+      (contract->effect == BT_EFFECT_READ || contract->effect == BT_EFFECT_WRITE) &&
+      (double)++session->unforeseen <= session->engine->config.limits.calls)
+    return bt_session_stand_in(session, contract, request->line, out);
+  return bt_fail(BT_REJECTED, "this needs the result of a call that was skipped");
+}
+
 static bt_status respond(bt_session *session, const bt_program *program, bt_request request,
                          bt_response *out) {
   if (session->lease && bt_lease_cancelled(session->lease)) atomic_store(session->cancelled, true);
   BT_TRY(bt_deadline_check(session->deadline));
   BT_TRY(bt_labels_check(session->labels));
   if (bt_label_has_source(session->labels, request.label, BT_STAND_IN))
-    return bt_fail(BT_REJECTED, "this needs the result of a call that was skipped");
+    return pass_over(session, program, &request, out);
   if (program->delegation) {
     /* A sub-plan's own line numbers are an outsider's choice, and the planner may be told a call's line. */
     request.line = program->delegation->line;

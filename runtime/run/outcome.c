@@ -30,10 +30,9 @@ static bt_status carry_over(bt_tool_call *call, bt_label *out) {
   return bt_json_set(session->memos, name, json_pack("{s:O,s:I}", "memo", memo, "label", (json_int_t)left));
 }
 
-static bt_status respond_with_stand_in(const bt_tool_call *call, bt_response *out) {
-  const bt_contract *contract = call->gate.contract;
-  out->value.marks = bt_marks_uniform(bt_label_from(
-      call->session->labels, BT_TRUSTED, (bt_origin){BT_STAND_IN, contract->name, call->request->line}));
+bt_status bt_session_stand_in(bt_session *session, const bt_contract *contract, int line, bt_response *out) {
+  out->value.marks = bt_marks_uniform(
+      bt_label_from(session->labels, BT_TRUSTED, (bt_origin){BT_STAND_IN, contract->name, line}));
   return contract->returns ? bt_type_blank(contract->returns, &out->value.json)
                            : bt_json_made(json_null(), &out->value.json);
 }
@@ -57,7 +56,8 @@ static bt_status respond_with_failure(const bt_tool_call *call, bt_status failur
 
 bt_status bt_call_respond(bt_tool_call *call, bt_response *out) {
   bt_session *session = call->session;
-  if (bt_json_get_flag(call->outcome, "stand_in")) return respond_with_stand_in(call, out);
+  if (bt_json_get_flag(call->outcome, "stand_in"))
+    return bt_session_stand_in(session, call->gate.contract, call->request->line, out);
   bt_label carried;
   BT_TRY(carry_over(call, &carried));
   const json_t *error = json_object_get(call->outcome, "error");

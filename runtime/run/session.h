@@ -70,7 +70,8 @@ struct bt_session {
   bool same_batch;                      /* they are those of the approval that is already open */
   size_t settled_calls, settled_output; /* how much of each is real, once there is a batch */
   bt_label settled_output_label;
-  json_t *pending; /* a call that a client must run */
+  size_t unforeseen; /* calls passed over while looking ahead, since they need a result that is not known */
+  json_t *pending;   /* a call that a client must run */
   bool needs_secrets;
   json_t *changes; /* when rejudging */
 };
@@ -132,6 +133,10 @@ BT_MUST_CHECK bt_status bt_session_call(bt_session *session, const bt_tool_reque
                                         bt_response *out);
 /* Puts session->result before the gate, if the job names an audience for it. */
 BT_MUST_CHECK bt_status bt_session_release_result(bt_session *session);
+
+/* outcome.c: a blank in place of the result of a call that has not run. Its source is BT_STAND_IN. */
+BT_MUST_CHECK bt_status bt_session_stand_in(bt_session *session, const bt_contract *contract, int line,
+                                            bt_response *out);
 
 /* question.c */
 /* Answers llm.ask, ask_each or pick, or gives the time. */

@@ -203,3 +203,13 @@ def test_only_running_a_call_needs_the_secrets(project):
     waiting = project.exec("pay{ to = 'shop', sum = 5 }", "--secret", "TOKEN", env={"TOKEN": "hunter2"})
     assert project.json("resume", waiting["run"])["approval"] == waiting["approval"]
     assert project.json("reject", waiting["approval"])["status"] == "denied"
+
+
+def test_one_decision_covers_a_loop_that_uses_each_result(project):
+    project.extend("""tool "order" { params = { n = "integer" }, returns = "integer", effect = "irreversible",
+                                     run = function(args) return args.n * 10 end }""")
+    waiting = project.exec("for n = 1, 3 do jot{ text = order{ n = n } } end")
+    assert (verdicts(waiting), project.effects()) == (["order ask"] * 3, [])
+    assert project.json("approve", waiting["approval"])["status"] == "done"
+    assert [args["text"] for _, _, args in project.log()] == [10, 20, 30]
+    assert verdicts(project.exec("local n = order{ n = 1 } while n == 0 do code{} end")) == ["order ask"]
