@@ -108,10 +108,7 @@ static bt_status add_exposure(const bt_gate_call *call, json_t *list) {
 
 static bt_status add_warnings(const bt_gate_call *call, const json_t *known, json_t *warnings) {
   json_auto_t *used = json_object();
-  for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);) {
-    bt_label label = bt_gate_argument_label(call, &argument);
-    if (bt_label_trust(label) != BT_TRUSTED) BT_TRY(bt_addresses_collect(argument.value, used));
-  }
+  BT_TRY(bt_addresses_collect(call->args->json, used)); /* the user too may have pasted an imitation */
   return bt_addresses_compare(used, known, warnings);
 }
 

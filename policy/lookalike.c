@@ -76,7 +76,8 @@ static const char *imitated(USpoofChecker *checker, const char *address, const j
 }
 
 static bt_status warn(USpoofChecker *checker, const bt_walk *used, const json_t *known, json_t *warnings) {
-  const char *address = used->key.bytes, *original = imitated(checker, address, known);
+  const char *address = used->key.bytes,
+             *original = json_object_get(known, address) ? NULL : imitated(checker, address, known);
   bool beyond_ascii = false;
   for (const char *at = address; *at; at++) beyond_ascii |= (unsigned char)*at >= 0x80;
   if (original)
@@ -100,7 +101,7 @@ bt_status bt_addresses_compare(const json_t *used, const json_t *known, json_t *
                                json_string("look-alike letters were not checked: install ICU (libicu)"));
   for (bt_walk address = {.of = used};
        !bt_failed(status) && bt_walk_next(&address) && address.index < MAX_USED;)
-    if (!json_object_get(known, address.key.bytes)) status = warn(checker, &address, known, warnings);
+    status = warn(checker, &address, known, warnings);
   if (!bt_failed(status) && json_object_size(used) > MAX_USED)
     status = bt_json_append(
         warnings, bt_json_format("only the first %d addresses were checked for look-alikes", MAX_USED));

@@ -213,3 +213,10 @@ def test_one_decision_covers_a_loop_that_uses_each_result(project):
     assert project.json("approve", waiting["approval"])["status"] == "done"
     assert [args["text"] for _, _, args in project.log()] == [10, 20, 30]
     assert verdicts(project.exec("local n = order{ n = 1 } while n == 0 do code{} end")) == ["order ask"]
+
+
+def test_an_imitation_that_the_user_pasted_is_flagged_too(project):
+    def warnings(address):
+        return project.exec(f"pay{{ to = '{address}', sum = 1 }}")["calls"][-1]["warnings"]
+
+    assert "outside ASCII" in warnings("b\u0435n@example.com")[0] and warnings("ben@example.com") == []
