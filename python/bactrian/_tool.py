@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Literal, ParamSpec, TypeVar, get_type_hints, overload
 
-from pydantic import Field, TypeAdapter, WithJsonSchema, create_model
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, WithJsonSchema, create_model
+from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
 Email = Annotated[str, WithJsonSchema({"type": "string", "format": "email"})]
@@ -42,17 +43,40 @@ def result_type(annotation: Any) -> dict[str, Any] | None:
     }
 
 
+def _annotated_function(function: Any) -> Any:
+    """What holds the annotations of a partial application or a callable object."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    return function if hasattr(function, "__name__") else type(function).__call__
+
+
+def _validate(model: type[BaseModel], args: dict[str, Any]) -> BaseModel:
+    """A plan cannot write None, so it leaves out a field that may be None even where that has no default."""
+    try:
+        return model.model_validate(args)
+    except ValidationError as failure:
+        for error in failure.errors():
+            if error["type"] == "missing" and isinstance(error["input"], dict):
+                error["input"][error["loc"][-1]] = None
+    return model.model_validate(args)
+
+
 class Tool(Generic[P, R]):
     """A function with its policy. Calling it from Python calls the function, with no gate."""
 
     def __init__(self, function: Callable[P, R], name: str | None = None, **keys: Any) -> None:
         functools.update_wrapper(self, function)
         self.function = function
-        self.name = name or function.__name__
-        hints = get_type_hints(function, include_extras=True)
+        annotated = _annotated_function(function)
+        self.name = name or annotated.__name__
+        hints = get_type_hints(annotated, include_extras=True)
+        bound = function.keywords if isinstance(function, functools.partial) else {}
         self._contexts: list[str] = []
+        self._field_defaults: set[str] = set()  # only pydantic can work these out
         fields: dict[str, Any] = {}
         for parameter in inspect.signature(function).parameters.values():
+            if parameter.name in bound:  # the host has chosen it, so a plan may not
+                continue
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise TypeError(
                     f"{self.name}: a tool takes only named parameters, and {parameter} is not one"
@@ -63,13 +87,15 @@ class Tool(Generic[P, R]):
             # The alias keeps names such as `schema` or `_id` clear of pydantic's own.
             default = ... if parameter.default is parameter.empty else parameter.default
             fields[f"field_{parameter.name}"] = (
-                hints.get(parameter.name, Any),
-                Field(default, alias=parameter.name),
+                Annotated[hints.get(parameter.name, Any), Field(alias=parameter.name)],
+                default,
             )
+            if isinstance(default, FieldInfo):
+                self._field_defaults.add(f"field_{parameter.name}")
         self._arguments = create_model(self.name, **fields)
         self._functions = {key: value for key, value in keys.items() if callable(value)}
         self.spec: dict[str, Any] = {
-            "description": inspect.getdoc(function),
+            "description": inspect.getdoc(annotated),
             "params": {"$schema": self._arguments.model_json_schema()},
             "returns": result_type(hints.get("return")),
             **{
@@ -86,9 +112,10 @@ class Tool(Generic[P, R]):
         """Serves one request of the library's: a call, or one of the policy's functions."""
         if "function" in request:
             return self._functions[request["function"]](*request["arguments"])
-        validated = self._arguments.model_validate(request["args"])
+        validated = _validate(self._arguments, request["args"])
         arguments = {
-            field.removeprefix("field_"): getattr(validated, field) for field in validated.model_fields_set
+            field.removeprefix("field_"): getattr(validated, field)
+            for field in validated.model_fields_set | self._field_defaults
         }
         context = CallContext(request["key"], request["run"], request["user"], request["secrets"] or {})
         function: Callable[..., Any] = self.function

@@ -1,5 +1,6 @@
 import asyncio
 import datetime
+import functools
 import json
 import os
 import signal
@@ -11,7 +12,7 @@ from typing import Literal
 
 import bactrian
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from support import ROOT
 
 
@@ -206,3 +207,25 @@ def test_a_closed_agent_refuses():
         assert agent.exec("return input.x", inputs={"x": "half \ud800"}).result == "half \ufffd"
     with pytest.raises(bactrian.Error, match="closed"):
         agent.exec("return 1")
+
+
+def test_a_parameter_may_be_none_or_have_a_field_for_its_default():
+    class Span(BaseModel):
+        end: int | None
+
+    @bactrian.tool(effect="read")
+    def find(word: str | None, span: Span, most: int = Field(5, description="at most")) -> str:
+        return f"{word} {span.end} {most}"
+
+    agent = bactrian.Agent([find])
+    assert agent.exec("return find{ span = {} }").result == "None None 5"
+    assert agent.exec("return find{ word = 'a', span = { ['end'] = 1 }, most = 2 }").result == "a 1 2"
+
+
+def test_a_plan_cannot_change_what_a_partial_binds():
+    def greet(name: str, account: str) -> str:
+        return f"{name} of {account}"
+
+    agent = bactrian.Agent([bactrian.tool(effect="read")(functools.partial(greet, account="ours"))])
+    assert agent.exec("return greet{ name = 'Ada' }").result == "Ada of ours"
+    assert agent.exec("return greet{ name = 'Ada', account = 'theirs' }").status == "refused"
