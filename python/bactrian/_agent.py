@@ -6,7 +6,7 @@ import os
 import threading
 import weakref
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from ._library import Error, as_callback, check, encode_keys, lib, take_json
@@ -65,6 +65,7 @@ class Agent:
         self._users = 0  # calls that are inside the engine
         self._closed = False
         self._lock = threading.Lock()
+        self._keyed = threading.Lock()
         self._callbacks: list[Any] = []
         self._engine = ctypes.c_void_p()
         models = {"planner": planner, "quarantine": quarantine}
@@ -137,21 +138,31 @@ class Agent:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _open(self, opener: Any, request: dict[str, Any]) -> Passage:
+        """Opens a passage, and has the run's tools called through it unless another one drives the run."""
+        # A repeated idempotency key gives the same run, which the first passage to open drives.
+        with self._keyed if request.get("idempotency_key") else nullcontext():
+            passage = Passage(opener, self._engine, encode_keys(request))
+            with self._lock:
+                # A run can be decided or resumed only once its last pass is over, even if that is still listed.
+                if opener is not lib.bt_run_new or passage.id not in self._passages:
+                    self._passages[passage.id] = passage
+        return passage
+
     @contextmanager
     def _passage(self, opener: Any, request: dict[str, Any]) -> Iterator[Passage]:
         self._enter()
         try:
-            passage = Passage(opener, self._engine, encode_keys(request))
+            passage = self._open(opener, request)
         except BaseException:
             self._leave()
             raise
-        # A repeated idempotency key gives the id of a run that another passage drives.
-        drives = self._passages.setdefault(passage.id, passage) is passage
         try:
             yield passage
         finally:
-            if drives:
-                del self._passages[passage.id]
+            with self._lock:
+                if self._passages.get(passage.id) is passage:
+                    del self._passages[passage.id]
             passage.close(self._leave)
 
     def _follow(self, opener: Any, request: dict[str, Any]) -> Report:

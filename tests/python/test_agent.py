@@ -229,3 +229,21 @@ def test_a_plan_cannot_change_what_a_partial_binds():
     agent = bactrian.Agent([bactrian.tool(effect="read")(functools.partial(greet, account="ours"))])
     assert agent.exec("return greet{ name = 'Ada' }").result == "Ada of ours"
     assert agent.exec("return greet{ name = 'Ada', account = 'theirs' }").status == "refused"
+
+
+def test_a_run_can_be_decided_before_its_first_caller_has_returned(send, sent, monkeypatch):
+    agent = bactrian.Agent([inbox, send])
+    passage = bactrian._passage.Passage
+    wait, decided = passage.wait, []
+
+    def wait_and_decide(self):
+        report = wait(self)
+        if report.approval:
+            monkeypatch.setattr(passage, "wait", wait)
+            with ThreadPoolExecutor(1) as other:
+                decided.append(other.submit(agent.decide, report.approval, True).result(timeout=60))
+        return report
+
+    monkeypatch.setattr(passage, "wait", wait_and_decide)
+    agent.exec(HIJACKED)
+    assert (decided[0].status, len(sent)) == ("done", 1)
