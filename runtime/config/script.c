@@ -242,6 +242,13 @@ typedef struct {
 static void set_earlier(lua_State *lua, const json_t *earlier) {
   bt_script *script = script_of(lua);
   lua_getfield(lua, LUA_REGISTRYINDEX, EARLIER_KEY);
+  if (lua_rawlen(lua, -1) != script->earlier_count) { /* a rule has taken from the list, or added to it */
+    lua_pop(lua, 1);
+    lua_newtable(lua);
+    lua_pushvalue(lua, -1);
+    lua_setfield(lua, LUA_REGISTRYINDEX, EARLIER_KEY);
+    script->earlier_count = 0;
+  }
   for (; script->earlier_count < json_array_size(earlier); script->earlier_count++) {
     bt_lua_push(lua, json_array_get(earlier, script->earlier_count));
     lua_rawseti(lua, -2, (lua_Integer)script->earlier_count + 1);

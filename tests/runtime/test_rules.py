@@ -167,3 +167,10 @@ def test_a_name_with_a_zero_byte_does_not_pass_for_a_free_parameter(project):
         plan = f"local args = {{}} args['{name}'] = input.x open(args)"
         assert project.exec(plan, "--input", 'x="hostile"')["status"] == status
     assert project.effects() == ["open"]
+
+
+def test_a_rule_that_takes_from_the_earlier_calls_hides_none_from_another(project):
+    project.extend("""ask { tool = "jot", when = function(call) return (table.remove(call.earlier) or {}).tool == "web" end }
+                      deny { tool = "jot", when = function(call) return #call.earlier == 2 end }""")
+    assert project.exec("for i = 1, 4 do jot{ text = i } end")["status"] == "denied"
+    assert project.effects() == ["jot", "jot"]
