@@ -69,7 +69,10 @@ static bt_status evaluate(bt_config *config, bt_layer *layer) {
 static bt_status read_source(const char *path, bt_script_source *source) {
   BT_TRY(bt_format(&source->name, "%s", path));
   source->text.ceiling = BT_CONFIG_MAX_BYTES;
-  return bt_as_kind(bt_file_read(path, &source->text), BT_CONFIG);
+  BT_TRY(bt_as_kind(bt_file_read(path, &source->text), BT_CONFIG));
+  const char *start = bt_buffer_string(&source->text);
+  bool wide = strncmp(start, "\xFF\xFE", 2) == 0 || strncmp(start, "\xFE\xFF", 2) == 0;
+  return wide ? bt_fail(BT_CONFIG, "%s is UTF-16; save it as UTF-8", path) : BT_OK;
 }
 
 /* A file that is there and cannot be read is an error, since it may hold a denial. */

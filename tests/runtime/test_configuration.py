@@ -182,3 +182,8 @@ def test_misuse_is_refused_with_its_cause(tmp_path, words, message):
     assert (done.returncode, report["status"], report["calls"]) == (2, "refused", []) and message in report[
         "error"
     ]["message"]
+
+
+def test_a_configuration_in_utf16_is_told_so(project):
+    (project.folder / "config.lua").write_text('user "ada"', encoding="utf-16")
+    assert "UTF-16" in project.exec("return 1")["error"]["message"]
