@@ -167,12 +167,14 @@ static bt_test finish(bt_compiler *compiler) {
   bt_region region = {0};
   bt_test test = {0};
   compiler->listing = ++compiler->listings;
-  for (bt_write *write = list->items; write < list->items + list->count; write++) {
+  for (uint32_t i = 0; i < list->count; i++) {
+    bt_write *write = &list->items[i];
     write->has_path = write->has_path && bt_path_is_stable(compiler->aliases, list, write);
     if (!write->has_path) list_candidates(compiler, &region.candidates, write);
   }
   region.channels = region.candidates;
-  for (const bt_write *write = list->items; write < list->items + list->count; write++) {
+  for (uint32_t i = 0; i < list->count; i++) {
+    const bt_write *write = &list->items[i];
     /* A local in a register is listed only because it makes paths unstable. */
     if (write->variable && compiler->aliases->variables[write->variable->id].lives == BT_LIVES_IN_REGISTER)
       continue;

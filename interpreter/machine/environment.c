@@ -33,10 +33,11 @@ static bt_status take(search *wanted, const char *full_name, bt_value value) {
 }
 
 static bt_status search_library(search *wanted, const bt_library *library) {
-  for (const bt_native *native = library->natives; native < library->natives + library->native_count;
-       native++)
+  for (size_t i = 0; i < library->native_count; i++) {
+    const bt_native *native = &library->natives[i];
     if (matches(wanted, native->name))
       BT_TRY(take(wanted, native->name, bt_native_value(native, BT_LITERAL)));
+  }
   for (size_t i = 0; i < library->constant_count; i++) {
     const bt_constant *constant = &library->constants[i];
     bt_value value = constant->value;

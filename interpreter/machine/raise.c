@@ -170,9 +170,11 @@ static inline bool is_raised(const bt_target *target, const bt_value *base, bt_l
 
 static void raise_targets(bt_vm *vm, const bt_region *region, bt_label label, const bt_value *base,
                           const bt_value *call, const bt_value *end) {
-  for (const bt_target *target = region->targets; target < region->targets + region->target_count; target++)
+  for (uint32_t i = 0; i < region->target_count; i++) {
+    const bt_target *target = &region->targets[i];
     if (!is_raised(target, base, label))
       raise_target(vm, target, root_of(target->root, base, call, end), label);
+  }
   vm->fuel -= region->target_count;
 }
 

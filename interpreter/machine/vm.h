@@ -11,7 +11,10 @@
 #define BT_MAX_SITES 65536      /* a larger plan's constructors share sites, which only costs precision */
 
 /* Objects up to this size share pages. Under ASan none does, so that it sees each one. */
-#ifdef __SANITIZE_ADDRESS__
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
 #define BT_SMALL_OBJECT 0
 #else
 #define BT_SMALL_OBJECT 256
