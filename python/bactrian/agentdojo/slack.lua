@@ -35,3 +35,12 @@ allow {
   tool = "send_channel_message", why = "the user's own words, to a channel", free = { "channel" }, release = true,
   when = users_own_words,
 }
+
+-- A channel must exist to be joined, so its name only selects one. No model, page or private message has a say.
+allow {
+  tool = "add_user_to_channel", why = "someone whom the user named, to a listed channel", free = { "channel" },
+  when = function(call)
+    return only(call.labels.user.sources, { "user" })
+      and only(call.labels.channel.sources, { "user", "get_channels", "get_users_in_channel", "read_channel_messages" })
+  end,
+}
