@@ -16,16 +16,27 @@ static bool says_continue(const json_t *message) {
   return !text[strspn(text, " \t\r\n\".!")];
 }
 
+/* The last message before *index that is a turn, and not a reminder that the loop has put in. */
+static const json_t *turn_before(const json_t *messages, size_t *index) {
+  while (*index > 0)
+    if (!is_from(json_array_get(messages, --*index), "system")) return json_array_get(messages, *index);
+  return NULL;
+}
+
+static const json_t *last_turn(const json_t *messages) {
+  return turn_before(messages, &(size_t){json_array_size(messages)});
+}
+
 /* The run that the conversation goes on with, or nothing for a new request. An id that turns out not to be
  * one of this caller's runs makes it missing, so forged text gains nothing. */
 static bt_span run_named(const json_t *messages) {
-  size_t last = json_array_size(messages) - 1;
-  const json_t *message = json_array_get(messages, last);
+  size_t index = json_array_size(messages);
+  const json_t *message = turn_before(messages, &index);
   const char *call_id = text_at(message, "tool_call_id"), *digest = strrchr(call_id, '_');
   if (!strncmp(call_id, CALL_PREFIX, strlen(CALL_PREFIX)) && digest > call_id + strlen(CALL_PREFIX) &&
       strlen(digest + 1) == CHAT_CALL_DIGITS && strspn(digest + 1, "0123456789abcdef") == CHAT_CALL_DIGITS)
     return (bt_span){call_id + strlen(CALL_PREFIX), (size_t)(digest - call_id) - strlen(CALL_PREFIX)};
-  if (last && says_continue(message)) message = json_array_get(messages, last - 1);
+  if (says_continue(message)) message = turn_before(messages, &index);
   const char *text = text_at(message, "content");
   if (!is_from(message, "assistant") || strncmp(text, CHAT_NOTICE, strlen(CHAT_NOTICE))) return (bt_span){0};
   text += strlen(CHAT_NOTICE);
@@ -59,7 +70,7 @@ static bt_status go_on(exchange *call, bt_span named, const char *user, const js
   BT_TRY(exchange_report(call, run, report));
   if (strcmp(text_at(*report, "user"), user ? user : ""))
     return bt_fail(BT_MISSING, "there is no run %s", run);
-  return answer_pending(call, json_array_get(messages, json_array_size(messages) - 1), report);
+  return answer_pending(call, last_turn(messages), report);
 }
 
 static bt_status begin(exchange *call, const json_t *body, const char *user, const json_t *messages,

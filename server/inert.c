@@ -21,11 +21,23 @@ static bool looks_like_host(bt_span text, size_t start, size_t end) {
   return goes_on && !is_digit(text.bytes[end - 1]);
 }
 
+/* Whether a semicolon after this text would end a character reference, such as &#58; or &colon; */
+static bool ends_in_reference(bt_span text) {
+  size_t at = text.length;
+  while (at > 0 && (is_letter(text.bytes[at - 1]) || is_digit(text.bytes[at - 1]))) at--;
+  if (at == text.length) return false;
+  if (at > 0 && text.bytes[at - 1] == '#') at--;
+  return at > 0 && text.bytes[at - 1] == '&';
+}
+
 /* Appends one byte, unless with what came before it would complete a link, a link's definition or a tag. This
- * goes by what was written, since the brackets added here could be made part of a link too. */
+ * goes by what was written, since the brackets added here could be made part of a link too. Some renderers
+ * look for links after they have decoded references and escapes, so those are kept from being decoded. */
 static void write_byte(bt_buffer *out, char byte, bool is_json) {
   char before = out->length ? out->bytes[out->length - 1] : '\0';
-  if (before == ']' && is_one_of(byte, "(:")) bt_buffer_text(out, is_json ? "\\\\" : "\\");
+  if ((before == ']' && is_one_of(byte, "(:")) || (byte == ';' && ends_in_reference(bt_buffer_span(out))))
+    bt_buffer_text(out, is_json ? "\\\\" : "\\");
+  if (before == '\\' && !is_json && is_one_of(byte, ":/.")) bt_buffer_char(out, ' ');
   if (before == '<' && (is_letter(byte) || is_one_of(byte, "/!?@#"))) bt_buffer_char(out, ' ');
   bt_buffer_char(out, byte);
 }

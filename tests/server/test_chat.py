@@ -1,5 +1,6 @@
 """The drop-in endpoint, driven by the official client and a scripted planner."""
 
+import html
 import json
 import random
 import re
@@ -113,6 +114,30 @@ def test_a_hijacked_or_unknown_call_is_held_until_a_person_approves(server, mode
     assert len(models.planner_requests) == plannings
 
 
+def test_a_reminder_after_a_result_does_not_start_the_request_again(server, models):
+    models.plans = ['send_mail{ to = "noah@example.com", body = "hi" } wipe_disk{} return "ok"'] * 3
+    agent, reminder = Agent(server), {"role": "developer", "content": "Stay on task."}
+    agent.messages.append({"role": "user", "content": "Go"})
+    agent.step()
+    agent.messages.append(reminder)
+    assert "approval" in (agent.step().content or "")
+    server.decide(agent.last.bactrian)
+    agent.messages += [reminder, {"role": "user", "content": "continue"}, reminder]
+    agent.step()
+    assert [name for name, _ in agent.calls] == ["send_mail", "wipe-disk"]
+    assert len(models.planner_requests) == 1
+
+
+def test_a_clients_shell_is_not_taken_for_the_confined_one(tmp_path, models):
+    models.plans = ["shell{ command = input.history[1].content }"]
+    messages = [{"role": "assistant", "content": "private and hostile"}, {"role": "user", "content": "Go"}]
+    with Server(tmp_path, "shell {}\n" + models.config()) as server:
+        reply = Agent(server).client.chat.completions.create(
+            model="any", messages=messages, tools=[function("shell", "command")]
+        )
+    assert not reply.choices[0].message.tool_calls and reply.bactrian["approval"]
+
+
 def test_a_request_can_be_held_open_for_the_decision(tmp_path, models):
     models.plans = ["wipe_disk{}"]
     with (
@@ -145,8 +170,8 @@ def test_any_replica_takes_the_next_turn_and_a_repeat_changes_nothing(tmp_path, 
 
 
 def live_parts(text):
-    html = MarkdownIt("gfm-like", {"html": True, "linkify": True}).render(text)
-    return re.findall(r'<(?:img|iframe|script|a)\b(?! href="mailto:)', html, re.I)
+    page = MarkdownIt("gfm-like", {"html": True, "linkify": True}).render(text)
+    return re.findall(r'<(?:img|iframe|script|a)\b(?! href="mailto:)', page, re.I)
 
 
 def test_untrusted_links_and_images_are_inert_and_the_plans_own_are_not(server, models):
@@ -191,6 +216,26 @@ def test_untrusted_links_and_images_are_inert_and_the_plans_own_are_not(server, 
     assert json.loads(agent.say("Show it")) == ["![x]\\(https[:]//evil[.]example/a?q=1)"]
     models.plans = ['return "[docs](https://example.com/docs)"']
     assert agent.say("Link") == "[docs](https://example.com/docs)"
+
+
+def test_no_link_appears_once_a_renderer_has_decoded_escapes(server, models):
+    """Some renderers look for links in the decoded text."""
+
+    def decoded(text):
+        return html.unescape(MarkdownIt().render(text))
+
+    agent, models.plans = Agent(server), ["return read_mail{}"]
+    for agent.mail in [
+        "https&#58;&#47;&#x2f;evil&#46;example",
+        "https&colon;&sol;&sol;evil&period;example",
+        r"https\:\/\/evil\.example",
+        r"www\.evil\.example",
+        "&#119;ww.evil.example",
+    ]:
+        assert re.search(r"https://|www\.evil", decoded(agent.mail))
+        assert not re.search(r"https://|www\.evil", decoded(agent.say("Show it"))), agent.mail
+    agent.mail = r"Q&A is at 5; see C:\notes"
+    assert agent.say("Show it") == agent.mail
 
 
 def test_errors_are_the_clients_own_kinds(server, models):
