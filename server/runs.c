@@ -65,23 +65,34 @@ static bt_status read_filter(exchange *call, long long *limit, json_t **out) {
   if (status && (strchr(status, ' ') || !strstr(statuses, word)))
     return bt_fail(BT_USAGE, "status must be one of:%.*s", (int)sizeof statuses - 2, statuses);
   if (before && !bt_utf8_valid(bt_span_of(before))) return bt_fail(BT_USAGE, "before must be a run's id");
-  /* One more than a page, to learn whether there is another. */
-  return bt_json_made(
-      json_pack("{ss*ss*ss*sI}", "user", user, "status", status, "before", before, "limit", *limit + 1), out);
+  return bt_json_made(json_pack("{ss*ss*ss*}", "user", user, "status", status, "before", before), out);
+}
+
+/* Adds the caller's runs to `visible` until there are `wanted`, or no more. The journal knows nothing of
+ * tokens, so one that sees only its own runs has to read past the others. */
+static bt_status collect_runs(exchange *call, json_t *filter, size_t wanted, json_t *visible) {
+  for (size_t batch = wanted;; batch = MAX_PAGE) {
+    json_auto_t *found = NULL;
+    BT_TRY(bt_json_set(filter, "limit", json_integer((json_int_t)batch)));
+    BT_TRY(service_ask(call->server, "runs", json_incref(filter), &found));
+    for (size_t i = 0; i < json_array_size(found) && json_array_size(visible) < wanted; i++)
+      if (caller_sees(&call->who, json_array_get(found, i)))
+        BT_TRY(bt_json_append(visible, json_incref(json_array_get(found, i))));
+    if (json_array_size(found) < batch || json_array_size(visible) == wanted) return BT_OK;
+    if (http_client_left(call->request)) return bt_fail(BT_USAGE, "the client has left");
+    BT_TRY(bt_json_set(filter, "before", json_string(text_at(json_array_get(found, batch - 1), "run"))));
+  }
 }
 
 bt_status route_list_runs(exchange *call) {
   long long limit = DEFAULT_PAGE;
-  json_t *filter;
+  json_auto_t *filter = NULL, *visible = NULL, *page = NULL;
   BT_TRY(read_filter(call, &limit, &filter));
-  json_auto_t *found = NULL, *visible = NULL, *page = NULL;
-  BT_TRY(service_ask(call->server, "runs", filter, &found));
   BT_TRY(bt_json_made(json_array(), &visible));
   size_t size = (size_t)limit;
-  for (size_t i = 0; i < json_array_size(found) && i < size; i++)
-    if (caller_sees(&call->who, json_array_get(found, i)))
-      BT_TRY(bt_json_append(visible, json_incref(json_array_get(found, i))));
-  const json_t *last = json_array_size(found) > size ? json_array_get(found, size - 1) : NULL;
+  BT_TRY(
+      collect_runs(call, filter, size + 1, visible)); /* one more, to learn whether there is another page */
+  const json_t *last = json_array_remove(visible, size) == 0 ? json_array_get(visible, size - 1) : NULL;
   BT_TRY(bt_json_made(json_pack("{sOsO?}", "runs", visible, "next", json_object_get(last, "run")), &page));
   http_reply_json(call->request, 200, page);
   return BT_OK;

@@ -66,8 +66,8 @@ static bt_status check_fit(bt_engine *engine, const json_t *job, const json_t *s
 }
 
 static bool same_work(const json_t *first, const json_t *second) {
-  static const char *const keys[] = {"request", "plan",     "inputs",      "continue",
-                                     "handles", "audience", "client_tools"};
+  static const char *const keys[] = {"request", "plan",     "inputs",       "continue",
+                                     "handles", "audience", "client_tools", "tools"};
   for (size_t i = 0; i < BT_COUNT(keys); i++) {
     const json_t *a = json_object_get(first, keys[i]), *b = json_object_get(second, keys[i]);
     if (a != b && !json_equal(a, b)) return false;

@@ -147,3 +147,21 @@ def test_sandboxes_are_created_used_and_destroyed(server):
     assert act("bob", action="run", command="true").status == 404
     assert server.call("DELETE", f"{path}?user=ann", token=SANDBOX).status == 204
     assert act(action="run", command="true").status == 404
+
+
+def test_a_page_of_runs_names_none_that_the_token_cannot_see(server):
+    own = []
+    for _ in range(3):
+        own.insert(0, server.run("return 1", token="reader-secret")["run"])
+        for _ in range(3):
+            server.run("return 1", user="ann")
+    first = server.get("/v1/runs?limit=2", token="reader-secret").json
+    assert [run["run"] for run in first["runs"]] == own[:2] and first["next"] == own[1]
+    second = server.get(f"/v1/runs?limit=2&before={first['next']}", token="reader-secret").json
+    assert [run["run"] for run in second["runs"]] == own[2:] and second["next"] is None
+
+
+def test_a_key_does_not_stand_for_a_job_with_other_tools(server):
+    key = {"Idempotency-Key": "once"}
+    server.run("return 1", headers=key)
+    assert server.post("/v1/runs", {"plan": "return 1", "tools": ["inbox"]}, headers=key).status == 409
