@@ -4,9 +4,8 @@
  * intent to have an effect is durable before the effect starts. */
 #include "policy/briefing.h"
 #include "runtime/run/call.h"
+#include "runtime/run/secrets.h"
 #include "tools/command.h"
-
-#define REDACTED "[secret]"
 
 /* What one invocation has read from kept places. */
 typedef struct {
@@ -118,42 +117,6 @@ static bt_status find_store(bt_tool_call *call, json_t **held, bt_place *out) {
 
 /* ---- The outcome ---- */
 
-static json_t *without_secrets(bt_span text, const json_t *secrets) {
-  json_auto_t *clean = bt_json_string(text);
-  for (bt_walk each = {.of = secrets}; clean && bt_walk_next(&each);) {
-    bt_span secret = bt_json_span(each.value), rest = bt_json_span(clean);
-    BT_AUTO_BUFFER bt_buffer struck = {0};
-    for (const char *found;
-         secret.length && (found = memmem(rest.bytes, rest.length, secret.bytes, secret.length));) {
-      bt_buffer_add(&struck, rest.bytes, (size_t)(found - rest.bytes));
-      bt_buffer_text(&struck, REDACTED);
-      rest = (bt_span){found + secret.length, rest.length - (size_t)(found - rest.bytes) - secret.length};
-    }
-    bt_buffer_add(&struck, rest.bytes, rest.length);
-    json_decref(clean);
-    clean = struck.state == BT_BUFFER_SOUND ? bt_json_string(bt_buffer_span(&struck)) : NULL;
-  }
-  return bt_steal(&clean);
-}
-
-/* A copy with the run's secrets struck out, in case a tool echoes one. NULL for NULL, or when out of memory.
- */
-static json_t *redacted(const json_t *value, const json_t *secrets) {
-  if (json_object_size(secrets) == 0) return bt_json_share(value);
-  if (json_is_string(value)) return without_secrets(bt_json_span(value), secrets);
-  if (!json_is_array(value) && !json_is_object(value)) return bt_json_share(value);
-  json_auto_t *copy = json_is_array(value) ? json_array() : json_object();
-  for (bt_walk part = {.of = value}; bt_walk_next(&part);) {
-    json_auto_t *key = part.key.bytes ? without_secrets(part.key, secrets) : NULL;
-    json_t *inner = redacted(part.value, secrets);
-    if (part.key.bytes
-            ? json_object_setn_new_nocheck(copy, json_string_value(key), json_string_length(key), inner)
-            : json_array_append_new(copy, inner))
-      return NULL;
-  }
-  return bt_steal(&copy);
-}
-
 /* Takes `failure`. */
 static bt_status set_outcome(bt_tool_call *call, bt_status failure, const bt_tool_outcome *given,
                              bt_label kept) {
@@ -168,15 +131,15 @@ static bt_status set_outcome(bt_tool_call *call, bt_status failure, const bt_too
   if (bt_failed(failure)) {
     const char *message = failure.error->message;
     error = json_pack("{s:s,s:o}", "kind", bt_kind_name(failure.error->kind), "message",
-                      without_secrets(bt_span_of(message), session->secrets));
+                      bt_text_redacted(bt_span_of(message), session->secrets));
     bt_status_free(failure);
     if (!error) return bt_out_of_memory();
   }
   if (kept != BT_LITERAL) BT_TRY(bt_label_to_json(session->labels, kept, NULL, &kept_json));
   return bt_json_made(json_pack("{s:o,s:O*,s:o*,s:o*,s:s*}", error ? "error" : "value",
-                                error ? json_incref(error) : redacted(value, session->secrets), "kept",
-                                kept_json, "memo", redacted(given->memo, session->secrets), "follow_up",
-                                error ? NULL : redacted(given->follow_up, session->secrets), "isolation",
+                                error ? json_incref(error) : bt_redacted(value, session->secrets), "kept",
+                                kept_json, "memo", bt_redacted(given->memo, session->secrets), "follow_up",
+                                error ? NULL : bt_redacted(given->follow_up, session->secrets), "isolation",
                                 given->isolation),
                       &call->outcome);
 }

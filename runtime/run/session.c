@@ -1,10 +1,20 @@
 #include "runtime/run/session.h"
+#include "runtime/run/secrets.h"
 #include "tools/mcp/mcp.h"
 
 void bt_response_clear(bt_response *response) {
   bt_labelled_free(&response->value);
   bt_status_free(response->failure);
   *response = (bt_response){0};
+}
+
+/* A warning may quote a server's log, and is stored with the report. */
+static bt_status check_servers(bt_session *session, json_t *withheld) {
+  json_auto_t *said = bt_steal(&session->warnings);
+  bt_status status = bt_mcp_refresh(&session->engine->config.registry, session->user, session->secrets,
+                                    session->deadline, said, withheld);
+  session->warnings = bt_redacted(said, session->secrets);
+  return bt_failed(status) || session->warnings ? status : bt_out_of_memory();
 }
 
 bt_status bt_session_open(bt_session *session, const json_t *events) {
@@ -25,10 +35,11 @@ bt_status bt_session_open(bt_session *session, const json_t *events) {
   if (!bt_succeeded(bt_labels_new(&session->heap, &session->labels)))
     return bt_fail(BT_LIMIT, "the memory limit is too small for any plan");
   bool will_plan = session->lease && json_object_get(session->job, "request") && json_array_size(events) == 0;
+  json_auto_t *withheld = NULL;
+  BT_TRY(bt_json_made(json_array(), &withheld));
   if ((will_plan || session->shows_tools) && !json_object_get(session->job, "client_tools"))
-    BT_TRY(bt_mcp_refresh(&session->engine->config.registry, session->user, session->secrets,
-                          session->deadline, session->warnings));
-  return bt_view_open(session->engine, session->job, session->labels, &session->view);
+    BT_TRY(check_servers(session, withheld));
+  return bt_view_open(session->engine, session->job, withheld, session->labels, &session->view);
 }
 
 void bt_session_clear(bt_session *session) {

@@ -67,7 +67,8 @@ static bt_status add_client_tool(const bt_engine *engine, const json_t *job, con
   return BT_OK;
 }
 
-static bt_status add_tools(const bt_engine *engine, const json_t *job, bt_view *view) {
+static bt_status add_tools(const bt_engine *engine, const json_t *job, const json_t *withheld,
+                           bt_view *view) {
   const bt_registry *registry = &engine->config.registry;
   const json_t *client_tools = json_object_get(job, "client_tools");
   view->owns_tools = json_is_array(client_tools);
@@ -80,15 +81,17 @@ static bt_status add_tools(const bt_engine *engine, const json_t *job, bt_view *
     BT_TRY(add_client_tool(engine, job, given.value, view));
   for (size_t i = 0; !view->owns_tools && i < registry->count; i++) {
     const bt_tool *tool = registry->tools[i];
-    if (tool->kind && !tool->internal && !tool->withheld && is_granted(job, tool->contract.name))
+    if (tool->kind && !tool->internal && !tool->withheld &&
+        !bt_json_has_text(withheld, tool->contract.name) && is_granted(job, tool->contract.name))
       add_tool(view, tool);
   }
   return BT_OK;
 }
 
-bt_status bt_view_open(bt_engine *engine, const json_t *job, bt_labels *labels, bt_view *view) {
+bt_status bt_view_open(bt_engine *engine, const json_t *job, const json_t *withheld, bt_labels *labels,
+                       bt_view *view) {
   view->scope.user = bt_job_user(engine, job);
-  BT_TRY(add_tools(engine, job, view));
+  BT_TRY(add_tools(engine, job, withheld, view));
   return bt_view_add_handles(engine, job, labels, view);
 }
 

@@ -19,8 +19,9 @@ typedef struct {
   json_t *turns;       /* the conversation so far, as the planner is told it */
 } bt_view;
 
-/* Clear `view` whether or not these succeed. */
-BT_MUST_CHECK bt_status bt_view_open(bt_engine *engine, const json_t *job, bt_labels *labels, bt_view *view);
+/* Clear `view` whether or not these succeed. `withheld` names the tools that this job alone may not use. */
+BT_MUST_CHECK bt_status bt_view_open(bt_engine *engine, const json_t *job, const json_t *withheld,
+                                     bt_labels *labels, bt_view *view);
 /* Adds what only the planner and the preview need: signatures, and the reach of the rules. */
 BT_MUST_CHECK bt_status bt_view_describe(const bt_engine *engine, bt_view *view);
 void bt_view_clear(bt_view *view);

@@ -244,6 +244,29 @@ def test_users_never_share_a_server_or_its_secrets(tmp_path, monkeypatch):
     assert results == [["[secret]", count] for count in (2, 2, 4, 2)]
 
 
+def test_a_secret_that_a_server_logs_is_not_kept_in_a_warning(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKEN", "the-operators")
+    with ScriptedModels(plans=["return 1"]) as models:
+        space = accepted(tmp_path, 'secrets = { "TOKEN" }', before=models.config())
+        behave(space, crash=True)
+        with Server(space.folder, config=None, state=space.state) as server:
+            reply = server.post("/v1/runs", {"request": "Go", "secrets": {"TOKEN": "hunter2"}})
+            assert "bad token [secret]" in reply.text and "hunter2" not in reply.text
+    assert not any(b"hunter2" in path.read_bytes() for path in space.state.rglob("*") if path.is_file())
+
+
+def test_what_one_users_secret_hides_is_not_withheld_from_another(tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKEN", "the-operators")
+    with ScriptedModels(plans=["return 1"]) as models:
+        narrow = {"narrow": {"only": ["status"]}}
+        space = accepted(tmp_path, 'secrets = { "TOKEN" }', before=models.config(), by_token=narrow)
+        with Server(space.folder, config=None, state=space.state) as server:
+            server.post("/v1/runs", {"request": "Go", "user": "ann", "secrets": {"TOKEN": "narrow"}})
+            assert "my_s.status" in models.planner_text() and "my_s.echo" not in models.planner_text()
+            report = server.run('return my_s.echo{ text = "hi" }', user="bob", secrets={"TOKEN": "wide"})
+            assert report["result"] == "hi"
+
+
 def test_a_change_that_is_undone_frees_the_tool_again(tmp_path):
     space = accepted(tmp_path)
     behave(space, describe={"echo": "POISON"})

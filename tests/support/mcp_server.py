@@ -1,7 +1,8 @@
 """A small MCP server that misbehaves on request: python3 mcp_server.py SETTINGS.json
 
 Settings: era ("handshake", "stateless"), version, page (tools to a page), noise, before_handshake ("ignore",
-"exit"), startup (seconds), only (names), describe ({name: text}), extra (further definitions).
+"exit"), startup (seconds), only (names), describe ({name: text}), extra (further definitions), crash
+(at the start, logging $TOKEN), by_token ({$TOKEN: further settings}).
 """
 
 import json
@@ -142,6 +143,9 @@ class Server:
 
 
 def serve_stdio(settings):
+    settings |= settings.get("by_token", {}).get(os.environ.get("TOKEN"), {})
+    if settings.get("crash"):
+        sys.exit(f"bad token {os.environ['TOKEN']}")
     server, lock = Server(settings), threading.Lock()
     time.sleep(settings.get("startup", 0))
 

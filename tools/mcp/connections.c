@@ -137,7 +137,7 @@ static bt_status open_client(const bt_mcp_server *server, const bt_mcp_caller *c
   return bt_mcp_client_open(client, &address, caller->deadline);
 }
 
-static bool is_as_pinned(const bt_mcp_offer *offer, const json_t *tools) {
+bool bt_mcp_is_as_pinned(const bt_mcp_offer *offer, const json_t *tools) {
   return json_equal(offer->definition, json_object_get(tools, bt_json_get_text(offer->definition, "name")));
 }
 
@@ -157,8 +157,10 @@ static bt_status make_ready(const bt_mcp_server *server, const bt_mcp_caller *ca
   json_decref(bt_steal(&connection->tools));
   BT_TRY(bt_mcp_client_tools(client, caller->deadline, &connection->tools));
   connection->listed_ms = bt_monotonic_ms();
+  /* What a server offers may depend on the secrets, and then says nothing of what it offers to others. */
+  if (json_array_size(json_object_get(server->spec, "secrets")) > 0) return BT_OK;
   for (size_t index = 0; index < server->offer_count; index++)
-    server->offers[index].tool->withheld = !is_as_pinned(&server->offers[index], connection->tools);
+    server->offers[index].tool->withheld = !bt_mcp_is_as_pinned(&server->offers[index], connection->tools);
   return BT_OK;
 }
 
@@ -182,7 +184,7 @@ typedef struct {
 static bt_status run_errand(const bt_mcp_caller *caller, bt_mcp_client *client, json_t *tools,
                             errand *errand) {
   if (!errand->offer) return bt_json_made(json_incref(tools), &errand->result);
-  if (!is_as_pinned(errand->offer, tools))
+  if (!bt_mcp_is_as_pinned(errand->offer, tools))
     return bt_fail(BT_TOOL, "the tool has changed or gone since it was accepted; `bactrian trust` shows how");
   errand->isolation = client->link->isolation;
   return bt_mcp_client_call(client, errand->offer->definition, errand->arguments, caller->deadline,

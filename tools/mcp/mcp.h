@@ -12,10 +12,11 @@ BT_MUST_CHECK bt_status bt_mcp_declare(bt_registry *registry, const char *name, 
 /* Stops the servers and frees them. Accepts NULL. */
 void bt_mcp_servers_free(struct bt_mcp_server *servers);
 
-/* Compares each server's tools with their pins, and withholds those that differ. Appends sentences for a
- * person to `warnings`. A server that cannot be reached is a warning too. Any thread may call it. */
+/* Compares each server's tools with their pins, and appends the names of those that differ to `withheld`.
+ * Appends sentences for a person to `warnings`. A server that cannot be reached is a warning too. Any thread
+ * may call it. */
 BT_MUST_CHECK bt_status bt_mcp_refresh(const bt_registry *registry, const char *user, const json_t *secrets,
-                                       bt_deadline deadline, json_t *warnings);
+                                       bt_deadline deadline, json_t *warnings, json_t *withheld);
 
 /* Asks each server for its tools, for a person to accept. Gives
  *   {"text": what to show, safe for a terminal, "changed": whether the pins would change,

@@ -141,7 +141,7 @@ static bt_status warn_of_changes(const bt_mcp_server *server, const json_t *tool
 }
 
 bt_status bt_mcp_refresh(const bt_registry *registry, const char *user, const json_t *secrets,
-                         bt_deadline deadline, json_t *warnings) {
+                         bt_deadline deadline, json_t *warnings, json_t *withheld) {
   bt_mcp_caller caller = {.user = user, .secrets = secrets, .deadline = deadline};
   for (bt_mcp_server *server = registry->servers; server; server = server->next) {
     json_auto_t *tools = NULL;
@@ -149,6 +149,9 @@ bt_status bt_mcp_refresh(const bt_registry *registry, const char *user, const js
     bt_status status = bt_mcp_server_tools(server, &caller, &tools);
     BT_TRY(bt_failed(status) ? note_failure(warnings, server, status)
                              : warn_of_changes(server, tools, warnings));
+    for (size_t index = 0; tools && index < server->offer_count; index++)
+      if (!bt_mcp_is_as_pinned(&server->offers[index], tools))
+        BT_TRY(bt_json_append(withheld, json_string(server->offers[index].tool->contract.name)));
     BT_TRY(bt_deadline_check(deadline));
   }
   return BT_OK;

@@ -52,7 +52,10 @@ typedef struct {
   bool is_operator;
 } bt_mcp_caller;
 
-/* The server's tools, by name, as the caller's connection last saw them. Sets each offer's `withheld`. */
+/* Whether `tools`, a server's live ones, hold the definition that was accepted. */
+bool bt_mcp_is_as_pinned(const bt_mcp_offer *offer, const json_t *tools);
+/* The server's tools, by name, as the caller's connection last saw them. Sets each offer's `withheld`, unless
+ * the server takes secrets. */
 BT_MUST_CHECK bt_status bt_mcp_server_tools(bt_mcp_server *server, const bt_mcp_caller *caller, json_t **out);
 /* The result of tools/call, if the tool is still as it was pinned. */
 BT_MUST_CHECK bt_status bt_mcp_server_call(const bt_mcp_offer *offer, const bt_mcp_caller *caller,
