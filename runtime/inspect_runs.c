@@ -66,6 +66,8 @@ bt_status bt_show_run(bt_engine *engine, const json_t *arguments, json_t **out) 
     BT_TRY(bt_journal_events(engine->journal, bt_json_get_text(arguments, "run"), 0, &events));
     BT_TRY(add_progress(events, report));
   }
+  json_t *cause = json_object_get(json_object_get(record, "report"), "cause");
+  if (cause) BT_TRY(bt_json_set(json_object_get(report, "error"), "message", json_incref(cause)));
   const json_t *job = json_object_get(record, "job");
   json_t *more =
       json_pack("{s:O*,s:O*,s:O*,s:O*,s:O*}", "plan", json_object_get(job, "plan"), "inputs",

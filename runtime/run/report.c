@@ -86,6 +86,17 @@ static bt_status fill(bt_session *session, bool done, json_t *report) {
   return json_object_update_new(report, rest) ? bt_out_of_memory() : BT_OK;
 }
 
+/* An error may quote what the audience may not read. Its own message is stored as `cause`, for `show`. */
+static bt_status withhold_cause(const bt_session *session, json_t *report) {
+  json_t *error = json_object_get(report, "error");
+  if (!json_object_get(session->job, "audience") || !json_is_object(error) ||
+      bt_span_is(bt_json_span(json_object_get(report, "status")), "refused"))
+    return BT_OK;
+  BT_TRY(bt_json_set(report, "cause", json_incref(json_object_get(error, "message"))));
+  return bt_json_set(error, "message",
+                     json_string("the cause is withheld from the run's audience; its details have it"));
+}
+
 static bt_status store(bt_session *session, const char *status, const json_t *report) {
   bt_run_stop stop = {status, report, bt_json_get_text(report, "approval"),
                       json_integer_value(json_object_get(report, "expires")), BT_WRITE_KEPT};
@@ -132,11 +143,13 @@ bt_status bt_session_conclude(bt_session *session, bt_status ending, json_t **ou
   bt_status_free(ending);
   if (!report) return bt_out_of_memory();
   bt_status stored = fill(session, done, report);
+  if (!bt_failed(stored) && !journal_failed) stored = withhold_cause(session, report);
   if (!bt_failed(stored) && !journal_failed) stored = store(session, status, report);
   if (bt_failed(stored)) BT_TRY(report_journal_failure(stored, report));
   if (!waiting && !journal_failed && json_array_size(session->calls))
     bt_registry_end_run(&session->engine->config.registry, session->id);
   json_object_del(report, "marks");
+  json_object_del(report, "cause");
   *out = bt_steal(&report);
   return BT_OK;
 }
@@ -147,6 +160,7 @@ bt_status bt_report_of_record(const json_t *record, json_t **out) {
                             ? json_copy((json_t *)stored)
                             : bt_report_new(bt_json_get_text(record, "id"), "running", NULL);
   json_object_del(report, "marks");
+  json_object_del(report, "cause");
   if (bt_span_is(bt_json_span(json_object_get(record, "status")), "running")) {
     json_object_del(report, "pending");
     json_object_del(report, "needs");

@@ -145,6 +145,15 @@ def test_a_result_is_gated_by_its_audience(server):
     assert server.decide(report).json["result"] == "Lunch?"
 
 
+def test_an_error_does_not_tell_the_audience_what_the_result_could_not(server):
+    plan = "error(inbox{}[1].body)"
+    assert server.run(plan)["error"]["message"] == "Lunch?"
+    report = server.run(plan, audience="x@evil.example")
+    assert (report["error"]["kind"], report["error"]["line"]) == ("runtime", 1)
+    assert "Lunch?" not in str([report, server.report(report)])
+    assert server.get(f"/v1/runs/{report['run']}/details").json["error"]["message"] == "Lunch?"
+
+
 SECRET_TOOL = """
 tool "charge" { effect = "irreversible", returns = "string", command = { "sh", "-c", 'printf %s "${#CARD}"' },
                 secrets = { "CARD" } }
