@@ -178,6 +178,9 @@ void init_main(request *asked, const cgroups *groups, int supervisor) {
   init_state self = {.launch = launch, .supervisor = supervisor, .output_left = launch->limits.output};
   start_command(&self, asked, groups, ruleset);
   attend(&self, signals);
-  bt_message_send(supervisor, &(bt_message){.kind = BT_MESSAGE_ENDED, .exit = self.exit}, -1);
+  bt_message report = {.kind = BT_MESSAGE_ENDED, .exit = self.exit};
+  if (self.exit.code != 0 && launch->namespaces && !launch->host_network && !launch->jail)
+    network_explain(asked, &report);
+  bt_message_send(supervisor, &report, -1);
   _exit(0);
 }

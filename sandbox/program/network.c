@@ -4,6 +4,7 @@
 #include <net/if.h>
 #include <netinet/in.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 
 static void *make_namespace(void *context) {
@@ -42,4 +43,39 @@ int network_listen(const char *port) {
       listen(listener, SOMAXCONN) != 0)
     give_up("cannot listen on port %s for the proxy", port);
   return listener;
+}
+
+/* In /proc/net/snmp, a protocol has a line of names, and then a line of their counts. */
+static bool has_counted(const char *table, const char *spaced_name) {
+  const char *name = strstr(table, spaced_name);
+  const char *count = name ? strchr(name, '\n') : NULL;
+  for (const char *at = name; count && at > table && *at != '\n'; at--)
+    if (*at == ' ') count = strchr(count + 1, ' ');
+  return count && count[1] != '0';
+}
+
+static bool lacked_ipv6_route(void) {
+  static const char name[] = "Ip6OutNoRoutes";
+  char table[16384];
+  const char *line =
+      bt_read_small(AT_FDCWD, "/proc/net/snmp6", table, sizeof table) ? strstr(table, name) : NULL;
+  return line && strtoull(line + strlen(name), NULL, 10) > 0;
+}
+
+static const char *failure_counted(bool has_proxy) {
+  char table[8192];
+  if (!bt_read_small(AT_FDCWD, "/proc/net/snmp", table, sizeof table)) return NULL;
+  if (has_counted(table, " OutNoRoutes ") || has_counted(table, " NoPorts ") || lacked_ipv6_route())
+    return has_proxy ? "blocked a connection or a DNS query that did not use the proxy; the hosts in "
+                       "network.allowedDomains are reached only through $HTTPS_PROXY"
+                     : "blocked a connection or a DNS query: there is no network, as network.allowedDomains "
+                       "is empty";
+  if (!has_counted(table, " AttemptFails ")) return NULL;
+  return "a connection to the sandbox's own localhost was refused; the host's ports are blocked unless "
+         "network.allowedDomains names them, as in 127.0.0.1:8080";
+}
+
+void network_explain(const request *asked, bt_message *report) {
+  const char *note = failure_counted(request_text(asked, BT_ENTRY_PORT) != NULL);
+  if (note) report->length = 1 + (size_t)snprintf(report->text, sizeof report->text, "%s", note);
 }

@@ -34,6 +34,13 @@ def test_there_is_no_network_by_default(confined, site):
     assert confined(allowing(site.address), command).stdout == "hello\n"
 
 
+@pytest.mark.parametrize("settings", [{}, allowing("api.localhost")])
+def test_a_closed_port_of_the_host_names_the_rule(confined, site, settings):
+    blocked = confined(settings, f"curl -s http://{site.address}/")
+    assert "blocked unless network.allowedDomains names them" in blocked.stderr
+    assert confined(settings, "exit 1").stderr == ""
+
+
 @each_way
 def test_an_allowed_host_is_reached_and_another_is_not(confined, site, curl):
     settings = allowing("api.localhost", site.address)

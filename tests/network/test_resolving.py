@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support import BACTRIAN
 
 
@@ -47,3 +48,13 @@ def test_only_an_allowed_name_is_resolved_and_only_a_public_address_reached(tmp_
 def test_a_command_has_no_dns_of_its_own(tmp_path):
     command = f"{BACTRIAN} sandbox --allow-domain '*.a.test' -- getent hosts public.a.test"
     assert on_a_private_internet(tmp_path, command) == ["asked:"]
+
+
+@pytest.mark.parametrize("host", ["public.a.test", "11.0.0.1", "[2001:db8::1]"])
+def test_a_connection_that_never_meets_the_proxy_names_the_rule(tmp_path, host):
+    fetch = f"-- curl -gs --noproxy '*' 'http://{host}/page' 2>&1"
+    commands = f"{BACTRIAN} sandbox {fetch}; {BACTRIAN} sandbox --allow-domain '*.a.test' {fetch}"
+    closed, direct, asked = on_a_private_internet(tmp_path, commands)
+    assert "blocked" in closed and "network.allowedDomains is empty" in closed
+    assert "did not use the proxy" in direct
+    assert asked == "asked:"
