@@ -158,6 +158,13 @@ def test_a_new_configuration_that_could_run_something_is_set_aside(one_place, te
     assert ".git/HEAD" in one_place.tree() and ".git/config" not in one_place.tree()
 
 
+def test_a_new_repository_keeps_its_everyday_settings(one_place):
+    settings = ["commit.gpgsign false", "gc.auto 0", "pull.rebase true", "core.quotePath off"]
+    done = one_place.run(" && git config ".join(["git init -q .", *settings]), WRITE_HERE)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert one_place.bare("git config --local gc.auto") == "0\n"
+
+
 def test_a_new_configuration_with_a_second_name_is_set_aside(one_place):
     assert one_place.run("git init -q . && ln .git/config other", WRITE_HERE).returncode == 0
     assert "other" in one_place.tree() and ".git/config" not in one_place.tree()
