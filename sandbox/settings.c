@@ -66,25 +66,31 @@ static bool may_restrict(const char *name) {
   return nearest.best || has_key(filesystem_keys, name) || has_key(limit_keys, name);
 }
 
-static const char *reason_to_ignore(const char *name) {
+bool bt_settings_key_is_comment(const char *name) {
+  return strncmp(name, "//", 2) == 0 || name[0] == '#' || strcmp(name + strspn(name, "_$"), "comment") == 0;
+}
+
+static const char *reason_to_ignore(const char *name, const bt_key *keys) {
+  if (bt_settings_key_is_comment(name)) return "it is a comment";
+  if (keys != top_keys) return NULL;
   for (size_t i = 0; i < BT_COUNT(ignored_keys); i++)
     if (strcmp(name, ignored_keys[i].name) == 0) return ignored_keys[i].reason;
   return has_key(top_keys, name) || may_restrict(name) ? NULL : "it is not known";
 }
 
-static bt_status check_top_level(bt_sandbox *self, const json_t *settings) {
-  if (!json_is_object(settings)) return bt_json_check_keys(settings, top_keys, BT_CONFIG);
+static bt_status check_section(bt_sandbox *self, const json_t *settings, const bt_key *keys) {
+  if (!json_is_object(settings)) return bt_json_check_keys(settings, keys, BT_CONFIG);
   json_auto_t *kept = json_copy((json_t *)settings);
   if (!kept) return bt_out_of_memory();
   const char *name;
   json_t *value;
   json_object_foreach ((json_t *)settings, name, value) {
-    const char *reason = reason_to_ignore(name);
+    const char *reason = reason_to_ignore(name, keys);
     if (!reason) continue;
     BT_TRY(bt_json_append(self->warnings, bt_json_format("'%s' is ignored: %s", name, reason)));
     json_object_del(kept, name);
   }
-  return bt_json_check_keys(kept, top_keys, BT_CONFIG);
+  return bt_json_check_keys(kept, keys, BT_CONFIG);
 }
 
 /* Drops "." and doubled slashes, and a last "/" or "**", which stand for the folder itself. */
@@ -141,7 +147,7 @@ static bt_status read_paths(const bt_sandbox *self, const json_t *section, const
 }
 
 static bt_status read_filesystem(bt_sandbox *self, const json_t *section) {
-  BT_TRY(bt_json_check_keys(section, filesystem_keys, BT_CONFIG));
+  BT_TRY(check_section(self, section, filesystem_keys));
   self->allow_git_config = bt_json_get_flag(section, "allowGitConfig");
   self->private_tmp = bt_json_get_flag(section, "privateTmp");
   if (bt_json_get_flag(section, "disabled"))
@@ -163,8 +169,9 @@ static bt_status read_limit(const json_t *section, const char *key, double unit,
   return BT_OK;
 }
 
-static bt_status read_limits(bt_sandbox_limits *limits, const json_t *section) {
-  BT_TRY(bt_json_check_keys(section, limit_keys, BT_CONFIG));
+static bt_status read_limits(bt_sandbox *self, const json_t *section) {
+  bt_sandbox_limits *limits = &self->limits;
+  BT_TRY(check_section(self, section, limit_keys));
   BT_TRY(read_limit(section, "processes", 1, &limits->processes));
   BT_TRY(read_limit(section, "memory", 1, &limits->memory));
   BT_TRY(read_limit(section, "cpuSeconds", 1, &limits->cpu_seconds));
@@ -254,13 +261,13 @@ static bt_status read_settings(bt_sandbox *self, const json_t *settings, const b
   BT_TRY(add_paths(self, self->protected, context->protect_paths));
   BT_TRY(add_paths(self, self->hidden, context->hide_paths));
 
-  BT_TRY(check_top_level(self, settings));
+  BT_TRY(check_section(self, settings, top_keys));
   self->outer_proc = bt_json_get_flag(settings, "enableWeakerNestedSandbox");
   const json_t *filesystem = json_object_get(settings, "filesystem"), *git = json_object_get(settings, "git");
   const json_t *limits = json_object_get(settings, "limits");
   if (json_is_object(filesystem)) BT_TRY(bt_within(read_filesystem(self, filesystem), "filesystem"));
-  if (json_is_object(limits)) BT_TRY(bt_within(read_limits(&self->limits, limits), "limits"));
-  if (json_is_object(git)) BT_TRY(bt_within(bt_json_check_keys(git, git_keys, BT_CONFIG), "git"));
+  if (json_is_object(limits)) BT_TRY(bt_within(read_limits(self, limits), "limits"));
+  if (json_is_object(git)) BT_TRY(bt_within(check_section(self, git, git_keys), "git"));
   for (size_t i = 0; i < json_array_size(json_object_get(git, "safeDirectories")); i++)
     BT_TRY(bt_json_append(self->safe_directories,
                           json_deep_copy(json_array_get(json_object_get(git, "safeDirectories"), i))));

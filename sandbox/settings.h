@@ -47,4 +47,7 @@ BT_MUST_CHECK bt_status bt_sandbox_add_path(const bt_sandbox *sandbox, json_t *l
 BT_MUST_CHECK bt_status bt_sandbox_environment(const bt_sandbox *sandbox, const char *folder, json_t **out);
 /* Sets each "NAME=value" of `assignments`, which ends with NULL and may be NULL. */
 BT_MUST_CHECK bt_status bt_environment_assign(json_t *environment, const char *const *assignments);
+
+/* JSON has no comments, so people write keys such as "//" and "_comment". */
+bool bt_settings_key_is_comment(const char *name);
 #endif

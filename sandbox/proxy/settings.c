@@ -54,7 +54,7 @@ static bt_status check_keys(bt_sandbox *sandbox, const char *where, json_t *obje
       return bt_at_key(
           bt_fail(BT_CONFIG, "%s.%s is not supported, and ignoring it would skip a filter", where, name),
           name);
-    if (!is_among(name, ignored)) continue;
+    if (!is_among(name, ignored) && !bt_settings_key_is_comment(name)) continue;
     BT_TRY(bt_json_append(sandbox->warnings,
                           bt_json_format("%s.%s is not supported, and is ignored", where, name)));
     json_object_del(rest, name);

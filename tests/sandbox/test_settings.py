@@ -31,6 +31,14 @@ def test_a_full_srt_file_runs_with_warnings_for_what_is_ignored(one_place):
     assert ignored <= set(re.findall(r"'(\S+)' is ignored", done.stderr))
 
 
+@pytest.mark.parametrize("key", ["//", "// deny these", "_comment", "$comment"])
+def test_a_comment_is_only_warned_about_in_any_section(one_place, key):
+    sections = {name: {key: "why"} for name in ("filesystem", "network", "credentials", "limits", "git")}
+    done = one_place.run("echo ran", {key: "why", **sections})
+    assert (done.returncode, done.stdout) == (0, "ran\n")
+    assert done.stderr.count(key) == 6
+
+
 @pytest.mark.parametrize(
     ("settings", "named"),
     [
