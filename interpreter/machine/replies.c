@@ -42,6 +42,27 @@ static bool is_option(const bt_type *type, const json_t *value) {
   return false;
 }
 
+/* Whether an outsider may have written `option` anywhere in a type's notation. A schema may be text, so any
+ * untrusted part of one counts. */
+static bool outsider_wrote(const bt_vm *vm, const json_t *option, const json_t *notation,
+                           const bt_marks *marks) {
+  if (json_equal(option, notation)) return bt_label_trust(marks->label) == BT_UNTRUSTED;
+  if (json_object_get(notation, "$schema"))
+    return bt_label_trust(bt_marks_whole(vm->labels, marks)) == BT_UNTRUSTED;
+  for (bt_walk part = {.of = notation}; bt_walk_next(&part);) {
+    bt_marks inner = bt_marks_part(marks, part.index);
+    if (outsider_wrote(vm, option, part.value, &inner)) return true;
+  }
+  return false;
+}
+
+/* An option keeps its own trust, whatever else the type holds. */
+static bool is_trusted_option(const bt_vm *vm, const bt_type *type, const json_t *value) {
+  const bt_labelled *notation = &vm->question.notation;
+  return is_option(type, value) && (bt_label_trust(vm->question.offered) != BT_UNTRUSTED ||
+                                    !outsider_wrote(vm, value, notation->json, &notation->marks));
+}
+
 /* All of an answer has `label`, except that one of a `oneof`'s options is only selected by it. */
 static bt_status mark_answer(bt_vm *vm, const bt_type *type, const json_t *answer, bt_label label,
                              bt_marks *out) {
@@ -49,8 +70,8 @@ static bt_status mark_answer(bt_vm *vm, const bt_type *type, const json_t *answe
   if (!has_choice(type)) return BT_OK;
   bool compound = json_is_array(answer) || json_is_object(answer);
   if (type->kind == BT_TYPE_ONEOF) {
-    if (!compound && is_option(type, answer))
-      *out = bt_marks_uniform(bt_select(vm, vm->question.offered, label));
+    if (!compound && is_trusted_option(vm, type, answer))
+      *out = bt_marks_uniform(bt_select(vm, BT_LITERAL, label));
     return BT_OK;
   }
   if (compound) BT_TRY(bt_marks_split(out, json_array_size(answer) + json_object_size(answer)));

@@ -9,6 +9,7 @@ void bt_request_clear(bt_vm *vm) {
   json_decref(vm->question.instruction);
   json_decref(vm->question.options);
   bt_type_free(vm->question.type);
+  bt_labelled_free(&vm->question.notation);
   vm->request = (bt_request){0};
   vm->question = (struct bt_question){0};
 }
@@ -71,31 +72,32 @@ bt_status bt_call_tool(bt_call *call) {
   return submit(call, BT_REQUEST_TOOL, give_reply);
 }
 
-/* Writes out a part of the question, and gives the label of all of it. */
-static bt_status read_part(bt_call *call, size_t index, json_t **json, bt_label *label) {
+/* Writes out a part of the question, and notes the label of all of it. */
+static bt_status read_part(bt_call *call, size_t index, json_t **json) {
   BT_AUTO(bt_labelled_free) bt_labelled part = {0};
   BT_TRY(export(call, bt_argument(call, index), &part));
   *json = bt_steal((void *)&part.json);
-  *label = bt_marks_whole(call->labels, &part.marks);
-  call->vm->question.asked = bt_join(call, call->vm->question.asked, *label);
+  call->vm->question.asked =
+      bt_join(call, call->vm->question.asked, bt_marks_whole(call->labels, &part.marks));
   return BT_OK;
 }
 
 static bt_status read_instruction_and_data(bt_call *call) {
   bt_span text;
-  bt_label label;
   BT_TRY(bt_want_text(call, INSTRUCTION, &text));
-  BT_TRY(read_part(call, INSTRUCTION, &call->vm->question.instruction, &label));
+  BT_TRY(read_part(call, INSTRUCTION, &call->vm->question.instruction));
   return export(call, bt_argument(call, DATA), &call->vm->request.value);
 }
 
 static bt_status read_type(bt_call *call) {
   struct bt_question *question = &call->vm->question;
-  json_auto_t *notation = NULL;
-  BT_TRY(read_part(call, TYPE, &notation, &question->offered));
-  if (json_is_null(notation)) BT_TRY(bt_json_made(json_string("string"), &notation));
+  bt_labelled *notation = &question->notation;
+  BT_TRY(export(call, bt_argument(call, TYPE), notation));
+  question->offered = bt_marks_whole(call->labels, &notation->marks);
+  question->asked = bt_join(call, question->asked, question->offered);
+  if (json_is_null(notation->json)) BT_TRY(bt_json_made(json_string("string"), &notation->json));
   bt_status parsed =
-      bt_within(bt_type_parse(notation, &question->type), "the type given to %s", call->native->name);
+      bt_within(bt_type_parse(notation->json, &question->type), "the type given to %s", call->native->name);
   return bt_failed(parsed) && parsed.error->kind == BT_USAGE ? bt_as_kind(parsed, BT_RUNTIME) : parsed;
 }
 
@@ -119,7 +121,7 @@ static bt_status llm_pick(bt_call *call) {
   struct bt_question *question = &call->vm->question;
   BT_TRY(bt_want_table(call, OPTIONS));
   BT_TRY(read_instruction_and_data(call));
-  BT_TRY(read_part(call, OPTIONS, &question->options, &question->offered));
+  BT_TRY(read_part(call, OPTIONS, &question->options));
   if (!json_is_array(question->options)) return bt_bad_argument(call, OPTIONS, "list expected, got a record");
   return submit(call, BT_REQUEST_PICK, give_reply);
 }

@@ -105,9 +105,10 @@ struct bt_vm {
   struct bt_question {
     json_t *instruction, *options;
     bt_type *type;
-    bt_label asked;   /* of the instruction and the type */
-    bt_label offered; /* of the type alone */
-    bool itemized;    /* ask_each was given a tool's list */
+    bt_labelled notation; /* the type as the plan wrote it */
+    bt_label asked;       /* of the instruction and the type */
+    bt_label offered;     /* of the type alone */
+    bool itemized;        /* ask_each was given a tool's list */
   } question;
   bt_status failure; /* that of a request, which nothing will catch */
   bt_label seen;     /* of all that came from outside */
