@@ -236,6 +236,16 @@ static bt_status parse_operand(bt_parser *parser, bt_ast_expression **out) {
   }
 }
 
+/* `table.unpack or unpack`, either way round, is how a program suits every Lua. There the old name is a
+ * plan-wide variable, and so nil, as it is in Lua 5.4. */
+static bt_status allow_old_unpack(bt_parser *parser, bt_ast_expression *old,
+                                  const bt_ast_expression *current) {
+  bool idiom = old->kind == BT_AST_GLOBAL && strcmp(old->name, "unpack") == 0 &&
+               current->kind == BT_AST_INDEX && current->index.key->kind == BT_AST_STRING &&
+               bt_span_is(current->index.key->string, "unpack");
+  return idiom ? bt_parser_mark_assigned(parser, old) : BT_OK;
+}
+
 /* exp ::= operand {binop exp} */
 static bt_status parse_tighter_than(bt_parser *parser, binding floor, bt_ast_expression **out) {
   BT_TRY(bt_parser_descend(parser));
@@ -255,6 +265,9 @@ static bt_status parse_tighter_than(bt_parser *parser, binding floor, bt_ast_exp
     (*out)->binary.operation = binary_operators[token].operation;
     (*out)->binary.left = left;
     (*out)->binary.right = right;
+    if (kind != BT_AST_OR) continue;
+    BT_TRY(allow_old_unpack(parser, left, right));
+    BT_TRY(allow_old_unpack(parser, right, left));
   }
   parser->depth--;
   return BT_OK;
