@@ -4,13 +4,12 @@
 #include <poll.h>
 #include <strings.h>
 
-#define MHD_SYMBOLS(X)                                                                                       \
-  X(MHD_add_response_header)                                                                                 \
-  X(MHD_create_response_from_buffer)                                                                         \
-  X(MHD_create_response_from_callback)                                                                       \
-  X(MHD_destroy_response)                                                                                    \
-  X(MHD_get_connection_info) X(MHD_lookup_connection_value) X(MHD_queue_response) X(MHD_quiesce_daemon)      \
-      X(MHD_start_daemon) X(MHD_stop_daemon)
+/* clang-format off */
+#define MHD_SYMBOLS(X) \
+  X(MHD_add_response_header) X(MHD_create_response_from_buffer) X(MHD_create_response_from_callback) \
+  X(MHD_destroy_response) X(MHD_get_connection_info) X(MHD_lookup_connection_value) X(MHD_queue_response) \
+  X(MHD_quiesce_daemon) X(MHD_start_daemon) X(MHD_stop_daemon)
+/* clang-format on */
 BT_DYNLIB(mhd, "libmicrohttpd.so.12", MHD_SYMBOLS)
 
 #define IDLE_SECONDS 75 /* between requests: longer than the proxies in front usually keep a connection */

@@ -8,13 +8,14 @@
 #include <libpq-fe.h>
 #include <stdio.h>
 
-#define PQ_SYMBOLS(X)                                                                                        \
-  X(PQclear)                                                                                                 \
-  X(PQcmdTuples)                                                                                             \
-  X(PQconnectdbParams) X(PQconninfoFree) X(PQconninfoParse) X(PQenterPipelineMode) X(PQerrorMessage)         \
-      X(PQexec) X(PQfinish) X(PQfname) X(PQftype) X(PQgetResult) X(PQgetisnull) X(PQgetlength) X(PQgetvalue) \
-          X(PQnfields) X(PQntuples) X(PQpipelineSync) X(PQresultErrorField) X(PQresultStatus)                \
-              X(PQsendPrepare) X(PQsendQueryPrepared) X(PQsetNoticeProcessor) X(PQstatus)
+/* clang-format off */
+#define PQ_SYMBOLS(X) \
+  X(PQclear) X(PQcmdTuples) X(PQconnectdbParams) X(PQconninfoFree) X(PQconninfoParse) \
+  X(PQenterPipelineMode) X(PQerrorMessage) X(PQexec) X(PQfinish) X(PQfname) X(PQftype) X(PQgetResult) \
+  X(PQgetisnull) X(PQgetlength) X(PQgetvalue) X(PQnfields) X(PQntuples) X(PQpipelineSync) \
+  X(PQresultErrorField) X(PQresultStatus) X(PQsendPrepare) X(PQsendQueryPrepared) X(PQsetNoticeProcessor) \
+  X(PQstatus)
+/* clang-format on */
 BT_DYNLIB(pq, "libpq.so.5", PQ_SYMBOLS)
 
 #define DEFAULT_LEASE_SECONDS 10
