@@ -112,7 +112,7 @@ unit-tests: $(UNIT_TESTS)
 run-tests: all unit-tests $(TEST_PROGRAMS)
 	$(PYTHON) -m pytest -n 2 -m 'not heavy'
 
-run-heavy-tests: all $(TEST_PROGRAMS)
+run-heavy-tests: all $(UNIT_TESTS) $(TEST_PROGRAMS)
 	$(PYTHON) -m pytest -n 2 --dist loadfile -m heavy
 
 lint format:

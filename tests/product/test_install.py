@@ -1,10 +1,12 @@
 """Installed outside the checkout, the command, the libraries and the Python package all work."""
 
+import contextlib
 import json
 import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import ROOT
@@ -52,7 +54,8 @@ def test_the_c_example_builds_against_the_installation(prefix, tmp_path, static)
     }
     flags = output_of(
         "pkg-config",
-        "--define-prefix",
+        f"--define-variable=prefix={prefix}",
+        f"--define-variable=libdir={prefix}/lib",
         "--cflags",
         "--libs",
         *["--static"] * static,
@@ -103,14 +106,23 @@ def test_completion_offers_commands_and_flags(prefix):
     assert offered("ap") == ["approve"] and offered("exec", "--in") == ["--input"]
 
 
-JAILED = """
-import bactrian, pathlib, sys
+ASKS = """
+import bactrian, sys
 with bactrian.Agent(config_text=sys.argv[1]) as agent:
     assert agent.exec("return llm.ask('?', 'x')").result == "read"
-    jails = [p for p in pathlib.Path("/proc").glob("[0-9]*") if (p / "exe").exists() and "reader" in str((p / "exe").readlink())]
-    assert any("Seccomp:\\t2" in (p / "status").read_text() for p in jails), "the reader is not jailed"
 print(bactrian.__file__)
 """
+
+
+def a_reader_is_jailed():
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            if (
+                "bactrian-reader" in os.readlink(status.with_name("exe"))
+                and "Seccomp:\t2" in status.read_text()
+            ):
+                return True
+    return False
 
 
 @pytest.mark.timeout(900)
@@ -123,14 +135,14 @@ def test_pip_installs_the_package(tmp_path, source):
         (target,) = tmp_path.glob("bactrian-*-py3-none-linux_*.whl")
     # That one builds from nothing, so it skips the optimiser.
     target, env = (
-        (f"git+{ROOT.as_uri()}", os.environ | {"CFLAGS": "-O0"}) if source == "git" else (target, None)
+        (f"git+{ROOT.as_uri()}", os.environ | {"CFLAGS": "-O0 -w"}) if source == "git" else (target, None)
     )
     output_of(*pip, "install", "--no-deps", "--target", tmp_path / "site", target, env=env)
-    with ScriptedModels(answers=["read"]) as models:
+    with ScriptedModels(answers=lambda _: "read" if a_reader_is_jailed() else "not jailed") as models:
         used = output_of(
             sys.executable,
             "-c",
-            JAILED,
+            ASKS,
             models.config(),
             cwd=tmp_path,
             env=os.environ | {"PYTHONPATH": str(tmp_path / "site")},
