@@ -25,7 +25,7 @@ typedef struct {
   json_t *warnings; /* strings for a person, such as a tool that is withheld; never for the planner */
 } bt_registry;
 
-/* Adds a tool from the keys of the design's tool table. Takes `state`, even on failure. `out` may be NULL.
+/* Adds a tool from the keys of a configuration's `tool`. Takes `state`, even on failure. `out` may be NULL.
  * Fails with BT_CONFIG. */
 BT_MUST_CHECK bt_status bt_registry_add(bt_registry *registry, const char *name, const json_t *spec,
                                         const bt_tool_kind *kind, void *state, bt_tool **out);
