@@ -82,10 +82,21 @@ bt_status bt_at_key(bt_status status, const char *key) {
   return status;
 }
 
+bt_status bt_with_code(bt_status status, const char *code) {
+  if (is_changeable(status) && code && !status.error->code) status.error->code = strdup(code);
+  return status;
+}
+
+bt_status bt_as_passing(bt_status status, int64_t retry_ms) {
+  if (is_changeable(status)) status.error->retry_ms = retry_ms > 0 ? retry_ms : 1;
+  return status;
+}
+
 void bt_status_free(bt_status status) {
   if (!is_changeable(status)) return;
   free(status.error->message);
   free(status.error->key);
+  free(status.error->code);
   free(status.error);
 }
 

@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define BT_MUST_CHECK __attribute__((warn_unused_result))
 #define BT_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
@@ -37,6 +38,8 @@ typedef struct bt_error {
   int line;      /* 0 when there is none */
   char *message; /* may quote data, so escape it for wherever it is shown */
   char *key;     /* the configuration key at fault, or NULL; it helps to find the line */
+  char *code; /* a tool's own name for its failure, or NULL. It counts only if the tool's `errors` lists it */
+  int64_t retry_ms; /* above 0 if the cause may pass, as a rate limit does: how long to leave it */
 } bt_error;
 
 typedef struct {
@@ -67,6 +70,8 @@ BT_MUST_CHECK bt_status bt_within(bt_status status, const char *format, ...)
 BT_MUST_CHECK bt_status bt_as_kind(bt_status status, bt_kind kind);
 BT_MUST_CHECK bt_status bt_at_line(bt_status status, int line); /* keeps a line that is already set */
 BT_MUST_CHECK bt_status bt_at_key(bt_status status, const char *key);
+BT_MUST_CHECK bt_status bt_with_code(bt_status status, const char *code); /* Accepts a NULL code. */
+BT_MUST_CHECK bt_status bt_as_passing(bt_status status, int64_t retry_ms);
 
 void bt_status_free(bt_status status); /* Accepts success. */
 /* Frees `status`, and says whether it was a success. */

@@ -31,6 +31,8 @@ typedef struct {
   bt_readers readers;
   json_t *reader_names; /* for BT_READERS_LISTED */
   bool stores;          /* a result may also bear labels kept from earlier writes */
+  json_t *errors;       /* the codes that it can fail with, having changed nothing */
+  bool idempotent;      /* it honours the idempotency key */
 } bt_contract;
 
 const char *bt_effect_name(bt_effect effect); /* NULL for BT_EFFECT_UNDECLARED */

@@ -21,6 +21,9 @@ static const bt_key tool_keys[] = {
     {"sandbox", BT_IS_OBJECT},
     {"isolation", BT_IS_TEXT | BT_IS_OBJECT},
     {"secrets", BT_IS_TEXTS},
+    {"errors", BT_IS_TEXTS},
+    {"idempotent", BT_IS_FLAG},
+    {"once", BT_IS_FUNCTION},
     {0},
 };
 
@@ -154,6 +157,8 @@ static bt_status read_contract(const char *name, bt_tool *tool) {
   BT_TRY(bt_format(&contract->description, "%s", description ? description : ""));
   BT_TRY(read_types(tool->spec, contract));
   BT_TRY(read_effect(bt_json_get_text(tool->spec, "effect"), &contract->effect));
+  contract->idempotent = bt_json_get_flag(tool->spec, "idempotent");
+  BT_TRY(read_parameter_list(tool->spec, "errors", NULL, &contract->errors));
   bool params_known = tool->kind || json_object_get(tool->spec, "params");
   BT_TRY(read_arguments_policy(tool->spec, params_known ? contract->params : NULL, contract));
   return read_result_policy(tool->spec, contract);
@@ -176,8 +181,9 @@ void bt_tool_free(bt_tool *tool) {
   if (!tool) return;
   if (tool->kind && tool->kind->free_state) tool->kind->free_state(tool->state);
   bt_contract *contract = &tool->contract;
-  json_t *held[] = {tool->spec,     contract->recipients,    contract->discloses,
-                    contract->free, contract->trusted_paths, contract->reader_names};
+  json_t *held[] = {tool->spec,      contract->recipients,    contract->discloses,
+                    contract->free,  contract->trusted_paths, contract->reader_names,
+                    contract->errors};
   for (size_t i = 0; i < BT_COUNT(held); i++) json_decref(held[i]);
   bt_type_free(contract->params);
   bt_type_free(contract->returns);

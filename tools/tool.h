@@ -34,6 +34,9 @@ typedef struct {
   bt_status (*note_set)(void *run, const char *name, const json_t *value);
   bt_status (*note_get)(void *run, const char *name, json_t **out);
   bt_status (*note_list)(void *run, json_t **out);
+  /* Fails unless this process still holds the run. Call it last thing before an effect leaves the process,
+   * after any waiting or connecting, and give up with its failure as it is. Any thread may call it. */
+  bt_status (*confirm)(void *run);
 } bt_services;
 
 typedef struct {
@@ -58,6 +61,10 @@ typedef struct {
   json_t *follow_up;
   const char *isolation; /* the kind that was used; a static string */
   bool later;            /* the host will supply the outcome in another request */
+  /* With a failure: the call may have had its effect all the same, as when it timed out or its connection was
+   * lost after it was sent. */
+  bool in_doubt;
+  json_t *warnings; /* strings for the run's report, such as what a sandbox blocked; never for the plan */
 } bt_tool_outcome;
 
 typedef struct {

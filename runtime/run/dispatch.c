@@ -91,6 +91,10 @@ static bt_status note_list(void *context, json_t **out) {
   return bt_journal_note_list(session->journal, bt_job_owner(session->job), out);
 }
 
+static bt_status confirm(void *context) {
+  return bt_deadline_check(((invocation *)context)->call->session->deadline);
+}
+
 /* The place that the tool's `store` names for these arguments, borrowed from *held. Its name is NULL for
  * none. */
 static bt_status find_store(bt_tool_call *call, json_t **held, bt_place *out) {
@@ -213,7 +217,7 @@ static bt_status invoke(invocation *running, bool approved, bt_tool_outcome *out
       .secrets = session->secrets,
       .memo = json_object_get(json_object_get(session->memos, tool->contract.name), "memo"),
       .deadline = session->deadline,
-      .services = {running, evaluate, place_read, place_write, note_set, note_get, note_list},
+      .services = {running, evaluate, place_read, place_write, note_set, note_get, note_list, confirm},
   };
   return tool->kind->invoke(tool, &given, out);
 }
@@ -221,6 +225,7 @@ static bt_status invoke(invocation *running, bool approved, bt_tool_outcome *out
 static void tool_outcome_clear(bt_tool_outcome *outcome) {
   json_decref(outcome->value);
   json_decref(outcome->memo);
+  json_decref(outcome->warnings);
   json_decref(outcome->follow_up);
 }
 
