@@ -1,4 +1,5 @@
 /* Operations on the configuration: what a plan could do under it, and whether it works on this host. */
+#include "runtime/drafting.h"
 #include "runtime/operations.h"
 #include "runtime/run/session.h"
 

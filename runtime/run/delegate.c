@@ -1,4 +1,5 @@
 /* llm.delegate: runs a sub-plan that the quarantined model writes from an outsider's text. */
+#include "runtime/drafting.h"
 #include "runtime/run/session.h"
 
 #define MAX_ATTEMPTS 3

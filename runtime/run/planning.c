@@ -1,94 +1,33 @@
 /* Gets a run its plan, from the job or from the planner, and has a failed one repaired. */
+#include "runtime/drafting.h"
 #include "runtime/run/session.h"
 
-#define MAX_CORRECTIONS 3 /* times that a plan goes back for its static errors */
 #define MAX_REPAIRS 2
 
-bt_status bt_check_failure(const json_t *checked) {
-  const json_t *errors = json_object_get(checked, "errors"), *first = json_array_get(errors, 0);
-  if (!first) return BT_OK;
-  BT_AUTO_BUFFER bt_buffer text = {0};
-  for (bt_walk error = {.of = errors}; bt_walk_next(&error);) {
-    bt_span excerpt = bt_json_span(json_object_get(error.value, "excerpt"));
-    if (error.index)
-      bt_buffer_format(&text, "\nline %lld: ", json_integer_value(json_object_get(error.value, "line")));
-    bt_buffer_format(&text, "%s%s%s", bt_json_span(json_object_get(error.value, "message")).bytes,
-                     excerpt.length ? "\n" : "", excerpt.bytes);
-  }
-  return bt_at_line(bt_fail(bt_kind_named(bt_json_get_text(first, "kind")), "%s", bt_buffer_string(&text)),
-                    (int)json_integer_value(json_object_get(first, "line")));
-}
-
-/* Checks `source`, and makes it the step's plan if it passes. */
-static bt_status consider(const bt_session *session, json_t *source, json_t *step, json_t **checked) {
-  BT_TRY(bt_plan_check(bt_json_span(source), &session->view.scope, checked));
-  bool valid = json_array_size(json_object_get(*checked, "errors")) == 0;
-  if (valid || !json_object_get(step, "returns")) BT_TRY(bt_json_set(step, "source", json_incref(source)));
-  if (!valid) return BT_OK;
-  /* Which repair was written is a choice made by data, so its type is kept from later planners. */
-  const json_t *returns = session->repairs ? NULL : json_object_get(*checked, "returns");
-  return bt_json_set(step, "returns", returns ? bt_json_share(returns) : json_string("any"));
-}
-
-static bt_status converse(bt_session *session, bt_brief *brief, json_t *conversation, bt_usage *usage,
-                          json_t *step) {
-  bool previewed = session->repairs > 0;
-  for (int corrections = 0;;) {
-    BT_AUTO_FREE char *text = NULL;
-    json_auto_t *source = NULL, *checked = NULL;
-    BT_TRY(bt_planner_plan(session->engine->planner, brief, conversation, session->deadline, usage, &text));
-    BT_TRY(bt_json_made(bt_json_string(bt_span_of(text)), &source));
-    BT_TRY(consider(session, source, step, &checked));
-    const json_t *errors = json_object_get(checked, "errors");
-    if (json_array_size(errors)) {
-      if (++corrections > MAX_CORRECTIONS || json_object_get(step, "returns"))
-        return bt_check_failure(checked);
-      BT_TRY(bt_planner_tell_errors(conversation, errors));
-      continue;
-    }
-    BT_TRY(bt_json_set(step, "conversation", json_copy(conversation)));
-    if (previewed) return BT_OK;
-    BT_TRY(bt_planner_tell_previews(conversation, json_object_get(checked, "calls"), &previewed));
-    if (!previewed) return BT_OK;
-  }
-}
-
-static bt_status ask_planner(bt_session *session, json_t *conversation, json_t *step) {
-  if (!session->engine->planner)
-    return bt_fail(BT_CONFIG, "a request needs a planner: add a line such as planner \"anthropic:MODEL\" to "
-                              "the configuration, or run a saved plan with `exec`");
-  char today[11];
-  BT_AUTO_FREE char *grammar = NULL;
-  BT_TRY(bt_view_describe(session->engine, &session->view));
-  if (bt_model_takes_grammar(session->engine->planner))
-    BT_TRY(bt_plan_grammar(&session->view.scope, &grammar));
-  bt_brief brief = bt_view_brief(&session->view, session->job, today);
-  brief.grammar = grammar;
+static bt_status write_plan(bt_session *session, const json_t *repair, json_t *step) {
+  json_t *saved = json_object_get(session->job, "plan");
+  bt_drafting drafting = {session->engine, &session->view, session->job, session->deadline, repair};
+  BT_AUTO(bt_draft_clear) bt_draft draft = {0};
   bt_usage usage = {0};
-  bt_status status = converse(session, &brief, conversation, &usage, step);
+  bt_status status =
+      saved ? bt_draft_saved(&session->view, saved, &draft) : bt_draft_write(&drafting, &usage, &draft);
   bt_usage_add(&session->history.planner_usage, usage);
-  /* A second try at avoiding an ask is optional: if it goes wrong, the first plan stands. */
-  if (bt_failed(status) && json_object_get(step, "returns") && status.error->kind != BT_CANCELLED)
-    bt_status_free((bt_status){bt_steal(&status.error)});
+  if (draft.source && json_object_set(step, "source", draft.source) != 0 && !bt_failed(status))
+    return bt_out_of_memory();
   BT_TRY(status);
+  BT_TRY(bt_json_set(step, "returns", json_incref(draft.returns)));
+  if (saved) return BT_OK;
+  BT_TRY(bt_json_set(step, "conversation", json_incref(draft.conversation)));
   return bt_json_set(step, "usage", bt_usage_to_json(usage));
 }
 
-static bt_status write_plan(bt_session *session, json_t *conversation, json_t *step) {
-  json_t *saved = json_object_get(session->job, "plan");
-  json_auto_t *checked = NULL;
-  if (!saved) return ask_planner(session, conversation, step);
-  BT_TRY(consider(session, saved, step, &checked));
-  return bt_check_failure(checked);
-}
-
 /* Sets session->plan. */
-static bt_status next_plan(bt_session *session, json_t *conversation) {
+static bt_status next_plan(bt_session *session, const json_t *repair) {
   json_t *replayed;
   BT_TRY(bt_history_next(&session->history, "plan", NULL, &replayed));
   if (!replayed && session->mode != BT_LIVE) return bt_session_pause();
   json_auto_t *step = replayed ? json_incref(replayed) : json_object();
-  bt_status status = replayed ? BT_OK : write_plan(session, conversation, step);
+  bt_status status = replayed ? BT_OK : write_plan(session, repair, step);
   if (!bt_failed(status) || !session->plan) {
     json_decref(session->plan);
     session->plan = json_incref(step);
@@ -126,8 +65,7 @@ static bt_status plan_repair(bt_session *session, const bt_error *error, size_t 
 }
 
 bt_status bt_session_run(bt_session *session) {
-  json_auto_t *conversation = json_array();
-  BT_TRY(next_plan(session, conversation));
+  BT_TRY(next_plan(session, NULL));
   for (size_t i = 0; i < session->view.scope.handle_count; i++)
     bt_session_note_read(session, bt_marks_whole(session->labels, &session->view.values[i].marks));
   bt_program program = {

@@ -1,4 +1,5 @@
 /* The public face of a run: how one is begun, decided, resumed and driven. */
+#include "runtime/drafting.h"
 #include "runtime/run/session.h"
 #include <signal.h>
 #include <sys/eventfd.h>

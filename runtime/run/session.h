@@ -112,8 +112,6 @@ json_t *bt_session_argument_labels(const bt_session *session, const bt_gate_call
 
 /* planning.c: gets a plan, runs it and repairs it, leaving session->result. */
 BT_MUST_CHECK bt_status bt_session_run(bt_session *session);
-/* The checker's errors as one failure, or success. */
-BT_MUST_CHECK bt_status bt_check_failure(const json_t *checked);
 
 /* execute.c */
 typedef struct {
