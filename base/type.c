@@ -146,6 +146,7 @@ void bt_type_free(bt_type *type) {
   bt_type_free(type->element);
   json_decref(type->options);
   json_decref(type->bounds);
+  json_decref(type->fallback);
   free(type);
 }
 

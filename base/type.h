@@ -46,8 +46,9 @@ struct bt_type {
   bt_type *element;  /* of a list or map; of a record, the type of undeclared fields, or NULL for none */
   bt_field *fields;
   size_t field_count;
-  json_t *options; /* of a oneof */
-  json_t *bounds;  /* a schema's minimum, maxLength, minItems and the like, or NULL */
+  json_t *options;  /* of a oneof */
+  json_t *bounds;   /* a schema's minimum, maxLength, minItems and the like, or NULL */
+  json_t *fallback; /* a schema's default, or NULL */
 };
 
 /* These fail with BT_USAGE. */

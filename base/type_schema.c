@@ -134,6 +134,10 @@ static bt_status read_schema(const json_t *schema, const trail *outer, bt_type_b
   budget->depth++;
   BT_TRY(read_parts(&(trail){schema, outer}, budget, out));
   budget->depth--;
+  if (json_object_get(schema, "default")) {
+    json_decref((*out)->fallback);
+    (*out)->fallback = json_incref(json_object_get(schema, "default"));
+  }
   return bt_type_set_description(*out, json_object_get(schema, "description"));
 }
 

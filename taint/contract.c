@@ -3,7 +3,11 @@
 
 typedef struct {
   const bt_contract *contract;
-  bt_buffer path; /* of the value being labelled: field names joined by dots */
+  bt_labels *labels;
+  const bt_result_functions *functions;
+  bool trusted;        /* all of the value or element being labelled */
+  const json_t *paths; /* otherwise these */
+  bt_buffer path;      /* of the value being labelled: field names joined by dots */
 } marker;
 
 typedef enum { OFF_PATH, ON_THE_WAY, ON_PATH } reach;
@@ -25,12 +29,32 @@ bt_label bt_contract_label_unknown(const bt_contract *contract, bt_labels *label
   return bt_label_join(labels, origin, fixed_readers(contract, labels));
 }
 
+/* Whether it is private only for the sources that the redactor may release. A model keeps nothing private. */
+static bool is_releasable(const bt_contract *contract, const bt_labels *labels, bt_label label) {
+  bool any = false;
+  for (size_t i = 0; i < bt_label_origin_count(labels, label); i++) {
+    const char *source = bt_label_origin(labels, label, i).source;
+    if (bt_json_has_text(contract->releases_from, source))
+      any = true;
+    else if (strcmp(source, "llm") != 0 && !bt_json_has_text(contract->public_sources, source))
+      return false;
+  }
+  return any;
+}
+
+bt_label bt_contract_label_arguments(const bt_contract *contract, bt_labels *labels,
+                                     const bt_marks *arguments) {
+  bt_label whole = bt_marks_whole(labels, arguments);
+  if (!is_releasable(contract, labels, whole)) return whole;
+  return bt_label_release(labels, whole, bt_label_for_json(labels, contract->releases_to));
+}
+
 static reach reach_of(const marker *at) {
-  if (at->contract->trusted) return ON_PATH;
+  if (at->trusted) return ON_PATH;
   reach found = OFF_PATH;
   bt_span here = bt_buffer_span(&at->path);
-  for (size_t i = 0; i < json_array_size(at->contract->trusted_paths); i++) {
-    bt_span path = bt_json_span(json_array_get(at->contract->trusted_paths, i));
+  for (size_t i = 0; i < json_array_size(at->paths); i++) {
+    bt_span path = bt_json_span(json_array_get(at->paths, i));
     if (path.length < here.length || memcmp(path.bytes, here.bytes, here.length) != 0) continue;
     if (path.length == here.length) return ON_PATH;
     if (here.length == 0 || path.bytes[here.length] == '.') found = ON_THE_WAY;
@@ -61,39 +85,60 @@ static bt_status mark(marker *at, const json_t *value, bt_label base, bt_marks *
   return BT_OK;
 }
 
-static bt_status mark_each(marker *at, bt_labels *labels, const json_t *list, bt_label origin,
-                           bt_readers_function readers, void *context, bt_marks *out) {
-  bool trusted = at->contract->trusted;
-  *out = (bt_marks){.label = origin,
-                    .shape = bt_label_private(labels, trusted ? origin : origin | BT_UNTRUSTED)};
-  BT_TRY(bt_marks_split(out, json_array_size(list)));
-  for (bt_walk part = {.of = list}; bt_walk_next(&part);) {
-    bt_label own;
-    BT_TRY(readers(context, part.value, &own));
-    BT_TRY(mark(at, part.value, bt_label_join(labels, trusted ? origin : origin | BT_CHOSEN, own),
-                &out->parts[part.index]));
+/* One whole result, or one element of a list: what the tool's functions are called for. */
+static bt_status mark_item(marker *at, const json_t *item, bt_label base, bt_marks *out) {
+  const bt_result_functions *functions = at->functions;
+  json_auto_t *vouched = NULL;
+  bt_label readers = fixed_readers(at->contract, at->labels);
+  if (at->contract->readers == BT_READERS_COMPUTED)
+    BT_TRY(functions->readers(functions->context, item, &readers));
+  if (at->contract->trusted_computed) {
+    BT_TRY(functions->trusted(functions->context, item, &vouched));
+    at->trusted = json_is_true(vouched);
+    at->paths = vouched;
+    base |= BT_CHOSEN; /* an outsider has a say in what the function is shown */
   }
+  return mark(at, item, bt_label_join(at->labels, base, readers), out);
+}
+
+static bool is_always_a_list(const bt_type *type) {
+  return type && type->kind == BT_TYPE_LIST && !type->optional;
+}
+
+static bt_status mark_each(marker *at, const json_t *list, bt_label origin, bt_marks *out) {
+  const bt_contract *contract = at->contract;
+  bt_label whole = bt_label_join(at->labels, origin, fixed_readers(contract, at->labels));
+  *out = (bt_marks){.label = whole, .shape = contract->trusted ? whole : whole | BT_UNTRUSTED};
+  if (contract->readers == BT_READERS_COMPUTED && is_always_a_list(contract->returns)) out->label = origin;
+  if (contract->trusted_computed) out->label |= BT_CHOSEN;
+  BT_TRY(bt_marks_split(out, json_array_size(list)));
+  for (bt_walk part = {.of = list}; bt_walk_next(&part);)
+    BT_TRY(
+        mark_item(at, part.value, contract->trusted ? origin : origin | BT_CHOSEN, &out->parts[part.index]));
   return BT_OK;
 }
 
-static bt_status mark_result(marker *at, bt_labels *labels, const json_t *result, bt_label origin,
-                             bt_readers_function readers, void *context, bt_marks *out) {
-  bt_label own = fixed_readers(at->contract, labels);
-  if (at->contract->readers == BT_READERS_COMPUTED) {
-    if (json_is_array(result)) return mark_each(at, labels, result, origin, readers, context, out);
-    BT_TRY(readers(context, result, &own));
-  }
-  return mark(at, result, bt_label_join(labels, origin, own), out);
-}
-
-bt_status bt_contract_label(const bt_contract *contract, bt_labels *labels, const json_t *result, int line,
-                            bt_readers_function readers, void *context, bt_marks *out) {
-  marker at = {.contract = contract};
+bt_status bt_contract_mark(const bt_contract *contract, bt_labels *labels, const json_t *result, int line,
+                           const bt_result_functions *functions, bt_marks *out) {
+  marker at = {contract, labels, functions, contract->trusted, contract->trusted_paths, {0}};
   *out = (bt_marks){0};
   bt_label origin = bt_label_from(labels, BT_TRUSTED, (bt_origin){contract->name, contract->name, line});
-  bt_status status = mark_result(&at, labels, result, origin, readers, context, out);
+  bool by_element =
+      json_is_array(result) && (contract->readers == BT_READERS_COMPUTED || contract->trusted_computed);
+  bt_status status = by_element ? mark_each(&at, result, origin, out) : mark_item(&at, result, origin, out);
   bt_buffer_free(&at.path);
   if (!bt_failed(status)) status = bt_labels_check(labels);
   if (bt_failed(status)) bt_marks_free(out);
   return status;
+}
+
+static bt_status nothing_trusted(void *context, const json_t *value, json_t **out) {
+  (void)context, (void)value;
+  return bt_json_made(json_array(), out);
+}
+
+bt_status bt_contract_label(const bt_contract *contract, bt_labels *labels, const json_t *result, int line,
+                            bt_readers_function readers, void *context, bt_marks *out) {
+  return bt_contract_mark(contract, labels, result, line,
+                          &(bt_result_functions){readers, nothing_trusted, context}, out);
 }

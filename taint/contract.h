@@ -27,12 +27,17 @@ typedef struct {
   json_t *free;
   bool trusted;          /* the whole result */
   json_t *trusted_paths; /* otherwise these, such as "id" and "owner.email" */
+  bool trusted_computed; /* or those that a function gives for each element */
   bool lookup;
   bt_readers readers;
   json_t *reader_names; /* for BT_READERS_LISTED */
-  bool stores;          /* a result may also bear labels kept from earlier writes */
-  json_t *errors;       /* the codes that it can fail with, having changed nothing */
-  bool idempotent;      /* it honours the idempotency key */
+  bool strict;          /* naming a recipient does not release its data */
+  /* A redactor gives back what came from these sources readable by these readers, or by "public". */
+  json_t *releases_from, *releases_to;
+  json_t *public_sources; /* for a redactor: the tools that keep nothing from anyone */
+  bool stores;            /* a result may also bear labels kept from earlier writes */
+  json_t *errors;         /* the codes that it can fail with, having changed nothing */
+  bool idempotent;        /* it honours the idempotency key */
 } bt_contract;
 
 const char *bt_effect_name(bt_effect effect); /* NULL for BT_EFFECT_UNDECLARED */
@@ -40,14 +45,31 @@ const char *bt_effect_name(bt_effect effect); /* NULL for BT_EFFECT_UNDECLARED *
 /* The label of whatever the tool produces besides its result, such as an error's text. */
 bt_label bt_contract_label_unknown(const bt_contract *contract, bt_labels *labels, int line);
 
+/* What a call's arguments bring to its result: the label of them all, less what a redactor releases. */
+bt_label bt_contract_label_arguments(const bt_contract *contract, bt_labels *labels,
+                                     const bt_marks *arguments);
+
 /* Gives the readers of one value, as a trusted label. */
 typedef bt_status (*bt_readers_function)(void *context, const json_t *value, bt_label *out);
+
+/* Gives which parts of one value are trusted, for the caller to free: true, or a list of paths. */
+typedef bt_status (*bt_trusted_function)(void *context, const json_t *value, json_t **out);
+
+/* Each is needed only if the contract says that its answer is computed. */
+typedef struct {
+  bt_readers_function readers;
+  bt_trusted_function trusted;
+  void *context;
+} bt_result_functions;
 
 /* The labels that the contract declares for `result`, before its arguments and control are counted.
  *
  * A reference on the way to a trusted path is trusted (chosen, inside a list), though its shape is not. Where
  * readers are computed for each element of a list, all of an element has that element's readers, the list's
- * own reference is public, and its shape is the user's alone. */
+ * own reference is public, and its shape is the user's alone. The reference is the user's alone too if the
+ * declared type allows anything but a list, since it then tells which the tool gave. */
+BT_MUST_CHECK bt_status bt_contract_mark(const bt_contract *contract, bt_labels *labels, const json_t *result,
+                                         int line, const bt_result_functions *functions, bt_marks *out);
 BT_MUST_CHECK bt_status bt_contract_label(const bt_contract *contract, bt_labels *labels,
                                           const json_t *result, int line, bt_readers_function readers,
                                           void *context, bt_marks *out);

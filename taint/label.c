@@ -2,15 +2,24 @@
 #include "taint/label.h"
 #include "base/system.h"
 #include "taint/intern.h"
+#include "taint/name.h"
 
 #define EMPTY_SET 0u
 #define PUBLIC (BT_NOT_INTERNED - 1) /* in place of a set of readers */
-#define MAX_DOMAIN 255
 #define REMEMBERED_JOINS 256
 
 typedef struct {
-  uint32_t origins, readers;
+  uint32_t spelt;  /* as they were given, and are shown */
+  uint32_t folded; /* as they are compared: see taint/name.h */
+} reader_sets;
+
+typedef struct {
+  uint32_t origins;
+  reader_sets readers;
 } pair;
+
+#define EVERYONE ((reader_sets){PUBLIC, PUBLIC})
+#define NOBODY ((reader_sets){EMPTY_SET, EMPTY_SET})
 
 typedef struct {
   uint32_t source, via, line;
@@ -45,7 +54,9 @@ static bt_label exhausted(bt_labels *labels) {
 }
 
 static bt_label label_of(bt_labels *labels, pair sets, bt_trust trust) {
-  if (sets.origins == BT_NOT_INTERNED || sets.readers == BT_NOT_INTERNED) return exhausted(labels);
+  if (sets.origins == BT_NOT_INTERNED || sets.readers.spelt == BT_NOT_INTERNED ||
+      sets.readers.folded == BT_NOT_INTERNED)
+    return exhausted(labels);
   uint32_t number = bt_intern(&labels->pairs, &sets, sizeof sets);
   return number == BT_NOT_INTERNED ? exhausted(labels) : number << 2 | trust;
 }
@@ -58,8 +69,8 @@ bt_status bt_labels_new(bt_heap *heap, bt_labels **out) {
   *labels = (bt_labels){.heap = heap, .names = blank, .origins = blank, .sets = blank, .pairs = blank};
   /* These take the numbers that BT_LITERAL and BT_LABEL_TOP stand for. */
   uint32_t empty = bt_intern(&labels->sets, "", 0);
-  label_of(labels, (pair){empty, PUBLIC}, BT_TRUSTED);
-  label_of(labels, (pair){empty, empty}, BT_UNTRUSTED);
+  label_of(labels, (pair){empty, EVERYONE}, BT_TRUSTED);
+  label_of(labels, (pair){empty, NOBODY}, BT_UNTRUSTED);
   if (!labels->exhausted) return BT_OK;
   bt_labels_free(bt_steal(out));
   return bt_out_of_memory();
@@ -97,40 +108,61 @@ static uint32_t intern_set(bt_labels *labels, uint32_t *members, size_t count) {
   return bt_intern(&labels->sets, members, kept * sizeof *members);
 }
 
-/* Whether `readers` has `name`, or the wildcard for its domain. A wildcard stands for one address: it does
- * not cover "eve@evil.example, bob@example.com". */
-static bool covers(const bt_labels *labels, set readers, bt_span name) {
-  if (readers.count == 0) return false;
-  if (has(readers, bt_intern_find(&labels->names, name.bytes, name.length))) return true;
-  size_t at = 0;
-  while (at < name.length && (unsigned char)name.bytes[at] > ' ' && !strchr("@,;<>", name.bytes[at])) at++;
-  size_t ending = name.length - at;
-  if (ending == 0 || ending > MAX_DOMAIN || name.bytes[at] != '@') return false;
-  char wildcard[1 + MAX_DOMAIN] = "*";
-  memcpy(wildcard + 1, name.bytes + at, ending);
-  return has(readers, bt_intern_find(&labels->names, wildcard, 1 + ending));
+static bool has_name(const bt_labels *labels, set names, bt_span name) {
+  return has(names, bt_intern_find(&labels->names, name.bytes, name.length));
 }
 
-/* Copies to `out` the members of `from`: all of them, or only those that `filter` covers. */
-static size_t gather(const bt_labels *labels, set from, const set *filter, uint32_t *out) {
-  size_t count = 0;
-  for (size_t i = 0; i < from.count; i++)
-    if (!filter || covers(labels, *filter, bt_interned(&labels->names, from.members[i])))
-      out[count++] = from.members[i];
-  return count;
+/* Whether the folded names have `name`, or the wildcard for its domain. */
+static bool covers(const bt_labels *labels, set folded, bt_span name) {
+  bt_name_space space;
+  if (folded.count == 0) return false;
+  if (has_name(labels, folded, bt_name_folded(name, &space))) return true;
+  bt_span wildcard = bt_name_wildcard(name, &space);
+  return wildcard.length > 0 && has_name(labels, folded, wildcard);
 }
 
-static uint32_t merge(bt_labels *labels, uint32_t first, uint32_t second, bool intersect) {
-  uint32_t neutral = intersect ? PUBLIC : EMPTY_SET;
-  if (first == second || second == neutral) return first;
-  if (first == neutral) return second;
-  if (first == EMPTY_SET || second == EMPTY_SET) return EMPTY_SET;
+/* Takes the numbers of names, and leaves `members` in no useful state. */
+static reader_sets intern_readers(bt_labels *labels, uint32_t *members, size_t count) {
+  reader_sets made = {intern_set(labels, members, count), BT_NOT_INTERNED};
+  if (made.spelt == BT_NOT_INTERNED) return made;
+  for (size_t i = 0; i < count; i++) {
+    bt_name_space space;
+    bt_span folded = bt_name_folded(bt_interned(&labels->names, members[i]), &space);
+    members[i] = bt_intern(&labels->names, folded.bytes, folded.length);
+  }
+  made.folded = intern_set(labels, members, count);
+  return made;
+}
+
+static uint32_t unite(bt_labels *labels, uint32_t first, uint32_t second) {
+  if (first == second || second == EMPTY_SET) return first;
+  if (first == EMPTY_SET) return second;
   set a = set_of(labels, first), b = set_of(labels, second);
   BT_AUTO_FREE uint32_t *members = calloc(a.count + b.count, sizeof *members);
   if (!members) return BT_NOT_INTERNED;
-  size_t count = gather(labels, a, intersect ? &b : NULL, members);
-  count += gather(labels, b, intersect ? &a : NULL, members + count);
-  return intern_set(labels, members, count);
+  memcpy(members, a.members, a.count * sizeof *members);
+  memcpy(members + a.count, b.members, b.count * sizeof *members);
+  return intern_set(labels, members, a.count + b.count);
+}
+
+/* Copies to `out` the names in `from` that `filter` covers. */
+static size_t gather(const bt_labels *labels, set from, set filter, uint32_t *out) {
+  size_t count = 0;
+  for (size_t i = 0; i < from.count; i++)
+    if (covers(labels, filter, bt_interned(&labels->names, from.members[i]))) out[count++] = from.members[i];
+  return count;
+}
+
+static reader_sets intersect(bt_labels *labels, reader_sets first, reader_sets second) {
+  if (first.spelt == second.spelt || second.spelt == PUBLIC) return first;
+  if (first.spelt == PUBLIC) return second;
+  if (first.spelt == EMPTY_SET || second.spelt == EMPTY_SET) return NOBODY;
+  set a = set_of(labels, first.spelt), b = set_of(labels, second.spelt);
+  BT_AUTO_FREE uint32_t *members = calloc(a.count + b.count, sizeof *members);
+  if (!members) return (reader_sets){BT_NOT_INTERNED, BT_NOT_INTERNED};
+  size_t count = gather(labels, a, set_of(labels, second.folded), members);
+  count += gather(labels, b, set_of(labels, first.folded), members + count);
+  return intern_readers(labels, members, count);
 }
 
 bt_label bt_label_join_sets(bt_labels *labels, bt_label a, bt_label b) {
@@ -140,8 +172,8 @@ bt_label bt_label_join_sets(bt_labels *labels, bt_label a, bt_label b) {
   __typeof__(labels->joins[0]) *join = &labels->joins[((a >> 2) * 31 + (b >> 2)) % REMEMBERED_JOINS];
   if (join->a != a || join->b != b) {
     pair first = pair_of(labels, a), second = pair_of(labels, b);
-    pair both = {merge(labels, first.origins, second.origins, false),
-                 merge(labels, first.readers, second.readers, true)};
+    pair both = {unite(labels, first.origins, second.origins),
+                 intersect(labels, first.readers, second.readers)};
     join->joined = label_of(labels, both, BT_TRUSTED);
     join->a = a;
     join->b = b;
@@ -155,22 +187,33 @@ bt_label bt_label_from(bt_labels *labels, bt_trust trust, bt_origin origin) {
   record.via = bt_intern(&labels->names, origin.via, strlen(origin.via));
   if (record.source == BT_NOT_INTERNED || record.via == BT_NOT_INTERNED) return exhausted(labels);
   uint32_t number = bt_intern(&labels->origins, &record, sizeof record);
-  return label_of(labels, (pair){intern_set(labels, &number, 1), PUBLIC}, trust);
+  return label_of(labels, (pair){intern_set(labels, &number, 1), EVERYONE}, trust);
 }
 
 bt_label bt_label_for(bt_labels *labels, const bt_span *names, size_t count) {
   BT_AUTO_FREE uint32_t *members = calloc(count + 1, sizeof *members);
   if (!members) return exhausted(labels);
   for (size_t i = 0; i < count; i++) members[i] = bt_intern(&labels->names, names[i].bytes, names[i].length);
-  return label_of(labels, (pair){EMPTY_SET, intern_set(labels, members, count)}, BT_TRUSTED);
+  return label_of(labels, (pair){EMPTY_SET, intern_readers(labels, members, count)}, BT_TRUSTED);
+}
+
+bt_label bt_label_release(bt_labels *labels, bt_label label, bt_label to) {
+  pair own = pair_of(labels, label);
+  reader_sets more = pair_of(labels, to).readers;
+  if (own.readers.spelt == PUBLIC || more.spelt == PUBLIC)
+    own.readers = EVERYONE;
+  else
+    own.readers = (reader_sets){unite(labels, own.readers.spelt, more.spelt),
+                                unite(labels, own.readers.folded, more.folded)};
+  return label_of(labels, own, bt_label_trust(label));
 }
 
 bool bt_label_is_public(const bt_labels *labels, bt_label label) {
-  return pair_of(labels, label).readers == PUBLIC;
+  return pair_of(labels, label).readers.spelt == PUBLIC;
 }
 
 bool bt_label_readable_by(const bt_labels *labels, bt_label label, bt_span name) {
-  uint32_t readers = pair_of(labels, label).readers;
+  uint32_t readers = pair_of(labels, label).readers.folded;
   return readers == PUBLIC || covers(labels, set_of(labels, readers), name);
 }
 
@@ -196,9 +239,9 @@ bool bt_label_has_source(const bt_labels *labels, bt_label label, const char *so
 }
 
 size_t bt_label_reader_count(const bt_labels *labels, bt_label label) {
-  return set_of(labels, pair_of(labels, label).readers).count;
+  return set_of(labels, pair_of(labels, label).readers.spelt).count;
 }
 
 bt_span bt_label_reader(const bt_labels *labels, bt_label label, size_t index) {
-  return bt_interned(&labels->names, set_of(labels, pair_of(labels, label).readers).members[index]);
+  return bt_interned(&labels->names, set_of(labels, pair_of(labels, label).readers.spelt).members[index]);
 }

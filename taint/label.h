@@ -68,8 +68,13 @@ static inline bt_label bt_label_private(bt_labels *labels, bt_label label) {
   return bt_label_join(labels, label, bt_label_with_trust(BT_LABEL_TOP, BT_TRUSTED));
 }
 
+/* `label`, readable also by the readers of `to`. This alone makes a label less restrictive, and it is for
+ * what the configuration or the job allows in so many words: a redactor, and a requester's own data. */
+bt_label bt_label_release(bt_labels *labels, bt_label label, bt_label to);
+
 bool bt_label_is_public(const bt_labels *labels, bt_label label);
-/* Whether `name` is among the readers. The caller knows who the user is; this does not. */
+/* Whether `name` is among the readers, as taint/name.h compares them. The caller knows who the user is; this
+ * does not. */
 bool bt_label_readable_by(const bt_labels *labels, bt_label label, bt_span name);
 /* Whether it came from the plan's literals alone. */
 bool bt_label_is_literal(const bt_labels *labels, bt_label label);

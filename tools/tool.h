@@ -84,7 +84,8 @@ struct bt_tool {
   json_t *spec;             /* its keys as configured, functions as {"$function": N} */
   const bt_tool_kind *kind; /* NULL while a declared tool waits for a host to implement it */
   void *state;
-  bool internal;        /* reachable only as a follow-up */
-  atomic_bool withheld; /* its server's definition is not the one that was accepted */
+  bool audience_assumed; /* it reaches a network, and is public only since nobody gave its audience */
+  bool internal;         /* reachable only as a follow-up */
+  atomic_bool withheld;  /* its server's definition is not the one that was accepted */
 };
 #endif

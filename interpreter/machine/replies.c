@@ -15,9 +15,11 @@ static bt_status copy_marks(bt_vm *vm, const bt_marks *marks, bt_label joined, b
 /* What a tool's arguments and the control label add to each part of its result. */
 static bt_label tool_inputs(const bt_vm *vm) {
   const bt_request *request = &vm->request;
-  bt_label arguments = BT_RULE(TOOL_ARGUMENTS, bt_marks_whole(vm->labels, &request->value.marks));
-  arguments = vm->scope->tools[request->tool]->lookup ? bt_select(vm, BT_LITERAL, arguments)
-                                                      : bt_label_compute(vm->labels, arguments, BT_LITERAL);
+  const bt_contract *tool = vm->scope->tools[request->tool];
+  bt_label arguments =
+      BT_RULE(TOOL_ARGUMENTS, bt_contract_label_arguments(tool, vm->labels, &request->value.marks));
+  arguments = tool->lookup ? bt_select(vm, BT_LITERAL, arguments)
+                           : bt_label_compute(vm->labels, arguments, BT_LITERAL);
   return bt_select(vm, arguments, request->control);
 }
 

@@ -138,12 +138,33 @@ static void a_wildcard_stands_for_one_address(void **context) {
   static const char *const strangers[] = {"eve@evil.example, ann@a.example",
                                           "eve@evil.example@a.example",
                                           "ann@a.example.evil.example",
-                                          "ann@A.example",
+                                          "https://evil.example/@a.example",
+                                          "eve%evil.example@a.example",
+                                          "evil.example!eve@a.example",
+                                          "\"eve@evil.example\"@a.example",
+                                          "=?x?q?eve=40evil.example=3e=00?=@a.example",
+                                          "eve\xEF\xBC\xA0"
+                                          "evil.example@a.example",
+                                          "@a.example",
                                           "ann@b.a.example",
                                           ""};
   assert_true(bt_label_readable_by(labels, label, bt_span_of("ann@a.example")));
+  assert_true(bt_label_readable_by(labels, label, bt_span_of("Jos\xC3\xA9.O'Neil+x@A.example")));
   for (size_t i = 0; i < BT_COUNT(strangers); i++)
     assert_false(bt_label_readable_by(labels, label, bt_span_of(strangers[i])));
+}
+
+static void only_addresses_are_compared_without_case(void **context) {
+  bt_labels *labels = *context;
+  bt_label first = bt_label_for(labels, (bt_span[]){bt_span_of("Kim@A.example"), bt_span_of("U7a")}, 2);
+  bt_label second = bt_label_for(labels, (bt_span[]){bt_span_of("kim@a.EXAMPLE"), bt_span_of("u7A")}, 2);
+  bt_label both = bt_label_join(labels, first, second);
+  assert_true(bt_span_is(bt_label_reader(labels, first, 0), "Kim@A.example"));
+  assert_true(bt_label_readable_by(labels, both, bt_span_of("KIM@a.example")));
+  assert_false(
+      bt_label_readable_by(labels, both, bt_span_of("\xE2\x84\xAAim@a.example"))); /* a kelvin sign */
+  assert_false(bt_label_readable_by(labels, both, bt_span_of("U7a")));
+  assert_false(bt_label_readable_by(labels, first, bt_span_of("u7a")));
 }
 
 static void a_label_that_cannot_be_made_is_the_strictest(void **context) {
@@ -178,6 +199,7 @@ int main(void) {
       cmocka_unit_test(labels_agree_with_the_model),
       cmocka_unit_test(the_gate_agrees_with_the_model),
       cmocka_unit_test(a_wildcard_stands_for_one_address),
+      cmocka_unit_test(only_addresses_are_compared_without_case),
       cmocka_unit_test(a_label_that_cannot_be_made_is_the_strictest),
   };
   return cmocka_run_group_tests(tests, set_up, tear_down);
