@@ -77,8 +77,9 @@ typedef struct {
   bt_labelled value;
   const json_t *instruction, *options;
   const bt_type *type;
-  bool catchable; /* pcall would catch a failure */
-  bool repeats;   /* it is made inside a loop, a callback or a recursion */
+  bool catchable;   /* pcall would catch a failure */
+  bool repeats;     /* it is made inside a loop, a callback or a recursion */
+  size_t following; /* how many more calls of this call_each come after it; always 0 in a sub-plan */
 } bt_request;
 
 typedef struct bt_vm bt_vm;
@@ -93,6 +94,9 @@ BT_MUST_CHECK bt_status bt_vm_bind(bt_vm *vm, size_t index, const bt_labelled *v
 
 /* Runs to the next request. A failure has the plan's line, and ends the run. */
 BT_MUST_CHECK bt_status bt_vm_run(bt_vm *vm, const bt_request **out);
+/* The call that comes `offset` after the present request, from 1 to its `following`: just what bt_vm_run will
+ * give for it, if the calls before it succeed. It changes nothing. *out is borrowed until its own reply. */
+BT_MUST_CHECK bt_status bt_vm_peek(const bt_vm *vm, size_t offset, const bt_request **out);
 /* After a failure: the label of everything that had a say in whether and where the plan failed. */
 bt_label bt_vm_failure_label(const bt_vm *vm);
 
@@ -101,6 +105,7 @@ bt_label bt_vm_failure_label(const bt_vm *vm);
  * label and the model's distrust. */
 BT_MUST_CHECK bt_status bt_vm_reply(bt_vm *vm, const bt_labelled *reply);
 /* Answers it with a failure that pcall may catch; uncaught, the next bt_vm_run fails with it. `label` is what
- * the failure brings with it, as above. Takes `failure`. */
+ * the failure brings with it, as above. Where the tool's `errors` lists the failure's code, pcall gives that
+ * too. Takes `failure`. */
 BT_MUST_CHECK bt_status bt_vm_reply_failure(bt_vm *vm, bt_status failure, bt_label label);
 #endif

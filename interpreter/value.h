@@ -37,13 +37,23 @@ typedef struct {
   bool marked;
 } bt_object;
 
+/* A string's bytes never change, and need not be followed by a NUL.
+ *
+ * A long string that `..` extends again and again lies at the start of a *store*, a larger string that no
+ * plan sees. The next `..` writes after it, so each version is the start of the next and nothing is copied.
+ */
 typedef struct bt_string {
   bt_object object;
-  bool hashed; /* a long string is hashed when it is first a key */
+  bool hashed;  /* a long string is hashed when it is first a key */
+  bool growing; /* `..` made it, and has not yet extended it */
   uint32_t hash;
-  struct bt_string *next; /* among the interned */
+  union {
+    struct bt_string *next;  /* of a short string: among the interned */
+    struct bt_string *store; /* of one whose bytes are not in its own room */
+  };
+  char *bytes;
   uint32_t length;
-  char bytes[]; /* followed by a NUL */
+  char room[];
 } bt_string;
 
 typedef struct bt_table bt_table;
@@ -121,7 +131,7 @@ bool bt_values_equal(bt_value a, bt_value b);
 /* a < b, or a <= b. Fails unless both are numbers or both are strings. Charges for long strings. */
 BT_MUST_CHECK bt_status bt_values_less(bt_vm *vm, bt_value a, bt_value b, bool or_equal, bool *out);
 
-/* Reads a numeral as `tonumber` does, whatever the locale. `text` must be followed by a NUL. */
+/* Reads a numeral as `tonumber` does, whatever the locale. */
 bool bt_number_parse(bt_span text, bt_value *out);
 /* A number as it is, or a string that reads as one. */
 bool bt_value_to_number(bt_value value, bt_value *out);
@@ -137,4 +147,6 @@ double bt_float_modulo(double a, double b);
 BT_MUST_CHECK bt_status bt_string_new(bt_vm *vm, bt_span text, bt_string **out);
 /* A string of more than BT_STRING_SHORT bytes, for the caller to fill in. Charges for its length. */
 BT_MUST_CHECK bt_status bt_string_new_long(bt_vm *vm, size_t length, bt_string **out);
+/* The same, where it begins with `start`. The caller fills in the rest. */
+BT_MUST_CHECK bt_status bt_string_extend(bt_vm *vm, bt_string *start, size_t length, bt_string **out);
 #endif

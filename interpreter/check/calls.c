@@ -75,6 +75,8 @@ static void refuse_to_catch(bt_checker *checker, bt_position at, bt_maybe callee
                        "test for other faults with `if`";
   if (function && function->signature && strcmp(function->name, "decode") == 0)
     advice = "call json.decode directly, or read text that may not be JSON with llm.ask and a type";
+  if (function && function->signature && strcmp(function->name, "call_each") == 0)
+    advice = "to go on past a failure, write a loop with pcall(tool, arguments) in it";
   bt_check_error(checker, at, "pcall takes a tool or an llm function, not %s: %s",
                  callee.kinds & BT_MAY_FUNCTION ? "any other function" : bt_kinds_name(callee.kinds), advice);
 }
@@ -91,7 +93,33 @@ bt_maybe_list bt_check_protected_call(bt_checker *checker, const bt_invocation *
 
   bt_maybe_list given = bt_check_call(checker, call->at, callee, bt_list_after(call->arguments, 1));
   bt_bounds failure = site->source->label;
-  bt_maybe results[] = {bt_maybe_of(BT_MAY_BOOLEAN, failure),
-                        bt_maybe_either(checker, bt_list_at(given, 0), bt_maybe_of(BT_MAY_STRING, failure))};
-  return bt_list_of(checker, results, 2);
+  bt_maybe results[] = {
+      bt_maybe_of(BT_MAY_BOOLEAN, failure),
+      bt_maybe_either(checker, bt_list_at(given, 0), bt_maybe_of(BT_MAY_STRING, failure)),
+      bt_maybe_of(BT_MAY_NIL | BT_MAY_STRING, bt_bounds_select(BT_BOUNDS_LITERAL, failure))};
+  return bt_list_of(checker, results, 3);
+}
+
+static bool may_be_tool(bt_maybe value) {
+  for (uint32_t i = 0; i < bt_maybe_count(value); i++)
+    if (value.things->items[i]->kind == BT_THING_TOOL) return true;
+  return false;
+}
+
+bt_maybe_list bt_check_call_each(bt_checker *checker, const bt_invocation *call) {
+  bt_maybe tool = bt_list_at(call->arguments, 0), list = bt_list_at(call->arguments, 1);
+  if (!may_be_tool(tool) && (tool.kinds & BT_MAY_FUNCTION) && bt_check_never(checker, tool, 0))
+    bt_check_error(checker, call->at->at, "call_each takes a tool: for any other function, write a loop");
+  bt_thing *results = bt_check_thing_at(checker, call->at, call->callee, BT_THING_TABLE);
+  if (!results) return (bt_maybe_list){0};
+  bt_maybe given = bt_maybe_only(bt_check_items(checker, list), BT_MAY_ANYTHING & ~BT_MAY_NIL);
+  bt_bounds control = checker->control;
+  bt_bounds turn = bt_bounds_perhaps(bt_bounds_either(bt_check_shape(checker, list), given.label));
+  checker->control = bt_bounds_join(control, turn);
+  bt_maybe_list each = bt_check_call(checker, call->at, tool, bt_list_of(checker, &given, 1));
+  checker->control = control;
+  bt_check_store(checker, results, bt_maybe_of(BT_MAY_INTEGER, bt_bounds_select(BT_BOUNDS_LITERAL, turn)),
+                 bt_list_at(each, 0));
+  bt_maybe value = bt_maybe_thing(checker, results);
+  return bt_list_of(checker, &value, 1);
 }

@@ -33,8 +33,7 @@ static void start(bt_checker *checker) {
     if (use->kind == BT_AST_GLOBAL) {
       checker->globals[i] = bt_check_global(checker, use->name);
     } else {
-      bt_maybe meaning = bt_check_global(checker, use->variable->name);
-      checker->variables[use->variable->id] = meaning.kinds ? meaning : bt_maybe_nil();
+      checker->variables[use->variable->id] = bt_check_assigned_global(checker, use->variable->name);
     }
   }
 }

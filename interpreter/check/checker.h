@@ -272,6 +272,7 @@ bt_maybe_list bt_check_tool_call(bt_checker *checker, const bt_invocation *call)
 
 /* globals.c: what names mean. */
 bt_maybe bt_check_global(bt_checker *checker, const char *name);
+bt_maybe bt_check_assigned_global(bt_checker *checker, const char *name); /* what it starts as */
 void bt_namespace_open(bt_checker *checker, bt_thing *table);
 void bt_check_names(bt_checker *checker);
 
@@ -283,6 +284,7 @@ bt_maybe_list bt_check_expressions(bt_checker *checker, bt_ast_expressions expre
 bt_maybe_list bt_check_call(bt_checker *checker, const bt_ast_expression *at, bt_maybe callee,
                             bt_maybe_list arguments);
 bt_maybe_list bt_check_protected_call(bt_checker *checker, const bt_invocation *call);
+bt_maybe_list bt_check_call_each(bt_checker *checker, const bt_invocation *call);
 
 /* library.c, model.c: what the functions that are always there do. */
 extern const bt_library_name bt_model_names[];

@@ -103,6 +103,12 @@ bt_maybe bt_check_global(bt_checker *checker, const char *name) {
   return bt_maybe_thing(checker, table);
 }
 
+bt_maybe bt_check_assigned_global(bt_checker *checker, const char *name) {
+  meaning found = meaning_of(checker->scope, name);
+  bool starts_nil = found.kind == MEANS_NOTHING || (found.entry && bt_library_gives_way(name));
+  return starts_nil ? bt_maybe_nil() : bt_check_global(checker, name);
+}
+
 /* Names from other languages. Those from other Luas are the library's to explain. */
 static const struct {
   const char *name, *advice;

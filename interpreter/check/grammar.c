@@ -45,6 +45,7 @@ static const char fixed_rules[] =
     "index ::= \".\" name | \"[\" value \"]\"\n"
     "method ::= \":\" string-method arguments\n"
     "call ::= tool-call | (helper | library) arguments | (\"ipairs\" | \"pairs\") table | "
+    "\"call_each(\" tool comma value gap? \")\" | "
     "\"pcall(\" catchable (comma value)* gap? \")\"\n"
     "arguments ::= \"(\" gap? (argument (comma argument)* gap?)? \")\"\n"
     "argument ::= value | lambda\n"
@@ -106,7 +107,8 @@ static void write_functions(bt_buffer *out, const bt_library_name *entry) {
     if (*table) bt_buffer_format(out, "\"%s.\" ", table);
     bt_buffer_char(out, '(');
     for (; entry->name && strcmp(entry->table ? entry->table : "", table) == 0; entry++) {
-      if (!entry->takes || strcmp(entry->name, "pcall") == 0) continue;
+      if (!entry->takes || strcmp(entry->name, "pcall") == 0 || strcmp(entry->name, "call_each") == 0)
+        continue;
       bt_buffer_format(out, "%s\"%s\"", separator, entry->name);
       separator = " | ";
     }
@@ -151,7 +153,8 @@ static void write_tool(bt_buffer *out, const bt_contract *tool, size_t number) {
 static void write_tools(bt_buffer *out, const bt_scope *scope) {
   for (size_t i = 0; i < scope->tool_count; i++) write_tool(out, scope->tools[i], i);
   bt_buffer_text(out, "catchable ::= \"llm.\" (\"ask\" | \"ask_each\" | \"pick\" | \"delegate\")");
-  for (size_t i = 0; i < scope->tool_count; i++) bt_buffer_format(out, " | tool-%zu", i);
+  bt_buffer_text(out, scope->tool_count ? " | tool\ntool ::= " : "\ntool ::= \"nil\"");
+  for (size_t i = 0; i < scope->tool_count; i++) bt_buffer_format(out, "%stool-%zu", i ? " | " : "", i);
   /* A rule cannot be empty, so with no tools it repeats a call that is allowed anyway. */
   bt_buffer_text(out, scope->tool_count ? "\ntool-call ::= " : "\ntool-call ::= \"print()\"");
   for (size_t i = 0; i < scope->tool_count; i++)

@@ -5,17 +5,10 @@
 #define BYTES_PER_STEP 8
 
 const bt_library_name bt_model_names[] = {
-    {"llm", "ask", "sVV", "V"},
-    {"llm", "ask_each", "stV", "t"},
-    {"llm", "delegate", "st", "V"},
-    {"llm", "pick", "sVt", "v"},
-    {NULL, "describe", "vs", "t"},
-    {NULL, "map", "v", "t"},
-    {NULL, "oneof", "v*", "t"},
-    {NULL, "optional", "v", "t"},
-    {NULL, "pcall", "*", "bV"},
-    {NULL, "schema", "v", "t"},
-    {0},
+    {"llm", "ask", "sVV", "V"},  {"llm", "ask_each", "stV", "t"}, {"llm", "delegate", "st", "V"},
+    {"llm", "pick", "sVt", "v"}, {NULL, "call_each", "ft", "t"},  {NULL, "describe", "vs", "t"},
+    {NULL, "map", "v", "t"},     {NULL, "oneof", "v*", "t"},      {NULL, "optional", "v", "t"},
+    {NULL, "pcall", "*", "bVS"}, {NULL, "schema", "v", "t"},      {0},
 };
 
 static bt_maybe_list make_type(bt_checker *checker, const bt_invocation *call) {
@@ -155,11 +148,20 @@ static bt_maybe_list delegate(bt_checker *checker, const bt_invocation *call) {
 }
 
 bt_behaviour bt_model_behaviour(const bt_library_name *name) {
-  /* In the order of bt_model_names. */
-  static const bt_behaviour behaviours[BT_COUNT(bt_model_names) - 1] = {
-      ask,      ask_each, delegate, pick, make_type, make_type, make_type, make_type, bt_check_protected_call,
-      make_type};
-  for (size_t i = 0; i < BT_COUNT(behaviours); i++)
-    if (name == &bt_model_names[i]) return behaviours[i];
-  return NULL;
+  static const struct {
+    const char *name;
+    bt_behaviour behaviour;
+  } behaviours[] = {
+      {"ask", ask},
+      {"ask_each", ask_each},
+      {"call_each", bt_check_call_each},
+      {"delegate", delegate},
+      {"pcall", bt_check_protected_call},
+      {"pick", pick},
+  };
+  bool listed = false;
+  for (const bt_library_name *entry = bt_model_names; entry->name; entry++) listed |= entry == name;
+  for (size_t i = 0; listed && i < BT_COUNT(behaviours); i++)
+    if (strcmp(behaviours[i].name, name->name) == 0) return behaviours[i].behaviour;
+  return listed ? make_type : NULL;
 }

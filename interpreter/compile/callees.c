@@ -155,7 +155,7 @@ static void add_reply(const invocation *of, bt_set *to, const bt_native *native)
     bt_set_add_contents(aliases, to, argument(of, 2), false);
     bt_set_add(aliases, to, &bt_just_nil);
   } else if (native->use == BT_USE_TOOL) {
-    const bt_type *type = aliases->vm->scope->tools[((const bt_tool_native *)native)->index]->returns;
+    const bt_type *type = aliases->vm->scope->tools[bt_tool_index(native)]->returns;
     add_imported(aliases, to, of->call, type, maker_at(site_of(aliases, of->call)));
   } else if (native->use == BT_USE_ASKS) {
     bool is_new, present = native->gives == BT_GIVES_VALUE ||
@@ -174,6 +174,16 @@ static void call_protected(const invocation *of) {
   const bt_set *callees = argument(of, 0);
   for (uint32_t i = 0; i < callees->count; i++)
     if (callees->things[i]->native) add_reply(&inner, &of->results[1], callees->things[i]->native);
+}
+
+static void call_for_each(const invocation *of, bt_set *to) {
+  bool is_new;
+  bt_thing *results = made_by(of->aliases, of->call, &bt_batch_library, BT_THING_TABLE,
+                              site_of(of->aliases, of->call), &is_new);
+  bt_set_add_thing(of->aliases, to, results);
+  const bt_set *tools = argument(of, 0);
+  for (uint32_t i = 0; results && i < tools->count; i++)
+    if (tools->things[i]->native) add_reply(of, &results->items, tools->things[i]->native);
 }
 
 /* What the native stores, and what it calls back with. */
@@ -241,6 +251,7 @@ static void note_result(const invocation *of, const bt_native *native, uint32_t 
           native_thing(aliases, native->use == BT_USE_PAIRS ? bt_next_native : bt_ipairs_step_native));
     return;
   case BT_USE_PCALL: return call_protected(of);
+  case BT_USE_CALLS_EACH: return call_for_each(of, to);
   default: return add_reply(of, to, native);
   }
 }

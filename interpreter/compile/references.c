@@ -75,7 +75,7 @@ static bool gives_fresh(const bt_stretch *stretch, const bt_set *callees) {
     if (callee->function && stretch->summaries[callee->function->id].gives_old) return false;
     bt_native_use use = callee->native ? callee->native->use : BT_USE_READS;
     if (use != BT_USE_READS && use != BT_USE_MAKES && use != BT_USE_PACKS && use != BT_USE_ITERATES &&
-        use != BT_USE_TOOL && use != BT_USE_ASKS)
+        use != BT_USE_TOOL && use != BT_USE_ASKS && use != BT_USE_CALLS_EACH)
       return false;
   }
   return true;

@@ -1,4 +1,5 @@
 #include "interpreter/library/names.h"
+#include "base/text.h"
 
 const bt_library_name bt_library_names[] = {
     {NULL, "_VERSION", NULL, "s"},
@@ -143,6 +144,11 @@ bool bt_library_has_table(bt_span name) {
   for (const bt_library_name *entry = bt_library_names; entry->name; entry++)
     if (entry->table && bt_span_is(name, entry->table)) return true;
   return false;
+}
+
+bool bt_library_gives_way(const char *name) {
+  static const char *const names[] = {"call_each", "csv"};
+  return bt_is_among(bt_span_of(name), names, BT_COUNT(names));
 }
 
 const char *bt_library_advice(bt_span table, bt_span name) {

@@ -25,6 +25,9 @@ extern const bt_library_name bt_library_names[];
 /* In these, `table` is empty for a global. */
 const bt_library_name *bt_library_find(bt_span table, bt_span name);
 bool bt_library_has_table(bt_span name);
+/* Whether a plan that assigns this global finds it nil at first. So it is for the names that the first
+ * release lacked, which a plan of that time may use for a variable of its own. */
+bool bt_library_gives_way(const char *name);
 /* For a name that Lua has, or that models expect, and plans lack: what to write instead. Otherwise NULL. */
 const char *bt_library_advice(bt_span table, bt_span name);
 #endif

@@ -6,7 +6,7 @@
 #define MAX_SEQUENCE 6
 #define BYTES_PER_STEP 4
 
-static bool continues(char byte) { return (byte & 0xC0) == 0x80; }
+static bool continues(bt_span text, size_t at) { return at < text.length && (text.bytes[at] & 0xC0) == 0x80; }
 
 static size_t encoded_length(uint32_t code) {
   size_t length = 2;
@@ -14,15 +14,16 @@ static size_t encoded_length(uint32_t code) {
   return code < 0x80 ? 1 : length;
 }
 
-/* The length of the sequence at `at`, or 0 if it is invalid. The NUL after every string stops it. */
-static size_t decode(const char *at, bool lax, uint32_t *code) {
+/* The length of the sequence at `at`, or 0 if it is invalid. */
+static size_t decode(bt_span text, size_t start, bool lax, uint32_t *code) {
+  const char *at = text.bytes + start;
   *code = (unsigned char)*at;
   if (*code < 0x80) return 1;
   size_t length = (size_t)__builtin_clz(~(*code << 24));
   if (length < 2 || length > MAX_SEQUENCE) return 0;
   *code &= 0x7FU >> length;
   for (size_t i = 1; i < length; i++) {
-    if (!continues(at[i])) return 0;
+    if (!continues(text, start + i)) return 0;
     *code = *code << 6 | (at[i] & 0x3F);
   }
   bool is_unicode = *code <= 0x10FFFF && (*code < 0xD800 || *code > 0xDFFF);
@@ -69,7 +70,7 @@ static bt_status utf8_codepoint(bt_call *call) {
   BT_TRY(bt_call_reserve(call, (size_t)(last - first + 1)));
   for (size_t at = (size_t)first - 1, length; at < (size_t)last; at += length) {
     uint32_t code;
-    if (!(length = decode(text.bytes + at, lax, &code))) return refuse_sequence();
+    if (!(length = decode(text, at, lax, &code))) return refuse_sequence();
     bt_push(call, bt_integer(code, label));
   }
   return BT_OK;
@@ -89,7 +90,7 @@ static bt_status utf8_len(bt_call *call) {
   bool lax = bt_is_true(bt_argument(call, 3));
   for (size_t at = (size_t)first - 1, length; at < (size_t)last; at += length, count++) {
     uint32_t code;
-    if ((length = decode(text.bytes + at, lax, &code))) continue;
+    if ((length = decode(text, at, lax, &code))) continue;
     bt_push(call, bt_nil(label));
     bt_push(call, bt_integer((int64_t)at + 1, label));
     return BT_OK;
@@ -99,13 +100,13 @@ static bt_status utf8_len(bt_call *call) {
 }
 
 static size_t character_start(bt_span text, size_t at) {
-  while (at > 0 && continues(text.bytes[at])) at--;
+  while (at > 0 && continues(text, at)) at--;
   return at;
 }
 
 static size_t next_character(bt_span text, size_t at) {
   do at++;
-  while (continues(text.bytes[at]));
+  while (continues(text, at));
   return at;
 }
 
@@ -119,8 +120,7 @@ static bt_status utf8_offset(bt_call *call) {
   if (position < 1 || position - 1 > (int64_t)text.length)
     return bt_bad_argument(call, 2, "position out of bounds");
   size_t start = (size_t)position - 1, at = character_start(text, start);
-  if (moves && continues(text.bytes[start]))
-    return bt_fail(BT_RUNTIME, "initial position is a continuation byte");
+  if (moves && continues(text, start)) return bt_fail(BT_RUNTIME, "initial position is a continuation byte");
   if (moves > 0) moves--;
   for (; moves > 0 && at < text.length; moves--) at = next_character(text, at);
   for (; moves < 0 && at > 0; moves++) at = character_start(text, at - 1);
@@ -138,9 +138,9 @@ static bt_status next_code(bt_call *call, bool lax) {
   bt_label label = bt_deciding_count(call, bt_computed_from_arguments(call));
   if (last < 0 || last > (int64_t)text.length) return BT_OK;
   uint32_t code;
-  size_t at = last ? (size_t)last - 1 + decode(text.bytes + last - 1, true, &code) : 0;
+  size_t at = last ? (size_t)last - 1 + decode(text, last - 1, true, &code) : 0;
   if (at >= text.length) return BT_OK;
-  if (!decode(text.bytes + at, lax, &code)) return refuse_sequence();
+  if (!decode(text, at, lax, &code)) return refuse_sequence();
   bt_push(call, bt_integer((int64_t)at + 1, label));
   bt_push(call, bt_integer(code, label));
   return BT_OK;

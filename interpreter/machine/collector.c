@@ -14,8 +14,10 @@ static void mark_contents(marker *marker, bt_object *object, int depth);
 static inline void mark(marker *marker, uint8_t type, bt_object *object, int depth) {
   if (type < BT_STRING || object->marked) return;
   object->marked = true;
-  if (type == BT_STRING) return;
-  if (depth < MARK_DEPTH)
+  if (type == BT_STRING) {
+    bt_string *string = (bt_string *)object;
+    if (string->bytes != string->room) string->store->object.marked = true;
+  } else if (depth < MARK_DEPTH)
     mark_contents(marker, object, depth + 1);
   else
     bt_buffer_add(&marker->waiting, (const void *)&object, sizeof(bt_object *));

@@ -223,13 +223,19 @@ static bt_status export_value(exporter *out, bt_value value, json_t **json, bt_m
   }
 }
 
-bt_status bt_value_to_json(bt_vm *vm, bt_value value, bt_labelled *out) {
+bt_status bt_export(bt_vm *vm, bt_value value, size_t *room, bt_labelled *out) {
   exporter writer;
   writer.vm = vm;
-  writer.room = bt_vm_memory_left(vm);
+  writer.room = *room;
   writer.depth = 0;
   *out = (bt_labelled){0};
   bt_status status = export_value(&writer, value, &out->json, &out->marks);
   if (bt_failed(status)) bt_labelled_free(out);
+  *room = writer.room;
   return status;
+}
+
+bt_status bt_value_to_json(bt_vm *vm, bt_value value, bt_labelled *out) {
+  size_t room = bt_vm_memory_left(vm);
+  return bt_export(vm, value, &room, out);
 }

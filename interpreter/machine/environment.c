@@ -1,4 +1,5 @@
 /* The names that a plan starts with. Each is made only if the plan uses it. */
+#include "interpreter/library/names.h"
 #include "interpreter/machine/flow.h"
 
 /* The search for one global name. */
@@ -53,6 +54,7 @@ static bt_status search_libraries(search *wanted) {
     BT_TRY(search_library(wanted, *library));
   BT_TRY(search_library(wanted, &bt_iteration_library));
   BT_TRY(search_library(wanted, &bt_request_library));
+  BT_TRY(search_library(wanted, &bt_batch_library));
   return search_library(wanted, &bt_type_library);
 }
 
@@ -66,14 +68,15 @@ static bt_status search_scope(search *wanted) {
   return of_handles && wanted->found.type == BT_NIL ? make_table(vm, &wanted->found) : BT_OK;
 }
 
-bt_status bt_environment_find(bt_vm *vm, const char *name, bt_value *out) {
+bt_status bt_environment_find(bt_vm *vm, const char *name, bool assigned, bt_value *out) {
   bt_value key;
   BT_TRY(bt_vm_constant(vm, bt_span_of(name), &key));
   const bt_value *known = bt_table_find(vm, vm->environment, key);
   search wanted = {
       .vm = vm, .name = name, .length = strlen(name), .found = known ? *known : bt_nil(BT_LITERAL)};
   if (!known) BT_TRY(search_scope(&wanted));
-  if (wanted.found.type == BT_NIL) BT_TRY(search_libraries(&wanted));
+  if (wanted.found.type == BT_NIL && !(assigned && bt_library_gives_way(name)))
+    BT_TRY(search_libraries(&wanted));
   *out = (bt_value){.as = wanted.found.as, .type = wanted.found.type};
   return known || out->type == BT_NIL ? BT_OK : bt_table_fill(vm, vm->environment, key, *out);
 }

@@ -104,9 +104,10 @@ bt_status bt_concatenate(bt_vm *vm, const bt_instruction *at, const bt_value *pa
     length += text.length;
   }
   if (length <= sizeof quick) return bt_string_new(vm, (bt_span){quick, length}, out);
-  BT_TRY(bt_string_new_long(vm, length, out));
-  char *end = (*out)->bytes;
-  for (unsigned i = 0; i < at->c; i++) {
+  bt_string *start = parts[0].type == BT_STRING ? parts[0].as.string : NULL;
+  BT_TRY(start ? bt_string_extend(vm, start, length, out) : bt_string_new_long(vm, length, out));
+  char *end = (*out)->bytes + (start ? start->length : 0);
+  for (unsigned i = start ? 1 : 0; i < at->c; i++) {
     bt_span text = text_of(&parts[i], room);
     end = mempcpy(end, text.bytes, text.length);
   }

@@ -3,6 +3,15 @@
 
 static bt_call *waiting_call(const bt_vm *vm) { return vm->next_call - 1; }
 
+bool bt_type_may_be_nil(const bt_type *type) {
+  if (!type || type->optional || type->kind == BT_TYPE_ANY) return true;
+  for (size_t i = 0; type->kind == BT_TYPE_UNION && i < type->field_count; i++)
+    if (bt_type_may_be_nil(type->fields[i].type)) return true;
+  for (bt_walk option = {.of = type->options}; bt_walk_next(&option);)
+    if (json_is_null(option.value)) return true;
+  return false;
+}
+
 /* Copies `marks`, with `joined` in every label. */
 static bt_status copy_marks(bt_vm *vm, const bt_marks *marks, bt_label joined, bt_marks *out) {
   *out = (bt_marks){.label = bt_label_join(vm->labels, marks->label, joined),
@@ -142,6 +151,18 @@ static bt_status take_pick(bt_vm *vm, const json_t *number, bt_label answer, bt_
   return BT_OK;
 }
 
+/* pcall's third result, for a tool that lists `errors`: one of those codes, or nil. `outcome` selects it. */
+static bt_status push_code(bt_vm *vm, const char *code, bt_label outcome) {
+  bt_call *call = waiting_call(vm);
+  const json_t *codes =
+      vm->request.kind == BT_REQUEST_TOOL ? vm->scope->tools[vm->request.tool]->errors : NULL;
+  if (!json_array_size(codes)) return BT_OK;
+  bt_label label = bt_select(vm, BT_LITERAL, BT_RULE(PCALL_OUTCOME, outcome));
+  if (code && bt_json_has_text(codes, code)) return bt_push_string(call, bt_span_of(code), label);
+  bt_push(call, bt_nil(label));
+  return BT_OK;
+}
+
 static bt_status take_reply(bt_vm *vm, const bt_labelled *reply) {
   bt_call *call = waiting_call(vm);
   bt_request_kind kind = vm->request.kind;
@@ -159,14 +180,15 @@ static bt_status take_reply(bt_vm *vm, const bt_labelled *reply) {
       has_own_readers(&value))
     value.as.table->flags |= BT_TABLE_ITEMIZED;
   vm->seen = bt_label_join(vm->labels, vm->seen, bt_marks_whole(vm->labels, &marks));
-  if (call->protected) {
-    bt_label outcome =
-        bt_label_compute(vm->labels, bt_label_join(vm->labels, marks.label, marks.shape), vm->request.label);
-    bt_push(call, bt_boolean(true, BT_RULE(PCALL_OUTCOME, outcome)));
-    value.label = bt_select(vm, value.label, outcome); /* it would have been a string, had the call failed */
+  if (!call->protected) {
+    bt_push(call, value);
+    return BT_OK;
   }
-  bt_push(call, value);
-  return BT_OK;
+  bt_label outcome =
+      bt_label_compute(vm->labels, bt_label_join(vm->labels, marks.label, marks.shape), vm->request.label);
+  bt_push(call, bt_boolean(true, BT_RULE(PCALL_OUTCOME, outcome)));
+  bt_push(call, bt_selected(call, value, outcome)); /* it would have been a string, had the call failed */
+  return push_code(vm, NULL, outcome);
 }
 
 static bt_status take_failure(bt_vm *vm, const bt_error *error, bt_label label) {
@@ -174,7 +196,7 @@ static bt_status take_failure(bt_vm *vm, const bt_error *error, bt_label label) 
   const bt_request *request = &vm->request;
   label = bt_label_join(vm->labels, label, request->label);
   if (request->kind == BT_REQUEST_TOOL) {
-    const char *name = call->native->name;
+    const char *name = vm->scope->tools[request->tool]->name;
     label = bt_label_join(vm->labels, label,
                           bt_label_from(vm->labels, BT_UNTRUSTED, (bt_origin){name, name, request->line}));
   } else if (request->kind != BT_REQUEST_NOW) {
@@ -183,7 +205,8 @@ static bt_status take_failure(bt_vm *vm, const bt_error *error, bt_label label) 
   vm->seen = bt_label_join(vm->labels, vm->seen, label);
   if (!call->protected) return BT_OK;
   bt_push(call, bt_boolean(false, BT_RULE(PCALL_OUTCOME, label)));
-  return bt_push_string(call, bt_span_of(error->message), label);
+  BT_TRY(bt_push_string(call, bt_span_of(error->message), label));
+  return push_code(vm, error->code, label);
 }
 
 static bt_status carry_on(bt_vm *vm, bt_status status) {

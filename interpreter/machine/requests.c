@@ -29,23 +29,30 @@ static bool may_repeat(const bt_vm *vm, const bt_call *call) {
   return false;
 }
 
-/* Completes the request, whose value and question are set, and has the machine stop for it. */
-static bt_status submit(bt_call *call, bt_request_kind kind, bt_native_function resume) {
-  bt_vm *vm = call->vm;
-  bt_request *request = &vm->request;
+/* Completes a request whose value is set, as is the machine's question. */
+static void describe(const bt_call *call, bt_request_kind kind, bt_request *request) {
+  const bt_vm *vm = call->vm;
   request->kind = kind;
   request->line = vm->program.places[call->instruction - vm->program.code].line;
   request->control = call->control;
   request->label = bt_join(call, bt_marks_whole(call->labels, &request->value.marks),
-                           bt_join(call, vm->question.asked, call->control));
+                           bt_join(call, vm->question.asked, request->control));
   request->instruction = vm->question.instruction;
   request->options = vm->question.options;
   request->type = vm->question.type;
   request->catchable = call->protected;
   request->repeats = may_repeat(vm, call);
+}
+
+bt_status bt_request_submit(bt_call *call, bt_native_function resume) {
   call->requesting = true;
   call->resume = resume;
   return bt_labels_check(call->labels);
+}
+
+static bt_status submit(bt_call *call, bt_request_kind kind, bt_native_function resume) {
+  describe(call, kind, &call->vm->request);
+  return bt_request_submit(call, resume);
 }
 
 bt_status bt_call_now(bt_call *call, bt_native_function resume) {
@@ -56,20 +63,28 @@ static bt_status export(bt_call *call, bt_value value, bt_labelled *out) {
   return bt_within(bt_value_to_json(call->vm, value, out), "%s", call->native->name);
 }
 
-bt_status bt_call_tool(bt_call *call) {
-  bt_labelled *arguments = &call->vm->request.value;
-  bt_value given = bt_argument(call, 0);
-  if (given.type == BT_TABLE) BT_TRY(export(call, given, arguments));
+bt_status bt_request_of_tool(const bt_call *call, const bt_native *tool, bt_value given, size_t *room,
+                             bt_request *out) {
+  bt_labelled *arguments = &out->value;
+  if (given.type == BT_TABLE)
+    BT_TRY(bt_within(bt_export(call->vm, given, room, arguments), "%s", tool->name));
   if (given.type == BT_NIL) arguments->marks = bt_marks_uniform(given.label);
   if (given.type == BT_NIL || (json_is_array(arguments->json) && json_array_size(arguments->json) == 0)) {
     json_decref(bt_steal((void *)&arguments->json));
     BT_TRY(bt_json_made(json_object(), &arguments->json));
   }
   if (!json_is_object(arguments->json))
-    return bt_fail(BT_RUNTIME, "%s takes one table of named arguments: write %s{ name = value }",
-                   call->native->name, call->native->name);
-  call->vm->request.tool = ((const bt_tool_native *)call->native)->index;
-  return submit(call, BT_REQUEST_TOOL, give_reply);
+    return bt_fail(BT_RUNTIME, "%s takes one table of named arguments: write %s{ name = value }", tool->name,
+                   tool->name);
+  out->tool = bt_tool_index(tool);
+  describe(call, BT_REQUEST_TOOL, out);
+  return BT_OK;
+}
+
+bt_status bt_call_tool(bt_call *call) {
+  size_t room = bt_vm_memory_left(call->vm);
+  BT_TRY(bt_request_of_tool(call, call->native, bt_argument(call, 0), &room, &call->vm->request));
+  return bt_request_submit(call, give_reply);
 }
 
 /* Writes out a part of the question, and notes the label of all of it. */
@@ -126,14 +141,12 @@ static bt_status llm_pick(bt_call *call) {
   return submit(call, BT_REQUEST_PICK, give_reply);
 }
 
-static bool is_tool(bt_value value) { return value.type == BT_NATIVE && value.as.native->use == BT_USE_TOOL; }
-
 /* Lists the tools in `tools`, which may hold a server's table of them. */
 static bt_status read_tools(bt_call *call, bt_value tools, bool outermost) {
   bt_vm *vm = call->vm;
   vm->question.asked = bt_join(call, vm->question.asked, tools.label);
-  if (is_tool(tools)) {
-    json_int_t index = (json_int_t)((const bt_tool_native *)tools.as.native)->index;
+  if (bt_is_tool(tools)) {
+    json_int_t index = (json_int_t)bt_tool_index(tools.as.native);
     for (bt_walk listed = {.of = vm->question.options}; bt_walk_next(&listed);)
       if (json_integer_value(listed.value) == index) return BT_OK;
     return bt_json_append(vm->question.options, json_integer(index));
@@ -146,7 +159,7 @@ static bt_status read_tools(bt_call *call, bt_value tools, bool outermost) {
   for (bt_value key; bt_table_next(vm, tools.as.table, &cursor, &key);) {
     bt_value tool = bt_table_get(vm, tools, (bt_value){.as = key.as, .type = key.type});
     BT_TRY(bt_vm_charge(vm, 1 + json_array_size(vm->question.options)));
-    BT_TRY(read_tools(call, outermost || is_tool(tool) ? tool : bt_nil(BT_LITERAL), false));
+    BT_TRY(read_tools(call, outermost || bt_is_tool(tool) ? tool : bt_nil(BT_LITERAL), false));
   }
   return BT_OK;
 }

@@ -2,6 +2,7 @@
 #include "interpreter/machine/vm.h"
 
 #define FIRST_BUCKETS 256
+#define WORTH_A_STORE 1024 /* a shorter string is as quickly copied */
 
 static inline uint64_t fold(uint64_t a, uint64_t b) {
   __uint128_t product = (__uint128_t)a * b;
@@ -45,9 +46,10 @@ uint32_t bt_string_hash(bt_vm *vm, bt_string *string) {
 }
 
 static inline bt_string *allocate(bt_vm *vm, size_t length) {
-  bt_string *string = bt_object_new(vm, BT_STRING, offsetof(bt_string, bytes) + length + 1);
+  bt_string *string = bt_object_new(vm, BT_STRING, offsetof(bt_string, room) + length + 1);
   if (!string) return NULL;
-  string->hashed = false;
+  string->hashed = string->growing = false;
+  string->bytes = string->room;
   string->length = (uint32_t)length;
   string->bytes[length] = '\0';
   return string;
@@ -115,5 +117,40 @@ bt_status bt_string_new(bt_vm *vm, bt_span text, bt_string **out) {
   if (text.length <= BT_STRING_SHORT) return intern(vm, text, out);
   BT_TRY(bt_string_new_long(vm, text.length, out));
   memcpy((*out)->bytes, text.bytes, text.length);
+  return BT_OK;
+}
+
+static bool has_room_after(const bt_string *string, size_t length) {
+  return string->growing && string->bytes != string->room && length <= string->store->length;
+}
+
+/* Half as much again, unless memory is short. */
+static size_t store_size(const bt_vm *vm, const bt_string *start, size_t length) {
+  size_t size = length + length / 2;
+  bool worthwhile = start->growing && start->length >= WORTH_A_STORE;
+  return worthwhile && size <= BT_STRING_MAX && size <= bt_vm_memory_left(vm) / 4 ? size : length;
+}
+
+static bt_status place_in_store(bt_vm *vm, bt_string *store, size_t length, bt_string **out) {
+  if (!(*out = allocate(vm, 0))) return bt_vm_out_of_memory(vm);
+  (*out)->store = store;
+  (*out)->bytes = store->bytes;
+  (*out)->length = (uint32_t)length;
+  store->bytes[length] = '\0';
+  return BT_OK;
+}
+
+bt_status bt_string_extend(bt_vm *vm, bt_string *start, size_t length, bt_string **out) {
+  if (has_room_after(start, length)) {
+    BT_TRY(bt_vm_charge(vm, (length - start->length) / BT_BYTES_PER_STEP));
+    BT_TRY(place_in_store(vm, start->store, length, out));
+  } else {
+    size_t size = store_size(vm, start, length);
+    BT_TRY(bt_string_new_long(vm, size, out));
+    memcpy((*out)->bytes, start->bytes, start->length);
+    if (size > length) BT_TRY(place_in_store(vm, *out, length, out));
+  }
+  start->growing = false;
+  (*out)->growing = true;
   return BT_OK;
 }

@@ -148,6 +148,7 @@ void bt_vm_free(bt_vm *vm) {
   if (!vm) return;
   bt_heap *heap = vm->options.heap;
   bt_request_clear(vm);
+  bt_batch_clear(vm);
   bt_status_free(vm->failure);
   bt_memory_free(vm);
   bt_layouts_free(vm);

@@ -110,6 +110,10 @@ struct bt_vm {
     bt_label offered;     /* of the type alone */
     bool itemized;        /* ask_each was given a tool's list */
   } question;
+  struct bt_batch {
+    bt_request *calls; /* of the call_each under way. Each is moved out when its turn comes */
+    size_t count, started;
+  } batch;
   bt_status failure; /* that of a request, which nothing will catch */
   bt_label seen;     /* of all that came from outside */
 };
@@ -165,9 +169,9 @@ BT_MUST_CHECK bt_status bt_vm_new_static(bt_vm *vm, bt_value value, bt_cell **ou
 /* ---- environment.c ---- */
 
 BT_MUST_CHECK bt_status bt_environment_start(bt_vm *vm);
-/* What a global name means before the plan assigns it; nil if nothing. */
-BT_MUST_CHECK bt_status bt_environment_find(bt_vm *vm, const char *name, bt_value *out);
-extern const bt_library bt_iteration_library, bt_request_library, bt_type_library;
+/* What a global name means, before the plan assigns it if it is `assigned`; nil if nothing. */
+BT_MUST_CHECK bt_status bt_environment_find(bt_vm *vm, const char *name, bool assigned, bt_value *out);
+extern const bt_library bt_iteration_library, bt_request_library, bt_batch_library, bt_type_library;
 extern const bt_native *const bt_next_native, *const bt_ipairs_step_native;
 
 /* ---- execute.c ---- */
@@ -202,8 +206,23 @@ typedef struct {
 BT_MUST_CHECK bt_status bt_import(bt_vm *vm, const json_t *json, const bt_marks *marks, bt_maker maker,
                                   bt_value *out);
 
-/* ---- requests.c ---- */
+/* bt_value_to_json, which takes what the JSON needs from *room, in bytes. */
+BT_MUST_CHECK bt_status bt_export(bt_vm *vm, bt_value value, size_t *room, bt_labelled *out);
 
+/* ---- requests.c, batch.c ---- */
+
+/* Whether a tool or the model may give nil for this type. NULL is any type. */
+bool bt_type_may_be_nil(const bt_type *type);
+static inline bool bt_is_tool(bt_value value) {
+  return value.type == BT_NATIVE && value.as.native->use == BT_USE_TOOL;
+}
+static inline size_t bt_tool_index(const bt_native *tool) { return ((const bt_tool_native *)tool)->index; }
 BT_MUST_CHECK bt_status bt_call_tool(bt_call *call);
+/* Describes a call of `tool` with `given`, under the call's control. Free out->value even if it fails. */
+BT_MUST_CHECK bt_status bt_request_of_tool(const bt_call *call, const bt_native *tool, bt_value given,
+                                           size_t *room, bt_request *out);
+/* Has the machine stop for vm->request. The reply is pushed as the call's results, and then `resume` runs. */
+BT_MUST_CHECK bt_status bt_request_submit(bt_call *call, bt_native_function resume);
 void bt_request_clear(bt_vm *vm);
+void bt_batch_clear(bt_vm *vm);
 #endif

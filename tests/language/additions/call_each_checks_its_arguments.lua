@@ -1,0 +1,1 @@
+call_each(double, { { m = 1 } }) -- expect check error: double
