@@ -6,7 +6,7 @@ stds.config = { read_globals = {
   "user", "planner", "quarantine", "limits", "approvals", "inputs", "screen", "serve", "tool", "mcp", "files", "shell",
   "web", "memory", "allow", "ask", "deny", "isolate", "env", "same", "only", (table.unpack or unpack)(types),
 } }
-stds.plan = { read_globals = { "llm", "date", "input", "earlier", (table.unpack or unpack)(types) } }
+stds.plan = { read_globals = { "llm", "call_each", "date", "input", "earlier", (table.unpack or unpack)(types) } }
 std = "lua54+config+plan"
 
 -- It follows office.lua in one chunk.
@@ -17,7 +17,7 @@ files["python/bactrian/agentdojo/office.lua"] = { ignore = { "241/invited" } }
 files["examples/inbox"] = { read_globals = { "inbox", "send", "archive" } }
 files["examples/triage"] = { read_globals = { "tracker" } }
 files["tests/language"] = {
-  read_globals = { "pin", "ping", "inbox", "guarded" },
+  read_globals = { "pin", "ping", "inbox", "guarded", "double" },
   allow_defined_top = true, -- plans may assign globals, and that is tested
 }
 files["bench/workloads"] = { read_globals = { "seed" }, globals = { "total" } }
