@@ -37,11 +37,14 @@ static bt_status store_run(bt_connection *connection, void *context) {
   BT_TRY(bt_sql_do(connection, BT_SQL_PLAIN("UPDATE bt_store SET runs = runs + 1")));
   BT_TRY(bt_sql_do(
       connection,
-      BT_SQL("INSERT INTO bt_runs VALUES ((SELECT runs FROM bt_store), $1, $2, $3, 'running', $4, $4, $5,"
-             " bt_now() + $6, 0, 0, $7, NULL, 0, 0, NULL, NULL)",
-             BT_SQL_TEXT(run->id), BT_SQL_TEXT(run->user), BT_SQL_TEXT(run->idempotency_key),
-             BT_SQL_NUMBER(made->job.time), BT_SQL_NUMBER(made->lease->token),
-             BT_SQL_NUMBER(connection->journal->lease_ms), BT_SQL_TEXT(made->job.hash.text))));
+      BT_SQL(
+          "INSERT INTO bt_runs(serial, id, owner, idempotency_key, status, created, updated, holder,"
+          " held_until, cancelled, events, head, expires, takeover_pause, resume_at)"
+          " VALUES ((SELECT runs FROM bt_store), $1, $2, $3, 'running', $4, $4, $5, bt_now() + $6, 0, 0, $7,"
+          " 0, 0, 0)",
+          BT_SQL_TEXT(run->id), BT_SQL_TEXT(run->user), BT_SQL_TEXT(run->idempotency_key),
+          BT_SQL_NUMBER(made->job.time), BT_SQL_NUMBER(made->lease->token),
+          BT_SQL_NUMBER(connection->journal->lease_ms), BT_SQL_TEXT(made->job.hash.text))));
   return bt_event_store(connection, run->id, 0, &made->job);
 }
 
@@ -76,20 +79,23 @@ static bt_status read_run(bt_connection *connection, const bt_lease *lease, json
       BT_SQL("SELECT status, holder, events, head, cancelled, approval, expires FROM bt_runs WHERE id = $1",
              BT_SQL_TEXT(lease->run)),
       row));
-  return *row ? BT_OK : bt_fail(BT_MISSING, "there is no run %s", lease->run);
+  return *row ? BT_OK : bt_no_such_run(lease->run);
 }
 
 /* Takes the run if it is free, and reads its row either way. Each holder that dies with the run lengthens its
- * backoff, up to about two hours. */
+ * pause before the next takeover, up to about two hours. */
 static bt_status try_to_take(bt_connection *connection, const bt_lease *lease, json_t **row) {
-  BT_TRY(bt_sql_do(connection,
-                   BT_SQL("UPDATE bt_runs SET status = 'running', holder = $2, held_until = bt_now() + $3,"
-                          " updated = $4, backoff = CASE WHEN status = 'waiting' THEN 0"
-                          " WHEN backoff < 3600000 THEN backoff * 4 + 100 ELSE backoff END"
-                          " WHERE id = $1 AND CASE status WHEN 'running' THEN NOT bt_held(holder, held_until)"
-                          " ELSE status = 'waiting' END",
-                          BT_SQL_TEXT(lease->run), BT_SQL_NUMBER(lease->token),
-                          BT_SQL_NUMBER(connection->journal->lease_ms), BT_SQL_NUMBER(bt_wall_ms()))));
+  BT_TRY(
+      bt_sql_do(connection,
+                BT_SQL("UPDATE bt_runs SET status = 'running', holder = $2, held_until = bt_now() + $3,"
+                       " updated = $4, resume_at = 0, takeover_pause = CASE WHEN status = 'waiting' OR "
+                       "resume_at > 0 THEN 0"
+                       " WHEN takeover_pause < 3600000 THEN takeover_pause * 4 + 100 ELSE takeover_pause END"
+                       " WHERE id = $1 AND CASE status WHEN 'running' THEN resume_at > 0 OR NOT "
+                       "bt_held(holder, held_until)"
+                       " ELSE status = 'waiting' END",
+                       BT_SQL_TEXT(lease->run), BT_SQL_NUMBER(lease->token),
+                       BT_SQL_NUMBER(connection->journal->lease_ms), BT_SQL_NUMBER(bt_wall_ms()))));
   return read_run(connection, lease, row);
 }
 
@@ -100,9 +106,8 @@ static bt_status adopt(bt_lease *lease, const json_t *row) {
     if (!strcmp(status, "running")) return bt_fail(BT_CONFLICT, "run %s is still running", lease->run);
     return bt_fail(BT_CONFLICT, "run %s has already ended as %s", lease->run, status);
   }
-  bt_span head = bt_json_span(json_object_get(row, "head"));
-  if (head.length != sizeof lease->head.text - 1) return bt_fail(BT_STATE, "run %s is damaged", lease->run);
-  memcpy(lease->head.text, head.bytes, sizeof lease->head.text);
+  if (!bt_hash_read(bt_json_span(json_object_get(row, "head")), &lease->head))
+    return bt_fail(BT_STATE, "run %s is damaged", lease->run);
   lease->stored = bt_row_number(row, "events");
   if (bt_row_number(row, "cancelled")) bt_lease_learn_cancelled(lease);
   return BT_OK;

@@ -2,8 +2,8 @@
  *
  * A run's events are chained by hash, and its row names the last of them, so an edit or a missing tail shows.
  * Runs are numbered without gaps up to a stored count, so a missing run shows unless pruning recorded it. */
-#include "runtime/journal/database.h"
 #include "runtime/journal/export.h"
+#include "runtime/journal/verify.h"
 
 #define PAGE_ROWS 64 /* read at a time, which bounds the memory used */
 
@@ -14,14 +14,6 @@ typedef struct {
   int64_t runs, records, pruned;
   bt_buffer damage; /* the first that was found */
 } walk;
-
-static BT_PRINTF(2, 3) void note_damage(walk *audit, const char *format, ...) {
-  if (audit->damage.length) return;
-  va_list arguments;
-  va_start(arguments, format);
-  bt_buffer_formatv(&audit->damage, format, arguments);
-  va_end(arguments);
-}
 
 /* Exports `fields` of a row, and its JSON column `parsed` as a value unless that is damaged. */
 static bt_status export_row(walk *audit, const char *type, json_t *row, const char *const *fields,
@@ -34,58 +26,34 @@ static bt_status export_row(walk *audit, const char *type, json_t *row, const ch
   return bt_export_line(audit->export, type, record);
 }
 
-static bt_status check_event(walk *audit, json_t *run, json_t *event, int64_t expected, bt_hash *chain) {
-  const char *id = bt_row_text(run, "run");
-  int64_t number = bt_row_number(event, "number");
-  if (number != expected) note_damage(audit, "record %lld of run %s is missing", (long long)expected, id);
-  *chain = bt_hash_event(chain, number, bt_row_text(event, "kind"), bt_row_number(event, "time"),
-                         bt_json_span(json_object_get(event, "body")));
-  if (strcmp(chain->text, bt_row_text(event, "digest")))
-    note_damage(audit, "record %lld of run %s was edited", (long long)number, id);
+static bt_status check_event(walk *audit, bt_verifier *verifier, json_t *event) {
+  bt_verify_event(verifier, event);
   audit->records++;
-  BT_TRY(bt_json_set(event, "run", json_incref(json_object_get(run, "run"))));
+  BT_TRY(bt_json_set(event, "run", json_incref(json_object_get(verifier->run, "run"))));
   return export_row(audit, "event", event,
                     (const char *[]){"run", "number", "kind", "time", "body", "digest", NULL}, "body");
 }
 
-static bt_status check_events(walk *audit, json_t *run) {
-  const char *id = bt_row_text(run, "run");
-  bt_hash chain = bt_hash_origin(id, bt_row_text(run, "user"), bt_row_text(run, "idempotency_key"),
-                                 bt_row_number(run, "created"));
-  int64_t last = -1;
-  for (size_t count = PAGE_ROWS; count == PAGE_ROWS;) {
-    json_auto_t *events = NULL;
-    BT_TRY(bt_sql_rows(audit->connection,
-                       BT_SQL("SELECT number, kind, time, hash AS digest, body FROM bt_events"
-                              " WHERE serial = $1 AND number > $2 ORDER BY number LIMIT $3",
-                              BT_SQL_NUMBER(bt_row_number(run, "serial")), BT_SQL_NUMBER(last),
-                              BT_SQL_NUMBER(PAGE_ROWS)),
-                       &events));
-    count = json_array_size(events);
-    for (size_t i = 0; i < count; i++) {
-      BT_TRY(check_event(audit, run, json_array_get(events, i), last + 1, &chain));
-      last = bt_row_number(json_array_get(events, i), "number");
-    }
-  }
-  if (last < bt_row_number(run, "events"))
-    note_damage(audit, "record %lld of run %s is missing", (long long)last + 1, id);
-  if (last > bt_row_number(run, "events") || strcmp(chain.text, bt_row_text(run, "head")))
-    note_damage(audit, "the last records of run %s were edited", id);
-  return BT_OK;
-}
-
 static bt_status check_run(walk *audit, json_t *run) {
-  const char *id = bt_row_text(run, "run"), *status = bt_row_text(run, "status");
-  bt_span report = bt_json_span(json_object_get(run, "report"));
-  bool never_stopped = !strcmp(status, "running") && !report.length && !*bt_row_text(run, "seal");
-  if (!never_stopped && strcmp(bt_hash_seal(id, status, report).text, bt_row_text(run, "seal")))
-    note_damage(audit, "the status or report of run %s was edited", id);
+  bt_verifier verifier = bt_verify_start(run, &audit->damage);
   audit->runs++;
   audit->next_serial = bt_row_number(run, "serial") + 1;
   BT_TRY(export_row(audit, "run", run,
                     (const char *[]){"run", "serial", "user", "status", "created", "report", NULL},
                     "report"));
-  return check_events(audit, run);
+  for (size_t count = PAGE_ROWS; count == PAGE_ROWS;) {
+    json_auto_t *events = NULL;
+    BT_TRY(bt_sql_rows(audit->connection,
+                       BT_SQL("SELECT " BT_VERIFIED_EVENT_COLUMNS ", body FROM bt_events"
+                              " WHERE serial = $1 AND number > $2 ORDER BY number LIMIT $3",
+                              BT_SQL_NUMBER(bt_row_number(run, "serial")), BT_SQL_NUMBER(verifier.last),
+                              BT_SQL_NUMBER(PAGE_ROWS)),
+                       &events));
+    count = json_array_size(events);
+    for (size_t i = 0; i < count; i++) BT_TRY(check_event(audit, &verifier, json_array_get(events, i)));
+  }
+  bt_verify_end(&verifier);
+  return BT_OK;
 }
 
 /* Accounts for every number below `serial` by a record of pruning. */
@@ -99,7 +67,8 @@ static bt_status check_gap(walk *audit, int64_t serial) {
     int64_t runs = bt_row_number(row, "runs");
     bt_hash expected = bt_hash_pruned(audit->next_serial, runs, bt_row_number(row, "time"));
     if (runs < 1 || runs > serial - audit->next_serial || strcmp(expected.text, bt_row_text(row, "hash"))) {
-      note_damage(audit, "run number %lld is missing, and was not pruned", (long long)audit->next_serial);
+      bt_note_damage(&audit->damage, "run number %lld is missing, and was not pruned",
+                     (long long)audit->next_serial);
       return BT_OK;
     }
     audit->next_serial += runs;
@@ -113,12 +82,11 @@ static bt_status check_store(bt_connection *connection, void *context) {
   walk *audit = context;
   for (size_t count = PAGE_ROWS; count == PAGE_ROWS;) {
     json_auto_t *runs = NULL;
-    BT_TRY(bt_sql_rows(
-        connection,
-        BT_SQL("SELECT serial, id AS run, owner AS \"user\", idempotency_key, status, created, events, head,"
-               " seal, report FROM bt_runs WHERE serial >= $1 ORDER BY serial LIMIT $2",
-               BT_SQL_NUMBER(audit->next_serial), BT_SQL_NUMBER(PAGE_ROWS)),
-        &runs));
+    BT_TRY(bt_sql_rows(connection,
+                       BT_SQL("SELECT " BT_VERIFIED_RUN_COLUMNS
+                              " FROM bt_runs WHERE serial >= $1 ORDER BY serial LIMIT $2",
+                              BT_SQL_NUMBER(audit->next_serial), BT_SQL_NUMBER(PAGE_ROWS)),
+                       &runs));
     count = json_array_size(runs);
     for (size_t i = 0; i < count; i++) {
       BT_TRY(check_gap(audit, bt_row_number(json_array_get(runs, i), "serial")));
@@ -129,7 +97,7 @@ static bt_status check_store(bt_connection *connection, void *context) {
   BT_TRY(bt_sql_row(connection, BT_SQL_PLAIN("SELECT runs FROM bt_store"), &store));
   int64_t created = bt_row_number(store, "runs");
   if (created < audit->next_serial - 1 || created == INT64_MAX)
-    note_damage(audit, "the count of runs was edited");
+    bt_note_damage(&audit->damage, "the count of runs was edited");
   else
     BT_TRY(check_gap(audit, created + 1));
   return BT_OK;

@@ -10,6 +10,13 @@ static bt_span decimal(digits *room, int64_t number) {
   return (bt_span){room->text, (size_t)snprintf(room->text, sizeof room->text, "%lld", (long long)number)};
 }
 
+bool bt_hash_read(bt_span text, bt_hash *out) {
+  if (text.length != sizeof out->text - 1) return false;
+  memcpy(out->text, text.bytes, text.length);
+  out->text[text.length] = '\0';
+  return true;
+}
+
 bt_hash bt_hash_fields(const bt_span *fields, size_t count) {
   crypto_hash_sha256_state state;
   crypto_hash_sha256_init(&state);

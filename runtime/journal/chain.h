@@ -8,6 +8,8 @@ typedef struct {
   char text[BT_DIGEST_SIZE];
 } bt_hash;
 
+/* False for text that has not the length of a hash. */
+bool bt_hash_read(bt_span text, bt_hash *out);
 bt_hash bt_hash_fields(const bt_span *fields, size_t count);
 
 /* What a run's first record is chained to. `key` is "" for a run without one. */

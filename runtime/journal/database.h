@@ -9,7 +9,7 @@
 #include <pthread.h>
 
 #define BT_DATABASE_PATIENCE_MS 30000 /* for a database that is locked or restarting */
-#define BT_MAX_STATEMENTS 64          /* distinct ones that a connection keeps prepared */
+#define BT_MAX_STATEMENTS 96          /* distinct ones that a connection keeps prepared */
 #define BT_MAX_ARGUMENTS 12
 
 typedef struct {
@@ -24,10 +24,11 @@ typedef struct {
   const char *sql; /* a literal, since its address names the prepared statement. Arguments are $1, $2... */
   const bt_argument *arguments;
   size_t count;
+  bool unprepared; /* the text was put together, or is run once, so it is not kept */
 } bt_statement;
 #define BT_SQL(sql, ...)                                                                                     \
-  ((bt_statement){sql, (bt_argument[]){__VA_ARGS__}, BT_COUNT(((bt_argument[]){__VA_ARGS__}))})
-#define BT_SQL_PLAIN(sql) ((bt_statement){sql, NULL, 0})
+  ((bt_statement){sql, (bt_argument[]){__VA_ARGS__}, BT_COUNT(((bt_argument[]){__VA_ARGS__})), false})
+#define BT_SQL_PLAIN(sql) ((bt_statement){sql, NULL, 0, false})
 
 typedef enum {
   BT_ACCESS_READ,     /* no transaction */
@@ -47,9 +48,10 @@ typedef struct bt_connection {
 
 typedef struct {
   size_t max_connections;
+  const char *const *upgrade_to_2; /* statements, and then NULL */
   bt_status (*open)(bt_journal *journal, const char *location);
   void (*close)(bt_journal *journal);
-  /* The first connection also makes the tables, or checks their version. */
+  /* The first connection also makes the tables if there are none, and sets `version_found`. */
   bt_status (*connect)(bt_journal *journal, bool first, bt_connection **out);
   void (*disconnect)(bt_connection *connection);
 
@@ -73,6 +75,7 @@ struct bt_journal {
   const bt_driver *driver;
   void *state;      /* the driver's */
   int64_t lease_ms; /* how long a lease outlives its last renewal; 0 where leases do not expire */
+  int64_t version_found;
   pthread_mutex_t lock;
   pthread_cond_t connection_freed;
   bt_connection *idle;
@@ -87,6 +90,8 @@ BT_MUST_CHECK bt_status bt_transact_on(bt_connection *connection, bt_access acce
                                        void *context);
 /* One statement by itself. */
 BT_MUST_CHECK bt_status bt_journal_select(bt_journal *journal, bt_statement statement, json_t **rows);
+/* Its first row, or NULL. */
+BT_MUST_CHECK bt_status bt_journal_select_row(bt_journal *journal, bt_statement statement, json_t **row);
 
 static inline BT_MUST_CHECK bt_status bt_sql_do(bt_connection *connection, bt_statement statement) {
   return connection->journal->driver->run(connection, statement, NULL, NULL);
@@ -114,5 +119,9 @@ BT_MUST_CHECK bt_status bt_row_parse(json_t *row, const char *column);
 
 /* Fails with BT_LIMIT for a name that is too long, and BT_USAGE for one that is not UTF-8. Accepts NULL. */
 BT_MUST_CHECK bt_status bt_journal_check_name(const char *what, const char *name);
-BT_MUST_CHECK bt_status bt_journal_check_version(int64_t version);
+static inline BT_MUST_CHECK bt_status bt_no_such_run(const char *run) {
+  return bt_fail(BT_MISSING, "there is no run %s", run);
+}
+/* Upgrades a store of an earlier format, and refuses a later one. */
+BT_MUST_CHECK bt_status bt_journal_migrate(bt_journal *journal);
 #endif

@@ -50,7 +50,7 @@ static bt_status check_first_line(bt_span line) {
   if (!has_type(line, "audit") || !bt_succeeded(bt_json_parse(line, &record)))
     return bt_fail(BT_STATE, "this is not an audit export, or its first line is missing");
   json_int_t version = json_integer_value(json_object_get(record, "version"));
-  if (version == BT_JOURNAL_VERSION) return BT_OK;
+  if (version >= 1 && version <= BT_JOURNAL_VERSION) return BT_OK;
   return bt_fail(BT_STATE, "the export has format %lld, and this Bactrian reads format %d", version,
                  BT_JOURNAL_VERSION);
 }

@@ -28,11 +28,12 @@ bt_status bt_journal_open(const char *location, bt_journal **out) {
   pthread_cond_init(&journal->connection_freed, NULL);
   bt_status status = driver->open(journal, location);
   if (!bt_failed(status)) status = driver->connect(journal, true, &journal->idle);
+  journal->connection_count = 1;
+  if (!bt_failed(status)) status = bt_journal_migrate(journal);
   if (bt_failed(status)) {
     bt_journal_close(journal);
     return status;
   }
-  journal->connection_count = 1;
   *out = journal;
   return BT_OK;
 }
@@ -122,6 +123,13 @@ bt_status bt_journal_select(bt_journal *journal, bt_statement statement, json_t 
   return bt_transact(journal, BT_ACCESS_READ, select_rows, &(selection){statement, rows});
 }
 
+bt_status bt_journal_select_row(bt_journal *journal, bt_statement statement, json_t **row) {
+  json_auto_t *rows = NULL;
+  BT_TRY(bt_journal_select(journal, statement, &rows));
+  *row = json_incref(json_array_get(rows, 0));
+  return BT_OK;
+}
+
 bt_status bt_sql_row(bt_connection *connection, bt_statement statement, json_t **row) {
   json_auto_t *rows = NULL;
   BT_TRY(bt_sql_rows(connection, statement, &rows));
@@ -144,11 +152,4 @@ bt_status bt_journal_check_name(const char *what, const char *name) {
   if (strlen(name) > BT_JOURNAL_MAX_NAME)
     return bt_fail(BT_LIMIT, "%s is longer than %d bytes", what, BT_JOURNAL_MAX_NAME);
   return bt_utf8_valid(bt_span_of(name)) ? BT_OK : bt_fail(BT_USAGE, "%s is not UTF-8", what);
-}
-
-bt_status bt_journal_check_version(int64_t version) {
-  if (version == BT_JOURNAL_VERSION) return BT_OK;
-  return bt_fail(BT_STATE,
-                 "the journal has format %lld, and this Bactrian reads format %d; use a newer Bactrian",
-                 (long long)version, BT_JOURNAL_VERSION);
 }

@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define BT_JOURNAL_VERSION 1 /* of the stored format and of the audit's export */
+#define BT_JOURNAL_VERSION 2 /* of the stored format and of the audit's export */
 #define BT_JOURNAL_MAX_NAME                                                                                  \
   1024 /* bytes in a user, key or note's name: PostgreSQL must index two together                            \
         */
@@ -51,6 +51,10 @@ bool bt_lease_cancelled(bt_lease *lease);
 /* Has *flag set as soon as the holder learns that, which on PostgreSQL may be in another thread while the run
  * is blocked. The flag must outlive the lease. */
 void bt_lease_watch(bt_lease *lease, atomic_bool *flag);
+/* Fails with BT_CONFLICT unless the run is still this lease's, and will be for at least half a lease's time
+ * even if the process stalls. It asks the database, with one read. Any thread may call it, also while another
+ * writes through the lease. */
+BT_MUST_CHECK bt_status bt_lease_confirm(bt_lease *lease);
 
 typedef enum {
   BT_WRITE_BUFFERED, /* may be held back until the lease's next write of another sort */
@@ -68,6 +72,9 @@ typedef struct {
   const char *approval; /* the approval that is now open, or NULL. Any other that was open is closed */
   int64_t expires_ms;   /* of that approval, on the wall clock */
   bt_write how;
+  /* Above 0, with the status "waiting" or "running": the run is put down, and is listed as abandoned from
+   * that time on the wall clock, for any worker to take up. It can be claimed sooner. */
+  int64_t resume_at_ms;
 } bt_run_stop;
 
 /* Stores how the run stopped, and gives up the lease. The lease must still be freed. */
@@ -84,10 +91,29 @@ BT_MUST_CHECK bt_status bt_journal_approval(bt_journal *journal, const char *app
 /* [{"number", "kind", "time", "body"}] for the events numbered above `after`. */
 BT_MUST_CHECK bt_status bt_journal_events(bt_journal *journal, const char *run, int64_t after, json_t **out);
 
+/* An event whose hash has been checked. All of it is borrowed. */
+typedef struct {
+  int64_t number, time;
+  const char *kind;
+  const json_t *body;
+  size_t bytes; /* of the body as it is stored */
+} bt_stored_event;
+typedef bt_status (*bt_event_visitor)(void *context, const bt_stored_event *event);
+
+/* Gives the run's events to `visit` in order, from number 1, and holds one large body at a time. It checks
+ * the job, every event, the chain's end against the run's row, and the report. Damage fails with BT_STATE,
+ * and may come to light after the last visit, so act on nothing until this has succeeded. `visit` may use the
+ * journal, and its failure ends the replay. With a NULL `visit`, the run is only checked. */
+BT_MUST_CHECK bt_status bt_journal_replay(bt_journal *journal, const char *run, bt_event_visitor visit,
+                                          void *context);
+/* One stored event as bt_journal_events gives it, checked against its own hash and the one before. An event
+ * that is still buffered in a lease is not there yet. */
+BT_MUST_CHECK bt_status bt_journal_event(bt_journal *journal, const char *run, int64_t number, json_t **out);
+
 typedef struct {
   const char *user, *status; /* NULL for any */
   const char *before;        /* a run's id: list only older ones */
-  bool abandoned;            /* only those "running" with no live holder, and due to be taken over */
+  bool abandoned;            /* only those that lost their holder or were put down, and are due */
   size_t limit;
 } bt_run_filter;
 
@@ -95,6 +121,20 @@ typedef struct {
 BT_MUST_CHECK bt_status bt_journal_list(bt_journal *journal, const bt_run_filter *filter, json_t **out);
 /* Asks the holder of a run, in whichever process, to stop it. A later holder is asked too. */
 BT_MUST_CHECK bt_status bt_journal_cancel(bt_journal *journal, const char *run);
+
+/* A key that only one call of a tool may ever spend, whatever its run or user. It outlives pruning. */
+typedef struct {
+  const char *tool;
+  bt_span key;  /* of any length */
+  int64_t call; /* which of the run's calls spends it */
+} bt_once;
+
+/* Spends the key, and leaves *spender NULL, unless another call has spent it: then *spender is the id of that
+ * call's run, for the caller to free. The same call may spend it again. The lease's next durable write makes
+ * this durable too, so spend before recording the intent. */
+BT_MUST_CHECK bt_status bt_journal_spend(bt_lease *lease, const bt_once *once, char **spender);
+/* Frees the key, if this call spent it. Events that were appended before are stored in the same step. */
+BT_MUST_CHECK bt_status bt_journal_unspend(bt_lease *lease, const bt_once *once);
 
 /* A place keeps a set of distinct labels. `user` is NULL for a place that all users share. */
 BT_MUST_CHECK bt_status bt_journal_label_add(bt_lease *lease, const char *user, const char *place,

@@ -3,6 +3,7 @@
 
 /* How often a holder looks for a cancellation where no heartbeat brings it the news. */
 #define CANCEL_POLL_MS 200
+#define CONFIRM_RENEWALS 3
 
 bt_status bt_lease_new(bt_journal *journal, const char *run, bt_lease **out) {
   BT_AUTO(bt_lease_free_at) bt_lease *lease = calloc(1, sizeof *lease);
@@ -67,6 +68,39 @@ bt_status bt_event_store(bt_connection *connection, const char *run, int64_t num
 static bt_status lease_lost(bt_lease *lease) {
   lease->running = false;
   return bt_fail(BT_CONFLICT, "run %s is no longer in this process's hands", lease->run);
+}
+
+/* How long the database says that the lease has left, less the time that its answer may have taken. */
+static bt_status read_time_left(bt_lease *lease, bt_statement statement, int64_t *left_ms) {
+  int64_t asked_ms = bt_monotonic_ms();
+  json_auto_t *row = NULL;
+  BT_TRY(bt_journal_select_row(lease->journal, statement, &row));
+  *left_ms = bt_row_number(row, "remaining") - (bt_monotonic_ms() - asked_ms);
+  return row ? BT_OK : lease_lost(lease);
+}
+
+bt_status bt_lease_confirm(bt_lease *lease) {
+  if (!lease->running) return lease_lost(lease);
+  int64_t lease_ms = lease->journal->lease_ms, left_ms;
+  bt_argument run = BT_SQL_TEXT(lease->run), token = BT_SQL_NUMBER(lease->token);
+  BT_TRY(read_time_left(lease,
+                        BT_SQL("SELECT held_until - bt_now() AS remaining FROM bt_runs"
+                               " WHERE id = $1 AND holder = $2 AND status || '' = 'running'",
+                               run, token),
+                        &left_ms));
+  for (int renewals = 0; lease_ms && left_ms < lease_ms / 2; renewals++) {
+    if (renewals == CONFIRM_RENEWALS)
+      return bt_fail(
+          BT_STATE, "the database answers too slowly to be sure that run %s is still in this process's hands",
+          lease->run);
+    BT_TRY(read_time_left(lease,
+                          BT_SQL("UPDATE bt_runs SET held_until = bt_now() + $3"
+                                 " WHERE id = $1 AND holder = $2 AND status || '' = 'running'"
+                                 " RETURNING held_until - bt_now() AS remaining",
+                                 run, token, BT_SQL_NUMBER(lease_ms)),
+                          &left_ms));
+  }
+  return BT_OK;
 }
 
 typedef struct {
@@ -161,14 +195,17 @@ static bt_status store_stop(bt_connection *connection, void *context) {
   const bt_run_stop *stop = what->stop;
   if (stop->approval) BT_TRY(open_approval(connection, what->lease, stop));
   return bt_sql_do(
-      connection, BT_SQL("UPDATE bt_runs SET status = $2, report = $3, seal = $4, approval = $5, expires = $6"
-                         " WHERE id = $1",
-                         BT_SQL_TEXT(what->lease->run), BT_SQL_TEXT(stop->status), BT_SQL_TEXT(what->report),
-                         BT_SQL_TEXT(what->seal.text), BT_SQL_TEXT(stop->approval),
-                         BT_SQL_NUMBER(stop->approval ? stop->expires_ms : 0)));
+      connection,
+      BT_SQL("UPDATE bt_runs SET status = $2, report = $3, seal = $4, approval = $5, expires = $6,"
+             " resume_at = $7 WHERE id = $1",
+             BT_SQL_TEXT(what->lease->run), BT_SQL_TEXT(stop->status), BT_SQL_TEXT(what->report),
+             BT_SQL_TEXT(what->seal.text), BT_SQL_TEXT(stop->approval),
+             BT_SQL_NUMBER(stop->approval ? stop->expires_ms : 0), BT_SQL_NUMBER(stop->resume_at_ms)));
 }
 
 bt_status bt_journal_stop(bt_lease *lease, const bt_run_stop *stop) {
+  bool unfinished = !strcmp(stop->status, "waiting") || !strcmp(stop->status, "running");
+  if (stop->resume_at_ms && !unfinished) return bt_fail(BT_STATE, "a run that has ended cannot be put down");
   BT_AUTO_FREE char *report = NULL;
   BT_TRY(bt_json_text(stop->report, 0, &report));
   stopping what = {lease, stop, report, bt_hash_seal(lease->run, stop->status, bt_span_of(report))};

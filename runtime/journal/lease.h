@@ -24,8 +24,8 @@ struct bt_lease {
   bt_journal *journal;
   char *run;
   int64_t token;
-  bool held;    /* the driver vouches for the token */
-  bool running; /* the run's row names the token, as far as is known */
+  bool held;           /* the driver vouches for the token */
+  atomic_bool running; /* the run's row names the token, as far as is known */
 
   int64_t stored; /* the number of the last stored event */
   bt_hash head;   /* and its hash */

@@ -14,7 +14,7 @@
   X(PQenterPipelineMode) X(PQerrorMessage) X(PQexec) X(PQfinish) X(PQfname) X(PQftype) X(PQgetResult) \
   X(PQgetisnull) X(PQgetlength) X(PQgetvalue) X(PQnfields) X(PQntuples) X(PQpipelineSync) \
   X(PQresultErrorField) X(PQresultStatus) X(PQsendPrepare) X(PQsendQueryPrepared) X(PQsetNoticeProcessor) \
-  X(PQstatus)
+  X(PQsendQueryParams) X(PQstatus)
 /* clang-format on */
 BT_DYNLIB(pq, "libpq.so.5", PQ_SYMBOLS)
 
@@ -90,6 +90,13 @@ static bt_status send_statement(postgres_connection *connection, bt_statement st
     if (argument->is_number) snprintf(numbers[i], sizeof numbers[i], "%lld", (long long)argument->number);
     values[i] = argument->is_number ? numbers[i] : argument->text;
     types[i] = argument->is_number ? TYPE_BIGINT : TYPE_TEXT;
+  }
+  if (statement.unprepared) {
+    connection->unanswered++;
+    return pq.PQsendQueryParams(connection->handle, statement.sql, (int)statement.count, types, values, NULL,
+                                NULL, 0)
+               ? BT_OK
+               : failure(connection, NULL);
   }
   if (index == connection->statement_count) {
     if (!pq.PQsendPrepare(connection->handle, name, statement.sql, (int)statement.count, types))
@@ -170,15 +177,14 @@ static bt_status script(postgres_connection *connection, const char *sql, int64_
   " current_setting('bactrian.lease')::interval)$$;"
 
 static bt_status check_or_make_tables(postgres_connection *connection) {
-  int64_t exists, version;
+  int64_t exists;
   BT_TRY(script(connection,
                 "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(hashtext('bactrian'));"
                 "SELECT count(*) FROM pg_class WHERE relname = 'bt_store' AND pg_table_is_visible(oid)",
                 &exists));
   if (!exists)
     BT_TRY(script(connection, BT_JOURNAL_SCHEMA("BIGINT", "TEXT COLLATE \"C\"", "") FUNCTIONS, NULL));
-  BT_TRY(script(connection, "COMMIT; SELECT version FROM bt_store", &version));
-  return bt_journal_check_version(version);
+  return script(connection, "COMMIT; SELECT version FROM bt_store", &connection->base.journal->version_found);
 }
 
 static void ignore_notice(void *context, const char *message) { (void)context, (void)message; }
@@ -274,8 +280,16 @@ static void release(bt_lease *lease) {
   bt_heartbeat_remove(&store->heartbeat, lease);
 }
 
+/* Without a default for the new column, a process of the earlier release cannot create a run either. */
+static const char *const upgrade_to_2[] = {
+    "SET LOCAL statement_timeout = 0",
+    BT_JOURNAL_UPGRADE_TO_2("BIGINT", "TEXT COLLATE \"C\"",
+                            "") "ALTER TABLE bt_runs ALTER resume_at DROP DEFAULT",
+    NULL};
+
 const bt_driver bt_postgres_driver = {
     .max_connections = 8,
+    .upgrade_to_2 = upgrade_to_2,
     .open = open_store,
     .close = close_store,
     .connect = connect_to,

@@ -10,10 +10,10 @@
 /* A run that kills its holders must not kill every replica in turn, so it is offered ever more rarely. The
  * pause differs by run, which parts it from the runs that died with it. */
 #define ABANDONED                                                                                            \
-  "status = 'running' AND NOT bt_held(holder, held_until)"                                                   \
-  " AND (backoff = 0 OR updated + backoff * (serial % 8 + 1) / 8 <= $5) AND "
-
-static bt_status no_such_run(const char *run) { return bt_fail(BT_MISSING, "there is no run %s", run); }
+  "serial IN (SELECT serial FROM bt_runs WHERE resume_at > 0 AND resume_at <= $5 UNION ALL"                  \
+  " SELECT serial FROM bt_runs WHERE status = 'running' AND NOT bt_held(holder, held_until) AND resume_at "  \
+  "= 0"                                                                                                      \
+  " AND (takeover_pause = 0 OR updated + takeover_pause * (serial % 8 + 1) / 8 <= $5)) AND "
 
 static bt_status parse_runs(json_t *rows) {
   for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -29,14 +29,14 @@ static bt_status find_serial(bt_journal *journal, const char *run, int64_t *out)
   BT_TRY(bt_journal_select(journal, BT_SQL("SELECT serial FROM bt_runs WHERE id = $1", BT_SQL_TEXT(run)),
                            &rows));
   *out = bt_row_number(json_array_get(rows, 0), "serial");
-  return json_array_size(rows) ? BT_OK : no_such_run(run);
+  return json_array_size(rows) ? BT_OK : bt_no_such_run(run);
 }
 
 bt_status bt_journal_run(bt_journal *journal, const char *run, json_t **out) {
   BT_TRY(bt_journal_check_name("the run's id", run));
   json_auto_t *rows = NULL;
   BT_TRY(bt_journal_select(journal, BT_SQL(SELECT_RUNS "id = $1", BT_SQL_TEXT(run)), &rows));
-  if (!json_array_size(rows)) return no_such_run(run);
+  if (!json_array_size(rows)) return bt_no_such_run(run);
   BT_TRY(parse_runs(rows));
   *out = json_incref(json_array_get(rows, 0));
   return BT_OK;
@@ -111,7 +111,7 @@ static bt_status mark_cancelled(bt_connection *connection, void *run) {
   int64_t changed;
   BT_TRY(bt_sql_change(connection, BT_SQL("UPDATE bt_runs SET cancelled = 1 WHERE id = $1", BT_SQL_TEXT(run)),
                        &changed));
-  return changed ? BT_OK : no_such_run(run);
+  return changed ? BT_OK : bt_no_such_run(run);
 }
 
 bt_status bt_journal_cancel(bt_journal *journal, const char *run) {

@@ -155,16 +155,21 @@ static int after_commit(void *context, sqlite3 *handle, const char *name, int lo
   return SQLITE_OK;
 }
 
+static bt_status compile(sqlite_connection *connection, const char *sql, sqlite3_stmt **out) {
+  BT_AUTO_FREE char *text = strdup(sql);
+  if (!text) return bt_out_of_memory();
+  for (char *mark = text; (mark = strchr(mark, '$'));) *mark = '?';
+  return sqlite3_prepare_v2(connection->handle, text, -1, out, NULL) == SQLITE_OK ? BT_OK
+                                                                                  : failure(connection);
+}
+
 static bt_status prepare(sqlite_connection *connection, const char *sql, sqlite3_stmt **out) {
   for (size_t i = 0; i < connection->statement_count; i++) {
     *out = connection->statements[i].prepared;
     if (connection->statements[i].sql == sql) return BT_OK;
   }
   if (connection->statement_count == BT_MAX_STATEMENTS) return bt_fail(BT_STATE, "too many statements");
-  BT_AUTO_FREE char *text = strdup(sql);
-  if (!text) return bt_out_of_memory();
-  for (char *mark = text; (mark = strchr(mark, '$'));) *mark = '?';
-  if (sqlite3_prepare_v2(connection->handle, text, -1, out, NULL) != SQLITE_OK) return failure(connection);
+  BT_TRY(compile(connection, sql, out));
   connection->statements[connection->statement_count].sql = sql;
   connection->statements[connection->statement_count++].prepared = *out;
   return BT_OK;
@@ -204,11 +209,11 @@ static bt_status bind_and_step(sqlite_connection *connection, sqlite3_stmt *prep
 static bt_status run(bt_connection *base, bt_statement statement, json_t **rows, int64_t *changed) {
   sqlite_connection *connection = (sqlite_connection *)base;
   sqlite3_stmt *prepared = NULL;
-  BT_TRY(prepare(connection, statement.sql, &prepared));
   json_auto_t *found = NULL;
   if (rows) BT_TRY(bt_json_made(json_array(), &found));
+  BT_TRY((statement.unprepared ? compile : prepare)(connection, statement.sql, &prepared));
   bt_status status = bind_and_step(connection, prepared, statement, found);
-  sqlite3_reset(prepared);
+  (statement.unprepared ? sqlite3_finalize : sqlite3_reset)(prepared);
   BT_TRY(status);
   if (rows) *rows = bt_steal(&found);
   if (changed) *changed = sqlite3_changes(connection->handle);
@@ -239,19 +244,20 @@ static bt_status read_version(sqlite_connection *connection, int64_t *out) {
 
 /* Nothing is synced here: settle() does it when something first has to be durable. */
 static bt_status make_tables(sqlite_connection *connection) {
-  int64_t version;
-  BT_TRY(read_version(connection, &version));
-  if (version) return bt_journal_check_version(version);
+  int64_t *version = &connection->base.journal->version_found;
+  BT_TRY(read_version(connection, version));
+  if (*version) return BT_OK;
+  *version = BT_JOURNAL_VERSION;
   return script(connection, "PRAGMA synchronous = OFF; PRAGMA page_size = 1024; PRAGMA journal_mode = MEMORY;"
                             "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;" //
-                BT_JOURNAL_SCHEMA("INTEGER", "TEXT", " WITHOUT ROWID") "PRAGMA user_version = 1; COMMIT");
+                BT_JOURNAL_SCHEMA("INTEGER", "TEXT", " WITHOUT ROWID") "PRAGMA user_version = 2; COMMIT");
 }
 
 static bt_status check_or_make_tables(sqlite_connection *connection) {
   const sqlite_store *store = connection->base.journal->state;
-  int64_t version;
-  BT_TRY(read_version(connection, &version));
-  if (version) return bt_journal_check_version(version);
+  int64_t *version = &connection->base.journal->version_found;
+  BT_TRY(read_version(connection, version));
+  if (*version) return BT_OK;
   for (int tries = 0; !lock_byte(store, CREATION_LOCK, F_WRLCK); tries++)
     if (errno != EAGAIN || !wait_while_busy(connection, tries))
       return bt_fail_errno(BT_STATE, "cannot lock %s", store->lock);
@@ -338,8 +344,12 @@ static bt_status sync_log(bt_journal *journal) {
   return fdatasync(store->log_fd) ? system_failure(store, "sync", store->log) : BT_OK;
 }
 
+static const char *const upgrade_to_2[] = {
+    BT_JOURNAL_UPGRADE_TO_2("INTEGER", "TEXT", " WITHOUT ROWID") "PRAGMA user_version = 2", NULL};
+
 const bt_driver bt_sqlite_driver = {
     .max_connections = 1, /* SQLite has one writer at a time, and one connection keeps its cache warm */
+    .upgrade_to_2 = upgrade_to_2,
     .open = open_store,
     .close = close_store,
     .connect = connect_to,

@@ -98,8 +98,12 @@ static bt_status withhold_cause(const bt_session *session, json_t *report) {
 }
 
 static bt_status store(bt_session *session, const char *status, const json_t *report) {
-  bt_run_stop stop = {status, report, bt_json_get_text(report, "approval"),
-                      json_integer_value(json_object_get(report, "expires")), BT_WRITE_KEPT};
+  bt_run_stop stop = {status,
+                      report,
+                      bt_json_get_text(report, "approval"),
+                      json_integer_value(json_object_get(report, "expires")),
+                      BT_WRITE_KEPT,
+                      0};
   return bt_journal_stop(session->lease, &stop);
 }
 

@@ -77,7 +77,7 @@ static bt_lease *create(const char *id, const char *user) {
 
 static void stop(bt_lease *lease, const char *status, const char *approval) {
   OK(bt_journal_stop(lease,
-                     &(bt_run_stop){status, json_false(), approval, bt_wall_ms() + 60000, BT_WRITE_KEPT}));
+                     &(bt_run_stop){status, json_false(), approval, bt_wall_ms() + 60000, BT_WRITE_KEPT, 0}));
   bt_lease_free(lease);
 }
 
@@ -133,6 +133,91 @@ static void events_come_back_in_order_and_whole(void **state) {
   FAILS(bt_journal_run(journal, "\xff", &run), BT_USAGE, "UTF-8");
 }
 
+static bt_status check_numbered(void *count, const bt_stored_event *event) {
+  assert_int_equal(event->number, ++*(int64_t *)count);
+  assert_int_equal(json_string_length(event->body), event->number * 50);
+  assert_int_equal(event->bytes, event->number * 50 + 2);
+  assert_string_equal(event->kind, "text");
+  json_auto_t *same = NULL;
+  OK(bt_journal_event(journal, "a", event->number, &same));
+  assert_true(json_equal(json_object_get(same, "body"), event->body));
+  return BT_OK;
+}
+
+static void replay_gives_each_event_small_or_large(void **state) {
+  (void)state;
+  bt_lease *lease = create("a", "");
+  for (int number = 1; number <= 300; number++) {
+    json_auto_t *body = bt_json_format("%*s", number * 50, "");
+    OK(bt_journal_append(lease, "text", body, BT_WRITE_BUFFERED));
+  }
+  stop(lease, "waiting", NULL);
+  int64_t count = 0;
+  OK(bt_journal_replay(journal, "a", check_numbered, &count));
+  assert_int_equal(count, 300);
+  json_t *event;
+  sql("UPDATE bt_events SET body = replace(body, ' ', '!') WHERE number = 250");
+  FAILS(bt_journal_event(journal, "a", 250, &event), BT_STATE, "record 250 of run a was edited");
+  FAILS(bt_journal_event(journal, "a", 301, &event), BT_STATE, "missing");
+  count = 0;
+  FAILS(bt_journal_replay(journal, "a", check_numbered, &count), BT_STATE, "record 250 of run a was edited");
+  assert_int_equal(count, 249);
+  FAILS(bt_journal_replay(journal, "b", NULL, NULL), BT_MISSING, "no run b");
+}
+
+static void a_lease_is_confirmed_only_while_it_is_held(void **state) {
+  (void)state;
+  bt_lease *lease = create("a", "");
+  OK(bt_lease_confirm(lease));
+  sql("UPDATE bt_runs SET held_until = 0"); /* it lapsed, and nobody took the run */
+  OK(bt_lease_confirm(lease));
+  assert_json(listed((bt_run_filter){.abandoned = true}), "[]");
+  sql("UPDATE bt_runs SET holder = 7");
+  FAILS(bt_lease_confirm(lease), BT_CONFLICT, "no longer");
+  bt_lease_free(lease);
+}
+
+/* `expected` is "" if the key is this call's. */
+static void assert_spender(bt_lease *lease, const char *tool, int64_t call, const char *expected) {
+  BT_AUTO_FREE char *spender = NULL;
+  OK(bt_journal_spend(lease, &(bt_once){tool, bt_span_of("invoice 7"), call}, &spender));
+  assert_string_equal(spender ? spender : "", expected);
+}
+
+static void a_once_key_is_spent_by_one_call(void **state) {
+  (void)state;
+  bt_lease *a = create("a", "emma"), *b = create("b", "noah");
+  assert_spender(a, "pay", 1, "");
+  assert_spender(a, "pay", 1, "");
+  assert_spender(a, "pay", 2, "a");
+  assert_spender(b, "refund", 1, "");
+  OK(bt_journal_unspend(b, &(bt_once){"pay", bt_span_of("invoice 7"), 1}));
+  assert_spender(b, "pay", 1, "a");
+  OK(bt_journal_unspend(a, &(bt_once){"pay", bt_span_of("invoice 7"), 1}));
+  assert_spender(b, "pay", 1, "");
+  stop(b, "done", NULL);
+  OK(bt_journal_prune(journal, INT64_MAX, &(int64_t){0}));
+  assert_spender(a, "pay", 1, "b");
+  bt_lease_free(a);
+}
+
+static void a_run_that_is_put_down_is_offered_when_due(void **state) {
+  (void)state;
+  const char *statuses[] = {"waiting", "running"};
+  bt_lease_free(create("a", ""));
+  for (size_t i = 0; i < 20; i++) {
+    bool due = i % 4 < 2;
+    bt_lease *lease;
+    OK(bt_journal_claim(journal, "a", &lease));
+    assert_json(listed((bt_run_filter){.abandoned = true}), "[]");
+    OK(bt_journal_stop(lease,
+                       &(bt_run_stop){.status = statuses[i % 2], .resume_at_ms = due ? 1 : INT64_MAX}));
+    bt_lease_free(lease);
+    assert_json(listed((bt_run_filter){.abandoned = true}), due ? "[\"a\"]" : "[]");
+    OK(bt_journal_replay(journal, "a", NULL, NULL));
+  }
+}
+
 static void a_key_names_one_run_for_each_user(void **state) {
   (void)state;
   char longest[BT_JOURNAL_MAX_NAME + 1], other[BT_JOURNAL_MAX_NAME + 2];
@@ -180,9 +265,9 @@ static void an_approval_is_good_once(void **state) {
   stop(lease, "waiting", "first");
   OK(bt_journal_decide(journal, "first", json_true(), &lease));
   assert_json(events("a", 0, "kind"), "[\"decision\"]");
-  FAILS(bt_journal_stop(lease, &(bt_run_stop){"waiting", NULL, "first", INT64_MAX, BT_WRITE_KEPT}),
+  FAILS(bt_journal_stop(lease, &(bt_run_stop){"waiting", NULL, "first", INT64_MAX, BT_WRITE_KEPT, 0}),
         BT_CONFLICT, "used before");
-  OK(bt_journal_stop(lease, &(bt_run_stop){"waiting", NULL, "late", 5, BT_WRITE_KEPT}));
+  OK(bt_journal_stop(lease, &(bt_run_stop){"waiting", NULL, "late", 5, BT_WRITE_KEPT, 0}));
   FAILS(bt_journal_append(lease, "after", NULL, BT_WRITE_KEPT), BT_CONFLICT, "no longer");
   bt_lease_free(lease);
   FAILS(bt_journal_decide(journal, "first", NULL, &lease), BT_CONFLICT, "already been decided");
@@ -390,6 +475,9 @@ static void verification_finds_each_kind_of_damage(void **state) {
       {"UPDATE bt_runs SET status = 'running' WHERE serial = 2", "report of run b was edited"},
       {"DELETE FROM bt_events WHERE serial = 2 AND number = 1", "record 1 of run b is missing"},
       {"DELETE FROM bt_events WHERE serial = 2 AND number = 3", "record 3 of run b is missing"},
+      {"UPDATE bt_runs SET events = 2, head = (SELECT hash FROM bt_events WHERE serial = 2 AND number = 2)"
+       " WHERE serial = 2",
+       "last records of run b were edited"},
       {"DELETE FROM bt_runs WHERE serial = 2", "run number 2 is missing"},
       {"DELETE FROM bt_runs WHERE serial = 3", "run number 3 is missing"},
       {"UPDATE bt_store SET runs = 1", "count of runs"},
@@ -401,6 +489,9 @@ static void verification_finds_each_kind_of_damage(void **state) {
     json_decref(summary);
     sql(cases[i][0]);
     FAILS(bt_journal_verify(journal, &summary), BT_STATE, cases[i][1]);
+    if (strstr(cases[i][1], "run b"))
+      FAILS(bt_journal_replay(journal, "b", NULL, NULL), BT_STATE, cases[i][1]);
+    OK(bt_journal_replay(journal, "a", NULL, NULL));
     BT_AUTO_FD int file = memfd_create("export", MFD_CLOEXEC);
     FAILS(bt_journal_export(journal, file, &summary), BT_STATE, cases[i][1]);
     lseek(file, 0, SEEK_SET);
@@ -464,9 +555,9 @@ static void pruning_keeps_unfinished_runs_and_verification(void **state) {
 
 static void a_newer_format_is_refused(void **state) {
   (void)state;
-  sql(database ? "UPDATE bt_store SET version = 2" : "PRAGMA user_version = 2");
+  sql(database ? "UPDATE bt_store SET version = 3" : "PRAGMA user_version = 3");
   bt_journal *other;
-  FAILS(bt_journal_open(location, &other), BT_STATE, "format 2, and this Bactrian reads format 1");
+  FAILS(bt_journal_open(location, &other), BT_STATE, "format 3, and this Bactrian reads format 2");
   FAILS(bt_journal_open("mysql://localhost/x", &other), BT_USAGE, "folder or a postgresql");
 }
 
@@ -508,6 +599,10 @@ int main(void) {
   umask(0);
   const struct CMUnitTest everywhere[] = {
       TEST(events_come_back_in_order_and_whole),
+      TEST(replay_gives_each_event_small_or_large),
+      TEST(a_lease_is_confirmed_only_while_it_is_held),
+      TEST(a_once_key_is_spent_by_one_call),
+      TEST(a_run_that_is_put_down_is_offered_when_due),
       TEST(a_key_names_one_run_for_each_user),
       TEST(lists_are_filtered_and_paged),
       TEST(an_approval_is_good_once),
