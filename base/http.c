@@ -1,10 +1,9 @@
 #include "base/http.h"
 
 #include "base/dynlib.h"
-#include <arpa/inet.h>
 #include <ctype.h>
+#include <netdb.h>
 #include <pthread.h>
-#include <strings.h>
 #include <time.h>
 
 /* Its type-checking macros would hide the functions' names from the table. */
@@ -24,6 +23,9 @@
 BT_DYNLIB(curl, "libcurl.so.4", CURL_SYMBOLS)
 
 #define MAX_IDLE_SESSIONS 16 /* each holds up to three descriptors */
+/* How long a connection may have been idle and still carry a request that cannot be repeated. Servers close
+ * theirs after as little as two seconds, and a request that crosses the closing would be left in doubt. */
+#define FRESH_SECONDS 1L
 
 /* A session is a libcurl multi handle, which owns its open connections. One request has it at a time. */
 struct bt_http {
@@ -41,6 +43,9 @@ typedef struct {
   bt_status failure; /* from a callback */
   bt_status refusal; /* of an address; it counts only if no other address is reached */
   bool enough;
+  bool proxied;
+  bool second_store; /* see set_certificates */
+  CURLcode result;
   char reason[CURL_ERROR_SIZE];
 } transfer;
 
@@ -131,13 +136,6 @@ bt_status bt_http_url_parse(const char *base, const char *url, json_t **out) {
   curl.curl_url_cleanup(parser);
   if (!bt_failed(status)) *out = bt_steal(&parts);
   return status;
-}
-
-static bool is_loopback(const char *host) {
-  struct in_addr address;
-  if (inet_pton(AF_INET, host, &address) == 1) return ntohl(address.s_addr) >> 24 == IN_LOOPBACKNET;
-  const char *last_label = strrchr(host, '.');
-  return strcasecmp(last_label ? last_label + 1 : host, "localhost") == 0 || strcmp(host, "[::1]") == 0;
 }
 
 /* Headers */
@@ -265,25 +263,56 @@ static curl_socket_t on_socket(void *context, curlsocktype purpose, struct curl_
   (void)purpose;
   transfer *current = context;
   const bt_http_request *request = current->request;
-  bt_status refusal = request->vet_address ? request->vet_address(request->context, &peer->addr) : BT_OK;
+  bool vetted = request->vet_address && !current->proxied;
+  bt_status refusal = vetted ? request->vet_address(request->context, &peer->addr) : BT_OK;
   if (!bt_failed(refusal)) return socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
   bt_status_free(current->refusal);
   current->refusal = refusal;
   return CURL_SOCKET_BAD;
 }
 
+static bt_status clear_to_send(const transfer *current) {
+  const bt_http_request *request = current->request;
+  if (current->response->sent && !request->repeatable) {
+    current->response->interrupted = true;
+    return bt_fail(request->failure, "the connection closed after the request was sent, with no reply");
+  }
+  return request->confirm ? request->confirm(request->confirm_context) : BT_OK;
+}
+
+/* libcurl calls this before every sending, including those that it decides on by itself. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is libcurl's */
+static int on_connected(void *context, char *peer, char *own, int peer_port, int own_port) {
+  (void)peer, (void)own, (void)peer_port, (void)own_port;
+  transfer *current = context;
+  if (!bt_failed(current->failure)) current->failure = clear_to_send(current);
+  if (bt_failed(current->failure)) return CURL_PREREQFUNC_ABORT;
+  current->response->sent = true;
+  return CURL_PREREQFUNC_OK;
+}
+
 /* Transfers */
 
 #define SET(option, value) (curl.curl_easy_setopt(current->handle, CURLOPT_##option, value) == CURLE_OK)
 
-/* A bundle of certificates is parsed for each connection, and costs about a megabyte while it lasts. A folder
- * of them is read only for the issuer needed, so it is preferred where the system has both. */
+static const char *variable(const char *name) {
+  const char *value = getenv(name);
+  return value && *value ? value : NULL;
+}
+
+/* Authorities are looked for in two stores, the second only if the first does not vouch for a server. They
+ * are the bundles that SSL_CERT_FILE and CURL_CA_BUNDLE name, if either is set. Otherwise they are the
+ * system's folder, which is read only for the issuer needed, and the system's bundle, which is parsed whole
+ * for each connection but is where a company may have appended its own authority. */
+static atomic_bool second_store_worked_last;
+
 static bool set_certificates(transfer *current) {
-  const char *file = getenv("SSL_CERT_FILE"), *folder = getenv("SSL_CERT_DIR");
-  if (!folder || !*folder) curl.curl_easy_getinfo(current->handle, CURLINFO_CAPATH, &folder);
-  if (folder && !SET(CAPATH, folder)) folder = NULL;
-  if (file && *file) return SET(CAINFO, file);
-  return !folder || SET(CAINFO, NULL);
+  const char *folder = variable("SSL_CERT_DIR");
+  if (folder && !(SET(CAPATH, folder) && SET(PROXY_CAPATH, folder))) return false;
+  const char *file = variable(current->second_store ? "CURL_CA_BUNDLE" : "SSL_CERT_FILE");
+  if (!file) file = variable(current->second_store ? "SSL_CERT_FILE" : "CURL_CA_BUNDLE");
+  if (file) return SET(CAINFO, file) && SET(PROXY_CAINFO, file);
+  return current->second_store || SET(CAINFO, NULL);
 }
 
 static bool set_content(transfer *current) {
@@ -295,20 +324,60 @@ static bool set_content(transfer *current) {
   return strcmp(request->method, "HEAD") == 0 ? SET(NOBODY, 1L) : SET(CUSTOMREQUEST, request->method);
 }
 
-static bt_status set_options(transfer *current, const json_t *url) {
+static bool set_callbacks(transfer *current) {
+  return SET(HEADERFUNCTION, on_header) && SET(HEADERDATA, current) && SET(WRITEFUNCTION, on_body) &&
+         SET(WRITEDATA, current) && SET(OPENSOCKETFUNCTION, on_socket) && SET(OPENSOCKETDATA, current) &&
+         SET(PREREQFUNCTION, on_connected) && SET(PREREQDATA, current);
+}
+
+/* The URL's scheme has been checked, and no redirect is followed, so no other protocol can be reached. */
+static bt_status set_options(transfer *current, const char *url, const char *proxy) {
   const bt_http_request *request = current->request;
-  bool direct = request->unix_socket || request->vet_address || is_loopback(bt_json_get_text(url, "host"));
-  bool set = SET(URL, bt_json_get_text(url, "url")) && SET(PROTOCOLS_STR, "http,https") &&
-             SET(FOLLOWLOCATION, 0L) && SET(NOSIGNAL, 1L) && SET(TCP_KEEPALIVE, 1L) &&
+  bool set = SET(URL, url) && SET(FOLLOWLOCATION, 0L) && SET(NOSIGNAL, 1L) && SET(TCP_KEEPALIVE, 1L) &&
              SET(CONNECTTIMEOUT_MS, (long)BT_HTTP_CONNECT_MS) && SET(USERAGENT, "bactrian") &&
              SET(ACCEPT_ENCODING, "") && SET(UPLOAD_BUFFERSIZE, 16384L) &&
              SET(HTTPHEADER, current->headers) && SET(ERRORBUFFER, current->reason) &&
-             SET(HEADERFUNCTION, on_header) && SET(HEADERDATA, current) && SET(WRITEFUNCTION, on_body) &&
-             SET(WRITEDATA, current) && SET(OPENSOCKETFUNCTION, on_socket) && SET(OPENSOCKETDATA, current) &&
-             SET(UNIX_SOCKET_PATH, request->unix_socket) && (!direct || SET(PROXY, "")) &&
-             set_certificates(current) && set_content(current);
+             SET(UNIX_SOCKET_PATH, request->unix_socket) && SET(PROXY, proxy) && SET(NOPROXY, "") &&
+             SET(SUPPRESS_CONNECT_HEADERS, 1L) && (request->repeatable || SET(MAXAGE_CONN, FRESH_SECONDS)) &&
+             set_callbacks(current) && set_certificates(current) && set_content(current);
   return set ? BT_OK
-             : bt_fail(request->failure, "libcurl refused an option; version 7.85 or later is needed");
+             : bt_fail(request->failure, "libcurl refused an option; version 7.81 or later is needed");
+}
+
+static const char *proxy_for(const bt_http_request *request, const json_t *url) {
+  const char *host = bt_json_get_text(url, "host");
+  if (request->unix_socket) return "";
+  if (request->proxy) return request->proxy;
+  return request->vet_address ? "" : bt_http_environment_proxy(bt_json_get_text(url, "scheme"), host);
+}
+
+static bt_status vet_name(const bt_http_request *request, const char *host) {
+  BT_AUTO_FREE char *name = *host == '[' ? strndup(host + 1, strcspn(host + 1, "]")) : strdup(host);
+  if (!name) return bt_out_of_memory();
+  struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_IDN}, *found = NULL;
+  if (getaddrinfo(name, NULL, &hints, &found) != 0) return BT_OK;
+  bt_status status = BT_OK;
+  for (const struct addrinfo *one = found; one && !bt_failed(status); one = one->ai_next)
+    status = request->vet_address(request->context, one->ai_addr);
+  freeaddrinfo(found);
+  return status;
+}
+
+static bool is_interruption(CURLcode result) {
+  switch (result) {
+  case CURLE_COULDNT_RESOLVE_PROXY:
+  case CURLE_COULDNT_RESOLVE_HOST:
+  case CURLE_COULDNT_CONNECT:
+  case CURLE_OPERATION_TIMEDOUT:
+  case CURLE_SSL_CONNECT_ERROR:
+  case CURLE_SEND_ERROR:
+  case CURLE_RECV_ERROR:
+  case CURLE_GOT_NOTHING:
+  case CURLE_PARTIAL_FILE:
+  case CURLE_HTTP2:
+  case CURLE_HTTP2_STREAM: return true;
+  default: return false;
+  }
 }
 
 static bt_status drive(transfer *current, CURLM *session, const char *host) {
@@ -326,11 +395,16 @@ static bt_status drive(transfer *current, CURLM *session, const char *host) {
   int left = 0;
   const CURLMsg *ending = curl.curl_multi_info_read(session, &left);
   CURLcode result = ending ? ending->data.result : CURLE_FAILED_INIT;
+  current->result = result;
   note_code(current);
   if (result == CURLE_OK) return BT_OK;
   if (bt_failed(current->refusal) && result == CURLE_COULDNT_CONNECT)
     return (bt_status){bt_steal(&current->refusal.error)};
-  return bt_fail(request->failure, "no reply from %s: %s", host,
+  current->response->interrupted = is_interruption(result);
+  if (current->proxied && result == CURLE_COULDNT_RESOLVE_PROXY) /* libcurl may quote the proxy's password */
+    return bt_fail(request->failure, "no reply from %s: the proxy's URL or name is wrong", host);
+  return bt_fail(request->failure, "no reply from %s%s: %s", host,
+                 current->proxied ? " through the proxy" : "",
                  current->reason[0] ? current->reason : curl.curl_easy_strerror(result));
 }
 
@@ -341,7 +415,10 @@ static bt_status perform(bt_http *http, transfer *current) {
   if (request->method && !is_token(request->method))
     return bt_fail(request->failure, "the HTTP method is not valid");
   BT_TRY(add_headers(current));
-  BT_TRY(set_options(current, url));
+  const char *proxy = proxy_for(request, url);
+  current->proxied = *proxy != '\0';
+  if (current->proxied && request->vet_address) BT_TRY(vet_name(request, bt_json_get_text(url, "host")));
+  BT_TRY(set_options(current, bt_json_get_text(url, "url"), proxy));
 
   CURLM *session = session_take(http);
   if (!session) return bt_fail(request->failure, "no memory or no file descriptor is left for a connection");
@@ -353,16 +430,28 @@ static bt_status perform(bt_http *http, transfer *current) {
   return status;
 }
 
+static bt_status attempt(bt_http *http, transfer *current) {
+  current->handle = curl.curl_easy_init();
+  if (!current->handle) return bt_out_of_memory();
+  bt_status status = perform(current->request->vet_address ? NULL : http, current);
+  curl.curl_easy_cleanup(current->handle);
+  curl.curl_slist_free_all(current->headers);
+  bt_status_free(current->failure);
+  bt_status_free(current->refusal);
+  return status;
+}
+
 bt_status bt_http_send(bt_http *http, const bt_http_request *request, bt_http_response *out) {
   *out = (bt_http_response){.body.ceiling = request->max_body ? request->max_body : BT_HTTP_MAX_BODY};
   BT_TRY(open_curl());
   BT_TRY(bt_json_made(json_object(), &out->headers));
-  transfer current = {.request = request, .response = out, .handle = curl.curl_easy_init()};
-  if (!current.handle) return bt_out_of_memory();
-  bt_status status = perform(request->vet_address ? NULL : http, &current);
-  curl.curl_easy_cleanup(current.handle);
-  curl.curl_slist_free_all(current.headers);
-  bt_status_free(current.failure);
-  bt_status_free(current.refusal);
+  transfer first = {.request = request, .response = out, .second_store = second_store_worked_last};
+  bt_status status = attempt(http, &first);
+  if (first.result != CURLE_PEER_FAILED_VERIFICATION || out->sent) return status;
+
+  bt_status_free(status);
+  transfer second = {.request = request, .response = out, .second_store = !first.second_store};
+  status = attempt(http, &second);
+  if (out->sent) second_store_worked_last = second.second_store;
   return status;
 }

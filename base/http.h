@@ -1,7 +1,9 @@
 /* A small HTTP client over libcurl, which is opened on first use.
  *
  * It speaks only http and https, and never follows a redirect, so a header goes to the URL it was given for
- * and nowhere else. The environment's proxy is never used for loopback or for a Unix socket. */
+ * and nowhere else. The environment's proxy is never used for loopback or for a Unix socket.
+ *
+ * Invariant: one bt_http_send puts its request on the wire at most once, unless it is `repeatable`. */
 #ifndef BT_BASE_HTTP_H
 #define BT_BASE_HTTP_H
 
@@ -24,6 +26,8 @@ typedef struct {
   int code;        /* the HTTP status */
   json_t *headers; /* by lower-case name; repeated fields are joined with ", " */
   bt_buffer body;
+  bool sent; /* the server may have received the request. A failure without it has had no effect there */
+  bool interrupted; /* with a failure: the network or the server was at fault, so it may work later */
 } bt_http_response;
 
 void bt_http_response_free(bt_http_response *response);
@@ -37,6 +41,10 @@ typedef struct {
   const json_t *headers; /* an object of strings, or NULL. A control character in one fails the request */
   bt_span body;          /* none when `bytes` is NULL */
   const char *unix_socket;
+  /* A proxy's URL, which may hold a user and password, or "" for none. NULL stands for
+   * bt_http_environment_proxy, or for none in a request with `vet_address`. */
+  const char *proxy;
+  bool repeatable; /* it has no effect, so it is sent again if a reused connection closes unanswered */
   size_t max_body; /* bytes held in the response's body at once; 0 for BT_HTTP_MAX_BODY */
   bt_deadline deadline;
   bt_kind failure; /* the kind of every failure but the deadline's and the callbacks' */
@@ -45,9 +53,16 @@ typedef struct {
    * drop what it has consumed from the body, and sets *enough to end the transfer as a success. */
   bt_status (*on_body)(void *context, bt_http_response *response, bool *enough);
   /* Optional: called with each address before it is dialled, and refuses it by failing. Such a request uses
-   * no proxy and no earlier connection, so that the address judged is the address used. */
+   * no earlier connection, so that the address judged is the address used. A proxy finds the address itself:
+   * with one, this judges every address that the host's name has here, and a name that has none is left to
+   * the proxy. */
   bt_status (*vet_address)(void *context, const struct sockaddr *address);
   void *context;
+
+  /* Optional: called once connected, last thing before the first byte is sent. If it fails, nothing is sent,
+   * and its failure is returned as it is. */
+  bt_status (*confirm)(void *confirm_context);
+  void *confirm_context;
 } bt_http_request;
 
 /* Succeeds whatever the HTTP status. Free `out` either way. No message quotes a header or the URL's path.
@@ -57,6 +72,9 @@ BT_MUST_CHECK bt_status bt_http_send(bt_http *http, const bt_http_request *reque
 /* The parts of an http or https URL as the client itself reads them: {"scheme", "host", "port": N, "url"},
  * and "user" if it has one. With `base`, `url` may be relative to it. Fails with BT_USAGE. */
 BT_MUST_CHECK bt_status bt_http_url_parse(const char *base, const char *url, json_t **out);
+
+/* The proxy that https_proxy, http_proxy, all_proxy and no_proxy give for a URL's scheme and host, or "". */
+const char *bt_http_environment_proxy(const char *scheme, const char *host);
 
 /* The wait that a response asks for in retry-after-ms or Retry-After, in milliseconds; -1 for none. */
 int64_t bt_http_retry_after(const bt_http_response *response);

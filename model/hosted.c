@@ -59,6 +59,7 @@ static bool may_pass(const bt_http_response *response) {
 
 static bt_status post(const hosted_model *model, const exchange *job, retry *again, bt_http_response *out) {
   bt_http_request request = {.url = model->url,
+                             .repeatable = true,
                              .headers = model->headers,
                              .body = job->body,
                              .max_body = BT_HOSTED_MAX_RESPONSE,

@@ -139,6 +139,11 @@ static bt_status stop_at_once(void *context, bt_http_response *response, bool *e
   return BT_OK;
 }
 
+static bt_status withhold(void *context) {
+  (void)context;
+  return bt_fail(BT_CONFLICT, "withheld");
+}
+
 static bt_status send_http(session *work, json_t **out) {
   bt_http_request request = {.method = text(work, "method"),
                              .url = text(work, "url"),
@@ -147,10 +152,14 @@ static bt_status send_http(session *work, json_t **out) {
                              .max_body = number(work, "max_body"),
                              .deadline = work->question.deadline,
                              .failure = BT_TOOL,
+                             .proxy = text(work, "proxy"),
+                             .repeatable = json_is_true(given(work, "repeatable")),
+                             .confirm = given(work, "withhold") ? withhold : NULL,
                              .on_body = given(work, "stop") ? stop_at_once : NULL,
                              .vet_address = given(work, "refuse") ? refuse_address : NULL};
   BT_AUTO(bt_http_response_free) bt_http_response response = {0};
-  BT_TRY(bt_http_send(work->http, &request, &response));
+  bt_status status = bt_http_send(work->http, &request, &response);
+  if (bt_failed(status)) return bt_within(status, response.sent ? "sent" : "unsent");
   return bt_json_made(json_pack("{si sO so sI}", "code", response.code, "headers", response.headers, "body",
                                 bt_json_string(bt_buffer_span(&response.body)), "retry_after",
                                 (json_int_t)bt_http_retry_after(&response)),

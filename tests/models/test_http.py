@@ -1,6 +1,7 @@
 """The HTTP client, against servers on loopback."""
 
 import json
+import socket
 import ssl
 import subprocess
 import threading
@@ -121,3 +122,63 @@ def test_the_wait_that_a_server_asks_for(driver, headers, wait):
 def test_a_wait_given_as_a_date(driver):
     with serving(Http(429, "", {"Retry-After": formatdate(time.time() + 600, usegmt=True)})) as server:
         assert 500_000 < driver.value("http", url=server.url, body=BODY)["retry_after"] <= 600_000
+
+
+@pytest.mark.parametrize(("repeatable", "arrivals"), [(False, 1), (True, 2)])
+def test_a_request_is_resent_on_a_dead_connection_only_if_repeatable(driver, repeatable, arrivals):
+    with serving(Http(200), Http(0), Http(200)) as server:
+        driver.value("http", url=server.url, body=BODY)
+        outcome = driver.send("http", url=server.url, body=BODY, repeatable=repeatable)
+    assert len(server.reader_requests) == 1 + arrivals
+    assert "value" in outcome if repeatable else outcome["error"]["message"].startswith("sent: ")
+
+
+def test_a_failure_says_whether_the_request_may_have_arrived(driver):
+    with serving(Http(0)) as server:
+        assert driver.error("http", "tool", url=server.url, body=BODY).startswith("sent: ")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        assert driver.error("http", "tool", url=url, body=BODY).startswith("unsent: ")
+
+
+def test_a_request_can_be_withheld_at_the_last_moment(driver):
+    with serving(Http(200)) as server:
+        for _ in ("on a new connection", "on one that is open"):
+            message = driver.error("http", "conflict", url=server.url, body=BODY, withhold=True)
+            assert message == "unsent: withheld"
+            driver.value("http", url=server.url, body=BODY)
+    assert len(server.reader_requests) == 2
+
+
+def as_remote(server):
+    """An address that reaches the server, but is not spelt as loopback."""
+    return server.url.replace("127.0.0.1", "0.0.0.0")
+
+
+def test_a_proxy_is_given_its_password_and_the_host_is_still_vetted(driver):
+    with serving(Http(200, "direct")) as server, serving(Http(200, "proxied")) as proxy:
+        order = {"url": as_remote(server), "body": BODY}
+        order["proxy"] = f"http://ann:secret@127.0.0.1:{proxy.server_port}"
+        assert driver.value("http", **order)["body"] == "proxied"
+        assert "refused an address" in driver.error("http", "tool", refuse=True, **order)
+        order["proxy"] = "http://ann:secret@[bad"
+        assert "secret" not in driver.error("http", "tool", **order)
+    (request,) = proxy.reader_requests
+    assert request.headers["proxy-authorization"] == "Basic YW5uOnNlY3JldA=="
+
+
+@pytest.mark.parametrize(
+    ("exempt", "route"),
+    [
+        ("", "proxied"),
+        ("example.com, 10.0.0.0/8", "proxied"),
+        ("a.test, 0.0.0.0/8", "direct"),
+        ("*", "direct"),
+    ],
+)
+def test_the_environment_names_a_proxy_and_its_exceptions(exempt, route):
+    with serving(Http(200, "direct")) as server, serving(Http(200, "proxied")) as proxy:
+        with Driver(http_proxy=proxy.url.removesuffix("/v1"), no_proxy=exempt, NO_PROXY="") as driver:
+            assert driver.value("http", url=as_remote(server), body=BODY)["body"] == route
+            assert driver.value("http", url=as_remote(server), body=BODY, proxy="")["body"] == "direct"
