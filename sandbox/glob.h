@@ -24,6 +24,16 @@ BT_MUST_CHECK bt_status bt_glob_new(const char *pattern, bt_glob *out);
 void bt_glob_free(bt_glob *glob);
 bool bt_glob_matches(const bt_glob *glob, const char *relative_path);
 
+/* Start from {0}. */
+typedef struct {
+  bt_glob *items;
+  size_t count;
+} bt_glob_list;
+
+/* ignore.c: the patterns in the text of an ignore file, which it cuts up. Fails with BT_CONFIG. */
+BT_MUST_CHECK bt_status bt_ignore_parse(bt_buffer *text, bt_glob_list *list);
+void bt_glob_list_free(bt_glob_list *list);
+
 typedef struct {
   const bt_glob *globs; /* for each path, the last one that matches decides */
   size_t count;

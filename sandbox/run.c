@@ -67,20 +67,45 @@ static bt_status conclude(const exchange *self) {
   return bt_buffer_check(&capture->errors);
 }
 
-bt_status bt_sandbox_run(const bt_sandbox *sandbox, const bt_command *command, bt_span input,
-                         size_t output_cap, bt_deadline deadline, bt_capture *out) {
-  *out = (bt_capture){0};
-  BT_TRY(bt_deadline_check(deadline));
+static bt_command with_pipes(const bt_command *command) {
   bt_command piped = *command;
   for (int stream = 0; stream < 3; stream++) piped.streams[stream].kind = BT_STREAM_PIPE;
-  exchange self = {
-      .input = input, .room = output_cap ? output_cap : BT_SANDBOX_DEFAULT_OUTPUT, .capture = out};
-  BT_TRY(bt_sandbox_spawn(sandbox, &piped, &self.process));
-  for (int which = 0; which < 2; which++) self.outputs[which] = bt_process_stream(self.process, 1 + which);
+  return piped;
+}
+
+/* Takes `process`. */
+static bt_status run_to_end(bt_process *process, bt_span input, size_t output_cap, bt_deadline deadline,
+                            bt_capture *out) {
+  exchange self = {.process = process,
+                   .input = input,
+                   .room = output_cap ? output_cap : BT_SANDBOX_DEFAULT_OUTPUT,
+                   .capture = out};
+  out->started = true;
+  for (int which = 0; which < 2; which++) self.outputs[which] = bt_process_stream(process, 1 + which);
   bt_status status = converse(&self, deadline);
   if (!bt_failed(status)) status = conclude(&self);
-  bt_process_free(self.process);
+  bt_process_free(process);
   return status;
+}
+
+bt_status bt_sandbox_run(const bt_sandbox *sandbox, const bt_command *command, bt_span input,
+                         size_t output_cap, bt_deadline deadline, bt_capture *out) {
+  bt_command piped = with_pipes(command);
+  bt_process *process;
+  *out = (bt_capture){0};
+  BT_TRY(bt_deadline_check(deadline));
+  BT_TRY(bt_sandbox_spawn(sandbox, &piped, &process));
+  return run_to_end(process, input, output_cap, deadline, out);
+}
+
+bt_status bt_jail_run(const bt_jail *jail, const bt_command *command, bt_span input, size_t output_cap,
+                      bt_deadline deadline, bt_capture *out) {
+  bt_command piped = with_pipes(command);
+  bt_process *process;
+  *out = (bt_capture){0};
+  BT_TRY(bt_deadline_check(deadline));
+  BT_TRY(bt_jail_spawn(jail, &piped, &process));
+  return run_to_end(process, input, output_cap, deadline, out);
 }
 
 void bt_capture_free(bt_capture *capture) {

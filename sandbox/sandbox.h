@@ -123,6 +123,7 @@ void bt_process_free(bt_process *process); /* Kills it, and waits for that. Acce
 #define BT_SANDBOX_DEFAULT_OUTPUT ((size_t)64 << 20)
 
 typedef struct {
+  bool started; /* the command ran, even if the call then failed */
   bt_exit exit;
   bt_buffer output, errors; /* the sandbox's notes follow the command's own errors */
 } bt_capture;
@@ -174,6 +175,9 @@ typedef struct {
 
 /* The command starts in /, and its `folder` and `overlay` are not used. */
 BT_MUST_CHECK bt_status bt_jail_spawn(const bt_jail *jail, const bt_command *command, bt_process **out);
+/* As bt_sandbox_run, in the jail. */
+BT_MUST_CHECK bt_status bt_jail_run(const bt_jail *jail, const bt_command *command, bt_span input,
+                                    size_t output_cap, bt_deadline deadline, bt_capture *out);
 
 /* ---- Diagnosis ---- */
 

@@ -1,0 +1,26 @@
+/* Runs a parser of documents in the jail.
+ *
+ * A parser sees the system's libraries and the one document, and nothing else. It can write no file, open no
+ * socket and start no program. What it gives back is as untrusted as the document was. */
+#ifndef BT_TOOLS_CONTENT_PARSERS_H
+#define BT_TOOLS_CONTENT_PARSERS_H
+
+#include "sandbox/sandbox.h"
+
+#define BT_PARSER_SECONDS 60
+#define BT_PARSER_MEMORY ((uint64_t)1 << 30)
+
+typedef enum {
+  BT_PARSER_HTML, /* takes UTF-8 */
+  BT_PARSER_MAIL, /* gives JSON: see program/mail.c */
+  BT_PARSER_OFFICE,
+  BT_PARSER_OLD_EXCEL,
+  BT_PARSER_OLD_WORD,
+  BT_PARSER_PDF,
+} bt_parser;
+
+/* `part` names a sheet, or is NULL. Fails with BT_TOOL, or as bt_deadline_check does. Free `out` either way.
+ */
+BT_MUST_CHECK bt_status bt_parser_run(bt_parser parser, bt_span document, const char *part,
+                                      bt_deadline deadline, bt_capture *out);
+#endif

@@ -1,0 +1,189 @@
+/* The sheets of an Excel workbook, as CSV. A number is given in full, and a date in ISO 8601. */
+#include "tools/content/program/cells.h"
+#include "tools/content/program/package.h"
+#include "tools/content/program/parser.h"
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+#define MAX_COLUMNS 16384 /* as in Excel */
+#define MAX_STYLES 65536  /* likewise */
+#define SECONDS_PER_DAY 86400
+#define DAY_OF_1970 25569 /* as Excel counts, from the end of 1899 */
+#define DAYS_TO_1904 1462 /* from where older Macs count */
+#define LAST_DAY 2958466  /* the end of the year 9999 */
+
+/* What a cell's number means, by the format in which it is shown. */
+typedef struct {
+  bool date, time, elapsed, percent;
+  int digits; /* to which it is padded with zeros, as a postcode is; or 0 */
+} meaning;
+
+static meaning meanings[MAX_STYLES];
+static char **strings;
+static size_t string_count;
+static bool counts_from_1904;
+
+static meaning meaning_of_code(const char *code) {
+  meaning found = {0};
+  bool month_or_minute = false;
+  if (strlen(code) > 1 && strlen(code) < 20 && !code[strspn(code, "0")]) found.digits = (int)strlen(code);
+  for (const char *at = code; *at && *at != ';'; at++) {
+    char letter = (char)tolower((unsigned char)*at);
+    found.elapsed |= letter == '[' && at[1] && strchr("hms", at[1]) && (at[2] == ']' || at[2] == at[1]);
+    if (letter == '"' || letter == '[') at = strchr(at + 1, letter == '"' ? '"' : ']');
+    if (!at) break;
+    at += strchr("\\_*", letter) && at[1];
+    found.date |= letter == 'y' || letter == 'd';
+    found.time |= letter == 'h' || letter == 's';
+    found.percent |= letter == '%';
+    month_or_minute |= letter == 'm';
+  }
+  found.date |= month_or_minute && !found.time && !found.elapsed;
+  return found;
+}
+
+/* The formats that the standard numbers, and that a workbook therefore need not spell out. */
+static const char *built_in_code(long id) {
+  static const struct {
+    long first, last;
+    const char *code;
+  } ranges[] = {{9, 10, "%"},  {14, 17, "d"}, {18, 21, "h"}, {22, 22, "dh"},  {27, 31, "d"}, {32, 33, "h"},
+                {34, 36, "d"}, {45, 45, "s"}, {47, 47, "s"}, {46, 46, "[h]"}, {50, 58, "d"}};
+  for (size_t i = 0; i < BT_COUNT(ranges); i++)
+    if (id >= ranges[i].first && id <= ranges[i].last) return ranges[i].code;
+  return "";
+}
+
+static void read_styles(const xmlNode *root) {
+  size_t count = 0;
+  XML_EACH(style, xml_first(root, "cellXfs"), "xf") {
+    long id = xml_number(style, "numFmtId", 0);
+    const char *code = built_in_code(id);
+    XML_EACH(format, xml_first(root, "numFmts"), "numFmt") {
+      if (xml_number(format, "numFmtId", -1) == id && xml_attribute(format, "formatCode"))
+        code = xml_attribute(format, "formatCode");
+    }
+    if (count < MAX_STYLES) meanings[count++] = meaning_of_code(code);
+  }
+}
+
+/* A control character, or an underscore that would look like one, is written as _x000D_. */
+static void add_unescaped(bt_buffer *out, const char *text) {
+  for (; *text; text++) {
+    bool escape = strncmp(text, "_x00", 4) == 0 && text[4] >= '0' && text[4] <= '7' &&
+                  isxdigit((unsigned char)text[5]) && text[6] == '_';
+    long code = escape ? strtol(text + 2, NULL, 16) : *text;
+    if (code) bt_buffer_char(out, (char)code);
+    if (escape) text += 6;
+  }
+}
+
+static void add_string(bt_buffer *out, const xmlNode *string) {
+  add_unescaped(out, xml_text(xml_first(string, "t")));
+  XML_EACH(run, string, "r") {
+    const xmlNode *position = xml_first(xml_first(run, "rPr"), "vertAlign");
+    if (xml_attribute_is(position, "val", "superscript")) bt_buffer_char(out, '^');
+    if (xml_attribute_is(position, "val", "subscript")) bt_buffer_char(out, '_');
+    add_unescaped(out, xml_text(xml_first(run, "t")));
+  }
+}
+
+static void keep_string(xmlNode *string) {
+  static size_t capacity;
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  if (string_count == capacity)
+    strings = parser_need(reallocarray(strings, capacity = 2 * capacity + 1024, sizeof *strings));
+  add_string(&text, string);
+  strings[string_count++] = parser_need(strdup(bt_buffer_string(&text)));
+}
+
+static void write_moment(double days, meaning shown, char *out, size_t size) {
+  long long seconds = llround(days * SECONDS_PER_DAY);
+  if (shown.elapsed || (!shown.date && days < 1)) {
+    (void)snprintf(out, size, "%02lld:%02lld:%02lld", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    return;
+  }
+  int shift = days < 60; /* Excel takes 1900 for a leap year. */
+  if (counts_from_1904) shift = DAYS_TO_1904;
+  time_t moment = seconds + (long long)(shift - DAY_OF_1970) * SECONDS_PER_DAY;
+  struct tm fields;
+  gmtime_r(&moment, &fields);
+  if (seconds % SECONDS_PER_DAY)
+    (void)strftime(out, size, "%Y-%m-%dT%H:%M:%S", &fields);
+  else
+    (void)strftime(out, size, "%Y-%m-%d", &fields);
+}
+
+static void add_number(size_t column, const char *value, meaning shown) {
+  char text[64], *end;
+  double number = strtod(value, &end);
+  bool whole = value[strspn(value, "0123456789")] == '\0';
+  if (*end || (whole && strlen(value) > 15)) return cells_add(column, value);
+  if ((shown.date || shown.time || shown.elapsed) && number >= 0 && number < LAST_DAY)
+    write_moment(number, shown, text, sizeof text);
+  else if (shown.percent)
+    (void)snprintf(text, sizeof text, "%.15g%%", number * 100);
+  else if (shown.digits && whole)
+    (void)snprintf(text, sizeof text, "%0*.0f", shown.digits, number);
+  else
+    return cells_add_number(column, number);
+  cells_add(column, text);
+}
+
+static void add_cell(size_t column, const xmlNode *cell) {
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  const char *value = xml_text(xml_first(cell, "v"));
+  if (xml_attribute_is(cell, "t", "inlineStr")) {
+    add_string(&text, xml_first(cell, "is"));
+  } else if (!*value) {
+    /* A formula that no spreadsheet has worked out has no value, and must not pass for an empty cell. */
+    if (xml_first(cell, "f") && !xml_attribute_is(cell, "t", "str"))
+      bt_buffer_format(&text, "=%s", xml_text(xml_first(cell, "f")));
+  } else if (xml_attribute_is(cell, "t", "s")) {
+    size_t index = strtoul(value, NULL, 10);
+    if (index >= string_count) parser_fail("a cell refers to a text that the workbook lacks");
+    bt_buffer_text(&text, strings[index]);
+  } else if (xml_attribute_is(cell, "t", "b")) {
+    bt_buffer_text(&text, strcmp(value, "0") == 0 ? "FALSE" : "TRUE");
+  } else if (xml_attribute(cell, "t") && !xml_attribute_is(cell, "t", "n")) {
+    add_unescaped(&text, value);
+  } else {
+    return add_number(column, value, meanings[(unsigned long)xml_number(cell, "s", 0) % MAX_STYLES]);
+  }
+  cells_add(column, bt_buffer_string(&text));
+}
+
+static void add_row(xmlNode *row) {
+  size_t column = 0; /* from 1 */
+  XML_EACH(cell, row, "c") {
+    size_t named = 0;
+    for (const char *at = xml_attribute(cell, "r"); at && isupper((unsigned char)*at) && named <= MAX_COLUMNS;
+         at++)
+      named = named * 26 + (size_t)(*at - 'A' + 1);
+    column = named ? named : column + 1;
+    if (column > MAX_COLUMNS) parser_fail("it has more than %d columns", MAX_COLUMNS);
+    add_cell(column - 1, cell);
+  }
+  cells_end_row();
+}
+
+void workbook_print(package_part workbook, xmlNode *root, const char *wanted) {
+  const char *shared = package_target_by_type(workbook, "sharedStrings");
+  const xmlNode *settings = xml_first(root, "workbookPr"), *sheets = xml_first(root, "sheets");
+  size_t count = 0;
+  counts_from_1904 =
+      xml_attribute_is(settings, "date1904", "1") || xml_attribute_is(settings, "date1904", "true");
+  read_styles(package_read(package_target_by_type(workbook, "styles")));
+  if (package_has(shared)) package_each(shared, "si", keep_string);
+  XML_EACH(sheet, sheets, "sheet") count++;
+  XML_EACH(sheet, sheets, "sheet") {
+    const char *name = xml_attribute(sheet, "name"),
+               *path = package_target_by_id(workbook, xml_attribute(sheet, "id"));
+    bool hidden = xml_attribute(sheet, "state") && !xml_attribute_is(sheet, "state", "visible");
+    if (!name || !path) parser_fail("one of its sheets is missing");
+    if (cells_start_sheet(name, hidden, count, wanted)) package_each(path, "row", add_row);
+  }
+  cells_finish(wanted);
+}
