@@ -20,7 +20,7 @@ static const command commands[] = {
     {"check", "PLAN.lua", "check a plan, and preview which calls would ask", COMMON " input user continue",
      cli_check, NULL},
     {"chat", "", "hold a conversation, with earlier results as handles", STARTING, cli_chat, NULL},
-    {"runs", "", "list runs, newest first", COMMON " user status limit before", cli_runs, NULL},
+    {"runs", "", "list runs, newest first", COMMON " user status tool limit before full", cli_runs, NULL},
     {"show", "RUN", "show a run's plan, calls, labels and reasons", COMMON " user graph", cli_show, NULL},
     {"approve", "APPROVAL", "accept the calls that a run waits on, and carry on", DECIDING " refuse done",
      cli_approve, NULL},

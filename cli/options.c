@@ -19,6 +19,8 @@ static const flag flags[] = {
     {"done", NULL, "the call in doubt did have its effect: carry on without repeating it", false},
     {"by", "NAME", "who decided (default: your login name)", false},
     {"status", "STATUS", "only runs with this status", false},
+    {"tool", "NAME", "only runs that called this tool, or asked to", false},
+    {"full", NULL, "with --json, give large reports whole too", false},
     {"limit", "N", "at most this many (default: 50; 0 for all)", false},
     {"before", "RUN", "only runs older than that one", false},
     {"graph", NULL, "print the run's data flow as SVG", false},

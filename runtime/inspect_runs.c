@@ -3,8 +3,6 @@
 #include "runtime/operations.h"
 #include "runtime/run/session.h"
 
-#define DEFAULT_PAGE 50
-
 static bt_status find(bt_engine *engine, const json_t *arguments, json_t **record) {
   return bt_job_find_run(engine, bt_json_get_text(arguments, "run"), bt_json_get_text(arguments, "user"),
                          record);
@@ -15,31 +13,6 @@ static bt_status find_with_events(bt_engine *engine, const json_t *arguments, js
   BT_TRY(find(engine, arguments, record));
   return bt_journal_events(engine->journal, bt_json_get_text(arguments, "run"),
                            json_integer_value(json_object_get(arguments, "after")), events);
-}
-
-bt_status bt_list_runs(bt_engine *engine, const json_t *arguments, json_t **out) {
-  bt_journal *journal;
-  json_auto_t *records = NULL, *reports = json_array();
-  const json_t *limit = json_object_get(arguments, "limit");
-  if (limit && (!json_is_integer(limit) || json_integer_value(limit) < 0))
-    return bt_fail(BT_USAGE, "'limit' is a whole number, or 0 for all");
-  bt_run_filter filter = {bt_json_get_text(arguments, "user"), bt_json_get_text(arguments, "status"),
-                          bt_json_get_text(arguments, "before"), bt_json_get_flag(arguments, "abandoned"),
-                          limit ? (size_t)json_integer_value(limit) : DEFAULT_PAGE};
-  BT_TRY(bt_engine_journal(engine, &journal));
-  BT_TRY(bt_journal_list(journal, &filter, &records));
-  for (bt_walk record = {.of = records}; bt_walk_next(&record);) {
-    json_t *report;
-    BT_TRY(bt_report_of_record(record.value, &report));
-    BT_TRY(bt_json_append(reports, report));
-  }
-  return bt_json_made(bt_steal(&reports), out);
-}
-
-bt_status bt_give_report(bt_engine *engine, const json_t *arguments, json_t **out) {
-  json_auto_t *record = NULL;
-  BT_TRY(find(engine, arguments, &record));
-  return bt_report_of_record(record, out);
 }
 
 /* A run that is under way, or crashed, has no report of its latest calls: they come from its events. */
@@ -75,11 +48,6 @@ bt_status bt_show_run(bt_engine *engine, const json_t *arguments, json_t **out) 
                 json_object_get(job, "config"), "config_named", json_object_get(job, "config_named"));
   if (json_object_update_new(report, more)) return bt_out_of_memory();
   return bt_json_made(bt_steal(&report), out);
-}
-
-bt_status bt_list_events(bt_engine *engine, const json_t *arguments, json_t **out) {
-  json_auto_t *record = NULL;
-  return find_with_events(engine, arguments, &record, out);
 }
 
 bt_status bt_draw_run(bt_engine *engine, const json_t *arguments, json_t **out) {

@@ -7,6 +7,12 @@
 #define ONE_RUN                                                                                              \
   {"run", BT_IS_TEXT | BT_IS_REQUIRED}, { "user", BT_IS_TEXT }
 
+static const bt_key filter_keys[] = {{"user", BT_IS_TEXT},   {"status", BT_IS_TEXT},
+                                     {"tool", BT_IS_TEXT},   {"asking", BT_IS_FLAG},
+                                     {"asked", BT_IS_FLAG},  {"abandoned", BT_IS_FLAG},
+                                     {"before", BT_IS_TEXT}, {"limit", BT_IS_NUMBER},
+                                     {"detail", BT_IS_TEXT}, {0}};
+
 static const struct {
   const char *name;
   bt_operation *operate;
@@ -16,13 +22,15 @@ static const struct {
     {"check", bt_check_plan, NULL, true},
     {"tools", bt_list_tools, NULL, true},
     {"prompt", bt_write_prompt, NULL, true},
-    {"runs", bt_list_runs,
-     KEYS({"user", BT_IS_TEXT}, {"status", BT_IS_TEXT}, {"before", BT_IS_TEXT}, {"limit", BT_IS_NUMBER},
-          {"abandoned", BT_IS_FLAG}),
-     true},
+    {"runs", bt_list_runs, filter_keys, true},
+    {"count", bt_count_runs, filter_keys, false},
+    {"progress", bt_give_progress, KEYS({"run", BT_IS_TEXT | BT_IS_REQUIRED}), false},
     {"report", bt_give_report, KEYS(ONE_RUN), true},
     {"show", bt_show_run, KEYS(ONE_RUN), true},
-    {"events", bt_list_events, KEYS(ONE_RUN, {"after", BT_IS_NUMBER}), false},
+    {"events", bt_list_events,
+     KEYS({"run", BT_IS_TEXT | BT_IS_REQUIRED}, {"after", BT_IS_NUMBER},
+          {"limit", BT_IS_NUMBER | BT_IS_REQUIRED}),
+     false},
     {"graph", bt_draw_run, KEYS(ONE_RUN), false},
     {"approval", bt_give_approval, KEYS({"approval", BT_IS_TEXT | BT_IS_REQUIRED}), false},
     {"cancel", bt_cancel_run, KEYS(ONE_RUN), false},

@@ -9,9 +9,11 @@ typedef bt_status bt_operation(bt_engine *engine, const json_t *arguments, json_
 
 /* inspect_config.c */
 bt_operation bt_check_plan, bt_list_tools, bt_write_prompt, bt_give_settings, bt_grant_trust, bt_diagnose;
+/* inspect_listing.c */
+bt_operation bt_list_runs, bt_count_runs, bt_give_report, bt_give_progress, bt_list_events;
 /* inspect_runs.c */
-bt_operation bt_list_runs, bt_give_report, bt_show_run, bt_list_events, bt_draw_run, bt_give_approval,
-    bt_cancel_run, bt_rejudge_run, bt_export_audit, bt_verify_audit, bt_prune_runs;
+bt_operation bt_show_run, bt_draw_run, bt_give_approval, bt_cancel_run, bt_rejudge_run, bt_export_audit,
+    bt_verify_audit, bt_prune_runs;
 /* mcp_operations.c */
 bt_operation bt_review_servers, bt_accept_servers, bt_import_servers, bt_learn_type;
 #endif

@@ -95,7 +95,7 @@ static void announce(const activity *place, const json_t *report) {
   const char *run = activity_run(place), *approval = bt_json_get_text(report, "approval");
   const char *needs = approval ? "approval" : bt_json_get_text(report, "needs");
   if (!server->webhook || !needs) return;
-  webhook_send(server->webhook, approval ? approval : run,
+  webhook_send(server->webhook, approval ? approval : run, place->user,
                json_pack("{ss s{ss so ss ss ss?}}", "type", "run.waiting", "data", "run", run, "url",
                          bt_json_format("%s#%s", server->url, run), "user", place->user, "needs", needs,
                          "approval", approval));
@@ -182,7 +182,8 @@ bt_status activity_take_over(service *server) {
   bt_status status = BT_OK;
   do {
     json_auto_t *reports = NULL;
-    json_t *filter = json_pack("{sbsisO*}", "abandoned", true, "limit", TAKEOVER_PAGE, "before", last);
+    json_t *filter = json_pack("{sbsssisO*}", "abandoned", true, "detail", "brief", "limit", TAKEOVER_PAGE,
+                               "before", last);
     status = first_failure(status, service_ask(server, "runs", filter, &reports));
     for (size_t i = 0; i < json_array_size(reports); i++)
       status = first_failure(status, take_over(server, json_array_get(reports, i)));

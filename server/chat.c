@@ -23,33 +23,53 @@ static const json_t *turn_before(const json_t *messages, size_t *index) {
   return NULL;
 }
 
-static const json_t *last_turn(const json_t *messages) {
-  return turn_before(messages, &(size_t){json_array_size(messages)});
+static bt_span run_in_call_id(const char *id) {
+  const char *digest = strrchr(id, '_');
+  if (strncmp(id, CALL_PREFIX, strlen(CALL_PREFIX)) || digest <= id + strlen(CALL_PREFIX))
+    return (bt_span){0};
+  if (strlen(digest + 1) != CHAT_CALL_DIGITS || strspn(digest + 1, "0123456789abcdef") != CHAT_CALL_DIGITS)
+    return (bt_span){0};
+  return (bt_span){id + strlen(CALL_PREFIX), (size_t)(digest - id) - strlen(CALL_PREFIX)};
 }
 
-/* The run that the conversation goes on with, or nothing for a new request. An id that turns out not to be
- * one of this caller's runs makes it missing, so forged text gains nothing. */
-static bt_span run_named(const json_t *messages) {
-  size_t index = json_array_size(messages);
-  const json_t *message = turn_before(messages, &index);
-  const char *call_id = text_at(message, "tool_call_id"), *digest = strrchr(call_id, '_');
-  if (!strncmp(call_id, CALL_PREFIX, strlen(CALL_PREFIX)) && digest > call_id + strlen(CALL_PREFIX) &&
-      strlen(digest + 1) == CHAT_CALL_DIGITS && strspn(digest + 1, "0123456789abcdef") == CHAT_CALL_DIGITS)
-    return (bt_span){call_id + strlen(CALL_PREFIX), (size_t)(digest - call_id) - strlen(CALL_PREFIX)};
-  if (says_continue(message)) message = turn_before(messages, &index);
+static bt_span run_in_notice(const json_t *message) {
   const char *text = text_at(message, "content");
   if (!is_from(message, "assistant") || strncmp(text, CHAT_NOTICE, strlen(CHAT_NOTICE))) return (bt_span){0};
   text += strlen(CHAT_NOTICE);
   return (bt_span){text, strcspn(text, ",")};
 }
 
-/* Gives the run the client's result, if it is the one that the run waits for. A repeat changes nothing. */
-static bt_status answer_pending(exchange *call, const json_t *message, json_t **report) {
+/* The run that the conversation goes on with, or nothing for a new request. Any call or notice of ours since
+ * the user last asked for something shows that the request has its run, even if that has ended: planning it
+ * again would hand out its calls again. An id that turns out not to be one of this caller's runs makes it
+ * missing, so forged text gains nothing. */
+static bt_span run_named(const json_t *messages) {
+  size_t index = json_array_size(messages);
+  for (const json_t *message; (message = turn_before(messages, &index));) {
+    if (says_continue(message)) return run_in_notice(turn_before(messages, &index));
+    if (is_from(message, "user")) break;
+    bt_span run = run_in_call_id(text_at(message, "call_id"));
+    if (!run.length) run = run_in_notice(message);
+    if (run.length) return run;
+  }
+  return (bt_span){0};
+}
+
+static const json_t *result_of_call(const json_t *messages, const char *id) {
+  for (bt_walk message = {.of = messages}; bt_walk_next(&message);)
+    if (is_from(message.value, "tool") && !strcmp(text_at(message.value, "call_id"), id))
+      return message.value;
+  return NULL;
+}
+
+/* Gives the run the client's result, if it has the one that the run waits for. A repeat changes nothing. */
+static bt_status answer_pending(exchange *call, const json_t *messages, json_t **report) {
   const json_t *pending = json_object_get(*report, "pending");
   if (!json_is_object(pending)) return BT_OK;
   BT_AUTO_FREE char *awaited = NULL;
   BT_TRY(chat_call_id(*report, &awaited));
-  if (strcmp(awaited, text_at(message, "tool_call_id"))) return BT_OK;
+  const json_t *message = result_of_call(messages, awaited);
+  if (!message) return BT_OK;
   json_auto_t *answer = NULL, *before = bt_steal(report);
   BT_TRY(
       bt_json_made(json_pack("{sOsOsO}", "run", json_object_get(before, "run"), "key",
@@ -70,7 +90,7 @@ static bt_status go_on(exchange *call, bt_span named, const char *user, const js
   BT_TRY(exchange_report(call, run, report));
   if (strcmp(text_at(*report, "user"), user ? user : ""))
     return bt_fail(BT_MISSING, "there is no run %s", run);
-  return answer_pending(call, last_turn(messages), report);
+  return answer_pending(call, messages, report);
 }
 
 static bt_status begin(exchange *call, const json_t *body, const char *user, const json_t *messages,

@@ -11,7 +11,8 @@
 #define CHAT_NOTICE "Bactrian is waiting on run "
 #define CHAT_CALL_DIGITS 12 /* of the digest in a call's id */
 
-/* Checks `messages`, and gives them as [{"role", "content": text, "tool_call_id"}]. */
+/* Checks `messages`, and gives them as [{"role", "content": text, "call_id"}]. The id is that of the call
+ * which a tool message answers, or an assistant message makes. */
 BT_MUST_CHECK bt_status chat_read_messages(const json_t *messages, json_t **out);
 /* The job for a conversation's last user message. */
 BT_MUST_CHECK bt_status chat_job(const json_t *body, const json_t *messages, json_t **out);

@@ -28,11 +28,13 @@ static bt_status read_message(const json_t *message, json_t *list) {
     return bt_fail(BT_USAGE, "`role` must be system, developer, user, assistant or tool");
   const char *call_id = bt_json_get_text(message, "tool_call_id");
   if (is_tool && !call_id) return bt_fail(BT_USAGE, "a tool message needs `tool_call_id`");
+  if (has_role(message, "assistant"))
+    call_id = bt_json_get_text(json_array_get(json_object_get(message, "tool_calls"), 0), "id");
   BT_AUTO_BUFFER bt_buffer content = {0};
   BT_TRY(read_content(json_object_get(message, "content"), &content));
-  return bt_json_append(list, json_pack("{sssoss*}", "role", is_system ? "system" : text_at(message, "role"),
-                                        "content", bt_json_string(bt_buffer_span(&content)), "tool_call_id",
-                                        is_tool ? call_id : NULL));
+  return bt_json_append(list,
+                        json_pack("{sssoss*}", "role", is_system ? "system" : text_at(message, "role"),
+                                  "content", bt_json_string(bt_buffer_span(&content)), "call_id", call_id));
 }
 
 bt_status chat_read_messages(const json_t *messages, json_t **out) {

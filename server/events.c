@@ -2,6 +2,7 @@
 #include "server/routes.h"
 
 #define KEEP_ALIVE_MS 15000
+#define PAGE_EVENTS 16 /* read and held at a time */
 
 typedef struct {
   service *server;
@@ -18,12 +19,13 @@ static void write_event(bt_buffer *out, const char *kind, const json_t *data) {
   bt_buffer_text(out, "\n\n");
 }
 
-/* The report is read first, so that every event before its stop has been sent when it is. */
-static bt_status look(follower *stream, bt_buffer *out, bool *ended) {
-  json_auto_t *report = NULL, *events = NULL;
-  BT_TRY(service_report(stream->server, stream->run, &report));
+static bt_status write_page(follower *stream, bt_buffer *out) {
+  json_auto_t *events = NULL;
   BT_TRY(service_ask(stream->server, "events",
-                     json_pack("{sssI}", "run", stream->run, "after", stream->after), &events));
+                     json_pack("{sssIsi}", "run", stream->run, "after", stream->after, "limit", PAGE_EVENTS),
+                     &events));
+  if (!json_array_size(events))
+    return bt_fail(BT_STATE, "the last events of run %s are missing", stream->run);
   for (size_t i = 0; i < json_array_size(events); i++) {
     const json_t *event = json_array_get(events, i);
     stream->after = json_integer_value(json_object_get(event, "number"));
@@ -31,11 +33,25 @@ static bt_status look(follower *stream, bt_buffer *out, bool *ended) {
     bt_buffer_format(out, "id: %lld\n", stream->after);
     write_event(out, text_at(event, "kind"), event);
   }
-  if (report_is(report, "running")) return BT_OK;
-  bool waiting = report_is(report, "waiting");
-  if (!waiting || !stream->told_waiting) write_event(out, "report", report);
-  stream->told_waiting = waiting;
-  *ended = !waiting || !stream->follow;
+  return BT_OK;
+}
+
+static bool is_behind(const follower *stream, const json_t *progress) {
+  return json_integer_value(json_object_get(progress, "events")) > stream->after;
+}
+
+/* The report is read only when there is one to send. If the run has moved on by then, its events go first. */
+static bt_status look(follower *stream, bt_buffer *out, bool *ended) {
+  json_auto_t *progress = NULL, *report = NULL, *since = NULL;
+  BT_TRY(service_progress(stream->server, stream->run, &progress));
+  if (is_behind(stream, progress)) return write_page(stream, out);
+  if (report_is_running(progress) || (report_is(progress, "waiting") && stream->told_waiting)) return BT_OK;
+  BT_TRY(service_report(stream->server, stream->run, &report));
+  BT_TRY(service_progress(stream->server, stream->run, &since));
+  if (report_is_running(report) || is_behind(stream, since)) return BT_OK;
+  write_event(out, "report", report);
+  stream->told_waiting = report_is(report, "waiting");
+  *ended = !stream->told_waiting || !stream->follow;
   return BT_OK;
 }
 
@@ -64,13 +80,11 @@ bt_status route_run_events(exchange *call) {
   long long after = 0;
   BT_TRY(exchange_number("after", http_query(call->request, "after"), 0, INT32_MAX, &after));
   BT_TRY(exchange_number("Last-Event-ID", http_header(call->request, "Last-Event-ID"), 0, INT32_MAX, &after));
-  const char *follow = http_query(call->request, "follow");
-  if (follow && strcmp(follow, "true") && strcmp(follow, "false"))
-    return bt_fail(BT_USAGE, "follow must be true or false");
+  bool follow;
+  BT_TRY(exchange_flag(call, "follow", &follow));
   follower *stream = malloc(sizeof *stream);
   if (!stream) return bt_out_of_memory();
-  *stream = (follower){
-      .server = call->server, .request = call->request, .after = after, .follow = follow && *follow == 't'};
+  *stream = (follower){.server = call->server, .request = call->request, .after = after, .follow = follow};
   memcpy(stream->run, call->id, sizeof stream->run);
   http_reply_stream(call->request, (http_stream){next_events, free, stream});
   return BT_OK;

@@ -47,6 +47,13 @@ bt_status exchange_number(const char *name, const char *text, long long least, l
   return bt_fail(BT_USAGE, "%s must be a whole number from %lld to %lld", name, least, most);
 }
 
+bt_status exchange_flag(exchange *call, const char *name, bool *out) {
+  const char *text = http_query(call->request, name);
+  *out = text && !strcmp(text, "true");
+  return !text || *out || !strcmp(text, "false") ? BT_OK
+                                                 : bt_fail(BT_USAGE, "%s must be true or false", name);
+}
+
 static bt_status admit(exchange *call, const char *user, activity **out) {
   admission verdict = activity_admit(call->server, user, out);
   if (verdict == ADMITTED) return BT_OK;
@@ -117,6 +124,11 @@ bt_status exchange_await(exchange *call, bool (*unsettled)(const json_t *report)
   int64_t until_ms = bt_monotonic_ms() + seconds * 1000;
   for (unsigned looks = 0; unsettled(*report) && bt_monotonic_ms() < until_ms; looks++) {
     if (!service_pause(call->server, looks) || http_client_left(call->request)) break;
+    json_auto_t *progress = NULL;
+    BT_TRY(unless_forgotten(service_progress(call->server, text_at(*report, "run"), &progress)));
+    if (report_is(*report, text_at(progress, "status")) &&
+        !strcmp(text_at(*report, "approval"), text_at(progress, "approval")))
+      continue;
     json_auto_t *before = bt_steal(report);
     BT_TRY(unless_forgotten(service_report(call->server, text_at(before, "run"), report)));
   }

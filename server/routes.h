@@ -36,6 +36,8 @@ BT_MUST_CHECK bt_status exchange_report(exchange *call, const char *run, json_t 
 /* A parameter that is a whole number, or `*value` as it was. */
 BT_MUST_CHECK bt_status exchange_number(const char *name, const char *text, long long least, long long most,
                                         long long *value);
+/* A query parameter that is true or false, and false when absent. */
+BT_MUST_CHECK bt_status exchange_flag(exchange *call, const char *name, bool *out);
 /* Stores `job` as a new run of the caller's, adding its user, tools, tag and idempotency key. */
 BT_MUST_CHECK bt_status exchange_begin(exchange *call, json_t *job, activity **out);
 /* Reopens the run that has this report. */

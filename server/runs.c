@@ -1,14 +1,13 @@
 /* The routes that start, read, stop and decide runs. */
 #include "server/routes.h"
 
-#define DEFAULT_PAGE 50
-#define MAX_PAGE 500
 #define CANCEL_WAIT_SECONDS 5
 
 static bt_status reply_report(exchange *call, const json_t *report) {
   bool malformed =
       report_is(report, "refused") && !strcmp(text_at(json_object_get(report, "error"), "kind"), "usage");
-  http_reply_json(call->request, malformed ? 400 : report_is(report, "running") ? 202 : 200, report);
+  int code = report_is_running(report) ? 202 : 200;
+  http_reply_json(call->request, malformed ? 400 : code, report);
   return BT_OK;
 }
 
@@ -52,50 +51,6 @@ bt_status route_start_run(exchange *call) {
   BT_AUTO(activity_free_at) activity *place = NULL;
   BT_TRY(exchange_begin(call, job, &place));
   return carry_on(call, &place, wait);
-}
-
-static bt_status read_filter(exchange *call, long long *limit, json_t **out) {
-  static const char statuses[] = " running waiting done failed refused denied ";
-  const char *user, *status = http_query(call->request, "status"),
-                    *before = http_query(call->request, "before");
-  BT_TRY(exchange_user(call, http_query(call->request, "user"), &user));
-  BT_TRY(exchange_number("limit", http_query(call->request, "limit"), 1, MAX_PAGE, limit));
-  BT_AUTO_FREE char *word = NULL;
-  if (status) BT_TRY(bt_format(&word, " %s ", status));
-  if (status && (strchr(status, ' ') || !strstr(statuses, word)))
-    return bt_fail(BT_USAGE, "status must be one of:%.*s", (int)sizeof statuses - 2, statuses);
-  if (before && !bt_utf8_valid(bt_span_of(before))) return bt_fail(BT_USAGE, "before must be a run's id");
-  return bt_json_made(json_pack("{ss*ss*ss*}", "user", user, "status", status, "before", before), out);
-}
-
-/* Adds the caller's runs to `visible` until there are `wanted`, or no more. The journal knows nothing of
- * tokens, so one that sees only its own runs has to read past the others. */
-static bt_status collect_runs(exchange *call, json_t *filter, size_t wanted, json_t *visible) {
-  for (size_t batch = wanted;; batch = MAX_PAGE) {
-    json_auto_t *found = NULL;
-    BT_TRY(bt_json_set(filter, "limit", json_integer((json_int_t)batch)));
-    BT_TRY(service_ask(call->server, "runs", json_incref(filter), &found));
-    for (size_t i = 0; i < json_array_size(found) && json_array_size(visible) < wanted; i++)
-      if (caller_sees(&call->who, json_array_get(found, i)))
-        BT_TRY(bt_json_append(visible, json_incref(json_array_get(found, i))));
-    if (json_array_size(found) < batch || json_array_size(visible) == wanted) return BT_OK;
-    if (http_client_left(call->request)) return bt_fail(BT_USAGE, "the client has left");
-    BT_TRY(bt_json_set(filter, "before", json_string(text_at(json_array_get(found, batch - 1), "run"))));
-  }
-}
-
-bt_status route_list_runs(exchange *call) {
-  long long limit = DEFAULT_PAGE;
-  json_auto_t *filter = NULL, *visible = NULL, *page = NULL;
-  BT_TRY(read_filter(call, &limit, &filter));
-  BT_TRY(bt_json_made(json_array(), &visible));
-  size_t size = (size_t)limit;
-  BT_TRY(
-      collect_runs(call, filter, size + 1, visible)); /* one more, to learn whether there is another page */
-  const json_t *last = json_array_remove(visible, size) == 0 ? json_array_get(visible, size - 1) : NULL;
-  BT_TRY(bt_json_made(json_pack("{sOsO?}", "runs", visible, "next", json_object_get(last, "run")), &page));
-  http_reply_json(call->request, 200, page);
-  return BT_OK;
 }
 
 bt_status route_get_run(exchange *call) {

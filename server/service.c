@@ -37,6 +37,10 @@ bt_status service_report(service *server, const char *run, json_t **out) {
   return service_ask(server, "report", json_pack("{so}", "run", bt_json_string(bt_span_of(run))), out);
 }
 
+bt_status service_progress(service *server, const char *run, json_t **out) {
+  return service_ask(server, "progress", json_pack("{ss}", "run", run), out);
+}
+
 bool service_pause(const service *server, unsigned looks) {
   usleep(1000 *
          (looks < LONGEST_PAUSE_MS / SHORTEST_PAUSE_MS ? (looks + 1) * SHORTEST_PAUSE_MS : LONGEST_PAUSE_MS));

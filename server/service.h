@@ -38,6 +38,8 @@ void service_free(service *server);
 /* bt_front_call, taking `arguments`. */
 BT_MUST_CHECK bt_status service_ask(service *server, const char *name, json_t *arguments, json_t **out);
 BT_MUST_CHECK bt_status service_report(service *server, const char *run, json_t **out);
+/* {"status", "events", "approval"}: cheap enough to poll. */
+BT_MUST_CHECK bt_status service_progress(service *server, const char *run, json_t **out);
 /* Sleeps between two looks at the journal, for longer as `looks` grows. False if the server is draining. */
 bool service_pause(const service *server, unsigned looks);
 

@@ -5,6 +5,10 @@
 #include <stdio.h>
 
 #define MAX_QUEUED 4096
+#define MAX_QUEUED_FOR_USER 3072
+/* A receiver may hang on one user's messages and take the rest, so no user has all the senders. */
+#define MAX_SENDERS 64
+#define MAX_SENDERS_FOR_USER 16
 #define MAX_TRIES 8 /* with pauses that double from the first: about a minute in all */
 #define FIRST_PAUSE_MS 500
 #define TRY_MS 5000
@@ -12,7 +16,7 @@
 #define SECRET_PREFIX "whsec_"
 
 typedef struct delivery {
-  char *id, *body;
+  char *id, *user, *body;
   int tries;
   int64_t due_ms;
   struct delivery *next;
@@ -22,26 +26,42 @@ struct webhook {
   char *url;
   bt_buffer secret;
   metrics *counts;
-  bt_http *http;
-  pthread_t thread;
-  bool started;
-  pthread_mutex_t lock;
+  atomic_bool abandoned; /* ends the tries that are under way */
+
+  pthread_mutex_t lock; /* over the rest */
   pthread_cond_t wake;
+  pthread_t senders[MAX_SENDERS];
+  size_t sender_count, idle_count;
   delivery *queue; /* soonest first */
+  delivery *sending;
   size_t queued;
   int64_t closing_ms; /* when to give up; 0 while open */
 };
 
+static void *deliver(void *context);
+
 static void end_delivery(delivery *item, atomic_ullong *count) {
   ++*count;
   free(item->id);
+  free(item->user);
   free(item->body);
   free(item);
 }
 
+static size_t count_for_user(const delivery *list, const char *user) {
+  size_t count = 0;
+  for (; list; list = list->next) count += !strcmp(list->user, user);
+  return count;
+}
+
+static bool has_room_for(const webhook *hook, const char *user) {
+  if (hook->queued < MAX_QUEUED_FOR_USER) return true;
+  return hook->queued < MAX_QUEUED && count_for_user(hook->queue, user) < MAX_QUEUED_FOR_USER;
+}
+
 static void enqueue(webhook *hook, delivery *item) {
   pthread_mutex_lock(&hook->lock);
-  if (hook->queued < MAX_QUEUED) {
+  if (has_room_for(hook, item->user)) {
     delivery **place = &hook->queue;
     while (*place && (*place)->due_ms <= item->due_ms) place = &(*place)->next;
     item->next = *place;
@@ -54,24 +74,57 @@ static void enqueue(webhook *hook, delivery *item) {
   pthread_mutex_unlock(&hook->lock);
 }
 
+/* The place of the soonest delivery whose user may have another sender, or the queue's end. */
+static delivery **next_to_send(webhook *hook) {
+  delivery **place = &hook->queue;
+  for (const char *passed = NULL; *place; place = &(*place)->next) {
+    if (passed && !strcmp(passed, (*place)->user)) continue;
+    if (count_for_user(hook->sending, (*place)->user) < MAX_SENDERS_FOR_USER) break;
+    passed = (*place)->user;
+  }
+  return place;
+}
+
+/* Sees to it that some sender watches the queue while this one is busy. */
+static void call_relief(webhook *hook) {
+  if (hook->idle_count)
+    pthread_cond_signal(&hook->wake);
+  else if (!hook->closing_ms && hook->sender_count < MAX_SENDERS)
+    hook->sender_count += !pthread_create(&hook->senders[hook->sender_count], NULL, deliver, hook);
+}
+
 /* Waits for a delivery to fall due. NULL once the webhook is closing and has no time or work left. */
-static delivery *dequeue(webhook *hook) {
+static delivery *start_sending(webhook *hook) {
   pthread_mutex_lock(&hook->lock);
   delivery *item = NULL;
-  for (;;) {
-    int64_t now = bt_monotonic_ms(), due = hook->queue ? hook->queue->due_ms : now + 3600000;
+  while (!item) {
+    delivery **place = next_to_send(hook);
+    int64_t now = bt_monotonic_ms(), due = *place ? (*place)->due_ms : now + 3600000;
     if (hook->closing_ms && (due > hook->closing_ms || now > hook->closing_ms)) break;
-    if (due <= now) {
-      item = hook->queue;
-      hook->queue = item->next;
+    if (*place && due <= now) {
+      item = *place;
+      *place = item->next;
       hook->queued--;
-      break;
+      item->next = hook->sending;
+      hook->sending = item;
+      call_relief(hook);
+    } else {
+      hook->idle_count++;
+      pthread_cond_clockwait(&hook->wake, &hook->lock, CLOCK_MONOTONIC,
+                             &(struct timespec){due / 1000, due % 1000 * 1000000});
+      hook->idle_count--;
     }
-    pthread_cond_clockwait(&hook->wake, &hook->lock, CLOCK_MONOTONIC,
-                           &(struct timespec){due / 1000, due % 1000 * 1000000});
   }
   pthread_mutex_unlock(&hook->lock);
   return item;
+}
+
+static void stop_sending(webhook *hook, const delivery *item) {
+  pthread_mutex_lock(&hook->lock);
+  delivery **place = &hook->sending;
+  while (*place != item) place = &(*place)->next;
+  *place = item->next;
+  pthread_mutex_unlock(&hook->lock);
 }
 
 static bt_status signed_headers(const webhook *hook, const delivery *item, json_t **out) {
@@ -91,6 +144,7 @@ static bt_status signed_headers(const webhook *hook, const delivery *item, json_
                       out);
 }
 
+/* Each try has a new connection. On one that it had kept, libcurl would send a message again by itself. */
 static bt_status post(const webhook *hook, const delivery *item) {
   json_auto_t *headers = NULL;
   BT_TRY(signed_headers(hook, item, &headers));
@@ -98,17 +152,18 @@ static bt_status post(const webhook *hook, const delivery *item) {
                              .headers = headers,
                              .body = bt_span_of(item->body),
                              .max_body = 1 << 20,
-                             .deadline = {.at_ms = bt_monotonic_ms() + TRY_MS},
+                             .deadline = {.at_ms = bt_monotonic_ms() + TRY_MS, .cancelled = &hook->abandoned},
                              .failure = BT_TOOL};
   BT_AUTO(bt_http_response_free) bt_http_response response = {0};
-  BT_TRY(bt_http_send(hook->http, &request, &response));
+  BT_TRY(bt_http_send(NULL, &request, &response));
   return response.code / 100 == 2 ? BT_OK : bt_fail(BT_TOOL, "the answer was %d", response.code);
 }
 
 static void *deliver(void *context) {
   webhook *hook = context;
-  for (delivery *item; (item = dequeue(hook));) {
+  for (delivery *item; (item = start_sending(hook));) {
     bt_status status = post(hook, item);
+    stop_sending(hook, item);
     if (!bt_failed(status)) {
       end_delivery(item, &hook->counts->webhooks_sent);
     } else if (++item->tries == MAX_TRIES) {
@@ -123,13 +178,15 @@ static void *deliver(void *context) {
   return NULL;
 }
 
-void webhook_send(webhook *hook, const char *id, json_t *message) {
+void webhook_send(webhook *hook, const char *id, const char *user, json_t *message) {
   json_auto_t *taken = message;
   delivery *item = calloc(1, sizeof *item);
   if (!item) return;
-  *item = (delivery){
-      .id = strdup(id), .body = taken ? bt_front_write(taken, false) : NULL, .due_ms = bt_monotonic_ms()};
-  if (item->id && item->body)
+  *item = (delivery){.id = strdup(id),
+                     .user = strdup(user),
+                     .body = taken ? bt_front_write(taken, false) : NULL,
+                     .due_ms = bt_monotonic_ms()};
+  if (item->id && item->user && item->body)
     enqueue(hook, item);
   else
     end_delivery(item, &hook->counts->webhooks_lost);
@@ -157,9 +214,11 @@ static bt_status start(webhook *hook, const json_t *settings) {
   json_auto_t *parts = NULL;
   BT_TRY(bt_http_url_parse(NULL, hook->url, &parts));
   BT_TRY(read_secret(bt_json_span(json_object_get(settings, "secret")), &hook->secret));
-  BT_TRY(bt_http_new(&hook->http));
-  hook->started = !pthread_create(&hook->thread, NULL, deliver, hook);
-  return hook->started ? BT_OK : bt_fail(BT_LIMIT, "cannot start a thread");
+  pthread_mutex_lock(&hook->lock);
+  call_relief(hook);
+  bool started = hook->sender_count > 0;
+  pthread_mutex_unlock(&hook->lock);
+  return started ? BT_OK : bt_fail(BT_LIMIT, "cannot start a thread");
 }
 
 bt_status webhook_new(const json_t *settings, metrics *counts, webhook **out) {
@@ -175,15 +234,19 @@ void webhook_free(webhook *hook) {
   if (!hook) return;
   pthread_mutex_lock(&hook->lock);
   hook->closing_ms = bt_monotonic_ms() + CLOSING_MS;
-  pthread_cond_signal(&hook->wake);
+  pthread_cond_broadcast(&hook->wake);
   pthread_mutex_unlock(&hook->lock);
-  if (hook->started) pthread_join(hook->thread, NULL);
+  struct timespec until = {.tv_sec = (bt_wall_ms() + CLOSING_MS) / 1000 + 1};
+  for (size_t i = 0; i < hook->sender_count; i++) {
+    if (!pthread_timedjoin_np(hook->senders[i], NULL, &until)) continue;
+    hook->abandoned = true;
+    pthread_join(hook->senders[i], NULL);
+  }
   if (hook->queued) log_line("%zu webhooks were not delivered", hook->queued);
   for (delivery *item = hook->queue, *next; item; item = next) {
     next = item->next;
     end_delivery(item, &hook->counts->webhooks_lost);
   }
-  bt_http_free(hook->http);
   bt_buffer_free(&hook->secret);
   free(hook->url);
   free(hook);

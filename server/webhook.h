@@ -11,8 +11,9 @@ typedef struct webhook webhook;
 
 /* settings: {"url", "secret"} */
 BT_MUST_CHECK bt_status webhook_new(const json_t *settings, metrics *counts, webhook **out);
-/* Queues `message`, which it takes. `id` is the same for any repeat. Never blocks. */
-void webhook_send(webhook *hook, const char *id, json_t *message);
+/* Queues a `message` about a run of `user`'s, which it takes. `id` is the same for any repeat. Never blocks.
+ */
+void webhook_send(webhook *hook, const char *id, const char *user, json_t *message);
 /* Gives what is queued a few seconds to be delivered. Accepts NULL. */
 void webhook_free(webhook *hook);
 #endif

@@ -231,7 +231,10 @@ class Agent:
         return dict(self._query("prompt", {**job, "request": request}))
 
     def runs(self, **filters: Any) -> list[Report]:
-        """Stored runs, newest first. It takes `user`, `status`, `before` and `limit`."""
+        """Stored runs, newest first. It takes `user`, `status`, `tool`, `before` and `limit`.
+
+        A large report is abridged, and names what it lacks in "omitted", unless `detail` is "full".
+        """
         return [Report(each) for each in self._query("runs", filters)]
 
     def show(self, run: str) -> Report:

@@ -1,6 +1,7 @@
 /* The three ways to come by a lease: create a run, claim one, or decide its approval.
  *
  * Each may be tried again after a commit whose answer was lost, and knows its own work by the token. */
+#include "runtime/journal/brief.h"
 #include "runtime/journal/lease.h"
 
 typedef struct {
@@ -22,6 +23,12 @@ static bt_status find_twin(bt_connection *connection, const bt_new_run *run, jso
                     row);
 }
 
+/* A database server that thaws carries out what it was sent, although the caller has since been told that it
+ * failed. So after this time on its clock a new run's row gets a null that the table refuses. */
+static int64_t last_moment(const bt_connection *connection) {
+  return connection->journal->lease_ms ? connection->give_up_ms + connection->clock_offset_ms : INT64_MAX;
+}
+
 static bt_status store_run(bt_connection *connection, void *context) {
   creation *made = context;
   const bt_new_run *run = made->run;
@@ -41,10 +48,12 @@ static bt_status store_run(bt_connection *connection, void *context) {
           "INSERT INTO bt_runs(serial, id, owner, idempotency_key, status, created, updated, holder,"
           " held_until, cancelled, events, head, expires, takeover_pause, resume_at)"
           " VALUES ((SELECT runs FROM bt_store), $1, $2, $3, 'running', $4, $4, $5, bt_now() + $6, 0, 0, $7,"
-          " 0, 0, 0)",
+          " 0, 0, CASE WHEN bt_now() < $8 THEN 0 END)",
           BT_SQL_TEXT(run->id), BT_SQL_TEXT(run->user), BT_SQL_TEXT(run->idempotency_key),
           BT_SQL_NUMBER(made->job.time), BT_SQL_NUMBER(made->lease->token),
-          BT_SQL_NUMBER(connection->journal->lease_ms), BT_SQL_TEXT(made->job.hash.text))));
+          BT_SQL_NUMBER(connection->journal->lease_ms), BT_SQL_TEXT(made->job.hash.text),
+          BT_SQL_NUMBER(last_moment(connection)))));
+  BT_TRY(bt_brief_store_job(connection, run->id, run->job, strlen(made->job.body)));
   return bt_event_store(connection, run->id, 0, &made->job);
 }
 

@@ -5,10 +5,12 @@
 #ifndef BT_RUNTIME_JOURNAL_DATABASE_H
 #define BT_RUNTIME_JOURNAL_DATABASE_H
 
+#include "base/system.h"
 #include "runtime/journal/journal.h"
 #include <pthread.h>
 
-#define BT_DATABASE_PATIENCE_MS 30000 /* for a database that is locked or restarting */
+#define BT_DATABASE_PATIENCE_MS 30000 /* for a database that is locked, restarting or silent */
+#define BT_DATABASE_GLANCE_MS 1000    /* for tidying up, and after the patience has run out once */
 #define BT_MAX_STATEMENTS 96          /* distinct ones that a connection keeps prepared */
 #define BT_MAX_ARGUMENTS 12
 
@@ -41,10 +43,18 @@ typedef enum {
 typedef struct bt_connection {
   bt_journal *journal;
   struct bt_connection *next_idle;
-  bool broken;    /* set by the driver: do not use it again */
-  bool transient; /* set by the driver: the work that failed may succeed if it is done again */
-  bool repeated;  /* this work was tried before, and that try may have been committed */
+  bool broken;        /* set by the driver: do not use it again */
+  bool transient;     /* set by the driver: the work that failed may succeed if it is done again */
+  bool repeated;      /* this work was tried before, and that try may have been committed */
+  int64_t give_up_ms; /* when the driver stops waiting, on the monotonic clock; 0 gives each wait the whole
+                         patience */
+  int64_t
+      clock_offset_ms; /* set by a driver whose database has its own clock: that, less the monotonic one */
 } bt_connection;
+
+static inline int64_t bt_connection_deadline(const bt_connection *connection) {
+  return connection->give_up_ms ? connection->give_up_ms : bt_monotonic_ms() + BT_DATABASE_PATIENCE_MS;
+}
 
 typedef struct {
   size_t max_connections;
@@ -52,7 +62,7 @@ typedef struct {
   bt_status (*open)(bt_journal *journal, const char *location);
   void (*close)(bt_journal *journal);
   /* The first connection also makes the tables if there are none, and sets `version_found`. */
-  bt_status (*connect)(bt_journal *journal, bool first, bt_connection **out);
+  bt_status (*connect)(bt_journal *journal, bool first, int64_t give_up_ms, bt_connection **out);
   void (*disconnect)(bt_connection *connection);
 
   bt_status (*begin)(bt_connection *connection, bt_access access);
@@ -85,6 +95,10 @@ struct bt_journal {
 /* Runs `work` as one transaction, again if the database asks for that or was restarted. */
 typedef bt_status (*bt_work)(bt_connection *connection, void *context);
 BT_MUST_CHECK bt_status bt_transact(bt_journal *journal, bt_access access, bt_work work, void *context);
+/* The same with another patience than BT_DATABASE_PATIENCE_MS. It covers the wait for a connection and every
+ * try. */
+BT_MUST_CHECK bt_status bt_transact_within(bt_journal *journal, int64_t patience_ms, bt_access access,
+                                           bt_work work, void *context);
 /* Runs it once, on a connection of the caller's. */
 BT_MUST_CHECK bt_status bt_transact_on(bt_connection *connection, bt_access access, bt_work work,
                                        void *context);
@@ -122,6 +136,7 @@ BT_MUST_CHECK bt_status bt_journal_check_name(const char *what, const char *name
 static inline BT_MUST_CHECK bt_status bt_no_such_run(const char *run) {
   return bt_fail(BT_MISSING, "there is no run %s", run);
 }
+BT_MUST_CHECK bt_status bt_journal_serial(bt_journal *journal, const char *run, int64_t *out);
 /* Upgrades a store of an earlier format, and refuses a later one. */
 BT_MUST_CHECK bt_status bt_journal_migrate(bt_journal *journal);
 #endif

@@ -27,7 +27,7 @@ bt_status bt_journal_open(const char *location, bt_journal **out) {
   pthread_mutex_init(&journal->lock, NULL);
   pthread_cond_init(&journal->connection_freed, NULL);
   bt_status status = driver->open(journal, location);
-  if (!bt_failed(status)) status = driver->connect(journal, true, &journal->idle);
+  if (!bt_failed(status)) status = driver->connect(journal, true, 0, &journal->idle);
   journal->connection_count = 1;
   if (!bt_failed(status)) status = bt_journal_migrate(journal);
   if (bt_failed(status)) {
@@ -65,17 +65,23 @@ static void give_back(bt_journal *journal, bt_connection *connection) {
   pthread_cond_signal(&journal->connection_freed);
 }
 
-static bt_status borrow(bt_journal *journal, bt_connection **out) {
+/* Takes a place in the pool, with the connection that is in it or NULL. False if none came free in time. */
+static bool take_place(bt_journal *journal, int64_t give_up_ms, bt_connection **out) {
+  struct timespec until = {give_up_ms / 1000, give_up_ms % 1000 * 1000000};
   pthread_mutex_lock(&journal->lock);
-  while (!journal->idle && journal->connection_count >= journal->driver->max_connections)
-    pthread_cond_wait(&journal->connection_freed, &journal->lock);
+  bool placed;
+  for (bool late = false;;) {
+    placed = journal->idle || journal->connection_count < journal->driver->max_connections;
+    if (placed || late) break;
+    late = pthread_cond_clockwait(&journal->connection_freed, &journal->lock, CLOCK_MONOTONIC, &until);
+  }
   *out = journal->idle;
   if (*out)
     journal->idle = (*out)->next_idle;
-  else
+  else if (placed)
     journal->connection_count++;
   pthread_mutex_unlock(&journal->lock);
-  return *out ? BT_OK : journal->driver->connect(journal, false, out);
+  return placed;
 }
 
 bt_status bt_transact_on(bt_connection *connection, bt_access access, bt_work work, void *context) {
@@ -89,24 +95,32 @@ bt_status bt_transact_on(bt_connection *connection, bt_access access, bt_work wo
   return status;
 }
 
-bt_status bt_transact(bt_journal *journal, bt_access access, bt_work work, void *context) {
-  int64_t give_up_ms = bt_monotonic_ms() + BT_DATABASE_PATIENCE_MS;
+bt_status bt_transact_within(bt_journal *journal, int64_t patience_ms, bt_access access, bt_work work,
+                             void *context) {
+  int64_t give_up_ms = bt_monotonic_ms() + patience_ms;
   for (unsigned pause_ms = RETRY_FIRST_MS;;) {
     bt_connection *connection;
-    bt_status status = borrow(journal, &connection);
+    if (!take_place(journal, give_up_ms, &connection))
+      return bt_fail(BT_STATE, "the journal's database is locked, or has not answered in time");
+    bt_status status = connection ? BT_OK : journal->driver->connect(journal, false, give_up_ms, &connection);
     if (!bt_failed(status)) {
       connection->repeated = pause_ms != RETRY_FIRST_MS;
+      connection->give_up_ms = give_up_ms;
       status = bt_transact_on(connection, access, work, context);
     }
     bool transient = !connection || connection->transient;
     give_back(journal, connection);
     if (!bt_failed(status))
       return access == BT_ACCESS_DURABLE && journal->driver->sync ? journal->driver->sync(journal) : BT_OK;
-    if (!transient || bt_monotonic_ms() >= give_up_ms) return status;
+    if (!transient || bt_monotonic_ms() + pause_ms >= give_up_ms) return status;
     bt_status_free(status);
     usleep(pause_ms * 1000);
     pause_ms = pause_ms * 2 < RETRY_LONGEST_MS ? pause_ms * 2 : RETRY_LONGEST_MS;
   }
+}
+
+bt_status bt_transact(bt_journal *journal, bt_access access, bt_work work, void *context) {
+  return bt_transact_within(journal, BT_DATABASE_PATIENCE_MS, access, work, context);
 }
 
 typedef struct {

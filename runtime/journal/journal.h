@@ -1,9 +1,9 @@
 /* The journal: runs, their events, approvals, kept labels and notes, in SQLite or PostgreSQL.
  *
- * It stores JSON without knowing what it means. Any number of threads and processes may share one.
- * Only the holder of a run's lease writes to the run, and once a lease is lost every write through it
- * fails with BT_CONFLICT. Other failures are BT_STATE, and a run or approval that is not there is
- * BT_MISSING. */
+ * It stores JSON without knowing what it means, but for the briefs by which it lists runs. Any number of
+ * threads and processes may share one. Only the holder of a run's lease writes to the run, and once a lease
+ * is lost every write through it fails with BT_CONFLICT. Other failures are BT_STATE, and a run or approval
+ * that is not there is BT_MISSING. */
 #ifndef BT_RUNTIME_JOURNAL_H
 #define BT_RUNTIME_JOURNAL_H
 
@@ -86,10 +86,18 @@ void bt_lease_free(bt_lease *lease);
  * milliseconds. `report` is null until the run first stops, and the last two are null without an open
  * approval. */
 BT_MUST_CHECK bt_status bt_journal_run(bt_journal *journal, const char *run, json_t **out);
+/* The same without reading the job's inputs: of "job", only "version", "request", "tools" and "tag" are sure
+ * to be there. */
+BT_MUST_CHECK bt_status bt_journal_report(bt_journal *journal, const char *run, json_t **out);
+/* {"status", "events", "approval"}, at a cost that does not depend on the run. `events` is their number. */
+BT_MUST_CHECK bt_status bt_journal_progress(bt_journal *journal, const char *run, json_t **out);
 /* {"id", "run", "user", "expires", "open"}. One that has expired is open until its run closes it. */
 BT_MUST_CHECK bt_status bt_journal_approval(bt_journal *journal, const char *approval, json_t **out);
-/* [{"number", "kind", "time", "body"}] for the events numbered above `after`. */
+/* [{"number", "kind", "time", "body"}] for the events numbered above `after`. They are not checked, so they
+ * are only for showing. */
 BT_MUST_CHECK bt_status bt_journal_events(bt_journal *journal, const char *run, int64_t after, json_t **out);
+BT_MUST_CHECK bt_status bt_journal_event_page(bt_journal *journal, const char *run, int64_t after,
+                                              int64_t limit, json_t **out);
 
 /* An event whose hash has been checked. All of it is borrowed. */
 typedef struct {
@@ -110,15 +118,28 @@ BT_MUST_CHECK bt_status bt_journal_replay(bt_journal *journal, const char *run, 
  * that is still buffered in a lease is not there yet. */
 BT_MUST_CHECK bt_status bt_journal_event(bt_journal *journal, const char *run, int64_t number, json_t **out);
 
+/* How much of each report a list gives. A brief has the report's small fields, the names of the others in
+ * "omitted", and an "outline" of its calls. */
+typedef enum {
+  BT_DETAIL_BOUNDED, /* a small report whole, and the brief of a large one */
+  BT_DETAIL_BRIEF,
+  BT_DETAIL_FULL,
+} bt_detail;
+
 typedef struct {
   const char *user, *status; /* NULL for any */
   const char *before;        /* a run's id: list only older ones */
   bool abandoned;            /* only those that lost their holder or were put down, and are due */
   size_t limit;
+  const char *tool; /* only those that had called it, or asked to, when they last stopped */
+  bool asking;      /* only those with an open approval */
+  bool asked;       /* only those that have ever had one */
+  bt_detail detail;
 } bt_run_filter;
 
-/* Runs as bt_journal_run gives them, newest first. */
+/* Runs as bt_journal_report gives them, newest first. */
 BT_MUST_CHECK bt_status bt_journal_list(bt_journal *journal, const bt_run_filter *filter, json_t **out);
+BT_MUST_CHECK bt_status bt_journal_count(bt_journal *journal, const bt_run_filter *filter, int64_t *out);
 /* Asks the holder of a run, in whichever process, to stop it. A later holder is asked too. */
 BT_MUST_CHECK bt_status bt_journal_cancel(bt_journal *journal, const char *run);
 

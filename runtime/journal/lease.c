@@ -1,5 +1,6 @@
 /* Writing through a lease. */
 #include "runtime/journal/lease.h"
+#include "runtime/journal/brief.h"
 
 /* How often a holder looks for a cancellation where no heartbeat brings it the news. */
 #define CANCEL_POLL_MS 200
@@ -9,6 +10,7 @@ bt_status bt_lease_new(bt_journal *journal, const char *run, bt_lease **out) {
   BT_AUTO(bt_lease_free_at) bt_lease *lease = calloc(1, sizeof *lease);
   if (!lease) return bt_out_of_memory();
   lease->journal = journal;
+  lease->patience_ms = BT_DATABASE_PATIENCE_MS;
   lease->polled_ms = bt_monotonic_ms();
   lease->run = strdup(run);
   if (!lease->run) return bt_out_of_memory();
@@ -142,8 +144,12 @@ static bt_status write_fenced(bt_connection *connection, void *context) {
 
 bt_status bt_lease_write(bt_lease *lease, bt_write how, bt_work work, void *context) {
   if (!lease->running) return lease_lost(lease);
-  BT_TRY(bt_transact(lease->journal, how == BT_WRITE_DURABLE ? BT_ACCESS_DURABLE : BT_ACCESS_WRITE,
-                     write_fenced, &(fenced_write){lease, work, context}));
+  bt_status status = bt_transact_within(lease->journal, lease->patience_ms,
+                                        how == BT_WRITE_DURABLE ? BT_ACCESS_DURABLE : BT_ACCESS_WRITE,
+                                        write_fenced, &(fenced_write){lease, work, context});
+  /* A run that has waited once for a database that is down does not wait as long again to say so. */
+  lease->patience_ms = bt_failed(status) ? BT_DATABASE_GLANCE_MS : BT_DATABASE_PATIENCE_MS;
+  BT_TRY(status);
   lease->stored += (int64_t)lease->buffered_count;
   lease->head = *newest_hash(lease);
   while (lease->buffered_count) drop_newest(lease);
@@ -194,6 +200,8 @@ static bt_status store_stop(bt_connection *connection, void *context) {
   const stopping *what = context;
   const bt_run_stop *stop = what->stop;
   if (stop->approval) BT_TRY(open_approval(connection, what->lease, stop));
+  BT_TRY(bt_brief_store_report(connection, what->lease->run, what->seal.text, stop->report,
+                               strlen(what->report)));
   return bt_sql_do(
       connection,
       BT_SQL("UPDATE bt_runs SET status = $2, report = $3, seal = $4, approval = $5, expires = $6,"
@@ -225,6 +233,7 @@ static bt_status let_go(bt_connection *connection, void *context) {
 void bt_lease_free(bt_lease *lease) {
   if (!lease) return;
   /* If this fails, the lease still ends: at once on one machine, and otherwise when it expires. */
+  if (!lease->buffered_count) lease->patience_ms = BT_DATABASE_GLANCE_MS;
   if (lease->running) bt_status_free(bt_lease_write(lease, BT_WRITE_KEPT, let_go, lease));
   if (lease->held) lease->journal->driver->release(lease);
   while (lease->buffered_count) drop_newest(lease);

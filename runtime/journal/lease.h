@@ -27,6 +27,8 @@ struct bt_lease {
   bool held;           /* the driver vouches for the token */
   atomic_bool running; /* the run's row names the token, as far as is known */
 
+  int64_t patience_ms; /* for its next write */
+
   int64_t stored; /* the number of the last stored event */
   bt_hash head;   /* and its hash */
   bt_event buffered[BT_LEASE_MAX_BUFFERED];

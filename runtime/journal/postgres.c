@@ -1,24 +1,28 @@
 /* The journal in PostgreSQL, through libpq.
  *
  * Statements are pipelined, so a transaction costs one round trip for each answer that it needs. After any
- * error the connection is dropped, which also rolls its transaction back. */
+ * error the connection is dropped, which also rolls its transaction back. The socket never blocks, because a
+ * server that is frozen still has a kernel that acknowledges packets, and no timeout of its own or of TCP
+ * would end the wait. */
 #include "base/dynlib.h"
 #include "runtime/journal/heartbeat.h"
 #include "runtime/journal/schema.h"
 #include <libpq-fe.h>
+#include <poll.h>
 #include <stdio.h>
 
 /* clang-format off */
 #define PQ_SYMBOLS(X) \
-  X(PQclear) X(PQcmdTuples) X(PQconnectdbParams) X(PQconninfoFree) X(PQconninfoParse) \
-  X(PQenterPipelineMode) X(PQerrorMessage) X(PQexec) X(PQfinish) X(PQfname) X(PQftype) X(PQgetResult) \
-  X(PQgetisnull) X(PQgetlength) X(PQgetvalue) X(PQnfields) X(PQntuples) X(PQpipelineSync) \
-  X(PQresultErrorField) X(PQresultStatus) X(PQsendPrepare) X(PQsendQueryPrepared) X(PQsetNoticeProcessor) \
-  X(PQsendQueryParams) X(PQstatus)
+  X(PQclear) X(PQcmdTuples) X(PQconnectdbParams) X(PQconninfoFree) X(PQconninfoParse) X(PQconsumeInput) \
+  X(PQenterPipelineMode) X(PQerrorMessage) X(PQfinish) X(PQflush) X(PQfname) X(PQftype) X(PQgetResult) \
+  X(PQgetisnull) X(PQgetlength) X(PQgetvalue) X(PQisBusy) X(PQnfields) X(PQntuples) X(PQpipelineSync) \
+  X(PQresultErrorField) X(PQresultStatus) X(PQsendPrepare) X(PQsendQuery) X(PQsendQueryParams) \
+  X(PQsendQueryPrepared) X(PQsetNoticeProcessor) X(PQsetnonblocking) X(PQsocket) X(PQstatus)
 /* clang-format on */
 BT_DYNLIB(pq, "libpq.so.5", PQ_SYMBOLS)
 
 #define DEFAULT_LEASE_SECONDS 10
+#define CONNECT_SECONDS 5
 #define MAX_LEASE_SECONDS 3600
 enum { TYPE_BIGINT = 20, TYPE_TEXT = 25 }; /* PostgreSQL's fixed numbers for them */
 
@@ -39,9 +43,10 @@ static void clear_result(PGresult **result) { pq.PQclear(*result); }
 #define AUTO_RESULT BT_AUTO(clear_result)
 
 /* By SQLSTATE: a lost connection or a shutdown, a deadlock, a stalled transaction, a server that is no longer
- * the primary, or a key that another transaction inserted first. */
+ * the primary, a key that another transaction inserted first, or a new run that came too late by a clock that
+ * has been set since. */
 static bool is_transient(const char *state) {
-  static const char *const starts[] = {"08", "57P", "40", "25P03", "25006", "23505"};
+  static const char *const starts[] = {"08", "57P", "40", "25P03", "25006", "23505", "23502"};
   for (size_t i = 0; state && i < BT_COUNT(starts); i++)
     if (!strncmp(state, starts[i], strlen(starts[i]))) return true;
   return !state;
@@ -62,17 +67,40 @@ static bool is_success(const PGresult *result) {
   return pq.PQresultStatus(result) == PGRES_COMMAND_OK || pq.PQresultStatus(result) == PGRES_TUPLES_OK;
 }
 
+/* Sends what libpq holds, and waits for its next result, which is NULL at the end of a statement's. */
+static bt_status next_result(postgres_connection *connection, PGresult **out) {
+  PGconn *handle = connection->handle;
+  for (int unsent; (unsent = pq.PQflush(handle)) || pq.PQisBusy(handle);) {
+    if (unsent < 0) return failure(connection, NULL);
+    bt_deadline deadline = {.at_ms = bt_connection_deadline(&connection->base)};
+    if (!bt_succeeded(bt_wait_for(pq.PQsocket(handle), unsent ? POLLIN | POLLOUT : POLLIN, deadline))) {
+      connection->base.broken = true;
+      return bt_fail(BT_STATE, "PostgreSQL has not answered in time");
+    }
+    if (!pq.PQconsumeInput(handle)) return failure(connection, NULL);
+  }
+  *out = pq.PQgetResult(handle);
+  return BT_OK;
+}
+
+/* Checks each result of what was sent as one, and keeps the last. */
+static bt_status read_results(postgres_connection *connection, PGresult **last) {
+  for (bool answered = false;; answered = true) {
+    AUTO_RESULT PGresult *result = NULL;
+    BT_TRY(next_result(connection, &result));
+    if (!result && answered) return BT_OK;
+    if (!is_success(result)) return failure(connection, result);
+    pq.PQclear(*last);
+    *last = bt_steal(&result);
+  }
+}
+
 /* Sends what is queued, checks every answer, and gives the last. */
 static bt_status collect(postgres_connection *connection, PGresult **last) {
   if (!pq.PQpipelineSync(connection->handle)) return failure(connection, NULL);
-  for (; connection->unanswered; connection->unanswered--) {
-    pq.PQclear(*last);
-    *last = pq.PQgetResult(connection->handle);
-    if (!is_success(*last)) return failure(connection, *last);
-    AUTO_RESULT PGresult *end = pq.PQgetResult(connection->handle);
-    if (end) return failure(connection, end);
-  }
-  AUTO_RESULT PGresult *sync = pq.PQgetResult(connection->handle);
+  for (; connection->unanswered; connection->unanswered--) BT_TRY(read_results(connection, last));
+  AUTO_RESULT PGresult *sync = NULL;
+  BT_TRY(next_result(connection, &sync));
   return pq.PQresultStatus(sync) == PGRES_PIPELINE_SYNC ? BT_OK : failure(connection, sync);
 }
 
@@ -162,16 +190,18 @@ static void rollback(bt_connection *connection) {
 
 /* Runs several statements before the pipeline is on, and gives the first value of the last as a number. */
 static bt_status script(postgres_connection *connection, const char *sql, int64_t *value) {
-  AUTO_RESULT PGresult *result = pq.PQexec(connection->handle, sql);
-  if (!is_success(result)) return failure(connection, result);
+  if (!pq.PQsendQuery(connection->handle, sql)) return failure(connection, NULL);
+  AUTO_RESULT PGresult *result = NULL;
+  BT_TRY(read_results(connection, &result));
   if (value) *value = pq.PQntuples(result) ? strtoll(pq.PQgetvalue(result, 0, 0), NULL, 10) : 0;
   return BT_OK;
 }
 
+#define NOW "(extract(epoch FROM clock_timestamp()) * 1000)::bigint"
 /* Holders could not renew while the server was down, so after a start each gets one lease's time to do so. */
 #define FUNCTIONS                                                                                            \
   "CREATE FUNCTION bt_now() RETURNS bigint LANGUAGE sql"                                                     \
-  " AS 'SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint';"                                     \
+  " AS 'SELECT " NOW "';"                                                                                    \
   "CREATE FUNCTION bt_held(bigint, bigint) RETURNS boolean LANGUAGE sql AS $$SELECT $1 <> 0 AND"             \
   " ($2 > bt_now() OR clock_timestamp() < pg_postmaster_start_time() +"                                      \
   " current_setting('bactrian.lease')::interval)$$;"
@@ -198,21 +228,29 @@ static bt_status configure_session(postgres_connection *connection) {
                    "SET idle_in_transaction_session_timeout = %lld; SET bactrian.lease = '%lld ms';"
                    "SET statement_timeout = %d; SET enable_seqscan = off; SET jit = off;"
                    "SELECT set_config('synchronous_commit', 'on', false)"
-                   " WHERE current_setting('synchronous_commit') = 'off'",
+                   " WHERE current_setting('synchronous_commit') = 'off';"
+                   "SELECT " NOW,
                    lease_ms, lease_ms, BT_DATABASE_PATIENCE_MS));
-  return script(connection, sql, NULL);
+  int64_t now_ms;
+  BT_TRY(script(connection, sql, &now_ms));
+  connection->base.clock_offset_ms = now_ms - bt_monotonic_ms();
+  return BT_OK;
 }
 
 static bt_status set_up(postgres_connection *connection, bool first) {
   const postgres_store *store = connection->base.journal->state;
+  int64_t seconds_left = (bt_connection_deadline(&connection->base) - bt_monotonic_ms()) / 1000;
+  char seconds[24]; /* libpq takes 0 for no limit, and less than 2 for 2 */
+  snprintf(seconds, sizeof seconds, "%d", seconds_left < CONNECT_SECONDS ? 2 : CONNECT_SECONDS);
   /* The URL overrides what comes before it. */
   const char *keys[] = {
       "connect_timeout",           "keepalives_idle", "keepalives_interval", "tcp_user_timeout",
       "fallback_application_name", "dbname",          "client_encoding",     NULL};
-  const char *values[] = {"5", "10", "5", "20000", "bactrian", store->url, "UTF8", NULL};
+  const char *values[] = {seconds, "10", "5", "20000", "bactrian", store->url, "UTF8", NULL};
   connection->handle = pq.PQconnectdbParams(keys, values, true);
   if (!connection->handle) return bt_out_of_memory();
-  if (pq.PQstatus(connection->handle) != CONNECTION_OK) return failure(connection, NULL);
+  if (pq.PQstatus(connection->handle) != CONNECTION_OK || pq.PQsetnonblocking(connection->handle, 1))
+    return failure(connection, NULL);
   pq.PQsetNoticeProcessor(connection->handle, ignore_notice, NULL);
   BT_TRY(configure_session(connection));
   if (first) BT_TRY(check_or_make_tables(connection));
@@ -224,10 +262,11 @@ static void disconnect(bt_connection *base) {
   free(base);
 }
 
-static bt_status connect_to(bt_journal *journal, bool first, bt_connection **out) {
+static bt_status connect_to(bt_journal *journal, bool first, int64_t give_up_ms, bt_connection **out) {
   postgres_connection *connection = calloc(1, sizeof *connection);
   if (!connection) return bt_out_of_memory();
   connection->base.journal = journal;
+  connection->base.give_up_ms = give_up_ms;
   bt_status status = set_up(connection, first);
   if (bt_failed(status))
     disconnect(&connection->base);

@@ -15,6 +15,8 @@ static bt_status delete_stretch(bt_connection *connection, int64_t first, int64_
   bt_argument from = BT_SQL_NUMBER(first), to = BT_SQL_NUMBER(first + count - 1);
   BT_TRY(bt_sql_do(connection, BT_SQL("DELETE FROM bt_events WHERE serial BETWEEN $1 AND $2", from, to)));
   BT_TRY(bt_sql_do(connection, BT_SQL("DELETE FROM bt_approvals WHERE serial BETWEEN $1 AND $2", from, to)));
+  BT_TRY(bt_sql_do(connection, BT_SQL("DELETE FROM bt_briefs WHERE serial BETWEEN $1 AND $2", from, to)));
+  BT_TRY(bt_sql_do(connection, BT_SQL("DELETE FROM bt_tools WHERE serial BETWEEN $1 AND $2", from, to)));
   BT_TRY(bt_sql_do(connection, BT_SQL("DELETE FROM bt_runs WHERE serial BETWEEN $1 AND $2", from, to)));
   int64_t now = bt_wall_ms();
   bt_hash hash = bt_hash_pruned(first, count, now);

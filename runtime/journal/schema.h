@@ -14,6 +14,7 @@
   "CREATE TABLE bt_briefs(serial " NUMBER ", part " NAME ", seal TEXT, body TEXT,"                           \
   " PRIMARY KEY (serial, part))" THEN()                                                                      \
   "CREATE TABLE bt_tools(tool " NAME ", serial " NUMBER ", PRIMARY KEY (tool, serial))" KEYED THEN()         \
+  "CREATE INDEX bt_tools_run ON bt_tools(serial)" THEN()                                                     \
   "CREATE TABLE bt_spent(digest " NAME " PRIMARY KEY, run " NAME ", call " NUMBER ")" KEYED THEN()
 #define BT_SEMICOLON() ";"
 #define BT_COMMA() ,

@@ -1,7 +1,11 @@
 /* The journal in a folder: journal.db in SQLite's write-ahead mode, and journal.lock.
  *
  * A commit only writes to the log, and a durable one then syncs the log once. A lease's holder locks the byte
- * of journal.lock at its token, and the kernel drops that lock the moment the process dies. */
+ * of journal.lock at its token, and the kernel drops that lock the moment the process dies.
+ *
+ * Invariant: no transaction writes while a checkpoint runs, since each needs the turn, which is a lock on the
+ * first byte of journal.lock. Up to version 3.51.2, SQLite loses commits if a writer resets the log just as a
+ * checkpoint begins, and its own locks allow that. */
 #include "runtime/journal/lease.h"
 #include "runtime/journal/schema.h"
 #include <fcntl.h>
@@ -12,7 +16,9 @@
 #define CHECKPOINT_AT_CLOSE_PAGES 250
 #define CHECKPOINT_PAGES 8000
 #define BUSY_PAUSE_US 200
-#define CREATION_LOCK 0 /* the byte of journal.lock that is held while the tables are made */
+#define TURN_BYTE 0
+#define TURN_TRY_MS                                                                                          \
+  50 /* after which a writer lets the process's readers have the connection, and tries again */
 
 typedef struct {
   char *folder, *database, *log, *lock;
@@ -30,11 +36,16 @@ typedef struct {
   } statements[BT_MAX_STATEMENTS];
   size_t statement_count;
   int log_pages;
-  int64_t busy_since_ms;
+  bool has_turn;
+  int64_t busy_until_ms;
 } sqlite_connection;
 
 static bt_status disk_is_full(const sqlite_store *store) {
   return bt_fail(BT_STATE, "the disk is full, so the journal in %s cannot be written", store->folder);
+}
+
+static bt_status is_locked(const sqlite_store *store) {
+  return bt_fail(BT_STATE, "another process has kept %s locked for too long", store->database);
 }
 
 static bt_status system_failure(const sqlite_store *store, const char *action, const char *path) {
@@ -51,9 +62,7 @@ static bt_status failure(const sqlite_connection *connection) {
   if (code == SQLITE_NOMEM) return bt_out_of_memory();
   if (code == SQLITE_FULL || (from_system && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)))
     return disk_is_full(store);
-  if (code == SQLITE_BUSY)
-    return bt_fail(BT_STATE, "another process has kept %s locked for %d seconds", store->database,
-                   BT_DATABASE_PATIENCE_MS / 1000);
+  if (code == SQLITE_BUSY) return is_locked(store);
   return bt_fail(BT_STATE, "the journal %s: %s", store->database, sqlite3_errmsg(connection->handle));
 }
 
@@ -142,15 +151,33 @@ static void sql_now(sqlite3_context *call, int count, sqlite3_value **arguments)
 
 static int wait_while_busy(void *context, int tries) {
   sqlite_connection *connection = context;
-  if (tries == 0) connection->busy_since_ms = bt_monotonic_ms();
+  if (tries == 0) connection->busy_until_ms = bt_connection_deadline(&connection->base);
   usleep(tries < 100 ? BUSY_PAUSE_US : 10 * BUSY_PAUSE_US);
-  return bt_monotonic_ms() - connection->busy_since_ms < BT_DATABASE_PATIENCE_MS;
+  return bt_monotonic_ms() < connection->busy_until_ms;
+}
+
+static bt_status take_turn(sqlite_connection *connection, int64_t wait_ms) {
+  const sqlite_store *store = connection->base.journal->state;
+  for (int64_t until_ms = bt_monotonic_ms() + wait_ms; !lock_byte(store, TURN_BYTE, F_WRLCK);
+       usleep(BUSY_PAUSE_US)) {
+    if (errno != EAGAIN) return system_failure(store, "lock", store->lock);
+    if (bt_monotonic_ms() < until_ms) continue;
+    connection->base.transient = true;
+    return is_locked(store);
+  }
+  connection->has_turn = true;
+  return BT_OK;
+}
+
+static void end_turn(sqlite_connection *connection) {
+  if (connection->has_turn) lock_byte(connection->base.journal->state, TURN_BYTE, F_UNLCK);
+  connection->has_turn = false;
 }
 
 static int after_commit(void *context, sqlite3 *handle, const char *name, int log_pages) {
   sqlite_connection *connection = context;
   connection->log_pages = log_pages;
-  if (log_pages >= CHECKPOINT_PAGES)
+  if (log_pages >= CHECKPOINT_PAGES && connection->has_turn)
     sqlite3_wal_checkpoint_v2(handle, name, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
   return SQLITE_OK;
 }
@@ -221,14 +248,22 @@ static bt_status run(bt_connection *base, bt_statement statement, json_t **rows,
 }
 
 static bt_status begin(bt_connection *connection, bt_access access) {
-  return bt_sql_do(connection, BT_SQL_PLAIN(access == BT_ACCESS_SNAPSHOT ? "BEGIN" : "BEGIN IMMEDIATE"));
+  if (access == BT_ACCESS_SNAPSHOT) return bt_sql_do(connection, BT_SQL_PLAIN("BEGIN"));
+  BT_TRY(take_turn((sqlite_connection *)connection, TURN_TRY_MS));
+  return bt_sql_do(connection, BT_SQL_PLAIN("BEGIN IMMEDIATE"));
 }
 
-static bt_status commit(bt_connection *connection) { return bt_sql_do(connection, BT_SQL_PLAIN("COMMIT")); }
+static bt_status commit(bt_connection *connection) {
+  BT_TRY(bt_sql_do(connection, BT_SQL_PLAIN("COMMIT")));
+  end_turn((sqlite_connection *)connection);
+  return BT_OK;
+}
 
 static void rollback(bt_connection *base) {
-  sqlite3 *handle = ((sqlite_connection *)base)->handle;
-  if (!sqlite3_get_autocommit(handle)) sqlite3_exec(handle, "ROLLBACK", NULL, NULL, NULL);
+  sqlite_connection *connection = (sqlite_connection *)base;
+  if (!sqlite3_get_autocommit(connection->handle))
+    sqlite3_exec(connection->handle, "ROLLBACK", NULL, NULL, NULL);
+  end_turn(connection);
 }
 
 static bt_status script(sqlite_connection *connection, const char *sql) {
@@ -254,15 +289,12 @@ static bt_status make_tables(sqlite_connection *connection) {
 }
 
 static bt_status check_or_make_tables(sqlite_connection *connection) {
-  const sqlite_store *store = connection->base.journal->state;
   int64_t *version = &connection->base.journal->version_found;
   BT_TRY(read_version(connection, version));
   if (*version) return BT_OK;
-  for (int tries = 0; !lock_byte(store, CREATION_LOCK, F_WRLCK); tries++)
-    if (errno != EAGAIN || !wait_while_busy(connection, tries))
-      return bt_fail_errno(BT_STATE, "cannot lock %s", store->lock);
+  BT_TRY(take_turn(connection, BT_DATABASE_PATIENCE_MS));
   bt_status status = make_tables(connection);
-  lock_byte(store, CREATION_LOCK, F_UNLCK);
+  end_turn(connection);
   return status;
 }
 
@@ -286,18 +318,21 @@ static void disconnect(bt_connection *base) {
   sqlite_connection *connection = (sqlite_connection *)base;
   for (size_t i = 0; i < connection->statement_count; i++)
     sqlite3_finalize(connection->statements[i].prepared);
-  if (connection->log_pages >= CHECKPOINT_AT_CLOSE_PAGES) {
-    sqlite3_busy_handler(connection->handle, NULL, NULL); /* if others are at work, one of them will do it */
+  /* If others are at work, one of them will do it. */
+  if (connection->log_pages >= CHECKPOINT_AT_CLOSE_PAGES && bt_succeeded(take_turn(connection, 0))) {
+    sqlite3_busy_handler(connection->handle, NULL, NULL);
     sqlite3_wal_checkpoint_v2(connection->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    end_turn(connection);
   }
   sqlite3_close(connection->handle);
   free(connection);
 }
 
-static bt_status connect_to(bt_journal *journal, bool first, bt_connection **out) {
+static bt_status connect_to(bt_journal *journal, bool first, int64_t give_up_ms, bt_connection **out) {
   sqlite_connection *connection = calloc(1, sizeof *connection);
   if (!connection) return bt_out_of_memory();
   connection->base.journal = journal;
+  connection->base.give_up_ms = give_up_ms;
   bt_status status = set_up(connection, first);
   if (bt_failed(status))
     disconnect(&connection->base);

@@ -1,0 +1,27 @@
+/* What a run is listed and searched by, so that a list costs the same whatever its runs hold.
+ *
+ * This is the one part of the journal that looks inside a job or a report. A large one is stored with a
+ * brief, which lists read in its place. All of it is derived and none is hashed, so nothing acts on it. */
+#ifndef BT_RUNTIME_JOURNAL_BRIEF_H
+#define BT_RUNTIME_JOURNAL_BRIEF_H
+
+#include "runtime/journal/database.h"
+
+/* Each of these stores what is needed for a value whose text has `bytes`, in a transaction that holds the
+ * run's row. A report's brief counts only while the row has this `seal`. */
+BT_MUST_CHECK bt_status bt_brief_store_job(bt_connection *connection, const char *run, const json_t *job,
+                                           size_t bytes);
+BT_MUST_CHECK bt_status bt_brief_store_report(bt_connection *connection, const char *run, const char *seal,
+                                              const json_t *report, size_t bytes);
+
+/* The report's small fields, the names of the others in "omitted", and an "outline" of its calls. */
+BT_MUST_CHECK bt_status bt_brief_of_report(const json_t *report, json_t **out);
+
+/* Columns for a query of `bt_runs r`. */
+#define BT_WHOLE_JOB "(SELECT body FROM bt_events e WHERE e.serial = r.serial AND number = 0)"
+#define BT_BRIEF_JOB                                                                                         \
+  "COALESCE((SELECT body FROM bt_briefs b WHERE b.serial = r.serial AND part = 'job'), " BT_WHOLE_JOB ")"
+#define BT_BRIEF_REPORT                                                                                      \
+  "COALESCE((SELECT body FROM bt_briefs b WHERE b.serial = r.serial AND part = 'report'"                     \
+  " AND b.seal = r.seal), report)"
+#endif
