@@ -92,6 +92,12 @@ bt_status cli_check(const cli_options *options, int *code) {
   return BT_OK;
 }
 
+static const char *verdict_of(const json_t *finding) {
+  if (bt_json_get_flag(finding, "ok")) return "ok";
+  if (bt_json_get_flag(finding, "warning")) return "warning";
+  return bt_json_get_flag(finding, "optional") ? "absent" : "FAILED";
+}
+
 bt_status cli_doctor(const cli_options *options, int *code) {
   BT_AUTO(cli_close) bt_engine *engine = NULL;
   json_auto_t *findings = NULL;
@@ -112,11 +118,8 @@ bt_status cli_doctor(const cli_options *options, int *code) {
     bool ok = bt_json_get_flag(each.value, "ok"), optional = bt_json_get_flag(each.value, "optional");
     if (!ok && !optional) *code = CLI_FAILED;
     if (cli_has(options, "json")) continue;
-    cli_line(stdout, "%-7s %s: %s",
-             ok         ? "ok"
-             : optional ? "absent"
-                        : "FAILED",
-             cli_text(each.value, "name"), cli_text(each.value, "detail"));
+    cli_line(stdout, "%-7s %s: %s", verdict_of(each.value), cli_text(each.value, "name"),
+             cli_text(each.value, "detail"));
     if (!ok && *cli_text(each.value, "remedy"))
       cli_line(stdout, "        To mend it: %s", cli_text(each.value, "remedy"));
   }

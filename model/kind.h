@@ -21,6 +21,7 @@ struct bt_model {
   const bt_model_kind *kind;
   char *name;
   size_t concurrency;
+  bool short_guide; /* as a planner, it is given the guide for small models */
 };
 
 /* A zeroed struct of `size` bytes that starts with a bt_model. */

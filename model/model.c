@@ -21,6 +21,7 @@ void bt_model_free(bt_model *model) {
 
 const char *bt_model_name(const bt_model *model) { return model->name; }
 bool bt_model_takes_grammar(const bt_model *model) { return model->kind->takes_grammar; }
+bool bt_model_wants_short_guide(const bt_model *model) { return model->short_guide; }
 
 bt_status bt_model_complete(bt_model *model, const bt_prompt *prompt, bt_deadline deadline, bt_usage *usage,
                             char **out) {

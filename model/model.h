@@ -46,6 +46,7 @@ void bt_model_free(bt_model *model); /* Accepts NULL. */
 
 const char *bt_model_name(const bt_model *model); /* as configured, or "host" */
 bool bt_model_takes_grammar(const bt_model *model);
+bool bt_model_wants_short_guide(const bt_model *model);
 
 /* The whole reply, for the caller to free. Fails with BT_MODEL, or as the deadline does. A reply that was cut
  * short or refused is a failure. */

@@ -8,9 +8,18 @@
  */
 BT_MUST_CHECK bt_status bt_worker_jail_spawn(int program, const char *const *argv, bt_process **out);
 
-/* Runs argv[0], an absolute path without links. It can read itself, its libraries and `model_file`, and make
- * a Unix socket in `socket_folder`. It can connect to nothing. Both its outputs go to the descriptor `log`.
- */
-BT_MUST_CHECK bt_status bt_server_jail_spawn(const char *const *argv, const char *model_file,
-                                             const char *socket_folder, int log, bt_process **out);
+/* What a model's server can reach, besides itself and its libraries. */
+typedef struct {
+  const char *model_file;
+  const char *socket_folder;     /* where it makes its Unix socket */
+  const char *prompt_folder;     /* another that it can write; or NULL */
+  const json_t *devices, *files; /* lists of absolute paths, or NULL; the files are read-only */
+} bt_server_reach;
+
+/* Runs argv[0], an absolute path without links. It can connect to nothing. Both its outputs go to the
+ * descriptor `log`. */
+BT_MUST_CHECK bt_status bt_server_jail_spawn(const char *const *argv, const bt_server_reach *reach, int log,
+                                             bt_process **out);
+/* Whether the set-up script has put vector kernels beside `program`, which the jail then preloads. */
+bool bt_server_has_vector_kernels(const char *program);
 #endif

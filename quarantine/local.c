@@ -3,8 +3,10 @@
  * The server's chat endpoint would turn text such as "<|im_end|>" into the control token of that name, and
  * let data forge a turn. So the prompt is put together here, as tokens: the chat template is filled with
  * markers, its own text is tokenized with control tokens, and each message without them. */
+#include "quarantine/local.h"
 #include "model/kind.h"
 #include "model/wire.h"
+#include "quarantine/prompt_cache.h"
 #include "quarantine/quarantine.h"
 #include "quarantine/server.h"
 #include "quarantine/turns.h"
@@ -21,14 +23,18 @@ typedef struct {
   bt_model base;
   bt_llama_settings settings;
   int64_t max_tokens, timeout_ms;
-  sem_t turn; /* guards `server` */
+  char *prompt_folder; /* or NULL */
+  sem_t turn;          /* guards what follows */
   bt_llama_server *server;
+  bool server_keeps;  /* it can write to `prompt_folder` */
+  bt_prompt_key held; /* of the system prompt that it last read */
 } local_model;
 
 typedef struct {
   bt_llama_server *server;
   bt_deadline deadline;
   json_t *tokens;
+  size_t system_length; /* the tokens up to the end of the system prompt */
 } assembly;
 
 static bt_status add_tokens(assembly *work, bt_span text, bool is_template) {
@@ -71,6 +77,7 @@ static bt_status assemble(assembly *work, const json_t *messages) {
     if (!marker) return bt_fail(BT_MODEL, "the model's chat template leaves out a message");
     BT_TRY(add_tokens(work, (bt_span){rest, (size_t)(marker - rest)}, true));
     BT_TRY(add_tokens(work, bt_json_span(json_object_get(message, "content")), false));
+    if (index == 0) work->system_length = json_array_size(work->tokens);
     rest = marker + strlen(MARKER);
   }
   return add_tokens(work, bt_span_of(rest), true);
@@ -109,16 +116,35 @@ static bt_status generate(const local_model *model, const bt_prompt *prompt, ass
   return bt_model_text(json_object_get(reply, "content"), out);
 }
 
+/* A server that can write files is started only by a prompt with no untrusted text, and is shown no other. */
+static bt_status have_server(local_model *model, bool cacheable, bt_deadline deadline) {
+  if (model->server && (bt_llama_has_ended(model->server) || (model->server_keeps && !cacheable)))
+    bt_llama_free(bt_steal(&model->server));
+  if (model->server) return BT_OK;
+  model->held = (bt_prompt_key){0};
+  model->server_keeps =
+      cacheable && model->prompt_folder && bt_succeeded(bt_folder_make(model->prompt_folder));
+  return bt_llama_start(&model->settings, model->server_keeps ? model->prompt_folder : NULL, deadline,
+                        &model->server);
+}
+
 static bt_status complete_in_turn(local_model *model, const bt_prompt *prompt, bt_deadline deadline,
                                   bt_usage *usage, char **out) {
   json_auto_t *messages = NULL, *tokens = NULL;
   BT_TRY(all_messages(model, prompt, &messages));
   BT_TRY(bt_json_made(json_array(), &tokens));
-  if (model->server && bt_llama_has_ended(model->server)) bt_llama_free(bt_steal(&model->server));
-  if (!model->server) BT_TRY(bt_llama_start(&model->settings, deadline, &model->server));
-  assembly work = {model->server, deadline, tokens};
+  BT_TRY(have_server(model, prompt->cacheable, deadline));
+  assembly work = {.server = model->server, .deadline = deadline, .tokens = tokens};
   BT_TRY(assemble(&work, messages));
-  return generate(model, prompt, &work, usage, out);
+  bt_prompt_cache cache = {model->server, &model->settings, model->prompt_folder, deadline};
+  size_t read_now = 0;
+  if (model->server_keeps)
+    BT_TRY(bt_prompt_cache_load(&cache, tokens, work.system_length, &model->held, &read_now));
+  bt_usage used = {0};
+  bt_status status = generate(model, prompt, &work, &used, out);
+  used.cached = used.cached > (int64_t)read_now ? used.cached - (int64_t)read_now : 0;
+  bt_usage_add(usage, used);
+  return status;
 }
 
 static bt_status local_complete(bt_model *base, const bt_prompt *prompt, bt_deadline deadline,
@@ -147,6 +173,31 @@ static void local_release(bt_model *base) {
   sem_destroy(&model->turn);
   free(model->settings.program);
   free(model->settings.model_file);
+  json_decref(model->settings.devices);
+  json_decref(model->settings.files);
+  free(model->prompt_folder);
+}
+
+static const bt_model_kind local_kind = {
+    .complete = local_complete, .check = local_check, .release = local_release, .takes_grammar = true};
+
+const bt_llama_settings *bt_local_settings(const bt_model *model) {
+  return model->kind == &local_kind ? &((const local_model *)model)->settings : NULL;
+}
+
+bt_status bt_quarantine_model_keep_prompts(bt_model *model, const char *state_folder) {
+  if (model->kind != &local_kind) return BT_OK;
+  return bt_path_resolve(state_folder, "prompts", &((local_model *)model)->prompt_folder);
+}
+
+static bt_status read_paths(const json_t *settings, const char *key, const char *folder, json_t **out) {
+  BT_TRY(bt_json_made(json_array(), out));
+  for (bt_walk each = {.of = json_object_get(settings, key)}; bt_walk_next(&each);) {
+    BT_AUTO_FREE char *path = NULL;
+    BT_TRY(bt_path_resolve(folder, json_string_value(each.value), &path));
+    BT_TRY(bt_json_append(*out, bt_json_string(bt_span_of(path))));
+  }
+  return BT_OK;
 }
 
 static int64_t default_threads(void) {
@@ -162,6 +213,8 @@ static bt_status configure(local_model *model, const json_t *settings, const cha
                                 {"threads", BT_IS_NUMBER},
                                 {"max_tokens", BT_IS_NUMBER},
                                 {"timeout", BT_IS_NUMBER},
+                                {"devices", BT_IS_TEXTS},
+                                {"files", BT_IS_TEXTS},
                                 {0}};
   sem_init(&model->turn, 0, 1);
   model->base.concurrency = 1;
@@ -172,19 +225,33 @@ static bt_status configure(local_model *model, const json_t *settings, const cha
   BT_TRY(bt_model_setting(settings, "threads", 1, 512, &model->settings.threads));
   BT_TRY(bt_model_setting(settings, "max_tokens", 1, 1000000, &model->max_tokens));
   BT_TRY(bt_model_timeout(settings, &model->timeout_ms));
+  BT_TRY(read_paths(settings, "devices", folder, &model->settings.devices));
+  BT_TRY(read_paths(settings, "files", folder, &model->settings.files));
   const char *file = model->base.name + strlen(LOCAL_PREFIX), *server = bt_json_get_text(settings, "server");
   if (!*file) return bt_fail(BT_CONFIG, "a local model is written \"local:FILE.gguf\"");
   if (server) BT_TRY(bt_path_resolve(folder, server, &model->settings.program));
   return bt_path_resolve(folder, file, &model->settings.model_file);
 }
 
-bt_status bt_quarantine_model_new(const json_t *settings, const char *folder, bt_model **out) {
-  static const bt_model_kind kind = {
-      .complete = local_complete, .check = local_check, .release = local_release, .takes_grammar = true};
-  const char *name = bt_model_settings_name(settings);
-  if (!name || strncmp(name, LOCAL_PREFIX, strlen(LOCAL_PREFIX)) != 0) return bt_model_new(settings, out);
-  BT_TRY(bt_model_allocate(&kind, sizeof(local_model), name, out));
+static bt_status new_local_model(const char *name, const json_t *settings, const char *folder,
+                                 bt_model **out) {
+  BT_TRY(bt_model_allocate(&local_kind, sizeof(local_model), name, out));
   bt_status status = configure((local_model *)*out, settings, folder);
   if (bt_failed(status)) bt_model_free(bt_steal(out));
   return bt_as_kind(status, BT_CONFIG);
+}
+
+bt_status bt_quarantine_model_new(const json_t *settings, const char *folder, bt_model **out) {
+  const char *name = bt_model_settings_name(settings);
+  bool is_local = name && strncmp(name, LOCAL_PREFIX, strlen(LOCAL_PREFIX)) == 0;
+  const json_t *guide = json_object_get(settings, "guide");
+  bool is_short = guide ? bt_span_is(bt_json_span(guide), "short") : is_local;
+  if (guide && !is_short && !bt_span_is(bt_json_span(guide), "full"))
+    return bt_at_key(bt_fail(BT_CONFIG, "guide must be \"short\" or \"full\""), "guide");
+  json_auto_t *others = NULL;
+  BT_TRY(bt_json_made(json_copy((json_t *)settings), &others));
+  json_object_del(others, "guide");
+  BT_TRY(is_local ? new_local_model(name, others, folder, out) : bt_model_new(others, out));
+  (*out)->short_guide = is_short;
+  return BT_OK;
 }

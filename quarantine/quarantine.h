@@ -15,9 +15,13 @@
 typedef struct bt_quarantine bt_quarantine;
 
 /* A model for either role: any form of bt_model_new, "local:FILE", or {"model": "local:FILE", "server",
- * "context", "threads", "max_tokens", "timeout"}. Paths are relative to `folder`. Each local model has a
- * jailed server of its own, started by its first prompt. Fails with BT_CONFIG. */
+ * "context", "threads", "max_tokens", "timeout", "devices", "files"}. Any table may also have "guide". Paths
+ * are relative to `folder`. Each local model has a jailed server of its own, started by its first prompt.
+ * Fails with BT_CONFIG. */
 BT_MUST_CHECK bt_status bt_quarantine_model_new(const json_t *settings, const char *folder, bt_model **out);
+/* Lets a local model keep its work on cacheable system prompts under `state_folder`, for later processes. It
+ * does nothing to any other model. Call it before the first prompt. */
+BT_MUST_CHECK bt_status bt_quarantine_model_keep_prompts(bt_model *model, const char *state_folder);
 
 /* Borrows `model`, which must outlive it. */
 BT_MUST_CHECK bt_status bt_quarantine_new(bt_model *model, bt_quarantine **out);

@@ -14,7 +14,9 @@
 #define FORBIDDEN_CALL "it made a system call that the jail does not allow"
 #define START_POLL_MS 20
 #define DYING_MS 2000
-#define MAX_QUOTED_LOG 400 /* bytes of a server's last words, if it fails to start */
+#define PROBE_MS 10000
+#define MAX_PROBED_LOG 16384 /* bytes; the features come within the first few lines */
+#define MAX_QUOTED_LOG 400   /* bytes of a server's last words, if it fails to start */
 
 struct bt_llama_server {
   bt_process *process;
@@ -78,33 +80,56 @@ static void meeting_place_remove(meeting_place *place) {
   rmdir(place->folder);
 }
 
-static bt_status spawn(const bt_llama_settings *settings, const meeting_place *place, int log,
-                       bt_process **out) {
+static bt_status meeting_place_make(meeting_place *place) {
+  *place = (meeting_place){.folder = FOLDER_PATTERN};
+  if (!mkdtemp(place->folder)) return bt_fail_errno(BT_MODEL, "no folder for the model's socket in /tmp");
+  (void)snprintf(place->socket, sizeof place->socket, "%s" SOCKET_NAME, place->folder);
+  return BT_OK;
+}
+
+typedef struct {
+  const meeting_place *place;
+  const char *prompt_folder; /* or NULL */
+  bool probing;              /* it is to describe itself, and load no model */
+} launch;
+
+/* *log is a file that takes all that the server prints. */
+static bt_status spawn(const bt_llama_settings *settings, launch how, int *log, bt_process **out) {
   BT_AUTO_FREE char *program = NULL;
   BT_AUTO_FREE char *model_file = NULL;
   BT_TRY(bt_llama_locate(settings, &program, &model_file));
+  *log = memfd_create("model-log", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (*log < 0) return bt_fail_errno(BT_MODEL, "no log for the model's server");
   char context[24], threads[24];
   (void)snprintf(context, sizeof context, "%lld", (long long)settings->context);
   (void)snprintf(threads, sizeof threads, "%lld", (long long)settings->threads);
+  /* Flash attention has loops of its own, which the borrowed kernels do not reach. */
+  bool plain_attention = bt_server_has_vector_kernels(program) && json_array_size(settings->devices) == 0;
   /* clang-format off */
   const char *const argv[] = {
-      program, "--model", model_file, "--host", place->socket, "--ctx-size", context, "--threads", threads,
-      "--threads-http", "2", "--offline", "--no-webui", "--no-warmup", "--log-verbosity", "1",
+      program, "--model", how.probing ? "/dev/null" : model_file, "--host", how.place->socket,
+      "--ctx-size", context, "--threads", threads, "--threads-http", "2", "--offline", "--no-webui", "--no-warmup",
+      "--log-verbosity", how.probing ? "3" : "1", "--flash-attn", plain_attention ? "off" : "auto",
       /* Text that does not fit is an error, and is not pushed out. */
       "--no-context-shift",
-      /* One prompt at a time, and no memory of it afterwards. */
+      /* One prompt at a time, and no memory of it unless its request says so. */
       "--parallel", "1", "--no-cache-prompt", "--cache-ram", "0", "--ctx-checkpoints", "0", "--no-slots",
+      how.prompt_folder ? "--slot-save-path" : NULL, how.prompt_folder,
       NULL};
   /* clang-format on */
-  return bt_as_kind(bt_within(bt_server_jail_spawn(argv, model_file, place->folder, log, out),
-                              "the model's jail could not start"),
-                    BT_MODEL);
+  bt_server_reach reach = {.model_file = model_file,
+                           .socket_folder = how.place->folder,
+                           .prompt_folder = how.prompt_folder,
+                           .devices = settings->devices,
+                           .files = settings->files};
+  return bt_as_kind(
+      bt_within(bt_server_jail_spawn(argv, &reach, *log, out), "the model's jail could not start"), BT_MODEL);
 }
 
 /* The server has read no data yet, so its log can be shown. */
-static bt_status failed_to_start(bt_llama_server *server, int log) {
+static bt_status failed_to_start(bt_process *process, int log) {
   bt_exit ending;
-  BT_TRY(bt_process_wait(server->process, (bt_deadline){0}, &ending));
+  BT_TRY(bt_process_wait(process, (bt_deadline){0}, &ending));
   char words[MAX_QUOTED_LOG + 1] = "";
   off_t size = lseek(log, 0, SEEK_END);
   if (pread(log, words, MAX_QUOTED_LOG, size > MAX_QUOTED_LOG ? size - MAX_QUOTED_LOG : 0) < 0)
@@ -141,17 +166,16 @@ static bt_status check_ready(bt_llama_server *server, const meeting_place *place
   return BT_OK;
 }
 
-static bt_status start(const bt_llama_settings *settings, bt_deadline deadline, bt_llama_server *server) {
-  BT_AUTO(meeting_place_remove) meeting_place place = {.folder = FOLDER_PATTERN};
-  if (!mkdtemp(place.folder)) return bt_fail_errno(BT_MODEL, "no folder for the model's socket in /tmp");
-  (void)snprintf(place.socket, sizeof place.socket, "%s" SOCKET_NAME, place.folder);
-  BT_AUTO_FD int log = memfd_create("model-log", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-  if (log < 0) return bt_fail_errno(BT_MODEL, "no log for the model's server");
-  BT_TRY(spawn(settings, &place, log, &server->process));
+static bt_status start(const bt_llama_settings *settings, const char *prompt_folder, bt_deadline deadline,
+                       bt_llama_server *server) {
+  BT_AUTO(meeting_place_remove) meeting_place place = {0};
+  BT_AUTO_FD int log = -1;
+  BT_TRY(meeting_place_make(&place));
+  BT_TRY(spawn(settings, (launch){.place = &place, .prompt_folder = prompt_folder}, &log, &server->process));
 
   for (bool ready = false; !ready;) {
     struct pollfd end = {.fd = bt_process_end_descriptor(server->process), .events = POLLIN};
-    if (poll(&end, 1, START_POLL_MS) > 0) return failed_to_start(server, log);
+    if (poll(&end, 1, START_POLL_MS) > 0) return failed_to_start(server->process, log);
     BT_TRY(bt_deadline_check(deadline));
     BT_TRY(check_ready(server, &place, deadline, &ready));
   }
@@ -160,11 +184,30 @@ static bt_status start(const bt_llama_settings *settings, bt_deadline deadline, 
   return BT_OK;
 }
 
-bt_status bt_llama_start(const bt_llama_settings *settings, bt_deadline deadline, bt_llama_server **out) {
+static void process_free_at(bt_process **process) { bt_process_free(*process); }
+
+bt_status bt_llama_features(const bt_llama_settings *settings, char **out) {
+  BT_AUTO(meeting_place_remove) meeting_place place = {0};
+  BT_AUTO(process_free_at) bt_process *process = NULL;
+  BT_AUTO_FD int log = -1;
+  BT_TRY(meeting_place_make(&place));
+  BT_TRY(spawn(settings, (launch){.place = &place, .probing = true}, &log, &process));
+  bt_exit ending = {0};
+  bt_status_free(bt_process_wait(process, bt_deadline_within((bt_deadline){0}, PROBE_MS), &ending));
+  char said[MAX_PROBED_LOG + 1] = "";
+  if (pread(log, said, MAX_PROBED_LOG, 0) < 0)
+    return bt_fail_errno(BT_MODEL, "the server's log cannot be read");
+  const char *line = strstr(said, "system_info:");
+  if (ending.signal == SIGSYS || (!line && ending.code != 0)) return failed_to_start(process, log);
+  return bt_format(out, "%.*s", line ? (int)strcspn(line, "\n") : 0, line ? line : "");
+}
+
+bt_status bt_llama_start(const bt_llama_settings *settings, const char *prompt_folder, bt_deadline deadline,
+                         bt_llama_server **out) {
   *out = malloc(sizeof **out);
   if (!*out) return bt_out_of_memory();
   **out = (bt_llama_server){.socket = -1};
-  bt_status status = start(settings, deadline, *out);
+  bt_status status = start(settings, prompt_folder, deadline, *out);
   if (bt_failed(status)) bt_llama_free(bt_steal(out));
   return status;
 }

@@ -18,8 +18,10 @@ bt_status bt_state_location(const char *state, char **out) {
 static bt_status load_model(bt_engine *engine, const char *role, bt_model **out) {
   const json_t *settings = json_object_get(engine->config.settings, role);
   if (!settings || json_is_null(settings)) return BT_OK;
-  return bt_config_locate(&engine->config, role,
-                          bt_quarantine_model_new(settings, engine->config.folder, out));
+  BT_TRY(
+      bt_config_locate(&engine->config, role, bt_quarantine_model_new(settings, engine->config.folder, out)));
+  /* The state folder is hidden from every tool, so none can change what the planner is told. */
+  return strcmp(role, "planner") == 0 ? bt_quarantine_model_keep_prompts(*out, engine->state_path) : BT_OK;
 }
 
 static bt_status set_up(bt_engine *engine, const json_t *options) {

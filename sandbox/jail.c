@@ -65,6 +65,12 @@ static bt_status show(bt_view *view, const char *path, unsigned rules) {
   return bt_view_grant(view, path, rules, &end);
 }
 
+static bt_status add_account(bt_view *view) {
+  BT_AUTO_FREE char *entry = NULL;
+  BT_TRY(bt_format(&entry, "jailed:x:%u:%u::/nonexistent:/bin/false\n", geteuid(), getegid()));
+  return bt_view_mark(view, "/etc/passwd", 0, BT_MOUNT_TEXT, entry);
+}
+
 static bt_status write_view(const bt_jail *jail, bt_buffer *entries) {
   BT_AUTO(bt_view_free) bt_view view = {0};
   BT_TRY(bt_view_mark(&view, "/", 0, BT_MOUNT_HIDE, NULL));
@@ -73,6 +79,10 @@ static bt_status write_view(const bt_jail *jail, bt_buffer *entries) {
   for (const char *const *path = jail->files; path && *path; path++)
     BT_TRY(show(&view, *path, BT_RUNTIME_READ));
   if (jail->socket_folder) BT_TRY(show(&view, jail->socket_folder, BT_RUNTIME_WRITE));
+  if (jail->kept_folder) BT_TRY(show(&view, jail->kept_folder, BT_RUNTIME_WRITE));
+  if (jail->account) BT_TRY(add_account(&view));
+  for (const char *const *path = jail->devices; path && *path; path++)
+    BT_TRY(bt_view_mark(&view, *path, 0, BT_MOUNT_DEVICE, *path));
   BT_TRY(bt_view_settle(&view));
   bt_view_write(&view, entries);
   bt_entry_add(entries, BT_ENTRY_START, "/", NULL);

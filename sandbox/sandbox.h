@@ -160,8 +160,10 @@ void bt_overlay_free(bt_overlay *overlay);                    /* Leaves the fold
  * variables but the command's own, and after its one exec it can start no other program. Lists end with
  * NULL, and may be NULL. */
 typedef struct {
-  const char *const *files;  /* files and folders, read-only, each at its own absolute path */
-  const char *socket_folder; /* the one writable folder, at its own path; or NULL */
+  const char *const *files;   /* files and folders, read-only, each at its own absolute path */
+  const char *socket_folder;  /* a writable folder, at its own path; or NULL */
+  const char *kept_folder;    /* likewise, for files that outlast it */
+  const char *const *devices; /* further device files, by their real paths */
   /* System calls by name; any that is in neither list kills the process, and one that this architecture
    * lacks is skipped. `clone` is allowed for threads only, and `socket` for AF_UNIX only: other families
    * fail with EACCES. `clone3` always fails with ENOSYS, and `write` and `exit_group` are always allowed. */
@@ -169,6 +171,7 @@ typedef struct {
   const char *const *failing_calls; /* these fail with ENOSYS */
   int program;       /* a descriptor to execute (bt_embedded_open); 0 to execute the absolute path argv[0] */
   bool proc;         /* a read-only /proc of its own, which $ORIGIN in a library path needs */
+  bool account;      /* an /etc/passwd with one made-up entry, for a program that looks up its home */
   bool host_network; /* for the proxy alone: the host's network, and sockets of any family */
   uint64_t memory;   /* bytes of private memory; 0 for no limit */
 } bt_jail;

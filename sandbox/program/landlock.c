@@ -113,6 +113,8 @@ int landlock_build(const request *asked) {
       allow_path(&rules, entry->text, BT_LANDLOCK_READING | BT_LANDLOCK_WRITING);
   }
   if (!launch->namespaces) allow_reading_around(&rules, "/");
+  /* A jail's folders hold only what was mounted in them, so listing them reveals nothing more. */
+  if (launch->jail) allow_path(&rules, "/", BT_LANDLOCK_READ_FOLDER);
   allow_streams(&rules);
   return rules.descriptor;
 }

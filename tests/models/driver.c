@@ -37,6 +37,7 @@ static bt_status open_model(session *work, json_t **out) {
   bt_quarantine_free(bt_steal(&work->quarantine));
   bt_model_free(bt_steal(&work->model));
   BT_TRY(bt_quarantine_model_new(given(work, "model"), "/", &work->model));
+  if (given(work, "state")) BT_TRY(bt_quarantine_model_keep_prompts(work->model, text(work, "state")));
   return bt_quarantine_new(work->model, &work->quarantine);
 }
 

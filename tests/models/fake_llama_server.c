@@ -3,12 +3,16 @@
  * Its "model" file says what to do with a completion: "hang", "die", "say CODE BODY", or one of the deeds
  * below, whose success is then the answer. Run with a deed as its only argument, it exits with 0 if that
  * succeeds. */
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <pwd.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -27,11 +31,36 @@ static int unix_socket(const char *path, bool listening) {
   return done ? fd : -1;
 }
 
+static bool lists(const char *path) {
+  DIR *folder = opendir(path);
+  return folder && closedir(folder) == 0;
+}
+
+/* A device that knows no such request answers ENOTTY. */
+static bool controls(const char *path) {
+  int device = open(path, O_RDWR), waiting;
+  return device >= 0 && (ioctl(device, FIONREAD, &waiting) == 0 || errno == ENOTTY);
+}
+
+/* As getpwuid does, which a static program cannot call: it tries the socket of nscd, and then the file. */
+static bool finds_home(const char *daemon) {
+  if (unix_socket(daemon, false) >= 0) return false;
+  FILE *accounts = fopen("/etc/passwd", "r");
+  if (!accounts) return false;
+  const struct passwd *entry = fgetpwent(accounts);
+  return fclose(accounts) == 0 && entry && entry->pw_uid == getuid() &&
+         strcmp(entry->pw_dir, "/nonexistent") == 0;
+}
+
 static bool succeeds(const char *deed) {
   if (after(deed, "socket")) return socket(AF_INET, SOCK_STREAM, 0) >= 0;
   if (after(deed, "connect ")) return unix_socket(after(deed, "connect "), false) >= 0;
   if (after(deed, "read ")) return open(after(deed, "read "), O_RDONLY) >= 0;
   if (after(deed, "write ")) return open(after(deed, "write "), O_WRONLY) >= 0;
+  if (after(deed, "create ")) return open(after(deed, "create "), O_WRONLY | O_CREAT, 0600) >= 0;
+  if (after(deed, "list ")) return lists(after(deed, "list "));
+  if (after(deed, "control ")) return controls(after(deed, "control "));
+  if (after(deed, "home ")) return finds_home(after(deed, "home "));
   if (after(deed, "variables")) return environ && environ[0];
   if (after(deed, "fork")) return fork() >= 0;
   if (after(deed, "exec ")) execl(after(deed, "exec "), "probe", "nothing", (char *)NULL);
@@ -80,6 +109,9 @@ static const char *option(char **argv, const char *name) {
 int main(int argc, char **argv) {
   if (argc == 2) return succeeds(argv[1]) ? 0 : 1;
   if (strstr(option(argv, "--model"), "corrupt")) return dprintf(STDERR_FILENO, "not a GGUF file\n") > 0;
+  if (strcmp(option(argv, "--model"), "/dev/null") == 0)
+    return dprintf(STDERR_FILENO, "system_info: CPU : %s\n",
+                   strstr(argv[0], "vector") ? "AVX2 = 1 | NEON = 1" : "SSE3 = 1") > 0;
   int listener = unix_socket(option(argv, "--host"), true);
   for (int client; (client = accept(listener, NULL, NULL)) >= 0; close(client))
     serve(client, option(argv, "--model"));

@@ -128,3 +128,52 @@ def test_missing_files_are_named(home):
         driver.value("open", model=f"local:{home}/model.gguf")
         assert "install llama.cpp" in driver.error("ask")
         assert not driver.value("doctor")[0]["ok"]
+
+
+@pytest.mark.parametrize("deed", ["home {home}/s", "list {home}"])
+def test_what_other_builds_do_as_they_start_works(driver, home, deed):
+    """They look up their home, for which the C library tries nscd, and search their folder for back ends."""
+    serve(driver, home, deed.format(home=home))
+    assert driver.value("ask", type="boolean") is True
+
+
+def test_a_folder_that_was_not_passed_in_cannot_be_listed(driver, home):
+    (home / "letters").mkdir()
+    assert subprocess.run([FAKE, f"list {home}/letters"], check=False).returncode == 0
+    serve(driver, home, f"list {home}/letters")
+    assert driver.value("ask", type="boolean") is False
+
+
+@pytest.mark.parametrize(
+    ("deed", "key", "path"), [("control", "devices", "/dev/full"), ("read", "files", "{home}/diary")]
+)
+def test_a_device_or_file_is_there_only_when_passed_in(driver, home, deed, key, path):
+    path = path.format(home=home)
+    serve(driver, home, f"{deed} {path}")
+    assert driver.value("ask", type="boolean") is False
+    serve(driver, home, f"{deed} {path}", **{key: [path]})
+    assert driver.value("ask", type="boolean") is True
+
+
+def test_a_file_that_was_passed_in_stays_read_only(driver, home):
+    serve(driver, home, f"write {home}/diary", files=[f"{home}/diary"])
+    assert driver.value("ask", type="boolean") is False
+    serve(driver, home, "nothing", devices=[f"{home}/diary"])
+    assert "diary is not a character device" in driver.error("ask", type="boolean")
+
+
+def test_only_a_server_that_saw_no_data_can_write_kept_prompts(driver, home):
+    (home / "model.gguf").write_text(f"create {home}/state/prompts/file")
+    model = {"model": f"local:{home}/model.gguf", "server": f"{home}/server"}
+    driver.value("open", model=model, state=f"{home}/state")
+    assert "true" in driver.value("complete", data="a request", cacheable=True)
+    assert "false" in driver.value("complete", data="an outsider's text")
+
+
+@pytest.mark.parametrize(("name", "warns"), [("server", True), ("vector-server", False)])
+def test_doctor_warns_of_a_scalar_build(driver, home, name, warns):
+    shutil.copy(FAKE, home / "vector-server")
+    driver.value("open", model={"model": f"local:{home}/model.gguf", "server": f"{home}/{name}"})
+    finding = driver.value("doctor")[1]
+    assert (finding["ok"], finding.get("warning", False)) == (not warns, warns)
+    assert ("scalar build" in finding["detail"]) == warns

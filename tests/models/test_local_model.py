@@ -1,13 +1,15 @@
 """A real model, under the real llama-server, in the real jail."""
 
 import json
+import platform
+import re
 import shutil
 import subprocess
 import tempfile
 
 import pytest
 
-from tests.support import CACHE
+from tests.support import CACHE, ROOT
 from tests.support.model_driver import Driver
 
 MODEL = CACHE / "models/SmolLM2-135M-Instruct.gguf"
@@ -104,3 +106,41 @@ def test_text_that_does_not_fit_is_an_error(local):
 def test_a_planner_keeps_to_its_grammar(local):
     grammar = r'root ::= "```lua\nreturn " [0-9] "\n```"'
     assert local.value("plan", request="What is two plus two?", grammar=grammar).startswith("return ")
+
+
+def test_doctor_finds_vector_instructions_in_use(local):
+    assert "uses this machine's vector instructions" in local.value("doctor")[1]["detail"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only there are kernels borrowed")
+@pytest.mark.parametrize("bits", ["Q4_0", "Q4_K_M", "Q8_0"])
+def test_the_borrowed_kernels_compute_what_the_plain_ones_do(tmp_path, bits):
+    programs, model = CACHE / "llama.cpp/bin", tmp_path / "model.gguf"
+    shrink = [programs / "llama-quantize", "--allow-requantize", MODEL, model, bits, "1"]
+    subprocess.run(shrink, check=True, capture_output=True)
+
+    def perplexity(**variables):
+        """Batches of 13 tokens use both the kernels for four rows and those for one, and never BLAS."""
+        argv = [programs / "llama-perplexity", "-m", model, "-f", ROOT / "LICENSE", "-t", "1", "-fa", "off"]
+        argv += ["-c", "128", "-b", "128", "-ub", "13", "--chunks", "1"]
+        said = subprocess.check_output(argv, env=variables, stderr=subprocess.STDOUT, text=True)
+        return float(re.search(r"PPL = ([\d.]+)", said)[1]), "AVX2 = 1" in said
+
+    plain, borrowed = perplexity(), perplexity(LD_PRELOAD="libbactrian-vector.so")
+    assert (plain[1], borrowed[1]) == (False, True)
+    assert borrowed[0] == pytest.approx(plain[0], rel=0.05)
+
+
+def test_the_planners_prompt_is_kept_between_processes(tmp_path):
+    def plan(request):
+        with Driver(BACTRIAN_CACHE=str(CACHE)) as driver:
+            driver.value("open", model={"model": f"local:{MODEL}", "threads": 1}, state=str(tmp_path))
+            return driver.send("plan", request=request, grammar=r'root ::= "```lua\nreturn 1\n```"')["usage"]
+
+    assert plan("Count the sheep.")["cached"] == 0
+    [kept] = (tmp_path / "prompts").iterdir()
+    second = plan("Count the sheep.")
+    assert 5 < second["input"] - second["cached"] < 30  # the request is read again, so it was not kept
+    kept.write_bytes(b"not a prompt")
+    assert plan("Count the goats.")["cached"] == 0
+    assert plan("Count the hens.")["cached"] == second["cached"]
