@@ -29,11 +29,11 @@ typedef struct {
   bool strict;            /* the schema keeps to what providers can enforce */
   const char *grammar;    /* GBNF for the reply, or NULL; only a local model uses it */
   bool cacheable;         /* holds no untrusted data, so the model may keep it for the next prompt */
+  const char *user;       /* whose turn it takes where the model is busy, or NULL */
 } bt_prompt;
 
-/* A hosted model from the configuration: "anthropic:NAME", "openai:NAME", or {"model", "url", "key",
- * "max_tokens", "timeout", "retries", "concurrency"}. Without "url" and "key", the key is that in
- * ANTHROPIC_API_KEY or OPENAI_API_KEY. Fails with BT_CONFIG. It touches no network.
+/* A hosted model from the configuration: "PROVIDER:NAME", or a table of the settings in docs/providers.md.
+ * Fails with BT_CONFIG. It touches no network.
  * bt_quarantine_model_new takes these forms and "local:" too. */
 BT_MUST_CHECK bt_status bt_model_new(const json_t *settings, bt_model **out);
 
@@ -49,7 +49,7 @@ bool bt_model_takes_grammar(const bt_model *model);
 bool bt_model_wants_short_guide(const bt_model *model);
 
 /* The whole reply, for the caller to free. Fails with BT_MODEL, or as the deadline does. A reply that was cut
- * short or refused is a failure. */
+ * short or refused is a failure. A rate limit or an outage that outlasts the retries is marked as passing. */
 BT_MUST_CHECK bt_status bt_model_complete(bt_model *model, const bt_prompt *prompt, bt_deadline deadline,
                                           bt_usage *usage, char **out);
 #endif

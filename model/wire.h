@@ -4,26 +4,39 @@
 
 #include "model/model.h"
 
-typedef enum { BT_ANTHROPIC, BT_OPENAI } bt_provider;
+typedef enum { BT_ANTHROPIC, BT_OPENAI, BT_OPENAI_RESPONSES, BT_GEMINI } bt_provider;
 
 /* What a request's body depends on besides the prompt. It holds no secret. */
 typedef struct {
   bt_provider provider;
   const char *model;
   int64_t max_tokens; /* 0 leaves it to the provider */
-  bool official;      /* the provider's own endpoint, and not one that imitates it */
 } bt_dialect;
 
+/* A request holds no sampling settings, which many models reject. */
 BT_MUST_CHECK bt_status bt_wire_request(const bt_dialect *dialect, const bt_prompt *prompt, json_t **out);
-/* Whether `body` has only the keys that bt_wire_request writes, and so offers the model no tool. */
+/* Whether `body` has only what bt_wire_request writes, and so offers the model no tool, and names no image or
+ * document for the provider to fetch. */
 bool bt_wire_is_plain(const bt_dialect *dialect, const json_t *body);
+
+/* Why a response holds no reply. Zero is a failure that is not tried again. */
+typedef enum {
+  BT_CAUSE_LASTING,
+  BT_CAUSE_FINAL,       /* lasting whatever the server advises, as a spent quota is */
+  BT_CAUSE_OUTAGE,      /* a rate limit, or a fault of the provider's, which time may mend */
+  BT_CAUSE_CHANCE,      /* this reply came out badly, and the next may not */
+  BT_CAUSE_NO_SCHEMAS,  /* the server does not take this way of constraining a reply */
+  BT_CAUSE_THIS_SCHEMA, /* it does, but not with this schema */
+  BT_CAUSE_LIMIT_NAME,  /* it knows max_tokens as max_completion_tokens */
+} bt_cause;
 
 /* Reads a response. Fails only when out of memory. The reading is one of:
  *
- *   { "text" }                                                 a whole reply
- *   { "error": a sentence, "lasting": true if trying again cannot help, whatever the status }
+ *   { "text" }                                                        a whole reply
+ *   { "error": a sentence, "cause": a bt_cause, "wait_ms": if the body asks for a wait }
  *
- * with "input", "output" and "cached" token counts where the response has them. */
+ * with "input", "output" and "cached" token counts where the response has them. It is JSON because it leaves
+ * the jail. */
 BT_MUST_CHECK bt_status bt_wire_read(bt_provider provider, int code, bt_span body, json_t **out);
 
 /* A count of tokens from a reply: 0 unless it is a plausible one, so that sums cannot overflow. */

@@ -31,10 +31,12 @@ static bt_status converse(bt_model *model, const bt_brief *brief, json_t *conver
   bt_prompt prompt = {.system = bt_buffer_string(&system),
                       .messages = messages,
                       .grammar = brief->grammar,
-                      .cacheable = true};
+                      .cacheable = true,
+                      .user = brief->user};
   BT_TRY(bt_model_complete(model, &prompt, deadline, usage, reply));
-  bool blank = (*reply)[strspn(*reply, " \t\r\n")] == '\0'; /* providers reject a blank turn */
-  return add_message(conversation, "assistant", bt_span_of(blank ? "(nothing)" : *reply));
+  const char *said = bt_reply_after_thinking(*reply);
+  bool blank = said[strspn(said, " \t\r\n")] == '\0'; /* providers reject a blank turn */
+  return add_message(conversation, "assistant", bt_span_of(blank ? "(nothing)" : said));
 }
 
 bt_status bt_planner_plan(bt_model *model, const bt_brief *brief, json_t *conversation, bt_deadline deadline,
@@ -46,7 +48,8 @@ bt_status bt_planner_plan(bt_model *model, const bt_brief *brief, json_t *conver
     bt_span plan;
     if (bt_reply_find_plan(reply, &plan)) return bt_format(out, "%.*s", (int)plan.length, plan.bytes);
     if (tries == TRIES_FOR_A_FENCE)
-      return bt_fail(BT_MODEL, "the planner wrote no plan. It said: %.*s", MAX_QUOTED_REPLY, reply);
+      return bt_fail(BT_MODEL, "the planner wrote no plan. It said: %.*s", MAX_QUOTED_REPLY,
+                     bt_reply_after_thinking(reply));
     BT_TRY(add_message(conversation, "user",
                        bt_span_of("That holds no plan. If the task cannot be done, let the plan return a "
                                   "sentence that says why. " WHOLE_PLAN)));

@@ -2,10 +2,11 @@
 
 #include "base/embed.h"
 #include "model/hosted.h"
+#include "model/turns.h"
 #include "quarantine/jails.h"
-#include "quarantine/turns.h"
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 
 BT_EMBED(reader_program, BT_BUILD_DIR "/bactrian-reader")
 
@@ -19,13 +20,15 @@ BT_EMBED(reader_program, BT_BUILD_DIR "/bactrian-reader")
 
 struct bt_broker {
   bt_model *model;
-  sem_t busy, waiting;
+  bt_turns *busy;
+  sem_t waiting;
   pthread_mutex_t lock; /* for `program` */
   int program;
 };
 
 typedef struct {
   bt_broker *broker;
+  const char *user;
   bt_deadline deadline;
   bt_process *worker; /* or NULL */
   bool has_room;      /* holds one of broker->waiting */
@@ -35,16 +38,17 @@ bt_status bt_broker_new(bt_model *hosted, bt_broker **out) {
   bt_broker *broker = *out = malloc(sizeof *broker);
   if (!broker) return bt_out_of_memory();
   *broker = (bt_broker){.model = hosted, .program = -1};
-  sem_init(&broker->busy, 0, MAX_BUSY_WORKERS);
   sem_init(&broker->waiting, 0, MAX_WAITING_WORKERS);
   pthread_mutex_init(&broker->lock, NULL);
-  return BT_OK;
+  bt_status status = bt_turns_new(MAX_BUSY_WORKERS, &broker->busy);
+  if (bt_failed(status)) bt_broker_free(bt_steal(out));
+  return status;
 }
 
 void bt_broker_free(bt_broker *broker) {
   if (!broker) return;
   bt_close(&broker->program);
-  sem_destroy(&broker->busy);
+  bt_turns_free(broker->busy);
   sem_destroy(&broker->waiting);
   pthread_mutex_destroy(&broker->lock);
   free(broker);
@@ -99,11 +103,11 @@ static bt_status step(errand *job, json_t *order_taken, json_t **out) {
     return bt_fail(BT_MODEL, "the text is too long for the model: over %zu bytes", BT_HOSTED_MAX_REQUEST);
   BT_TRY(bt_buffer_check(&text));
 
-  BT_TRY(bt_turn_take(&job->broker->busy, job->deadline));
+  BT_TRY(bt_turn_take(job->broker->busy, job->user, job->deadline));
   bt_status status = converse(job, bt_buffer_span(&text), out);
   if (!job->has_room) job->has_room = sem_trywait(&job->broker->waiting) == 0;
   if (!job->has_room) bt_process_free(bt_steal(&job->worker));
-  sem_post(&job->broker->busy);
+  bt_turn_end(job->broker->busy, job->user);
   return status;
 }
 
@@ -115,9 +119,8 @@ static void errand_end(errand *job) {
 static bt_status build_request(errand *job, const json_t *query, json_t **out) {
   const bt_dialect *dialect = bt_hosted_dialect(job->broker->model);
   BT_TRY(step(job,
-              json_pack("{sO si ss sI sb}", "query", query, "provider", (int)dialect->provider, "model",
-                        dialect->model, "max_tokens", (json_int_t)dialect->max_tokens, "official",
-                        dialect->official),
+              json_pack("{sO si ss sI}", "query", query, "provider", (int)dialect->provider, "model",
+                        dialect->model, "max_tokens", (json_int_t)dialect->max_tokens),
               out));
   return bt_wire_is_plain(dialect, *out)
              ? BT_OK
@@ -131,12 +134,13 @@ static bt_status read_response(void *context, int code, bt_span body, json_t **o
               out);
 }
 
-bt_status bt_broker_ask(bt_broker *broker, const json_t *query, bt_deadline deadline, bt_usage *usage,
-                        json_t **out) {
-  BT_AUTO(errand_end) errand job = {.broker = broker, .deadline = deadline};
+bt_status bt_broker_ask(bt_broker *broker, const json_t *query, const json_t *media,
+                        const bt_question *question, json_t **out) {
+  BT_AUTO(errand_end) errand job = {.broker = broker, .user = question->user, .deadline = question->deadline};
   json_auto_t *body = NULL, *reading = NULL;
   BT_TRY(build_request(&job, query, &body));
-  BT_TRY(bt_hosted_exchange(broker->model, body, read_response, &job, deadline, usage, &reading));
+  bt_exchange exchange = {body, media, job.user, job.deadline, question->usage, read_response, &job};
+  BT_TRY(bt_hosted_exchange(broker->model, &exchange, &reading));
   *out = bt_json_share(json_object_get(reading, "answer"));
   return *out ? BT_OK : bt_fail(BT_MODEL, "the jailed reader gave no answer");
 }

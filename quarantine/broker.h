@@ -3,16 +3,17 @@
 #ifndef BT_QUARANTINE_BROKER_H
 #define BT_QUARANTINE_BROKER_H
 
-#include "model/model.h"
+#include "quarantine/quarantine.h"
 
 typedef struct bt_broker bt_broker;
 
 BT_MUST_CHECK bt_status bt_broker_new(bt_model *hosted, bt_broker **out);
 void bt_broker_free(bt_broker *broker); /* Accepts NULL. */
 
-/* The answer as the worker gives it, not yet validated. quarantine/message.h describes a query. */
-BT_MUST_CHECK bt_status bt_broker_ask(bt_broker *broker, const json_t *query, bt_deadline deadline,
-                                      bt_usage *usage, json_t **out);
+/* The answer as the worker gives it, not yet validated. quarantine/message.h describes a query. `media` lists
+ * the media values that it refers to. Of `question`, only the deadline, the user and the usage are used. */
+BT_MUST_CHECK bt_status bt_broker_ask(bt_broker *broker, const json_t *query, const json_t *media,
+                                      const bt_question *question, json_t **out);
 /* Has a worker build a request, and sends nothing. */
 BT_MUST_CHECK bt_status bt_broker_try_jail(bt_broker *broker);
 #endif

@@ -5,11 +5,11 @@
  * markers, its own text is tokenized with control tokens, and each message without them. */
 #include "quarantine/local.h"
 #include "model/kind.h"
+#include "model/turns.h"
 #include "model/wire.h"
 #include "quarantine/prompt_cache.h"
 #include "quarantine/quarantine.h"
 #include "quarantine/server.h"
-#include "quarantine/turns.h"
 #include <sched.h>
 
 #define LOCAL_PREFIX "local:"
@@ -24,7 +24,7 @@ typedef struct {
   bt_llama_settings settings;
   int64_t max_tokens, timeout_ms;
   char *prompt_folder; /* or NULL */
-  sem_t turn;          /* guards what follows */
+  bt_turns *turn;      /* guards what follows */
   bt_llama_server *server;
   bool server_keeps;  /* it can write to `prompt_folder` */
   bt_prompt_key held; /* of the system prompt that it last read */
@@ -150,10 +150,10 @@ static bt_status complete_in_turn(local_model *model, const bt_prompt *prompt, b
 static bt_status local_complete(bt_model *base, const bt_prompt *prompt, bt_deadline deadline,
                                 bt_usage *usage, char **out) {
   local_model *model = (local_model *)base;
-  BT_TRY(bt_turn_take(&model->turn, deadline));
+  BT_TRY(bt_turn_take(model->turn, prompt->user, deadline));
   bt_deadline own = bt_deadline_within(deadline, model->timeout_ms);
   bt_status status = complete_in_turn(model, prompt, own, usage, out);
-  sem_post(&model->turn);
+  bt_turn_end(model->turn, prompt->user);
   if (!bt_failed(status) || bt_succeeded(bt_deadline_check(own))) return status;
   bt_status_free(status);
   BT_TRY(bt_deadline_check(deadline));
@@ -170,7 +170,7 @@ static bt_status local_check(const bt_model *base) {
 static void local_release(bt_model *base) {
   local_model *model = (local_model *)base;
   bt_llama_free(model->server);
-  sem_destroy(&model->turn);
+  bt_turns_free(model->turn);
   free(model->settings.program);
   free(model->settings.model_file);
   json_decref(model->settings.devices);
@@ -216,7 +216,7 @@ static bt_status configure(local_model *model, const json_t *settings, const cha
                                 {"devices", BT_IS_TEXTS},
                                 {"files", BT_IS_TEXTS},
                                 {0}};
-  sem_init(&model->turn, 0, 1);
+  BT_TRY(bt_turns_new(1, &model->turn));
   model->base.concurrency = 1;
   model->settings = (bt_llama_settings){.context = DEFAULT_CONTEXT, .threads = default_threads()};
   model->max_tokens = DEFAULT_MAX_TOKENS;

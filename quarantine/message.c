@@ -1,5 +1,9 @@
 #include "quarantine/message.h"
 
+#include "model/thinking.h"
+
+#define MAX_THINKING_TAGS 32 /* each may cost one reading of the reply */
+
 /* The tags help the model to tell data from task. No protection rests on them. */
 static void write_data(bt_buffer *out, const json_t *data) {
   if (!data || json_is_null(data)) return;
@@ -26,22 +30,25 @@ bt_status bt_query_prompt(const json_t *query, json_t **messages, bt_prompt *out
   return BT_OK;
 }
 
-/* A model that is not constrained may put its thoughts first. */
-static bt_span after_thinking(bt_span reply) {
-  static const char opening[] = "<think>", closing[] = "</think>";
-  const char *end = memmem(reply.bytes, reply.length, closing, strlen(closing));
-  const char *start = memmem(reply.bytes, reply.length, opening, strlen(opening));
-  if (!start || !end || memchr(reply.bytes, '{', (size_t)(start - reply.bytes))) return reply;
-  end += strlen(closing);
-  return (bt_span){end, reply.length - (size_t)(end - reply.bytes)};
+/* The answer in the text, or NULL. A tag of thinking may lie only inside the object, where it is in a string.
+ */
+static json_t *answer_between(const char *from, const char *to) {
+  const char *first = memchr(from, '{', (size_t)(to - from)), *last = memrchr(from, '}', (size_t)(to - from));
+  if (!first || !last || last < first) return NULL;
+  if (bt_thinking_tag_find(from, first).start || bt_thinking_tag_find(last, to).start) return NULL;
+  json_auto_t *object = NULL;
+  if (!bt_succeeded(bt_json_parse((bt_span){first, (size_t)(last + 1 - first)}, &object))) return NULL;
+  return bt_json_share(json_object_get(object, "answer"));
 }
 
+/* A model that is not constrained may put its thoughts first. */
 bt_status bt_answer_find(bt_span reply, json_t **out) {
-  reply = after_thinking(reply);
-  const char *first = memchr(reply.bytes, '{', reply.length), *last = memrchr(reply.bytes, '}', reply.length);
-  json_auto_t *object = NULL;
-  bool parsed = first && last && first < last &&
-                bt_succeeded(bt_json_parse((bt_span){first, (size_t)(last + 1 - first)}, &object));
-  *out = parsed ? bt_json_share(json_object_get(object, "answer")) : NULL;
+  const char *end = reply.bytes + reply.length;
+  bt_thinking_tag tag = {.end = reply.bytes, .closes = true};
+  *out = NULL;
+  for (int seen = 0; !*out && tag.end && seen <= MAX_THINKING_TAGS; seen++) {
+    if (tag.closes) *out = answer_between(tag.end, end);
+    tag = bt_thinking_tag_find(tag.end, end);
+  }
   return *out ? BT_OK : bt_fail(BT_MODEL, "the reader's reply is not the JSON object {\"answer\": ...}");
 }

@@ -3,11 +3,10 @@
 
 #include "model/hosted.h"
 #include "model/kind.h"
+#include "quarantine/attachments.h"
 #include "quarantine/broker.h"
 #include "quarantine/message.h"
 #include "quarantine/schema.h"
-#include <pthread.h>
-#include <signal.h>
 
 #define MAX_LISTED_NUMBERS 200 /* a longer pick is constrained only to an integer */
 
@@ -83,13 +82,19 @@ static bt_status make_query(const char *role, const bt_question *question, const
 }
 
 /* A local model is itself in the jail, and a host's is the host's own code. */
-static bt_status ask_directly(bt_model *model, const json_t *query, bt_deadline deadline, bt_usage *usage,
-                              json_t **out) {
+static bt_status ask_directly(bt_model *model, const json_t *query, const json_t *media,
+                              const bt_question *question, json_t **out) {
+  if (json_array_size(media) > 0)
+    return bt_fail(BT_MODEL,
+                   "the data holds an image or a scanned document, and the reader %s takes only text: "
+                   "configure a hosted model that can see",
+                   bt_model_name(model));
   json_auto_t *messages = NULL;
   BT_AUTO_FREE char *reply = NULL;
   bt_prompt prompt;
   BT_TRY(bt_query_prompt(query, &messages, &prompt));
-  BT_TRY(bt_model_complete(model, &prompt, deadline, usage, &reply));
+  prompt.user = question->user;
+  BT_TRY(bt_model_complete(model, &prompt, question->deadline, question->usage, &reply));
   return bt_answer_find(bt_span_of(reply), out);
 }
 
@@ -102,111 +107,59 @@ static bt_status validate(const json_t *answer, const bt_type *type, json_t **ou
   return bt_as_kind(bt_within(status, "the reader's answer is not of the type asked for"), BT_MODEL);
 }
 
+/* `earlier_media` lists the attachments that the instruction refers to, or is NULL. */
 static bt_status ask_as(bt_quarantine *quarantine, const char *role, const bt_question *question,
-                        const bt_type *type, json_t **out) {
-  json_auto_t *query = NULL, *answer = NULL;
-  bt_usage unwanted = {0}, *usage = question->usage ? question->usage : &unwanted;
+                        json_t *earlier_media, const bt_type *type, json_t **out) {
+  json_auto_t *media = earlier_media ? json_incref(earlier_media) : json_array();
+  json_auto_t *data = NULL, *query = NULL, *answer = NULL;
+  bt_usage unwanted = {0};
+  bt_question asked = *question;
   *out = NULL;
-  BT_TRY(make_query(role, question, type, &query));
-  BT_TRY(quarantine->broker ? bt_broker_ask(quarantine->broker, query, question->deadline, usage, &answer)
-                            : ask_directly(quarantine->model, query, question->deadline, usage, &answer));
+  BT_TRY(bt_attachments_detach(question->data, media, &data));
+  asked.data = data;
+  if (!asked.usage) asked.usage = &unwanted;
+  BT_TRY(make_query(role, &asked, type, &query));
+  BT_TRY(quarantine->broker ? bt_broker_ask(quarantine->broker, query, media, &asked, &answer)
+                            : ask_directly(quarantine->model, query, media, &asked, &answer));
   return validate(answer, type, out);
 }
 
 bt_status bt_quarantine_ask(bt_quarantine *quarantine, const bt_question *question, const bt_type *type,
                             json_t **out) {
-  return ask_as(quarantine, reader_role, question, type ? type : &string_type, out);
+  return ask_as(quarantine, reader_role, question, NULL, type ? type : &string_type, out);
 }
 
-/* Many at once */
-
-typedef struct {
-  bt_quarantine *quarantine;
-  const bt_question *question;
-  const bt_type *type;
-  bt_answer *answers;
-  pthread_mutex_t lock; /* for what follows, and the question's usage */
-  size_t next;
-  bool failed;
-} batch;
-
-/* Records the last element's outcome, and claims the next. False when there is none. */
-static bool claim_element(batch *work, bool failed, bt_usage usage, size_t *index) {
-  size_t count = json_array_size(work->question->data);
-  pthread_mutex_lock(&work->lock);
-  if (work->question->usage) bt_usage_add(work->question->usage, usage);
-  work->failed |= failed;
-  while (work->next < count && work->answers[work->next].value) work->next++;
-  bool claimed = !work->failed && work->next < count;
-  if (claimed) *index = work->next++;
-  pthread_mutex_unlock(&work->lock);
-  return claimed;
-}
-
-static void *answer_elements(void *context) {
-  batch *work = context;
-  bt_usage usage = {0};
-  bool failed = false;
-  for (size_t index; claim_element(work, failed, usage, &index);) {
-    bt_question one = *work->question;
-    bt_answer *answer = &work->answers[index];
-    usage = (bt_usage){0};
-    one.data = json_array_get(one.data, index);
-    one.usage = &usage;
-    answer->failure = bt_quarantine_ask(work->quarantine, &one, work->type, &answer->value);
-    failed = bt_failed(answer->failure);
-  }
-  return NULL;
-}
-
-void bt_quarantine_ask_each(bt_quarantine *quarantine, const bt_question *question, const bt_type *type,
-                            bt_answer *answers) {
-  batch work = {quarantine, question, type, answers, .lock = PTHREAD_MUTEX_INITIALIZER};
-  size_t wanted = json_array_size(question->data), started = 0;
-  if (wanted > quarantine->model->concurrency) wanted = quarantine->model->concurrency;
-
-  /* This thread is one of them, so the work is done even if no other starts. The host's signals stay with the
-   * host's threads. */
-  pthread_t threads[BT_MODEL_MAX_CONCURRENCY];
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  while (started + 1 < wanted && pthread_create(&threads[started], NULL, answer_elements, &work) == 0)
-    started++;
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  answer_elements(&work);
-  while (started > 0) pthread_join(threads[--started], NULL);
-  pthread_mutex_destroy(&work.lock);
-}
+size_t bt_quarantine_concurrency(const bt_quarantine *quarantine) { return quarantine->model->concurrency; }
 
 /* The other questions. Each is an ordinary one with an instruction written here. */
 
 static bt_status ask_written(bt_quarantine *quarantine, const char *role, const bt_question *question,
-                             const bt_buffer *instruction, const bt_type *type, json_t **out) {
+                             const bt_buffer *instruction, json_t *media, const bt_type *type, json_t **out) {
   BT_TRY(bt_buffer_check(instruction));
   bt_question written = *question;
   written.instruction = bt_buffer_span(instruction);
-  return ask_as(quarantine, role, &written, type, out);
+  return ask_as(quarantine, role, &written, media, type, out);
 }
 
 bt_status bt_quarantine_pick(bt_quarantine *quarantine, const bt_question *question, const json_t *options,
                              size_t *out) {
   size_t count = json_array_size(options);
   if (count == 0) return bt_fail(BT_UNKNOWN, "there are no options to pick from");
-  json_auto_t *numbers = json_array(), *answer = NULL;
+  json_auto_t *numbers = json_array(), *media = json_array(), *shown = NULL, *answer = NULL;
+  BT_TRY(bt_attachments_detach(options, media, &shown));
   BT_AUTO_BUFFER bt_buffer text = {0};
   bt_buffer_add(&text, question->instruction.bytes, question->instruction.length);
   bt_buffer_text(&text, "\nThe options, which are data too:\n");
   for (size_t number = 1; number <= count; number++) {
     bt_buffer_format(&text, "%zu. ", number);
-    bt_json_write(&text, json_array_get(options, number - 1), 0);
+    bt_json_write(&text, json_array_get(shown, number - 1), 0);
     bt_buffer_char(&text, '\n');
     if (count <= MAX_LISTED_NUMBERS) BT_TRY(bt_json_append(numbers, json_integer((json_int_t)number)));
   }
   bt_buffer_text(&text, "Answer with the number of one option, or null if none fits.");
   bt_type type = {.kind = BT_TYPE_INTEGER};
   if (count <= MAX_LISTED_NUMBERS) type = (bt_type){.kind = BT_TYPE_ONEOF, .options = numbers};
-  BT_TRY(ask_written(quarantine, reader_role, question, &text, &type, &answer));
+  BT_TRY(ask_written(quarantine, reader_role, question, &text, media, &type, &answer));
   double number = json_number_value(answer);
   if (number < 1 || number > (double)count)
     return bt_fail(BT_MODEL, "the reader picked no option from 1 to %zu", count);
@@ -225,7 +178,7 @@ bt_status bt_quarantine_delegate(bt_quarantine *quarantine, const bt_question *q
                      bt_json_span(json_object_get(attempt, "plan")).bytes,
                      bt_json_span(json_object_get(attempt, "error")).bytes);
   json_auto_t *answer = NULL;
-  bt_status status = ask_written(quarantine, delegate_role, question, &text, &string_type, &answer);
+  bt_status status = ask_written(quarantine, delegate_role, question, &text, NULL, &string_type, &answer);
   if (!bt_failed(status)) return bt_model_text(answer, out);
   return status.error->kind == BT_UNKNOWN ? bt_as_kind(status, BT_MODEL) : status;
 }
@@ -235,7 +188,7 @@ bt_status bt_quarantine_screen(bt_quarantine *quarantine, const bt_question *que
   bt_question screening = *question;
   screening.instruction = bt_span_of(screen_task);
   json_auto_t *answer = NULL;
-  BT_TRY(ask_as(quarantine, reader_role, &screening, &flag_type, &answer));
+  BT_TRY(ask_as(quarantine, reader_role, &screening, NULL, &flag_type, &answer));
   *suspicious = json_is_true(answer);
   return BT_OK;
 }

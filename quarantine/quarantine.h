@@ -5,7 +5,8 @@
  * starts until the first question. Any number of threads may use one quarantine.
  *
  * Every answer is validated here, outside the jail. Answers and the text of failures are untrusted. A failure
- * is BT_MODEL, BT_UNKNOWN where the data does not say, or the deadline's. */
+ * is BT_MODEL, BT_UNKNOWN where the data does not say, or the deadline's. One from a rate limit or an
+ * outage is marked as passing. */
 #ifndef BT_QUARANTINE_QUARANTINE_H
 #define BT_QUARANTINE_QUARANTINE_H
 
@@ -27,27 +28,37 @@ BT_MUST_CHECK bt_status bt_quarantine_model_keep_prompts(bt_model *model, const 
 BT_MUST_CHECK bt_status bt_quarantine_new(bt_model *model, bt_quarantine **out);
 void bt_quarantine_free(bt_quarantine *quarantine); /* Accepts NULL. */
 
+/* One element's outcome: a value or a failure, both the caller's. */
+typedef struct {
+  json_t *value;
+  bt_status failure;
+  bt_usage usage;
+} bt_answer;
+
 /* What every question has. */
 typedef struct {
   bt_span instruction;
-  const json_t *data;
+  const json_t *data; /* media values in it (base/media.h) are shown to the model as attachments */
   bt_deadline deadline;
-  bt_usage *usage; /* added to; or NULL */
+  bt_usage *usage;  /* added to; or NULL */
+  const char *user; /* whose turn it takes where the model is busy, or NULL */
+  /* Optional, for bt_quarantine_ask_each: told of each element's outcome as it comes, on any thread but one
+   * at a time. If it fails, its failure replaces that outcome. */
+  bt_status (*answered)(void *context, size_t index, const bt_answer *answer);
+  void *context;
 } bt_question;
 
 /* A value of `type` (NULL for a string); JSON null only if the type is optional. */
 BT_MUST_CHECK bt_status bt_quarantine_ask(bt_quarantine *quarantine, const bt_question *question,
                                           const bt_type *type, json_t **out);
 
-/* One element's outcome: a value or a failure, both the caller's. */
-typedef struct {
-  json_t *value;
-  bt_status failure;
-} bt_answer;
+/* How many elements bt_quarantine_ask_each has in flight. */
+size_t bt_quarantine_concurrency(const bt_quarantine *quarantine);
 
 /* Asks about each element of the list `question->data`, several at once. `answers` has one slot for each,
  * starting from {0}; a slot that already has a value is skipped. Once an element fails no later one is begun,
- * and those stay {0}, so the first slot without a value always holds a failure. */
+ * and those stay {0}, so the first slot without a value always holds a failure. Those in flight are
+ * waited for, so later slots may hold answers, which have been paid for. */
 void bt_quarantine_ask_each(bt_quarantine *quarantine, const bt_question *question, const bt_type *type,
                             bt_answer *answers);
 

@@ -25,6 +25,19 @@ static const char *type_of_options(const json_t *options) {
   return flags == count ? "boolean" : NULL;
 }
 
+/* OpenAI's strict mode rejects a name or an option that JSON has to escape. */
+static bool needs_escapes(bt_span text) {
+  for (size_t i = 0; i < text.length; i++)
+    if ((unsigned char)text.bytes[i] < ' ' || text.bytes[i] == '"' || text.bytes[i] == '\\') return true;
+  return false;
+}
+
+static bool options_fit_strict(const json_t *options) {
+  for (bt_walk option = {.of = options}; bt_walk_next(&option);)
+    if (needs_escapes(bt_json_span(option.value))) return false;
+  return type_of_options(options) != NULL;
+}
+
 static bool fits_strict(const bt_type *type, size_t depth, tally *seen) {
   seen->unions += type->optional || type->kind == BT_TYPE_UNION;
   seen->options += json_array_size(type->options);
@@ -33,10 +46,12 @@ static bool fits_strict(const bt_type *type, size_t depth, tally *seen) {
       seen->fields > MAX_STRICT_FIELDS)
     return false;
   if (type->kind == BT_TYPE_LIST) return fits_strict(type->element, depth + 1, seen);
-  if (type->kind == BT_TYPE_ONEOF) return type_of_options(type->options) != NULL;
+  if (type->kind == BT_TYPE_ONEOF) return options_fit_strict(type->options);
   if (type->kind == BT_TYPE_ANY || type->element) return false; /* keys of the model's choosing */
   for (size_t i = 0; i < type->field_count; i++)
-    if (!fits_strict(type->fields[i].type, depth + 1, seen)) return false;
+    if (needs_escapes(bt_span_of(type->fields[i].name)) ||
+        !fits_strict(type->fields[i].type, depth + 1, seen))
+      return false;
   return true;
 }
 

@@ -2,7 +2,7 @@
  *
  * It answers each line of JSON on its input with one on its output:
  *
- *   {"query", "provider", "model", "max_tokens", "official"}   the body of the request
+ *   {"query", "provider", "model", "max_tokens"}               the body of the request
  *   {"code", "body", "provider"}                               the reading, with "answer" in place of "text"
  */
 #include "model/wire.h"
@@ -16,8 +16,7 @@ static bt_provider provider_of(const json_t *order) {
 static bt_status build_request(const json_t *order, json_t **out) {
   bt_dialect dialect = {.provider = provider_of(order),
                         .model = bt_json_get_text(order, "model"),
-                        .max_tokens = json_integer_value(json_object_get(order, "max_tokens")),
-                        .official = bt_json_get_flag(order, "official")};
+                        .max_tokens = json_integer_value(json_object_get(order, "max_tokens"))};
   json_auto_t *messages = NULL;
   bt_prompt prompt;
   BT_TRY(bt_query_prompt(json_object_get(order, "query"), &messages, &prompt));

@@ -72,7 +72,10 @@ static bt_status put_to_reader(bt_session *session, const question *asked, json_
         asked->via);
   bt_usage usage = {0};
   json_t *value = NULL;
-  bt_question wording = {bt_json_span(asked->request->instruction), asked->data, session->deadline, &usage};
+  bt_question wording = {.instruction = bt_json_span(asked->request->instruction),
+                         .data = asked->data,
+                         .deadline = session->deadline,
+                         .usage = &usage};
   bt_status status = asked->ask(session->engine->quarantine, asked, &wording, &value);
   bt_usage_add(&session->history.reader_usage, usage);
   /* A passing fault while looking ahead must not become the real run's answer. */

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static const int codes[] = {200, 400, 429};
   bt_span input = {size ? (const char *)data : "", size};
   read_text(input);
-  for (bt_provider provider = BT_ANTHROPIC; provider <= BT_OPENAI; provider++)
+  for (bt_provider provider = BT_ANTHROPIC; provider <= BT_GEMINI; provider++)
     for (size_t i = 0; i < BT_COUNT(codes); i++) {
       json_auto_t *reading = NULL;
       if (!bt_succeeded(bt_wire_read(provider, codes[i], input, &reading))) abort();

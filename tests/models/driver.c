@@ -27,6 +27,8 @@ static json_t *outcome_take(bt_status status, json_t *value) {
   if (!bt_failed(status)) return json_pack("{so?}", "value", value);
   json_t *outcome = json_pack("{s{ss so}}", "error", "kind", bt_kind_name(status.error->kind), "message",
                               bt_json_string(bt_span_of(status.error->message)));
+  if (status.error->retry_ms)
+    json_object_set_new(json_object_get(outcome, "error"), "retry_ms", json_integer(status.error->retry_ms));
   bt_status_free(status);
   json_decref(value);
   return outcome;

@@ -2,14 +2,16 @@
 
 import json
 import socket
-import ssl
 import subprocess
 import threading
 import time
 from email.utils import formatdate
+from pathlib import Path
 
 import pytest
 
+from tests.support import BUILD
+from tests.support.certificates import self_signed
 from tests.support.model_driver import Driver
 from tests.support.models import READER, Http, ScriptedModels
 
@@ -60,20 +62,44 @@ def test_loopback_never_goes_through_a_proxy():
                 assert driver.value("http", url=url, body=BODY)["body"] == "direct"
 
 
-def test_a_certificate_must_be_trusted_and_name_the_host(driver, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    make = (
-        "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split()
-    )
-    subprocess.run([*make, "-out", certificate, "-keyout", key], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
-    with serving(Http(200, "private")) as server, Driver(SSL_CERT_FILE=str(certificate)) as trusting:
-        server.get_request = lambda: (tls.wrap_socket(server.socket.accept()[0], server_side=True), ("", 0))
-        url = server.url.replace("http:", "https:")
+def secure_url(server, tls):
+    server.get_request = lambda: (tls.wrap_socket(server.socket.accept()[0], server_side=True), ("", 0))
+    return server.url.replace("http:", "https:")
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "CURL_CA_BUNDLE"])
+def test_a_certificate_must_be_trusted_and_name_the_host(driver, tmp_path, variable):
+    certificate, tls = self_signed(tmp_path, "IP:127.0.0.1")
+    with serving(Http(200, "private")) as server, Driver(**{variable: str(certificate)}) as trusting:
+        url = secure_url(server, tls)
         assert trusting.value("http", url=url, body=BODY)["body"] == "private"
         assert "certificate" in driver.error("http", "tool", url=url, body=BODY)
         assert "SSL" in trusting.error("http", "tool", url=url.replace("127.0.0.1", "localhost"), body=BODY)
+
+
+def test_an_authority_appended_to_the_systems_bundle_is_trusted(tmp_path):
+    """The longer bundle is mounted over the system's, in a namespace of the test's own."""
+    certificate, tls = self_signed(tmp_path, "IP:127.0.0.1")
+    system = subprocess.run(
+        ["curl-config", "--ca"], check=True, capture_output=True, text=True
+    ).stdout.strip()
+    (tmp_path / "bundle").write_bytes(Path(system).read_bytes() + certificate.read_bytes())
+    script = 'mount --bind "$1" "$2" && exec env -i "$3"'
+    command = [
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        script,
+        "sh",
+        tmp_path / "bundle",
+        system,
+        BUILD / "tests/model-driver",
+    ]
+    with serving(Http(200, "private")) as server:
+        order = json.dumps({"do": "http", "url": secure_url(server, tls), "body": BODY})
+        done = subprocess.run(command, input=order + "\n", check=True, capture_output=True, text=True)
+    assert json.loads(done.stdout)["value"]["body"] == "private"
 
 
 def test_a_body_is_capped(driver):

@@ -1,4 +1,4 @@
-"""Both providers' wire formats, errors and retries, for the planner and through the reader's jail."""
+"""The providers' wire formats, errors and retries, for the planner and through the reader's jail."""
 
 import threading
 import time
@@ -6,11 +6,13 @@ import time
 import pytest
 
 from tests.support.model_driver import Driver
-from tests.support.models import PLANNER, READER, Http, ScriptedModels, Text
+from tests.support.models import PLANNER, READER, Http, ScriptedModels, Text, anthropic_reply, openai_reply
 
 KEY = "sk-test-0123456789abcdef"
-PROVIDERS = ["openai", "anthropic"]
+PROVIDERS = ["openai", "anthropic", "gemini"]
+REFUSAL = {"type": "message", "content": [{"type": "refusal", "refusal": "No."}]}
 NOW = {"retry-after-ms": "1"}
+FORMATS = {"anthropic": anthropic_reply, "openai": openai_reply}
 
 
 def failure(status, headers=NOW, **error):
@@ -54,6 +56,15 @@ def test_a_messages_request_has_a_cacheable_prefix(driver):
         ("anthropic", "/v1/", "/v1/messages"),
         ("anthropic", "/gateway/v1/messages", "/gateway/v1/messages"),
         ("openai", "/v1beta/openai/", "/v1beta/openai/chat/completions"),
+        ("openai", "/v1/responses", "/v1/responses"),
+        ("openai-responses", "/openai/v1/", "/openai/v1/responses"),
+        ("gemini", "/v1beta", f"/v1beta/models/{PLANNER}:generateContent"),
+        (
+            "gemini",
+            "/v1/publishers/google/models/",
+            f"/v1/publishers/google/models/{PLANNER}:generateContent",
+        ),
+        ("gemini", "/v1/endpoints/7:generateContent", "/v1/endpoints/7:generateContent"),
         ("openai", "/v1/chat/completions", "/v1/chat/completions"),
         ("openai", "/deployments/x?api-version=1", "/deployments/x/chat/completions?api-version=1"),
     ],
@@ -91,7 +102,21 @@ def test_a_url_as_people_write_it(driver, provider, tail, path):
         ("anthropic", Text('{"answer": "no"}', "max_tokens"), "cut short"),
         ("anthropic", Text("", "model_context_window_exceeded"), "cut short"),
         ("anthropic", Text("", "refusal"), "refused to answer"),
-        ("anthropic", Text('{"answer": "no"}', "schema_enforcement_failed"), "did not finish"),
+        ("anthropic", Text('{"answer": "no"}', "pause_turn"), "did not finish"),
+        ("openai", failure(429, message="Request too large for the tokens per minute"), "too long"),
+        ("openai", Http(200, {"error": {"code": 402, "message": "No credit"}}), "quota is spent"),
+        ("openai", Http(400, [{"error": {"code": 400, "message": "API key not valid"}}]), "key not valid"),
+        ("openai-responses", Text('{"answer": "no"}', "max_output_tokens"), "cut short"),
+        ("openai-responses", Text("", "content_filter"), "refused to answer"),
+        (
+            "openai-responses",
+            Http(200, {"status": "completed", "output": [REFUSAL]}),
+            "refused to answer (No.)",
+        ),
+        ("gemini", Text('{"answer": "no"}', "MAX_TOKENS"), "cut short"),
+        ("gemini", Text("", "SAFETY"), "refused to answer"),
+        ("gemini", Text("", "OTHER"), "did not finish"),
+        ("gemini", Http(200, {"promptFeedback": {"blockReason": "BLOCKLIST"}}), "refused to answer"),
         ("anthropic", failure(401, type="authentication_error"), "key was refused"),
         ("anthropic", failure(402, type="billing_error"), "quota is spent"),
         ("anthropic", failure(403), "not permitted"),
@@ -173,7 +198,10 @@ def test_a_key_that_the_endpoint_echoes_is_struck_out(driver):
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_the_providers_variable_is_only_for_its_own_endpoint(provider):
-    with Driver(OPENAI_API_KEY=KEY, ANTHROPIC_API_KEY=KEY) as driver, ScriptedModels() as models:
+    with (
+        Driver(OPENAI_API_KEY=KEY, ANTHROPIC_API_KEY=KEY, GEMINI_API_KEY=KEY) as driver,
+        ScriptedModels() as models,
+    ):
         driver.value(**use(driver, models, "plan", provider))
         driver.value("open", model=f"{provider}:any")
         findings = driver.value("doctor")  # which asks the model nothing
@@ -199,6 +227,14 @@ def test_a_missing_key_is_named(driver, provider):
         ({"model": "openai:x", "ulr": "x"}, "url"),
         ({"model": "openai:x", "url": "localhost:1"}, "must start with http"),
         ({"model": "openai:x", "key": f"{KEY}\nX-B: 1"}, "line break"),
+        ({"model": "openai:x", "headers": {"api-key": f"{KEY}\nX-B: 1"}}, "on one line"),
+        ({"model": "openai:x", "headers": {"X-A": 1}}, "must be text"),
+        ({"model": "openai:x", "headers": {"X A": "1"}}, "only letters"),
+        ({"model": "openai:x", "extra": {"tools": []}}, "no tools"),
+        ({"model": "openai:x", "extra": {"plugins": [{"id": "web"}]}}, "no tools"),
+        ({"model": "openai:x", "extra": {"messages": []}}, "cannot set messages"),
+        ({"model": "openai:x", "extra": {"a": {"$function": 1}}}, "function"),
+        ("gemini:a?b", "goes into a URL"),
         ({"model": "openai:x", "retries": 11}, "from 0 to 10"),
         ({"model": "openai:x", "timeout": 0}, "timeout must be"),
         ({"model": "local:x", "context": 1.5}, "whole number"),
@@ -208,3 +244,48 @@ def test_bad_settings_are_refused_with_the_cause(driver, settings, words):
     message = driver.error("open", "config", model=settings)
     assert words in message
     assert KEY not in message
+
+
+@pytest.mark.parametrize("role", ["plan", "ask"])
+@pytest.mark.parametrize(
+    ("provider", "reply"),
+    [
+        ("anthropic", Text('{"answer": "no"}', "schema_enforcement_failed")),
+        ("openai", Http(200, {"error": {"code": 502, "message": "Upstream failed"}})),
+        ("openai", Http(200, {"choices": [{"finish_reason": "error", "error": {"code": 429}}]})),
+        ("openai", Text('{"answer": "no"}', "error")),
+        ("openai", failure(400, code="json_validate_failed")),
+        ("openai-responses", Http(200, {"status": "failed", "error": {"code": "server_error"}})),
+    ],
+)
+def test_a_failure_that_its_status_hides_is_tried_again(driver, role, provider, reply):
+    reply = reply if isinstance(reply, Http) else Http(200, FORMATS[provider](reply))
+    reply = Http(reply.status, reply.body, NOW)
+    with ScriptedModels([reply, "return 1"], [reply, "noon"]) as models:
+        assert driver.value(**use(driver, models, role, provider)) in ("return 1\n", "noon")
+
+
+@pytest.mark.parametrize("role", ["plan", "ask"])
+@pytest.mark.parametrize(
+    ("reply", "wait"),
+    [
+        (failure(429, {"Retry-After": "7"}), range(7000, 7001)),
+        (failure(429, {"Retry-After": "3600"}), range(3_600_000, 3_600_001)),
+        (failure(429, {}, details=[{"retryDelay": "12s"}]), range(12_000, 12_001)),
+        (failure(503, {}), range(375, 501)),
+        (Http(0), range(375, 501)),
+        (failure(429, type="insufficient_quota"), [None]),
+        (failure(401), [None]),
+        (failure(400, code="json_validate_failed"), [None]),
+    ],
+)
+def test_only_a_rate_limit_or_an_outage_is_marked_as_passing(driver, role, reply, wait):
+    with ScriptedModels([reply], [reply]) as models:
+        error = driver.send(**use(driver, models, role, retries=0))["error"]
+    assert error["kind"] == "model"
+    assert error.get("retry_ms") in wait
+
+
+def test_a_reply_may_end_with_eos(driver):
+    with ScriptedModels(answers=[Text('{"answer": "noon"}', "eos")]) as models:
+        assert driver.value(**use(driver, models, "ask")) == "noon"

@@ -11,6 +11,8 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.certificates import self_signed
+
 PLANNER, READER = "scripted-planner", "scripted-reader"
 
 
@@ -41,8 +43,13 @@ class Request:
     @property
     def text(self):
         """Everything that the model was told."""
-        contents = [self.body.get("system", ""), *(message["content"] for message in self.body["messages"])]
-        return "\n".join(c if isinstance(c, str) else "".join(block["text"] for block in c) for c in contents)
+        system = self.body.get("system") or self.body.get("systemInstruction", {}).get("parts", "")
+        contents = [system, *(turn.get("content", turn.get("parts")) for turn in self.turns)]
+        return "\n".join(c if isinstance(c, str) else "".join(p.get("text", "") for p in c) for c in contents)
+
+    @property
+    def turns(self):
+        return self.body.get("messages") or self.body.get("input") or self.body["contents"]
 
 
 def openai_reply(reply):
@@ -62,8 +69,41 @@ def anthropic_reply(reply):
     return {"type": "message", "content": content, "stop_reason": reply.stop or "end_turn", "usage": usage}
 
 
+def responses_reply(reply):
+    def message(text, phase):
+        content = [{"type": "output_text", "text": text, "annotations": []}]
+        return {"type": "message", "role": "assistant", "phase": phase, "content": content}
+
+    output = [{"type": "reasoning"}, message("Hmm.", "commentary"), message(reply.text, "final_answer")]
+    usage = {"input_tokens": 10, "output_tokens": 5, "input_tokens_details": {"cached_tokens": 4}}
+    ending = {"status": "incomplete", "incomplete_details": {"reason": reply.stop}} if reply.stop else {}
+    return {
+        "object": "response",
+        "status": "completed",
+        "error": None,
+        "output": output,
+        "usage": usage,
+    } | ending
+
+
+def gemini_reply(reply):
+    content = {"role": "model", "parts": [{"text": "Hmm.", "thought": True}, {"text": reply.text}]}
+    usage = {"promptTokenCount": 10, "cachedContentTokenCount": 4}
+    usage |= {"candidatesTokenCount": 3, "thoughtsTokenCount": 2}
+    return {
+        "candidates": [{"content": content, "finishReason": reply.stop or "STOP"}],
+        "usageMetadata": usage,
+    }
+
+
+def reply_for(path, reply):
+    formats = {"/responses": responses_reply, ":generateContent": gemini_reply}
+    formats |= dict.fromkeys(["/messages", ":rawPredict", "/invoke"], anthropic_reply)
+    return next((write for end, write in formats.items() if path.endswith(end)), openai_reply)(reply)
+
+
 class ScriptedModels(ThreadingHTTPServer):
-    """Serves Chat Completions and Anthropic Messages. Each reply uses 10 input and 5 output tokens.
+    """Serves each wire format, chosen by the path. Each reply uses 10 input and 5 output tokens.
 
     `plans` and `answers` are lists, used in order with the last repeating, or functions of the Request.
     A function may block, to play a slow model.
@@ -97,11 +137,16 @@ class ScriptedModels(ThreadingHTTPServer):
             for role, name in (("planner", PLANNER), ("quarantine", READER))
         )
 
+    def tunnel_as(self, host, folder):
+        """Makes this a proxy whose tunnels all end here, as `host`. Gives the certificate to trust."""
+        certificate, self.tls = self_signed(folder, f"DNS:{host}")
+        return certificate
+
     def planner_text(self):
         return "\n".join(request.text for request in self.planner_requests)
 
     def respond(self, request):
-        name = request.body["model"]  # under any other name, the planner is told by its guide
+        name = request.body.get("model")  # under any other name, the planner is told by its guide
         planning = name == PLANNER or (name != READER and "You turn the user's request" in request.text)
         script = self.plans if planning else self.answers
         with self.lock:
@@ -114,12 +159,19 @@ class ScriptedModels(ThreadingHTTPServer):
             return step
         if not isinstance(step, Text):
             step = Text(f"```lua\n{step}\n```" if planning else json.dumps({"answer": step}))
-        return Http(200, anthropic_reply(step) if request.path.endswith("/messages") else openai_reply(step))
+        return Http(200, reply_for(request.path, step))
 
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def do_CONNECT(self):
+        self.send_response(200)
+        self.end_headers()
+        with self.server.tls.wrap_socket(self.connection, server_side=True) as tunnel:
+            Handler(tunnel, self.client_address, self.server)
+        self.close_connection = True
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
