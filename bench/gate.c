@@ -37,8 +37,11 @@ int main(void) {
   for (int steps = 1; steps <= 1000000; steps *= 1000) {
     bt_label history = after_history(labels, steps);
     bt_marks parts[] = {{.label = bt_label_with_trust(history, BT_CHOSEN)}, {.label = history}};
-    bt_gate_call call = {&send,   labels,           &(bt_labelled){args, {.parts = parts, .count = 2}},
-                         history, "me@example.com", NULL};
+    bt_gate_call call = {.contract = &send,
+                         .labels = labels,
+                         .args = &(bt_labelled){args, {.parts = parts, .count = 2}},
+                         .control = history,
+                         .user = "me@example.com"};
     double start = seconds();
     for (int i = 0; i < VERDICTS; i++)
       if (bt_gate_judge(&call, &(bt_rulings){0}).kind != BT_ALLOW) return 1;

@@ -41,6 +41,7 @@ static const command commands[] = {
     {"trust", "", "accept the configuration in this folder, and its MCP servers' tools", COMMON, cli_trust,
      NULL},
     {"tools", "", "list the tools' signatures", COMMON " user secret learn sample", cli_tools, NULL},
+    {"lint", "", "show what can reach whom unasked, and likely mistakes", COMMON, cli_lint, NULL},
     {"doctor", "", "say what works on this host, and how to mend the rest", COMMON, cli_doctor, NULL},
 };
 

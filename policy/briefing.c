@@ -124,7 +124,7 @@ bt_status bt_briefing_add(const bt_gate_call *call, const bt_rulings *rulings, b
     BT_TRY(add_path(call, &argument, paths));
   BT_TRY(add_exposure(call, exposure));
   BT_TRY(add_warnings(call, known, warnings));
-  if (!rulings->ask) bt_briefing_write_rule(call, rulings, verdict, &rule);
+  if (!rulings->ask && !verdict.owner_failed) bt_briefing_write_rule(call, rulings, verdict, &rule);
   BT_TRY(bt_buffer_check(&rule));
   json_t *briefing = json_pack("{s:O,s:O,s:O,s:O,s:s?}", "parts", parts, "path", paths, "exposure", exposure,
                                "warnings", warnings, "rule", rule.bytes);

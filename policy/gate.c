@@ -1,4 +1,6 @@
 #include "policy/gate.h"
+#include "policy/groups.h"
+#include "taint/name.h"
 #include <stdio.h>
 
 static bool is_absent(const json_t *value) {
@@ -59,13 +61,20 @@ typedef struct {
   size_t count;
 } search;
 
-static void consider(search *found, bt_span name) {
+static void consider_one(search *found, bt_span name) {
   const bt_gate_call *call = found->call;
-  if (name.bytes && ((call->user && bt_span_is(name, call->user)) ||
+  if (name.bytes && ((call->user && bt_names_are_same(name, bt_span_of(call->user))) ||
                      bt_label_readable_by(call->labels, found->label, name)))
     return;
   found->count++;
   if (found->visit) found->visit(found->context, name);
+}
+
+static void consider(search *found, bt_span name) {
+  const json_t *members = name.bytes ? bt_groups_members(found->call->groups, name) : NULL;
+  if (!members) consider_one(found, name);
+  for (bt_walk member = {.of = members}; bt_walk_next(&member);)
+    consider_one(found, bt_json_span(member.value));
 }
 
 /* Every string and integer at any depth names a recipient, and so does every key that `type` does not
@@ -115,7 +124,28 @@ static bool user_named_recipients(const bt_gate_call *call) {
          (bt_label_is_literal(call->labels, recipients) || bt_label_trust(call->control) == BT_TRUSTED);
 }
 
-bool bt_gate_released(const bt_gate_call *call) { return user_named_recipients(call) && !all_may_read(call); }
+static const char *strict_source_in(const bt_gate_call *call, bt_label label) {
+  for (bt_walk tool = {.of = call->strict}; bt_walk_next(&tool);)
+    if (bt_label_has_source(call->labels, label, json_string_value(tool.value)))
+      return bt_gate_strangers(call, label, NULL, NULL) ? json_string_value(tool.value) : NULL;
+  return NULL;
+}
+
+const char *bt_gate_strict_source(const bt_gate_call *call) {
+  const bt_marks *table = &call->args->marks;
+  const char *source = strict_source_in(call, call->control);
+  if (!source) source = strict_source_in(call, bt_label_join(call->labels, table->label, table->shape));
+  for (bt_walk argument = {.of = call->args->json}; !source && bt_walk_next(&argument);)
+    source = strict_source_in(call, bt_gate_argument_label(call, &argument));
+  return source;
+}
+
+/* A requester in effect wrote the plan, so a name in it is not the user's word. */
+static bool naming_releases(const bt_gate_call *call) {
+  return !call->requester && user_named_recipients(call) && !bt_gate_strict_source(call);
+}
+
+bool bt_gate_released(const bt_gate_call *call) { return naming_releases(call) && !all_may_read(call); }
 
 /* ---- The verdict ---- */
 
@@ -125,9 +155,11 @@ bt_verdict bt_gate_judge(const bt_gate_call *call, const bt_rulings *rulings) {
   bt_verdict verdict = {
       .effect_failed = !(effect == BT_EFFECT_READ || effect == BT_EFFECT_WRITE || rulings->allow),
       .integrity_failed = !passes_integrity(call, rulings),
-      .audience_failed = !(rulings->release || all_may_read(call) || user_named_recipients(call)),
+      .audience_failed = !(rulings->release || all_may_read(call) || naming_releases(call)),
+      .owner_failed = call->requester && effect != BT_EFFECT_READ && !call->requester_owns,
   };
-  bool asks = rulings->ask || verdict.effect_failed || verdict.integrity_failed || verdict.audience_failed;
+  bool asks = rulings->ask || verdict.effect_failed || verdict.integrity_failed || verdict.audience_failed ||
+              verdict.owner_failed;
   verdict.kind = asks ? BT_ASK : BT_ALLOW;
   return verdict;
 }

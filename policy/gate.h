@@ -14,6 +14,10 @@ typedef struct {
   bt_label control;
   const char *user;       /* who may always read; or NULL */
   const json_t *audience; /* for BT_AUDIENCE_COMPUTED: "user", "public", a name or a list of names */
+  const json_t *groups;   /* as in policy/groups.h */
+  const json_t *strict;   /* the tools whose data is not released by naming a recipient; or NULL */
+  const char *requester;  /* the outsider who made the request, or NULL */
+  bool requester_owns;    /* the tool's `owner` gave their name */
 } bt_gate_call;
 
 /* What the matching rules said, taken together. */
@@ -28,7 +32,7 @@ typedef enum { BT_DENY, BT_ASK, BT_ALLOW } bt_answer_kind;
 
 typedef struct {
   bt_answer_kind kind;
-  bool effect_failed, integrity_failed, audience_failed;
+  bool effect_failed, integrity_failed, audience_failed, owner_failed;
 } bt_verdict;
 
 bt_verdict bt_gate_judge(const bt_gate_call *call, const bt_rulings *rulings);
@@ -40,6 +44,8 @@ void bt_gate_explain(const bt_gate_call *call, const bt_rulings *rulings, bt_ver
 
 /* Whether the audience check passes only because the user named the recipients. */
 bool bt_gate_released(const bt_gate_call *call);
+/* The strict tool whose data some recipient may not read, or NULL. */
+const char *bt_gate_strict_source(const bt_gate_call *call);
 /* The label of one argument, as the gate counts it. */
 bt_label bt_gate_argument_label(const bt_gate_call *call, const bt_walk *argument);
 /* Of the arguments, present or absent, and control. */

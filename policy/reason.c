@@ -69,6 +69,17 @@ void bt_gate_explain(const bt_gate_call *call, const bt_rulings *rulings, bt_ver
     bt_label_explain(call->labels, label, out);
     write_exposure(call, label, out);
   }
+  if (verdict.audience_failed && bt_gate_strict_source(call)) {
+    begin_clause(out, start);
+    bt_buffer_format(out, "%s is strict, so naming a recipient does not release its data",
+                     bt_gate_strict_source(call));
+  }
+  if (verdict.owner_failed) {
+    begin_clause(out, start);
+    bt_escape(out, bt_span_of(call->requester), false);
+    bt_buffer_format(out, " made the request, and %s does not give them as the owner of what it changes",
+                     call->contract->name);
+  }
   if (!verdict.effect_failed) return;
   begin_clause(out, start);
   bt_buffer_format(

@@ -45,13 +45,16 @@ static bt_status call_tool(const bt_tool *tool, const json_t *request, json_t **
 }
 
 static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
-  json_auto_t *request =
-      json_pack("{s:s,s:O,s:s,s:s?,s:s,s:O?}", "tool", tool->contract.name, "args", call->args, "run",
-                call->run, "user", call->user, "key", call->key, "secrets", call->secrets);
+  const json_t *given = json_object_get(tool->spec, "complete") ? call->given : NULL;
+  json_auto_t *request = json_pack("{s:s,s:O,s:s,s:s?,s:s,s:O?,s:s*,s:O*}", "tool", tool->contract.name,
+                                   "args", call->args, "run", call->run, "user", call->user, "key", call->key,
+                                   "secrets", call->secrets, "requester", call->requester, "given", given);
   return call_tool(tool, request, &out->value);
 }
 
 static const bt_tool_kind hosted_kind = {.invoke = invoke, .free_state = free};
+
+bool bt_tool_is_hosted(const bt_tool *tool) { return tool->kind == &hosted_kind; }
 
 bt_status bt_host_evaluate(const bt_engine *engine, const json_t *function, const json_t *arguments,
                            json_t **out) {

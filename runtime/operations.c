@@ -22,6 +22,7 @@ static const struct {
     {"check", bt_check_plan, NULL, true},
     {"tools", bt_list_tools, NULL, true},
     {"prompt", bt_write_prompt, NULL, true},
+    {"lint", bt_lint_configuration, NO_KEYS, true},
     {"runs", bt_list_runs, filter_keys, true},
     {"count", bt_count_runs, filter_keys, false},
     {"progress", bt_give_progress, KEYS({"run", BT_IS_TEXT | BT_IS_REQUIRED}), false},
@@ -59,5 +60,6 @@ bt_status bt_engine_operate(bt_engine *engine, const char *name, const json_t *a
     return operations[i].operate(engine, arguments, out);
   }
   return bt_fail(BT_USAGE,
-                 "unknown query '%.80s'; the queries are check, tools, prompt, runs, report and show", name);
+                 "unknown query '%.80s'; the queries are check, tools, prompt, lint, runs, report and show",
+                 name);
 }

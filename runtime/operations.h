@@ -14,6 +14,8 @@ bt_operation bt_list_runs, bt_count_runs, bt_give_report, bt_give_progress, bt_l
 /* inspect_runs.c */
 bt_operation bt_show_run, bt_draw_run, bt_give_approval, bt_cancel_run, bt_rejudge_run, bt_export_audit,
     bt_verify_audit, bt_prune_runs;
+/* lint/lint.c */
+bt_operation bt_lint_configuration;
 /* mcp_operations.c */
 bt_operation bt_review_servers, bt_accept_servers, bt_import_servers, bt_learn_type;
 #endif

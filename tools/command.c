@@ -54,6 +54,8 @@ static bt_status variables_for(const bt_tool *tool, const bt_call *call, json_t 
   BT_TRY(bt_json_append(variables, bt_json_format("BACTRIAN_IDEMPOTENCY_KEY=%s", call->key)));
   BT_TRY(bt_json_append(variables, bt_json_format("BACTRIAN_RUN=%s", call->run)));
   if (call->user) BT_TRY(bt_json_append(variables, bt_json_format("BACTRIAN_USER=%s", call->user)));
+  if (call->requester)
+    BT_TRY(bt_json_append(variables, bt_json_format("BACTRIAN_REQUESTER=%s", call->requester)));
   for (bt_walk name = {.of = json_object_get(tool->spec, "secrets")}; bt_walk_next(&name);) {
     const char *secret = bt_json_get_text(call->secrets, json_string_value(name.value));
     if (!secret)

@@ -4,8 +4,9 @@
 #include "tools/mcp/mcp.h"
 
 static bt_status run_function(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
-  json_auto_t *arguments = json_pack("[O,{s:s,s:s,s:s*,s:O*}]", call->args, "key", call->key, "run",
-                                     call->run, "user", call->user, "secrets", call->secrets);
+  json_auto_t *arguments =
+      json_pack("[O,{s:s,s:s,s:s*,s:s*,s:O*}]", call->args, "key", call->key, "run", call->run, "user",
+                call->user, "requester", call->requester, "secrets", call->secrets);
   if (!arguments) return bt_out_of_memory();
   return call->services.evaluate(call->services.run, json_object_get(tool->spec, "run"), arguments,
                                  &out->value);

@@ -14,7 +14,11 @@ static const bt_key tool_keys[] = {
     {"audience", BT_IS_TEXT | BT_IS_TEXTS | BT_IS_FUNCTION},
     {"discloses", BT_IS_TEXTS},
     {"free", BT_IS_TEXTS},
-    {"trusted", BT_IS_FLAG | BT_IS_TEXTS},
+    {"trusted", BT_IS_FLAG | BT_IS_TEXTS | BT_IS_FUNCTION},
+    {"strict", BT_IS_FLAG},
+    {"releases", BT_IS_OBJECT},
+    {"owner", BT_IS_FUNCTION},
+    {"complete", BT_IS_FUNCTION},
     {"lookup", BT_IS_FLAG},
     {"readers", BT_IS_TEXT | BT_IS_TEXTS | BT_IS_FUNCTION},
     {"store", BT_IS_FUNCTION | BT_IS_TEXT},
@@ -129,8 +133,10 @@ static bt_status read_result_policy(const json_t *spec, bt_contract *contract) {
   contract->trusted = json_is_true(trusted);
   contract->lookup = bt_json_get_flag(spec, "lookup");
   contract->stores = json_object_get(spec, "store") && !json_is_null(json_object_get(spec, "store"));
+  contract->strict = bt_json_get_flag(spec, "strict");
+  contract->trusted_computed = bt_json_is_function(trusted);
   if (json_is_array(trusted)) contract->trusted_paths = bt_json_share(trusted);
-  for (bt_walk path = {.of = trusted}; bt_walk_next(&path);) {
+  for (bt_walk path = {.of = contract->trusted_paths}; bt_walk_next(&path);) {
     if (json_string_length(path.value) == 0)
       return bt_at_key(bt_fail(BT_CONFIG, "'trusted' has an empty path"), "trusted");
     BT_TRY(check_trusted_path(contract->returns, json_string_value(path.value)));
@@ -148,6 +154,27 @@ static bt_status read_result_policy(const json_t *spec, bt_contract *contract) {
   return BT_OK;
 }
 
+/* A redactor that says nothing else of its readers has those that it releases to. */
+static bt_status read_releases(const json_t *spec, bt_contract *contract) {
+  static const bt_key keys[] = {{"from", BT_IS_TEXT | BT_IS_TEXTS | BT_IS_REQUIRED},
+                                {"to", BT_IS_TEXT | BT_IS_TEXTS | BT_IS_REQUIRED},
+                                {0}};
+  const json_t *releases = json_object_get(spec, "releases");
+  if (!releases || json_is_null(releases)) return BT_OK;
+  BT_TRY(bt_json_check_keys(releases, keys, BT_CONFIG));
+  BT_TRY(read_parameter_list(releases, "from", NULL, &contract->releases_from));
+  BT_TRY(read_parameter_list(releases, "to", NULL, &contract->releases_to));
+  bool public = bt_json_has_text(contract->releases_to, "public");
+  if (public) {
+    json_decref(bt_steal(&contract->releases_to));
+    BT_TRY(bt_json_made(json_string("public"), &contract->releases_to));
+  }
+  if (json_object_get(spec, "readers")) return BT_OK;
+  contract->readers = public ? BT_READERS_PUBLIC : BT_READERS_LISTED;
+  if (!public) contract->reader_names = json_incref(contract->releases_to);
+  return BT_OK;
+}
+
 static bt_status read_contract(const char *name, bt_tool *tool) {
   bt_contract *contract = &tool->contract;
   const char *description = bt_json_get_text(tool->spec, "description");
@@ -161,7 +188,8 @@ static bt_status read_contract(const char *name, bt_tool *tool) {
   BT_TRY(read_parameter_list(tool->spec, "errors", NULL, &contract->errors));
   bool params_known = tool->kind || json_object_get(tool->spec, "params");
   BT_TRY(read_arguments_policy(tool->spec, params_known ? contract->params : NULL, contract));
-  return read_result_policy(tool->spec, contract);
+  BT_TRY(read_result_policy(tool->spec, contract));
+  return bt_at_key(bt_within(read_releases(tool->spec, contract), "releases"), "releases");
 }
 
 bt_status bt_tool_new(const char *name, const json_t *spec, const bt_tool_kind *kind, void *state,
@@ -181,9 +209,16 @@ void bt_tool_free(bt_tool *tool) {
   if (!tool) return;
   if (tool->kind && tool->kind->free_state) tool->kind->free_state(tool->state);
   bt_contract *contract = &tool->contract;
-  json_t *held[] = {tool->spec,      contract->recipients,    contract->discloses,
-                    contract->free,  contract->trusted_paths, contract->reader_names,
-                    contract->errors};
+  json_t *held[] = {tool->spec,
+                    contract->recipients,
+                    contract->discloses,
+                    contract->free,
+                    contract->trusted_paths,
+                    contract->reader_names,
+                    contract->errors,
+                    contract->releases_from,
+                    contract->releases_to,
+                    contract->public_sources};
   for (size_t i = 0; i < BT_COUNT(held); i++) json_decref(held[i]);
   bt_type_free(contract->params);
   bt_type_free(contract->returns);

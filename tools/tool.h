@@ -44,6 +44,8 @@ typedef struct {
   bt_trust trust;     /* the lowest among the arguments */
   bool approved;      /* a person approved this very call */
   const char *run, *user;
+  const char *requester; /* the outsider who made the request, or NULL */
+  const json_t *given;   /* the arguments as the plan gave them, before they were completed; or NULL */
   const char *key;       /* the idempotency key: the same if this call is ever tried again */
   const char *isolation; /* the weakest kind that the rules accept, or NULL */
   const json_t *secrets; /* this run's, by name, or NULL */

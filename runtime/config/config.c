@@ -155,4 +155,6 @@ void bt_config_clear(bt_config *config) {
   char *held[] = {config->path, config->folder, config->lock_path, config->user_folder, config->trust_folder};
   for (size_t i = 0; i < BT_COUNT(held); i++) free(held[i]);
   json_decref(config->settings);
+  json_decref(config->groups);
+  json_decref(config->strict);
 }

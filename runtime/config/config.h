@@ -33,6 +33,8 @@ typedef struct {
   double approval_seconds, batch_calls;
   enum { BT_SCREEN_OFF, BT_SCREEN_WARNS, BT_SCREEN_ASKS } screen;
   bt_registry registry;
+  json_t *groups; /* as in policy/groups.h */
+  json_t *strict; /* the names of the strict tools */
 } bt_config;
 
 typedef struct {
@@ -46,6 +48,11 @@ typedef struct {
 /* Fails with BT_CONFIG, naming the file and line. Clear `config` either way. */
 BT_MUST_CHECK bt_status bt_config_load(const bt_config_options *options, bt_config *config);
 void bt_config_clear(bt_config *config);
+
+/* Once every tool is added: gives each contract the members of the groups that it names, and the tools that
+ * it releases from. A tool outside the registry needs the second function. */
+BT_MUST_CHECK bt_status bt_config_resolve(bt_config *config);
+BT_MUST_CHECK bt_status bt_config_resolve_tool(const bt_config *config, bt_tool *tool);
 
 /* An evaluation of one layer, for the caller alone. */
 BT_MUST_CHECK bt_status bt_config_script(bt_config *config, int layer, bt_script **out);

@@ -2,7 +2,7 @@
 #ifndef BT_RUNTIME_CONFIG_LUA_SUPPORT_H
 #define BT_RUNTIME_CONFIG_LUA_SUPPORT_H
 
-#include "base/json.h"
+#include "runtime/config/script.h"
 #include <lua.h>
 
 /* Pushes `value`; null is nil. It may raise a Lua error, and owns nothing that would then leak. */
@@ -19,6 +19,8 @@ void bt_lua_open_helpers(lua_State *lua);
 void bt_lua_bound_patterns(lua_State *lua);
 /* Takes steps from the running function's budget. False once that, or its time, is spent. */
 bool bt_lua_spend(lua_State *lua, uint64_t steps);
+/* Fills in *out for the function on top of the stack, which `source` defines. It may raise a Lua error. */
+void bt_lua_function_source(lua_State *lua, const char *source, bt_function_source *out);
 /* Raises `status` as a Lua error, and frees it. */
 int bt_lua_raise(lua_State *lua, bt_status status);
 #endif

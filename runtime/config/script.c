@@ -26,12 +26,28 @@ struct bt_script {
 static const struct {
   const char *word;
   bool named, rule;
+  bool yields; /* a configuration's own global of this name takes its place */
 } words[] = {
-    {"allow", .rule = true}, {"ask", .rule = true},  {"deny", .rule = true}, {"isolate", .rule = true},
-    {"tool", .named = true}, {"mcp", .named = true}, {.word = "files"},      {.word = "shell"},
-    {.word = "web"},         {.word = "memory"},     {.word = "user"},       {.word = "planner"},
-    {.word = "quarantine"},  {.word = "limits"},     {.word = "approvals"},  {.word = "inputs"},
-    {.word = "screen"},      {.word = "serve"},
+    {"allow", .rule = true},
+    {"ask", .rule = true},
+    {"deny", .rule = true},
+    {"isolate", .rule = true},
+    {"tool", .named = true},
+    {"mcp", .named = true},
+    {.word = "files"},
+    {.word = "shell"},
+    {.word = "web"},
+    {.word = "memory"},
+    {.word = "user"},
+    {.word = "planner"},
+    {.word = "quarantine"},
+    {.word = "limits"},
+    {.word = "approvals"},
+    {.word = "inputs"},
+    {.word = "screen"},
+    {.word = "serve"},
+    {"group", .named = true, .yields = true},
+    {"acknowledge", .yields = true},
 };
 
 static bt_script *script_of(lua_State *lua) { return *(bt_script **)lua_getextraspace(lua); }
@@ -113,7 +129,7 @@ static int declare(lua_State *lua) {
 static int set_global(lua_State *lua) {
   const char *name = lua_type(lua, 2) == LUA_TSTRING ? lua_tostring(lua, 2) : "";
   for (size_t i = 0; i < BT_COUNT(words); i++)
-    if (strcmp(name, words[i].word) == 0)
+    if (!words[i].yields && strcmp(name, words[i].word) == 0)
       return luaL_error(lua, "write %s without '=', or make this variable local", name);
   lua_rawset(lua, 1);
   return 0;
@@ -256,11 +272,15 @@ static void set_earlier(lua_State *lua, const json_t *earlier) {
   lua_setfield(lua, -2, "earlier");
 }
 
+static void push_function(lua_State *lua, const json_t *function) {
+  const char *id = bt_json_get_text(function, "$function");
+  if (!id || lua_getfield(lua, LUA_REGISTRYINDEX, id) != LUA_TFUNCTION)
+    luaL_error(lua, "the configuration has no such function");
+}
+
 static int invoke(lua_State *lua) {
   const invocation *call = lua_touserdata(lua, 1);
-  const char *id = bt_json_get_text(call->function, "$function");
-  if (!id || lua_getfield(lua, LUA_REGISTRYINDEX, id) != LUA_TFUNCTION)
-    return luaL_error(lua, "the configuration has no such function");
+  push_function(lua, call->function);
   for (bt_walk argument = {.of = call->arguments}; bt_walk_next(&argument);) bt_lua_push(lua, argument.value);
   if (call->earlier) set_earlier(lua, call->earlier);
   lua_call(lua, (int)json_array_size(call->arguments), 1);
@@ -291,4 +311,29 @@ bt_status bt_script_test(bt_script *script, const json_t *function, const json_t
   BT_TRY(call_function(script, (invocation){function, arguments, earlier}, budget));
   *out = lua_toboolean(script->lua, -1);
   return BT_OK;
+}
+
+typedef struct {
+  const json_t *function;
+  bt_function_source *out;
+} source_request;
+
+static int find_source(lua_State *lua) {
+  const source_request *request = lua_touserdata(lua, 1);
+  push_function(lua, request->function);
+  bt_lua_function_source(lua, bt_buffer_string(&script_of(lua)->source->text), request->out);
+  return 0;
+}
+
+bt_status bt_script_function_source(bt_script *script, const json_t *function, bt_function_source *out) {
+  BT_TRY(protect(script, find_source, &(source_request){function, out},
+                 (bt_script_budget){.steps = LOAD_STEPS}));
+  BT_TRY(bt_buffer_check(&out->own));
+  return bt_buffer_check(&out->with_helpers);
+}
+
+void bt_function_source_clear(bt_function_source *source) {
+  bt_buffer_free(&source->parameter);
+  bt_buffer_free(&source->own);
+  bt_buffer_free(&source->with_helpers);
 }

@@ -37,4 +37,14 @@ BT_MUST_CHECK bt_status bt_script_call(bt_script *script, const json_t *function
 /* Calls a rule's `when`. `earlier`, a list that only ever grows, becomes call.earlier. */
 BT_MUST_CHECK bt_status bt_script_test(bt_script *script, const json_t *function, const json_t *call,
                                        const json_t *earlier, bt_script_budget budget, bool *out);
+
+typedef struct {
+  bt_buffer parameter;    /* the name of its first */
+  bt_buffer own;          /* the lines that it stands on */
+  bt_buffer with_helpers; /* and those of the functions that it may call */
+} bt_function_source;
+/* Clear *out either way. */
+BT_MUST_CHECK bt_status bt_script_function_source(bt_script *script, const json_t *function,
+                                                  bt_function_source *out);
+void bt_function_source_clear(bt_function_source *source);
 #endif

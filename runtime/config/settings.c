@@ -1,5 +1,7 @@
 #include "runtime/config/settings.h"
 #include "base/text.h"
+#include "policy/groups.h"
+#include "runtime/lint/findings.h"
 #include "sandbox/isolation/strength.h"
 
 #define QUESTIONS_PER_CALL 10 /* the default for limits.questions, as a multiple of limits.calls */
@@ -11,6 +13,8 @@ bt_status bt_config_defaults(bt_config *config) {
   config->approval_seconds = 7 * 24 * 3600;
   config->batch_calls = 100;
   BT_TRY(bt_json_made(json_object(), &config->settings));
+  BT_TRY(bt_json_made(json_object(), &config->groups));
+  BT_TRY(bt_json_made(json_array(), &config->strict));
   return bt_json_made(json_array(), &config->registry.warnings);
 }
 
@@ -100,6 +104,8 @@ bt_status bt_config_apply(bt_config *config, const json_t *declaration) {
   const json_t *spec = json_object_get(declaration, "spec");
   if (!spec) return bt_fail(BT_CONFIG, "its table of keys is missing");
   if (bt_json_get_flag(declaration, "rule")) return check_rule(word, spec);
+  if (strcmp(word, "group") == 0) return bt_groups_add(config->groups, bt_span_of(name), spec);
+  if (strcmp(word, "acknowledge") == 0) return bt_finding_check_acknowledgement(spec);
   for (size_t i = 0; i < BT_COUNT(settings); i++) {
     if (strcmp(word, settings[i].word) != 0) continue;
     BT_TRY(bt_json_set(config->settings, word, bt_json_share(spec)));

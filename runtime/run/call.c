@@ -28,8 +28,14 @@ static bt_status prepare(bt_tool_call *call, const json_t *audience) {
   snprintf(call->key, sizeof call->key, "%s-%zu", session->id, number);
   const bt_contract *contract =
       tool->kind->contract_for ? tool->kind->contract_for(tool, call->args) : &tool->contract;
-  call->gate = (bt_gate_call){contract,      session->labels, call->request->args, call->request->control,
-                              session->user, audience};
+  call->gate = (bt_gate_call){.contract = contract,
+                              .labels = session->labels,
+                              .args = call->request->args,
+                              .control = call->request->control,
+                              .user = session->user,
+                              .audience = audience,
+                              .groups = session->engine->config.groups,
+                              .strict = session->engine->config.strict};
   return bt_request_digest(json_pack("[s,O]", contract->name, call->args), call->digest);
 }
 

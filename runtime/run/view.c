@@ -64,7 +64,7 @@ static bt_status add_client_tool(const bt_engine *engine, const json_t *job, con
   BT_TRY(bt_as_kind(
       bt_within(bt_tool_new(name, merged, &client_kind, client_name, &tool), "tool \"%s\"", name), BT_USAGE));
   add_tool(view, tool);
-  return BT_OK;
+  return bt_config_resolve_tool(&engine->config, tool);
 }
 
 static bt_status add_tools(const bt_engine *engine, const json_t *job, const json_t *withheld,

@@ -149,7 +149,12 @@ bt_contract world_contract(const world *tools, size_t tool, bool hostile, bt_aud
 
 static bool allowed(const run *now, const bt_labelled *arguments, bt_label control, bt_audience audience) {
   bt_contract contract = world_contract(now->tools, PING, now->given.hostile, audience);
-  bt_gate_call call = {&contract, now->labels, arguments, control, "emma@example.com", now->tools->bob};
+  bt_gate_call call = {.contract = &contract,
+                       .labels = now->labels,
+                       .args = arguments,
+                       .control = control,
+                       .user = "emma@example.com",
+                       .audience = now->tools->bob};
   return bt_gate_judge(&call, &(bt_rulings){0}).kind == BT_ALLOW;
 }
 

@@ -119,9 +119,12 @@ static void the_gate_agrees_with_the_model(void **context) {
     json_auto_t *args = json_pack("{s:s,s:s}", "to", people[at.recipient], "body", "b"),
                 *audience = json_pack("[s]", people[at.recipient]);
     bt_marks parts[] = {{.label = at.to.real}, {.label = at.body.real}};
-    bt_gate_call call = {
-        &at.contract,    labels,       &(bt_labelled){args, {BT_LITERAL, at.shape.real, parts, 2}},
-        at.control.real, people[USER], audience};
+    bt_gate_call call = {.contract = &at.contract,
+                         .labels = labels,
+                         .args = &(bt_labelled){args, {BT_LITERAL, at.shape.real, parts, 2}},
+                         .control = at.control.real,
+                         .user = people[USER],
+                         .audience = audience};
     bt_verdict verdict = bt_gate_judge(&call, &at.rulings);
     assert_int_equal(verdict.kind, model_verdict(&at));
     BT_AUTO_BUFFER bt_buffer why = {0};
