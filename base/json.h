@@ -14,10 +14,16 @@
 /* Further levels that our own records and reports may put round a document. */
 #define BT_JSON_ENVELOPE_DEPTH 16
 
-/* Fails with BT_USAGE. The message gives the line and column, and may quote a key. */
+/* Fails with BT_USAGE. The message gives the line and column, and may quote a key. Fails with BT_LIMIT past
+ * what bt_json_allow allows. */
 BT_MUST_CHECK bt_status bt_json_parse(bt_span text, json_t **out);
-/* The same for text that we wrote, which may be deeper by its envelope. */
+/* The same for text that we wrote, which may be deeper by its envelope, and may have any number of values. */
 BT_MUST_CHECK bt_status bt_json_parse_stored(bt_span text, json_t **out);
+/* Small values take up to 80 times the size of their text, so the size of a text bounds too little. This
+ * bounds the memory for the values of one document, not counting the bytes of strings. It holds for the whole
+ * process, so that no reader can be overlooked, and the most that was ever given counts. Before that there is
+ * no bound. */
+void bt_json_allow(size_t bytes);
 
 enum {
   BT_JSON_PRETTY = 1,

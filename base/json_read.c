@@ -2,11 +2,25 @@
 #include "base/json.h"
 #include "base/text.h"
 #include <math.h>
+#include <stdatomic.h>
+
+/* What jansson allocates for each part of a document, apart from the bytes of its strings. */
+enum {
+  OBJECT_BYTES = 224,
+  FIELD_BYTES = 96,
+  LIST_BYTES = 128,
+  ELEMENT_BYTES = 16,
+  STRING_BYTES = 80,
+  NUMBER_BYTES = 32
+};
+
+static atomic_size_t allowed_bytes; /* 0 for any */
 
 typedef struct {
   const char *start, *at, *end;
   bt_buffer scratch;
   int depth;
+  size_t bytes, most_bytes; /* that its parts take, and may take; 0 for any */
 } reader;
 
 static bt_status read_value(reader *in, json_t **out);
@@ -18,6 +32,15 @@ static bt_status malformed(const reader *in, const char *why) {
     column = *at == '\n' ? 1 : column + 1;
   }
   return bt_fail(BT_USAGE, "invalid JSON at line %zu, column %zu: %s", line, column, why);
+}
+
+static bt_status charge(reader *in, size_t bytes) {
+  in->bytes += bytes;
+  if (!in->most_bytes || in->bytes <= in->most_bytes) return BT_OK;
+  return bt_fail(BT_LIMIT,
+                 "the JSON has so many values that they would take over %zu MB; use less at a time, or raise "
+                 "limits.memory",
+                 in->most_bytes / 1000000);
 }
 
 static int peek(const reader *in) { return in->at < in->end ? (unsigned char)*in->at : -1; }
@@ -101,6 +124,7 @@ static bt_status read_string(reader *in, bt_buffer *scratch, bt_span *out) {
 
 /* number ::= ['-'] ('0' | digits) ['.' digits] [('e' | 'E') ['+' | '-'] digits] */
 static bt_status read_number(reader *in, json_t **out) {
+  BT_TRY(charge(in, NUMBER_BYTES));
   const char *from = in->at;
   accept(in, '-');
   if (!accept(in, '0') && !accept_digits(in)) return malformed(in, "expected a value");
@@ -129,6 +153,7 @@ static bt_status read_elements(reader *in, json_t *list) {
   if (accept(in, ']')) return BT_OK;
   do {
     json_t *element;
+    BT_TRY(charge(in, ELEMENT_BYTES));
     BT_TRY(read_value(in, &element));
     BT_TRY(bt_json_append(list, element));
     skip_space(in);
@@ -151,6 +176,7 @@ static bt_status read_fields(reader *in, json_t *object) {
   do {
     bt_span key;
     json_t *value;
+    BT_TRY(charge(in, FIELD_BYTES));
     skip_space(in);
     if (!accept(in, '"')) return malformed(in, "expected a key in double quotes");
     BT_TRY(read_string(in, &scratch, &key));
@@ -166,6 +192,7 @@ static bt_status read_fields(reader *in, json_t *object) {
 
 static bt_status read_container(reader *in, bool is_list, json_t **out) {
   if (++in->depth > BT_JSON_MAX_DEPTH + BT_JSON_ENVELOPE_DEPTH) return malformed(in, "nested too deeply");
+  BT_TRY(charge(in, is_list ? LIST_BYTES : OBJECT_BYTES));
   json_auto_t *container = is_list ? json_array() : json_object();
   if (!container) return bt_out_of_memory();
   skip_space(in);
@@ -182,6 +209,7 @@ static bt_status read_value(reader *in, json_t **out) {
   if (accept(in, '{')) return read_container(in, false, out);
   if (accept(in, '"')) {
     bt_span text;
+    BT_TRY(charge(in, STRING_BYTES));
     BT_TRY(read_string(in, &in->scratch, &text));
     return bt_json_made(json_stringn_nocheck(text.bytes, text.length), out);
   }
@@ -191,9 +219,13 @@ static bt_status read_value(reader *in, json_t **out) {
   return read_number(in, out);
 }
 
-static bt_status parse(bt_span text, int depth, json_t **out) {
+static bt_status parse(bt_span text, int depth, size_t most_bytes, json_t **out) {
   text = text.length ? bt_without_bom(text) : bt_span_of("");
-  reader in = {.start = text.bytes, .at = text.bytes, .end = text.bytes + text.length, .depth = depth};
+  reader in = {.start = text.bytes,
+               .at = text.bytes,
+               .end = text.bytes + text.length,
+               .depth = depth,
+               .most_bytes = most_bytes};
   json_auto_t *value = NULL;
   bt_status status = read_value(&in, &value);
   bt_buffer_free(&in.scratch);
@@ -203,6 +235,13 @@ static bt_status parse(bt_span text, int depth, json_t **out) {
   return status;
 }
 
-bt_status bt_json_parse(bt_span text, json_t **out) { return parse(text, BT_JSON_ENVELOPE_DEPTH, out); }
+bt_status bt_json_parse(bt_span text, json_t **out) {
+  return parse(text, BT_JSON_ENVELOPE_DEPTH, allowed_bytes, out);
+}
 
-bt_status bt_json_parse_stored(bt_span text, json_t **out) { return parse(text, 0, out); }
+bt_status bt_json_parse_stored(bt_span text, json_t **out) { return parse(text, 0, 0, out); }
+
+void bt_json_allow(size_t bytes) {
+  for (size_t before = allowed_bytes; before < bytes;)
+    if (atomic_compare_exchange_weak(&allowed_bytes, &before, bytes)) return;
+}

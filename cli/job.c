@@ -32,7 +32,7 @@ static bt_status input_from_file(const char *path, json_t **out) {
   const char *ending = strrchr(path, '.');
   if (ending && strcasecmp(ending, ".txt") == 0) return plain_text(text, out);
   bt_status status = bt_json_parse(text, out);
-  if (!bt_failed(status) || (ending && strcasecmp(ending, ".json") == 0) ||
+  if (!bt_failed(status) || status.error->kind == BT_LIMIT || (ending && strcasecmp(ending, ".json") == 0) ||
       text.bytes[strspn(text.bytes, " \t\r\n")] == '{')
     return bt_within(status, "%s", path);
   bt_status_free(status);

@@ -116,32 +116,31 @@ static bt_status follow_for_code(bt_engine *engine, const cli_options *options, 
   return BT_OK;
 }
 
-static bt_status start(const cli_options *options, const json_t *job, int *code) {
+/* Here and below the engine comes first, since its memory limit bounds the parsing of inputs. */
+bt_status cli_run(const cli_options *options, int *code) {
   BT_AUTO(cli_close) bt_engine *engine = NULL;
+  json_auto_t *job = NULL;
   BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
+  BT_TRY(cli_job(options, &job));
+  BT_TRY(bt_json_set(job, "request", bt_json_format("%s", cli_operand(options, 0))));
   return follow_for_code(engine, options, bt_run_new, job, code);
 }
 
-bt_status cli_run(const cli_options *options, int *code) {
-  json_auto_t *job = NULL;
-  BT_TRY(cli_job(options, &job));
-  BT_TRY(bt_json_set(job, "request", bt_json_format("%s", cli_operand(options, 0))));
-  return start(options, job, code);
-}
-
 bt_status cli_exec(const cli_options *options, int *code) {
+  BT_AUTO(cli_close) bt_engine *engine = NULL;
   json_auto_t *job = NULL;
+  BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
   BT_TRY(cli_job(options, &job));
   BT_TRY(cli_add_plan(cli_operand(options, 0), job));
-  return start(options, job, code);
+  return follow_for_code(engine, options, bt_run_new, job, code);
 }
 
 bt_status cli_chat(const cli_options *options, int *code) {
   BT_AUTO(cli_close) bt_engine *engine = NULL;
   BT_AUTO_BUFFER bt_buffer line = {0};
   json_auto_t *job = NULL;
-  BT_TRY(cli_job(options, &job));
   BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
+  BT_TRY(cli_job(options, &job));
   if (cli_is_interactive()) cli_line(stderr, "Type a request; Ctrl-D ends the conversation.");
   while (cli_read_line(cli_is_interactive() ? "> " : "", &line)) {
     if (line.length == strspn(bt_buffer_string(&line), " \t")) continue;

@@ -8,6 +8,7 @@
 #include "base/dynlib.h"
 #include "base/embed.h"
 #include "base/http.h"
+#include "base/pace.h"
 #include "base/text.h"
 
 /* An error of the public interface as a status, for BT_TRY. */

@@ -24,6 +24,13 @@ static bt_status load_model(bt_engine *engine, const char *role, bt_model **out)
   return strcmp(role, "planner") == 0 ? bt_quarantine_model_keep_prompts(*out, engine->state_path) : BT_OK;
 }
 
+/* A parsed document is about two and a half times as large as the same values in a plan. */
+static void allow_json_for(size_t plan_memory) {
+  const size_t least = 40000000; /* lists of tools and models' replies must fit under any limit */
+  size_t bytes = plan_memory < SIZE_MAX / 3 ? plan_memory / 2 * 5 : SIZE_MAX;
+  bt_json_allow(bytes > least ? bytes : least);
+}
+
 static bt_status set_up(bt_engine *engine, const json_t *options) {
   static const bt_key keys[] = {{"config", BT_IS_TEXT},
                                 {"config_text", BT_IS_TEXT},
@@ -48,6 +55,7 @@ static bt_status set_up(bt_engine *engine, const json_t *options) {
     return bt_fail(BT_USAGE, "options: give 'config' or 'config_text', and not both");
   engine->config_named = !source.needs_trust;
   BT_TRY(bt_config_load(&source, &engine->config));
+  allow_json_for(engine->config.limits.memory);
   static const char *const overrides[] = {"planner", "quarantine", "user"};
   for (size_t i = 0; i < BT_COUNT(overrides); i++) {
     json_t *given = json_object_get(options, overrides[i]);

@@ -57,6 +57,32 @@ void activity_free(activity *place) {
   pthread_mutex_unlock(&server->lock);
 }
 
+/* Watchers may have three eighths of the connections, and one user's two thirds of that. */
+admission watcher_admit(service *server, const char *user) {
+  size_t most = (size_t)server->limits.max_connections * 3 / 8;
+  pthread_mutex_lock(&server->lock);
+  size_t own = (size_t)json_integer_value(json_object_get(server->watchers, user));
+  admission verdict = ADMITTED;
+  if (own >= most * 2 / 3)
+    verdict = USER_FULL;
+  else if (server->watcher_count >= most ||
+           json_object_set_new(server->watchers, user, json_integer((json_int_t)own + 1)))
+    verdict = SERVER_FULL;
+  else
+    server->watcher_count++;
+  pthread_mutex_unlock(&server->lock);
+  return verdict;
+}
+
+void watcher_leave(service *server, const char *user) {
+  pthread_mutex_lock(&server->lock);
+  json_t *own = json_object_get(server->watchers, user);
+  json_integer_set(own, json_integer_value(own) - 1);
+  if (!json_integer_value(own)) json_object_del(server->watchers, user);
+  server->watcher_count--;
+  pthread_mutex_unlock(&server->lock);
+}
+
 const char *activity_run(const activity *place) { return bt_run_id(place->run); }
 
 /* NULL forgets. */
@@ -82,6 +108,7 @@ bt_status activity_open(activity *place, run_opener opener, const char *run, jso
   place->secrets = json_deep_copy(json_object_get(arguments, "secrets"));
   BT_AUTO_FREE char *text = NULL;
   BT_TRY(bt_json_text(arguments, 0, &text));
+  json_object_del(arguments, "inputs"); /* the run parses its own, and two copies would double the memory */
   bt_run *opened;
   BT_TRY(bt_status_of(opener(server->engine, text, &opened)));
   pthread_mutex_lock(&server->lock);
@@ -101,10 +128,20 @@ static void announce(const activity *place, const json_t *report) {
                          "approval", approval));
 }
 
+static bt_party *party_of(service *server, const char *user) {
+  char digest[BT_DIGEST_SIZE];
+  bt_digest(bt_span_of(user), digest);
+  digest[8] = '\0';
+  return &server->parties[strtoul(digest, NULL, 16) % SERVICE_PARTIES];
+}
+
 bt_status activity_finish(activity *place, json_t **report) {
   int64_t started_ms = bt_monotonic_ms();
   char *text;
-  BT_TRY(bt_status_of(bt_run_wait(place->run, &text)));
+  bt_pace_for(party_of(place->server, place->user));
+  bt_error *error_of_wait = bt_run_wait(place->run, &text);
+  bt_pace_for(NULL);
+  BT_TRY(bt_status_of(error_of_wait));
   bt_status status = bt_json_parse_stored(bt_span_of(text), report);
   bt_free(text);
   BT_TRY(status);

@@ -12,7 +12,7 @@ void activity_free(activity *place); /* Accepts NULL. */
 static inline void activity_free_at(activity **place) { activity_free(*place); }
 
 /* Calls bt_run_new, bt_run_decide or bt_run_resume. `run` is the id of one that exists, or NULL: without
- * `secrets` of their own, its arguments gain any that this replica remembers. */
+ * `secrets` of their own, its arguments gain any that this replica remembers. They lose their `inputs`. */
 typedef bt_error *(*run_opener)(bt_engine *engine, const char *arguments, bt_run **out);
 BT_MUST_CHECK bt_status activity_open(activity *place, run_opener opener, const char *run, json_t *arguments);
 const char *activity_run(const activity *place);
@@ -20,6 +20,11 @@ const char *activity_run(const activity *place);
 /* Drive the run until it stops: on this thread, or on one of its own, which takes the activity. */
 BT_MUST_CHECK bt_status activity_finish(activity *place, json_t **report);
 void activity_detach(activity **place);
+
+/* A request that only watches a run of `user`'s holds a connection, so their number is bounded too. Each that
+ * is admitted must leave. */
+admission watcher_admit(service *server, const char *user);
+void watcher_leave(service *server, const char *user);
 
 /* Interrupts the run if this replica is driving it, and forgets its secrets. */
 void activity_cancel(service *server, const char *run);

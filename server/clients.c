@@ -4,12 +4,23 @@
 
 #define WATCH_EVERY_MS 250
 
-static void refuse(client *slow) {
+static void refuse(client_list *clients, client *slow) {
   static const char reply[] =
       "HTTP/1.1 408 Request Timeout\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
   if (!slow->idle) send(slow->fd, reply, sizeof reply - 1, MSG_DONTWAIT | MSG_NOSIGNAL);
   shutdown(slow->fd, SHUT_RDWR);
-  slow->due_ms = 0;
+  slow->refused = true;
+  clients->count--;
+}
+
+static bool is_awaited(const client *each) { return each->due_ms && !each->refused; }
+
+/* With none to close, the newcomer itself is the one that is awaited. */
+static void make_room(client_list *clients) {
+  client *longest = NULL;
+  for (client *each = clients->first; each; each = each->next)
+    if (is_awaited(each) && (!longest || each->waiting_since_ms <= longest->waiting_since_ms)) longest = each;
+  if (longest) refuse(clients, longest);
 }
 
 static void *watch(void *context) {
@@ -19,7 +30,7 @@ static void *watch(void *context) {
     int64_t now = bt_monotonic_ms(), next = now + WATCH_EVERY_MS;
     for (client *each = clients->first; each; each = each->next) {
       int64_t due = each->due_ms;
-      if (due && due < now) refuse(each);
+      if (due && due < now && !each->refused) refuse(clients, each);
     }
     pthread_cond_clockwait(&clients->wake, &clients->lock, CLOCK_MONOTONIC,
                            &(struct timespec){next / 1000, next % 1000 * 1000000});
@@ -28,9 +39,9 @@ static void *watch(void *context) {
   return NULL;
 }
 
-bt_status clients_start(client_list *clients) {
-  *clients =
-      (client_list){.lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER, .watching = true};
+bt_status clients_start(client_list *clients, size_t most) {
+  *clients = (client_list){
+      .lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER, .watching = true, .most = most};
   if (!pthread_create(&clients->watchdog, NULL, watch, clients)) return BT_OK;
   clients->watching = false;
   return bt_fail(BT_LIMIT, "cannot start a thread");
@@ -51,10 +62,12 @@ client *clients_add(client_list *clients, int fd, int64_t due_ms) {
   added->fd = fd;
   added->due_ms = due_ms;
   added->idle = true;
+  added->waiting_since_ms = bt_monotonic_ms();
   pthread_mutex_lock(&clients->lock);
   added->next = clients->first;
   if (added->next) added->next->previous = added;
   clients->first = added;
+  if (++clients->count > clients->most) make_room(clients);
   pthread_mutex_unlock(&clients->lock);
   return added;
 }
@@ -63,6 +76,7 @@ void clients_remove(client_list *clients, client *gone) {
   pthread_mutex_lock(&clients->lock);
   *(gone->previous ? &gone->previous->next : &clients->first) = gone->next;
   if (gone->next) gone->next->previous = gone->previous;
+  if (!gone->refused) clients->count--;
   pthread_mutex_unlock(&clients->lock);
   free(gone);
 }

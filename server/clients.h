@@ -1,6 +1,7 @@
 /* The open connections, each with a time by which it must have sent its request.
  *
- * libmicrohttpd only times silence, which a client defeats by sending a byte now and then. */
+ * libmicrohttpd only times silence, which a client defeats by sending a byte now and then. When there are too
+ * many, the one that has kept the server waiting longest makes room, so idle ones lock nobody out. */
 #ifndef SERVER_CLIENTS_H
 #define SERVER_CLIENTS_H
 
@@ -9,8 +10,10 @@
 
 typedef struct client {
   int fd;
-  _Atomic int64_t due_ms; /* on the monotonic clock; 0 while the server is the one at work */
-  atomic_bool idle;       /* between requests, so closed without a word */
+  _Atomic int64_t due_ms;           /* on the monotonic clock; 0 while the server is the one at work */
+  atomic_bool idle;                 /* between requests, so closed without a word */
+  _Atomic int64_t waiting_since_ms; /* for its next request, or for the rest of this one */
+  bool refused;
   struct client *previous, *next;
 } client;
 
@@ -20,9 +23,10 @@ typedef struct {
   pthread_t watchdog;
   bool watching;
   client *first;
+  size_t count, most; /* not counting those that were refused */
 } client_list;
 
-BT_MUST_CHECK bt_status clients_start(client_list *clients);
+BT_MUST_CHECK bt_status clients_start(client_list *clients, size_t most);
 void clients_stop(client_list *clients);                           /* Accepts a list that failed to start. */
 client *clients_add(client_list *clients, int fd, int64_t due_ms); /* NULL without memory */
 void clients_remove(client_list *clients, client *gone);           /* before its descriptor is closed */

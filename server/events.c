@@ -8,6 +8,7 @@ typedef struct {
   service *server;
   const http_request *request;
   char run[ROUTE_MAX_ID + 1];
+  char *user;        /* the run's, among whose watchers this counts */
   long long after;   /* the number of the last event sent */
   bool follow;       /* through waits, until the run ends */
   bool told_waiting; /* since the last event */
@@ -74,6 +75,21 @@ static bool next_events(void *context, bt_buffer *out) {
   return false;
 }
 
+static void end_following(void *context) {
+  follower *stream = context;
+  watcher_leave(stream->server, stream->user);
+  free(stream->user);
+  free(stream);
+}
+
+static void refuse_watcher(exchange *call, admission verdict) {
+  if (verdict == USER_FULL)
+    http_reply_error(call->request, 429, "limit", "too many requests are watching this user's runs");
+  else
+    http_reply_error(call->request, 503, "limit", "too many requests are watching runs");
+  http_reply_header(call->request, "Retry-After", "1");
+}
+
 bt_status route_run_events(exchange *call) {
   json_auto_t *report = NULL;
   BT_TRY(exchange_report(call, call->id, &report));
@@ -82,10 +98,20 @@ bt_status route_run_events(exchange *call) {
   BT_TRY(exchange_number("Last-Event-ID", http_header(call->request, "Last-Event-ID"), 0, INT32_MAX, &after));
   bool follow;
   BT_TRY(exchange_flag(call, "follow", &follow));
-  follower *stream = malloc(sizeof *stream);
-  if (!stream) return bt_out_of_memory();
-  *stream = (follower){.server = call->server, .request = call->request, .after = after, .follow = follow};
+  BT_AUTO_FREE follower *stream = malloc(sizeof *stream);
+  BT_AUTO_FREE char *user = strdup(text_at(report, "user"));
+  if (!stream || !user) return bt_out_of_memory();
+  admission verdict = watcher_admit(call->server, user);
+  if (verdict != ADMITTED) {
+    refuse_watcher(call, verdict);
+    return BT_OK;
+  }
+  *stream = (follower){.server = call->server,
+                       .request = call->request,
+                       .user = bt_steal(&user),
+                       .after = after,
+                       .follow = follow};
   memcpy(stream->run, call->id, sizeof stream->run);
-  http_reply_stream(call->request, (http_stream){next_events, free, stream});
+  http_reply_stream(call->request, (http_stream){next_events, end_following, bt_steal(&stream)});
   return BT_OK;
 }

@@ -5,9 +5,16 @@
 
 static bt_status refused(void) { return bt_fail(BT_USAGE, "refused"); }
 
+bt_status exchange_parse(exchange *call, bt_span body, json_t **out) {
+  bt_status status = bt_json_parse(body, out);
+  if (!bt_failed(status) || status.error->kind != BT_LIMIT) return bt_within(status, "the body is not JSON");
+  http_reply_error(call->request, 413, "limit", "the body: %s", status.error->message);
+  return status;
+}
+
 bt_status exchange_body(exchange *call, const bt_key *keys, json_t **out) {
   bt_span body = http_body(call->request);
-  BT_TRY(bt_within(bt_json_parse(body.length ? body : bt_span_of("{}"), out), "the body is not JSON"));
+  BT_TRY(exchange_parse(call, body.length ? body : bt_span_of("{}"), out));
   if (!json_is_object(*out)) return bt_fail(BT_USAGE, "the body must be a JSON object");
   const char *key;
   json_t *value;
@@ -119,8 +126,8 @@ bt_status exchange_reopen(exchange *call, const json_t *report, run_opener opene
   return activity_open(*out, opener, text_at(report, "run"), arguments);
 }
 
-bt_status exchange_await(exchange *call, bool (*unsettled)(const json_t *report), long long seconds,
-                         json_t **report) {
+static bt_status watch_while(exchange *call, bool (*unsettled)(const json_t *report), long long seconds,
+                             json_t **report) {
   int64_t until_ms = bt_monotonic_ms() + seconds * 1000;
   for (unsigned looks = 0; unsettled(*report) && bt_monotonic_ms() < until_ms; looks++) {
     if (!service_pause(call->server, looks) || http_client_left(call->request)) break;
@@ -133,6 +140,17 @@ bt_status exchange_await(exchange *call, bool (*unsettled)(const json_t *report)
     BT_TRY(unless_forgotten(service_report(call->server, text_at(before, "run"), report)));
   }
   return BT_OK;
+}
+
+bt_status exchange_await(exchange *call, bool (*unsettled)(const json_t *report), long long seconds,
+                         json_t **report) {
+  if (!seconds || !unsettled(*report)) return BT_OK;
+  BT_AUTO_FREE char *user = strdup(text_at(*report, "user"));
+  if (!user) return bt_out_of_memory();
+  if (watcher_admit(call->server, user) != ADMITTED) return BT_OK;
+  bt_status status = watch_while(call, unsettled, seconds, report);
+  watcher_leave(call->server, user);
+  return status;
 }
 
 bt_status exchange_finish(exchange *call, activity **place, json_t **report) {

@@ -178,6 +178,7 @@ static void *on_request_line(void *context, const char *target, struct MHD_Conne
   *request = (http_request){
       .server = server, .connection = connection, .client = sender, .body.ceiling = server->options.max_body};
   sender->idle = false;
+  sender->waiting_since_ms = bt_monotonic_ms();
   sender->due_ms = request_due(server);
   return request;
 }
@@ -252,6 +253,7 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
   if (request->method) server->active--;
   if (request->refused_early && how == MHD_REQUEST_TERMINATED_COMPLETED_OK) linger(request->client->fd);
   request->client->idle = true;
+  request->client->waiting_since_ms = bt_monotonic_ms();
   request->client->due_ms = bt_monotonic_ms() + IDLE_SECONDS * 1000;
   bt_buffer_free(&request->body);
   free(request);
@@ -260,12 +262,14 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
 static bt_status start_daemon(http_server *server) {
   BT_TRY(mhd_load());
   BT_TRY(clients_listen(server->options.listen, &server->listener, &server->address));
-  BT_TRY(clients_start(&server->clients));
+  BT_TRY(clients_start(&server->clients, server->options.max_connections));
+  /* libmicrohttpd's own limit refuses the newcomer, so it leaves room for connections that are being closed.
+   */
   // clang-format off
   server->daemon = mhd.MHD_start_daemon(
       MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, server,
       MHD_OPTION_LISTEN_SOCKET, server->listener,
-      MHD_OPTION_CONNECTION_LIMIT, (unsigned)HTTP_MAX_CONNECTIONS,
+      MHD_OPTION_CONNECTION_LIMIT, (unsigned)(server->options.max_connections + server->options.max_connections / 8),
       MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
       MHD_OPTION_THREAD_STACK_SIZE, HTTP_STACK_BYTES,
       MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
@@ -282,6 +286,7 @@ bt_status http_start(const http_options *options, http_server **out) {
   server->listener = -1;
   server->options = *options;
   if (!options->max_body) server->options.max_body = HTTP_DEFAULT_MAX_BODY;
+  if (!options->max_connections) server->options.max_connections = HTTP_DEFAULT_MAX_CONNECTIONS;
   if (!options->client_seconds) server->options.client_seconds = HTTP_DEFAULT_CLIENT_SECONDS;
   bt_status status = start_daemon(server);
   if (bt_failed(status)) http_free(bt_steal(out));

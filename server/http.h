@@ -9,7 +9,7 @@
 
 #define HTTP_DEFAULT_MAX_BODY ((size_t)8 << 20)
 #define HTTP_DEFAULT_CLIENT_SECONDS 10
-#define HTTP_MAX_CONNECTIONS 4096
+#define HTTP_DEFAULT_MAX_CONNECTIONS 4096
 #define HTTP_STACK_BYTES                                                                                     \
   ((size_t)4 << 20) /* of a thread that may drive a run; only what it touches is memory */
 
@@ -17,9 +17,10 @@ typedef struct http_server http_server;
 typedef struct http_request http_request;
 
 typedef struct {
-  const char *listen; /* HOST:PORT, [ADDRESS]:PORT or PORT on loopback. Port 0 takes any that is free */
-  size_t max_body;    /* 0 for the default */
-  int client_seconds; /* to send a request, plus a second for each 64 KB of its body; 0 for the default */
+  const char *listen;     /* HOST:PORT, [ADDRESS]:PORT or PORT on loopback. Port 0 takes any that is free */
+  size_t max_body;        /* 0 for the default */
+  int client_seconds;     /* to send a request, plus a second for each 64 KB of its body; 0 for the default */
+  size_t max_connections; /* 0 for the default. Past it, the one that has been waited for longest is closed */
   /* Optional: sees the headers, and may reply to refuse the request before its body is read. */
   void (*admit)(void *context, http_request *request);
   void (*handle)(void *context, http_request *request); /* No reply means 500. */

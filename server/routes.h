@@ -27,6 +27,8 @@ route_handler route_start_run, route_list_runs, route_get_run, route_run_details
 
 /* What handlers share. Those that refuse a request reply at once, and fail so that the handler stops. */
 
+/* A body that is any JSON. */
+BT_MUST_CHECK bt_status exchange_parse(exchange *call, bt_span body, json_t **out);
 /* The body as an object; an empty body is an empty one. `keys` may be NULL to allow any. */
 BT_MUST_CHECK bt_status exchange_body(exchange *call, const bt_key *keys, json_t **out);
 /* The user that the call acts for: the token's, else `named`, which may be NULL. */
@@ -45,7 +47,8 @@ BT_MUST_CHECK bt_status exchange_reopen(exchange *call, const json_t *report, ru
                                         json_t *arguments, activity **out);
 /* Drives the run and frees the activity. If the run is in another's hands, waits for it to stop there. */
 BT_MUST_CHECK bt_status exchange_finish(exchange *call, activity **place, json_t **report);
-/* Reads *report again while `unsettled`, for at most that long. */
+/* Reads *report again while `unsettled`, for at most that long, and not at all if too many requests are
+ * watching. */
 BT_MUST_CHECK bt_status exchange_await(exchange *call, bool (*unsettled)(const json_t *report),
                                        long long seconds, json_t **report);
 #endif

@@ -33,7 +33,7 @@ bt_status route_act_in_sandbox(exchange *call) {
   json_auto_t *action = NULL, *observation = NULL;
   BT_TRY(owner_of(call, &owner));
   /* Not exchange_body, since what is written to a file may hold a NUL. */
-  BT_TRY(bt_within(bt_json_parse(http_body(call->request), &action), "the body is not JSON"));
+  BT_TRY(exchange_parse(call, http_body(call->request), &action));
   bt_error *error = bt_actions_act(call->server->actions, owner, call->id, action, &observation);
   return reply(call, error, 200, observation);
 }

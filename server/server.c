@@ -9,6 +9,9 @@
 #define TAKEOVER_EVERY_MS 500
 #define RELOAD_EVERY_SECONDS 1
 #define EXIT_REFUSED 2
+#define SPARE_CONNECTIONS 2048 /* beyond one for each run */
+#define DESCRIPTORS_PER_RUN 4  /* while it waits on a model */
+#define DESCRIPTORS_ASKED_PER_CONNECTION 16
 
 /* On a thread of its own, since a database that is down keeps it waiting. */
 static void *watch_for_abandoned_runs(void *context) {
@@ -55,12 +58,28 @@ static bool drain(service *server, http_server *http, const sigset_t *signals) {
   return true;
 }
 
-/* A waiting run holds its client's socket and one to its model, and the usual soft limit is 1,024. */
-static void allow_more_descriptors(void) {
+/* The usual soft limit is 1,024. Gives how many the process may have. */
+static long long allow_descriptors(rlim_t wanted) {
   struct rlimit limit;
-  if (getrlimit(RLIMIT_NOFILE, &limit)) return;
-  rlim_t wanted = limit.rlim_max < 65536 ? limit.rlim_max : 65536;
-  if (limit.rlim_cur < wanted) setrlimit(RLIMIT_NOFILE, &(struct rlimit){wanted, limit.rlim_max});
+  if (getrlimit(RLIMIT_NOFILE, &limit)) return (long long)wanted;
+  rlim_t allowed = limit.rlim_max < wanted ? limit.rlim_max : wanted;
+  if (limit.rlim_cur < allowed && setrlimit(RLIMIT_NOFILE, &(struct rlimit){allowed, limit.rlim_max}))
+    return (long long)limit.rlim_cur;
+  return (long long)allowed;
+}
+
+/* Every run may have a client that waits for it. Connections get at most half of the descriptors, so that
+ * idle ones cannot take those that runs need. */
+static void plan_connections(service_limits *limits) {
+  long long connections = limits->max_runs + SPARE_CONNECTIONS;
+  if (connections < HTTP_DEFAULT_MAX_CONNECTIONS) connections = HTTP_DEFAULT_MAX_CONNECTIONS;
+  long long needed = connections + limits->max_runs * DESCRIPTORS_PER_RUN;
+  long long allowed = allow_descriptors((rlim_t)connections * DESCRIPTORS_ASKED_PER_CONNECTION);
+  limits->max_connections = allowed / 2 < connections ? allowed / 2 : connections;
+  if (allowed < needed)
+    log_line("this process may open %lld files, and max_runs = %lld can need %lld; raise the hard limit "
+             "(ulimit -Hn)",
+             allowed, limits->max_runs, needed);
 }
 
 static bt_status start(service *server, const char *listen, http_server **http) {
@@ -68,10 +87,11 @@ static bt_status start(service *server, const char *listen, http_server **http) 
   json_auto_t *newest =
       NULL; /* a state that cannot be opened is reported now, and not at the first request */
   BT_TRY(service_ask(server, "runs", json_pack("{si}", "limit", 1), &newest));
-  allow_more_descriptors();
+  plan_connections(&server->limits);
   http_options options = {.listen = listen ? listen : DEFAULT_LISTEN,
                           .max_body = (size_t)server->limits.max_body,
                           .client_seconds = (int)server->limits.client_seconds,
+                          .max_connections = (size_t)server->limits.max_connections,
                           .admit = routes_admit,
                           .handle = routes_handle,
                           .context = server};

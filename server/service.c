@@ -110,6 +110,7 @@ bt_status service_configure(service *server) {
   if (*url) BT_TRY(bt_format(&server->url, "%s%s", url, url[strlen(url) - 1] == '/' ? "" : "/"));
   if (hook) BT_TRY(bt_within(webhook_new(hook, &server->metrics, &server->webhook), "serve: webhook"));
   BT_TRY(bt_json_made(json_object(), &server->secrets));
+  BT_TRY(bt_json_made(json_object(), &server->watchers));
   return bt_within(start_actions(server, settings), "serve: sandboxes");
 }
 
@@ -118,5 +119,6 @@ void service_free(service *server) {
   bt_actions_free(server->actions);
   json_decref(server->tokens.grants);
   json_decref(server->secrets);
+  json_decref(server->watchers);
   free(server->url);
 }

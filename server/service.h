@@ -6,10 +6,15 @@
 #include "server/tokens.h"
 #include "server/webhook.h"
 
+/* Users are spread over this many parties by a hash of their name. Two that meet share their processor time.
+ */
+#define SERVICE_PARTIES 4096
+
 typedef struct activity activity;
 
 typedef struct {
   long long max_runs, max_runs_per_user, max_body, client_seconds, drain_seconds, chat_wait_seconds;
+  long long max_connections; /* follows from max_runs, and from the descriptors that the process may have */
 } service_limits;
 
 typedef struct {
@@ -21,10 +26,13 @@ typedef struct {
   bt_actions *actions;
   metrics metrics;
   atomic_bool draining;
+  bt_party parties[SERVICE_PARTIES];
 
   pthread_mutex_t lock; /* over the rest */
   activity *activities;
   atomic_size_t activity_count;
+  json_t *watchers; /* how many requests only watch a run, by its user */
+  size_t watcher_count;
   json_t
       *secrets; /* by run, for some of those that wait: a convenience, since a client can give them again */
 } service;

@@ -1,4 +1,5 @@
 /* Making, running and ending a machine, and its account of steps. */
+#include "base/pace.h"
 #include "interpreter/machine/flow.h"
 
 #define STEPS_A_TIME 100000 /* between looks at the deadline */
@@ -20,7 +21,7 @@ bt_status bt_vm_refuel(bt_vm *vm) {
   vm->fuel = *left < STEPS_A_TIME ? (int64_t)*left : STEPS_A_TIME;
   *left -= (uint64_t)vm->fuel;
   BT_TRY(bt_labels_check(vm->labels));
-  return bt_deadline_check(vm->options.deadline);
+  return bt_pace(vm->options.deadline);
 }
 
 bt_status bt_vm_charge(bt_vm *vm, uint64_t steps) {
@@ -203,6 +204,7 @@ bt_status bt_vm_run(bt_vm *vm, const bt_request **out) {
   if (vm->state != BT_VM_READY) return bt_fail(BT_USAGE, "the plan is not ready to run");
   vm->state = BT_VM_ENDED;
   if (bt_failed(vm->failure)) return (bt_status){bt_steal((void *)&vm->failure.error)};
+  bt_pace_begin();
   bt_status status = bt_execute(vm);
   if (!bt_failed(status) && vm->next == &vm->finish) status = finish(vm);
   bt_vm_return_fuel(vm);

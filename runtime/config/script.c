@@ -1,5 +1,6 @@
 #include "runtime/config/script.h"
 #include "base/heap.h"
+#include "base/pace.h"
 #include "base/text.h"
 #include "runtime/config/lua_support.h"
 #include <lauxlib.h>
@@ -67,7 +68,7 @@ static void count_steps(lua_State *lua, lua_Debug *unused) {
 /* Once the budget is spent every instruction raises, so pcall cannot carry on past it. */
 bool bt_lua_spend(lua_State *lua, uint64_t steps) {
   bt_script *script = script_of(lua);
-  script->overran |= script->left.steps < steps || !bt_succeeded(bt_deadline_check(script->left.deadline));
+  script->overran |= script->left.steps < steps || !bt_succeeded(bt_pace(script->left.deadline));
   if (script->overran)
     lua_sethook(lua, count_steps, LUA_MASKCOUNT, 1);
   else
@@ -201,6 +202,7 @@ static bt_status error_of(const bt_script *script) {
 
 /* Runs `body` with `context` as its argument, and leaves its one result on the stack. */
 static bt_status protect(bt_script *script, lua_CFunction body, void *context, bt_script_budget budget) {
+  bt_pace_begin();
   script->left = budget;
   script->heap.limit = budget.memory > LOAD_MEMORY ? budget.memory : LOAD_MEMORY;
   script->overran = false;
