@@ -79,6 +79,7 @@ typedef struct {
   const bt_type *type;
   bool catchable;   /* pcall would catch a failure */
   bool repeats;     /* it is made inside a loop, a callback or a recursion */
+  bool discarded;   /* the plan does not use the reply: the call is a statement of its own */
   size_t following; /* how many more calls of this call_each come after it; always 0 in a sub-plan */
 } bt_request;
 

@@ -42,6 +42,7 @@ static void describe(const bt_call *call, bt_request_kind kind, bt_request *requ
   request->type = vm->question.type;
   request->catchable = call->protected;
   request->repeats = may_repeat(vm, call);
+  request->discarded = kind != BT_REQUEST_NOW && call->wanted == 0;
 }
 
 bt_status bt_request_submit(bt_call *call, bt_native_function resume) {

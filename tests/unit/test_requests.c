@@ -98,10 +98,23 @@ static void pcall_gives_only_a_listed_code_chosen_and_as_private_as_the_failure(
   }
 }
 
+static void a_request_says_whether_its_reply_is_used(void **state) {
+  (void)state;
+  machine now;
+  start(&now, "find{ n = 1 } pcall(find, { n = 2 }) call_each(find, { { n = 3 } })\n"
+              "local ok = pcall(find, { n = 4 }) print(find{ n = 5 }) return find{ n = 6 }");
+  for (int n = 1; n <= 6; n++) {
+    assert_int_equal(next_request(&now)->discarded, n <= 3);
+    must(bt_vm_reply(now.vm, &(bt_labelled){.json = json_null()}));
+  }
+  stop(&now);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(later_calls_of_call_each_can_be_seen_early),
       cmocka_unit_test(a_failure_ends_call_each),
+      cmocka_unit_test(a_request_says_whether_its_reply_is_used),
       cmocka_unit_test(pcall_gives_only_a_listed_code_chosen_and_as_private_as_the_failure),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
