@@ -21,6 +21,7 @@ static const char help[] =
     "  -c STRING               run STRING with the shell\n"
     "      --allow-write PATH  add to filesystem.allowWrite\n"
     "      --allow-domain HOST add to network.allowedDomains\n"
+    "  -p, --publish PORT      let the host reach a server inside at 127.0.0.1:PORT; or HOST_PORT:PORT\n"
     "      --env NAME[=VALUE]  pass a variable on, or set it\n"
     "      --isolation KIND    native, container, gvisor, microvm or wasm; or, weaker, landlock or "
     "namespaces\n"
@@ -36,7 +37,7 @@ typedef struct {
   const char *settings_file, *isolation, *state, *config, *script, *overlay_id;
   int overlay_action; /* the option that gave `overlay_id` */
   bool overlay, json, help;
-  json_t *variables, *writable, *domains;
+  json_t *variables, *writable, *domains, *ports;
   const char *const *command;
   char default_settings[PATH_MAX];
 } options;
@@ -45,6 +46,7 @@ static void options_free(options *self) {
   json_decref(self->variables);
   json_decref(self->writable);
   json_decref(self->domains);
+  json_decref(self->ports);
 }
 
 void cli_sandbox_say(const char *text) {
@@ -71,6 +73,7 @@ static bt_status take_option(options *self, int option, const char *as_typed) {
   case 'e': return bt_json_append(self->variables, json_string_nocheck(optarg));
   case 'w': return bt_json_append(self->writable, json_string_nocheck(optarg));
   case 'n': return bt_json_append(self->domains, json_string_nocheck(optarg));
+  case 'p': return bt_json_append(self->ports, json_string_nocheck(optarg));
   case 'D':
   case 'A':
   case 'X':
@@ -93,6 +96,7 @@ static bt_status read_options(int argc, char **argv, options *out) {
                                         {"env", required_argument, NULL, 'e'},
                                         {"allow-write", required_argument, NULL, 'w'},
                                         {"allow-domain", required_argument, NULL, 'n'},
+                                        {"publish", required_argument, NULL, 'p'},
                                         {"overlay", no_argument, NULL, 'o'},
                                         {"diff", required_argument, NULL, 'D'},
                                         {"apply", required_argument, NULL, 'A'},
@@ -100,7 +104,7 @@ static bt_status read_options(int argc, char **argv, options *out) {
                                         {"json", no_argument, NULL, 'j'},
                                         {"help", no_argument, NULL, 'h'},
                                         {0}};
-  for (int option, at = 1; (option = getopt_long(argc, argv, "+:s:c:h", known, NULL)) != -1; at = optind)
+  for (int option, at = 1; (option = getopt_long(argc, argv, "+:s:c:p:h", known, NULL)) != -1; at = optind)
     BT_TRY(take_option(out, option, argv[at]));
   out->command = (const char *const *)argv + optind;
   if (out->help) return BT_OK;
@@ -160,6 +164,7 @@ static bt_status add_options(const options *self, json_t *settings) {
     BT_TRY(bt_json_append(self->writable, json_string(".")));
   BT_TRY(extend_list(settings, "filesystem", "allowWrite", self->writable));
   BT_TRY(extend_list(settings, "network", "allowedDomains", self->domains));
+  BT_TRY(extend_list(settings, "network", "publishPorts", self->ports));
   return add_variables(settings, self->variables);
 }
 
@@ -255,7 +260,8 @@ static bt_status act(const options *self, const bt_sandbox *sandbox, int *code) 
 
 int cli_sandbox(int argc, char **argv) {
   BT_AUTO(options_free)
-  options self = {.variables = json_array(), .writable = json_array(), .domains = json_array()};
+  options self = {
+      .variables = json_array(), .writable = json_array(), .domains = json_array(), .ports = json_array()};
   bt_status status = read_options(argc, argv, &self);
   if (!bt_failed(status) && self.help) return fputs(help, stdout) < 0;
   bt_sandbox *sandbox = NULL;

@@ -97,6 +97,12 @@ bt_status bt_environment_assign(json_t *environment, const char *const *assignme
   return BT_OK;
 }
 
+bt_status bt_environment_extend(json_t *environment, const char *name, const char *options) {
+  const char *before = bt_json_get_text(environment, name);
+  return bt_json_set(environment, name,
+                     bt_json_format("%s%s%s", before ? before : "", before ? " " : "", options));
+}
+
 static bt_status tell_git(json_t *environment, const json_t *safe_directories) {
   char text[48];
   for (size_t i = 0; i < json_array_size(safe_directories); i++) {

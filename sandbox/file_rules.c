@@ -1,6 +1,7 @@
 #include "sandbox/file_rules.h"
 #include "sandbox/protected.h"
 #include <stdio.h>
+#include <sys/stat.h>
 
 /* Some seconds of searching, at each start and again at each end. */
 #define MAX_SEARCHED_NAMES 10000000
@@ -16,6 +17,27 @@ static const char *glob_start(const bt_sandbox *sandbox, const char *path) {
   if (!rest && sandbox->home) rest = bt_path_beneath(sandbox->home, path);
   const char *wildcard = strpbrk(rest ? rest : path, "*?[");
   return wildcard ? (const char *)memrchr(path, '/', (size_t)(wildcard - path)) + 1 : NULL;
+}
+
+const char *bt_sandbox_entry_over(const bt_sandbox *sandbox, const json_t *list, const char *path) {
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    const char *entry = text_at(list, i), *start = glob_start(sandbox, entry);
+    BT_AUTO_FREE char *base = strndup(entry, start ? (size_t)(start - entry - 1) : PATH_MAX);
+    if (!base) return entry;
+    BT_AUTO_FREE char *real = realpath(base, NULL);
+    const char *rest = bt_path_beneath(base, path);
+    if (!rest && real) rest = bt_path_beneath(real, path);
+    if (rest && (!start || bt_glob_covers(start, rest))) return entry;
+  }
+  return NULL;
+}
+
+bool bt_sandbox_may_show(const bt_sandbox *sandbox, const char *path) {
+  struct stat facts;
+  return lstat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_nlink == 1 &&
+         !bt_sandbox_entry_over(sandbox, sandbox->deny_read, path) &&
+         !bt_sandbox_entry_over(sandbox, sandbox->credential_files, path) &&
+         !bt_sandbox_entry_over(sandbox, sandbox->hidden, path);
 }
 
 typedef struct {
@@ -290,11 +312,7 @@ static bool lies_in_absent(const bt_view *view, const char *path) {
 
 static bool lies_in_pattern(const json_t *pair, const char *path) {
   const char *rest = bt_path_beneath(text_at(pair, 0), path);
-  if (!rest) return false;
-  BT_AUTO_FREE char *pattern = NULL;
-  BT_AUTO(bt_glob_free) bt_glob glob = {0};
-  return !bt_succeeded(bt_format(&pattern, "%s/**", text_at(pair, 1))) ||
-         !bt_succeeded(bt_glob_new(pattern, &glob)) || bt_glob_matches(&glob, rest);
+  return rest && bt_glob_covers(text_at(pair, 1), rest);
 }
 
 /* Nothing sweeps up after the caller, so it may not make any part of what git would take for a repository. */

@@ -119,3 +119,10 @@ bt_status bt_glob_expand(const bt_glob_search *search, const char *base) {
   BT_TRY(bt_buffer_check(&path));
   return expand(search, AT_FDCWD, base, &path, from, 0);
 }
+
+bool bt_glob_covers(const char *pattern, const char *relative_path) {
+  BT_AUTO_FREE char *widened = NULL;
+  BT_AUTO(bt_glob_free) bt_glob glob = {0};
+  return !bt_succeeded(bt_format(&widened, "%s/**", pattern)) || !bt_succeeded(bt_glob_new(widened, &glob)) ||
+         bt_glob_matches(&glob, relative_path);
+}

@@ -23,6 +23,8 @@ static inline bool bt_is_glob(const char *path) { return strpbrk(path, "*?[") !=
 BT_MUST_CHECK bt_status bt_glob_new(const char *pattern, bt_glob *out);
 void bt_glob_free(bt_glob *glob);
 bool bt_glob_matches(const bt_glob *glob, const char *relative_path);
+/* Whether `pattern` matches the path or a folder above it. True if that cannot be told. */
+bool bt_glob_covers(const char *pattern, const char *relative_path);
 
 /* Start from {0}. */
 typedef struct {

@@ -8,6 +8,7 @@
 #ifndef BT_SANDBOX_LAUNCH_H
 #define BT_SANDBOX_LAUNCH_H
 
+#include "sandbox/message.h"
 #include "sandbox/settings.h"
 
 /* The launcher's descriptors. Those below the first are the command's. */
@@ -26,6 +27,7 @@ typedef struct {
   int descriptor_count;
   int landlock_abi; /* 0 to go without Landlock */
   pid_t host;
+  bool has_proxy;
   bool namespaces, jail, privileged, host_network, outer_proc;
   bool all_unix_sockets, allow_git_config, has_program, shares_terminal;
 } bt_launch;
@@ -43,6 +45,7 @@ typedef enum {
   BT_MOUNT_PROC,
   BT_MOUNT_TERMINALS,
   BT_MOUNT_TEXT,   /* a read-only file that holds `detail` */
+  BT_MOUNT_BYTES,  /* the same, with `detail` in hexadecimal */
   BT_MOUNT_LINK,   /* in a hidden or scratch folder: a symbolic link to `detail` */
   BT_MOUNT_FOLDER, /* in the same: an empty folder */
 
@@ -75,29 +78,4 @@ static inline void bt_entry_add(bt_buffer *entries, bt_entry_tag tag, const char
 /* The mount at `path`, and the innermost one that is `path` or holds it. NULL where there is none. */
 const bt_entry *bt_mount_at(const bt_entry *mounts, size_t count, const char *path);
 const bt_entry *bt_mount_of(const bt_entry *mounts, size_t count, const char *path);
-
-/* Enough for the notes about a few dozen paths; further ones are only counted. */
-#define BT_MESSAGE_TEXT 8192
-
-typedef struct {
-  enum {
-    BT_MESSAGE_GO,       /* inwards: carry on */
-    BT_MESSAGE_SIGNAL,   /* inwards: `number` */
-    BT_MESSAGE_DISCARD,  /* inwards: end, and do not sweep */
-    BT_MESSAGE_LISTENER, /* with a socket for the proxy; answered by GO */
-    BT_MESSAGE_LAYER,    /* with the root of the overlay that is entry `number` */
-    BT_MESSAGE_STARTED,
-    BT_MESSAGE_FAILED, /* `text` says why */
-    BT_MESSAGE_ENDED,  /* `exit`; `text` holds notes, each ended by a NUL */
-  } kind;
-  int number;
-  bt_exit exit;
-  size_t length;
-  char text[BT_MESSAGE_TEXT];
-} bt_message;
-
-/* Over a SOCK_SEQPACKET socket. A descriptor is -1 where there is none. False means the peer has gone. */
-bool bt_message_send(int socket, const bt_message *message, int descriptor);
-bool bt_message_tell(int socket, int kind, int number, int descriptor);
-bool bt_message_receive(int socket, bt_message *out, int *descriptor);
 #endif

@@ -1,6 +1,6 @@
 # The launcher is static, so that it starts quickly and needs nothing from the host's file system.
 LAUNCHER_SOURCES := $(filter-out %/write_filters.c,$(wildcard sandbox/program/*.c)) \
-  $(addprefix sandbox/,glob.c launch.c protected.c tree.c) base/buffer.c base/status.c
+  $(addprefix sandbox/,glob.c launch.c message.c protected.c tree.c) base/buffer.c base/status.c
 
 $(BUILD)/sandbox/launcher: $(call plain_objects_of,$(LAUNCHER_SOURCES))
 	@mkdir -p $(@D)

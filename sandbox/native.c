@@ -6,6 +6,7 @@
 #include "sandbox/overlay/layer.h"
 #include "sandbox/process.h"
 #include "sandbox/proxy/proxy.h"
+#include <sodium.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -16,8 +17,8 @@ typedef struct {
   int overlay_lock;
 } attendants;
 
-static bt_status serve_proxy(void *context, int listener) {
-  return bt_proxy_serve(((attendants *)context)->proxy, listener);
+static bt_status serve_proxy(void *context, bt_message_kind kind, int socket) {
+  return bt_proxy_serve(((attendants *)context)->proxy, kind, socket);
 }
 
 static void take_blocked(void *context, json_t *notes) {
@@ -75,9 +76,11 @@ static bt_status choose_layers(preparation *self) {
 }
 
 static bt_status start_proxy(preparation *self) {
-  if (!bt_proxy_wanted(self->sandbox)) return BT_OK;
+  if (!bt_proxy_wanted(self->sandbox) && !bt_proxy_publishes(self->sandbox)) return BT_OK;
+  self->start.launch.has_proxy = true;
   if (!self->start.launch.namespaces)
-    return bt_fail(BT_TOOL, "isolation \"" BT_KIND_LANDLOCK "\" has no network, so it cannot allow a domain");
+    return bt_fail(BT_TOOL, "isolation \"" BT_KIND_LANDLOCK
+                            "\" has no network, so it cannot allow a domain or publish a port");
   BT_TRY(bt_proxy_new(self->sandbox, self->environment, self->files, &self->kept->proxy));
   uint16_t ports[BT_PROXY_MAX_PORTS];
   size_t count = bt_proxy_ports(self->sandbox, ports);
@@ -98,6 +101,15 @@ static bt_status prepare_environment(preparation *self) {
   return needs->prepare ? needs->prepare(needs->context, self->environment, self->files) : BT_OK;
 }
 
+static bt_status mark_gift(bt_view *view, const char *path, bt_span content) {
+  if (strlen(content.bytes) == content.length)
+    return bt_view_mark(view, path, 0, BT_MOUNT_TEXT, content.bytes);
+  BT_AUTO_FREE char *digits = malloc(2 * content.length + 1);
+  if (!digits) return bt_out_of_memory();
+  sodium_bin2hex(digits, 2 * content.length + 1, (const uint8_t *)content.bytes, content.length);
+  return bt_view_mark(view, path, 0, BT_MOUNT_BYTES, digits);
+}
+
 static bt_status mark_needs(preparation *self) {
   const bt_runtime_needs *needs = &self->kept->needs;
   bt_view *view = &self->rules.view;
@@ -112,7 +124,7 @@ static bt_status mark_needs(preparation *self) {
   json_t *text;
   json_object_foreach (self->files, path, text)
     BT_TRY(bt_path_beneath(BT_SANDBOX_GIFTS, path)
-               ? bt_view_mark(view, path, 0, BT_MOUNT_TEXT, bt_json_span(text).bytes)
+               ? mark_gift(view, path, bt_json_span(text))
                : bt_view_deny(view, path, BT_SEAL, bt_json_span(text).bytes));
   return BT_OK;
 }

@@ -25,9 +25,6 @@ struct bt_process {
 
 bt_status bt_landlock_require(int *abi) {
   *abi = bt_landlock_abi();
-  const char *cap = getenv("BACTRIAN_LANDLOCK_ABI"); /* to behave as on an older kernel */
-  long most = cap && *cap ? strtol(cap, NULL, 10) : *abi;
-  if (most < *abi) *abi = (int)most;
   if (*abi > 0) return BT_OK;
   return bt_fail(BT_TOOL, "this kernel has no Landlock; `bactrian doctor` gives the remedy");
 }
@@ -170,7 +167,8 @@ static bt_status await_start(bt_process *self) {
     case BT_MESSAGE_STARTED: return BT_OK;
     case BT_MESSAGE_ENDED: record_end(self, &message); return BT_OK;
     case BT_MESSAGE_LISTENER:
-      BT_TRY(self->companion.listen(self->companion.context, listener));
+    case BT_MESSAGE_INWARD:
+      BT_TRY(self->companion.serve(self->companion.context, message.kind, listener));
       bt_message_tell(self->control, BT_MESSAGE_GO, 0, -1);
       break;
     default: return bt_fail(BT_TOOL, "the sandbox did not start: %s", message.text);

@@ -7,7 +7,7 @@
 /* What lasts as long as a process. Each function may be NULL. */
 typedef struct {
   void *context;
-  bt_status (*listen)(void *context, int listener); /* once for each port; the socket is borrowed */
+  bt_status (*serve)(void *context, bt_message_kind kind, int socket); /* for the proxy, which borrows it */
   void (*finish)(void *context, bt_exit *exit, json_t *notes);
   void (*release)(void *context);
   void (*take_blocked)(void *context, json_t *notes);

@@ -323,7 +323,7 @@ const json_t *bt_sandbox_writable(const bt_sandbox *sandbox) { return sandbox->a
 bool bt_sandbox_can_write(const bt_sandbox *sandbox) { return json_array_size(sandbox->allow_write) > 0; }
 
 bool bt_sandbox_has_network(const bt_sandbox *sandbox) {
-  if (bt_proxy_wanted(sandbox)) return true;
+  if (bt_proxy_wanted(sandbox) || bt_proxy_publishes(sandbox)) return true;
   return sandbox->all_unix_sockets || json_array_size(sandbox->unix_sockets) > 0;
 }
 

@@ -47,6 +47,12 @@ BT_MUST_CHECK bt_status bt_sandbox_add_path(const bt_sandbox *sandbox, json_t *l
 BT_MUST_CHECK bt_status bt_sandbox_environment(const bt_sandbox *sandbox, const char *folder, json_t **out);
 /* Sets each "NAME=value" of `assignments`, which ends with NULL and may be NULL. */
 BT_MUST_CHECK bt_status bt_environment_assign(json_t *environment, const char *const *assignments);
+/* Adds `options` to those that the variable already holds. */
+BT_MUST_CHECK bt_status bt_environment_extend(json_t *environment, const char *name, const char *options);
+/* The first entry of `list` that is `path` or a folder above it, or matches one of those; or NULL. */
+const char *bt_sandbox_entry_over(const bt_sandbox *sandbox, const json_t *list, const char *path);
+/* Whether a harmless part of the credential file at `path` may be shown: no setting itself hides the file. */
+bool bt_sandbox_may_show(const bt_sandbox *sandbox, const char *path);
 
 /* JSON has no comments, so people write keys such as "//" and "_comment". */
 bool bt_settings_key_is_comment(const char *name);

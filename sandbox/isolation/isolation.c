@@ -73,6 +73,8 @@ bt_status bt_isolation_check_settings(bt_sandbox *sandbox) {
                   "the host's sockets do not reach into it");
   if (!chosen->has_network && bt_proxy_wanted(sandbox))
     return refuse(chosen, "network", "allowedDomains", "a WASI module has no sockets");
+  if (bt_proxy_publishes(sandbox))
+    return refuse(chosen, "network", "publishPorts", "the host cannot reach into its network");
   if (!chosen->limits_processes && sandbox->limits.processes)
     return refuse(chosen, "limits", "processes", "its kernel does not count them");
   return chosen->plan ? BT_OK : warn_of_wasmer(sandbox);

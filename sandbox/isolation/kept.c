@@ -45,6 +45,7 @@ static bt_status digest_view(const bt_sandbox *sandbox, char out[BT_DIGEST_SIZE]
 static bt_status start(bt_kept *kept, const json_t *settings, const bt_sandbox_context *context,
                        const bt_overlay *overlay, bool spare) {
   BT_TRY(bt_sandbox_new(settings, context, &kept->sandbox));
+  if (spare && bt_proxy_publishes(kept->sandbox)) return bt_fail(BT_TOOL, "a spare would take the port");
   if (spare) BT_TRY(digest_view(kept->sandbox, kept->view));
   bt_sandbox_limits *lifelong = &kept->sandbox->limits;
   kept->limits = *lifelong;

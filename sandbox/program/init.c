@@ -6,12 +6,14 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 typedef struct {
   const bt_launch *launch;
   pid_t command;
   int supervisor;
+  int proxy;      /* on which it asks for sockets, or -1 */
   int outputs[2]; /* under an output limit, the pipes through which standard output and error pass */
   uint64_t output_left;
   bt_exit exit;
@@ -38,6 +40,15 @@ static void build_namespaces(request *asked, int supervisor) {
     bt_message_tell(supervisor, BT_MESSAGE_LISTENER, 0, listener);
     await_go(supervisor);
   }
+}
+
+static int meet_proxy(int supervisor) {
+  int pair[2];
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) != 0) give_up("cannot make a socket");
+  bt_message_tell(supervisor, BT_MESSAGE_INWARD, 0, pair[1]);
+  close(pair[1]);
+  await_go(supervisor);
+  return pair[0];
 }
 
 void kill_descendants(void) {
@@ -144,12 +155,14 @@ static void attend(init_state *self, int signals) {
     struct pollfd watched[] = {{self->outputs[0], POLLIN, 0},
                                {self->outputs[1], POLLIN, 0},
                                {self->supervisor, POLLIN, 0},
-                               {signals, POLLIN, 0}};
+                               {signals, POLLIN, 0},
+                               {self->proxy, POLLIN, 0}};
     if (poll(watched, BT_COUNT(watched), -1) < 0) continue;
     for (int i = 0; i < 2; i++)
       if (watched[i].revents && !self->ended) pass_output(self, i);
     if (watched[2].revents) hear_supervisor(self);
     if (watched[3].revents && !self->ended) reap(self, signals);
+    if (watched[4].revents) network_lend_socket(&self->proxy);
   }
   end_others(self);
   for (int i = 0; i < 2; i++)
@@ -176,6 +189,7 @@ void init_main(request *asked, const cgroups *groups, int supervisor) {
   int signals = signalfd(-1, &children, SFD_CLOEXEC);
   if (signals < 0) give_up("cannot watch for signals");
   init_state self = {.launch = launch, .supervisor = supervisor, .output_left = launch->limits.output};
+  self.proxy = launch->has_proxy ? meet_proxy(supervisor) : -1;
   start_command(&self, asked, groups, ruleset);
   attend(&self, signals);
   bt_message report = {.kind = BT_MESSAGE_ENDED, .exit = self.exit};

@@ -63,7 +63,8 @@ static void allow_mount(const ruleset *rules, const bt_entry *entry, int root) {
   case BT_MOUNT_TERMINALS: rights |= BT_LANDLOCK_WRITE_FILE | BT_LANDLOCK_TRUNCATE; break;
   case BT_MOUNT_SHOW:
   case BT_MOUNT_PROC:
-  case BT_MOUNT_TEXT: break;
+  case BT_MOUNT_TEXT:
+  case BT_MOUNT_BYTES: break;
   default: return;
   }
   if (rules->asked->launch.namespaces)

@@ -68,6 +68,8 @@ typedef struct {
 void network_begin(const bt_launch *launch, network *out);
 void network_enter(network *self);
 int network_listen(const char *port);
+/* Answers the proxy's request for a socket of this namespace. Closes *proxy once that has gone. */
+void network_lend_socket(int *proxy);
 /* What never reached the proxy shows only in the kernel's counters. Makes it the first note of `report`. */
 void network_explain(const request *asked, bt_message *report);
 

@@ -69,9 +69,9 @@ static bool is_folder(int descriptor) {
   return fstat(descriptor, &facts) == 0 && S_ISDIR(facts.st_mode);
 }
 
-static void make_file(int folder, const char *name, mode_t mode, const char *text) {
+static void make_file(int folder, const char *name, mode_t mode, bt_span content) {
   BT_AUTO_FD int file = openat(folder, name, O_WRONLY | O_CREAT | O_CLOEXEC, mode);
-  if (file < 0 || (*text && write(file, text, strlen(text)) != (ssize_t)strlen(text)))
+  if (file < 0 || (content.length && write(file, content.bytes, content.length) != (ssize_t)content.length))
     give_up("cannot make %s", name);
 }
 
@@ -88,7 +88,7 @@ static int make_stage(const bt_sandbox_limits *limits) {
   if (stage < 0) give_up_on_namespaces("mount a tmpfs");
   attach(stage, AT_FDCWD, "/proc", "/proc");
   make_folder(stage, "folder", 0555);
-  make_file(stage, "file", 0, "");
+  make_file(stage, "file", 0, bt_span_of(""));
   return stage;
 }
 
@@ -179,6 +179,15 @@ static bool place_on_stage(const builder *self, const bt_entry *entry, char name
   return true;
 }
 
+static bt_span content_of(const bt_entry *entry) {
+  if (entry->tag == BT_MOUNT_TEXT) return bt_span_of(entry->detail);
+  size_t length = strlen(entry->detail) / 2;
+  char *bytes = allocate(length, 1);
+  for (size_t i = 0; i < length; i++)
+    bytes[i] = (char)strtoul((char[]){entry->detail[2 * i], entry->detail[2 * i + 1], '\0'}, NULL, 16);
+  return (bt_span){bytes, length};
+}
+
 /* The mount for an entry that step 1 did not serve. `target` is -1 where the mount point is ours to make. */
 static int make_source(const builder *self, const bt_entry *entry, int target) {
   static const char *const terminal_options[] = {"mode", "620", "ptmxmode", "666", NULL};
@@ -194,7 +203,8 @@ static int make_source(const builder *self, const bt_entry *entry, int target) {
     make_folder(self->stage, name, 01777);
     return copy_mount(self->stage, name, 0, entry->text);
   case BT_MOUNT_TEXT:
-    make_file(self->stage, name, 0400, entry->detail);
+  case BT_MOUNT_BYTES:
+    make_file(self->stage, name, 0400, content_of(entry));
     return copy_mount(self->stage, name, READ_ONLY, entry->text);
   case BT_MOUNT_TERMINALS: {
     int terminals = new_file_system("devpts", terminal_options, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);

@@ -45,6 +45,16 @@ int network_listen(const char *port) {
   return listener;
 }
 
+void network_lend_socket(int *proxy) {
+  bt_message asked;
+  if (!bt_message_receive(*proxy, &asked, NULL)) {
+    bt_close(proxy);
+    return;
+  }
+  BT_AUTO_FD int lent = socket(asked.number == AF_INET6 ? AF_INET6 : AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  bt_message_tell(*proxy, BT_MESSAGE_SOCKET, 0, lent);
+}
+
 /* In /proc/net/snmp, a protocol has a line of names, and then a line of their counts. */
 static bool has_counted(const char *table, const char *spaced_name) {
   const char *name = strstr(table, spaced_name);

@@ -82,6 +82,7 @@ static bool hear_init(supervisor *self) {
   switch (message.kind) {
   case BT_MESSAGE_LAYER: self->asked.roots[message.number] = bt_steal_fd(&descriptor); return true;
   case BT_MESSAGE_STARTED:
+  case BT_MESSAGE_INWARD:
   case BT_MESSAGE_LISTENER: return bt_message_send(BT_FD_CONTROL, &message, descriptor);
   default: self->report = message; return false;
   }

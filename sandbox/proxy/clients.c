@@ -3,12 +3,19 @@
 #include "base/embed.h"
 #include "sandbox/backend.h"
 #include "sandbox/proxy/host.h"
+#include "sandbox/proxy/keystore.h"
 #include "sandbox/proxy/proxy.h"
 
 BT_EMBED(bt_node_preload, "sandbox/proxy/fetch.cjs")
+BT_EMBED(bt_ssh_connector, "sandbox/proxy/connect.bash")
 
 #define PRELOAD_PATH BT_SANDBOX_GIFTS "/fetch.cjs"
 #define AUTHORITIES_PATH BT_SANDBOX_GIFTS "/authorities.pem"
+#define KEYSTORE_PATH BT_SANDBOX_GIFTS "/java/authorities.jks"
+#define CONNECT_PATH BT_SANDBOX_GIFTS "/connect.bash"
+#define SSH_PATH BT_SANDBOX_GIFTS "/ssh_config"
+#define HOSTS_PATH BT_SANDBOX_GIFTS "/known_hosts"
+#define MAX_KNOWN_HOSTS ((size_t)8 << 20)
 #define TEXT(number) #number
 #define TEXT_OF(macro) TEXT(macro)
 #define PORT TEXT_OF(BT_PROXY_PORT)
@@ -50,7 +57,7 @@ static bool is_loopback(const json_t *pattern, uint16_t *port) {
   bt_host host;
   if (!bt_host_parse(bt_json_span(pattern), &host)) return false;
   *port = host.port;
-  return !strcmp(host.name, "127.0.0.1") || !strcmp(host.name, "localhost") || !strcmp(host.name, "[::1]");
+  return bt_host_is_loopback(&host);
 }
 
 size_t bt_proxy_ports(const bt_sandbox *sandbox, uint16_t out[BT_PROXY_MAX_PORTS]) {
@@ -76,23 +83,41 @@ static bool allows_loopback(const bt_sandbox *sandbox) {
   return false;
 }
 
-static bt_status add_options(json_t *environment, const char *name, const char *options) {
-  const char *before = bt_json_get_text(environment, name);
-  return bt_json_set(environment, name,
-                     bt_json_format("%s%s%s", before ? before : "", before ? " " : "", options));
+/* ssh takes the first value that it meets, so the user's own configuration, where that can be read, comes
+ * after the way out and before the rest. */
+static const char ssh_configuration[] =
+    "ProxyCommand bash " CONNECT_PATH " %h %p " PORT "\n"
+    "Include ~/.ssh/config\n"
+    "Host *\n"
+    "UserKnownHostsFile " BT_SANDBOX_TMPDIR "/known_hosts " HOSTS_PATH "\n";
+
+/* ~/.ssh is hidden, so ssh gets a copy of the hosts' public keys, and nothing else from there. */
+static bt_status point_ssh(const bt_sandbox *sandbox, json_t *environment, json_t *files) {
+  BT_AUTO_FREE char *path = NULL;
+  BT_AUTO_BUFFER bt_buffer hosts = {.ceiling = MAX_KNOWN_HOSTS};
+  if (json_object_get(environment, "GIT_SSH_COMMAND")) return BT_OK;
+  BT_TRY(bt_format(&path, "%s/.ssh/known_hosts", sandbox->home ? sandbox->home : ""));
+  if (bt_sandbox_may_show(sandbox, path) && bt_succeeded(bt_file_read(path, &hosts)))
+    BT_TRY(bt_json_set(files, HOSTS_PATH, bt_json_string(bt_buffer_span(&hosts))));
+  BT_TRY(bt_json_set(files, CONNECT_PATH, bt_json_string(bt_ssh_connector())));
+  BT_TRY(bt_json_set(files, SSH_PATH, json_string(ssh_configuration)));
+  return bt_json_set(environment, "GIT_SSH_COMMAND", json_string("ssh -F " SSH_PATH));
 }
 
 bt_status bt_clients_point(const bt_sandbox *sandbox, json_t *environment, json_t *files) {
   for (size_t i = 0; i < BT_COUNT(proxy_variables); i++)
     BT_TRY(bt_json_set(environment, proxy_variables[i][0], json_string(proxy_variables[i][1])));
-  /* Unless the settings speak of it, "localhost" is the sandbox's own, where its own servers are. */
+  /* If the settings allow the host's loopback, the proxy tells that from the sandbox's own. */
   const char *direct = allows_loopback(sandbox) ? "" : OWN_LOOPBACK;
   BT_TRY(bt_json_set(environment, "NO_PROXY", json_string(direct)));
   BT_TRY(bt_json_set(environment, "no_proxy", json_string(direct)));
-  BT_TRY(add_options(environment, "JAVA_TOOL_OPTIONS",
-                     "-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=" PORT
-                     " -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=" PORT));
-  BT_TRY(add_options(environment, "NODE_OPTIONS", "--require " PRELOAD_PATH));
+  BT_TRY(
+      bt_environment_extend(environment, "JAVA_TOOL_OPTIONS",
+                            "-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=" PORT
+                            " -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=" PORT
+                            " -Daether.connector.http.useSystemProperties=true")); /* the last is for Maven */
+  BT_TRY(point_ssh(sandbox, environment, files));
+  BT_TRY(bt_environment_extend(environment, "NODE_OPTIONS", "--require " PRELOAD_PATH));
   return bt_json_set(files, PRELOAD_PATH, bt_json_string(bt_node_preload()));
 }
 
@@ -129,5 +154,11 @@ bt_status bt_clients_read_authorities(const bt_sandbox *sandbox, bt_buffer *out)
 bt_status bt_clients_trust(bt_span authorities, json_t *environment, json_t *files) {
   for (size_t i = 0; i < BT_COUNT(trust_variables); i++)
     BT_TRY(bt_json_set(environment, trust_variables[i], json_string(AUTHORITIES_PATH)));
+  BT_AUTO_BUFFER bt_buffer keystore = {0};
+  BT_TRY(bt_keystore_write(authorities.bytes, &keystore));
+  BT_TRY(bt_json_set(files, KEYSTORE_PATH, json_stringn_nocheck(keystore.bytes, keystore.length)));
+  BT_TRY(
+      bt_environment_extend(environment, "JAVA_TOOL_OPTIONS",
+                            "-Djavax.net.ssl.trustStoreType=JKS -Djavax.net.ssl.trustStore=" KEYSTORE_PATH));
   return bt_json_set(files, AUTHORITIES_PATH, bt_json_string(authorities));
 }

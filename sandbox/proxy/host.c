@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-static bool parse_port(const char *digits, uint16_t *out) {
+bool bt_port_parse(const char *digits, uint16_t *out) {
   size_t count = strlen(digits);
   if (count == 0 || count > 5 || strspn(digits, "0123456789") != count) return false;
   unsigned long port = strtoul(digits, NULL, 10);
@@ -37,7 +37,7 @@ bool bt_host_parse(bt_span text, bt_host *out) {
         (char)(text.bytes[i] >= 'A' && text.bytes[i] <= 'Z' ? text.bytes[i] - 'A' + 'a' : text.bytes[i]);
 
   char *bracket = strchr(name, ']'), *colon = strchr(bracket ? bracket : name, ':');
-  if (colon && !parse_port(colon + 1, &out->port)) return false;
+  if (colon && !bt_port_parse(colon + 1, &out->port)) return false;
   if (colon) *colon = 0;
   size_t length = strlen(name);
   if (length > 0 && name[length - 1] == '.') name[--length] = 0;
@@ -52,6 +52,10 @@ bool bt_host_parse(bt_span text, bt_host *out) {
   return true;
 }
 
+bool bt_host_is_loopback(const bt_host *host) {
+  return !strcmp(host->name, "127.0.0.1") || !strcmp(host->name, "localhost") || !strcmp(host->name, "[::1]");
+}
+
 bool bt_host_pattern_parse(bt_span text, bt_host_pattern *out) {
   *out = (bt_host_pattern){BT_PATTERN_HOST};
   if (text.length == 0 || text.bytes[0] != '*') return bt_host_parse(text, &out->host);
@@ -64,7 +68,7 @@ bool bt_host_pattern_parse(bt_span text, bt_host_pattern *out) {
   if (text.length == 1) return true;
   if (text.bytes[1] != ':' || text.length - 2 >= sizeof port) return false;
   memcpy(port, text.bytes + 2, text.length - 2);
-  return parse_port(port, &out->host.port);
+  return bt_port_parse(port, &out->host.port);
 }
 
 bool bt_host_matches(const bt_host *host, const json_t *pattern) {

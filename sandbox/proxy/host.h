@@ -19,6 +19,8 @@ typedef struct {
 /* Reads HOST or HOST:PORT. Anything else, such as a user name, an escape or a NUL, is refused. */
 bool bt_host_parse(bt_span text, bt_host *out);
 bt_host bt_host_at(bt_address address, uint16_t port);
+bool bt_host_is_loopback(const bt_host *host); /* by one of its three usual names */
+bool bt_port_parse(const char *digits, uint16_t *out);
 
 /* A pattern is a host, *.NAME or *, and may end in :PORT. */
 typedef struct {

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "sandbox/proxy/clients.h"
 #include "sandbox/proxy/control.h"
+#include "sandbox/proxy/parent.h"
+#include "sandbox/proxy/publish.h"
 #include "sandbox/proxy/stand_ins.h"
 #include <poll.h>
 #include <sys/socket.h>
@@ -99,6 +101,22 @@ static bt_status configure(bt_proxy *proxy, const json_t *rules, bt_buffer *auth
                  reply);
 }
 
+static bt_status hand_over(bt_proxy *proxy, bt_message_kind kind, int number, int socket) {
+  if (bt_message_tell(proxy->control, kind, number, socket)) return BT_OK;
+  return bt_fail_errno(BT_TOOL, "the network proxy has gone");
+}
+
+static bt_status publish(bt_proxy *proxy, const bt_sandbox *sandbox) {
+  for (bt_walk entry = {.of = json_object_get(sandbox->network, "publishPorts")}; bt_walk_next(&entry);) {
+    bt_published port;
+    BT_AUTO_FD int listener = -1;
+    BT_TRY(bt_published_read(entry.value, &port));
+    BT_TRY(bt_published_listen(port, &listener));
+    BT_TRY(hand_over(proxy, BT_MESSAGE_PUBLISHED, port.inside, listener));
+  }
+  return BT_OK;
+}
+
 static bt_status start(bt_proxy *proxy, const bt_sandbox *sandbox, json_t *environment, json_t *files) {
   json_auto_t *rules = NULL;
   BT_TRY(bt_json_made(json_array(), &proxy->notes));
@@ -107,7 +125,12 @@ static bt_status start(bt_proxy *proxy, const bt_sandbox *sandbox, json_t *envir
                       &rules));
   json_t *secrets = json_object_get(rules, "secrets");
   BT_TRY(bt_stand_ins_make(sandbox, environment, files, secrets, proxy->notes));
-  BT_TRY(bt_clients_point(sandbox, environment, files));
+  if (bt_proxy_wanted(sandbox)) {
+    json_t *parent;
+    BT_TRY(bt_parent_read(sandbox->network, &parent));
+    BT_TRY(bt_json_set(rules, "parent", parent));
+    BT_TRY(bt_clients_point(sandbox, environment, files));
+  }
 
   BT_AUTO_BUFFER bt_buffer authorities = {0};
   BT_TRY(bt_clients_read_authorities(sandbox, &authorities));
@@ -115,6 +138,7 @@ static bt_status start(bt_proxy *proxy, const bt_sandbox *sandbox, json_t *envir
   size_t known = authorities.length;
   BT_TRY(bt_within(spawn_jailed(proxy), "cannot start the network proxy"));
   BT_TRY(bt_within(configure(proxy, rules, &authorities), "cannot start the network proxy"));
+  BT_TRY(publish(proxy, sandbox));
   bool changed =
       authorities.length > known || json_is_object(json_object_get(sandbox->network, "tlsTerminate"));
   return changed ? bt_clients_trust(bt_buffer_span(&authorities), environment, files) : BT_OK;
@@ -129,18 +153,8 @@ bt_status bt_proxy_new(const bt_sandbox *sandbox, json_t *environment, json_t *f
   return status;
 }
 
-bt_status bt_proxy_serve(bt_proxy *proxy, int listener) {
-  _Alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof listener)] = {0};
-  struct iovec byte = {"", 1};
-  struct msghdr message = {
-      .msg_iov = &byte, .msg_iovlen = 1, .msg_control = space, .msg_controllen = sizeof space};
-  struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
-  *rights = (struct cmsghdr){
-      .cmsg_len = CMSG_LEN(sizeof listener), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-  memcpy(CMSG_DATA(rights), &listener, sizeof listener);
-  if (sendmsg(proxy->control, &message, MSG_NOSIGNAL) < 0)
-    return bt_fail_errno(BT_TOOL, "the network proxy has gone");
-  return BT_OK;
+bt_status bt_proxy_serve(bt_proxy *proxy, bt_message_kind kind, int socket) {
+  return hand_over(proxy, kind, 0, socket);
 }
 
 void bt_proxy_finish(bt_proxy *proxy, json_t *notes) {

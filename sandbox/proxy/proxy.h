@@ -5,6 +5,7 @@
 #ifndef BT_SANDBOX_PROXY_PROXY_H
 #define BT_SANDBOX_PROXY_PROXY_H
 
+#include "sandbox/message.h"
 #include "sandbox/settings.h"
 
 /* Its own port, and each allowed 127.0.0.1:PORT. Any more of those are reached through its own. */
@@ -14,7 +15,8 @@ typedef struct bt_proxy bt_proxy;
 
 /* Checks `network` and `credentials`, and adds to `warnings`. Fails with BT_CONFIG. */
 BT_MUST_CHECK bt_status bt_proxy_check_settings(bt_sandbox *sandbox);
-bool bt_proxy_wanted(const bt_sandbox *sandbox);
+bool bt_proxy_wanted(const bt_sandbox *sandbox);    /* for a way out */
+bool bt_proxy_publishes(const bt_sandbox *sandbox); /* for a way in */
 
 /* Starts the proxy. Adds what the command needs to `environment` (a name to its value) and to `files` (a path
  * to the text shown there). */
@@ -22,8 +24,8 @@ BT_MUST_CHECK bt_status bt_proxy_new(const bt_sandbox *sandbox, json_t *environm
                                      bt_proxy **out);
 /* The ports of the sandbox's 127.0.0.1 that it should serve. */
 size_t bt_proxy_ports(const bt_sandbox *sandbox, uint16_t out[BT_PROXY_MAX_PORTS]);
-/* Hands over a copy of the listening socket for one of those ports. */
-BT_MUST_CHECK bt_status bt_proxy_serve(bt_proxy *proxy, int listener);
+/* Hands over a copy of a socket from the launcher, which came with a message of that kind. */
+BT_MUST_CHECK bt_status bt_proxy_serve(bt_proxy *proxy, bt_message_kind kind, int socket);
 /* Appends a sentence for each connection that was blocked or failed since the last call. */
 void bt_proxy_finish(bt_proxy *proxy, json_t *notes);
 void bt_proxy_free(bt_proxy *proxy); /* Accepts NULL. */

@@ -1,6 +1,8 @@
 /* Checks the settings that the proxy acts on. */
 #include "sandbox/proxy/host.h"
+#include "sandbox/proxy/parent.h"
 #include "sandbox/proxy/proxy.h"
+#include "sandbox/proxy/publish.h"
 #include "sandbox/proxy/stand_ins.h"
 
 static const bt_key network_keys[] = {
@@ -12,11 +14,15 @@ static const bt_key network_keys[] = {
     {"tlsTerminate", BT_IS_OBJECT},
     {"allowUnixSockets", BT_IS_TEXTS},
     {"allowAllUnixSockets", BT_IS_FLAG},
+    {"parentProxy", BT_IS_OBJECT | BT_IS_FLAG},
+    {"publishPorts", BT_IS_LIST},
     /* These ask for what is always so here. */
     {"strictAllowlist", BT_IS_FLAG},
     {"allowLocalBinding", BT_IS_FLAG},
     {0},
 };
+static const bt_key parent_keys[] = {
+    {"http", BT_IS_TEXT}, {"https", BT_IS_TEXT}, {"noProxy", BT_IS_TEXT}, {0}};
 static const bt_key tls_keys[] = {{"excludeDomains", BT_IS_TEXTS}, {"extraCaCertPaths", BT_IS_TEXTS}, {0}};
 static const bt_key request_keys[] = {
     {"host", BT_IS_TEXT | BT_IS_REQUIRED}, {"methods", BT_IS_TEXTS}, {"paths", BT_IS_TEXTS}, {0}};
@@ -32,8 +38,7 @@ static const bt_key file_keys[] = ENTRY_KEYS("path"), variable_keys[] = ENTRY_KE
 
 /* Keys of srt's that are not implemented. Ignoring the first sort would skip a filter that the user expects.
  */
-static const char *const refused[] = {"httpProxyPort", "socksProxyPort", "parentProxy",
-                                      "mitmProxy",     "filterRequest",  NULL};
+static const char *const refused[] = {"httpProxyPort", "socksProxyPort", "mitmProxy", "filterRequest", NULL};
 static const char *const ignored[] = {"allowMachLookup", "caCertPath", "caKeyPath",  "awsPairs",
                                       "sigv4",           "decode",     "maskClaims", NULL};
 
@@ -99,6 +104,57 @@ static bt_status check_request_rule(bt_sandbox *sandbox, json_t *rule) {
   return BT_OK;
 }
 
+static bt_status check_parent(bt_sandbox *sandbox) {
+  json_t *given = json_object_get(sandbox->network, "parentProxy");
+  json_auto_t *parent = NULL;
+  if (!json_is_object(given)) return BT_OK;
+  BT_TRY(check_keys(sandbox, "network.parentProxy", given, parent_keys));
+  return bt_parent_read(sandbox->network, &parent);
+}
+
+static bt_status check_published(bt_sandbox *sandbox) {
+  const json_t *ports = json_object_get(sandbox->network, "publishPorts");
+  if (json_array_size(ports) > BT_PUBLISH_MAX_PORTS)
+    return bt_fail(BT_CONFIG, "network.publishPorts has more than %d entries", BT_PUBLISH_MAX_PORTS);
+  uint16_t taken[BT_PROXY_MAX_PORTS];
+  size_t taken_count = bt_proxy_ports(sandbox, taken);
+  for (bt_walk entry = {.of = ports}; bt_walk_next(&entry);) {
+    bt_published port;
+    BT_TRY(bt_published_read(entry.value, &port));
+    for (size_t i = 0; i < taken_count; i++)
+      if (taken[i] == port.inside)
+        return bt_fail(BT_CONFIG, "network.publishPorts: inside the sandbox, port %u leads to the proxy",
+                       port.inside);
+  }
+  if (json_array_size(ports) || !bt_json_get_flag(sandbox->network, "allowLocalBinding")) return BT_OK;
+  return bt_json_append(sandbox->warnings,
+                        json_string("network.allowLocalBinding opens no port to the host, only to the "
+                                    "sandbox itself; list the port in network.publishPorts"));
+}
+
+/* Whether some host could match both. */
+static bool overlap(const json_t *one, const json_t *other) {
+  bt_host_pattern first, second;
+  if (!bt_host_pattern_parse(bt_json_span(one), &first) ||
+      !bt_host_pattern_parse(bt_json_span(other), &second))
+    return false;
+  if (first.form == BT_PATTERN_ANY || second.form == BT_PATTERN_ANY) return true;
+  if (!first.host.port) first.host.port = second.host.port;
+  if (!second.host.port) second.host.port = first.host.port;
+  bool same = first.host.port == second.host.port && strcmp(first.host.name, second.host.name) == 0;
+  return (same && first.form == second.form) || bt_host_matches(&first.host, other) ||
+         bt_host_matches(&second.host, one);
+}
+
+/* A rule for a host that is not allowed does nothing, and a misspelt one leaves the real host without it. */
+static bt_status warn_unless_allowed(bt_sandbox *sandbox, const char *key, const json_t *pattern) {
+  for (bt_walk allowed = {.of = json_object_get(sandbox->network, "allowedDomains")}; bt_walk_next(&allowed);)
+    if (overlap(pattern, allowed.value)) return BT_OK;
+  return bt_json_append(sandbox->warnings,
+                        bt_json_format("%s: %s has no effect, as it is not in network.allowedDomains", key,
+                                       json_string_value(pattern)));
+}
+
 static bt_status check_network(bt_sandbox *sandbox) {
   json_t *network = sandbox->network, *item;
   BT_TRY(check_keys(sandbox, "network", network, network_keys));
@@ -111,8 +167,12 @@ static bt_status check_network(bt_sandbox *sandbox) {
       return bt_fail(BT_CONFIG, "network.deniedResolvedAddresses: \"%s\" is no address or range",
                      json_string_value(item));
   }
-  json_array_foreach (json_object_get(network, "allowedRequests"), index, item)
+  json_array_foreach (json_object_get(network, "allowedRequests"), index, item) {
     BT_TRY(check_request_rule(sandbox, item));
+    BT_TRY(warn_unless_allowed(sandbox, "network.allowedRequests", json_object_get(item, "host")));
+  }
+  BT_TRY(check_parent(sandbox));
+  BT_TRY(check_published(sandbox));
   json_t *tls = json_object_get(network, "tlsTerminate");
   if (!json_is_object(tls)) return BT_OK;
   BT_TRY(check_keys(sandbox, "network.tlsTerminate", tls, tls_keys));
@@ -125,6 +185,8 @@ static bt_status check_credential(bt_sandbox *sandbox, const char *where, json_t
   if (bt_span_is(mode, "deny")) return BT_OK;
   if (!bt_span_is(mode, "mask")) return bt_fail(BT_CONFIG, "%s: mode must be \"deny\" or \"mask\"", where);
   BT_TRY(check_patterns(entry, "injectHosts", false));
+  for (bt_walk host = {.of = json_object_get(entry, "injectHosts")}; bt_walk_next(&host);)
+    BT_TRY(warn_unless_allowed(sandbox, "injectHosts", host.value));
   if (!json_is_array(json_object_get(entry, "injectHosts")) &&
       json_array_size(json_object_get(sandbox->network, "allowedDomains")) > 1)
     return bt_fail(BT_CONFIG,
@@ -150,4 +212,8 @@ bt_status bt_proxy_check_settings(bt_sandbox *sandbox) {
 
 bool bt_proxy_wanted(const bt_sandbox *sandbox) {
   return json_array_size(json_object_get(sandbox->network, "allowedDomains")) > 0;
+}
+
+bool bt_proxy_publishes(const bt_sandbox *sandbox) {
+  return json_array_size(json_object_get(sandbox->network, "publishPorts")) > 0;
 }

@@ -1,7 +1,13 @@
 /* Everything that the proxy parses from a command: an HTTP/1 head, a chunk's size, a SOCKS5 request.
  *
  * The parsers are strict, and do no I/O. Whatever two servers might read differently is refused. No head is
- * passed on as it came: libcurl writes a new one from the parsed fields. */
+ * passed on as it came: libcurl writes a new one from the parsed fields.
+ *
+ * Why not llhttp or picohttpparser: each would replace only the cutting of a head into lines and fields, some
+ * 40 lines of wire.c. The rest is what they leave to their caller: one spelling for a host, one framing, and
+ * the fields that stop here. Neither is packaged for Ubuntu 22.04, so it would be a copy in this tree, of
+ * 10,000 generated lines in llhttp's case, and picohttpparser takes a bare line feed and folded lines, which
+ * must be refused. Responses, the larger job, are libcurl's. tests/fuzz/proxy_request.c fuzzes this one. */
 #ifndef BT_SANDBOX_PROXY_WIRE_H
 #define BT_SANDBOX_PROXY_WIRE_H
 

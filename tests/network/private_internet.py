@@ -1,4 +1,4 @@
-"""Runs a shell command beside a DNS server and a web server, in a network namespace that leads nowhere else.
+"""Runs a shell command beside a DNS server, a web server and a proxy, in a network namespace that leads nowhere else.
 
 Started by `unshare --net --mount`, with the command and then the namespaces that it must have left.
 Prints the command's output, and then the names that DNS was asked for.
@@ -11,6 +11,8 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+
+from company_proxy import CompanyProxy
 
 ADDRESSES = {"public": "11.0.0.1", "own": "11.0.1.1", "private": "10.0.0.1"}
 asked = set()
@@ -44,7 +46,9 @@ names.bind(("127.0.0.1", 53))
 web = http.server.HTTPServer(("127.0.0.1", 80), http.server.SimpleHTTPRequestHandler, bind_and_activate=False)
 web.socket.bind(("", 80))
 web.server_activate()
+company_proxy = CompanyProxy(8080, web.server_address[1])
 threading.Thread(target=serve_names, args=(names,), daemon=True).start()
 threading.Thread(target=web.serve_forever, daemon=True).start()
+threading.Thread(target=company_proxy.serve, daemon=True).start()
 subprocess.run(sys.argv[1], shell=True)
 print("asked:", *sorted(asked))

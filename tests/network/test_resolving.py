@@ -1,5 +1,6 @@
 """Names that go through DNS, in a network namespace of the test's own."""
 
+import json
 import os
 import subprocess
 import sys
@@ -58,3 +59,45 @@ def test_a_connection_that_never_meets_the_proxy_names_the_rule(tmp_path, host):
     assert "blocked" in closed and "network.allowedDomains is empty" in closed
     assert "did not use the proxy" in direct
     assert asked == "asked:"
+
+
+COMPANY = "http://me:secret@127.0.0.1:8080"
+
+
+def through_company(folder, command, variables="", **network):
+    (folder / "s.json").write_text(json.dumps({"network": {"allowedDomains": ["*.a.test"], **network}}))
+    lines = on_a_private_internet(folder, f"{variables} {BACTRIAN} sandbox -s s.json -c '{command}' 2>&1")
+    log = folder / "company.log"
+    return lines[:-1], log.read_text().splitlines() if log.exists() else []
+
+
+@pytest.mark.parametrize("source", ["settings", "variables"])
+def test_the_way_out_goes_through_a_companys_proxy(tmp_path, source):
+    command = "curl -s absent.a.test/page; curl -sp absent.a.test/page; env | grep -c secret"
+    given = {"parentProxy": {"http": COMPANY, "https": COMPANY}}
+    if source == "variables":
+        given = {"variables": f"http_proxy={COMPANY} HTTPS_PROXY={COMPANY}"}
+    lines, log = through_company(tmp_path, f"{command}; true", **given)
+    assert lines == ["reached", "reached", "0"]
+    assert log == ["GET http://absent.a.test/page me:secret", "CONNECT absent.a.test:80 me:secret"]
+
+
+def test_the_rules_hold_behind_a_companys_proxy(tmp_path):
+    lines, log = through_company(tmp_path, "curl -s b.test/page private.a.test/page", f"http_proxy={COMPANY}")
+    assert "is not in network.allowedDomains" in lines[0] and "a private address" in lines[1]
+    assert log == []
+
+
+@pytest.mark.parametrize(
+    ("variables", "network"),
+    [("no_proxy=x.test,.a.test", {}), ("no_proxy=*", {}), ("", {"parentProxy": False})],
+)
+def test_a_host_can_be_dialled_directly(tmp_path, variables, network):
+    variables += f" http_proxy={COMPANY}"
+    assert through_company(tmp_path, "curl -s public.a.test/page", variables, **network) == (["reached"], [])
+
+
+def test_a_companys_proxy_that_cannot_be_used_is_named_without_its_password(tmp_path):
+    for url in (COMPANY.replace("8080", "8081"), COMPANY.replace("http", "ftp")):
+        lines, _ = through_company(tmp_path, "curl -s public.a.test/page", f"http_proxy={url}")
+        assert "parent" in lines[0] and "secret" not in "".join(lines)

@@ -20,6 +20,7 @@ def programs():
         os.chmod(folder, 0o755)
         shutil.copy(BACTRIAN, folder)
         shutil.copy(BUILD / "tests/sandbox_probe", folder)
+        shutil.copy(BUILD / "tests/older_kernel.so", folder)
         yield Path(folder)
 
 

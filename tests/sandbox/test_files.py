@@ -208,7 +208,7 @@ def host_sockets(place):
 
 @pytest.mark.parametrize("abi", ["", "5"], ids=["this kernel", "older kernel"])
 def test_the_hosts_unix_sockets_are_out_of_reach(place, host_sockets, abi):
-    env = {"BACTRIAN_LANDLOCK_ABI": abi}
+    env = place.landlock(abi)
     assert place.bare(host_sockets) == "ok ok ok ok"
     answers = place.run(host_sockets, WRITE_HERE, env=env).stdout.split()
     assert len(answers) == 4 and "ok" not in answers
@@ -219,7 +219,7 @@ def test_the_hosts_unix_sockets_are_out_of_reach(place, host_sockets, abi):
 
 def test_a_named_unix_socket_is_reached_and_no_other(place, host_sockets):
     settings = {"network": {"allowUnixSockets": ["../outside/a"]}}
-    older = place.run(host_sockets, settings, env={"BACTRIAN_LANDLOCK_ABI": "8"})
+    older = place.run(host_sockets, settings, env=place.landlock("8"))
     assert older.stdout == "EACCES EACCES EACCES EACCES" and "allowUnixSockets is ignored" in older.stderr
     if place.tells_sockets_apart():
         assert place.run(host_sockets, settings).stdout.startswith("ok EACCES EACCES E")

@@ -56,7 +56,7 @@ if sys.argv[1] == "True":
 @pytest.mark.parametrize("abi", ["", "5"], ids=["this kernel", "older kernel"])
 def test_python_asyncio_and_multiprocessing(place, abi):
     with_manager = not abi and place.tells_sockets_apart()
-    done = place.run(["python3", "-c", PYTHON, str(with_manager)], env={"BACTRIAN_LANDLOCK_ABI": abi})
+    done = place.run(["python3", "-c", PYTHON, str(with_manager)], env=place.landlock(abi))
     assert (done.returncode, done.stdout) == (0, "[1, 2] 5 True\n"), done.stderr
 
 
@@ -169,7 +169,7 @@ def test_sharing_a_terminal_does_not_let_it_signal_the_caller(place, abi):
     inner = ["sh", "-c", "trap '' ALRM; kill -ALRM 0"]
     with on_terminal(place, outer + inner) as (terminal, _):
         assert b"reached" in read_until(terminal, b"finished")
-    with on_terminal(place, outer + place.argv(inner), env={"BACTRIAN_LANDLOCK_ABI": abi}) as (terminal, _):
+    with on_terminal(place, outer + place.argv(inner), env=place.landlock(abi)) as (terminal, _):
         assert b"reached" not in read_until(terminal, b"finished")
 
 

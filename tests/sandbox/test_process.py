@@ -151,7 +151,7 @@ def test_where_proc_is_masked_the_outer_one_is_shown_only_if_asked_for(one_place
 
 
 def test_without_landlock_only_a_mode_named_as_weaker_runs(place):
-    env = {"BACTRIAN_LANDLOCK_ABI": "0"}
+    env = place.landlock("0")
     done = place.run("echo ran", env=env)
     assert (done.returncode, done.stdout) == (2, "") and "no Landlock" in done.stderr
     scripts = ["touch new", "touch ../outside/new"]
@@ -200,4 +200,14 @@ def test_landlock_alone_refuses_what_it_cannot_enforce(one_place, settings):
 @pytest.mark.parametrize("abi", ["1", "2", "3", "6"])
 def test_older_landlocks_run_and_confine(place, abi):
     scripts = ["touch new", "echo > new", "mktemp", "touch ../outside/new"]
-    assert place.working(scripts, WRITE_HERE, env={"BACTRIAN_LANDLOCK_ABI": abi}) == scripts[:3]
+    assert place.working(scripts, WRITE_HERE, env=place.landlock(abi)) == scripts[:3]
+
+
+def test_no_variable_turns_landlock_down(one_place):
+    os.mkfifo(one_place.outside / "fifo")
+    one_place.hand_over()
+    reader = os.open(one_place.outside / "fifo", os.O_RDONLY | os.O_NONBLOCK)
+    command = [one_place.probe, "write=../outside/fifo"]
+    assert one_place.bare(command) == "ok"
+    assert one_place.run(command, env={"BACTRIAN_LANDLOCK_ABI": "0"}).stdout == "EACCES"
+    os.close(reader)

@@ -96,6 +96,13 @@ class Place:
         assert self.working(scripts, settings, flags, **more) == []
         assert self.working_bare(scripts) == scripts
 
+    def landlock(self, version):
+        """The variables under which bactrian finds that version of Landlock; "" for this kernel's own."""
+        if not version:
+            return {}
+        preload = str(self.bactrian.with_name("older_kernel.so"))
+        return {"LD_PRELOAD": preload, "OLDER_LANDLOCK": version, "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
     @staticmethod
     def tells_sockets_apart():
         """Whether this kernel's Landlock is version 9 or later."""

@@ -8,7 +8,7 @@
 
 /* Fixed before the first connection. */
 typedef struct {
-  const json_t *network, *secrets;
+  const json_t *network, *parent, *secrets;
   bool plaintext; /* credentials may go over plain HTTP */
   bt_span trust;
 } proxy_rules;
@@ -34,4 +34,6 @@ void client_refuse(const client *to, bt_status status); /* also answers in HTTP 
 
 /* connection.c: reads what the client wants, and does it or refuses. */
 void client_serve(client *from);
+/* The same for one of the host's, which came to a published port. */
+void client_serve_published(client *from, uint16_t port);
 #endif

@@ -2,6 +2,7 @@
  * All three sorts of tunnel go through open_tunnel, so the rules are the same for each. */
 #include "sandbox/backend.h"
 #include "sandbox/proxy/program/authority.h"
+#include "sandbox/proxy/program/inward.h"
 #include "sandbox/proxy/program/upstream.h"
 #include "sandbox/proxy/rules.h"
 #include "sandbox/proxy/swap.h"
@@ -61,6 +62,11 @@ static void inspect(client *from, const bt_host *host) {
 /* Writes `granted` once the tunnel is open. A failure comes before that, for the caller to answer. */
 static bt_status open_tunnel(client *from, const bt_host *host, bt_span granted) {
   const proxy_rules *rules = from->rules;
+  BT_AUTO_FD int own = dial_own_server(host);
+  if (own >= 0) {
+    if (client_write(from, granted)) relay_between(from->socket, own);
+    return BT_OK;
+  }
   if (bt_swap_guards(rules->secrets, host) || bt_network_limits_requests(rules->network, host)) {
     BT_TRY(bt_network_judge_host(rules->network, host));
     if (bt_host_find(host,
@@ -142,4 +148,9 @@ void client_serve(client *from) {
     serve_socks(from);
   else if (first >= 0)
     serve_http(from);
+}
+
+void client_serve_published(client *from, uint16_t port) {
+  BT_AUTO_FD int server = inward_dial(port);
+  if (server >= 0) relay_between(server, from->socket);
 }

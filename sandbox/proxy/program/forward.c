@@ -21,7 +21,7 @@ typedef struct {
   bool in_chunks, body_ended;
 
   bt_buffer head;
-  bool head_sent, chunk_response;
+  bool has_coding, head_sent, chunk_response;
 } exchange;
 
 static void exchange_free(exchange *done) {
@@ -100,9 +100,7 @@ static bool send_piece(exchange *current, bt_span piece, bool last) {
 static bool send_head(exchange *current, long code) {
   curl_off_t length = -1;
   curl_easy_getinfo(current->way.curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &length);
-  struct curl_header *coding;
-  if (curl_easy_header(current->way.curl, "Transfer-Encoding", 0, CURLH_HEADER, -1, &coding) == CURLHE_OK)
-    length = -1;
+  if (current->has_coding) length = -1;
   bool has_body = code != 204 && code != 304 && strcmp(current->request->method, "HEAD") != 0;
   /* Swapping back changes a body's length. */
   bool knows_length = length >= 0 && code != 204 && code != 304 && !(has_body && current->guarded);
@@ -117,6 +115,10 @@ static bool send_head(exchange *current, long code) {
   return sent;
 }
 
+static bool is_named(bt_span name, const char *wanted) {
+  return name.length == strlen(wanted) && strncasecmp(name.bytes, wanted, name.length) == 0;
+}
+
 static size_t receive_line(char *line, size_t size, size_t count, void *context) {
   exchange *current = context;
   size_t length = size * count;
@@ -124,9 +126,9 @@ static size_t receive_line(char *line, size_t size, size_t count, void *context)
   if (length > 2) {
     const char *colon = memchr(line, ':', length);
     bt_span name = {line, colon ? (size_t)(colon - line) : 0};
+    current->has_coding |= is_named(name, "Transfer-Encoding");
     /* A session's cookie is a real credential too. */
-    bool is_cookie = name.length == strlen("Set-Cookie") && strncasecmp(line, "Set-Cookie", name.length) == 0;
-    if (!bt_field_is_per_connection(name) && !(is_cookie && current->guarded))
+    if (!bt_field_is_per_connection(name) && !(current->guarded && is_named(name, "Set-Cookie")))
       bt_buffer_add(&current->head, line, length);
     return length;
   }
@@ -163,20 +165,36 @@ static bool set_options(exchange *current, const char *target) {
            curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, SILENT_SECONDS));
 }
 
+/* An HTTP proxy takes an unencrypted request by its whole URL. */
+static void start_target(const exchange *current, bt_buffer *target) {
+  const char *parent = current->way.parent;
+  const bt_host *host = &current->request->host;
+  if (!parent || current->request->secure || strncasecmp(parent, "socks5", strlen("socks5")) == 0) return;
+  bt_buffer_format(target, "http://%s", host->name);
+  if (host->port != 80) bt_buffer_format(target, ":%u", host->port);
+}
+
 bt_status forward(const client *from, const bt_request *request, bool *answered) {
   const proxy_rules *rules = from->rules;
+  BT_AUTO_FD int own = request->form == BT_REQUEST_ABSOLUTE ? dial_own_server(&request->host) : -1;
+  const json_t *secrets = own >= 0 ? NULL : rules->secrets; /* a server inside is the command itself */
   BT_AUTO(exchange_free)
-  exchange current = {.client = from,
-                      .request = request,
-                      .swap = {.secrets = rules->secrets,
-                               .host = &request->host,
-                               .may_inject = request->secure || rules->plaintext},
-                      .guarded = bt_swap_guards(rules->secrets, &request->host),
-                      .unread = request->length,
-                      .head.ceiling = MAX_RESPONSE_HEAD};
+  exchange current = {
+      .client = from,
+      .request = request,
+      .swap = {.secrets = secrets, .host = &request->host, .may_inject = request->secure || rules->plaintext},
+      .guarded = bt_swap_guards(secrets, &request->host),
+      .unread = request->length,
+      .head.ceiling = MAX_RESPONSE_HEAD};
   BT_AUTO_BUFFER bt_buffer target = {0};
-  BT_TRY(upstream_prepare(&current.way, rules, &request->host, request->secure));
-  BT_TRY(bt_network_judge_request(rules->network, request));
+  if (own >= 0) {
+    BT_TRY(upstream_prepare_own(&current.way, rules, request, &own));
+  } else {
+    BT_TRY(upstream_prepare(&current.way, rules, &request->host,
+                            request->secure ? UPSTREAM_SECURE : UPSTREAM_PLAIN));
+    BT_TRY(bt_network_judge_request(rules->network, request));
+  }
+  start_target(&current, &target);
   if (current.guarded && strcasecmp(request->method, "TRACE") == 0)
     return bt_fail(BT_REJECTED, "TRACE would send back what `credentials` keeps outside");
   BT_TRY(bt_swap_target(&current.swap, request->target, &target));

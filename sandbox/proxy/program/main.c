@@ -1,7 +1,9 @@
 /* The proxy's program: takes its rules and listening sockets (../control.h), and accepts connections. */
 #include "sandbox/proxy/control.h"
 #include "sandbox/proxy/program/authority.h"
+#include "sandbox/proxy/program/inward.h"
 #include "sandbox/proxy/proxy.h"
+#include "sandbox/proxy/publish.h"
 
 #include <curl/curl.h>
 #include <netinet/tcp.h>
@@ -18,54 +20,78 @@
 static proxy_rules rules;
 static atomic_int connections;
 
-static void *serve(void *socket) {
-  client from = {.rules = &rules, .socket = (int)(intptr_t)socket};
+typedef struct {
+  int socket;
+  uint16_t published; /* the port inside, if the connection is the host's; or 0 */
+} arrival;
+
+static void *serve(void *context) {
+  BT_AUTO_FREE arrival *arrived = context;
+  client from = {.rules = &rules, .socket = arrived->socket};
   setsockopt(from.socket, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = REQUEST_SECONDS},
              sizeof(struct timeval));
   setsockopt(from.socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-  client_serve(&from);
+  if (arrived->published)
+    client_serve_published(&from, arrived->published);
+  else
+    client_serve(&from);
   client_close(&from);
   connections--;
   return NULL;
 }
 
-static void accept_one(int listener) {
+static void accept_one(int listener, uint16_t published) {
   int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
   if (socket < 0) return;
   pthread_t thread;
-  if (++connections <= MAX_CONNECTIONS &&
-      pthread_create(&thread, NULL, serve, (void *)(intptr_t)socket) == 0) {
+  arrival *arrived = malloc(sizeof *arrived);
+  if (arrived) *arrived = (arrival){socket, published};
+  if (++connections <= MAX_CONNECTIONS && arrived && pthread_create(&thread, NULL, serve, arrived) == 0) {
     pthread_detach(thread);
     return;
   }
   connections--;
+  free(arrived);
   report(bt_fail(BT_LIMIT, "blocked a connection: the limit is %d at once", MAX_CONNECTIONS));
   close(socket);
 }
 
-/* -1 when the library has gone. */
-static int receive_listener(void) {
-  int listener = -1;
-  _Alignas(struct cmsghdr) char space[CMSG_SPACE(sizeof listener)];
-  char byte;
-  struct iovec data = {&byte, 1};
-  struct msghdr message = {
-      .msg_iov = &data, .msg_iovlen = 1, .msg_control = space, .msg_controllen = sizeof space};
-  if (recvmsg(BT_PROXY_CONTROL_FD, &message, 0) > 0 && CMSG_FIRSTHDR(&message))
-    memcpy(&listener, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof listener);
-  return listener;
+/* The first is the control socket. */
+typedef struct {
+  struct pollfd waits[1 + BT_PROXY_MAX_PORTS + BT_PUBLISH_MAX_PORTS];
+  uint16_t published[1 + BT_PROXY_MAX_PORTS + BT_PUBLISH_MAX_PORTS];
+  size_t count;
+} listeners;
+
+/* False when the library has gone. */
+static bool receive_socket(listeners *all) {
+  bt_message message;
+  int socket;
+  if (!bt_message_receive(BT_PROXY_CONTROL_FD, &message, &socket) || all->count == BT_COUNT(all->waits))
+    return false;
+  if (message.kind == BT_MESSAGE_INWARD) {
+    inward_set_channel(socket);
+    return true;
+  }
+  struct sockaddr_in local = {0};
+  if (message.kind == BT_MESSAGE_PUBLISHED)
+    all->published[all->count] = (uint16_t)message.number;
+  else if (getsockname(socket, (struct sockaddr *)&local, &(socklen_t){sizeof local}) == 0)
+    inward_exclude(ntohs(local.sin_port));
+  all->waits[all->count++] = (struct pollfd){socket, POLLIN, 0};
+  return true;
 }
 
+/* Every socket is sent before the command starts, so taking those first leaves none unknown. */
 static void accept_all(void) {
-  struct pollfd waits[1 + BT_PROXY_MAX_PORTS] = {{BT_PROXY_CONTROL_FD, POLLIN, 0}};
-  size_t count = 1;
-  while (poll(waits, count, -1) >= 0 || errno == EINTR) {
-    for (size_t i = 1; i < count; i++)
-      if (waits[i].revents) accept_one(waits[i].fd);
-    if (!waits[0].revents) continue;
-    int listener = receive_listener();
-    if (listener < 0 || count == BT_COUNT(waits)) return;
-    waits[count++] = (struct pollfd){listener, POLLIN, 0};
+  listeners all = {.waits = {{BT_PROXY_CONTROL_FD, POLLIN, 0}}, .count = 1};
+  while (poll(all.waits, all.count, -1) >= 0 || errno == EINTR) {
+    if (all.waits[0].revents) {
+      if (!receive_socket(&all)) return;
+      continue;
+    }
+    for (size_t i = 1; i < all.count; i++)
+      if (all.waits[i].revents) accept_one(all.waits[i].fd, all.published[i]);
   }
 }
 
@@ -87,6 +113,7 @@ static bt_status start(void) {
   BT_TRY(bt_read_all(STDIN_FILENO, &text));
   BT_TRY(bt_json_parse(bt_buffer_span(&text), &given));
   rules = (proxy_rules){.network = json_object_get(given, "network"),
+                        .parent = json_object_get(given, "parent"),
                         .secrets = json_object_get(given, "secrets"),
                         .plaintext = bt_json_get_flag(given, "plaintext"),
                         .trust = bt_json_span(json_object_get(given, "trust"))};

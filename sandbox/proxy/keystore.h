@@ -1,0 +1,9 @@
+/* Certificates in the form in which Java takes the authorities to trust: a JKS file. */
+#ifndef BT_SANDBOX_PROXY_KEYSTORE_H
+#define BT_SANDBOX_PROXY_KEYSTORE_H
+
+#include "base/buffer.h"
+
+/* `pem` holds certificates, and ends with a NUL. */
+BT_MUST_CHECK bt_status bt_keystore_write(const char *pem, bt_buffer *out);
+#endif
