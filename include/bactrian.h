@@ -38,6 +38,9 @@ BT_API void bt_engine_free(bt_engine *engine); /* Free its runs first. */
 typedef void (*bt_callback)(void *context, const char *request, bt_reply *reply);
 BT_API void bt_reply_value(bt_reply *reply, const char *json);
 BT_API void bt_reply_error(bt_reply *reply, const char *message);
+/* An error after which the tool may have had its effect all the same, such as a timeout. The same call then
+ * asks before it runs again. No reply, or a value that is not JSON, counts as this. */
+BT_API void bt_reply_doubt(bt_reply *reply, const char *message);
 
 /* spec: the keys of a configuration's `tool`. A `tool` of that name in the configuration overrides them.
  * The request is {"tool", "args", "run", "user", "key", "secrets"}, and the reply is the result. */

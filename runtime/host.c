@@ -5,6 +5,7 @@ struct bt_reply {
   bt_kind kind; /* of a failure */
   json_t *value;
   bt_status failure;
+  bool failed_cleanly; /* the host said that it failed, and did not say that it is in doubt */
 };
 
 bt_status bt_parse_from_host(const char *text, const char *what, json_t **out) {
@@ -25,19 +26,26 @@ void bt_reply_value(bt_reply *reply, const char *json) {
       bt_within(bt_json_parse(bt_span_of(json ? json : "null"), &reply->value), "its reply"), reply->kind);
 }
 
-void bt_reply_error(bt_reply *reply, const char *message) {
+void bt_reply_doubt(bt_reply *reply, const char *message) {
   clear_reply(reply);
   reply->failure = bt_fail(reply->kind, "%s", message ? message : "it failed");
 }
 
-static bt_status call_host(const bt_host_function *host, bt_kind kind, const char *request, json_t **out) {
+void bt_reply_error(bt_reply *reply, const char *message) {
+  bt_reply_doubt(reply, message);
+  reply->failed_cleanly = true;
+}
+
+static bt_status call_host(const bt_host_function *host, bt_kind kind, const char *request,
+                           bt_tool_outcome *out) {
   bt_reply reply = {.kind = kind};
   host->callback(host->context, request, &reply);
-  *out = reply.value;
+  out->value = reply.value;
+  out->in_doubt = !reply.value && !reply.failed_cleanly;
   return reply.value || bt_failed(reply.failure) ? reply.failure : bt_fail(kind, "the host gave no reply");
 }
 
-static bt_status call_tool(const bt_tool *tool, const json_t *request, json_t **out) {
+static bt_status call_tool(const bt_tool *tool, const json_t *request, bt_tool_outcome *out) {
   BT_AUTO_FREE char *text = NULL;
   if (!request) return bt_out_of_memory();
   BT_TRY(bt_json_text(request, 0, &text));
@@ -49,7 +57,9 @@ static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcom
   json_auto_t *request = json_pack("{s:s,s:O,s:s,s:s?,s:s,s:O?,s:s*,s:O*}", "tool", tool->contract.name,
                                    "args", call->args, "run", call->run, "user", call->user, "key", call->key,
                                    "secrets", call->secrets, "requester", call->requester, "given", given);
-  return call_tool(tool, request, &out->value);
+  bt_status status = call_tool(tool, request, out);
+  if (tool->contract.effect == BT_EFFECT_READ) out->in_doubt = false;
+  return status;
 }
 
 static const bt_tool_kind hosted_kind = {.invoke = invoke, .free_state = free};
@@ -62,7 +72,10 @@ bt_status bt_host_evaluate(const bt_engine *engine, const json_t *function, cons
   if (!tool || tool->kind != &hosted_kind) return bt_fail(BT_TOOL, "the host has no such function");
   json_auto_t *request = json_pack("{s:s,s:O,s:O}", "tool", tool->contract.name, "function",
                                    json_object_get(function, "$function"), "arguments", arguments);
-  return call_tool(tool, request, out);
+  bt_tool_outcome outcome = {0};
+  BT_TRY(call_tool(tool, request, &outcome));
+  *out = outcome.value;
+  return BT_OK;
 }
 
 static bt_status add_tool(bt_engine *engine, const char *name, const char *text, bt_host_function host) {
@@ -90,7 +103,10 @@ bt_error *bt_engine_add_tool(bt_engine *engine, const char *name, const char *sp
 }
 
 static bt_status call_model(void *host, const char *request, json_t **reply) {
-  return call_host(host, BT_MODEL, request, reply);
+  bt_tool_outcome outcome = {0};
+  BT_TRY(call_host(host, BT_MODEL, request, &outcome));
+  *reply = outcome.value;
+  return BT_OK;
 }
 
 bt_error *bt_engine_set_model(bt_engine *engine, const char *role, bt_callback callback, void *context) {

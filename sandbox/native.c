@@ -272,6 +272,7 @@ bt_status bt_native_spawn(const bt_sandbox *sandbox, const bt_command *command, 
   preparation self = {sandbox, command, kept,
                       .rules = {.sandbox = sandbox, .folders_only = command->overlay}};
   bt_status status = prepare(&self);
+  if (!bt_failed(status)) status = bt_last_check_make(command->last_check);
   if (bt_failed(status)) {
     release(kept);
     return status;

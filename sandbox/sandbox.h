@@ -59,6 +59,17 @@ typedef struct {
   int descriptor; /* for BT_STREAM_DESCRIPTOR; it stays the caller's */
 } bt_stream;
 
+/* The caller's last word before something starts that cannot be taken back. If `confirm` fails, nothing
+ * starts, and its failure is returned as it is. It may be NULL. */
+typedef struct {
+  bt_status (*confirm)(void *context);
+  void *context;
+} bt_last_check;
+
+static inline bt_status bt_last_check_make(bt_last_check check) {
+  return check.confirm ? check.confirm(check.context) : BT_OK;
+}
+
 #define BT_COMMAND_MAX_DESCRIPTORS 8
 
 typedef struct {
@@ -70,6 +81,7 @@ typedef struct {
   size_t descriptor_count;
   int program;               /* a descriptor to execute in place of argv[0] (bt_embedded_open), or 0 */
   const bt_overlay *overlay; /* if set, what allowWrite permits is written to this layer instead */
+  bt_last_check last_check;  /* made once the sandbox is prepared */
 } bt_command;
 
 typedef enum {

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #define WATCH_EVERY_MS 250
+#define CLOSING_PAUSE_US 10000
 
 static void refuse(client_list *clients, client *slow) {
   static const char reply[] =
@@ -11,6 +12,7 @@ static void refuse(client_list *clients, client *slow) {
   shutdown(slow->fd, SHUT_RDWR);
   slow->refused = true;
   clients->count--;
+  clients->closing++;
 }
 
 static bool is_awaited(const client *each) { return each->due_ms && !each->refused; }
@@ -68,7 +70,10 @@ client *clients_add(client_list *clients, int fd, int64_t due_ms) {
   if (added->next) added->next->previous = added;
   clients->first = added;
   if (++clients->count > clients->most) make_room(clients);
+  bool outpaced = clients->closing > clients_slack(clients->most) / 2;
   pthread_mutex_unlock(&clients->lock);
+  /* This is the thread that accepts. Newcomers wait in the kernel's queue while the refused are closed. */
+  if (outpaced) usleep(CLOSING_PAUSE_US);
   return added;
 }
 
@@ -76,7 +81,10 @@ void clients_remove(client_list *clients, client *gone) {
   pthread_mutex_lock(&clients->lock);
   *(gone->previous ? &gone->previous->next : &clients->first) = gone->next;
   if (gone->next) gone->next->previous = gone->previous;
-  if (!gone->refused) clients->count--;
+  if (gone->refused)
+    clients->closing--;
+  else
+    clients->count--;
   pthread_mutex_unlock(&clients->lock);
   free(gone);
 }

@@ -8,6 +8,9 @@
 #include "bactrian_support.h"
 #include <pthread.h>
 
+/* Descriptors beyond `most`, for connections that were refused and are still being closed. */
+static inline size_t clients_slack(size_t most) { return most / 8 > 32 ? most / 8 : 32; }
+
 typedef struct client {
   int fd;
   _Atomic int64_t due_ms;           /* on the monotonic clock; 0 while the server is the one at work */
@@ -24,6 +27,7 @@ typedef struct {
   bool watching;
   client *first;
   size_t count, most; /* not counting those that were refused */
+  size_t closing;     /* refused, and not yet removed */
 } client_list;
 
 BT_MUST_CHECK bt_status clients_start(client_list *clients, size_t most);

@@ -263,13 +263,12 @@ static bt_status start_daemon(http_server *server) {
   BT_TRY(mhd_load());
   BT_TRY(clients_listen(server->options.listen, &server->listener, &server->address));
   BT_TRY(clients_start(&server->clients, server->options.max_connections));
-  /* libmicrohttpd's own limit refuses the newcomer, so it leaves room for connections that are being closed.
-   */
+  /* libmicrohttpd's own limit refuses the newcomer, so it is set where it is not reached. */
   // clang-format off
   server->daemon = mhd.MHD_start_daemon(
       MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, server,
       MHD_OPTION_LISTEN_SOCKET, server->listener,
-      MHD_OPTION_CONNECTION_LIMIT, (unsigned)(server->options.max_connections + server->options.max_connections / 8),
+      MHD_OPTION_CONNECTION_LIMIT, (unsigned)(server->options.max_connections + clients_slack(server->options.max_connections)),
       MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
       MHD_OPTION_THREAD_STACK_SIZE, HTTP_STACK_BYTES,
       MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,

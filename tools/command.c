@@ -87,6 +87,11 @@ static bt_status result_of(const bt_tool *tool, const bt_capture *ran, json_t **
                            (int)errors.length, errors.bytes);
 }
 
+/* A command that was stopped may have had its effect, and so may one that succeeded and wrote nonsense. */
+static bool admitted_failure(const bt_capture *ran) {
+  return ran->exit.ending == BT_END_EXITED && ran->exit.code != 0;
+}
+
 static bt_status run_in(const bt_sandbox *sandbox, const bt_tool *tool, const bt_call *call,
                         bt_tool_outcome *out) {
   json_auto_t *words = NULL, *variables = json_array();
@@ -103,8 +108,13 @@ static bt_status run_in(const bt_sandbox *sandbox, const bt_tool *tool, const bt
   out->isolation = bt_isolation_name(bt_sandbox_isolation(sandbox));
   BT_AUTO(bt_capture_free) bt_capture ran = {0};
   bt_command command = {.argv = argv, .environment = environment};
-  BT_TRY(bt_sandbox_run(sandbox, &command, bt_buffer_span(&input), BT_TOOL_MAX_OUTPUT, call->deadline, &ran));
-  return result_of(tool, &ran, &out->value);
+  bool has_effect = tool->contract.effect != BT_EFFECT_READ;
+  if (has_effect) command.last_check = (bt_last_check){call->services.confirm, call->services.run};
+  bt_status status =
+      bt_sandbox_run(sandbox, &command, bt_buffer_span(&input), BT_TOOL_MAX_OUTPUT, call->deadline, &ran);
+  if (!bt_failed(status)) status = result_of(tool, &ran, &out->value);
+  out->in_doubt = has_effect && bt_failed(status) && ran.started && !admitted_failure(&ran);
+  return status;
 }
 
 static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {

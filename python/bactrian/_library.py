@@ -2,6 +2,8 @@
 
 import ctypes
 import json
+import re
+import socket
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_int, c_void_p
 from pathlib import Path
@@ -19,6 +21,13 @@ class Error(Exception):
         self.line = line
 
 
+class InDoubt(Exception):
+    """For a tool to raise when it cannot tell whether it had its effect."""
+
+
+# By name, since many libraries' classes do not derive from Python's own.
+_DOUBTFUL_NAMES = re.compile("Timeout|TimedOut|Connection|Disconnect|IncompleteRead|ProtocolError|Cancelled")
+
 Callback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_void_p)
 _OUT = POINTER(c_void_p)
 _FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
@@ -34,6 +43,7 @@ _FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "bt_engine_set_model": (c_void_p, [c_void_p, c_char_p, Callback, c_void_p]),
     "bt_engine_query": (c_void_p, [c_void_p, c_char_p, c_char_p, _OUT]),
     "bt_reply_value": (None, [c_void_p, c_char_p]),
+    "bt_reply_doubt": (None, [c_void_p, c_char_p]),
     "bt_reply_error": (None, [c_void_p, c_char_p]),
     "bt_run_new": (c_void_p, [c_void_p, c_char_p, _OUT]),
     "bt_run_decide": (c_void_p, [c_void_p, c_char_p, _OUT]),
@@ -101,14 +111,33 @@ def take_json(function: Any, *arguments: Any) -> Any:
         lib.bt_free(text)
 
 
+def leaves_doubt(error: BaseException) -> bool:
+    """Whether it is, or came from, a timeout, a lost connection or an interruption. HTTP clients wrap these."""
+    if not isinstance(error, Exception):
+        return True
+    chain: list[BaseException] = [error]
+    while (cause := chain[-1].__cause__ or chain[-1].__context__) is not None and cause not in chain:
+        chain.append(cause)
+    if any(isinstance(link, InDoubt) for link in chain):
+        return True
+    if isinstance(chain[-1], ConnectionRefusedError | socket.gaierror):  # nothing was sent
+        return False
+    names = (kind.__name__ for link in chain for kind in type(link).__mro__)
+    return any(_DOUBTFUL_NAMES.search(name) for name in names)
+
+
 def as_callback(answer: Callable[[Any], Any]) -> Any:
     """No exception may cross into C: each becomes the reply's error."""
 
     def callback(_context: int | None, request: bytes, reply: int) -> None:
+        returned = False
         try:
-            lib.bt_reply_value(reply, encode(answer(json.loads(request))))
+            value = answer(json.loads(request))
+            returned = True
+            lib.bt_reply_value(reply, encode(value))
         except BaseException as error:
             text = f"{type(error).__name__}: {error}".replace("\0", "\\0")
-            lib.bt_reply_error(reply, text.encode(errors="replace"))
+            fail = lib.bt_reply_doubt if returned or leaves_doubt(error) else lib.bt_reply_error
+            fail(reply, text.encode(errors="replace"))
 
     return Callback(callback)

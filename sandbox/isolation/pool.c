@@ -239,6 +239,7 @@ bt_status bt_pool_act(bt_pool *pool, const bt_claim *claim, const json_t *action
   BT_TRY(take(pool, claim->owner, recipe, deadline, &mine, &is_new));
   bt_status status = is_new ? make_ready(pool, mine, deadline) : BT_OK;
   bool started = is_new && !bt_failed(status);
+  if (!bt_failed(status)) status = bt_last_check_make(claim->last_check);
   if (!bt_failed(status))
     status = action ? bt_kept_act(mine->kept, action, deadline, out)
                     : bt_json_made(json_pack("{s:s}", "isolation", bt_kept_isolation(mine->kept)), out);

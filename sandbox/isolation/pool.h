@@ -25,6 +25,7 @@ typedef struct {
   const bt_sandbox_context *context; /* or NULL */
   const char *at_least;              /* the weakest kind that will do, or NULL */
   bool existing;                     /* the owner's one sandbox, whatever its settings, or BT_MISSING */
+  bt_last_check last_check;          /* made once the sandbox is ready for the action */
 } bt_claim;
 
 /* Starts no thread and no sandbox until one is claimed. */

@@ -169,6 +169,19 @@ def test_any_replica_takes_the_next_turn_and_a_repeat_changes_nothing(tmp_path, 
         assert len(second.report(agent.last.bactrian)["calls"]) == 2
 
 
+@pytest.mark.parametrize("after", [[], [{"role": "system", "content": "Stay on task."}]])
+@pytest.mark.parametrize("kept", [None, -1, -2], ids=["whole", "to the last result", "to the last call"])
+def test_a_finished_conversation_that_is_posted_again_hands_out_no_call(server, models, kept, after):
+    models.plans = ['read_mail{} send_mail{ to = "noah@example.com", body = "hi" } return "ok"']
+    agent = Agent(server)
+    assert agent.say("Go") == "ok"
+    run, agent.messages = agent.last.bactrian["run"], agent.messages[:kept] + after
+    again = agent.step()
+    assert (again.content, again.tool_calls, agent.last.bactrian["run"]) == ("ok", None, run)
+    assert len(models.planner_requests) == 1
+    assert agent.say("Go") == "ok" and len(agent.calls) == 4, "asking again is a new request"
+
+
 def live_parts(text):
     page = MarkdownIt("gfm-like", {"html": True, "linkify": True}).render(text)
     return re.findall(r'<(?:img|iframe|script|a)\b(?! href="mailto:)', page, re.I)

@@ -9,7 +9,7 @@ import random
 import signal
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from support.server import Server, eventually
@@ -53,6 +53,22 @@ def test_a_replica_that_stalls_and_comes_back_repeats_nothing(folder, postgres, 
         stalled.process.send_signal(signal.SIGCONT)
         assert answer.result()["result"] == "paid"
         assert payments(folder) == {"once": 1}
+
+
+def test_a_frozen_database_gives_503_and_the_refused_runs_never_start(folder, postgres):
+    with Server(folder, PAY, postgres.new_database()) as server, ThreadPoolExecutor(12) as pool:
+        list(pool.map(server.run, ["return 1"] * 50))
+        with postgres.frozen():
+            body = {"plan": 'pay{ id = "refused" }'}
+            replies = [pool.submit(server.post, "/v1/runs", body) for _ in range(12)]
+            assert not wait(replies, timeout=40).not_done, "docs/limits.md gives it 30 seconds"
+            assert server.get("/healthz").status == 200
+        assert {(reply.result().status, reply.result().json["error"]["kind"]) for reply in replies} == {
+            (503, "state")
+        }
+        assert server.run('pay{ id = "accepted" }')["status"] == "done"
+        assert server.get("/v1/runs?count=true").json["count"] == 51
+        assert payments(folder) == {"accepted": 1}
 
 
 class Cluster:

@@ -1,11 +1,14 @@
 """A scratch PostgreSQL server, on a Unix socket in a folder of its own."""
 
+import contextlib
 import glob
 import itertools
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
+from pathlib import Path
 
 
 def find_programs():
@@ -39,6 +42,20 @@ class Postgres:
     def crash(self):
         """Stops without a checkpoint, so that commits that were not synced are lost."""
         self.call("pg_ctl", "stop", "-D", self.data, "-w", "-m", "immediate")
+
+    @contextlib.contextmanager
+    def frozen(self):
+        """Its processes stand still, while the kernel goes on accepting what is sent to them."""
+        first = int(Path(self.data, "postmaster.pid").read_text().split()[0])
+        os.kill(first, signal.SIGSTOP)
+        rest = [int(child) for child in Path(f"/proc/{first}/task/{first}/children").read_text().split()]
+        try:
+            for child in rest:
+                os.kill(child, signal.SIGSTOP)
+            yield
+        finally:
+            for process in [*rest, first]:
+                os.kill(process, signal.SIGCONT)
 
     def sql(self, url, statement):
         return self.call("psql", "-XAt", "-c", statement, url).strip()

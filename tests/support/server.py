@@ -8,6 +8,7 @@ import re
 import subprocess
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 import jsonschema
 
@@ -89,7 +90,8 @@ class Reply:
 
 
 class Server:
-    def __init__(self, folder, config=OFFICE, state=None, environment=None, name="server"):
+    def __init__(self, folder, config=OFFICE, state=None, environment=None, name="server", prepare=None):
+        """`prepare` runs in the new process, before the server does."""
         self.folder, self.config, self.log_file = folder, folder / "bactrian.lua", folder / f"{name}.log"
         self.state = str(state or folder / "state")
         if config is not None:
@@ -106,7 +108,7 @@ class Server:
         ]
         with self.log_file.open("w") as log:
             self.process = subprocess.Popen(
-                command, stderr=log, env=os.environ | TOKENS | (environment or {})
+                command, stderr=log, env=os.environ | TOKENS | (environment or {}), preexec_fn=prepare
             )
         self.port = eventually(self.find_port)
         self.url = f"http://127.0.0.1:{self.port}"
@@ -138,6 +140,11 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def peak_bytes(self):
+        return (
+            int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) * 1024
+        )
 
     def connect(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)

@@ -24,7 +24,10 @@ void bt_files_end(bt_files_call *use) { bt_file_rules_free(use->rules); }
 /* Takes `action`, whose path is `real`. */
 static bt_status act(const bt_files_call *use, const char *real, json_t *action, json_t **out) {
   json_auto_t *owned = action;
-  bt_claim claim = {use->call->run, use->files->settings, use->files->context, use->call->isolation, false};
+  bt_claim claim = {.owner = use->call->run,
+                    .settings = use->files->settings,
+                    .context = use->files->context,
+                    .at_least = use->call->isolation};
   if (!action) return bt_fail(BT_TOOL, "a file whose name is not UTF-8 cannot be passed to the sandbox");
   BT_TRY(bt_pool_act(use->files->pool, &claim, owned, use->call->deadline, out));
   if (bt_span_is(bt_json_span(json_object_get(*out, "path")), real)) return BT_OK;
@@ -122,8 +125,9 @@ static bt_status replace_from(const bt_files_call *use, const char *real, bt_spa
   BT_TRY(bt_labels_write_file(use->call, real, file));
   BT_TRY(bt_format(&draft_path, "%.*s%s", (int)(name - real), real, draft));
   BT_TRY(use->direct ? bt_as_kind(bt_write_all(file, bytes), BT_TOOL) : write_inside(use, draft_path, bytes));
-  if (fsync(file) != 0 || renameat(folder, draft, folder, name) != 0)
-    return bt_fail_errno(BT_TOOL, "it cannot be replaced");
+  if (fsync(file) != 0) return bt_fail_errno(BT_TOOL, "it cannot be written");
+  BT_TRY(use->call->services.confirm(use->call->services.run));
+  if (renameat(folder, draft, folder, name) != 0) return bt_fail_errno(BT_TOOL, "it cannot be replaced");
   return BT_OK;
 }
 

@@ -36,7 +36,16 @@ typedef struct {
   json_t *argv;
   json_t *seen; /* {"code", "stdout", "stderr", "ending"} */
   const char *isolation;
+  bool released; /* to a sandbox in which it can change something */
 } command;
+
+static bt_status release(void *context) {
+  command *command = context;
+  const bt_services *services = &command->call->services;
+  BT_TRY(services->confirm(services->run));
+  command->released = true;
+  return BT_OK;
+}
 
 static void free_command(command *command) {
   json_decref(command->argv);
@@ -79,7 +88,11 @@ static bt_status label_writes(const bt_call *call, const bt_sandbox *sandbox) {
 static bt_status run_kept(command *command) {
   const shell *shell = command->shell;
   const bt_call *call = command->call;
-  bt_claim claim = {call->run, shell->settings, &shell->site.sandbox, call->isolation, false};
+  bt_claim claim = {.owner = call->run,
+                    .settings = shell->settings,
+                    .context = &shell->site.sandbox,
+                    .at_least = call->isolation,
+                    .last_check = {release, command}};
   json_auto_t *action = json_pack("{ss sO sO*}", "action", "run", "argv", command->argv, "input",
                                   json_object_get(call->args, "input"));
   if (!action) return bt_out_of_memory();
@@ -106,8 +119,10 @@ static bt_status run_once(command *command, const json_t *settings, const bt_ove
   BT_TRY(bt_text_list(command->argv, &argv));
   if (!overlay) BT_TRY(label_writes(call, sandbox));
   command->isolation = bt_isolation_name(bt_sandbox_isolation(sandbox));
-  BT_TRY(bt_sandbox_run(sandbox, &(bt_command){.argv = argv, .overlay = overlay},
-                        bt_json_span(json_object_get(call->args, "input")), 0, call->deadline, &capture));
+  bt_command launch = {.argv = argv, .overlay = overlay};
+  if (!overlay) launch.last_check = (bt_last_check){release, command};
+  BT_TRY(bt_sandbox_run(sandbox, &launch, bt_json_span(json_object_get(call->args, "input")), 0,
+                        call->deadline, &capture));
   return bt_json_made(json_pack("{si so so ss}", "code", capture.exit.code, "stdout",
                                 bt_json_string(bt_buffer_span(&capture.output)), "stderr",
                                 bt_json_string(bt_buffer_span(&capture.errors)), "ending",
@@ -206,10 +221,11 @@ static bt_status run_command(const bt_tool *tool, const bt_call *call, bt_tool_o
   else
     status = run_once(&command, shell->settings, NULL);
   out->isolation = command.isolation;
-  BT_TRY(status);
-  BT_TRY(bt_labels_read_tree(call, NULL));
-  BT_TRY(conclude(&command, mark, &state, &out->value));
-  return remember(start, sound, state, untrusted, &out->memo);
+  if (!bt_failed(status)) status = bt_labels_read_tree(call, NULL);
+  if (!bt_failed(status)) status = conclude(&command, mark, &state, &out->value);
+  if (!bt_failed(status)) status = remember(start, sound, state, untrusted, &out->memo);
+  out->in_doubt = bt_failed(status) && command.released;
+  return status;
 }
 
 static bt_status apply(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {

@@ -1,0 +1,72 @@
+"""What a request costs does not follow the size of what it does not use."""
+
+import contextlib
+import json
+import sqlite3
+import time
+
+import pytest
+from support.server import CLIENT, OFFICE, Server
+
+MANY_CALLS = 'for _ = 1, 200 do inbox{} end send{ to = inbox{}[2].from, body = "hello" }'
+SMALL_LIMIT = """limits { memory = 16e6 }
+tool "rows" { effect = "read", command = { "cat", "rows.json" } }"""
+EMPTY_RECORDS = json.dumps([{}] * 2_600_000, separators=(",", ":"))
+
+
+@contextlib.contextmanager
+def unreadable(server, table, column, rows):
+    """While a stored text is not JSON, whatever reads it fails."""
+    with contextlib.closing(sqlite3.connect(f"{server.state}/journal.db", isolation_level=None)) as journal:
+        journal.execute(f"UPDATE {table} SET {column} = '!' || {column} WHERE {rows}")
+        yield
+        journal.execute(f"UPDATE {table} SET {column} = substr({column}, 2) WHERE {rows}")
+
+
+def test_a_list_reads_neither_the_inputs_nor_the_calls_of_a_large_run(tmp_path):
+    with Server(tmp_path) as server:
+        report = server.run(MANY_CALLS, inputs={"text": "x" * 100_000})
+        with (
+            unreadable(server, "bt_events", "body", "number = 0"),
+            unreadable(server, "bt_runs", "report", 1),
+        ):
+            assert server.get("/v1/runs?detail=full").status == 503
+            (listed,) = server.get("/v1/runs").json["runs"]
+        assert (listed["approval"], listed["outline"]["calls"]) == (report["approval"], 202)
+        assert "calls" in listed["omitted"] and listed["outline"]["awaiting"] == ["send"]
+        assert len(server.get("/v1/runs?detail=full").json["runs"][0]["calls"]) == 202
+
+
+def test_a_follower_reads_nothing_of_a_run_in_which_nothing_happens(tmp_path):
+    with Server(tmp_path) as server, contextlib.closing(server.connect()) as connection:
+        report = server.run(MANY_CALLS)
+        path = f"/v1/runs/{report['run']}/events?follow=true"
+        connection.request("GET", path, headers={"Authorization": f"Bearer {CLIENT}"})
+        stream = connection.getresponse()
+        assert b"event: report\n" in stream
+        with unreadable(server, "bt_events", "body", 1), unreadable(server, "bt_runs", "report", 1):
+            time.sleep(0.6)
+        server.decide(report)
+        assert json.loads(stream.read().rpartition(b"data: ")[2])["status"] == "done"
+
+
+def test_json_of_too_many_values_is_refused_wherever_it_comes_in(tmp_path):
+    (tmp_path / "rows.json").write_text(EMPTY_RECORDS)
+    with Server(tmp_path, OFFICE + SMALL_LIMIT) as server:
+        reply = server.post("/v1/runs", f'{{"plan": "return 1", "inputs": {{"a": {EMPTY_RECORDS}}}}}')
+        assert (reply.status, "limits.memory" in reply.message) == (413, True)
+        assert "limits.memory" in server.run("return #rows{}")["error"]["message"]
+        records = [{"id": number, "ok": True} for number in range(20_000)]
+        assert server.run("return #input.a", inputs={"a": records})["result"] == len(records)
+
+
+@pytest.mark.heavy
+def test_refusing_it_takes_under_five_times_the_limit(tmp_path):
+    (tmp_path / "rows.json").write_text(EMPTY_RECORDS)
+    with Server(tmp_path, SMALL_LIMIT) as server:
+        assert (
+            server.post("/v1/runs", f'{{"plan": "return 1", "inputs": {{"a": {EMPTY_RECORDS}}}}}').status
+            == 413
+        )
+        assert server.run("return #rows{}")["status"] == "failed"
+        assert server.peak_bytes() < 5 * 16e6
