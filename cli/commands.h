@@ -12,9 +12,10 @@ cli_command cli_run, cli_exec, cli_chat, cli_approve, cli_reject, cli_resume; /*
 cli_command cli_runs, cli_show, cli_replay, cli_audit, cli_prune;             /* history.c */
 cli_command cli_init, cli_trust, cli_tools, cli_check, cli_doctor;            /* setup.c */
 
-cli_command cli_lint;  /* lint.c */
-cli_command cli_serve; /* serve.c */
-cli_command cli_image; /* image.c */
+cli_command cli_login, cli_logout; /* login.c */
+cli_command cli_lint;              /* lint.c */
+cli_command cli_serve;             /* serve.c */
+cli_command cli_image;             /* image.c */
 
 /* mcp.c */
 cli_command cli_mcp;

@@ -47,10 +47,14 @@ static bool person_accepts(void) {
 bt_status cli_accept_servers(bt_engine *engine, const cli_options *options, int *code) {
   json_auto_t *review = NULL, *accepted = NULL;
   FILE *stream = cli_has(options, "json") ? stderr : stdout;
-  BT_TRY(cli_call(engine, "mcp_review", json_object(), &review));
+  BT_TRY(cli_call(
+      engine, "mcp_review",
+      json_pack("{s:b,s:s*}", "update", cli_has(options, "update"), "user", cli_value(options, "user")),
+      &review));
   const json_t *failures = json_object_get(review, "failures");
   fputs(cli_text(review, "text"), stream);
   fflush(stream);
+  cli_render_warnings(stderr, json_object_get(review, "warnings"));
   for (bt_walk failure = {.of = failures}; bt_walk_next(&failure);)
     cli_complain("%s", json_string_value(failure.value));
   *code = json_array_size(failures) > 0 ? CLI_FAILED : CLI_DONE;

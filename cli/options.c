@@ -29,6 +29,7 @@ static const flag flags[] = {
     {"listen", "HOST:PORT", "the address to listen on", false},
     {"no-token", NULL, "on loopback, serve without BACTRIAN_MCP_TOKEN", false},
     {"from", "FILE", "start from the servers in this .mcp.json", false},
+    {"update", NULL, "fetch the newest packages that MCP servers' commands allow", false},
     {"learn", NULL, "call the tools that only read, and propose `returns` types", false},
     {"sample", "TOOL=JSON", "arguments for --learn to call that tool with", true},
     {"kernel", "DEB|DIR", "a Debian kernel package, or a folder with boot/ and lib/modules/", false},

@@ -1,5 +1,4 @@
-/* Operations that help a person set up MCP servers: accepting their tools, importing them, and typing them.
- */
+/* Operations that help a person set up MCP servers: signing in, accepting tools, importing and typing. */
 #include "runtime/operations.h"
 #include "tools/mcp/import.h"
 #include "tools/mcp/learn.h"
@@ -10,8 +9,41 @@ static bt_status give_text(const bt_buffer *text, json_t **out) {
   return bt_json_made(json_pack("{s:o}", "text", bt_json_string(bt_buffer_span(text))), out);
 }
 
+static const char *user_of(const bt_engine *engine, const json_t *arguments) {
+  const char *user = bt_json_get_text(arguments, "user");
+  return user ? user : engine->config.user;
+}
+
+static bt_status find_account(const bt_engine *engine, const json_t *arguments, bt_oauth_account *out) {
+  return bt_mcp_account(&engine->config.registry, bt_json_get_text(arguments, "server"),
+                        user_of(engine, arguments), out);
+}
+
+bt_status bt_begin_login(bt_engine *engine, const json_t *arguments, json_t **out) {
+  bt_oauth_account account;
+  BT_TRY(find_account(engine, arguments, &account));
+  return bt_oauth_login_begin(&account, bt_json_get_text(arguments, "redirect_uri"), out);
+}
+
+bt_status bt_finish_login(bt_engine *engine, const json_t *arguments, json_t **out) {
+  bt_oauth_account account;
+  BT_TRY(find_account(engine, arguments, &account));
+  BT_TRY(bt_oauth_login_finish(&account, json_object_get(arguments, "pending"),
+                               json_object_get(arguments, "answer")));
+  return bt_json_made(json_object(), out);
+}
+
+bt_status bt_end_login(bt_engine *engine, const json_t *arguments, json_t **out) {
+  bt_oauth_account account;
+  BT_TRY(find_account(engine, arguments, &account));
+  return bt_oauth_logout(&account, out);
+}
+
 bt_status bt_review_servers(bt_engine *engine, const json_t *arguments, json_t **out) {
-  return bt_mcp_review(&engine->config.registry, bt_json_get_flag(arguments, "glance"), out);
+  bt_mcp_review_options options = {.user = user_of(engine, arguments),
+                                   .glance = bt_json_get_flag(arguments, "glance"),
+                                   .update = bt_json_get_flag(arguments, "update")};
+  return bt_mcp_review(&engine->config.registry, &options, out);
 }
 
 /* The pins are those of a review, so what is accepted is what was shown. */

@@ -6,6 +6,8 @@
 #define NO_KEYS ((const bt_key[]){{0}})
 #define ONE_RUN                                                                                              \
   {"run", BT_IS_TEXT | BT_IS_REQUIRED}, { "user", BT_IS_TEXT }
+#define ONE_ACCOUNT                                                                                          \
+  {"server", BT_IS_TEXT | BT_IS_REQUIRED}, { "user", BT_IS_TEXT }
 
 static const bt_key filter_keys[] = {{"user", BT_IS_TEXT},   {"status", BT_IS_TEXT},
                                      {"tool", BT_IS_TEXT},   {"asking", BT_IS_FLAG},
@@ -42,7 +44,14 @@ static const struct {
     {"settings", bt_give_settings, KEYS({"reload", BT_IS_FLAG}), false},
     {"trust", bt_grant_trust, NO_KEYS, false},
     {"doctor", bt_diagnose, NO_KEYS, false},
-    {"mcp_review", bt_review_servers, KEYS({"glance", BT_IS_FLAG}), false},
+    {"mcp_review", bt_review_servers,
+     KEYS({"glance", BT_IS_FLAG}, {"update", BT_IS_FLAG}, {"user", BT_IS_TEXT}), false},
+    {"mcp_login_begin", bt_begin_login, KEYS(ONE_ACCOUNT, {"redirect_uri", BT_IS_TEXT | BT_IS_REQUIRED}),
+     false},
+    {"mcp_login_finish", bt_finish_login,
+     KEYS(ONE_ACCOUNT, {"pending", BT_IS_OBJECT | BT_IS_REQUIRED}, {"answer", BT_IS_OBJECT | BT_IS_REQUIRED}),
+     false},
+    {"mcp_logout", bt_end_login, KEYS(ONE_ACCOUNT), false},
     {"mcp_accept", bt_accept_servers, KEYS({"pins", BT_IS_OBJECT | BT_IS_REQUIRED}), false},
     {"mcp_import", bt_import_servers, KEYS({"text", BT_IS_TEXT | BT_IS_REQUIRED}, {"tools", BT_IS_OBJECT}),
      false},

@@ -17,5 +17,6 @@ bt_operation bt_show_run, bt_draw_run, bt_give_approval, bt_cancel_run, bt_rejud
 /* lint/lint.c */
 bt_operation bt_lint_configuration;
 /* mcp_operations.c */
-bt_operation bt_review_servers, bt_accept_servers, bt_import_servers, bt_learn_type;
+bt_operation bt_review_servers, bt_accept_servers, bt_import_servers, bt_learn_type, bt_begin_login,
+    bt_finish_login, bt_end_login;
 #endif

@@ -9,10 +9,12 @@
 
 /* Where the configuration lives. Absolute paths, which outlive the registry. */
 typedef struct {
-  const char *folder;      /* relative paths start here, and so do commands */
-  const char *config_path; /* or NULL */
-  const char *lock_path;   /* bactrian.lock, or NULL */
-  const char *state_path;  /* a local folder for state; it may not exist yet */
+  const char *folder;        /* relative paths start here, and so do commands */
+  const char *config_path;   /* or NULL */
+  const char *lock_path;     /* bactrian.lock, or NULL */
+  const char *state_path;    /* a local folder for state; it may not exist yet */
+  const char *logins_path;   /* OAuth tokens, which no tool may read; it may not exist yet */
+  const char *packages_path; /* fetched MCP servers, which no tool may write; it may not exist yet */
   /* What no tool may write: our configuration, rules, lock file and state. What none may read: the state. */
   bt_sandbox_context sandbox;
 } bt_site;

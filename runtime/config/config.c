@@ -86,6 +86,10 @@ static bt_status load_rules(bt_config *config, int index, const char *path, bool
 static bt_status find_places(const bt_config_options *options, bt_config *config) {
   BT_TRY(bt_user_folder("XDG_CONFIG_HOME", ".config", &config->user_folder));
   BT_TRY(bt_user_folder("XDG_STATE_HOME", ".local/state", &config->trust_folder));
+  BT_AUTO_FREE char *data_folder = NULL;
+  BT_TRY(bt_user_folder("XDG_DATA_HOME", ".local/share", &data_folder));
+  BT_TRY(bt_format(&config->packages_folder, "%s/servers", data_folder));
+  BT_TRY(bt_format(&config->logins_folder, "%s/logins", config->trust_folder));
   /* The folder is the one in which the file was named, even if the file is a link. */
   const char *slash = options->path ? strrchr(options->path, '/') : NULL;
   BT_AUTO_FREE char *folder = slash ? strndup(options->path, (size_t)(slash - options->path) + 1)
@@ -98,8 +102,10 @@ static bt_status find_places(const bt_config_options *options, bt_config *config
 }
 
 static void describe_site(const bt_config_options *options, bt_config *config) {
-  const char *ours[] = {config->path,         config->lock_path,   config->user_folder,
-                        config->trust_folder, options->state_path, config->layers[BT_LAYER_SITE].source.name};
+  const char *ours[] = {config->path,           config->lock_path,
+                        config->user_folder,    config->trust_folder,
+                        options->state_path,    config->layers[BT_LAYER_SITE].source.name,
+                        config->packages_folder};
   for (size_t i = 0, count = 0; i < BT_COUNT(ours); i++)
     if (ours[i] && ours[i][0] == '/') config->protect_paths[count++] = ours[i];
   config->hide_paths[0] = config->trust_folder;
@@ -109,6 +115,8 @@ static void describe_site(const bt_config_options *options, bt_config *config) {
       .config_path = config->path,
       .lock_path = config->lock_path,
       .state_path = options->state_path,
+      .logins_path = config->logins_folder,
+      .packages_path = config->packages_folder,
       .sandbox = {.folder = config->folder,
                   .protect_paths = config->protect_paths,
                   .hide_paths = config->hide_paths},
@@ -152,7 +160,8 @@ void bt_config_clear(bt_config *config) {
     bt_buffer_free(&layer->source.text);
     free(layer->source.name);
   }
-  char *held[] = {config->path, config->folder, config->lock_path, config->user_folder, config->trust_folder};
+  char *held[] = {config->path,         config->folder,        config->lock_path,      config->user_folder,
+                  config->trust_folder, config->logins_folder, config->packages_folder};
   for (size_t i = 0; i < BT_COUNT(held); i++) free(held[i]);
   json_decref(config->settings);
   json_decref(config->groups);

@@ -26,7 +26,7 @@ typedef struct {
   bt_layer layers[BT_LAYER_COUNT];
   char *path, *folder, *lock_path; /* `path` and `lock_path` are NULL without a file */
   const char *protect_paths[8], *hide_paths[3];
-  char *user_folder, *trust_folder;
+  char *user_folder, *trust_folder, *logins_folder, *packages_folder;
   json_t *settings; /* by word: user, planner, quarantine, inputs, screen, serve, limits, approvals */
   const char *user; /* or NULL */
   bt_limits limits;

@@ -3,6 +3,7 @@
 #include "tools/mcp/lock.h"
 #include "tools/mcp/message.h"
 #include "tools/mcp/names.h"
+#include "tools/mcp/result.h"
 #include <stdint.h>
 
 static void pin(const json_t *result) {
@@ -24,14 +25,22 @@ static void pin(const json_t *result) {
   }
 }
 
+static void read_value(const json_t *result, bt_type *type, json_t **out) {
+  json_auto_t *warnings = NULL;
+  bt_contract contract = {.name = "tool", .returns = type};
+  bt_mcp_reading reading = {&contract, type ? BT_MCP_AS_TYPED : BT_MCP_AS_PUBLISHED, .warnings = &warnings};
+  if (bt_succeeded(bt_mcp_result_check(result, NULL)))
+    bt_status_free(bt_mcp_result_value(result, &reading, out));
+}
+
 static void take_reply(void *context, json_int_t id, const json_t *message) {
   json_auto_t *result = NULL, *plain = NULL, *typed = NULL;
   BT_AUTO_BUFFER bt_buffer proposal = {0};
   (void)id;
   if (!bt_succeeded(bt_mcp_reply_result(message, &result))) return;
   pin(result);
-  bt_status_free(bt_mcp_result_value(result, context, &typed));
-  bt_status_free(bt_mcp_result_value(result, NULL, &plain));
+  read_value(result, context, &typed);
+  read_value(result, NULL, &plain);
   if (bt_json_get_flag(result, "isError") && (plain || typed)) abort();
   json_auto_t *samples = json_pack("[O?]", plain);
   bt_status_free(bt_mcp_learn(samples, true, &proposal));

@@ -53,7 +53,7 @@ def test_servers_that_cannot_be_asked_are_carried_over_too(space):
     for expected in (
         '["X-Key"] = "Bearer " .. (env "KEY" or "")',
         "HTTP+SSE",
-        "Not carried over: cwd",
+        "cwd = ",
         "disabled: old",
     ):
         assert expected in config

@@ -8,6 +8,7 @@
 #include "tools/mcp/learn.h"
 #include "tools/mcp/lock.h"
 #include "tools/mcp/message.h"
+#include "tools/mcp/result.h"
 #include "tools/mcp/sse.h"
 #include <cmocka.h>
 
@@ -58,7 +59,8 @@ static void results_become_values(void **state) {
       {"{'content': [{'type': 'text', 'text': '[1]'}]}", "'any'", "[1]"},
       {"{'content': [{'type': 'text', 'text': 'words'}]}", "'any'", "'words'"},
       {"{'content': [{'type': 'text', 'text': 'words'}]}", "['integer']", NULL},
-      {"{'content': [{'type': 'text', 'text': '2'}], 'structuredContent': {'a': 1}}", NULL, "{'a': 1}"},
+      {"{'content': [{'type': 'text', 'text': '2'}], 'structuredContent': {'a': 1}}", NULL,
+       "{'a': 1, '_text': '2'}"},
       {"{'content': [{'type': 'text', 'text': '2'}], 'structuredContent': {'a': 1}}", "{'a': 'integer'}",
        "{'a': 1}"},
       {"{'content': [{'type': 'text', 'text': '{}'}], 'structuredContent': {'a': 1}}", "{'b': 'integer?'}",
@@ -78,7 +80,11 @@ static void results_become_values(void **state) {
     json_auto_t *expected = cases[index][2] ? parse(cases[index][2]) : NULL;
     BT_AUTO(bt_type_free_at) bt_type *type = NULL;
     if (notation) assert_true(bt_succeeded(bt_type_parse(notation, &type)));
-    bool succeeded = bt_succeeded(bt_mcp_result_value(result, type, &value));
+    json_auto_t *warnings = NULL;
+    bt_contract contract = {.name = "tool", .returns = type};
+    bt_mcp_reading reading = {&contract, type ? BT_MCP_AS_TYPED : BT_MCP_AS_PUBLISHED, .warnings = &warnings};
+    bool succeeded = bt_succeeded(bt_mcp_result_check(result, NULL)) &&
+                     bt_succeeded(bt_mcp_result_value(result, &reading, &value));
     if (expected ? !json_equal(value, expected) : succeeded) fail_msg("case %zu", index);
   }
 }

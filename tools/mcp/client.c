@@ -8,6 +8,8 @@
 #define CANCEL_MS 1000     /* for telling the server that we gave up */
 #define MAX_ROUND_TRIPS 16 /* of one call that the server keeps handing back */
 
+#define KEY_FIELD "bactrian/idempotencyKey"
+
 static const char *const handshake_versions[] = {"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"};
 
 static json_t *identity(void) { return json_pack("{ss ss}", "name", "bactrian", "version", BT_VERSION); }
@@ -26,32 +28,45 @@ static void cancel(bt_mcp_client *client, json_int_t id) {
                         bt_deadline_within((bt_deadline){0}, CANCEL_MS)));
 }
 
-/* Takes `params`. `schema` is given for a tool call. */
-static bt_status ask(bt_mcp_client *client, const char *method, json_t *params, const json_t *schema,
-                     bt_deadline deadline, json_t **result) {
+static bt_status add_metadata(const bt_mcp_client *client, const bt_mcp_delivery *delivery, json_t *params) {
+  json_auto_t *metadata = json_pack("{ss*}", KEY_FIELD, delivery ? delivery->key : NULL);
+  if (!metadata) return bt_out_of_memory();
+  if (client->stateless) {
+    BT_TRY(bt_json_set(metadata, "io.modelcontextprotocol/protocolVersion", json_string(client->version)));
+    BT_TRY(bt_json_set(metadata, "io.modelcontextprotocol/clientCapabilities", json_object()));
+    BT_TRY(bt_json_set(metadata, "io.modelcontextprotocol/clientInfo", identity()));
+  }
+  return json_object_size(metadata) > 0 ? bt_json_set(params, "_meta", bt_steal(&metadata)) : BT_OK;
+}
+
+/* Takes `params`. `delivery` is given for a tool call. */
+static bt_status exchange(bt_mcp_client *client, const char *method, json_t *params,
+                          bt_mcp_delivery *delivery, bt_deadline deadline, json_t **reply) {
   json_int_t id = ++client->last_id;
-  json_auto_t *reply = NULL;
   json_auto_t *message =
       json_pack("{ss sI ss so}", "jsonrpc", "2.0", "id", id, "method", method, "params", params);
   if (!message) return bt_out_of_memory();
-  if (client->stateless)
-    BT_TRY(bt_json_set(params, "_meta",
-                       json_pack("{ss s{} so}", "io.modelcontextprotocol/protocolVersion", client->version,
-                                 "io.modelcontextprotocol/clientCapabilities",
-                                 "io.modelcontextprotocol/clientInfo", identity())));
+  BT_TRY(add_metadata(client, delivery, params));
 
-  bt_mcp_request request = {message, client->version, client->stateless, schema, deadline};
-  bt_status status = client->link->kind->exchange(client->link, &request, &reply);
-  if (bt_failed(status) && schema && !bt_succeeded(bt_deadline_check(deadline))) cancel(client, id);
-  BT_TRY(status);
-  return bt_mcp_reply_result(reply, result);
+  bt_mcp_request request = {message, client->version, client->stateless, delivery, deadline};
+  bt_status status = client->link->kind->exchange(client->link, &request, reply);
+  if (bt_failed(status) && delivery && delivery->taken && !bt_succeeded(bt_deadline_check(deadline)))
+    cancel(client, id);
+  return status;
+}
+
+bt_status bt_mcp_client_ask(bt_mcp_client *client, const char *method, json_t *params, bt_deadline deadline,
+                            json_t **out) {
+  json_auto_t *reply = NULL;
+  BT_TRY(exchange(client, method, params, NULL, deadline, &reply));
+  return bt_mcp_reply_result(reply, out);
 }
 
 static bt_status discover(bt_mcp_client *client, bt_deadline deadline) {
   json_auto_t *result = NULL;
   client->version = STATELESS_VERSION;
   client->stateless = true;
-  BT_TRY(ask(client, "server/discover", json_object(), NULL, deadline, &result));
+  BT_TRY(bt_mcp_client_ask(client, "server/discover", json_object(), deadline, &result));
   if (bt_json_has_text(json_object_get(result, "supportedVersions"), STATELESS_VERSION)) return BT_OK;
   return bt_fail(BT_TOOL, "the server does not speak MCP " STATELESS_VERSION);
 }
@@ -60,10 +75,10 @@ static bt_status shake_hands(bt_mcp_client *client, bt_deadline deadline) {
   json_auto_t *result = NULL;
   client->version = NULL;
   client->stateless = false;
-  BT_TRY(ask(client, "initialize",
-             json_pack("{ss s{} so}", "protocolVersion", handshake_versions[0], "capabilities", "clientInfo",
-                       identity()),
-             NULL, deadline, &result));
+  BT_TRY(bt_mcp_client_ask(client, "initialize",
+                           json_pack("{ss s{} so}", "protocolVersion", handshake_versions[0], "capabilities",
+                                     "clientInfo", identity()),
+                           deadline, &result));
   bt_span version = bt_json_span(json_object_get(result, "protocolVersion"));
   for (size_t index = 0; index < BT_COUNT(handshake_versions); index++)
     if (bt_span_is(version, handshake_versions[index])) client->version = handshake_versions[index];
@@ -133,7 +148,10 @@ bt_status bt_mcp_client_tools(bt_mcp_client *client, bt_deadline deadline, json_
   if (!tools) return bt_out_of_memory();
   for (int count = 0; count < BT_MCP_MAX_TOOLS; count++) {
     json_auto_t *page = NULL;
-    BT_TRY(ask(client, "tools/list", json_pack("{so*}", "cursor", bt_steal(&cursor)), NULL, deadline, &page));
+    bt_status status = bt_mcp_client_ask(client, "tools/list",
+                                         json_pack("{so*}", "cursor", bt_steal(&cursor)), deadline, &page);
+    if (count > 0 || !bt_mcp_is_unknown_method(status)) BT_TRY(status);
+    bt_status_free(status); /* A server that has only resources has no such list. */
     BT_TRY(add_page(page, tools));
     if (!json_is_string(json_object_get(page, "nextCursor"))) return bt_json_made(bt_steal(&tools), out);
     cursor = bt_json_share(json_object_get(page, "nextCursor"));
@@ -141,17 +159,25 @@ bt_status bt_mcp_client_tools(bt_mcp_client *client, bt_deadline deadline, json_
   return bt_fail(BT_TOOL, "the server's list of tools has more than %d pages", BT_MCP_MAX_TOOLS);
 }
 
-bt_status bt_mcp_client_call(bt_mcp_client *client, const json_t *definition, const json_t *arguments,
-                             bt_deadline deadline, json_t **out) {
-  const json_t *schema = json_object_get(definition, "inputSchema");
+/* Takes `params`. A server that is not sure to have finished with the request leaves `taken` set. */
+static bt_status send_call(bt_mcp_client *client, json_t *params, bt_mcp_delivery *delivery,
+                           bt_deadline deadline, json_t **out) {
+  json_auto_t *reply = NULL;
+  BT_TRY(exchange(client, "tools/call", params, delivery, deadline, &reply));
+  if (bt_mcp_reply_is_refusal(reply)) delivery->taken = false;
+  return bt_mcp_reply_result(reply, out);
+}
+
+bt_status bt_mcp_client_call(bt_mcp_client *client, const json_t *name, const json_t *arguments,
+                             bt_mcp_delivery *delivery, bt_deadline deadline, json_t **out) {
   json_auto_t *state = NULL;
   for (int trip = 0; trip < MAX_ROUND_TRIPS; trip++) {
     json_auto_t *result = NULL;
-    json_t *params = json_pack("{sO sO so*}", "name", json_object_get(definition, "name"), "arguments",
-                               arguments, "requestState", bt_steal(&state));
-    bt_status status = ask(client, "tools/call", params, schema ? schema : json_null(), deadline, &result);
-    BT_TRY(trip > 0 && bt_failed(status) && status.error->kind == BT_MISSING ? bt_as_kind(status, BT_TOOL)
-                                                                             : status);
+    json_t *params =
+        json_pack("{sO sO so*}", "name", name, "arguments", arguments, "requestState", bt_steal(&state));
+    bt_status status = send_call(client, params, delivery, deadline, &result);
+    if (trip > 0) delivery->taken = true; /* An earlier trip may have done part of the work. */
+    BT_TRY(status);
     const char *type = bt_json_get_text(result, "resultType");
     if (!type || strcmp(type, "complete") == 0) return bt_json_made(bt_steal(&result), out);
     if (strcmp(type, "input_required") != 0) return bt_fail(BT_TOOL, "the result is of an unknown type");

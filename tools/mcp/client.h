@@ -21,7 +21,10 @@ void bt_mcp_client_close(bt_mcp_client *client); /* Accepts one that is not open
 
 /* The server's tool definitions, as an object by name. */
 BT_MUST_CHECK bt_status bt_mcp_client_tools(bt_mcp_client *client, bt_deadline deadline, json_t **out);
-/* The result of tools/call. */
-BT_MUST_CHECK bt_status bt_mcp_client_call(bt_mcp_client *client, const json_t *definition,
-                                           const json_t *arguments, bt_deadline deadline, json_t **out);
+/* The result of a request that has no effect. Takes `params`. */
+BT_MUST_CHECK bt_status bt_mcp_client_ask(bt_mcp_client *client, const char *method, json_t *params,
+                                          bt_deadline deadline, json_t **out);
+/* The result of tools/call. After a failure, `delivery` says whether the tool may have run. */
+BT_MUST_CHECK bt_status bt_mcp_client_call(bt_mcp_client *client, const json_t *name, const json_t *arguments,
+                                           bt_mcp_delivery *delivery, bt_deadline deadline, json_t **out);
 #endif

@@ -3,90 +3,10 @@
 #include "tools/grants.h"
 #include "tools/mcp/lock.h"
 #include "tools/mcp/mcp.h"
-#include "tools/mcp/message.h"
 #include "tools/mcp/names.h"
 #include "tools/mcp/server.h"
-#include <strings.h>
 
 #define DEFAULT_TIMEOUT_SECONDS 120
-#define MAX_TIMEOUT_SECONDS 86400
-
-static const bt_key server_keys[] = {{"command", BT_IS_TEXTS},
-                                     {"env", BT_IS_OBJECT},
-                                     {"sandbox", BT_IS_OBJECT},
-                                     {"isolation", BT_IS_TEXT | BT_IS_OBJECT},
-                                     {"url", BT_IS_TEXT},
-                                     {"headers", BT_IS_OBJECT},
-                                     {"secrets", BT_IS_TEXTS},
-                                     {"tools", BT_IS_OBJECT},
-                                     {"only", BT_IS_FLAG},
-                                     {"timeout", BT_IS_NUMBER},
-                                     {0}};
-
-static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
-  const bt_mcp_offer *offer = tool->state;
-  bt_mcp_caller caller = {call->user, call->isolation, call->secrets, call->deadline, false};
-  json_auto_t *result = NULL;
-  BT_TRY(bt_mcp_server_call(offer, &caller, call->args, &out->isolation, &result));
-  return bt_mcp_result_value(result, offer->typed ? tool->contract.returns : NULL, &out->value);
-}
-
-static const bt_tool_kind mcp_kind = {.invoke = invoke, .isolates = true};
-
-bool bt_mcp_is_tool(const bt_tool *tool) { return tool->kind == &mcp_kind; }
-
-static bt_status refuse(const char *key, const char *why) {
-  return bt_at_key(bt_fail(BT_CONFIG, "`%s` %s", key, why), key);
-}
-
-static bt_status check_texts(const json_t *spec, const char *key) {
-  const char *name;
-  json_t *value;
-  json_object_foreach (json_object_get(spec, key), name, value) {
-    if (!bt_json_get_text(json_object_get(spec, key), name))
-      return bt_at_key(bt_fail(BT_CONFIG, "%s in `%s` must be a string", name, key), name);
-  }
-  return BT_OK;
-}
-
-static bt_status check_remote(const json_t *keys) {
-  static const char *const local_keys[] = {"sandbox", "isolation", "env"};
-  for (size_t index = 0; index < BT_COUNT(local_keys); index++)
-    if (json_object_get(keys, local_keys[index]))
-      return refuse(local_keys[index], "is for a server with a `command`");
-  return BT_OK;
-}
-
-static bt_status check_tools(const json_t *spec) {
-  const char *name;
-  json_t *keys;
-  json_object_foreach (json_object_get(spec, "tools"), name, keys) {
-    if (!json_is_object(keys) && !json_is_false(keys) && !(json_is_array(keys) && !json_array_size(keys)))
-      return refuse(name, "must be a table of a tool's keys, or false to leave the tool out");
-    if (json_object_get(keys, "command") || json_object_get(keys, "run"))
-      return refuse(name, "is the server's tool, so it takes no `command` or `run`");
-    if (json_object_get(keys, "secrets")) return refuse("secrets", "belongs to the server, not to one tool");
-    if (json_object_get(spec, "url")) BT_TRY(check_remote(keys));
-  }
-  return BT_OK;
-}
-
-static bt_status check_spec(const json_t *spec) {
-  BT_TRY(bt_json_check_keys(spec, server_keys, BT_CONFIG));
-  const char *url = bt_json_get_text(spec, "url");
-  const json_t *timeout = json_object_get(spec, "timeout");
-  if ((json_array_size(json_object_get(spec, "command")) > 0) == (url != NULL))
-    return bt_fail(BT_CONFIG, "give the server's `command` or its `url`, and not both");
-  if (url && strncasecmp(url, "http://", 7) != 0 && strncasecmp(url, "https://", 8) != 0)
-    return refuse("url", "must start with http:// or https://");
-  if (url) BT_TRY(check_remote(spec));
-  if (!url && json_object_get(spec, "headers")) return refuse("headers", "is for a server with a `url`");
-  if (timeout && (json_number_value(timeout) < 0.001 || json_number_value(timeout) > MAX_TIMEOUT_SECONDS))
-    return refuse("timeout", "must be a number of seconds, up to a day");
-  BT_TRY(check_texts(spec, "env"));
-  BT_TRY(check_texts(spec, "headers"));
-  return check_tools(spec);
-}
 
 /* A key is a tool's name in plans, or the server's own name for it where no tool has that name in plans. */
 const json_t *bt_mcp_tool_keys(const bt_mcp_server *server, const json_t *pins, const char *name) {
@@ -99,6 +19,11 @@ const json_t *bt_mcp_tool_keys(const bt_mcp_server *server, const json_t *pins, 
 bool bt_mcp_is_wanted(const bt_mcp_server *server, const json_t *pins, const char *name) {
   const json_t *keys = bt_mcp_tool_keys(server, pins, name);
   return keys ? !json_is_false(keys) : !bt_json_get_flag(server->spec, "only");
+}
+
+bt_status bt_mcp_policy(const bt_mcp_server *server, const json_t *pins, const char *name, json_t **out) {
+  const json_t *keys = bt_mcp_tool_keys(server, pins, name);
+  return bt_json_made(json_is_object(keys) ? json_copy((json_t *)keys) : json_object(), out);
 }
 
 bt_status bt_mcp_params(const json_t *definition, json_t **out) {
@@ -132,7 +57,8 @@ static bt_status derive_sandbox(bt_mcp_server *server) {
   BT_TRY(add_grants(server, server->spec));
   json_object_foreach (server->pins ? server->pins : json_object_get(server->spec, "tools"), name, entry) {
     if (server->pins ? !bt_mcp_is_wanted(server, server->pins, name) : json_is_false(entry)) continue;
-    const json_t *keys = server->pins ? bt_mcp_tool_keys(server, server->pins, name) : entry;
+    json_auto_t *keys = server->pins ? NULL : json_incref(entry);
+    if (server->pins) BT_TRY(bt_mcp_policy(server, server->pins, name, &keys));
     tools++;
     reading += is_read(keys);
     if (server->pins) BT_TRY(add_grants(server, keys));
@@ -155,37 +81,60 @@ static bool is_usable_schema(const json_t *schema) {
   return json_is_object(schema) && bt_succeeded(bt_type_from_schema(schema, &type));
 }
 
-/* The definition gives a description and types, and nothing else: its annotations are never read. */
-static bt_status make_spec(const json_t *definition, const json_t *keys, json_t *params, bool networked,
-                           json_t **out) {
-  json_auto_t *spec = json_is_object(keys) ? json_copy((json_t *)keys) : json_object();
-  const char *description = bt_json_get_text(definition, "description");
-  const json_t *output = json_object_get(definition, "outputSchema");
-  if (!spec) return bt_out_of_memory();
-  json_object_del(spec, "sandbox");
-  json_object_del(spec, "isolation");
-  BT_TRY(set_default(spec, "params", json_incref(params)));
-  if (description) BT_TRY(set_default(spec, "description", json_string(description)));
-  if (is_usable_schema(output)) BT_TRY(set_default(spec, "returns", json_pack("{sO}", "$schema", output)));
-  if (networked) BT_TRY(set_default(spec, "audience", json_string("public")));
-  return bt_json_made(bt_steal(&spec), out);
+static bt_mcp_form form_of(const json_t *keys) {
+  const json_t *returns = json_object_get(keys, "returns");
+  if (!returns) return BT_MCP_AS_PUBLISHED;
+  return bt_span_is(bt_json_span(returns), "content") ? BT_MCP_AS_CONTENT : BT_MCP_AS_TYPED;
 }
 
-static bt_status offer_tool(bt_registry *registry, bt_mcp_server *server, const char *name, bool networked) {
-  const json_t *definition = json_object_get(server->pins, name);
-  const json_t *keys = bt_mcp_tool_keys(server, server->pins, name);
-  json_auto_t *params = bt_json_share(json_object_get(keys, "params")), *spec = NULL;
+/* Takes the keys in `spec`, which it may change, as the server's next tool. */
+static bt_status add_offer(bt_registry *registry, bt_mcp_offer offer, const char *name, json_t *spec,
+                           const bt_tool_kind *kind) {
   BT_AUTO_FREE char *full_name = NULL;
-  BT_TRY(bt_format(&full_name, "%s.%s", server->prefix, name));
-  if (!params && !bt_succeeded(bt_mcp_params(definition, &params)))
-    return bt_json_append(
-        registry->warnings,
-        bt_json_format("%s is withheld: its schema cannot be read, so give its `params`", full_name));
-  BT_TRY(make_spec(definition, keys, params, networked, &spec));
-  bt_mcp_offer *offer = &server->offers[server->offer_count];
-  *offer = (bt_mcp_offer){server, definition, NULL, json_object_get(keys, "returns") != NULL};
-  BT_TRY(bt_registry_add(registry, full_name, spec, &mcp_kind, offer, &offer->tool));
-  server->offer_count++;
+  bt_mcp_offer *kept = &offer.server->offers[offer.server->offer_count];
+  bool assumed = offer.server->networked && !json_object_get(spec, "audience");
+  *kept = offer;
+  json_object_del(spec, "sandbox");
+  json_object_del(spec, "isolation");
+  if (assumed) BT_TRY(bt_json_set(spec, "audience", json_string("public")));
+  if (offer.form == BT_MCP_AS_CONTENT) BT_TRY(bt_json_set(spec, "returns", bt_mcp_content_type()));
+  BT_TRY(bt_format(&full_name, "%s.%s", offer.server->prefix, name));
+  BT_TRY(bt_registry_add(registry, full_name, spec, kind, kept, &kept->tool));
+  kept->tool->audience_assumed = assumed;
+  offer.server->offer_count++;
+  return BT_OK;
+}
+
+/* The definition gives a description and types, and nothing else: its annotations are never read. */
+static bt_status offer_tool(bt_registry *registry, bt_mcp_server *server, const char *name) {
+  const json_t *definition = json_object_get(server->pins, name);
+  const char *description = bt_json_get_text(definition, "description");
+  const json_t *output = json_object_get(definition, "outputSchema");
+  json_auto_t *spec = NULL, *params = NULL;
+  BT_TRY(bt_mcp_policy(server, server->pins, name, &spec));
+  bt_mcp_offer offer = {.server = server, .definition = definition, .form = form_of(spec)};
+  if (!json_object_get(spec, "params") && !bt_succeeded(bt_mcp_params(definition, &params)))
+    return bt_json_append(registry->warnings,
+                          bt_json_format("%s.%s is withheld: its schema cannot be read, so give its `params`",
+                                         server->prefix, name));
+  BT_TRY(set_default(spec, "params", bt_steal(&params)));
+  if (description) BT_TRY(set_default(spec, "description", json_string(description)));
+  if (is_usable_schema(output)) BT_TRY(set_default(spec, "returns", json_pack("{sO}", "$schema", output)));
+  return add_offer(registry, offer, name, spec, &bt_mcp_tool_kind);
+}
+
+/* A tool of the server's own that has the same name wins. */
+static bt_status offer_resources(bt_registry *registry, bt_mcp_server *server) {
+  for (size_t index = 0; index < BT_MCP_RESOURCE_TOOLS; index++) {
+    const bt_mcp_resource_tool *tool = &bt_mcp_resource_tools[index];
+    json_t *keys = json_object_get(json_object_get(server->spec, "tools"), tool->name);
+    json_auto_t *spec = NULL;
+    if (json_is_false(keys) || json_object_get(server->pins, tool->name)) continue;
+    BT_TRY(bt_json_parse(bt_span_of(tool->keys), &spec));
+    if (json_is_object(keys) && json_object_update(spec, keys) != 0) return bt_out_of_memory();
+    BT_TRY(add_offer(registry, (bt_mcp_offer){.server = server, .form = form_of(keys)}, tool->name, spec,
+                     tool->kind));
+  }
   return BT_OK;
 }
 
@@ -193,6 +142,9 @@ static bt_status warn_if_unknown(bt_registry *registry, const bt_mcp_server *ser
   bt_nearest nearest = {.wanted = key};
   const char *name;
   json_t *definition;
+  for (size_t index = 0; bt_json_get_flag(server->spec, "resources") && index < BT_MCP_RESOURCE_TOOLS;
+       index++)
+    if (strcmp(bt_mcp_resource_tools[index].name, key) == 0) return BT_OK;
   json_object_foreach (server->pins, name, definition) {
     if (strcmp(name, key) == 0 || strcmp(bt_json_get_text(definition, "name"), key) == 0) return BT_OK;
     bt_nearest_offer(&nearest, name);
@@ -203,7 +155,7 @@ static bt_status warn_if_unknown(bt_registry *registry, const bt_mcp_server *ser
                                        nearest.best ? nearest.best : ""));
 }
 
-static bt_status offer_tools(bt_registry *registry, bt_mcp_server *server, bool networked) {
+static bt_status offer_tools(bt_registry *registry, bt_mcp_server *server) {
   const char *name;
   json_t *entry;
   if (!server->pins)
@@ -211,11 +163,12 @@ static bt_status offer_tools(bt_registry *registry, bt_mcp_server *server, bool 
         registry->warnings,
         bt_json_format("the tools of mcp \"%s\" are withheld until `bactrian trust` accepts them",
                        server->name));
-  server->offers = calloc(json_object_size(server->pins) + 1, sizeof *server->offers);
+  server->offers = calloc(json_object_size(server->pins) + BT_MCP_RESOURCE_TOOLS, sizeof *server->offers);
   if (!server->offers) return bt_out_of_memory();
   json_object_foreach (server->pins, name, entry) {
-    if (bt_mcp_is_wanted(server, server->pins, name)) BT_TRY(offer_tool(registry, server, name, networked));
+    if (bt_mcp_is_wanted(server, server->pins, name)) BT_TRY(offer_tool(registry, server, name));
   }
+  if (bt_json_get_flag(server->spec, "resources")) BT_TRY(offer_resources(registry, server));
   json_object_foreach (json_object_get(server->spec, "tools"), name, entry) {
     if (!json_is_false(entry)) BT_TRY(warn_if_unknown(registry, server, name));
   }
@@ -238,7 +191,7 @@ static bt_status add_server(bt_registry *registry, const char *name, const json_
   bt_mcp_server *server = calloc(1, sizeof *server);
   if (!server) return bt_out_of_memory();
   const json_t *timeout = json_object_get(spec, "timeout");
-  pthread_mutex_init(&server->lock, NULL);
+  bt_mcp_seats_start(&server->seats);
   server->prefix = bt_steal(&prefix);
   server->site = registry->site;
   server->spec = bt_json_share(spec);
@@ -251,22 +204,24 @@ bt_status bt_mcp_declare(bt_registry *registry, const char *name, const json_t *
   json_auto_t *locked = NULL;
   bt_mcp_server *server = NULL;
   BT_AUTO(bt_sandbox_free_at) bt_sandbox *sandbox = NULL;
-  BT_TRY(check_spec(spec));
+  BT_TRY(bt_mcp_check_spec(spec));
   BT_TRY(bt_mcp_lock_read(registry->site.lock_path, &locked));
   BT_TRY(add_server(registry, name, spec, &server));
-  server->pins = bt_json_share(json_object_get(locked, name));
+  server->pins = bt_json_share(json_object_get(json_object_get(locked, "servers"), name));
+  server->package = bt_json_share(json_object_get(json_object_get(locked, "packages"), name));
   BT_TRY(derive_sandbox(server));
   BT_TRY(bt_sandbox_new(server->sandbox, &registry->site.sandbox, &sandbox));
-  return offer_tools(registry, server, json_object_get(spec, "url") || bt_sandbox_has_network(sandbox));
+  server->networked = json_object_get(spec, "url") || bt_sandbox_has_network(sandbox);
+  return offer_tools(registry, server);
 }
 
 void bt_mcp_servers_free(bt_mcp_server *servers) {
   for (bt_mcp_server *server = servers, *next; server; server = next) {
     next = server->next;
-    bt_mcp_server_disconnect(server);
-    pthread_mutex_destroy(&server->lock);
+    bt_mcp_seats_clear(&server->seats);
     json_decref(server->spec);
     json_decref(server->pins);
+    json_decref(server->package);
     json_decref(server->sandbox);
     free(server->offers);
     free(server->name);

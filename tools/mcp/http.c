@@ -2,10 +2,10 @@
 #include "base/http.h"
 #include "tools/mcp/link.h"
 #include "tools/mcp/message.h"
+#include "tools/mcp/mirror.h"
 #include "tools/mcp/sse.h"
 #include <poll.h>
 #include <pthread.h>
-#include <sodium.h>
 #include <strings.h>
 
 #define MAX_RESUMPTIONS 100   /* of one reply's stream */
@@ -13,12 +13,16 @@
 #define MIN_RETRY_MS 50       /* so that a server cannot make us spin */
 #define FAREWELL_MS 1000      /* for ending the session */
 #define MAX_QUOTED_BODY 200   /* bytes of a refusal that an error repeats */
+#define MAX_NEW_TOKENS 2      /* for one request: one for a 401, and one for a demand for more scope */
+#define MIN_STRUCK_TOKEN 12   /* bytes; anything shorter could be ordinary text */
 
 typedef struct {
   bt_mcp_link link;
   bt_http *http;
-  char *url;
+  char *url, *user;
   json_t *headers;
+  bt_oauth_account account;
+  bool may_sign_in;     /* the configuration sends no credential of its own */
   pthread_mutex_t lock; /* guards the two below */
   json_t *session, *version;
 } http_link;
@@ -29,56 +33,9 @@ typedef struct {
   const bt_mcp_request *request;
   json_int_t id;
   json_t *reply;
+  char *token; /* the OAuth token that was last sent, or NULL */
   bt_sse events;
 } exchange;
-
-static bool is_plain_header_value(bt_span text) {
-  if (text.length == 0 || text.bytes[0] == ' ' || text.bytes[text.length - 1] == ' ') return false;
-  for (size_t at = 0; at < text.length; at++)
-    if ((unsigned char)text.bytes[at] < ' ' || (unsigned char)text.bytes[at] > '~') return false;
-  return strncmp(text.bytes, "=?base64?", strlen("=?base64?")) != 0;
-}
-
-static bt_status set_encoded(json_t *headers, const char *name, const json_t *value) {
-  BT_AUTO_FREE char *written = NULL;
-  if (!json_is_string(value)) BT_TRY(bt_json_text(value, 0, &written));
-  bt_span text = written ? bt_span_of(written) : bt_json_span(value);
-  if (is_plain_header_value(text)) return bt_json_set(headers, name, bt_json_string(text));
-
-  size_t size = sodium_base64_encoded_len(text.length, sodium_base64_VARIANT_ORIGINAL);
-  BT_AUTO_FREE char *encoded = malloc(size);
-  if (!encoded) return bt_out_of_memory();
-  sodium_bin2base64(encoded, size, (const unsigned char *)text.bytes, text.length,
-                    sodium_base64_VARIANT_ORIGINAL);
-  return bt_json_set(headers, name, bt_json_format("=?base64?%s?=", encoded));
-}
-
-/* Arguments that the schema marks with x-mcp-header are repeated as headers, for routers to read. */
-static bt_status mirror_arguments(json_t *headers, const json_t *schema, const json_t *arguments) {
-  const char *name;
-  json_t *property;
-  json_object_foreach (json_object_get(schema, "properties"), name, property) {
-    const json_t *value = json_object_get(arguments, name);
-    const char *suffix = bt_json_get_text(property, "x-mcp-header");
-    if (json_is_object(value)) {
-      BT_TRY(mirror_arguments(headers, property, value));
-    } else if (suffix && value && !json_is_null(value) && !json_is_array(value)) {
-      BT_AUTO_FREE char *header = NULL;
-      if (strpbrk(suffix, ": ")) return bt_fail(BT_TOOL, "the tool's x-mcp-header is not a header name");
-      BT_TRY(bt_format(&header, "Mcp-Param-%s", suffix));
-      BT_TRY(set_encoded(headers, header, value));
-    }
-  }
-  return BT_OK;
-}
-
-static bt_status mirror_request(json_t *headers, const bt_mcp_request *request) {
-  const json_t *params = json_object_get(request->message, "params");
-  BT_TRY(set_encoded(headers, "Mcp-Method", json_object_get(request->message, "method")));
-  if (!request->schema) return BT_OK;
-  BT_TRY(set_encoded(headers, "Mcp-Name", json_object_get(params, "name")));
-  return mirror_arguments(headers, request->schema, json_object_get(params, "arguments"));
-}
 
 /* The headers of every request in the session. */
 static bt_status session_headers(http_link *link, json_t **out) {
@@ -116,7 +73,26 @@ static void send_answer(void *context, const json_t *message) {
 
 static void note_change(void *context) { ((exchange *)context)->link->link.tools_changed = true; }
 
+/* A server that repeats its request's headers would otherwise hand the token to the plan. */
+static void strike_token(const exchange *current, bt_span text, bt_buffer *out) {
+  size_t length = current->token ? strlen(current->token) : 0;
+  const char *found, *end = text.bytes + text.length;
+  while (length >= MIN_STRUCK_TOKEN && (found = memmem(text.bytes, text.length, current->token, length))) {
+    bt_buffer_add(out, text.bytes, (size_t)(found - text.bytes));
+    bt_buffer_text(out, "[token]");
+    text = (bt_span){found + length, (size_t)(end - found) - length};
+  }
+  bt_buffer_add(out, text.bytes, text.length);
+}
+
 static bt_status receive(void *context, bt_span text) {
+  const exchange *current = context;
+  BT_AUTO_BUFFER bt_buffer struck = {0};
+  if (current->token) {
+    strike_token(current, text, &struck);
+    BT_TRY(bt_buffer_check(&struck));
+    text = bt_buffer_span(&struck);
+  }
   return bt_mcp_receive(text, &(bt_mcp_receiver){context, take_reply, send_answer, note_change});
 }
 
@@ -144,46 +120,101 @@ static bt_status read_stream(void *context, bt_http_response *response, bool *en
   return bt_as_kind(status, BT_TOOL);
 }
 
-static bt_status explain_refusal(const bt_http_response *response) {
-  if (response->code == 401 || response->code == 403)
-    return bt_fail(BT_TOOL, "the server answered HTTP %d: give it a credential in `headers`", response->code);
-  if (response->code / 100 == 3)
-    return bt_fail(BT_TOOL, "the server answered HTTP %d: redirects are not followed, so set `url` to %s",
-                   response->code,
-                   bt_http_header(response, "location") ? bt_http_header(response, "location")
-                                                        : "its target");
-  return bt_fail(BT_TOOL, "the server answered HTTP %d with no MCP reply: %.*s", response->code,
-                 MAX_QUOTED_BODY, bt_buffer_string(&response->body));
+static bool is_unauthorised(const bt_http_response *response) {
+  return response->code == 401 || response->code == 403;
 }
 
-/* One HTTP request. It may succeed with no reply yet, if a stream ends early. */
-static bt_status transfer(exchange *current, const json_t *headers, bt_span body) {
-  BT_AUTO(bt_http_response_free) bt_http_response response = {0};
-  bool awaits_reply = current->id >= 0;
+/* Whether the status says that the request was not acted on. A 5xx does not: a gateway gives one when the
+ * server behind it goes quiet. */
+static bool was_turned_away(int code) { return code / 100 == 4 || code == 301 || code == 307 || code == 308; }
+
+static bt_status explain_refusal(const exchange *current, const bt_http_response *response) {
+  BT_AUTO_BUFFER bt_buffer body = {0};
+  const char *location = bt_http_header(response, "location");
+  if (is_unauthorised(response) && current->token)
+    return bt_fail(BT_TOOL, "the server answered HTTP %d, even to a new token", response->code);
+  if (is_unauthorised(response))
+    return bt_fail(BT_TOOL, "the server answered HTTP %d: check the credential in `headers`", response->code);
+  if (response->code / 100 == 3)
+    return bt_fail(BT_TOOL, "the server answered HTTP %d: redirects are not followed, so set `url` to %s",
+                   response->code, location ? location : "its target");
+  strike_token(current, bt_buffer_span(&response->body), &body);
+  return bt_fail(BT_TOOL, "the server answered HTTP %d with no MCP reply: %.*s", response->code,
+                 MAX_QUOTED_BODY, bt_buffer_string(&body));
+}
+
+static bt_status confirm_delivery(void *delivery) { return bt_mcp_delivery_confirm(delivery); }
+
+/* A request without a body resumes a stream, and says nothing of whether the call was taken. */
+static bt_status send_once(exchange *current, const json_t *headers, bt_span body, bt_http_response *out) {
+  bt_mcp_delivery *delivery = body.bytes ? current->request->delivery : NULL;
   bt_http_request request = {.url = current->link->url,
                              .headers = headers,
                              .body = body,
+                             .proxy = current->link->account.proxy,
+                             .repeatable = !delivery,
                              .max_body = BT_MCP_MAX_MESSAGE,
                              .deadline = current->request->deadline,
                              .failure = BT_TOOL,
-                             .on_body = awaits_reply ? read_stream : NULL,
-                             .context = current};
-  BT_TRY(bt_http_send(current->link->http, &request, &response));
-  note_session(current, &response);
-  if (response.code == 404 && json_object_get(headers, "Mcp-Session-Id")) {
-    current->link->link.ended = true;
-    /* When resuming, the request itself was taken, and must not be sent again. */
-    return bt_fail(body.bytes ? BT_MISSING : BT_TOOL, "the server has forgotten the session");
+                             .on_body = current->id >= 0 ? read_stream : NULL,
+                             .context = current,
+                             .confirm = confirm_delivery,
+                             .confirm_context = delivery};
+  bt_status status = bt_http_send(current->link->http, &request, out);
+  if (delivery) delivery->taken = out->sent && !was_turned_away(out->code);
+  return status;
+}
+
+static bt_status add_token(http_link *link, bt_deadline deadline, json_t *headers, char **token) {
+  free(bt_steal(token));
+  if (link->may_sign_in) BT_TRY(bt_oauth_token(&link->account, deadline, token));
+  if (!*token) return BT_OK;
+  link->link.signed_in = true;
+  return bt_json_set(headers, "Authorization", bt_json_format("Bearer %s", *token));
+}
+
+static bt_status send_signed_in(exchange *current, json_t *headers, bt_span body, bt_http_response *out) {
+  http_link *link = current->link;
+  bt_deadline deadline = current->request->deadline;
+  for (int renewed = 0;; renewed++) {
+    BT_TRY(add_token(link, deadline, headers, &current->token));
+    BT_TRY(send_once(current, headers, body, out));
+    if (!is_unauthorised(out) || !link->may_sign_in || renewed == MAX_NEW_TOKENS) return BT_OK;
+    BT_TRY(bt_oauth_recover(&link->account, current->token, out, deadline));
+    bt_http_response_free(out);
+    *out = (bt_http_response){0};
   }
+}
+
+/* The specification says 404. The official SDKs' examples, and so most servers, say 400. */
+static bool says_session_is_lost(const bt_http_response *response) {
+  const char *body = bt_buffer_string(&response->body);
+  return response->code == 404 ||
+         (response->code == 400 && (strcasestr(body, "session") || strcasestr(body, "not initialized")));
+}
+
+/* One HTTP request. It may succeed with no reply yet, if a stream ends early. */
+static bt_status transfer(exchange *current, json_t *headers, bt_span body) {
+  BT_AUTO(bt_http_response_free) bt_http_response response = {0};
+  bool awaits_reply = current->id >= 0, in_session = json_object_get(headers, "Mcp-Session-Id");
+  BT_TRY(send_signed_in(current, headers, body, &response));
+  note_session(current, &response);
+  /* After any other 400 the next request begins a new session too, in case that was the cause. */
+  if (in_session && (response.code == 400 || response.code == 404)) current->link->link.ended = true;
+  if (in_session && says_session_is_lost(&response))
+    return bt_fail(BT_MISSING, "the server has forgotten the session");
   if (is_stream(&response) || (!awaits_reply && response.code / 100 == 2)) return BT_OK;
-  if (!awaits_reply || response.code == 401 || response.code == 403) return explain_refusal(&response);
+  if (!awaits_reply || is_unauthorised(&response)) return explain_refusal(current, &response);
   if (response.code == 200 && response.body.length > 0)
     BT_TRY(bt_as_kind(
         bt_within(receive(current, bt_buffer_span(&response.body)), "the server's reply is not JSON"),
         BT_TOOL));
   else
     bt_status_free(receive(current, bt_buffer_span(&response.body)));
-  return current->reply ? BT_OK : explain_refusal(&response);
+  if (!current->reply) return explain_refusal(current, &response);
+  if (response.code / 100 != 5) return BT_OK;
+  json_auto_t *result = NULL; /* An error that comes with a 5xx is a failure, and settles nothing. */
+  return bt_mcp_reply_result(current->reply, &result);
 }
 
 static bt_status pause_for(int64_t milliseconds, bt_deadline deadline) {
@@ -210,7 +241,7 @@ static bt_status post(exchange *current) {
   remember(current->link, &current->link->version, request->version);
   BT_TRY(session_headers(current->link, &headers));
   BT_TRY(bt_json_set(headers, "Content-Type", json_string("application/json")));
-  if (request->stateless) BT_TRY(mirror_request(headers, request));
+  if (request->stateless) BT_TRY(bt_mcp_mirror(headers, request));
   BT_TRY(bt_json_text(request->message, 0, &body));
   BT_TRY(transfer(current, headers, bt_span_of(body)));
 
@@ -229,6 +260,7 @@ static bt_status exchange_message(bt_mcp_link *base, const bt_mcp_request *reque
                       .events = bt_sse_start(BT_MCP_MAX_MESSAGE)};
   bt_status status = post(&current);
   bt_sse_free(&current.events);
+  free(current.token);
   if (reply && !bt_failed(status)) *reply = bt_steal(&current.reply);
   json_decref(current.reply);
   return status;
@@ -237,11 +269,16 @@ static bt_status exchange_message(bt_mcp_link *base, const bt_mcp_request *reque
 static bt_status end_session(http_link *link) {
   json_auto_t *headers = NULL;
   BT_AUTO(bt_http_response_free) bt_http_response response = {0};
+  BT_AUTO_FREE char *token = NULL;
+  bt_deadline deadline = bt_deadline_within((bt_deadline){0}, FAREWELL_MS);
   BT_TRY(session_headers(link, &headers));
+  BT_TRY(add_token(link, deadline, headers, &token));
   bt_http_request request = {.method = "DELETE",
+                             .proxy = link->account.proxy,
+                             .repeatable = true,
                              .url = link->url,
                              .headers = headers,
-                             .deadline = bt_deadline_within((bt_deadline){0}, FAREWELL_MS),
+                             .deadline = deadline,
                              .failure = BT_TOOL};
   return bt_http_send(link->http, &request, &response);
 }
@@ -255,7 +292,18 @@ static void close_link(bt_mcp_link *base) {
   json_decref(link->version);
   pthread_mutex_destroy(&link->lock);
   free(link->url);
+  free(link->user);
   free(link);
+}
+
+static bt_status set_up(http_link *link, const bt_mcp_address *address) {
+  if (json_is_object(address->headers)) link->headers = bt_json_share(address->headers);
+  BT_TRY(bt_format(&link->url, "%s", address->url));
+  if (address->account.user) BT_TRY(bt_format(&link->user, "%s", address->account.user));
+  link->account = address->account;
+  link->account.user = link->user;
+  link->may_sign_in = !bt_oauth_is_overridden(&link->account);
+  return bt_http_new(&link->http);
 }
 
 bt_status bt_mcp_http_open(const bt_mcp_address *address, bt_mcp_link **out) {
@@ -265,9 +313,7 @@ bt_status bt_mcp_http_open(const bt_mcp_address *address, bt_mcp_link **out) {
   if (!link) return bt_out_of_memory();
   link->link.kind = &kind;
   pthread_mutex_init(&link->lock, NULL);
-  if (json_is_object(address->headers)) link->headers = bt_json_share(address->headers);
-  link->url = strdup(address->url);
-  bt_status status = link->url ? bt_http_new(&link->http) : bt_out_of_memory();
+  bt_status status = set_up(link, address);
   if (bt_failed(status))
     close_link(&link->link);
   else

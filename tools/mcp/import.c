@@ -59,10 +59,9 @@ static void write_command(bt_buffer *out, const json_t *server) {
   const char *program = bt_json_get_text(server, "command");
   size_t index;
   json_t *argument;
-  if (strcmp(program, "npx") == 0 || strcmp(program, "uvx") == 0)
-    bt_buffer_format(
-        out, "  -- %s downloads the server, which the sandbox forbids: install it, and name it here.\n",
-        program);
+  if (strcmp(program, "npx") == 0 || strcmp(program, "uvx") == 0 || strcmp(program, "uv") == 0)
+    bt_buffer_text(out,
+                   "  -- `bactrian trust` fetches its packages and pins them. A run downloads nothing.\n");
   if (strcmp(program, "docker") == 0)
     bt_buffer_text(out, "  -- Docker is out of the sandbox's reach: name the server's own program here.\n");
   bt_buffer_text(out, "  command = { ");
@@ -72,6 +71,11 @@ static void write_command(bt_buffer *out, const json_t *server) {
     write_value(out, argument);
   }
   bt_buffer_text(out, " },\n");
+  if (bt_json_get_text(server, "cwd")) {
+    bt_buffer_text(out, "  cwd = ");
+    write_value(out, json_object_get(server, "cwd"));
+    bt_buffer_text(out, ",\n");
+  }
   write_map(out, "env", json_object_get(server, "env"));
   bt_buffer_text(out, "  -- It can write no file and reach no host until you grant that:\n"
                       "  -- sandbox = { filesystem = { allowWrite = { \"data\" } },\n"
@@ -115,8 +119,8 @@ static const json_t *url_of(const json_t *server) {
 }
 
 static void write_omissions(bt_buffer *out, const json_t *server) {
-  static const char *const known[] = {"type", "command", "args",      "env",     "httpUrl",
-                                      "url",  "headers", "serverUrl", "disabled"};
+  static const char *const known[] = {"type", "command", "args",      "env",      "httpUrl",
+                                      "url",  "headers", "serverUrl", "disabled", "cwd"};
   const char *key;
   json_t *value;
   json_object_foreach ((json_t *)server, key, value) {

@@ -28,20 +28,27 @@ static bt_status read_servers(const char *path, json_t **out) {
   if (json_integer_value(json_object_get(lock, "version")) != LOCK_VERSION)
     return bt_fail(BT_CONFIG, "its version is not %d, so it may need a newer Bactrian", LOCK_VERSION);
   BT_TRY(check_servers(json_object_get(lock, "servers")));
-  *out = bt_json_share(json_object_get(lock, "servers"));
-  return BT_OK;
+  const json_t *packages = json_object_get(lock, "packages");
+  if (packages && !json_is_object(packages)) return bt_fail(BT_CONFIG, "`packages` must be an object");
+  return bt_json_made(json_pack("{sO so}", "servers", json_object_get(lock, "servers"), "packages",
+                                packages ? bt_json_share(packages) : json_object()),
+                      out);
 }
 
 bt_status bt_mcp_lock_read(const char *path, json_t **out) {
-  if (!path || (access(path, F_OK) != 0 && errno == ENOENT)) return bt_json_made(json_object(), out);
+  if (!path || (access(path, F_OK) != 0 && errno == ENOENT))
+    return bt_json_made(json_pack("{s{} s{}}", "servers", "packages"), out);
   return bt_as_kind(bt_within(read_servers(path, out),
                               "%s cannot be used (mend it, or delete it and run `bactrian trust`)", path),
                     BT_CONFIG);
 }
 
-bt_status bt_mcp_lock_write(const char *path, const json_t *servers) {
+bt_status bt_mcp_lock_write(const char *path, const json_t *locked) {
+  const json_t *packages = json_object_get(locked, "packages");
   BT_AUTO_BUFFER bt_buffer text = {.ceiling = BT_MCP_MAX_LOCK};
-  json_auto_t *lock = json_pack("{si sO}", "version", LOCK_VERSION, "servers", servers);
+  json_auto_t *lock =
+      json_pack("{si sO? sO*}", "version", LOCK_VERSION, "servers", json_object_get(locked, "servers"),
+                "packages", json_object_size(packages) > 0 ? packages : NULL);
   if (!lock) return bt_out_of_memory();
   BT_TRY(check_servers(json_object_get(lock, "servers")));
   bt_json_write(&text, lock, BT_JSON_PRETTY | BT_JSON_ESCAPED);

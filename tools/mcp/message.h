@@ -1,8 +1,10 @@
-/* What an MCP server sends: JSON-RPC messages, and the results of tool calls. All of it is untrusted. */
+/* What an MCP server sends: JSON-RPC messages. All of it is untrusted. */
 #ifndef BT_TOOLS_MCP_MESSAGE_H
 #define BT_TOOLS_MCP_MESSAGE_H
 
-#include "base/type.h"
+#include "base/json.h"
+
+#define BT_MCP_MAX_ERROR_TEXT 4000 /* bytes of a server's error that are kept */
 
 /* Where the messages that are read go. */
 typedef struct {
@@ -18,10 +20,9 @@ typedef struct {
  * with BT_USAGE on what is not JSON. */
 BT_MUST_CHECK bt_status bt_mcp_receive(bt_span text, const bt_mcp_receiver *receiver);
 
-/* The `result` of a reply. An error reply fails with BT_TOOL. */
+/* The `result` of a reply. An error reply fails with BT_TOOL; its code is `data.code`, or else its number. */
 BT_MUST_CHECK bt_status bt_mcp_reply_result(const json_t *reply, json_t **out);
-
-/* What a plan gets from the result of tools/call. `returns` is the configured type, or NULL. A result marked
- * isError fails with BT_TOOL. */
-BT_MUST_CHECK bt_status bt_mcp_result_value(const json_t *result, const bt_type *returns, json_t **out);
+bool bt_mcp_is_unknown_method(bt_status status); /* of such a failure */
+/* Whether it is an error, and not one which says that the outcome is unknown. */
+bool bt_mcp_reply_is_refusal(const json_t *reply);
 #endif

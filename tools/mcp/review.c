@@ -3,6 +3,7 @@
 #include "tools/mcp/import.h"
 #include "tools/mcp/lock.h"
 #include "tools/mcp/mcp.h"
+#include "tools/mcp/packages/packages.h"
 #include "tools/mcp/server.h"
 
 #define GLANCE_MS 10000
@@ -59,11 +60,10 @@ static bt_status pin_wanted(const bt_mcp_server *server, const json_t *tools, js
   return bt_json_made(bt_steal(&wanted), out);
 }
 
-static void write_changes(bt_buffer *out, const bt_mcp_server *server, const json_t *pins) {
+static bt_status write_changes(bt_buffer *out, const bt_mcp_server *server, const json_t *pins) {
   const char *name;
   json_t *definition;
   size_t unchanged = 0;
-  bt_buffer_format(out, "MCP server %s:\n", server->prefix);
   json_object_foreach ((json_t *)pins, name, definition) {
     const json_t *pinned = json_object_get(server->pins, name);
     if (json_equal(pinned, definition)) {
@@ -71,15 +71,18 @@ static void write_changes(bt_buffer *out, const bt_mcp_server *server, const jso
       continue;
     }
     bt_buffer_format(out, "  %s %s.%s\n", pinned ? "changed" : "new", server->prefix, name);
+    json_auto_t *keys = NULL;
+    BT_TRY(bt_mcp_policy(server, pins, name, &keys));
     if (pinned)
       bt_mcp_write_difference(out, pinned, definition);
     else
-      write_definition(out, definition, bt_mcp_tool_keys(server, pins, name));
+      write_definition(out, definition, keys);
   }
   json_object_foreach (server->pins, name, definition) {
     if (!json_object_get(pins, name)) bt_buffer_format(out, "  removed %s.%s\n", server->prefix, name);
   }
   if (unchanged > 0) bt_buffer_format(out, "  %zu unchanged\n", unchanged);
+  return BT_OK;
 }
 
 /* Takes `failure`. */
@@ -89,32 +92,69 @@ static bt_status note_failure(json_t *sentences, const bt_mcp_server *server, bt
   return bt_json_append(sentences, sentence);
 }
 
-static bt_status review_server(bt_mcp_server *server, bool glance, json_t *review, bt_buffer *text) {
-  json_auto_t *tools = NULL, *pins = NULL;
-  bt_mcp_caller caller = {.is_operator = true};
-  if (glance && json_object_get(server->spec, "url")) return BT_OK;
-  if (glance) caller.deadline = bt_deadline_within(caller.deadline, GLANCE_MS);
-  bt_status status = bt_mcp_server_tools(server, &caller, &tools);
+/* Fetches what the server's command would download, and shows it. Leaves *out NULL if that fails: the command
+ * may still work as it is, in a sandbox that reaches its registry. */
+static bt_status fetch_package(const bt_mcp_server *server, bool update, json_t *review, bt_buffer *text,
+                               json_t **out) {
+  json_auto_t *notes = json_array();
+  bt_status status =
+      bt_package_fetch(&server->site, server->spec, update ? NULL : server->package, notes, out);
   if (bt_failed(status)) {
-    BT_TRY(note_failure(json_object_get(review, "failures"), server, status));
-    pins = json_incref(server->pins);
-  } else {
-    BT_TRY(pin_wanted(server, tools, &pins));
-    BT_TRY(bt_json_set(json_object_get(review, "tools"), server->name, json_incref(tools)));
-    write_changes(text, server, pins);
+    json_t *sentence =
+        bt_json_format("mcp \"%s\" cannot be fetched: %s", server->name, status.error->message);
+    bt_status_free(status);
+    return bt_json_append(json_object_get(review, "warnings"), sentence);
   }
-  return pins ? bt_json_set(json_object_get(review, "pins"), server->name, json_incref(pins)) : BT_OK;
+  for (bt_walk note = {.of = notes}; bt_walk_next(&note);)
+    BT_TRY(bt_json_append(json_object_get(review, "warnings"),
+                          bt_json_format("mcp \"%s\": %s", server->name, json_string_value(note.value))));
+  bool changed = server->package && !json_equal(server->package, *out);
+  bt_buffer_text(text, changed ? "  changed packages: " : "  packages: ");
+  bt_escape(text, bt_json_span(json_object_get(*out, "summary")), false);
+  if (changed) {
+    bt_buffer_text(text, ", in place of ");
+    bt_escape(text, bt_json_span(json_object_get(server->package, "summary")), false);
+  }
+  bt_buffer_char(text, '\n');
+  return BT_OK;
 }
 
-bt_status bt_mcp_review(const bt_registry *registry, bool glance, json_t **out) {
+/* A server that cannot be asked keeps its pins. */
+static bt_status review_server(bt_mcp_server *server, const bt_mcp_review_options *options, json_t *review,
+                               bt_buffer *text) {
+  json_auto_t *tools = NULL, *pins = NULL, *package = NULL;
+  json_t *locked = json_object_get(review, "pins");
+  bool remote = json_object_get(server->spec, "url");
+  bool downloads = !remote && bt_package_is_wanted(&server->site, server->spec);
+  size_t before = text->length;
+  if (options->glance && (remote || downloads)) return BT_OK;
+  bt_buffer_format(text, "MCP server %s:\n", server->prefix);
+  if (downloads) BT_TRY(fetch_package(server, options->update, review, text, &package));
+
+  bt_mcp_caller caller = {.user = options->user, .is_operator = true, .package = package};
+  if (options->glance) caller.deadline = bt_deadline_within(caller.deadline, GLANCE_MS);
+  bt_status status = bt_mcp_server_tools(server, &caller, &tools);
+  if (bt_failed(status)) {
+    bt_buffer_truncate(text, before);
+    return note_failure(json_object_get(review, "failures"), server, status);
+  }
+  BT_TRY(pin_wanted(server, tools, &pins));
+  BT_TRY(write_changes(text, server, pins));
+  BT_TRY(bt_json_set(json_object_get(review, "tools"), server->name, json_incref(tools)));
+  if (package) BT_TRY(bt_json_set(json_object_get(locked, "packages"), server->name, json_incref(package)));
+  if (!downloads) json_object_del(json_object_get(locked, "packages"), server->name);
+  return bt_json_set(json_object_get(locked, "servers"), server->name, json_incref(pins));
+}
+
+bt_status bt_mcp_review(const bt_registry *registry, const bt_mcp_review_options *options, json_t **out) {
   BT_AUTO_BUFFER bt_buffer text = {0};
-  json_auto_t *locked = NULL, *review = json_pack("{s[] s{} s{}}", "failures", "pins", "tools");
+  json_auto_t *locked = NULL, *review = json_pack("{s[] s[] s{}}", "failures", "warnings", "tools");
   if (!review) return bt_out_of_memory();
   BT_TRY(bt_mcp_lock_read(registry->site.lock_path, &locked));
   /* Configurations in one folder share the file, so servers that this one does not declare stay in it. */
-  if (json_object_update(json_object_get(review, "pins"), locked) != 0) return bt_out_of_memory();
+  BT_TRY(bt_json_set(review, "pins", json_deep_copy(locked)));
   for (bt_mcp_server *server = registry->servers; server; server = server->next)
-    BT_TRY(review_server(server, glance, review, &text));
+    BT_TRY(review_server(server, options, review, &text));
   BT_TRY(bt_buffer_check(&text));
   BT_TRY(bt_json_set(review, "text", bt_json_string(bt_buffer_span(&text))));
   BT_TRY(bt_json_set(review, "changed", json_boolean(!json_equal(locked, json_object_get(review, "pins")))));

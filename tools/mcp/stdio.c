@@ -146,21 +146,12 @@ static bool pump(stdio_link *link, int timeout_ms) {
   return ready > 0;
 }
 
-static void sleep_for_news(stdio_link *link) {
-  struct timespec until;
-  clock_gettime(CLOCK_MONOTONIC, &until);
-  until.tv_nsec += BT_DEADLINE_POLL_MS * 1000000L;
-  until.tv_sec += until.tv_nsec / 1000000000L;
-  until.tv_nsec %= 1000000000L;
-  pthread_cond_clockwait(&link->news, &link->lock, CLOCK_MONOTONIC, &until);
-}
-
 static bt_status await_reply(stdio_link *link, const waiter *self, bt_deadline deadline) {
   while (!self->reply) {
     if (link->link.ended) return link->fault ? bt_fail(BT_TOOL, "%s", link->fault) : bt_out_of_memory();
     BT_TRY(bt_deadline_check(deadline));
     if (link->reading)
-      sleep_for_news(link);
+      bt_mcp_await(&link->news, &link->lock);
     else
       pump(link, bt_deadline_slice(deadline));
   }
@@ -170,7 +161,13 @@ static bt_status await_reply(stdio_link *link, const waiter *self, bt_deadline d
 static bt_status exchange(bt_mcp_link *base, const bt_mcp_request *request, json_t **reply) {
   stdio_link *link = (stdio_link *)base;
   bt_status status = BT_OK;
+  BT_TRY(bt_mcp_delivery_confirm(request->delivery));
   pthread_mutex_lock(&link->lock);
+  if (request->delivery && base->ended) {
+    pthread_mutex_unlock(&link->lock);
+    return bt_fail(BT_MISSING, "the server has stopped");
+  }
+  if (request->delivery) request->delivery->taken = true;
   if (!base->ended) send_message(link, request->message);
   if (reply) {
     waiter self = {json_integer_value(json_object_get(request->message, "id")), NULL, link->waiters};
@@ -227,6 +224,7 @@ static bt_status spawn(stdio_link *link, const bt_mcp_address *address) {
   BT_TRY(bt_sandbox_new(settings, &address->site->sandbox, &sandbox));
   link->link.isolation = bt_isolation_name(bt_sandbox_isolation(sandbox));
   bt_command command = {.argv = argv,
+                        .folder = address->folder,
                         .environment = environment,
                         .streams = {{BT_STREAM_PIPE, 0}, {BT_STREAM_PIPE, 0}, {BT_STREAM_PIPE, 0}}};
   return bt_sandbox_spawn(sandbox, &command, &link->process);
