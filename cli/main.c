@@ -36,7 +36,7 @@ static const command commands[] = {
     {"serve", "", "serve the HTTP API, the chat endpoint and the approval page", COMMON " listen", cli_serve,
      NULL},
     {"mcp", "", "serve MCP, so that your assistant is the planner",
-     "config state user secret listen no-token", cli_mcp, NULL},
+     "config state user secret listen no-token wait", cli_mcp, NULL},
     {"init", "", "write a first configuration", COMMON " from", cli_init, NULL},
     {"trust", "", "accept the configuration in this folder, and its MCP servers' tools",
      COMMON " user update", cli_trust, NULL},

@@ -6,6 +6,8 @@
 
 #define MAX_IMPORTED_BYTES (1u << 20)
 #define MIN_TOKEN_BYTES 16
+#define DEFAULT_WAIT_SECONDS 45 /* the official clients give up on a request after 60 */
+#define MAX_WAIT_SECONDS 86400
 
 BT_EMBED(imported_heading, "cli/imported.lua")
 
@@ -23,14 +25,22 @@ bt_status cli_mcp(const cli_options *options, int *code) {
   BT_AUTO(cli_close) bt_engine *engine = NULL;
   json_auto_t *job = NULL, *listed = NULL;
   const char *token;
+  double wait = DEFAULT_WAIT_SECONDS;
   BT_TRY(find_token(options, &token));
+  BT_TRY(cli_number(options, "wait", &wait));
+  if (wait < 0.001 || wait > MAX_WAIT_SECONDS)
+    return bt_fail(BT_USAGE, "--wait takes a number of seconds, up to a day");
   BT_TRY(cli_job(options, &job));
   BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
   /* An empty plan is checked for the sake of the configuration's warnings. */
   BT_TRY(cli_call(engine, "check", json_pack("{s:s}", "plan", "return"), &listed));
   cli_render_warnings(stderr, json_object_get(listed, "warnings"));
 
-  mcp_service service = {.engine = engine, .job = job, .lock = PTHREAD_MUTEX_INITIALIZER};
+  mcp_service service = {.engine = engine,
+                         .job = job,
+                         .wait_ms = (int64_t)(wait * 1000),
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .changed = PTHREAD_COND_INITIALIZER};
   signal(SIGPIPE, SIG_IGN); /* An assistant that leaves must not end a run halfway. */
   *code = CLI_DONE;
   return cli_has(options, "listen") ? mcp_serve_http(&service, cli_value(options, "listen"), token)

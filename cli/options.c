@@ -28,6 +28,7 @@ static const flag flags[] = {
     {"days", "N", "keep the runs that ended in the last N days", false},
     {"listen", "HOST:PORT", "the address to listen on", false},
     {"no-token", NULL, "on loopback, serve without BACTRIAN_MCP_TOKEN", false},
+    {"wait", "SECONDS", "answer that a run is still under way after this long (default: 45)", false},
     {"from", "FILE", "start from the servers in this .mcp.json", false},
     {"update", NULL, "fetch the newest packages that MCP servers' commands allow", false},
     {"learn", NULL, "call the tools that only read, and propose `returns` types", false},

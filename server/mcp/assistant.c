@@ -1,4 +1,6 @@
 #include "server/mcp/assistant.h"
+
+#include "server/mcp/runs.h"
 #include <stdio.h>
 
 /* A handle is named after its run, so that it works in any later session. */
@@ -18,7 +20,8 @@ static const char guide_ending[] =
     "ID`, which later plans can use as a value. The person reads it with `bactrian show ID`.\n"
     "A run that is `waiting` needs the person, who decides with `bactrian show ID`. You cannot approve it, "
     "so "
-    "tell them, do not run it again, and call `result` afterwards.\n";
+    "tell them, do not run it again, and call `result` afterwards.\n"
+    "A run that is `running` goes on by itself. Do not run it again: `result` waits for it.\n";
 
 typedef bt_status handler(mcp_request *request, const json_t *arguments, json_t **out);
 
@@ -99,6 +102,11 @@ static bt_status summarise(const json_t *report, json_t **out) {
                *output_label = json_object_get(report, "output_label");
   bool failed = json_is_object(json_object_get(report, "error"));
   if (!summary) return bt_out_of_memory();
+  if (text_is(report, "status", "running")) {
+    BT_TRY(bt_json_set(summary, "next",
+                       json_string("It is still under way. Do not run it again: call `result`.")));
+    return give_object(summary, false, out);
+  }
   if (text_is(report, "status", "done")) BT_TRY(summarise_result(report, summary));
   if (failed) BT_TRY(summarise_error(report, summary));
   BT_TRY(summarise_calls(report, summary));
@@ -131,19 +139,8 @@ static bt_status check(mcp_request *request, const json_t *arguments, json_t **o
 
 static bt_status exec(mcp_request *request, const json_t *arguments, json_t **out) {
   json_auto_t *job = NULL, *report = NULL;
-  BT_AUTO_FREE char *job_text = NULL;
-  BT_AUTO_FREE char *report_text = NULL;
-  bt_run *run = NULL;
   BT_TRY(make_job(request->service, json_object_get(arguments, "plan"), &job));
-  BT_TRY(bt_json_text(job, 0, &job_text));
-  BT_TRY(bt_status_of(bt_run_new(request->service->engine, job_text, &run)));
-  mcp_attach_run(request, run);
-  bt_status status = bt_status_of(bt_run_wait(run, &report_text));
-  mcp_attach_run(request, NULL);
-  bt_run_free(run);
-  /* Once the plan has run, a message could quote its data. */
-  BT_TRY(bt_as_kind(status, BT_RUNTIME));
-  BT_TRY(bt_as_kind(bt_json_parse(bt_span_of(report_text), &report), BT_RUNTIME));
+  BT_TRY(mcp_run_start(request, job, &report));
   return summarise(report, out);
 }
 
@@ -152,7 +149,8 @@ static bt_status result(mcp_request *request, const json_t *arguments, json_t **
   json_auto_t *which =
       json_pack("{sO ss}", "run", json_object_get(arguments, "run"), "user", user ? user : "");
   json_auto_t *report = NULL;
-  BT_TRY(bt_status_of(bt_front_call(request->service->engine, "report", which, &report)));
+  BT_TRY(mcp_run_await(request, bt_json_get_text(arguments, "run"), &report));
+  if (!report) BT_TRY(bt_status_of(bt_front_call(request->service->engine, "report", which, &report)));
   return summarise(report, out);
 }
 
@@ -168,8 +166,9 @@ static const struct tool {
      "plan", true, check},
     {"exec", "Runs a Lua plan. Gives a trusted result as a value, and any other as a handle for later plans.",
      "plan", false, exec},
-    {"result", "Gives the outcome of an earlier run, such as one that waited for the person.", "run", true,
-     result},
+    {"result",
+     "Gives the outcome of an earlier run, such as one that was still running or waited for the person.",
+     "run", true, result},
 };
 
 static json_t *schema_of(const struct tool *tool) {

@@ -1,6 +1,7 @@
-/* The MCP server over Streamable HTTP, at /mcp. Every reply is plain JSON. */
+/* The MCP server over Streamable HTTP, at /mcp. A reply is plain JSON, unless progress is asked for. */
 #include "server/http.h"
-#include "server/mcp/service.h"
+#include "server/mcp/runs.h"
+#include "server/mcp/stream.h"
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -87,10 +88,21 @@ static int code_of(const json_t *message, const json_t *reply) {
   return error == MCP_INVALID_REQUEST || error == MCP_UNSUPPORTED_VERSION ? 400 : 200;
 }
 
+/* A request in a revision that we refuse needs its own HTTP status, which a stream cannot give. */
+static bool wants_progress(const http_request *request, const json_t *message) {
+  const char *accepted = http_header(request, "Accept");
+  const json_t *version = stated_version(message);
+  return mcp_progress_token(message) && json_object_get(message, "id") && accepted &&
+         strstr(accepted, "text/event-stream") &&
+         bt_span_is(bt_json_span(json_object_get(message, "method")), "tools/call") &&
+         (!version || mcp_knows_version(json_string_value(version)));
+}
+
 static void answer(mcp_service *service, http_request *request, json_t *message) {
   const char *session = http_header(request, "Mcp-Session-Id");
   mcp_request accepted = {.service = service, .session = session ? session : "", .message = message};
   char new_session[33];
+  if (wants_progress(request, message) && mcp_reply_as_stream(&accepted, request)) return;
   mcp_accept(&accepted);
   json_t *reply = mcp_answer(&accepted);
   if (reply)
@@ -115,13 +127,6 @@ static void handle(void *context, http_request *request) {
   bt_status_free(status);
 }
 
-static void cancel_runs(mcp_service *service) {
-  pthread_mutex_lock(&service->lock);
-  for (mcp_request *each = service->requests; each; each = each->next)
-    if (each->run) bt_run_cancel(each->run);
-  pthread_mutex_unlock(&service->lock);
-}
-
 bt_status mcp_serve_http(mcp_service *service, const char *listen, const char *token) {
   endpoint endpoint = {service, token};
   http_server *server = NULL;
@@ -141,7 +146,10 @@ bt_status mcp_serve_http(mcp_service *service, const char *listen, const char *t
                     &server));
   fprintf(stderr, "bactrian: serving MCP at http://%s/mcp\n", http_address(server));
   sigwait(&stops, &signal);
-  if (!http_drain(server, bt_deadline_within((bt_deadline){0}, DRAIN_MS))) cancel_runs(service);
+  bt_deadline drained = bt_deadline_within((bt_deadline){0}, DRAIN_MS);
+  http_drain(server, drained);
+  mcp_runs_finish(service, drained);
   http_free(server);
+  mcp_runs_finish(service, drained); /* One that a last request started. */
   return BT_OK;
 }

@@ -1,5 +1,6 @@
 #include "server/mcp/service.h"
 
+#include "server/http.h"
 #include "server/mcp/assistant.h"
 
 #define MAX_BATCH 100
@@ -112,14 +113,17 @@ static json_t *dispatch(mcp_request *request, const json_t *id, const char *name
   return reply;
 }
 
-static void cancel(const mcp_request *asking, const json_t *id) {
+static void cancel(const mcp_request *asking, const json_t *params) {
+  const json_t *id = json_object_get(params, "requestId");
+  const char *reason = bt_json_span(json_object_get(params, "reason")).bytes;
   pthread_mutex_lock(&asking->service->lock);
   for (mcp_request *each = asking->service->requests; each; each = each->next) {
     if (strcmp(each->session, asking->session) != 0 || !json_equal(json_object_get(each->message, "id"), id))
       continue;
     each->cancelled = true;
-    if (each->run) bt_run_cancel(each->run);
+    each->timed_out = strcasestr(reason, "timed out") || strcasestr(reason, "timeout");
   }
+  pthread_cond_broadcast(&asking->service->changed);
   pthread_mutex_unlock(&asking->service->lock);
 }
 
@@ -130,8 +134,9 @@ static json_t *answer_one(mcp_request *request, const json_t *message) {
   if (!name && (json_object_get(message, "result") || json_object_get(message, "error"))) return NULL;
   if (!name || (id && !sound_id) || !bt_span_is(bt_json_span(json_object_get(message, "jsonrpc")), "2.0"))
     return mcp_error(sound_id ? id : NULL, MCP_INVALID_REQUEST, "Not a JSON-RPC 2.0 request");
+  request->progress_token = mcp_progress_token(message);
   if (id) return dispatch(request, id, name, params);
-  if (strcmp(name, "notifications/cancelled") == 0) cancel(request, json_object_get(params, "requestId"));
+  if (strcmp(name, "notifications/cancelled") == 0) cancel(request, params);
   return NULL;
 }
 
@@ -157,11 +162,21 @@ void mcp_accept(mcp_request *request) {
   pthread_mutex_unlock(&service->lock);
 }
 
-void mcp_attach_run(mcp_request *request, bt_run *run) {
-  pthread_mutex_lock(&request->service->lock);
-  request->run = run;
-  if (run && request->cancelled) bt_run_cancel(run);
-  pthread_mutex_unlock(&request->service->lock);
+const json_t *mcp_progress_token(const json_t *message) {
+  const json_t *metadata = json_object_get(json_object_get(message, "params"), "_meta");
+  const json_t *token = json_object_get(metadata, "progressToken");
+  return json_is_string(token) || json_is_number(token) ? token : NULL;
+}
+
+bool mcp_start_thread(void *(*work)(void *), void *argument) {
+  pthread_attr_t attributes;
+  pthread_t thread;
+  pthread_attr_init(&attributes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_attr_setstacksize(&attributes, HTTP_STACK_BYTES);
+  bool started = pthread_create(&thread, &attributes, work, argument) == 0;
+  pthread_attr_destroy(&attributes);
+  return started;
 }
 
 json_t *mcp_answer(mcp_request *request) {

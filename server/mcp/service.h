@@ -1,6 +1,7 @@
 /* `bactrian mcp`: an MCP server through which an existing assistant becomes the planner.
  *
- * It speaks the revisions with a handshake and 2026-07-28, and keeps no state between requests. */
+ * It speaks the revisions with a handshake and 2026-07-28, and keeps nothing between requests but the runs
+ * that are under way. */
 #ifndef SERVER_MCP_SERVICE_H
 #define SERVER_MCP_SERVICE_H
 
@@ -23,12 +24,16 @@ enum {
 };
 
 typedef struct mcp_request mcp_request;
+typedef struct mcp_run mcp_run;
 
 typedef struct {
   bt_engine *engine;
   const json_t *job;    /* what every job has: its "user" and "secrets" */
-  pthread_mutex_t lock; /* guards `requests`, and each one's `run` and `cancelled` */
+  int64_t wait_ms;      /* how long one request waits for a run */
+  pthread_mutex_t lock; /* guards both lists, and each request's `cancelled` and `timed_out` */
+  pthread_cond_t changed;
   mcp_request *requests;
+  mcp_run *runs;
 } mcp_service;
 
 /* One message or batch, from the moment that it can be cancelled. */
@@ -36,8 +41,12 @@ struct mcp_request {
   mcp_service *service;
   const char *session; /* a request is cancelled only from its own; "" where there are none */
   json_t *message;
-  bt_run *run;
+  /* Optional: sends a notification ahead of the reply. */
+  void (*notify)(void *context, const json_t *message);
+  void *notify_context;
+  const json_t *progress_token; /* of the message that is being answered, or NULL */
   bool cancelled, over_limit;
+  bool timed_out; /* it was cancelled by the client's clock, and not by anyone's choice */
   mcp_request *next;
 };
 
@@ -45,8 +54,10 @@ struct mcp_request {
 void mcp_accept(mcp_request *request);
 /* Gives the reply, or NULL where none is due. */
 json_t *mcp_answer(mcp_request *request);
-/* Tells a request which run a cancellation must stop; NULL when it is over. */
-void mcp_attach_run(mcp_request *request, bt_run *run);
+/* The token under which a message asks to be told of progress, or NULL. */
+const json_t *mcp_progress_token(const json_t *message);
+/* A detached thread, with a stack on which a run can be driven. */
+bool mcp_start_thread(void *(*work)(void *), void *argument);
 
 json_t *mcp_error(const json_t *id, int code, const char *format, ...) BT_PRINTF(3, 4);
 bool mcp_knows_version(const char *version);

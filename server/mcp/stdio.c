@@ -1,6 +1,5 @@
 /* The MCP server on standard input and output. Each tool call has a thread, so that it can be cancelled. */
-#include "server/http.h"
-#include "server/mcp/service.h"
+#include "server/mcp/runs.h"
 
 typedef struct {
   mcp_service *service;
@@ -27,6 +26,10 @@ static void send_reply(console *console, json_t *reply) {
   pthread_mutex_unlock(&console->lock);
 }
 
+static void send_notification(void *console, const json_t *message) {
+  send_reply(console, bt_json_share(message));
+}
+
 static void *work(void *argument) {
   job *job = argument;
   console *console = job->console;
@@ -38,17 +41,6 @@ static void *work(void *argument) {
   if (--console->working == 0) pthread_cond_signal(&console->idle);
   pthread_mutex_unlock(&console->lock);
   return NULL;
-}
-
-static bool start_thread(job *job) {
-  pthread_attr_t attributes;
-  pthread_t thread;
-  pthread_attr_init(&attributes);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  pthread_attr_setstacksize(&attributes, HTTP_STACK_BYTES);
-  bool started = pthread_create(&thread, &attributes, work, job) == 0;
-  pthread_attr_destroy(&attributes);
-  return started;
 }
 
 static bt_status take_line(console *console, const bt_buffer *line) {
@@ -70,12 +62,16 @@ static bt_status take_line(console *console, const bt_buffer *line) {
   if (!job) return bt_out_of_memory();
   bool slow = bt_span_is(bt_json_span(json_object_get(message, "method")), "tools/call");
   job->console = console;
-  job->request = (mcp_request){.service = console->service, .session = "", .message = bt_steal(&message)};
+  job->request = (mcp_request){.service = console->service,
+                               .session = "",
+                               .message = bt_steal(&message),
+                               .notify = send_notification,
+                               .notify_context = console};
   mcp_accept(&job->request);
   pthread_mutex_lock(&console->lock);
   console->working++;
   pthread_mutex_unlock(&console->lock);
-  if (!slow || job->request.over_limit || !start_thread(job)) work(job);
+  if (!slow || job->request.over_limit || !mcp_start_thread(work, job)) work(job);
   return BT_OK;
 }
 
@@ -105,5 +101,6 @@ bt_status mcp_serve_stdio(mcp_service *service) {
   pthread_mutex_lock(&console.lock);
   while (console.working > 0) pthread_cond_wait(&console.idle, &console.lock);
   pthread_mutex_unlock(&console.lock);
+  mcp_runs_finish(service, (bt_deadline){0});
   return status;
 }
