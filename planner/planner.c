@@ -1,9 +1,13 @@
-/* The planner's conversation. It is stored without the first prompt, which the brief gives again. */
+/* The planner's conversation. It is stored without the first prompt, which the brief gives again.
+ * An entry is a message, {"role", "content"}, or a choice from the index of tools, {"tools": [NAME]}. */
 #include "planner/planner.h"
 
+#include "planner/catalogue.h"
 #include "planner/reply.h"
+#include "planner/small/small.h"
 
 #define TRIES_FOR_A_FENCE 2
+#define MAX_ASKS_FOR_TOOLS 3
 #define MAX_QUOTED_REPLY 300 /* bytes of a reply with no plan that the error repeats */
 #define WHOLE_PLAN "Reply with the whole plan in one ```lua block."
 
@@ -16,43 +20,103 @@ static bt_status tell(json_t *messages, const bt_buffer *text) {
   return add_message(messages, "user", bt_buffer_span(text));
 }
 
-static bt_status converse(bt_model *model, const bt_brief *brief, json_t *conversation, bt_deadline deadline,
-                          bt_usage *usage, char **reply) {
-  BT_AUTO_BUFFER bt_buffer system = {0};
+typedef struct {
+  bt_model *model;
+  const bt_brief *brief;
+  json_t *conversation;
+  bt_deadline deadline;
+  bt_usage *usage;
+} exchange;
+
+static const json_t *choice_in(const json_t *entry) { return json_object_get(entry, "tools"); }
+
+/* The names of the tools that were last chosen, or NULL. */
+static const json_t *last_choice(const json_t *conversation) {
+  const json_t *last = NULL;
+  for (bt_walk entry = {.of = conversation}; bt_walk_next(&entry);)
+    if (choice_in(entry.value)) last = choice_in(entry.value);
+  return last;
+}
+
+static bt_status complete(const exchange *work, const bt_buffer *system, const bt_buffer *grammar, char **reply) {
   BT_AUTO_BUFFER bt_buffer task = {0};
-  bt_planner_write_system(&system, brief);
-  bt_planner_write_task(&task, brief);
-  BT_TRY(bt_buffer_check(&system));
+  bt_planner_write_task(&task, work->brief);
+  BT_TRY(bt_buffer_check(system));
+  BT_TRY(bt_buffer_check(grammar));
   json_auto_t *messages = NULL;
   BT_TRY(bt_json_made(json_array(), &messages));
   BT_TRY(tell(messages, &task));
-  if (json_array_extend(messages, conversation) != 0) return bt_out_of_memory();
-
-  bt_prompt prompt = {.system = bt_buffer_string(&system),
+  for (bt_walk entry = {.of = work->conversation}; bt_walk_next(&entry);)
+    if (!choice_in(entry.value)) BT_TRY(bt_json_append(messages, json_incref(entry.value)));
+  bt_prompt prompt = {.system = bt_buffer_string(system),
                       .messages = messages,
-                      .grammar = brief->grammar,
+                      .grammar = grammar->bytes,
                       .cacheable = true,
-                      .user = brief->user};
-  BT_TRY(bt_model_complete(model, &prompt, deadline, usage, reply));
+                      .user = work->brief->user};
+  return bt_model_complete(work->model, &prompt, work->deadline, work->usage, reply);
+}
+
+/* What `ask` wants goes first, so that it can push out an earlier choice where both do not fit. */
+static bt_status note_choice(const exchange *work, const char *ask) {
+  json_auto_t *names = NULL;
+  BT_TRY(bt_json_made(json_array(), &names));
+  BT_TRY(bt_catalogue_choose(work->brief, ask, names));
+  for (bt_walk earlier = {.of = last_choice(work->conversation)}; bt_walk_next(&earlier);)
+    BT_TRY(bt_catalogue_choose(work->brief, bt_json_span(earlier.value).bytes, names));
+  if (json_array_size(names) == 0)
+    BT_TRY(bt_catalogue_search(work->brief, bt_span_of(work->brief->request), names));
+  return bt_json_append(work->conversation, json_pack("{sO}", "tools", names));
+}
+
+static bt_status choose_from_index(const exchange *work) {
+  BT_AUTO_BUFFER bt_buffer system = {0};
+  BT_AUTO_BUFFER bt_buffer grammar = {0};
+  BT_AUTO_FREE char *reply = NULL;
+  bt_planner_write_system(&system, work->brief);
+  if (bt_model_takes_grammar(work->model)) bt_small_write_choice_grammar(&grammar, work->brief);
+  BT_TRY(complete(work, &system, &grammar, &reply));
+  return note_choice(work, bt_reply_after_thinking(reply));
+}
+
+static bt_status converse(const exchange *work, char **reply) {
+  const json_t *choice = last_choice(work->conversation);
+  BT_AUTO_FREE bt_signature *chosen = NULL;
+  bt_brief shown = *work->brief;
+  if (choice) {
+    BT_TRY(bt_catalogue_signatures(work->brief, choice, &chosen, &shown.tool_count));
+    shown.tools = chosen;
+  }
+  BT_AUTO_BUFFER bt_buffer system = {0};
+  BT_AUTO_BUFFER bt_buffer grammar = {0};
+  bt_planner_write_plan_system(&system, &shown, choice != NULL);
+  if (shown.grammar) bt_buffer_text(&grammar, shown.grammar);
+  if (shown.short_guide && bt_model_takes_grammar(work->model)) bt_small_write_grammar(&grammar, &shown);
+  BT_TRY(complete(work, &system, &grammar, reply));
   const char *said = bt_reply_after_thinking(*reply);
   bool blank = said[strspn(said, " \t\r\n")] == '\0'; /* providers reject a blank turn */
-  return add_message(conversation, "assistant", bt_span_of(blank ? "(nothing)" : said));
+  return add_message(work->conversation, "assistant", bt_span_of(blank ? "(nothing)" : said));
 }
 
 bt_status bt_planner_plan(bt_model *model, const bt_brief *brief, json_t *conversation, bt_deadline deadline,
                           bt_usage *usage, char **out) {
+  exchange work = {model, brief, conversation, deadline, usage};
   *out = NULL;
-  for (int tries = 1;; tries++) {
+  if (!last_choice(conversation) && bt_catalogue_is_needed(brief)) BT_TRY(choose_from_index(&work));
+  for (int tries = 0, asks = 0;;) {
     BT_AUTO_FREE char *reply = NULL;
-    BT_TRY(converse(model, brief, conversation, deadline, usage, &reply));
+    BT_TRY(converse(&work, &reply));
     bt_span plan;
     if (bt_reply_find_plan(reply, &plan)) return bt_format(out, "%.*s", (int)plan.length, plan.bytes);
-    if (tries == TRIES_FOR_A_FENCE)
-      return bt_fail(BT_MODEL, "the planner wrote no plan. It said: %.*s", MAX_QUOTED_REPLY,
-                     bt_reply_after_thinking(reply));
-    BT_TRY(add_message(conversation, "user",
-                       bt_span_of("That holds no plan. If the task cannot be done, let the plan return a "
-                                  "sentence that says why. " WHOLE_PLAN)));
+    const char *said = bt_reply_after_thinking(reply), *ask = strstr(said, BT_TOOLS_FENCE);
+    const char *next = "That holds no plan. If the task cannot be done, let the plan return a sentence that says "
+                       "why. " WHOLE_PLAN;
+    if (ask && last_choice(conversation) && asks++ < MAX_ASKS_FOR_TOOLS) {
+      BT_TRY(note_choice(&work, ask + strlen(BT_TOOLS_FENCE)));
+      next = "Whatever was found is now among your tools. " WHOLE_PLAN;
+    } else if (++tries == TRIES_FOR_A_FENCE) {
+      return bt_fail(BT_MODEL, "the planner wrote no plan. It said: %.*s", MAX_QUOTED_REPLY, said);
+    }
+    BT_TRY(add_message(conversation, "user", bt_span_of(next)));
   }
 }
 
@@ -62,17 +126,25 @@ static const char *text_at(const json_t *object, const char *key) {
 
 static int line_of(const json_t *entry) { return (int)json_integer_value(json_object_get(entry, "line")); }
 
-bt_status bt_planner_tell_errors(json_t *conversation, const json_t *errors) {
+static bt_status tell_findings(json_t *conversation, const char *opening, const json_t *findings,
+                               const char *ending) {
   BT_AUTO_BUFFER bt_buffer text = {0};
-  bt_buffer_text(&text, "The checker refused that plan, so none of it ran.\n");
-  size_t index;
-  const json_t *error;
-  json_array_foreach (errors, index, error) {
-    bt_buffer_format(&text, "line %d: %s\n", line_of(error), text_at(error, "message"));
-    if (*text_at(error, "excerpt")) bt_buffer_format(&text, "%s\n", text_at(error, "excerpt"));
+  bt_buffer_text(&text, opening);
+  for (bt_walk each = {.of = findings}; bt_walk_next(&each);) {
+    bt_buffer_format(&text, "line %d: %s\n", line_of(each.value), text_at(each.value, "message"));
+    if (*text_at(each.value, "excerpt")) bt_buffer_format(&text, "%s\n", text_at(each.value, "excerpt"));
   }
-  bt_buffer_text(&text, "Mend every error. " WHOLE_PLAN);
+  bt_buffer_format(&text, "%s " WHOLE_PLAN, ending);
   return tell(conversation, &text);
+}
+
+bt_status bt_planner_tell_errors(json_t *conversation, const json_t *errors) {
+  return tell_findings(conversation, "The checker refused that plan, so none of it ran.\n", errors,
+                       "Mend every error.");
+}
+
+bt_status bt_planner_tell_doubts(json_t *conversation, const json_t *doubts) {
+  return tell_findings(conversation, "That plan has not run yet, and looks wrong.\n", doubts, "Mend it.");
 }
 
 bt_status bt_planner_tell_previews(json_t *conversation, const json_t *calls, bool *told) {

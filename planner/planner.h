@@ -42,17 +42,21 @@ typedef struct {
   const json_t *turns; /* earlier ones, oldest first: [{"request", "plan", "name": its handle's}]; or NULL */
   const char *user;    /* or NULL */
   const char *today;   /* YYYY-MM-DD, or NULL */
-  const char *grammar; /* or NULL; needed only where bt_model_takes_grammar */
+  const char *grammar; /* or NULL; needed only for the full guide, where bt_model_takes_grammar */
+  bool short_guide;    /* the planner is a small model */
 } bt_brief;
 
 /* Sends the brief and the conversation, adds the reply to the conversation, and gives the plan in it, for the
- * caller to free. A reply with no plan is asked for once more. Fails as bt_model_complete does. */
+ * caller to free. A reply with no plan is asked for once more. Where the tools are too many to show, the model
+ * first chooses among them, and the conversation keeps its choice. Fails as bt_model_complete does. */
 BT_MUST_CHECK bt_status bt_planner_plan(bt_model *model, const bt_brief *brief, json_t *conversation,
                                         bt_deadline deadline, bt_usage *usage, char **out);
 
 /* Each of these adds the next message; call bt_planner_plan afterwards. `errors` and `calls` are the
  * checker's lists, which come from the plan's text and the signatures alone. */
 BT_MUST_CHECK bt_status bt_planner_tell_errors(json_t *conversation, const json_t *errors);
+/* `doubts` are like errors, but the plan may be right all the same. */
+BT_MUST_CHECK bt_status bt_planner_tell_doubts(json_t *conversation, const json_t *doubts);
 /* Sets *told to false, and adds nothing, when no call's ask is avoidable. */
 BT_MUST_CHECK bt_status bt_planner_tell_previews(json_t *conversation, const json_t *calls, bool *told);
 
@@ -63,10 +67,15 @@ typedef struct {
 BT_MUST_CHECK bt_status bt_planner_tell_failure(json_t *conversation, bt_kind kind, int line,
                                                 const bt_call_site *ran, size_t ran_count);
 
-/* The exact prompt, in parts; each function appends. The system text is the guide, then the signatures, and
- * is the same for every request, so providers cache it. The first message is the task. */
-void bt_planner_write_guide(bt_buffer *out);
+/* The exact first prompt, in parts; each function appends. The system text is the guide and the signatures,
+ * or an index of the tools. It is the same for every request, so it is cached. The first message is the task. */
 void bt_planner_write_signatures(bt_buffer *out, const bt_signature *tools, size_t count);
 void bt_planner_write_system(bt_buffer *out, const bt_brief *brief);
 void bt_planner_write_task(bt_buffer *out, const bt_brief *brief);
+/* The system text for a plan that uses the brief's tools, which were `chosen` from an index or are all. */
+void bt_planner_write_plan_system(bt_buffer *out, const bt_brief *brief, bool chosen);
+/* The full guide with the signatures or their index, for an assistant that writes plans itself. */
+void bt_planner_write_guide(bt_buffer *out, const bt_brief *brief);
+/* The start of a tool's description: its first sentence, or the words of it that fit in `most` bytes. */
+bt_span bt_planner_summary(const bt_signature *tool, size_t most);
 #endif

@@ -2,12 +2,12 @@
 #include "planner/planner.h"
 
 #include "base/embed.h"
+#include "planner/catalogue.h"
+#include "planner/small/small.h"
+
+#define UNTYPED_RESULTS "Where no result type is given, have `llm.ask` read the result.\n"
 
 BT_EMBED(planner_guide, "planner/guide.md")
-
-void bt_planner_write_guide(bt_buffer *out) {
-  bt_buffer_add(out, planner_guide().bytes, planner_guide().length);
-}
 
 /* Appends "; WHAT a, b" unless there are no names. */
 static void write_names(bt_buffer *out, const char *what, const json_t *names) {
@@ -86,12 +86,63 @@ void bt_planner_write_signatures(bt_buffer *out, const bt_signature *tools, size
   }
 }
 
-void bt_planner_write_system(bt_buffer *out, const bt_brief *brief) {
-  bt_planner_write_guide(out);
+bt_span bt_planner_summary(const bt_signature *tool, size_t most) {
+  const char *text = tool->description ? tool->description : "";
+  text += strspn(text, " \t\r\n");
+  size_t length = strcspn(text, "\r\n");
+  const char *stop = memmem(text, length, ". ", 2);
+  if (stop) length = (size_t)(stop - text);
+  if (length > most) {
+    const char *space = memrchr(text, ' ', most + 1);
+    length = space ? (size_t)(space - text) : 0;
+  }
+  return (bt_span){text, length - (length > 0 && text[length - 1] == '.')};
+}
+
+static void write_guide_alone(bt_buffer *out) {
+  bt_buffer_add(out, planner_guide().bytes, planner_guide().length);
   bt_buffer_text(out, "\n# Tools\n");
-  bt_buffer_text(out, brief->tool_count ? "Where no result type is given, have `llm.ask` read the result.\n\n"
-                                        : "There are none.\n");
-  if (brief->tool_count) bt_planner_write_signatures(out, brief->tools, brief->tool_count);
+}
+
+static void write_guide_and_signatures(bt_buffer *out, const bt_brief *brief) {
+  write_guide_alone(out);
+  bt_buffer_text(out, brief->tool_count ? UNTYPED_RESULTS "\n" : "There are none.\n");
+  bt_planner_write_signatures(out, brief->tools, brief->tool_count);
+}
+
+void bt_planner_write_guide(bt_buffer *out, const bt_brief *brief) {
+  if (!bt_catalogue_is_needed(brief)) {
+    write_guide_and_signatures(out, brief);
+    return;
+  }
+  write_guide_alone(out);
+  bt_buffer_text(out, UNTYPED_RESULTS "This is only an index. Before you use a tool, get its signature: call `guide` "
+                      "with `tools` set to their names, or to lines of \"search: WORDS\".\n\n");
+  bt_catalogue_write_index(out, brief);
+}
+
+void bt_planner_write_plan_system(bt_buffer *out, const bt_brief *brief, bool chosen) {
+  if (brief->short_guide) {
+    bt_small_write_system(out, brief);
+    return;
+  }
+  write_guide_and_signatures(out, brief);
+  if (chosen && !brief->grammar)
+    bt_buffer_text(out, "\nThere are many more tools. If you need another, reply with no plan, but a " BT_TOOLS_FENCE
+                        " block that holds its name or a line \"search: WORDS\".\n");
+}
+
+void bt_planner_write_system(bt_buffer *out, const bt_brief *brief) {
+  if (!bt_catalogue_is_needed(brief)) {
+    bt_planner_write_plan_system(out, brief, false);
+    return;
+  }
+  bt_buffer_text(out,
+                 "You turn the user's request into a program, but first you choose its tools from this index. Reply "
+                 "with the names of those that it may need, one on a line, and nothing else. Include those that "
+                 "find what the others act on. To look for a tool by what it does, write a line \"search: WORDS\". "
+                 "You will then be shown their signatures.\n\n");
+  bt_catalogue_write_index(out, brief);
 }
 
 static void write_turns(bt_buffer *out, const json_t *turns) {
@@ -125,5 +176,6 @@ void bt_planner_write_task(bt_buffer *out, const bt_brief *brief) {
   if (brief->handle_count) write_handles(out, brief->handles, brief->handle_count);
   if (brief->user) bt_buffer_format(out, "User: %s\n", brief->user);
   if (brief->today) bt_buffer_format(out, "Today: %s\n", brief->today);
+  if (brief->short_guide) bt_small_write_days(out, brief);
   bt_buffer_format(out, "Request: %s", brief->request);
 }

@@ -14,6 +14,9 @@
 
 #define LOCAL_PREFIX "local:"
 #define MARKER "@bactrian-message@"
+/* Asks SmolLM3's template not to put today's date before the system prompt, which would spoil the kept prompt
+ * each day. Any other template repeats it, and it is then dropped. */
+#define BARE_SYSTEM "/system_override"
 #define DEFAULT_CONTEXT 8192
 #define DEFAULT_MAX_TOKENS 2048
 #define MAX_DEFAULT_THREADS 8  /* more seldom help, and are slower where they are not whole cores */
@@ -59,7 +62,8 @@ static bt_status fill_template(assembly *work, const json_t *messages, json_t **
   const json_t *message;
   json_array_foreach (messages, index, message)
     BT_TRY(bt_json_append(markers,
-                          json_pack("{sO ss}", "role", json_object_get(message, "role"), "content", MARKER)));
+                          json_pack("{sO ss}", "role", json_object_get(message, "role"), "content",
+                                    index == 0 ? MARKER BARE_SYSTEM : MARKER)));
   return bt_llama_post(
       work->server, "/apply-template",
       json_pack("{sO s{sb}}", "messages", markers, "chat_template_kwargs", "enable_thinking", false),
@@ -79,6 +83,7 @@ static bt_status assemble(assembly *work, const json_t *messages) {
     BT_TRY(add_tokens(work, bt_json_span(json_object_get(message, "content")), false));
     if (index == 0) work->system_length = json_array_size(work->tokens);
     rest = marker + strlen(MARKER);
+    if (strncmp(rest, BARE_SYSTEM, strlen(BARE_SYSTEM)) == 0) rest += strlen(BARE_SYSTEM);
   }
   return add_tokens(work, bt_span_of(rest), true);
 }

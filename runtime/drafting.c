@@ -1,5 +1,7 @@
 #include "runtime/drafting.h"
 
+#include "runtime/invention.h"
+
 #define MAX_CORRECTIONS 3 /* times that a plan goes back for its static errors */
 
 void bt_draft_clear(bt_draft *draft) {
@@ -49,6 +51,22 @@ bt_status bt_draft_saved(const bt_view *view, json_t *source, bt_draft *out) {
   return bt_check_failure(checked);
 }
 
+/* A small model's plan is also searched for what it made up. Sets the list "doubts" in the report. */
+static bt_status check(const bt_drafting *drafting, const bt_brief *brief, bt_span source, json_t **out) {
+  BT_TRY(bt_plan_check(source, &drafting->view->scope, out));
+  BT_TRY(bt_json_set(*out, "doubts", json_array()));
+  if (!brief->short_guide) return BT_OK;
+  return bt_find_inventions(source, brief, json_object_get(*out, "errors"), json_object_get(*out, "doubts"));
+}
+
+/* A small model is not told how to avoid an ask: it would do so by making up a literal. */
+static bt_status ask_for_better(json_t *conversation, const bt_brief *brief, const json_t *checked, bool *told) {
+  if (!brief->short_guide) return bt_planner_tell_previews(conversation, json_object_get(checked, "calls"), told);
+  const json_t *doubts = json_object_get(checked, "doubts");
+  *told = json_array_size(doubts) > 0;
+  return *told ? bt_planner_tell_doubts(conversation, doubts) : BT_OK;
+}
+
 static bt_status converse(const bt_drafting *drafting, const bt_brief *brief, bt_usage *usage,
                           bt_draft *draft) {
   bool is_repair = drafting->repair != NULL, previewed = is_repair;
@@ -59,7 +77,7 @@ static bt_status converse(const bt_drafting *drafting, const bt_brief *brief, bt
     json_auto_t *source = NULL, *checked = NULL;
     BT_TRY(bt_planner_plan(drafting->engine->planner, brief, conversation, drafting->deadline, usage, &text));
     BT_TRY(bt_json_made(bt_json_string(bt_span_of(text)), &source));
-    BT_TRY(bt_plan_check(bt_json_span(source), &drafting->view->scope, &checked));
+    BT_TRY(check(drafting, brief, bt_json_span(source), &checked));
     BT_TRY(keep(draft, source, checked, is_repair));
     const json_t *errors = json_object_get(checked, "errors");
     if (json_array_size(errors)) {
@@ -69,7 +87,7 @@ static bt_status converse(const bt_drafting *drafting, const bt_brief *brief, bt
     }
     BT_TRY(replace(&draft->conversation, json_copy(conversation)));
     if (previewed) return BT_OK;
-    BT_TRY(bt_planner_tell_previews(conversation, json_object_get(checked, "calls"), &previewed));
+    BT_TRY(ask_for_better(conversation, brief, checked, &previewed));
     if (!previewed) return BT_OK;
   }
 }
@@ -82,11 +100,13 @@ bt_status bt_draft_write(const bt_drafting *drafting, bt_usage *usage, bt_draft 
   char today[11];
   BT_AUTO_FREE char *grammar = NULL;
   BT_TRY(bt_view_describe(engine, drafting->view));
-  if (bt_model_takes_grammar(engine->planner)) BT_TRY(bt_plan_grammar(&drafting->view->scope, &grammar));
   bt_brief brief = bt_view_brief(drafting->view, drafting->job, today);
+  brief.short_guide = bt_model_wants_short_guide(engine->planner);
+  if (!brief.short_guide && bt_model_takes_grammar(engine->planner))
+    BT_TRY(bt_plan_grammar(&drafting->view->scope, &grammar));
   brief.grammar = grammar;
   bt_status status = converse(drafting, &brief, usage, out);
-  /* A second try at avoiding an ask is optional: if it goes wrong, the first plan stands. */
+  /* A second try at a plan that passed is optional: if it goes wrong, the first plan stands. */
   if (!bt_failed(status) || !out->conversation || status.error->kind == BT_CANCELLED) return status;
   bt_status_free(status);
   return BT_OK;

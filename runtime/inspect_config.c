@@ -68,6 +68,7 @@ bt_status bt_list_tools(bt_engine *engine, const json_t *arguments, json_t **out
 static bt_status write_prompt(bt_session *session, json_t **out) {
   char today[11];
   bt_brief brief = bt_view_brief(&session->view, session->job, today);
+  brief.short_guide = session->engine->planner && bt_model_wants_short_guide(session->engine->planner);
   BT_AUTO_BUFFER bt_buffer system = {0};
   BT_AUTO_BUFFER bt_buffer task = {0};
   bt_planner_write_system(&system, &brief);

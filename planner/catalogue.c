@@ -1,0 +1,195 @@
+#include "planner/catalogue.h"
+
+#include <strings.h>
+
+/* In bytes. The index and the full guide stay under 25 KB with the signatures of a usual plan. */
+#define MAX_SIGNATURES 16000
+#define MAX_SHORT_SIGNATURES 5000 /* a small model has a small context, and reads slowly */
+#define MAX_INDEX 11000
+#define LONGEST_SUMMARY 80
+#define SHORTEST_SUMMARY 20 /* less says no more than the name */
+
+#define MAX_MATCHES 5       /* tools that one search gives */
+#define MAX_SEARCHES 16     /* in one text */
+#define MAX_SEARCH_WORDS 64 /* that are looked for */
+#define SHORTEST_WORD 3
+#define NAME_WEIGHT 4 /* of a word in the name, against one in the description */
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+#define SEARCH "search:"
+
+static size_t room_for_signatures(const bt_brief *brief) {
+  return brief->short_guide ? MAX_SHORT_SIGNATURES : MAX_SIGNATURES;
+}
+
+static size_t length_of(const bt_signature *tools, size_t count) {
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  bt_planner_write_signatures(&text, tools, count);
+  return text.length;
+}
+
+bool bt_catalogue_is_needed(const bt_brief *brief) {
+  return brief->tool_count > 1 && length_of(brief->tools, brief->tool_count) > room_for_signatures(brief);
+}
+
+/* The index */
+
+/* "github." of "github.get_issue"; empty for a tool of no server. */
+static bt_span server_of(const bt_signature *tool) {
+  const char *dot = strchr(tool->name, '.');
+  return (bt_span){tool->name, dot ? (size_t)(dot + 1 - tool->name) : 0};
+}
+
+/* The end of the run of tools that share the server of `first`. */
+static const bt_signature *end_of_server(const bt_brief *brief, const bt_signature *first) {
+  const bt_signature *tool = first;
+  while (tool < brief->tools + brief->tool_count && bt_span_compare(server_of(tool), server_of(first)) == 0)
+    tool++;
+  return tool;
+}
+
+static void write_entries(bt_buffer *out, const bt_brief *brief, size_t summary_length) {
+  for (const bt_signature *tool = brief->tools; tool < brief->tools + brief->tool_count;) {
+    bt_span server = server_of(tool);
+    bt_buffer_format(out, server.length ? "Each after \"%.*s\":\n" : "%.*sAs they are:\n", (int)server.length,
+                     server.bytes);
+    for (const bt_signature *end = end_of_server(brief, tool); tool < end; tool++) {
+      bt_span summary = bt_planner_summary(tool, summary_length);
+      bt_buffer_format(out, "%s%s%.*s\n", tool->name + server.length, summary.length ? ": " : "",
+                       (int)summary.length, summary.bytes);
+    }
+  }
+}
+
+static void write_servers(bt_buffer *out, const bt_brief *brief) {
+  size_t start = out->length;
+  bt_buffer_format(out, "There are %zu tools, too many to name, so search for them.\n", brief->tool_count);
+  for (const bt_signature *tool = brief->tools, *end;
+       tool < brief->tools + brief->tool_count && out->length - start < MAX_INDEX; tool = end) {
+    end = end_of_server(brief, tool);
+    bt_buffer_format(out, "%td like %s\n", end - tool, tool->name);
+  }
+}
+
+static bool add_entries_if_they_fit(bt_buffer *out, const bt_brief *brief, size_t summary_length) {
+  BT_AUTO_BUFFER bt_buffer text = {.ceiling = MAX_INDEX};
+  write_entries(&text, brief, summary_length);
+  if (text.state == BT_BUFFER_SOUND) bt_buffer_add(out, text.bytes, text.length);
+  return text.state == BT_BUFFER_SOUND;
+}
+
+void bt_catalogue_write_index(bt_buffer *out, const bt_brief *brief) {
+  for (size_t length = LONGEST_SUMMARY; length >= SHORTEST_SUMMARY; length -= 10)
+    if (add_entries_if_they_fit(out, brief, length)) return;
+  if (!add_entries_if_they_fit(out, brief, 0)) write_servers(out, brief);
+}
+
+/* Choosing */
+
+bt_status bt_catalogue_signatures(const bt_brief *brief, const json_t *names, bt_signature **out,
+                                  size_t *count) {
+  *count = 0;
+  *out = calloc(brief->tool_count + 1, sizeof **out);
+  if (!*out) return bt_out_of_memory();
+  for (size_t i = 0; i < brief->tool_count; i++)
+    if (bt_json_has_text(names, brief->tools[i].name)) (*out)[(*count)++] = brief->tools[i];
+  return BT_OK;
+}
+
+/* The first tool is added whatever its length, or it could never be used. */
+static bt_status add_if_it_fits(const bt_brief *brief, const bt_signature *tool, json_t *names) {
+  if (bt_json_has_text(names, tool->name)) return BT_OK;
+  BT_AUTO_FREE bt_signature *chosen = NULL;
+  size_t count;
+  BT_TRY(bt_catalogue_signatures(brief, names, &chosen, &count));
+  chosen[count++] = *tool;
+  if (count > 1 && length_of(chosen, count) > room_for_signatures(brief)) return BT_OK;
+  return bt_json_append(names, json_string(tool->name));
+}
+
+/* The next run of `letters` in *text, which is moved past it. Empty at the end. */
+static bt_span next_word(bt_span *text, const char *letters) {
+  const char *at = text->bytes, *end = at + text->length;
+  while (at < end && !(*at && strchr(letters, *at))) at++;
+  const char *start = at;
+  while (at < end && *at && strchr(letters, *at)) at++;
+  *text = (bt_span){at, (size_t)(end - at)};
+  return (bt_span){start, (size_t)(at - start)};
+}
+
+static bool holds(const char *text, bt_span word) {
+  for (; text && *text; text++)
+    if (strncasecmp(text, word.bytes, word.length) == 0) return true;
+  return false;
+}
+
+static size_t weight_in(const bt_signature *tool, bt_span word) {
+  return holds(tool->name, word) ? NAME_WEIGHT : holds(tool->description, word);
+}
+
+/* A word counts for less the more tools have it. */
+static void score_word(const bt_brief *brief, bt_span word, double *scores) {
+  if (word.length > SHORTEST_WORD && word.bytes[word.length - 1] == 's') word.length--;
+  size_t matches = 0;
+  for (size_t i = 0; i < brief->tool_count; i++) matches += weight_in(&brief->tools[i], word) > 0;
+  for (size_t i = 0; matches > 0 && i < brief->tool_count; i++)
+    scores[i] += (double)weight_in(&brief->tools[i], word) / (double)matches;
+}
+
+bt_status bt_catalogue_search(const bt_brief *brief, bt_span words, json_t *names) {
+  BT_AUTO_FREE double *scores = calloc(brief->tool_count + 1, sizeof *scores);
+  if (!scores) return bt_out_of_memory();
+  for (int seen = 0; seen < MAX_SEARCH_WORDS && words.length > 0; seen++) {
+    bt_span word = next_word(&words, LETTERS);
+    if (word.length >= SHORTEST_WORD) score_word(brief, word, scores);
+  }
+  for (int found = 0; found < MAX_MATCHES; found++) {
+    size_t best = 0;
+    for (size_t i = 1; i < brief->tool_count; i++)
+      if (scores[i] > scores[best]) best = i;
+    if (scores[best] == 0) break;
+    scores[best] = 0;
+    BT_TRY(add_if_it_fits(brief, &brief->tools[best], names));
+  }
+  return BT_OK;
+}
+
+/* A name without its server stands for that tool of every server. */
+static bt_status choose_named(const bt_brief *brief, bt_span line, json_t *names) {
+  while (line.length > 0) {
+    bt_span word = next_word(&line, LETTERS "_.");
+    if (word.length > 0 && word.bytes[word.length - 1] == '.') word.length--;
+    for (const bt_signature *tool = brief->tools; tool < brief->tools + brief->tool_count; tool++)
+      if (bt_span_is(word, tool->name) || bt_span_is(word, tool->name + server_of(tool).length))
+        BT_TRY(add_if_it_fits(brief, tool, names));
+  }
+  return BT_OK;
+}
+
+bt_status bt_catalogue_choose(const bt_brief *brief, const char *text, json_t *names) {
+  for (int searches = 0; *text; text += strspn(text, "\n")) {
+    text += strspn(text, " \t-*");
+    bt_span line = {text, strcspn(text, "\n")};
+    text += line.length;
+    if (strncasecmp(line.bytes, SEARCH, strlen(SEARCH)) != 0)
+      BT_TRY(choose_named(brief, line, names));
+    else if (searches++ < MAX_SEARCHES)
+      BT_TRY(bt_catalogue_search(brief, (bt_span){line.bytes + strlen(SEARCH), line.length - strlen(SEARCH)},
+                                 names));
+  }
+  return BT_OK;
+}
+
+bt_status bt_catalogue_answer(const bt_brief *brief, const char *ask, bt_buffer *out) {
+  json_auto_t *names = NULL;
+  BT_AUTO_FREE bt_signature *tools = NULL;
+  size_t count;
+  BT_TRY(bt_json_made(json_array(), &names));
+  BT_TRY(bt_catalogue_choose(brief, ask, names));
+  if (json_array_size(names) == 0) BT_TRY(bt_catalogue_search(brief, bt_span_of(ask), names));
+  BT_TRY(bt_catalogue_signatures(brief, names, &tools, &count));
+  bt_planner_write_signatures(out, tools, count);
+  bt_buffer_text(out, count ? "\nFor a tool that is not here, ask again.\n"
+                            : "No tool has that name or those words.\n");
+  return bt_buffer_check(out);
+}

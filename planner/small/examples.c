@@ -1,0 +1,397 @@
+/* Worked examples, made from the configured tools. A small model copies the one that is nearest to its request,
+ * so there is one for each usual shape of plan, and each tool appears in the way that it is usually called. */
+#include "planner/small/small.h"
+
+#include "base/text.h"
+
+#define MAX_READS 2   /* tools that get an example of their own */
+#define MAX_ACTIONS 4 /* likewise */
+#define MAX_SUMMARY 80
+
+#define FRIEND "ann@example.org"
+#define PICK_TOPIC "Which one is about the picnic?"
+#define FACT "When is the picnic?"
+
+/* Sample values */
+
+static void write_sample_date(bt_buffer *out, bt_span form) {
+  static const char sample[] = "2025-06-10T16:00:00";
+  for (size_t i = 0; i < form.length && i < strlen(sample); i++)
+    bt_buffer_char(out, sample[i] == 'T' ? form.bytes[i] : sample[i]);
+}
+
+/* NULL for a type that has no simple sample. */
+static json_t *sample_for(const bt_field *parameter) {
+  const bt_type *type = parameter->type;
+  BT_AUTO_BUFFER bt_buffer date = {0};
+  write_sample_date(&date, bt_small_date_form(type));
+  if (date.length > 0) return bt_json_string(bt_buffer_span(&date));
+  bool is_path = strcasestr(parameter->name, "path") || strcasestr(parameter->name, "file");
+  switch (type->kind) {
+  case BT_TYPE_STRING: return json_string(is_path ? "notes.txt" : "Summer");
+  case BT_TYPE_EMAIL: return json_string(FRIEND);
+  case BT_TYPE_URL: return json_string("https://example.org/picnic");
+  case BT_TYPE_INTEGER:
+  case BT_TYPE_NUMBER: return json_integer(15);
+  case BT_TYPE_BOOLEAN: return json_true();
+  case BT_TYPE_ONEOF: return bt_json_share(json_array_get(type->options, 0));
+  case BT_TYPE_LIST: return json_pack("[o]", sample_for(&(bt_field){parameter->name, type->element}));
+  default: return NULL;
+  }
+}
+
+static void write_sample(bt_buffer *out, const bt_field *parameter) {
+  json_auto_t *sample = sample_for(parameter);
+  const json_t *inner = sample;
+  int depth = 0;
+  for (; json_is_array(inner); inner = json_array_get(inner, 0), depth++) bt_buffer_text(out, "{ ");
+  bt_json_write(out, inner, 0);
+  while (depth-- > 0) bt_buffer_text(out, " }");
+}
+
+static bool can_be_shown(const bt_signature *tool) {
+  for (size_t i = 0; i < tool->params->field_count; i++) {
+    const bt_field *parameter = &tool->params->fields[i];
+    if (parameter->type->optional) continue;
+    json_auto_t *sample = sample_for(parameter), *conformed = NULL;
+    if (!sample || !bt_is_identifier(bt_span_of(parameter->name)) ||
+        !bt_succeeded(bt_type_conform(parameter->type, sample, BT_EXTRAS_REFUSED, &conformed)))
+      return false;
+  }
+  return true;
+}
+
+/* Calls */
+
+/* A call, with samples for all but what is named here. */
+typedef struct {
+  const bt_signature *tool;
+  bt_listing_tool listing; /* supplies its keys, from the variable `noun` */
+  const char *noun;
+  const char *text; /* the expression for its last free text, or NULL */
+  const char *topic; /* that for any other, such as a subject; or NULL */
+} call;
+
+static const bt_field *free_text_of(const bt_signature *tool) {
+  const bt_field *last = NULL;
+  for (size_t i = 0; i < tool->params->field_count; i++) {
+    const bt_field *parameter = &tool->params->fields[i];
+    if (parameter->type->kind == BT_TYPE_STRING && !parameter->type->optional &&
+        bt_json_has_text(tool->free, parameter->name))
+      last = parameter;
+  }
+  return last;
+}
+
+static void write_call(bt_buffer *out, call how) {
+  const bt_type *params = how.tool->params;
+  bool first = true;
+  bt_buffer_format(out, "%s{", how.tool->name);
+  for (const bt_field *parameter = params->fields; parameter < params->fields + params->field_count; parameter++) {
+    if (parameter->type->optional) continue;
+    bt_buffer_format(out, "%s %s = ", first ? "" : ",", parameter->name);
+    first = false;
+    const bt_field *supplier = bt_small_supplier(how.listing, how.tool, parameter);
+    if (supplier)
+      bt_buffer_format(out, "%s.%s", how.noun, supplier->name);
+    else if (how.text && parameter == free_text_of(how.tool))
+      bt_buffer_text(out, how.text);
+    else if (how.topic && parameter->type->kind == BT_TYPE_STRING && bt_json_has_text(how.tool->free, parameter->name))
+      bt_buffer_text(out, how.topic);
+    else
+      write_sample(out, parameter);
+  }
+  bt_buffer_text(out, first ? "}" : " }");
+}
+
+/* The samples of the call, as a request would give them. */
+static void write_details(bt_buffer *out, call how) {
+  const bt_type *params = how.tool->params;
+  bool has_recipients = json_array_size(how.tool->recipients) > 0;
+  for (const bt_field *parameter = params->fields; parameter < params->fields + params->field_count; parameter++) {
+    if (parameter->type->optional || bt_small_supplier(how.listing, how.tool, parameter)) continue;
+    if (how.text && (has_recipients || parameter == free_text_of(how.tool))) continue;
+    json_auto_t *sample = sample_for(parameter);
+    bt_buffer_format(out, ", %s ", parameter->name);
+    if (json_is_string(sample))
+      bt_buffer_text(out, json_string_value(sample));
+    else
+      write_sample(out, parameter);
+  }
+}
+
+/* "event" for list_events, and "item" where the name holds no plural. */
+static void name_noun(bt_listing_tool listing, char noun[static BT_SMALL_NOUN_SIZE]) {
+  const char *word = listing.within ? listing.within : listing.tool->name;
+  for (const char *at = word; *at; at++)
+    if (*at == '_' || *at == '.') word = at + 1;
+  size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyz");
+  bool plural = length > 4 && length < BT_SMALL_NOUN_SIZE && !word[length] && word[length - 1] == 's' &&
+                !strchr("isu", word[length - 2]) && !bt_wildcard_match("*ies", word);
+  (void)snprintf(noun, BT_SMALL_NOUN_SIZE, "%.*s", (int)length - 1, word);
+  if (!plural || !bt_is_identifier(bt_span_of(noun))) (void)snprintf(noun, BT_SMALL_NOUN_SIZE, "item");
+}
+
+static void write_list(bt_buffer *out, bt_listing_tool listing) {
+  write_call(out, (call){.tool = listing.tool});
+  if (listing.within) bt_buffer_format(out, ".%s", listing.within);
+}
+
+void bt_small_write_pick(bt_buffer *out, bt_listing_tool listing, const char *question,
+                         char noun[static BT_SMALL_NOUN_SIZE]) {
+  name_noun(listing, noun);
+  bt_buffer_format(out, "local %s = llm.pick(\"%s\", nil, ", noun, question);
+  write_list(out, listing);
+  bt_buffer_text(out, ")\n");
+}
+
+/* Requests */
+
+static void begin(bt_buffer *out) { bt_buffer_text(out, "\nRequest: "); }
+static void open_plan(bt_buffer *out) { bt_buffer_text(out, "\n```lua\n"); }
+static void close_plan(bt_buffer *out, const char *result) { bt_buffer_format(out, "return %s\n```\n", result); }
+
+static void write_action(bt_buffer *out, const bt_signature *tool) {
+  bt_span summary = bt_planner_summary(tool, MAX_SUMMARY);
+  if (summary.length == 0) summary = bt_span_of(tool->name);
+  bt_buffer_add(out, summary.bytes, summary.length);
+}
+
+static void act(bt_buffer *out, call how) {
+  write_call(out, how);
+  bt_buffer_char(out, '\n');
+  close_plan(out, "\"Done.\"");
+}
+
+static bool is_messenger(const bt_signature *tool) {
+  return json_array_size(tool->recipients) > 0 && free_text_of(tool);
+}
+
+static bool is_number(const bt_type *type) { return type->kind == BT_TYPE_NUMBER || type->kind == BT_TYPE_INTEGER; }
+
+/* The shapes of plan */
+
+static void show_question(bt_buffer *out, const bt_signature *tool, const char *question) {
+  begin(out);
+  bt_buffer_text(out, question);
+  BT_AUTO_BUFFER bt_buffer details = {0};
+  write_details(&details, (call){.tool = tool});
+  if (details.length > 0) bt_buffer_format(out, " (%s)", details.bytes + strlen(", "));
+  open_plan(out);
+  bt_buffer_format(out, "return llm.ask(\"%s\", ", question);
+  write_call(out, (call){.tool = tool});
+  bt_buffer_text(out, ")\n```\n");
+}
+
+static void show_direct_action(bt_buffer *out, const bt_signature *tool) {
+  begin(out);
+  write_action(out, tool);
+  write_details(out, (call){.tool = tool});
+  open_plan(out);
+  act(out, (call){.tool = tool});
+}
+
+static void show_action_on_one(bt_buffer *out, const bt_signature *tool, bt_listing_tool listing) {
+  char noun[BT_SMALL_NOUN_SIZE];
+  call how = {.tool = tool, .listing = listing, .noun = noun};
+  begin(out);
+  write_action(out, tool);
+  bt_buffer_text(out, ": the picnic one");
+  write_details(out, (call){.tool = listing.tool});
+  write_details(out, how);
+  open_plan(out);
+  bt_small_write_pick(out, listing, PICK_TOPIC, noun);
+  act(out, how);
+}
+
+/* With a `source`, the message holds what has to be read from it. */
+static void show_message(bt_buffer *out, const bt_signature *tool, bt_listing_tool people,
+                         const bt_signature *source) {
+  char noun[BT_SMALL_NOUN_SIZE];
+  call how = {tool, people, noun, source ? "\"The picnic: \" .. answer" : "\"Dinner is ready.\"", NULL};
+  if (is_messenger(tool)) how.topic = source ? "\"Picnic\"" : "\"Dinner\"";
+  begin(out);
+  if (is_messenger(tool)) {
+    bt_buffer_format(out, "Tell %s ", people.tool ? "Ann" : FRIEND);
+  } else {
+    write_action(out, tool);
+    write_details(out, how);
+    bt_buffer_text(out, ", saying ");
+  }
+  bt_buffer_text(out, source ? "when the picnic is" : "that dinner is ready");
+  if (source) write_details(out, (call){.tool = source});
+  open_plan(out);
+  if (source) {
+    bt_buffer_text(out, "local answer = llm.ask(\"" FACT "\", ");
+    write_call(out, (call){.tool = source});
+    bt_buffer_text(out, ")\n");
+  }
+  if (people.tool) bt_small_write_pick(out, people, "Which one is Ann?", noun);
+  act(out, how);
+}
+
+/* A test that a loop can make of a record. */
+typedef struct {
+  const bt_field *field; /* NULL for none */
+  char words[120], code[160];
+} filter;
+
+static bool is_plain(const bt_field *field) {
+  return !field->type->optional && bt_is_identifier(bt_span_of(field->name)) && strlen(field->name) < 40;
+}
+
+static bool is_prose(const bt_field *field) {
+  return is_plain(field) && field->type->kind == BT_TYPE_STRING && !bt_small_is_id(field->name);
+}
+
+static filter exact_filter(bt_listing_tool listing, const char *noun) {
+  filter made = {0};
+  for (size_t i = 0; !made.field && i < listing.record->field_count; i++) {
+    const bt_field *field = &listing.record->fields[i];
+    const char *option = json_string_value(json_array_get(field->type->options, 0));
+    if (!is_plain(field)) continue;
+    if (field->type->kind == BT_TYPE_BOOLEAN) {
+      (void)snprintf(made.words, sizeof made.words, "%s %ss", field->name, noun);
+      (void)snprintf(made.code, sizeof made.code, "%s.%s", noun, field->name);
+      made.field = field;
+    } else if (option && strlen(option) < 40 && !strpbrk(option, "\"\\\r\n")) {
+      (void)snprintf(made.words, sizeof made.words, "%s %ss", option, noun);
+      (void)snprintf(made.code, sizeof made.code, "%s.%s == \"%s\"", noun, field->name, option);
+      made.field = field;
+    }
+  }
+  return made;
+}
+
+static filter word_filter(bt_listing_tool listing, const char *noun) {
+  filter made = {0};
+  for (size_t i = 0; !made.field && i < listing.record->field_count; i++) {
+    if (!is_prose(&listing.record->fields[i])) continue;
+    made.field = &listing.record->fields[i];
+    (void)snprintf(made.words, sizeof made.words, "%ss with Rose as %s", noun, made.field->name);
+    (void)snprintf(made.code, sizeof made.code, "%s.%s:lower():find(\"rose\", 1, true)", noun, made.field->name);
+  }
+  return made;
+}
+
+static void open_loop(bt_buffer *out, bt_listing_tool listing, const char *noun, const filter *test) {
+  bt_buffer_format(out, "for _, %s in ipairs(", noun);
+  write_list(out, listing);
+  bt_buffer_format(out, ") do\n  if %s then\n    ", test->code);
+}
+
+static void close_loop(bt_buffer *out) { bt_buffer_text(out, "\n  end\nend\n"); }
+
+static void show_action_on_many(bt_buffer *out, const bt_signature *tool, bt_listing_tool listing) {
+  char noun[BT_SMALL_NOUN_SIZE];
+  name_noun(listing, noun);
+  call how = {.tool = tool, .listing = listing, .noun = noun};
+  filter test = word_filter(listing, noun);
+  if (!test.field) test = exact_filter(listing, noun);
+  if (!test.field) return;
+  begin(out);
+  write_action(out, tool);
+  bt_buffer_format(out, ": all %s", test.words);
+  write_details(out, (call){.tool = listing.tool});
+  write_details(out, how);
+  open_plan(out);
+  open_loop(out, listing, noun, &test);
+  write_call(out, how);
+  close_loop(out);
+  close_plan(out, "\"Done.\"");
+}
+
+static void show_tally(bt_buffer *out, bt_listing_tool listing) {
+  char noun[BT_SMALL_NOUN_SIZE];
+  name_noun(listing, noun);
+  filter test = exact_filter(listing, noun);
+  if (!test.field) test = word_filter(listing, noun);
+  if (!test.field) return;
+  begin(out);
+  bt_buffer_format(out, "Count the %s", test.words);
+  write_details(out, (call){.tool = listing.tool});
+  open_plan(out);
+  bt_buffer_text(out, "local count = 0\n");
+  open_loop(out, listing, noun, &test);
+  bt_buffer_text(out, "count = count + 1");
+  close_loop(out);
+  close_plan(out, "count");
+}
+
+static void show_collection(bt_buffer *out, bt_listing_tool listing) {
+  char noun[BT_SMALL_NOUN_SIZE];
+  name_noun(listing, noun);
+  const bt_field *shown = word_filter(listing, noun).field;
+  filter test = exact_filter(listing, noun);
+  for (size_t i = 0; i < listing.record->field_count; i++) {
+    const bt_field *field = &listing.record->fields[i];
+    if (!is_plain(field) || !is_number(field->type) || bt_small_is_id(field->name)) continue;
+    (void)snprintf(test.words, sizeof test.words, "%ss with %s over 15", noun, field->name);
+    (void)snprintf(test.code, sizeof test.code, "%s.%s > 15", noun, field->name);
+    test.field = field;
+  }
+  if (!shown || !test.field) return;
+  begin(out);
+  bt_buffer_format(out, "List the %s of the %s", shown->name, test.words);
+  write_details(out, (call){.tool = listing.tool});
+  open_plan(out);
+  bt_buffer_text(out, "local found = {}\n");
+  open_loop(out, listing, noun, &test);
+  bt_buffer_format(out, "table.insert(found, %s.%s)", noun, shown->name);
+  close_loop(out);
+  close_plan(out, "table.concat(found, \", \")");
+}
+
+static void show_handle(bt_buffer *out) {
+  begin(out);
+  bt_buffer_text(out, "Sum up the letter. (Values that the plan can read: input.letter)");
+  open_plan(out);
+  close_plan(out, "llm.ask(\"Sum this up.\", input.letter)");
+}
+
+/* Which to show */
+
+static bt_listing_tool shown_source(const bt_brief *brief, const bt_signature *tool) {
+  bt_listing_tool listing = bt_small_source(brief, tool, NULL);
+  return listing.tool && can_be_shown(listing.tool) ? listing : (bt_listing_tool){0};
+}
+
+/* Gives the first tool that it showed, or NULL. */
+static const bt_signature *show_reads(bt_buffer *out, const bt_brief *brief) {
+  static const char *const questions[MAX_READS] = {FACT, "Where does Ann live?"};
+  const bt_signature *first = NULL;
+  bt_listing_tool listing = {0};
+  size_t shown = 0;
+  for (const bt_signature *tool = brief->tools; tool < brief->tools + brief->tool_count; tool++) {
+    if (!bt_small_reads(tool) || !can_be_shown(tool)) continue;
+    if (shown < MAX_READS) show_question(out, tool, questions[shown++]);
+    if (!first) first = tool;
+    if (!listing.tool) listing = bt_small_listing(tool);
+  }
+  if (listing.tool) show_tally(out, listing);
+  if (listing.tool) show_collection(out, listing);
+  return first;
+}
+
+void bt_small_write_examples(bt_buffer *out, const bt_brief *brief) {
+  bt_buffer_text(out, "\nExamples:\n");
+  if (brief->handle_count > 0) show_handle(out);
+  const bt_signature *source = show_reads(out, brief), *writer = NULL, *looped = NULL;
+  size_t shown = 0;
+  for (const bt_signature *tool = brief->tools; tool < brief->tools + brief->tool_count; tool++) {
+    if (bt_small_reads(tool) || !can_be_shown(tool) || shown++ >= MAX_ACTIONS) continue;
+    bt_listing_tool listing = shown_source(brief, tool);
+    if (is_messenger(tool)) {
+      show_message(out, tool, listing, NULL);
+      writer = tool;
+    } else if (listing.tool) {
+      show_action_on_one(out, tool, listing);
+      if (!looped) looped = tool;
+    } else {
+      show_direct_action(out, tool);
+      if (!writer && free_text_of(tool)) writer = tool;
+    }
+  }
+  if (looped) show_action_on_many(out, looped, shown_source(brief, looped));
+  if (writer && source) show_message(out, writer, shown_source(brief, writer), source);
+}

@@ -1,0 +1,101 @@
+/* What each tool and parameter is for, as far as the signatures tell. */
+#include "planner/small/small.h"
+
+#include "base/text.h"
+#include <strings.h>
+
+#define SHORTEST_SHARED_WORD 4
+
+bool bt_small_reads(const bt_signature *tool) { return tool->effect && strcmp(tool->effect, "read") == 0; }
+
+static const bt_type *record_in(const bt_type *list) {
+  bool has_records = list && list->kind == BT_TYPE_LIST && list->element->kind == BT_TYPE_RECORD &&
+                     list->element->field_count > 0;
+  return has_records ? list->element : NULL;
+}
+
+bt_listing_tool bt_small_listing(const bt_signature *tool) {
+  const bt_type *result = tool->returns;
+  if (!result || !bt_small_reads(tool)) return (bt_listing_tool){0};
+  if (record_in(result)) return (bt_listing_tool){tool, NULL, result->element};
+  for (size_t i = 0; result->kind == BT_TYPE_RECORD && i < result->field_count; i++) {
+    const bt_field *field = &result->fields[i];
+    if (record_in(field->type) && bt_is_identifier(bt_span_of(field->name)))
+      return (bt_listing_tool){tool, field->name, field->type->element};
+  }
+  return (bt_listing_tool){0};
+}
+
+bool bt_small_is_id(const char *name) {
+  return strcasecmp(name, "id") == 0 || bt_wildcard_match("*_id", name) || bt_wildcard_match("*Id", name);
+}
+
+static bool can_be_a_key(const bt_signature *tool, const bt_field *parameter) {
+  bt_type_kind kind = parameter->type->kind;
+  return (kind == BT_TYPE_STRING || kind == BT_TYPE_INTEGER || kind == BT_TYPE_EMAIL) &&
+         !bt_json_has_text(tool->free, parameter->name) && bt_small_date_form(parameter->type).length == 0;
+}
+
+const bt_field *bt_small_supplier(bt_listing_tool listing, const bt_signature *tool, const bt_field *parameter) {
+  if (!listing.tool || listing.tool == tool || !can_be_a_key(tool, parameter)) return NULL;
+  for (size_t i = 0; i < listing.record->field_count; i++) {
+    const bt_field *field = &listing.record->fields[i];
+    if (field->type->kind != parameter->type->kind || !bt_is_identifier(bt_span_of(field->name))) continue;
+    bool same_name = strcmp(field->name, parameter->name) == 0;
+    if (bt_small_is_id(parameter->name) && (same_name || strcmp(field->name, "id") == 0)) return field;
+    bool trusted = listing.tool->trusted || bt_json_has_text(listing.tool->trusted_paths, field->name);
+    bool is_recipient = bt_json_has_text(tool->recipients, parameter->name);
+    if (trusted && is_recipient && (same_name || field->type->kind == BT_TYPE_EMAIL)) return field;
+  }
+  return NULL;
+}
+
+/* How many words of `name` are in `other`: "cancel_event" has one in "list_events". */
+static int shared_words(const char *name, const char *other) {
+  int shared = 0;
+  for (size_t length; *name; name += length + (name[length] != '\0')) {
+    length = strcspn(name, "_.");
+    shared += length >= SHORTEST_SHARED_WORD && memmem(other, strlen(other), name, length);
+  }
+  return shared;
+}
+
+bt_listing_tool bt_small_source(const bt_brief *brief, const bt_signature *tool, const bt_field *parameter) {
+  bt_listing_tool best = {0};
+  int best_score = -1;
+  for (size_t i = 0; i < brief->tool_count; i++) {
+    bt_listing_tool listing = bt_small_listing(&brief->tools[i]);
+    for (size_t j = 0; listing.tool && j < tool->params->field_count; j++) {
+      const bt_field *each = &tool->params->fields[j];
+      if ((parameter && each != parameter) || !bt_small_supplier(listing, tool, each)) continue;
+      int score = shared_words(tool->name, listing.tool->name) + shared_words(each->name, listing.tool->name);
+      if (score <= best_score) continue;
+      best = listing;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+bool bt_small_is_key(const bt_brief *brief, const bt_signature *tool, const bt_field *parameter) {
+  return can_be_a_key(tool, parameter) &&
+         (bt_small_is_id(parameter->name) || parameter->type->kind == BT_TYPE_EMAIL ||
+          bt_json_has_text(tool->recipients, parameter->name) || bt_small_source(brief, tool, parameter).tool);
+}
+
+bt_span bt_small_date_form(const bt_type *type) {
+  if (type->kind == BT_TYPE_DATE) return bt_span_of("YYYY-MM-DD");
+  if (type->kind == BT_TYPE_DATETIME) return bt_span_of("YYYY-MM-DDTHH:MM:SS");
+  const char *form = type->kind == BT_TYPE_STRING && type->description ? strstr(type->description, "YYYY-MM-DD") : NULL;
+  if (!form) return bt_span_of("");
+  size_t length = strspn(form, "YMDTHS-: ");
+  while (strchr("T-: ", form[length - 1])) length--;
+  return (bt_span){form, length};
+}
+
+void bt_small_write_said(bt_buffer *out, const bt_brief *brief) {
+  bt_buffer_text(out, brief->request);
+  for (bt_walk turn = {.of = brief->turns}; bt_walk_next(&turn);)
+    bt_buffer_format(out, "\n%s", bt_json_span(json_object_get(turn.value, "request")).bytes);
+  if (brief->user) bt_buffer_format(out, "\n%s", brief->user);
+}
