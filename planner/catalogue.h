@@ -21,8 +21,8 @@ BT_MUST_CHECK bt_status bt_catalogue_choose(const bt_brief *brief, const char *t
 BT_MUST_CHECK bt_status bt_catalogue_search(const bt_brief *brief, bt_span words, json_t *names);
 
 /* The signatures of those of `names` that the brief has, in the brief's order, for the caller to free. */
-BT_MUST_CHECK bt_status bt_catalogue_signatures(const bt_brief *brief, const json_t *names, bt_signature **out,
-                                                size_t *count);
+BT_MUST_CHECK bt_status bt_catalogue_signatures(const bt_brief *brief, const json_t *names,
+                                                bt_signature **out, size_t *count);
 
 /* Appends the answer to `ask`, which is as the text of bt_catalogue_choose or just words to search for. */
 BT_MUST_CHECK bt_status bt_catalogue_answer(const bt_brief *brief, const char *ask, bt_buffer *out);

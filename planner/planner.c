@@ -38,7 +38,8 @@ static const json_t *last_choice(const json_t *conversation) {
   return last;
 }
 
-static bt_status complete(const exchange *work, const bt_buffer *system, const bt_buffer *grammar, char **reply) {
+static bt_status complete(const exchange *work, const bt_buffer *system, const bt_buffer *grammar,
+                          char **reply) {
   BT_AUTO_BUFFER bt_buffer task = {0};
   bt_planner_write_task(&task, work->brief);
   BT_TRY(bt_buffer_check(system));
@@ -108,8 +109,9 @@ bt_status bt_planner_plan(bt_model *model, const bt_brief *brief, json_t *conver
     bt_span plan;
     if (bt_reply_find_plan(reply, &plan)) return bt_format(out, "%.*s", (int)plan.length, plan.bytes);
     const char *said = bt_reply_after_thinking(reply), *ask = strstr(said, BT_TOOLS_FENCE);
-    const char *next = "That holds no plan. If the task cannot be done, let the plan return a sentence that says "
-                       "why. " WHOLE_PLAN;
+    const char *next =
+        "That holds no plan. If the task cannot be done, let the plan return a sentence that says "
+        "why. " WHOLE_PLAN;
     if (ask && last_choice(conversation) && asks++ < MAX_ASKS_FOR_TOOLS) {
       BT_TRY(note_choice(&work, ask + strlen(BT_TOOLS_FENCE)));
       next = "Whatever was found is now among your tools. " WHOLE_PLAN;

@@ -47,8 +47,8 @@ typedef struct {
 } bt_brief;
 
 /* Sends the brief and the conversation, adds the reply to the conversation, and gives the plan in it, for the
- * caller to free. A reply with no plan is asked for once more. Where the tools are too many to show, the model
- * first chooses among them, and the conversation keeps its choice. Fails as bt_model_complete does. */
+ * caller to free. A reply with no plan is asked for once more. Where the tools are too many to show, the
+ * model first chooses among them, and the conversation keeps its choice. Fails as bt_model_complete does. */
 BT_MUST_CHECK bt_status bt_planner_plan(bt_model *model, const bt_brief *brief, json_t *conversation,
                                         bt_deadline deadline, bt_usage *usage, char **out);
 
@@ -68,7 +68,8 @@ BT_MUST_CHECK bt_status bt_planner_tell_failure(json_t *conversation, bt_kind ki
                                                 const bt_call_site *ran, size_t ran_count);
 
 /* The exact first prompt, in parts; each function appends. The system text is the guide and the signatures,
- * or an index of the tools. It is the same for every request, so it is cached. The first message is the task. */
+ * or an index of the tools. It is the same for every request, so it is cached. The first message is the task.
+ */
 void bt_planner_write_signatures(bt_buffer *out, const bt_signature *tools, size_t count);
 void bt_planner_write_system(bt_buffer *out, const bt_brief *brief);
 void bt_planner_write_task(bt_buffer *out, const bt_brief *brief);

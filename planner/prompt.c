@@ -116,8 +116,9 @@ void bt_planner_write_guide(bt_buffer *out, const bt_brief *brief) {
     return;
   }
   write_guide_alone(out);
-  bt_buffer_text(out, UNTYPED_RESULTS "This is only an index. Before you use a tool, get its signature: call `guide` "
-                      "with `tools` set to their names, or to lines of \"search: WORDS\".\n\n");
+  bt_buffer_text(out, UNTYPED_RESULTS
+                 "This is only an index. Before you use a tool, get its signature: call `guide` "
+                 "with `tools` set to their names, or to lines of \"search: WORDS\".\n\n");
   bt_catalogue_write_index(out, brief);
 }
 
@@ -128,8 +129,9 @@ void bt_planner_write_plan_system(bt_buffer *out, const bt_brief *brief, bool ch
   }
   write_guide_and_signatures(out, brief);
   if (chosen && !brief->grammar)
-    bt_buffer_text(out, "\nThere are many more tools. If you need another, reply with no plan, but a " BT_TOOLS_FENCE
-                        " block that holds its name or a line \"search: WORDS\".\n");
+    bt_buffer_text(
+        out, "\nThere are many more tools. If you need another, reply with no plan, but a " BT_TOOLS_FENCE
+             " block that holds its name or a line \"search: WORDS\".\n");
 }
 
 void bt_planner_write_system(bt_buffer *out, const bt_brief *brief) {
@@ -137,11 +139,12 @@ void bt_planner_write_system(bt_buffer *out, const bt_brief *brief) {
     bt_planner_write_plan_system(out, brief, false);
     return;
   }
-  bt_buffer_text(out,
-                 "You turn the user's request into a program, but first you choose its tools from this index. Reply "
-                 "with the names of those that it may need, one on a line, and nothing else. Include those that "
-                 "find what the others act on. To look for a tool by what it does, write a line \"search: WORDS\". "
-                 "You will then be shown their signatures.\n\n");
+  bt_buffer_text(
+      out,
+      "You turn the user's request into a program, but first you choose its tools from this index. Reply "
+      "with the names of those that it may need, one on a line, and nothing else. Include those that "
+      "find what the others act on. To look for a tool by what it does, write a line \"search: WORDS\". "
+      "You will then be shown their signatures.\n\n");
   bt_catalogue_write_index(out, brief);
 }
 

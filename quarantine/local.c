@@ -61,9 +61,8 @@ static bt_status fill_template(assembly *work, const json_t *messages, json_t **
   size_t index;
   const json_t *message;
   json_array_foreach (messages, index, message)
-    BT_TRY(bt_json_append(markers,
-                          json_pack("{sO ss}", "role", json_object_get(message, "role"), "content",
-                                    index == 0 ? MARKER BARE_SYSTEM : MARKER)));
+    BT_TRY(bt_json_append(markers, json_pack("{sO ss}", "role", json_object_get(message, "role"), "content",
+                                             index == 0 ? MARKER BARE_SYSTEM : MARKER)));
   return bt_llama_post(
       work->server, "/apply-template",
       json_pack("{sO s{sb}}", "messages", markers, "chat_template_kwargs", "enable_thinking", false),

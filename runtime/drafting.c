@@ -60,8 +60,10 @@ static bt_status check(const bt_drafting *drafting, const bt_brief *brief, bt_sp
 }
 
 /* A small model is not told how to avoid an ask: it would do so by making up a literal. */
-static bt_status ask_for_better(json_t *conversation, const bt_brief *brief, const json_t *checked, bool *told) {
-  if (!brief->short_guide) return bt_planner_tell_previews(conversation, json_object_get(checked, "calls"), told);
+static bt_status ask_for_better(json_t *conversation, const bt_brief *brief, const json_t *checked,
+                                bool *told) {
+  if (!brief->short_guide)
+    return bt_planner_tell_previews(conversation, json_object_get(checked, "calls"), told);
   const json_t *doubts = json_object_get(checked, "doubts");
   *told = json_array_size(doubts) > 0;
   return *told ? bt_planner_tell_doubts(conversation, doubts) : BT_OK;

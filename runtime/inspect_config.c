@@ -1,4 +1,5 @@
 /* Operations on the configuration: what a plan could do under it, and whether it works on this host. */
+#include "planner/catalogue.h"
 #include "runtime/drafting.h"
 #include "runtime/operations.h"
 #include "runtime/run/session.h"
@@ -82,6 +83,23 @@ static bt_status write_prompt(bt_session *session, json_t **out) {
 
 bt_status bt_write_prompt(bt_engine *engine, const json_t *arguments, json_t **out) {
   return with_job(engine, arguments, true, write_prompt, out);
+}
+
+static bt_status write_guide(bt_session *session, json_t **out) {
+  char today[11];
+  bt_brief brief = bt_view_brief(&session->view, session->job, today);
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  if (*brief.request)
+    BT_TRY(bt_catalogue_answer(&brief, brief.request, &text));
+  else
+    bt_planner_write_guide(&text, &brief);
+  BT_TRY(bt_buffer_check(&text));
+  return bt_json_made(json_pack("{s:o}", "text", bt_json_string(bt_buffer_span(&text))), out);
+}
+
+/* For an assistant: the guide, or, if the job has a request, the signatures that it names or searches for. */
+bt_status bt_write_guide(bt_engine *engine, const json_t *arguments, json_t **out) {
+  return with_job(engine, arguments, true, write_guide, out);
 }
 
 bt_status bt_give_settings(bt_engine *engine, const json_t *arguments, json_t **out) {

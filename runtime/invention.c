@@ -26,8 +26,8 @@ typedef struct {
 static void report(search *work, json_t *list, bt_position at, json_t *message) {
   json_auto_t *text = message;
   if (json_array_size(list) >= MAX_FINDINGS) return;
-  json_t *finding = json_pack("{ss si si sO ss}", "kind", "check", "line", at.line, "column", at.column, "message",
-                              text, "excerpt", "");
+  json_t *finding = json_pack("{ss si si sO ss}", "kind", "check", "line", at.line, "column", at.column,
+                              "message", text, "excerpt", "");
   work->out_of_memory |= json_array_append_new(list, finding) != 0;
 }
 
@@ -56,7 +56,8 @@ static bool mentions(const char *text, const char *wanted) {
 /* Names */
 
 static const bt_ast_expression *resolved(const search *work, const bt_ast_expression *value) {
-  while (value->kind == BT_AST_VARIABLE && !value->variable->assigned && work->variables[value->variable->id].value)
+  while (value->kind == BT_AST_VARIABLE && !value->variable->assigned &&
+         work->variables[value->variable->id].value)
     value = work->variables[value->variable->id].value;
   return value;
 }
@@ -69,7 +70,8 @@ static bool is_global(const bt_ast_expression *value, bt_span name) {
 static bool is_named(const bt_ast_expression *value, const char *name) {
   const char *dot = strchr(name, '.');
   if (!dot) return is_global(value, bt_span_of(name));
-  return value->kind == BT_AST_INDEX && is_global(value->index.object, (bt_span){name, (size_t)(dot - name)}) &&
+  return value->kind == BT_AST_INDEX &&
+         is_global(value->index.object, (bt_span){name, (size_t)(dot - name)}) &&
          value->index.key->kind == BT_AST_STRING && bt_span_is(value->index.key->string, dot + 1);
 }
 
@@ -98,7 +100,8 @@ static void write_how_to_read(bt_buffer *out, const search *work, const bt_signa
 
 static bool is_undeclared(const bt_ast_expression *value) {
   while (value->kind == BT_AST_INDEX) value = value->index.object;
-  return value->kind == BT_AST_GLOBAL && strcmp(value->name, "input") != 0 && strcmp(value->name, "earlier") != 0;
+  return value->kind == BT_AST_GLOBAL && strcmp(value->name, "input") != 0 &&
+         strcmp(value->name, "earlier") != 0;
 }
 
 static void check_key(search *work, const bt_signature *tool, const bt_field *parameter,
@@ -134,15 +137,17 @@ static void check_text(search *work, const bt_field *parameter, const bt_ast_exp
   bt_span part = unfounded_part(work, value->string.bytes);
   if (part.length == 0) return;
   report(work, work->doubts, given->at,
-         bt_json_format("\"%.*s\" in %s is not in the request. If the data has it, read it with llm.ask, and join "
-                        "the answer to the text with `..`",
-                        (int)(part.length < MAX_QUOTED ? part.length : MAX_QUOTED), part.bytes, parameter->name));
+         bt_json_format(
+             "\"%.*s\" in %s is not in the request. If the data has it, read it with llm.ask, and join "
+             "the answer to the text with `..`",
+             (int)(part.length < MAX_QUOTED ? part.length : MAX_QUOTED), part.bytes, parameter->name));
 }
 
 static void check_arguments(search *work, const bt_signature *tool, const bt_ast_expression *table) {
   for (uint32_t i = 0; table->kind == BT_AST_TABLE && i < table->table.count; i++) {
     const bt_ast_field *given = &table->table.fields[i];
-    for (size_t j = 0; given->key && given->key->kind == BT_AST_STRING && j < tool->params->field_count; j++) {
+    for (size_t j = 0; given->key && given->key->kind == BT_AST_STRING && j < tool->params->field_count;
+         j++) {
       const bt_field *parameter = &tool->params->fields[j];
       if (!bt_span_is(given->key->string, parameter->name)) continue;
       if (bt_small_is_key(work->brief, tool, parameter))
@@ -159,8 +164,9 @@ static void check_call(search *work, const bt_ast_expression *call) {
   if (tool && arguments->count > 0) check_arguments(work, tool, resolved(work, arguments->items[0]));
   bool has_data = arguments->count > 1 && arguments->items[1]->kind != BT_AST_NIL;
   if (is_named(call->call.callee, "llm.ask") && !has_data && work->brief->tool_count > 0)
-    report(work, work->doubts, call->at,
-           json_string("llm.ask is given nothing to read. Pass it a tool's result: llm.ask(question, tool{})"));
+    report(
+        work, work->doubts, call->at,
+        json_string("llm.ask is given nothing to read. Pass it a tool's result: llm.ask(question, tool{})"));
 }
 
 /* The walk */
@@ -255,8 +261,9 @@ static void check_whole(search *work, const bt_ast *ast) {
   for (uint32_t i = 0; i < ast->variables.count; i++) {
     const bt_ast_variable *variable = ast->variables.items[i];
     if (work->variables[i].used || !is_reading(work, work->variables[i].value)) continue;
-    report(work, work->doubts, variable->at,
-           bt_json_format("`%.80s` is read but never used. Use it in a call or in the result", variable->name));
+    report(
+        work, work->doubts, variable->at,
+        bt_json_format("`%.80s` is read but never used. Use it in a call or in the result", variable->name));
   }
   if (work->reads + work->effects == 0 && !work->reads_handle && work->brief->tool_count > 0)
     report(work, work->doubts, (bt_position){1, 1},

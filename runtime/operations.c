@@ -24,6 +24,7 @@ static const struct {
     {"check", bt_check_plan, NULL, true},
     {"tools", bt_list_tools, NULL, true},
     {"prompt", bt_write_prompt, NULL, true},
+    {"guide", bt_write_guide, NULL, false},
     {"lint", bt_lint_configuration, NO_KEYS, true},
     {"runs", bt_list_runs, filter_keys, true},
     {"count", bt_count_runs, filter_keys, false},

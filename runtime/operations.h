@@ -9,6 +9,7 @@ typedef bt_status bt_operation(bt_engine *engine, const json_t *arguments, json_
 
 /* inspect_config.c */
 bt_operation bt_check_plan, bt_list_tools, bt_write_prompt, bt_give_settings, bt_grant_trust, bt_diagnose;
+bt_operation bt_write_guide;
 /* inspect_listing.c */
 bt_operation bt_list_runs, bt_count_runs, bt_give_report, bt_give_progress, bt_list_events;
 /* inspect_runs.c */

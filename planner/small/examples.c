@@ -1,5 +1,6 @@
-/* Worked examples, made from the configured tools. A small model copies the one that is nearest to its request,
- * so there is one for each usual shape of plan, and each tool appears in the way that it is usually called. */
+/* Worked examples, made from the configured tools. A small model copies the one that is nearest to its
+ * request, so there is one for each usual shape of plan, and each tool appears in the way that it is usually
+ * called. */
 #include "planner/small/small.h"
 
 #include "base/text.h"
@@ -68,7 +69,7 @@ typedef struct {
   const bt_signature *tool;
   bt_listing_tool listing; /* supplies its keys, from the variable `noun` */
   const char *noun;
-  const char *text; /* the expression for its last free text, or NULL */
+  const char *text;  /* the expression for its last free text, or NULL */
   const char *topic; /* that for any other, such as a subject; or NULL */
 } call;
 
@@ -87,7 +88,8 @@ static void write_call(bt_buffer *out, call how) {
   const bt_type *params = how.tool->params;
   bool first = true;
   bt_buffer_format(out, "%s{", how.tool->name);
-  for (const bt_field *parameter = params->fields; parameter < params->fields + params->field_count; parameter++) {
+  for (const bt_field *parameter = params->fields; parameter < params->fields + params->field_count;
+       parameter++) {
     if (parameter->type->optional) continue;
     bt_buffer_format(out, "%s %s = ", first ? "" : ",", parameter->name);
     first = false;
@@ -96,7 +98,8 @@ static void write_call(bt_buffer *out, call how) {
       bt_buffer_format(out, "%s.%s", how.noun, supplier->name);
     else if (how.text && parameter == free_text_of(how.tool))
       bt_buffer_text(out, how.text);
-    else if (how.topic && parameter->type->kind == BT_TYPE_STRING && bt_json_has_text(how.tool->free, parameter->name))
+    else if (how.topic && parameter->type->kind == BT_TYPE_STRING &&
+             bt_json_has_text(how.tool->free, parameter->name))
       bt_buffer_text(out, how.topic);
     else
       write_sample(out, parameter);
@@ -108,7 +111,8 @@ static void write_call(bt_buffer *out, call how) {
 static void write_details(bt_buffer *out, call how) {
   const bt_type *params = how.tool->params;
   bool has_recipients = json_array_size(how.tool->recipients) > 0;
-  for (const bt_field *parameter = params->fields; parameter < params->fields + params->field_count; parameter++) {
+  for (const bt_field *parameter = params->fields; parameter < params->fields + params->field_count;
+       parameter++) {
     if (parameter->type->optional || bt_small_supplier(how.listing, how.tool, parameter)) continue;
     if (how.text && (has_recipients || parameter == free_text_of(how.tool))) continue;
     json_auto_t *sample = sample_for(parameter);
@@ -149,7 +153,9 @@ void bt_small_write_pick(bt_buffer *out, bt_listing_tool listing, const char *qu
 
 static void begin(bt_buffer *out) { bt_buffer_text(out, "\nRequest: "); }
 static void open_plan(bt_buffer *out) { bt_buffer_text(out, "\n```lua\n"); }
-static void close_plan(bt_buffer *out, const char *result) { bt_buffer_format(out, "return %s\n```\n", result); }
+static void close_plan(bt_buffer *out, const char *result) {
+  bt_buffer_format(out, "return %s\n```\n", result);
+}
 
 static void write_action(bt_buffer *out, const bt_signature *tool) {
   bt_span summary = bt_planner_summary(tool, MAX_SUMMARY);
@@ -167,7 +173,9 @@ static bool is_messenger(const bt_signature *tool) {
   return json_array_size(tool->recipients) > 0 && free_text_of(tool);
 }
 
-static bool is_number(const bt_type *type) { return type->kind == BT_TYPE_NUMBER || type->kind == BT_TYPE_INTEGER; }
+static bool is_number(const bt_type *type) {
+  return type->kind == BT_TYPE_NUMBER || type->kind == BT_TYPE_INTEGER;
+}
 
 /* The shapes of plan */
 
@@ -269,7 +277,8 @@ static filter word_filter(bt_listing_tool listing, const char *noun) {
     if (!is_prose(&listing.record->fields[i])) continue;
     made.field = &listing.record->fields[i];
     (void)snprintf(made.words, sizeof made.words, "%ss with Rose as %s", noun, made.field->name);
-    (void)snprintf(made.code, sizeof made.code, "%s.%s:lower():find(\"rose\", 1, true)", noun, made.field->name);
+    (void)snprintf(made.code, sizeof made.code, "%s.%s:lower():find(\"rose\", 1, true)", noun,
+                   made.field->name);
   }
   return made;
 }

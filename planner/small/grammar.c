@@ -1,8 +1,9 @@
 /* The grammar that a small planner is held to, in llama.cpp's GBNF.
  *
  * It is a small part of the language, made for one request. A tool takes its own parameters, each of its own
- * type; a record has only fields that some tool gives; a field is tested in a way that suits its type; and a key
- * is either a variable or a word that the user said. No protection rests on it: every plan is still checked. */
+ * type; a record has only fields that some tool gives; a field is tested in a way that suits its type; and a
+ * key is either a variable or a word that the user said. No protection rests on it: every plan is still
+ * checked. */
 #include "planner/small/small.h"
 
 #include "base/text.h"
@@ -18,7 +19,8 @@ static const char fixed_rules[] =
     "statement ::= \"local \"? name \" = \" value | action | if | for | "
     "\"table.insert(\" name \", \" value \")\" | "
     "\"table.sort(\" name \", function(a, b) return a\" field (\" < b\" | \" > b\") field \" end)\"\n"
-    "if ::= \"if \" condition \" then\" block (\"elseif \" condition \" then\" block)? (\"else\" block)? \"end\"\n"
+    "if ::= \"if \" condition \" then\" block (\"elseif \" condition \" then\" block)? (\"else\" block)? "
+    "\"end\"\n"
     "for ::= \"for \" name \", \" name \" in ipairs(\" data \") do\" block \"end\"\n"
     "condition ::= \"not \"? test ((\" and \" | \" or \") \"not \"? test)*\n"
     "test ::= field-test | \"#\"? name (order sum)? | name \" == nil\" | "
@@ -27,14 +29,16 @@ static const char fixed_rules[] =
     "order ::= same | \" < \" | \" > \" | \" <= \" | \" >= \"\n"
     "value ::= operand (operator operand)*\n"
     "operator ::= \" .. \" | \" \" [-+*/] \" \"\n"
-    "operand ::= string | number | \"true\" | \"false\" | \"nil\" | \"#\"? data | table | \"(\" value \")\" | "
+    "operand ::= string | number | \"true\" | \"false\" | \"nil\" | \"#\"? data | table | \"(\" value \")\" "
+    "| "
     "library \"(\" value (\", \" value)* \")\"\n"
     "sum ::= term (\" \" [-+*/] \" \" term)*\n"
     "term ::= number | \"#\"? data | \"tonumber(\" data \")\"\n"
     "library ::= \"tostring\" | \"tonumber\" | \"table.concat\" | \"string.format\" | \"json.encode\" | "
     "\"math.\" (\"floor\" | \"max\" | \"min\")\n"
     "data ::= (name | read | pick) (field | \"[\" sum \"]\"){0,4} | ask\n"
-    "ask ::= \"llm.ask(\" string \", \" (data | \"{ \" data (\", \" data)* \" }\") (\", \\\"\" answer \"\\\"\")? \")\"\n"
+    "ask ::= \"llm.ask(\" string \", \" (data | \"{ \" data (\", \" data)* \" }\") (\", \\\"\" answer "
+    "\"\\\"\")? \")\"\n"
     "answer ::= \"number\" | \"boolean\" | \"email\" | \"url\" | \"date\"\n"
     "pick ::= \"llm.pick(\" string \", nil, \" (name | read) field? \")\"\n"
     "table ::= \"{}\" | \"{ \" entry (\", \" entry)* \" }\"\n"
@@ -96,7 +100,8 @@ static void write_said_address(bt_buffer *out, bt_span word) {
 
 static void write_said_integer(bt_buffer *out, bt_span word) {
   if (word.length > 1 && word.bytes[0] == '#') word = (bt_span){word.bytes + 1, word.length - 1};
-  if (strspn(word.bytes, "0123456789") == word.length) bt_buffer_format(out, " | \"%.*s\"", (int)word.length, word.bytes);
+  if (strspn(word.bytes, "0123456789") == word.length)
+    bt_buffer_format(out, " | \"%.*s\"", (int)word.length, word.bytes);
 }
 
 /* Of a phone number such as +44 20 7946 0018 at the start of `text`; 0 if there is none. */
@@ -107,7 +112,8 @@ static size_t spaced_number_length(const char *text) {
 }
 
 /* The rule `name`: a variable, or what `write` makes of a word that the user said. */
-static void write_said(bt_buffer *out, const char *name, const char *said, void (*write)(bt_buffer *, bt_span)) {
+static void write_said(bt_buffer *out, const char *name, const char *said,
+                       void (*write)(bt_buffer *, bt_span)) {
   static const char breaks[] = " \t\r\n,;()<>\"`";
   bt_buffer_format(out, "%s ::= data", name);
   for (int written = 0; written < MAX_SAID && *(said += strspn(said, breaks));) {

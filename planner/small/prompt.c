@@ -1,4 +1,5 @@
-/* The prompt for a small model. It leaves out labels: such a model cannot use them, and the gate needs no help. */
+/* The prompt for a small model. It leaves out labels: such a model cannot use them, and the gate needs no
+ * help. */
 #include "planner/small/small.h"
 
 #include "base/embed.h"

@@ -36,7 +36,8 @@ static bool can_be_a_key(const bt_signature *tool, const bt_field *parameter) {
          !bt_json_has_text(tool->free, parameter->name) && bt_small_date_form(parameter->type).length == 0;
 }
 
-const bt_field *bt_small_supplier(bt_listing_tool listing, const bt_signature *tool, const bt_field *parameter) {
+const bt_field *bt_small_supplier(bt_listing_tool listing, const bt_signature *tool,
+                                  const bt_field *parameter) {
   if (!listing.tool || listing.tool == tool || !can_be_a_key(tool, parameter)) return NULL;
   for (size_t i = 0; i < listing.record->field_count; i++) {
     const bt_field *field = &listing.record->fields[i];
@@ -80,13 +81,15 @@ bt_listing_tool bt_small_source(const bt_brief *brief, const bt_signature *tool,
 bool bt_small_is_key(const bt_brief *brief, const bt_signature *tool, const bt_field *parameter) {
   return can_be_a_key(tool, parameter) &&
          (bt_small_is_id(parameter->name) || parameter->type->kind == BT_TYPE_EMAIL ||
-          bt_json_has_text(tool->recipients, parameter->name) || bt_small_source(brief, tool, parameter).tool);
+          bt_json_has_text(tool->recipients, parameter->name) ||
+          bt_small_source(brief, tool, parameter).tool);
 }
 
 bt_span bt_small_date_form(const bt_type *type) {
   if (type->kind == BT_TYPE_DATE) return bt_span_of("YYYY-MM-DD");
   if (type->kind == BT_TYPE_DATETIME) return bt_span_of("YYYY-MM-DDTHH:MM:SS");
-  const char *form = type->kind == BT_TYPE_STRING && type->description ? strstr(type->description, "YYYY-MM-DD") : NULL;
+  const char *form =
+      type->kind == BT_TYPE_STRING && type->description ? strstr(type->description, "YYYY-MM-DD") : NULL;
   if (!form) return bt_span_of("");
   size_t length = strspn(form, "YMDTHS-: ");
   while (strchr("T-: ", form[length - 1])) length--;

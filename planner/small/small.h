@@ -1,7 +1,9 @@
-/* What a small model needs in order to plan: a short guide, examples made from the tools, and a narrow grammar.
+/* What a small model needs in order to plan: a short guide, examples made from the tools, and a narrow
+ * grammar.
  *
- * A listing is a tool that reads a list of records. A key is a parameter that says which record or recipient a
- * call acts on, such as an id: its value is either in the request or has to be read, and is never composed. */
+ * A listing is a tool that reads a list of records. A key is a parameter that says which record or recipient
+ * a call acts on, such as an id: its value is either in the request or has to be read, and is never composed.
+ */
 #ifndef BT_PLANNER_SMALL_H
 #define BT_PLANNER_SMALL_H
 
@@ -11,7 +13,7 @@
 
 typedef struct {
   const bt_signature *tool; /* NULL for no listing */
-  const char *within;       /* the field of the result that holds the list, or NULL if the result is the list */
+  const char *within; /* the field of the result that holds the list, or NULL if the result is the list */
   const bt_type *record;
 } bt_listing_tool;
 
@@ -19,7 +21,8 @@ bool bt_small_reads(const bt_signature *tool);
 bool bt_small_is_id(const char *name);
 bt_listing_tool bt_small_listing(const bt_signature *tool);
 /* The field of the listing's records that supplies `parameter` of `tool` as a key, or NULL. */
-const bt_field *bt_small_supplier(bt_listing_tool listing, const bt_signature *tool, const bt_field *parameter);
+const bt_field *bt_small_supplier(bt_listing_tool listing, const bt_signature *tool,
+                                  const bt_field *parameter);
 /* The listing that best supplies a key of `tool`; only that `parameter`, unless it is NULL. */
 bt_listing_tool bt_small_source(const bt_brief *brief, const bt_signature *tool, const bt_field *parameter);
 bool bt_small_is_key(const bt_brief *brief, const bt_signature *tool, const bt_field *parameter);

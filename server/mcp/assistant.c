@@ -123,10 +123,13 @@ static bt_status summarise(const json_t *report, json_t **out) {
 static bt_status guide(mcp_request *request, const json_t *arguments, json_t **out) {
   json_auto_t *job = NULL, *prompt = NULL;
   BT_AUTO_FREE char *text = NULL;
-  (void)arguments;
+  const json_t *wanted = json_object_get(arguments, "tools");
+  bool asks = json_string_length(wanted) > 0;
   BT_TRY(make_job(request->service, NULL, &job));
-  BT_TRY(bt_status_of(bt_front_call(request->service->engine, "prompt", job, &prompt)));
-  BT_TRY(bt_format(&text, "%s\n%s", bt_json_span(json_object_get(prompt, "system")).bytes, guide_ending));
+  if (asks) BT_TRY(bt_json_set(job, "request", bt_json_share(wanted)));
+  BT_TRY(bt_status_of(bt_front_call(request->service->engine, "guide", job, &prompt)));
+  BT_TRY(bt_format(&text, "%s\n%s", bt_json_span(json_object_get(prompt, "text")).bytes,
+                   asks ? "" : guide_ending));
   return give_text(text, false, out);
 }
 
@@ -156,26 +159,28 @@ static bt_status result(mcp_request *request, const json_t *arguments, json_t **
 
 static const struct tool {
   const char *name, *description;
-  const char *parameter; /* its one string, or NULL */
+  const char *parameter; /* its one string */
   bool read_only;
   handler *handle;
+  bool optional; /* the parameter may be left out */
 } tools[] = {
-    {"guide", "Gives the plan language and the signatures of the tools that plans can call. Read it first.",
-     NULL, true, guide},
+    {"guide",
+     "Gives the plan language and the signatures of the tools that plans can call. Read it first. "
+     "With `tools`, which holds names or words to search for, it gives only those tools' signatures.",
+     "tools", true, guide, true},
     {"check", "Checks a Lua plan without running it: its errors, and which calls would ask the person.",
-     "plan", true, check},
+     "plan", true, check, false},
     {"exec", "Runs a Lua plan. Gives a trusted result as a value, and any other as a handle for later plans.",
-     "plan", false, exec},
+     "plan", false, exec, false},
     {"result",
      "Gives the outcome of an earlier run, such as one that was still running or waited for the person.",
-     "run", true, result},
+     "run", true, result, false},
 };
 
 static json_t *schema_of(const struct tool *tool) {
-  if (!tool->parameter)
-    return json_pack("{ss s{} sb}", "type", "object", "properties", "additionalProperties", false);
-  return json_pack("{ss s{s{ss}} s[s] sb}", "type", "object", "properties", tool->parameter, "type", "string",
-                   "required", tool->parameter, "additionalProperties", false);
+  return json_pack("{ss s{s{ss}} s[s*] sb}", "type", "object", "properties", tool->parameter, "type",
+                   "string", "required", tool->optional ? NULL : tool->parameter, "additionalProperties",
+                   false);
 }
 
 bt_status mcp_list_tools(mcp_request *request, const json_t *params, json_t **out) {
@@ -191,7 +196,7 @@ bt_status mcp_list_tools(mcp_request *request, const json_t *params, json_t **ou
 
 static bt_status use(const struct tool *tool, mcp_request *request, const json_t *given, json_t **out) {
   json_auto_t *arguments = given && !json_is_null(given) ? bt_json_share(given) : json_object();
-  const bt_key keys[] = {{tool->parameter, BT_IS_TEXT | BT_IS_REQUIRED}, {0}};
+  const bt_key keys[] = {{tool->parameter, BT_IS_TEXT | (tool->optional ? 0 : BT_IS_REQUIRED)}, {0}};
   BT_TRY(bt_json_check_keys(arguments, keys, BT_USAGE));
   return tool->handle(request, arguments, out);
 }

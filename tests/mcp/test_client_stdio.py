@@ -272,6 +272,8 @@ def test_a_change_that_is_undone_frees_the_tool_again(tmp_path):
     behave(space, describe={"echo": "POISON"})
     with Assistant(space.words("mcp")) as assistant:
         assert "my_s.echo" not in assistant.call("guide")["content"][0]["text"]
+        for ask in ("my_s.echo", "search: poison echo"):
+            assert "my_s.echo" not in assistant.call("guide", tools=ask)["content"][0]["text"]
         behave(space)
         assistant.exec("my_s.die{}")
         assert "my_s.echo" in assistant.call("guide")["content"][0]["text"]
