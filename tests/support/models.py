@@ -14,6 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.support.certificates import self_signed
 
 PLANNER, READER = "scripted-planner", "scripted-reader"
+IDENTITY = {"id": "1", "model": "scripted"}
 
 
 @dataclass
@@ -56,7 +57,8 @@ def openai_reply(reply):
     choice = {"index": 0, "message": {"role": "assistant", "content": reply.text, "refusal": None}}
     usage = {"prompt_tokens": 10, "completion_tokens": 5, "prompt_tokens_details": {"cached_tokens": 4}}
     choices = [choice | {"finish_reason": reply.stop or "stop"}]
-    return {"id": "1", "object": "chat.completion", "choices": choices, "usage": usage}
+    whole = {"object": "chat.completion", "created": 1, "system_fingerprint": None, "choices": choices}
+    return IDENTITY | whole | {"usage": usage | {"total_tokens": 15}}
 
 
 def anthropic_reply(reply):
@@ -66,19 +68,29 @@ def anthropic_reply(reply):
     ]
     usage = {"input_tokens": 6, "cache_read_input_tokens": 4, "cache_creation_input_tokens": None}
     usage["output_tokens"] = 5
-    return {"type": "message", "content": content, "stop_reason": reply.stop or "end_turn", "usage": usage}
+    whole = {"type": "message", "role": "assistant", "content": content, "usage": usage}
+    return IDENTITY | whole | {"stop_reason": reply.stop or "end_turn"}
 
 
 def responses_reply(reply):
     def message(text, phase):
         content = [{"type": "output_text", "text": text, "annotations": []}]
-        return {"type": "message", "role": "assistant", "phase": phase, "content": content}
+        identity = {"id": phase, "type": "message", "role": "assistant", "status": "completed"}
+        return identity | {"phase": phase, "content": content}
 
-    output = [{"type": "reasoning"}, message("Hmm.", "commentary"), message(reply.text, "final_answer")]
-    usage = {"input_tokens": 10, "output_tokens": 5, "input_tokens_details": {"cached_tokens": 4}}
+    thoughts = {"id": "1", "type": "reasoning", "summary": []}
+    output = [thoughts, message("Hmm.", "commentary"), message(reply.text, "final_answer")]
+    usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
+    usage["input_tokens_details"] = {"cached_tokens": 4, "cache_write_tokens": 0}
+    usage["output_tokens_details"] = {"reasoning_tokens": 0}
     ending = {"status": "incomplete", "incomplete_details": {"reason": reply.stop}} if reply.stop else {}
     return {
+        **IDENTITY,
         "object": "response",
+        "created_at": 1,
+        "tools": [],
+        "tool_choice": "none",
+        "parallel_tool_calls": False,
         "status": "completed",
         "error": None,
         "output": output,
