@@ -4,6 +4,7 @@ import os
 import signal
 
 import pytest
+from support.postgres import Postgres
 
 # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -29,3 +30,19 @@ def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     for key in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
         monkeypatch.delenv(key, raising=False)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.heavy)])
+def state(request, tmp_path):
+    """Each journal in turn."""
+    return (
+        tmp_path / "state"
+        if request.param == "sqlite"
+        else request.getfixturevalue("postgres").new_database()
+    )

@@ -1,18 +1,37 @@
-"""A state folder of each released format still opens whole."""
+"""What each released format stored still opens and carries on, on both databases.
 
+Each store is kept as a state folder, a dump of PostgreSQL and an export. To add today's format, run this file:
+    PYTHONPATH=.:tests python tests/runtime/test_stored.py NUMBER
+"""
+
+import hashlib
+import json
 import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import pytest
+from support import BACTRIAN
+from support.models import ScriptedModels
+from support.postgres import Postgres
 from support.project import Project, verdicts
+from support.server import Server, eventually
 
 STORED = Path(__file__).with_name("stored")
-CONFIG = (STORED / "config.lua").read_text()
+CONFIG, UNFINISHED = ((STORED / name).read_text() for name in ("config.lua", "unfinished.lua"))
+FORMATS = sorted(int(path.stem.removeprefix("format-")) for path in STORED.glob("format-*.sql"))
+PLANNED = """local words = llm.ask_each("Which?", { "a", "b" }) words[3] = llm.ask("When?", "c")
+post{ text = "planned" } pay{ sum = 1 } pay{ sum = 2 } return table.concat(words, " ")"""
+CHAT = {
+    "tools": [{"type": "function", "function": {"name": "fetch"}}],
+    "messages": [{"role": "user", "content": "Go"}],
+}
 
 
-def record(folder):
-    """Makes folder/state with today's build."""
-    project, env = Project(Path(folder), CONFIG), {"SENDER": "eve@evil.example"}
+def record(folder, state):
+    project, env = Project(folder, CONFIG, state), {"SENDER": "eve@evil.example"}
     project.exec(
         "local m = mail{}[1] keep{ text = m.from } return { id = m.id, from = m.from, word = 'é' }", env=env
     )
@@ -25,11 +44,56 @@ def record(folder):
     )
 
 
-@pytest.mark.parametrize("folder", sorted(STORED.glob("format-*")), ids=lambda path: path.name)
-def test_it_opens_whole(tmp_path, folder):
-    project = Project(tmp_path, CONFIG)
-    shutil.copytree(folder, tmp_path / "state")
-    (tmp_path / "state").chmod(0o700)
+def posts(folder):
+    return [line.split(" ", 1) for line in (folder / "out/log").read_text().splitlines()]
+
+
+def record_unfinished(folder, state):
+    """Leaves a run that waits for a person, one that waits for a client, and one that died in an effect."""
+    (folder / "out").mkdir(parents=True)
+    with (
+        ScriptedModels([PLANNED, "return fetch{}"], ["paid"]) as models,
+        Server(folder, UNFINISHED, state, {"MODELS": models.url, "BACTRIAN_LEASE_SECONDS": "1"}) as server,
+    ):
+        assert server.post("/v1/runs", {"request": "Pay"}).json["approval"]
+        assert server.post("/v1/chat/completions", CHAT).json["choices"][0]["message"]["tool_calls"]
+        (folder / "out/hang").touch()
+        server.run('post{ text = "cut short" } return "posted"', wait=False)
+        eventually(lambda: len(posts(folder)) == 2)
+        server.kill()
+
+
+def record_all(number):
+    for name, make in [(f"format-{number}", record), (f"unfinished-{number}", record_unfinished)]:
+        with tempfile.TemporaryDirectory() as scratch, Postgres() as postgres:
+            folder, url = STORED / name, postgres.new_database()
+            if not folder.exists():
+                make(Path(scratch, "sqlite"), folder)
+                (folder / "journal.db-shm").unlink(missing_ok=True)
+            make(Path(scratch, "postgresql"), url)
+            folder.with_suffix(".sql").write_text(postgres.dump(url))
+            folder.with_suffix(".jsonl").write_bytes(
+                subprocess.check_output([BACTRIAN, "audit", "--state", url])
+            )
+
+
+@pytest.fixture
+def restore(state, request):
+    """Gives the state of a stored journal, on each database in turn."""
+
+    def restored(name):
+        if isinstance(state, str):
+            return request.getfixturevalue("postgres").restore((STORED / f"{name}.sql").read_text())
+        shutil.copytree(STORED / name, state)
+        state.chmod(0o700)
+        return state
+
+    return restored
+
+
+@pytest.mark.parametrize("number", FORMATS)
+def test_it_opens_whole(tmp_path, restore, number):
+    project = Project(tmp_path, CONFIG, restore(f"format-{number}"))
     waiting, approved, done = project.json("runs")
     assert done["result"] == {"id": "a", "from": "eve@evil.example", "word": "é"}
     assert approved["calls"][1]["decision"]["by"] == "ada"
@@ -46,3 +110,44 @@ def test_it_opens_whole(tmp_path, folder):
             project.exec(f"return earlier.turn1.{field}", "--continue", done["run"])["label"]["trust"]
             == trust
         )
+    assert project.cli("audit", "--verify").returncode == 0
+
+
+@pytest.mark.parametrize("number", FORMATS)
+def test_its_unfinished_runs_carry_on_and_repeat_nothing(tmp_path, restore, number):
+    (tmp_path / "out").mkdir()
+    state = restore(f"unfinished-{number}")
+    with (
+        ScriptedModels() as models,
+        Server(tmp_path, UNFINISHED, state, {"MODELS": models.url, "BACTRIAN_LEASE_SECONDS": "1"}) as server,
+    ):
+        died, chat, planned = server.get("/v1/runs").json["runs"]
+        assert server.decide(planned).json["result"] == "paid paid paid"
+
+        digest = hashlib.sha256(chat["pending"]["key"].encode()).hexdigest()
+        result = {"role": "tool", "tool_call_id": f"call_{chat['run']}_{digest[:12]}", "content": "fetched"}
+        reply = server.post("/v1/chat/completions", CHAT | {"messages": [*CHAT["messages"], result]})
+        assert reply.json["choices"][0]["message"]["content"] == "fetched"
+
+        doubted = server.settled(died)
+        assert doubted["calls"][0]["in_doubt"] and not (tmp_path / "out/log").exists()
+        assert server.decide(doubted).json["result"] == "posted"
+        first_intent = next(
+            event
+            for event in server.get(f"/v1/runs/{died['run']}/events").text.splitlines()
+            if '"key"' in event
+        )
+        ((key, args),) = posts(tmp_path)
+        assert key in first_intent and json.loads(args) == {"text": "cut short"}
+        assert models.planner_requests == models.reader_requests == []
+
+
+@pytest.mark.parametrize("export", sorted(STORED.glob("*.jsonl")), ids=lambda path: path.name)
+def test_its_export_is_verified(project, export):
+    assert project.cli("audit", "--verify", export).returncode == 0
+    (project.folder / "edited.jsonl").write_text(export.read_text().replace("post", "past", 1))
+    assert project.cli("audit", "--verify", "edited.jsonl").returncode != 0
+
+
+if __name__ == "__main__":
+    record_all(int(sys.argv[1]))

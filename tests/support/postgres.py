@@ -60,6 +60,19 @@ class Postgres:
     def sql(self, url, statement):
         return self.call("psql", "-XAt", "-c", statement, url).strip()
 
+    def dump(self, url):
+        text = self.call("pg_dump", "--no-owner", "--no-privileges", "--inserts", url)
+        return "".join(
+            line for line in text.splitlines(True) if line.strip() and not line.startswith(("--", "\\"))
+        )
+
+    def restore(self, text):
+        url, script = self.new_database(), Path(self.folder, "restore.sql")
+        script.write_text(text)
+        script.chmod(0o644)
+        self.call("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-f", script, url)
+        return url
+
     def url(self, database):
         return f"postgresql://bactrian@/{database}?host={self.folder}"
 

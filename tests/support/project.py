@@ -36,8 +36,8 @@ logged("pay", { params = { to = "string", sum = "number" }, effect = "irreversib
 
 
 class Project:
-    def __init__(self, folder, config=OFFICE):
-        self.folder = folder
+    def __init__(self, folder, config=OFFICE, state="state"):
+        self.folder, self.state = folder, str(state)
         (folder / "out").mkdir(parents=True)
         self.configure(config)
 
@@ -48,7 +48,7 @@ class Project:
         self.configure((self.folder / "config.lua").read_text() + "\n" + text + "\n")
 
     def words(self, *words):
-        return [BACTRIAN, *words, "--config", "config.lua", "--state", "state"]
+        return [BACTRIAN, *words, "--config", "config.lua", "--state", self.state]
 
     def cli(self, *words, env=None, input=""):
         return subprocess.run(

@@ -89,6 +89,10 @@ class Reply:
                 check_schema(self.json, content["schema"])
 
 
+class NotServing(AssertionError):
+    pass
+
+
 class Server:
     def __init__(self, folder, config=OFFICE, state=None, environment=None, name="server", prepare=None):
         """`prepare` runs in the new process, before the server does."""
@@ -114,7 +118,8 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
 
     def find_port(self):
-        assert self.process.poll() is None, self.log
+        if self.process.poll() is not None:
+            raise NotServing(self.log)
         found = re.search(r"serving on http://127.0.0.1:(\d+)/", self.log)
         return found and int(found[1])
 

@@ -1,5 +1,5 @@
--- The configuration under which the state folders beside this file were made. They are never changed: each new
--- format adds a folder, made by running `record` in ../test_stored.py.
+-- The configuration under which the stores called "format" were made. They are never changed: each new format adds
+-- its own, as ../test_stored.py says.
 user "ada@example.com"
 approvals { expires = 1e10 }
 tool "mail" {
