@@ -102,10 +102,21 @@ bt_status bt_write_guide(bt_engine *engine, const json_t *arguments, json_t **ou
   return with_job(engine, arguments, true, write_guide, out);
 }
 
+static bool file_has_digest(const char *path, const char *known) {
+  BT_AUTO_BUFFER bt_buffer text = {.ceiling = BT_CONFIG_MAX_BYTES};
+  if (!known || !bt_succeeded(bt_file_read(path, &text))) return false;
+  char digest[BT_DIGEST_SIZE];
+  bt_digest(bt_buffer_span(&text), digest);
+  return strcmp(digest, known) == 0;
+}
+
+/* A reload gives null if the file still has the "digest" that the caller was last given. */
 bt_status bt_give_settings(bt_engine *engine, const json_t *arguments, json_t **out) {
   BT_AUTO(bt_config_clear) bt_config reloaded = {0};
   const bt_config *config = &engine->config;
   if (bt_json_get_flag(arguments, "reload") && config->path) {
+    if (file_has_digest(config->path, bt_json_get_text(arguments, "digest")))
+      return bt_json_made(json_null(), out);
     BT_TRY(bt_config_load(&(bt_config_options){.path = config->path,
                                                .needs_trust = !engine->config_named,
                                                .state_path = engine->state_path},
@@ -115,8 +126,11 @@ bt_status bt_give_settings(bt_engine *engine, const json_t *arguments, json_t **
   json_auto_t *hidden = json_array();
   for (const char *const *path = config->protect_paths; *path; path++)
     BT_TRY(bt_json_append(hidden, bt_json_string(bt_span_of(*path))));
-  return bt_json_made(json_pack("{s:O?,s:o,s:O}", "serve", json_object_get(config->settings, "serve"),
-                                "folder", bt_json_string(bt_span_of(config->folder)), "hide", hidden),
+  char digest[BT_DIGEST_SIZE];
+  bt_digest(bt_buffer_span(&config->layers[BT_LAYER_PROJECT].source.text), digest);
+  return bt_json_made(json_pack("{s:s,s:O?,s:o,s:O}", "digest", digest, "serve",
+                                json_object_get(config->settings, "serve"), "folder",
+                                bt_json_string(bt_span_of(config->folder)), "hide", hidden),
                       out);
 }
 

@@ -42,7 +42,7 @@ static const struct {
     {"audit", bt_export_audit, KEYS({"fd", BT_IS_NUMBER | BT_IS_REQUIRED}), false},
     {"verify", bt_verify_audit, KEYS({"fd", BT_IS_NUMBER}), false},
     {"prune", bt_prune_runs, KEYS({"before", BT_IS_NUMBER | BT_IS_REQUIRED}), false},
-    {"settings", bt_give_settings, KEYS({"reload", BT_IS_FLAG}), false},
+    {"settings", bt_give_settings, KEYS({"reload", BT_IS_FLAG}, {"digest", BT_IS_TEXT}), false},
     {"trust", bt_grant_trust, NO_KEYS, false},
     {"doctor", bt_diagnose, NO_KEYS, false},
     {"mcp_review", bt_review_servers,

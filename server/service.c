@@ -84,11 +84,18 @@ static bt_status start_actions(service *server, const json_t *settings) {
 }
 
 static bt_status read_tokens(service *server, bool reload, json_t **settings) {
-  BT_TRY(service_ask(server, "settings", json_pack("{sb}", "reload", reload), settings));
+  json_auto_t *known = bt_steal(&server->config_digest);
+  BT_TRY(service_ask(server, "settings", json_pack("{sbsO*}", "reload", reload, "digest", known), settings));
+  if (json_is_null(*settings)) {
+    server->config_digest = bt_steal(&known);
+    return BT_OK;
+  }
   const json_t *serve = json_object_get(*settings, "serve");
   if (serve && !json_is_null(serve))
     BT_TRY(bt_within(bt_json_check_keys(serve, serve_keys, BT_CONFIG), "serve"));
-  return tokens_load(&server->tokens, json_object_get(serve, "tokens"));
+  BT_TRY(tokens_load(&server->tokens, json_object_get(serve, "tokens")));
+  server->config_digest = json_incref(json_object_get(*settings, "digest"));
+  return BT_OK;
 }
 
 bt_status service_reload(service *server) {
@@ -118,6 +125,7 @@ void service_free(service *server) {
   webhook_free(server->webhook);
   bt_actions_free(server->actions);
   json_decref(server->tokens.grants);
+  json_decref(server->config_digest);
   json_decref(server->secrets);
   json_decref(server->watchers);
   free(server->url);

@@ -22,7 +22,8 @@ typedef struct {
   service_limits limits;
   char *url; /* where people reach the approval page, ending in a slash */
   token_table tokens;
-  webhook *webhook; /* or NULL */
+  webhook *webhook;      /* or NULL */
+  json_t *config_digest; /* of the file that the tokens came from; NULL while they are in question */
   bt_actions *actions;
   metrics metrics;
   atomic_bool draining;

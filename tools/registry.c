@@ -2,9 +2,8 @@
 #include "tools/mcp/mcp.h"
 
 bt_tool *bt_registry_find(const bt_registry *registry, const char *name) {
-  for (size_t i = 0; i < registry->count; i++)
-    if (strcmp(registry->tools[i]->contract.name, name) == 0) return registry->tools[i];
-  return NULL;
+  const json_t *place = json_object_get(registry->places, name);
+  return place ? registry->tools[json_integer_value(place)] : NULL;
 }
 
 static bt_status append(bt_registry *registry, bt_tool *tool) {
@@ -16,6 +15,8 @@ static bt_status append(bt_registry *registry, bt_tool *tool) {
   bt_tool **tools = reallocarray(registry->tools, registry->count + 1, sizeof *tools);
   if (!tools) return bt_out_of_memory();
   registry->tools = tools;
+  if (!registry->places) BT_TRY(bt_json_made(json_object(), &registry->places));
+  BT_TRY(bt_json_set(registry->places, name, json_integer((json_int_t)registry->count)));
   tools[registry->count++] = tool;
   return BT_OK;
 }
@@ -67,6 +68,7 @@ void bt_registry_end_run(const bt_registry *registry, const char *run) {
 void bt_registry_clear(bt_registry *registry) {
   while (registry->count) bt_tool_free(registry->tools[--registry->count]);
   free(registry->tools);
+  json_decref(registry->places);
   bt_mcp_servers_free(registry->servers);
   json_decref(registry->warnings);
   *registry = (bt_registry){0};

@@ -23,6 +23,7 @@ typedef struct {
   bt_site site;
   bt_tool **tools;
   size_t count;
+  json_t *places;                /* of each tool in `tools`, by name */
   struct bt_mcp_server *servers; /* a list, in the order declared */
   json_t *warnings; /* strings for a person, such as a tool that is withheld; never for the planner */
 } bt_registry;

@@ -59,8 +59,8 @@ bt_status bt_config_locate(const bt_config *config, const char *word, bt_status 
 static bt_status evaluate(bt_config *config, bt_layer *layer) {
   bt_script *script;
   BT_TRY(locate(&layer->source, NULL, bt_script_new(&layer->source, &script)));
-  layer->spare = script;
   layer->declarations = bt_json_share(bt_script_declarations(script));
+  bt_script_free(script);
   for (bt_walk declaration = {.of = layer->declarations}; bt_walk_next(&declaration);)
     BT_TRY(locate(&layer->source, declaration.value, bt_config_apply(config, declaration.value)));
   return BT_OK;
@@ -146,8 +146,7 @@ bt_status bt_config_load(const bt_config_options *options, bt_config *config) {
 }
 
 bt_status bt_config_script(bt_config *config, int layer, bt_script **out) {
-  *out = atomic_exchange(&config->layers[layer].spare, NULL);
-  if (*out) return BT_OK;
+  *out = NULL;
   if (!config->layers[layer].source.name) return bt_fail(BT_CONFIG, "there is no configuration");
   return bt_script_new(&config->layers[layer].source, out);
 }
@@ -155,10 +154,8 @@ bt_status bt_config_script(bt_config *config, int layer, bt_script **out) {
 void bt_config_clear(bt_config *config) {
   bt_registry_clear(&config->registry);
   for (bt_layer *layer = config->layers; layer < config->layers + BT_LAYER_COUNT; layer++) {
-    bt_script_free(layer->spare);
     json_decref(layer->declarations);
-    bt_buffer_free(&layer->source.text);
-    free(layer->source.name);
+    bt_script_source_clear(&layer->source);
   }
   char *held[] = {config->path,         config->folder,        config->lock_path,      config->user_folder,
                   config->trust_folder, config->logins_folder, config->packages_folder};

@@ -15,7 +15,6 @@ enum { BT_LAYER_MACHINE, BT_LAYER_SITE, BT_LAYER_USER, BT_LAYER_PROJECT, BT_LAYE
 typedef struct {
   bt_script_source source; /* its name is NULL where there is no file */
   json_t *declarations;
-  _Atomic(bt_script *) spare; /* the evaluation that was made to load it; the first run takes it */
 } bt_layer;
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "runtime/config/script.h"
-#include "base/heap.h"
 #include "base/pace.h"
 #include "base/text.h"
+#include "runtime/config/lua_memory.h"
 #include "runtime/config/lua_support.h"
 #include <lauxlib.h>
 #include <lualib.h>
@@ -12,11 +12,14 @@
 #define STEPS_BETWEEN_CHECKS 10000
 #define CHUNK_NAME "config"
 #define EARLIER_KEY "earlier calls"
+#define RESEED_KEY "randomseed"
+#define MAX_SPARE_MEMORY (16u << 20) /* a larger configuration is evaluated for each run */
 
 struct bt_script {
   lua_State *lua;
-  const bt_script_source *source;
-  bt_heap heap;
+  bt_script_source *source;
+  bt_lua_memory memory;
+  bool used_chance; /* while it was evaluated, so no other evaluation need come out the same */
   bt_script_budget left;
   bool overran, loaded;
   json_t *declarations;
@@ -52,13 +55,6 @@ static const struct {
 };
 
 static bt_script *script_of(lua_State *lua) { return *(bt_script **)lua_getextraspace(lua); }
-
-static void *allocate(void *context, void *block, size_t old_size, size_t new_size) {
-  bt_heap *heap = context;
-  if (new_size) return bt_heap_resize(heap, block, block ? old_size : 0, new_size);
-  bt_heap_free(heap, block, old_size);
-  return NULL;
-}
 
 static void count_steps(lua_State *lua, lua_Debug *unused) {
   (void)unused;
@@ -98,6 +94,7 @@ static int set_spec(lua_State *lua, size_t index) {
 }
 
 static int finish_named(lua_State *lua) {
+  if (script_of(lua)->loaded) return luaL_error(lua, "a declaration belongs at the top level");
   return set_spec(lua, (size_t)lua_tointeger(lua, lua_upvalueindex(1)));
 }
 
@@ -136,6 +133,26 @@ static int set_global(lua_State *lua) {
   return 0;
 }
 
+static int note_chance(lua_State *lua) {
+  script_of(lua)->used_chance |= !script_of(lua)->loaded;
+  lua_pushvalue(lua, lua_upvalueindex(1));
+  lua_insert(lua, 1);
+  lua_call(lua, lua_gettop(lua) - 1, LUA_MULTRET);
+  return lua_gettop(lua);
+}
+
+static void watch_chance(lua_State *lua) {
+  static const char *const names[] = {"random", "randomseed"};
+  lua_getglobal(lua, LUA_MATHLIBNAME);
+  lua_getfield(lua, -1, "randomseed");
+  lua_setfield(lua, LUA_REGISTRYINDEX, RESEED_KEY);
+  for (size_t i = 0; i < BT_COUNT(names); i++) {
+    lua_getfield(lua, -1, names[i]);
+    lua_pushcclosure(lua, note_chance, 1);
+    lua_setfield(lua, -2, names[i]);
+  }
+}
+
 static void open_globals(lua_State *lua) {
   static const luaL_Reg libraries[] = {{LUA_GNAME, luaopen_base},
                                        {LUA_STRLIBNAME, luaopen_string},
@@ -149,6 +166,7 @@ static void open_globals(lua_State *lua) {
     lua_pushnil(lua);
     lua_setglobal(lua, removed[i]);
   }
+  watch_chance(lua);
   bt_lua_open_helpers(lua);
   bt_lua_bound_patterns(lua);
   lua_newtable(lua);
@@ -204,7 +222,7 @@ static bt_status error_of(const bt_script *script) {
 static bt_status protect(bt_script *script, lua_CFunction body, void *context, bt_script_budget budget) {
   bt_pace_begin();
   script->left = budget;
-  script->heap.limit = budget.memory > LOAD_MEMORY ? budget.memory : LOAD_MEMORY;
+  script->memory.heap.limit = budget.memory > LOAD_MEMORY ? budget.memory : LOAD_MEMORY;
   script->overran = false;
   lua_settop(script->lua, 0);
   lua_sethook(script->lua, count_steps, LUA_MASKCOUNT, STEPS_BETWEEN_CHECKS);
@@ -226,29 +244,74 @@ static int evaluate_source(lua_State *lua) {
   if (luaL_loadbufferx(lua, text.bytes + shebang, text.length - shebang, "=" CHUNK_NAME, "t") != LUA_OK)
     return lua_error(lua);
   lua_call(lua, 0, 0);
+  lua_gc(lua, LUA_GCCOLLECT);
   return 0;
 }
 
-bt_status bt_script_new(const bt_script_source *source, bt_script **out) {
+static void destroy(bt_script *script) {
+  if (!script) return;
+  bt_lua_memory_clear(&script->memory);
+  json_decref(script->declarations);
+  free(script);
+}
+
+static bt_status evaluate(bt_script_source *source, bt_script **out) {
   bt_script *script = *out = calloc(1, sizeof *script);
   if (!script) return bt_out_of_memory();
-  *script = (bt_script){.source = source, .heap.limit = LOAD_MEMORY, .declarations = json_array()};
-  script->lua = lua_newstate(allocate, &script->heap);
-  bt_status status = script->lua && script->declarations ? BT_OK : bt_out_of_memory();
-  if (!bt_failed(status)) {
-    *(bt_script **)lua_getextraspace(script->lua) = script;
-    status = protect(script, evaluate_source, NULL, (bt_script_budget){.steps = LOAD_STEPS});
-    script->loaded = true;
-  }
-  if (bt_failed(status)) bt_script_free(bt_steal(out));
+  *script = (bt_script){.source = source, .memory.heap.limit = LOAD_MEMORY, .declarations = json_array()};
+  script->lua = lua_newstate(bt_lua_memory_resize, &script->memory);
+  if (!script->lua || !script->declarations) return bt_out_of_memory();
+  *(bt_script **)lua_getextraspace(script->lua) = script;
+  BT_TRY(protect(script, evaluate_source, NULL, (bt_script_budget){.steps = LOAD_STEPS}));
+  script->loaded = true;
+  if (!script->used_chance && script->memory.heap.used <= MAX_SPARE_MEMORY)
+    bt_lua_memory_mark(&script->memory);
+  return BT_OK;
+}
+
+static int set_seed(lua_State *lua) {
+  const lua_Integer *seed = lua_touserdata(lua, 1);
+  lua_getfield(lua, LUA_REGISTRYINDEX, RESEED_KEY);
+  lua_pushinteger(lua, *seed);
+  lua_call(lua, 1, 0);
+  return 0;
+}
+
+/* Otherwise every run that has this script would draw the same random numbers. */
+static bt_status reseed(bt_script *script) {
+  lua_Integer seed;
+  BT_TRY(bt_random_bytes(&seed, sizeof seed));
+  return protect(script, set_seed, &seed, (bt_script_budget){.steps = LOAD_STEPS});
+}
+
+bt_status bt_script_new(bt_script_source *source, bt_script **out) {
+  *out = NULL;
+  for (size_t i = 0; i < BT_SCRIPT_SPARES && !*out; i++) *out = atomic_exchange(&source->spares[i], NULL);
+  bt_status status = *out ? reseed(*out) : evaluate(source, out);
+  if (bt_failed(status)) destroy(bt_steal(out));
   return bt_as_kind(status, BT_CONFIG);
 }
 
+static bool keep_as_spare(bt_script *script) {
+  if (!bt_lua_memory_rewind(&script->memory)) return false;
+  *script = (bt_script){.lua = script->lua,
+                        .source = script->source,
+                        .memory = script->memory,
+                        .loaded = true,
+                        .declarations = script->declarations};
+  for (size_t i = 0; i < BT_SCRIPT_SPARES; i++)
+    if (atomic_compare_exchange_strong(&script->source->spares[i], &(bt_script *){NULL}, script)) return true;
+  return false;
+}
+
 void bt_script_free(bt_script *script) {
-  if (!script) return;
-  if (script->lua) lua_close(script->lua);
-  json_decref(script->declarations);
-  free(script);
+  if (script && !keep_as_spare(script)) destroy(script);
+}
+
+void bt_script_source_clear(bt_script_source *source) {
+  for (size_t i = 0; i < BT_SCRIPT_SPARES; i++) destroy(source->spares[i]);
+  bt_buffer_free(&source->text);
+  free(source->name);
 }
 
 const json_t *bt_script_declarations(const bt_script *script) { return script->declarations; }

@@ -1,7 +1,7 @@
 /* One configuration file, evaluated by real Lua without io, os or load.
  *
- * A script is for one thread. Each run that needs the configuration's functions evaluates it anew, so nothing
- * that a function keeps can pass from one run, or one user, to another. */
+ * A script is for one thread. Each run that needs the configuration's functions gets one that is just as its
+ * evaluation left it, so nothing that a function keeps can pass from one run, or one user, to another. */
 #ifndef BT_RUNTIME_CONFIG_SCRIPT_H
 #define BT_RUNTIME_CONFIG_SCRIPT_H
 
@@ -10,11 +10,15 @@
 
 typedef struct bt_script bt_script;
 
+#define BT_SCRIPT_SPARES 16
+
 typedef struct {
   char *name; /* its path, for messages */
   bt_buffer text;
   bool rules_only;
+  _Atomic(bt_script *) spares[BT_SCRIPT_SPARES]; /* rewound, and ready for the next run */
 } bt_script_source;
+void bt_script_source_clear(bt_script_source *source); /* Free its scripts first. */
 
 /* What one call of a function may use. */
 typedef struct {
@@ -23,9 +27,9 @@ typedef struct {
   bt_deadline deadline;
 } bt_script_budget;
 
-/* Fails with BT_CONFIG. */
-BT_MUST_CHECK bt_status bt_script_new(const bt_script_source *source, bt_script **out);
-void bt_script_free(bt_script *script); /* Accepts NULL. */
+/* Takes a spare, or evaluates the source. Fails with BT_CONFIG. */
+BT_MUST_CHECK bt_status bt_script_new(bt_script_source *source, bt_script **out);
+void bt_script_free(bt_script *script); /* It may become a spare. Accepts NULL. */
 
 /* [{"word", "name", "spec", "line"}], in order. A function appears as {"$function": ID}. Except in a rule, an
  * ID means the same function in every evaluation of the source. */

@@ -5,3 +5,8 @@ BENCHMARKS += bench-journal
 .PHONY: bench-journal
 bench-journal: all $(BUILD)/bench_journal
 	$(PYTHON) bench/journal.py
+
+BENCHMARKS += bench-costs
+.PHONY: bench-costs
+bench-costs: all
+	$(PYTHON) bench/costs.py

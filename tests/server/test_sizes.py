@@ -4,6 +4,7 @@ import contextlib
 import json
 import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.server import CLIENT, OFFICE, Server
@@ -70,3 +71,26 @@ def test_refusing_it_takes_under_five_times_the_limit(tmp_path):
         )
         assert server.run("return #rows{}")["status"] == "failed"
         assert server.peak_bytes() < 5 * 16e6
+
+
+KEEPS = """
+local count, seen = 0, { "from the start" }
+tool "keep" { params = { text = "string" }, effect = "read", run = function(args)
+  local before = { count, #seen, seen[1], stray or false, string.stray or false, getmetatable(seen) or false }
+  count, seen[1], stray, string.stray = count + 1, args.text, args.text, args.text
+  for i = 2, 5000 do seen[i] = args.text .. i end
+  setmetatable(seen, { __gc = function() end })
+  collectgarbage()
+  return { before = before, drawn = math.random(1 << 50), early = early }
+end }
+"""
+
+
+@pytest.mark.parametrize("start", ["early = 0", "early = math.random(1 << 50)"])
+def test_a_configuration_that_is_reused_carries_nothing_from_run_to_run(tmp_path, start):
+    with Server(tmp_path, start + KEEPS) as server, ThreadPoolExecutor(4) as pool:
+        plans = [f"return keep{{ text = 'secret {number}' }}" for number in range(20)]
+        results = [report["result"] for report in pool.map(server.run, plans)]
+    assert [result["before"] for result in results] == [[0, 1, "from the start", False, False, False]] * 20
+    assert len({result["drawn"] for result in results}) == 20
+    assert len({result["early"] for result in results}) == (20 if "random" in start else 1)
