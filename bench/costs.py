@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "tests")]
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.support import BACTRIAN
 from tests.support.bank import Bank, trusted
 from tests.support.models import ScriptedModels

@@ -65,8 +65,8 @@ async function refreshQueue() {
   const found = [];
   let next = null;
   for (let read = 0; read < queueLength && (read === 0 || next); read += PAGE) {
-    const page = await api(`runs?status=waiting&limit=${PAGE}${next ? `&before=${next}` : ""}`);
-    found.push(...page.runs.filter((report) => report.approval));
+    const page = await api(`runs?asking=true&status=waiting&limit=${PAGE}${next ? `&before=${next}` : ""}`);
+    found.push(...page.runs);
     next = page.next;
   }
   queue = found;

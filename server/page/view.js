@@ -40,7 +40,9 @@ export function askedCalls(report) {
 
 export function queueItem(report) {
   const counts = new Map();
-  for (const { tool } of askedCalls(report)) counts.set(tool, (counts.get(tool) ?? 0) + 1);
+  // A large report is listed as a brief, which names each tool once.
+  const asked = report.outline?.awaiting ?? askedCalls(report).map((call) => call.tool);
+  for (const tool of asked) counts.set(tool, (counts.get(tool) ?? 0) + 1);
   const tools = [...counts].map(([tool, count]) => (count > 1 ? `${tool} × ${count}` : tool)).join(", ");
   const who = report.user ? [data(report.user), " · "] : [];
   const age = hasExpired(report) ? "expired" : since(report);

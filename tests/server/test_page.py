@@ -154,6 +154,13 @@ def test_the_queue_is_live_and_never_changes_what_is_shown(server, page, expect)
     expect(page.locator("#run")).to_contain_text(first["run"])
 
 
+def test_a_run_that_is_listed_as_a_brief_is_in_the_queue(server, page, expect):
+    server.run("for _ = 1, 200 do inbox{} end " + ASKS_ONCE)
+    assert "calls" in server.get("/v1/runs").json["runs"][0]["omitted"]
+    sign_in(page, server)
+    expect(page.locator("#queue strong")).to_have_text("send")
+
+
 def test_an_expired_approval_is_asked_again(tmp_path, page, expect):
     with Server(tmp_path, OFFICE + "approvals { expires = 1 }") as server:
         report = server.run(ASKS_ONCE)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import jsonschema
 
-from support import BACTRIAN, ROOT
+from tests.support import BACTRIAN, ROOT
 
 CLIENT, APPROVER, SANDBOX = "client-secret", "approver-secret", "sandbox-secret"
 TOKENS = {"BACTRIAN_TOKEN": CLIENT, "BACTRIAN_APPROVER_TOKEN": APPROVER, "BACTRIAN_SANDBOX_TOKEN": SANDBOX}
