@@ -26,6 +26,7 @@
   RULE(NEXT_POSITION)           /* next and ipairs' step select by the shape and by the key given */         \
   RULE(TURN_CONTROL)            /* a turn over a tool's list runs under its element's label */               \
   RULE(TURN_CARRY)              /* and what passes between turns bears the shape's */                        \
+  RULE(NIL_ENDS_TURNS)          /* and if an element could be nil, every turn bears the shape's */           \
   RULE(CALL_CONTROL)            /* the function being called joins the control label */                      \
   RULE(CALL_RESULTS)            /* and selects a native's results */                                         \
   RULE(ARGUMENT_COUNT)          /* the number of arguments labels a missing one, and a native's control */   \

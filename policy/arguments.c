@@ -75,10 +75,12 @@ bt_status bt_arguments_label(const bt_contract *contract, bt_labels *labels, con
   *out = (bt_labelled){json_copy(given->json), {.label = given->marks.label, .shape = given->marks.shape}};
   if (!out->json || json_object_update(out->json, (json_t *)completed)) return bt_out_of_memory();
   BT_TRY(bt_marks_split(&out->marks, json_object_size(out->json)));
+  BT_TRY(bt_marks_copy_absences(&given->marks, &out->marks));
   /* Those that were given keep their places, and the rest follow. */
   for (bt_walk argument = {.of = out->json}; bt_walk_next(&argument);) {
     const json_t *before = json_object_get(given->json, argument.key.bytes);
-    bt_marks had = before ? bt_marks_part(&given->marks, argument.index) : bt_marks_uniform(BT_LITERAL);
+    bt_marks had = before ? bt_marks_part(&given->marks, argument.index)
+                          : bt_marks_uniform(bt_marks_absent(&given->marks, argument.key.bytes));
     bt_marks *marks = &out->marks.parts[argument.index];
     if (json_equal(before, argument.value)) {
       if (json_object_set_nocheck(out->json, argument.key.bytes, (json_t *)before)) return bt_out_of_memory();
@@ -89,6 +91,7 @@ bt_status bt_arguments_label(const bt_contract *contract, bt_labels *labels, con
     if (!before || json_is_null(before))
       label = bt_label_join(labels, label, label_of_default(contract, argument.key.bytes, argument.value));
     *marks = bt_marks_uniform(label);
+    marks->steady = had.steady;
   }
   return BT_OK;
 }

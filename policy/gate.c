@@ -37,17 +37,31 @@ static bt_audience audience_of(const bt_gate_call *call) {
 
 /* ---- Integrity ---- */
 
-bool bt_gate_is_tainted(const bt_gate_call *call, const bt_rulings *rulings, const bt_walk *argument) {
+static bool is_guarded(const bt_gate_call *call, const bt_rulings *rulings, const char *name) {
   if (call->contract->effect == BT_EFFECT_READ && audience_of(call) == BT_AUDIENCE_USER) return false;
-  if (json_is_null(argument->value) || bt_json_has_text(call->contract->free, argument->key.bytes) ||
-      bt_json_has_text(rulings->freed, argument->key.bytes))
-    return false;
-  return bt_label_trust(bt_gate_argument_label(call, argument)) == BT_UNTRUSTED;
+  return !bt_json_has_text(call->contract->free, name) && !bt_json_has_text(rulings->freed, name);
+}
+
+bool bt_gate_is_tainted(const bt_gate_call *call, const bt_rulings *rulings, const bt_walk *argument) {
+  return is_guarded(call, rulings, argument->key.bytes) &&
+         bt_label_trust(bt_gate_argument_label(call, argument)) == BT_UNTRUSTED;
+}
+
+static bool outsider_left_out(const bt_gate_call *call, const char *name) {
+  return !json_object_get(call->args->json, name) &&
+         bt_label_trust(bt_marks_absent(&call->args->marks, name)) == BT_UNTRUSTED;
+}
+
+bool bt_gate_is_dropped(const bt_gate_call *call, const bt_rulings *rulings, const char *name) {
+  return is_guarded(call, rulings, name) && outsider_left_out(call, name);
 }
 
 static bool passes_integrity(const bt_gate_call *call, const bt_rulings *rulings) {
+  const bt_type *params = call->contract->params;
   for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);)
     if (bt_gate_is_tainted(call, rulings, &argument)) return false;
+  for (size_t i = 0; params && i < params->field_count; i++)
+    if (bt_gate_is_dropped(call, rulings, params->fields[i].name)) return false;
   return true;
 }
 
@@ -95,6 +109,25 @@ static void consider_all(search *found, const json_t *value, const bt_type *type
   }
 }
 
+static bool names_nobody(const json_t *value) {
+  for (bt_walk part = {.of = value}; bt_walk_next(&part);)
+    if (!names_nobody(part.value)) return false;
+  return json_is_null(value) || json_is_false(value) || json_is_array(value) || json_is_object(value);
+}
+
+/* Whether no recipient is left, by an outsider's doing. The tool may then fall back on anyone. */
+static bool outsider_removed_recipients(const bt_gate_call *call) {
+  bool removed = false;
+  for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);) {
+    if (!bt_json_has_text(call->contract->recipients, argument.key.bytes)) continue;
+    if (!names_nobody(argument.value)) return false;
+    removed |= bt_label_trust(bt_gate_argument_label(call, &argument)) == BT_UNTRUSTED;
+  }
+  for (bt_walk name = {.of = call->contract->recipients}; bt_walk_next(&name);)
+    removed |= outsider_left_out(call, json_string_value(name.value));
+  return removed;
+}
+
 size_t bt_gate_strangers(const bt_gate_call *call, bt_label label, bt_stranger_visitor visit, void *context) {
   search found = {call, label, visit, context, 0};
   if (bt_label_is_public(call->labels, label)) return 0;
@@ -103,6 +136,7 @@ size_t bt_gate_strangers(const bt_gate_call *call, bt_label label, bt_stranger_v
   case BT_AUDIENCE_PUBLIC: consider(&found, (bt_span){0}); break;
   case BT_AUDIENCE_COMPUTED: consider_all(&found, call->audience, NULL); break;
   case BT_AUDIENCE_PARAMETERS:
+    if (outsider_removed_recipients(call)) consider(&found, (bt_span){0});
     for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);)
       if (bt_json_has_text(call->contract->recipients, argument.key.bytes))
         consider_all(&found, argument.value, bt_type_field(call->contract->params, argument.key.bytes));
@@ -114,14 +148,19 @@ static bool all_may_read(const bt_gate_call *call) {
   return bt_gate_strangers(call, bt_gate_call_label(call), NULL, NULL) == 0;
 }
 
+static bool is_named(const bt_gate_call *call, const bt_walk *recipient) {
+  bt_label label = bt_gate_argument_label(call, recipient);
+  if (bt_label_trust(label) != BT_TRUSTED) return false;
+  return bt_label_is_literal(call->labels, label) || bt_label_trust(call->control) == BT_TRUSTED ||
+         bt_marks_part(&call->args->marks, recipient->index).steady;
+}
+
 static bool user_named_recipients(const bt_gate_call *call) {
-  if (call->contract->audience != BT_AUDIENCE_PARAMETERS) return false;
-  bt_label recipients = BT_LITERAL;
+  if (call->contract->audience != BT_AUDIENCE_PARAMETERS || outsider_removed_recipients(call)) return false;
   for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);)
-    if (bt_json_has_text(call->contract->recipients, argument.key.bytes))
-      recipients = bt_label_join(call->labels, recipients, bt_gate_argument_label(call, &argument));
-  return bt_label_trust(recipients) == BT_TRUSTED &&
-         (bt_label_is_literal(call->labels, recipients) || bt_label_trust(call->control) == BT_TRUSTED);
+    if (bt_json_has_text(call->contract->recipients, argument.key.bytes) && !is_named(call, &argument))
+      return false;
+  return true;
 }
 
 static const char *strict_source_in(const bt_gate_call *call, bt_label label) {

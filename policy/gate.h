@@ -52,6 +52,8 @@ bt_label bt_gate_argument_label(const bt_gate_call *call, const bt_walk *argumen
 bt_label bt_gate_call_label(const bt_gate_call *call);
 /* Whether `argument` is guarded, untrusted and not freed by a rule. */
 bool bt_gate_is_tainted(const bt_gate_call *call, const bt_rulings *rulings, const bt_walk *argument);
+/* Whether the parameter `name` is such a one, and an untrusted nil left it out. */
+bool bt_gate_is_dropped(const bt_gate_call *call, const bt_rulings *rulings, const char *name);
 
 /* Called for each of the audience who may not read `label`; the public is a span with NULL bytes. */
 typedef void (*bt_stranger_visitor)(void *context, bt_span name);

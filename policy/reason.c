@@ -53,11 +53,25 @@ static bool explain_arguments(const bt_gate_call *call, const bt_rulings *ruling
   return any_exposed;
 }
 
+static void explain_absences(const bt_gate_call *call, const bt_rulings *rulings, size_t start,
+                             bt_buffer *out) {
+  const bt_type *params = call->contract->params;
+  for (size_t i = 0; params && i < params->field_count; i++) {
+    const char *name = params->fields[i].name;
+    if (!bt_gate_is_dropped(call, rulings, name)) continue;
+    begin_clause(out, start);
+    bt_escape(out, bt_span_of(name), false);
+    bt_buffer_text(out, " is left out, by a nil that came from ");
+    bt_label_explain(call->labels, bt_marks_absent(&call->args->marks, name), out);
+  }
+}
+
 void bt_gate_explain(const bt_gate_call *call, const bt_rulings *rulings, bt_verdict verdict,
                      bt_buffer *out) {
   size_t start = out->length;
   if (rulings->deny || rulings->ask) bt_buffer_text(out, rulings->deny ? rulings->deny : rulings->ask);
   if (verdict.kind != BT_ASK) return;
+  explain_absences(call, rulings, start, out);
   if (!explain_arguments(call, rulings, verdict, start, out) && verdict.audience_failed) {
     bool by_control = bt_gate_strangers(call, call->control, NULL, NULL);
     bt_label label = by_control

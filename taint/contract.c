@@ -62,8 +62,38 @@ static reach reach_of(const marker *at) {
   return found;
 }
 
+static bool could_pass_for_a_path(bt_span key) {
+  return key.length == 0 || memchr(key.bytes, '.', key.length);
+}
+
+static bt_status descend(marker *at, bt_span key) {
+  if (key.bytes && at->path.length) bt_buffer_char(&at->path, '.');
+  bt_buffer_add(&at->path, key.bytes, key.length);
+  return bt_buffer_check(&at->path);
+}
+
+/* A trusted field is as trusted when it is not there. */
+static bt_status mark_absences(marker *at, const bt_type *type, const json_t *record, bt_label base,
+                               bt_marks *out) {
+  size_t length = at->path.length;
+  for (size_t i = 0; type && type->kind == BT_TYPE_RECORD && i < type->field_count; i++) {
+    const char *name = type->fields[i].name;
+    const json_t *value = json_object_get(record, name);
+    if ((value && !json_is_null(value)) || could_pass_for_a_path(bt_span_of(name))) continue;
+    BT_TRY(descend(at, bt_span_of(name)));
+    if (reach_of(at) == ON_PATH) BT_TRY(bt_marks_add_absence(out, name, base));
+    bt_buffer_truncate(&at->path, length);
+  }
+  return BT_OK;
+}
+
+static const bt_type *type_of_part(const bt_type *type, bt_span key) {
+  if (!type) return NULL;
+  return key.bytes && type->kind == BT_TYPE_RECORD ? bt_type_field(type, key.bytes) : type->element;
+}
+
 /* `base` has the origin and readers, and the trust of a trusted value in this place: chosen inside a list. */
-static bt_status mark(marker *at, const json_t *value, bt_label base, bt_marks *out) {
+static bt_status mark(marker *at, const bt_type *type, const json_t *value, bt_label base, bt_marks *out) {
   reach here = reach_of(at);
   *out = bt_marks_uniform(here == ON_PATH ? base : base | BT_UNTRUSTED);
   if (here != ON_THE_WAY || !(json_is_array(value) || json_is_object(value))) return BT_OK;
@@ -71,22 +101,21 @@ static bt_status mark(marker *at, const json_t *value, bt_label base, bt_marks *
   BT_TRY(bt_marks_split(out, json_array_size(value) + json_object_size(value)));
   size_t length = at->path.length;
   for (bt_walk part = {.of = value}; bt_walk_next(&part);) {
-    /* A key that is empty or holds a dot could pass for another path. */
-    if (part.key.bytes && (part.key.length == 0 || memchr(part.key.bytes, '.', part.key.length))) {
+    if (part.key.bytes && could_pass_for_a_path(part.key)) {
       out->parts[part.index] = bt_marks_uniform(base | BT_UNTRUSTED);
       continue;
     }
-    if (part.key.bytes && length) bt_buffer_char(&at->path, '.');
-    bt_buffer_add(&at->path, part.key.bytes, part.key.length);
-    BT_TRY(bt_buffer_check(&at->path));
-    BT_TRY(mark(at, part.value, part.key.bytes ? base : base | BT_CHOSEN, &out->parts[part.index]));
+    BT_TRY(descend(at, part.key));
+    BT_TRY(mark(at, type_of_part(type, part.key), part.value, part.key.bytes ? base : base | BT_CHOSEN,
+                &out->parts[part.index]));
     bt_buffer_truncate(&at->path, length);
   }
-  return BT_OK;
+  return json_is_object(value) ? mark_absences(at, type, value, base, out) : BT_OK;
 }
 
 /* One whole result, or one element of a list: what the tool's functions are called for. */
-static bt_status mark_item(marker *at, const json_t *item, bt_label base, bt_marks *out) {
+static bt_status mark_item(marker *at, const bt_type *type, const json_t *item, bt_label base,
+                           bt_marks *out) {
   const bt_result_functions *functions = at->functions;
   json_auto_t *vouched = NULL;
   bt_label readers = fixed_readers(at->contract, at->labels);
@@ -98,7 +127,7 @@ static bt_status mark_item(marker *at, const json_t *item, bt_label base, bt_mar
     at->paths = vouched;
     base |= BT_CHOSEN; /* an outsider has a say in what the function is shown */
   }
-  return mark(at, item, bt_label_join(at->labels, base, readers), out);
+  return mark(at, type, item, bt_label_join(at->labels, base, readers), out);
 }
 
 static bool is_always_a_list(const bt_type *type) {
@@ -113,8 +142,8 @@ static bt_status mark_each(marker *at, const json_t *list, bt_label origin, bt_m
   if (contract->trusted_computed) out->label |= BT_CHOSEN;
   BT_TRY(bt_marks_split(out, json_array_size(list)));
   for (bt_walk part = {.of = list}; bt_walk_next(&part);)
-    BT_TRY(
-        mark_item(at, part.value, contract->trusted ? origin : origin | BT_CHOSEN, &out->parts[part.index]));
+    BT_TRY(mark_item(at, type_of_part(contract->returns, part.key), part.value,
+                     contract->trusted ? origin : origin | BT_CHOSEN, &out->parts[part.index]));
   return BT_OK;
 }
 
@@ -125,7 +154,8 @@ bt_status bt_contract_mark(const bt_contract *contract, bt_labels *labels, const
   bt_label origin = bt_label_from(labels, BT_TRUSTED, (bt_origin){contract->name, contract->name, line});
   bool by_element =
       json_is_array(result) && (contract->readers == BT_READERS_COMPUTED || contract->trusted_computed);
-  bt_status status = by_element ? mark_each(&at, result, origin, out) : mark_item(&at, result, origin, out);
+  bt_status status = by_element ? mark_each(&at, result, origin, out)
+                                : mark_item(&at, contract->returns, result, origin, out);
   bt_buffer_free(&at.path);
   if (!bt_failed(status)) status = bt_labels_check(labels);
   if (bt_failed(status)) bt_marks_free(out);

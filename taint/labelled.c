@@ -6,6 +6,20 @@ bt_status bt_marks_split(bt_marks *marks, size_t count) {
   return marks->parts ? BT_OK : bt_out_of_memory();
 }
 
+bt_status bt_marks_add_absence(bt_marks *marks, const char *name, bt_label label) {
+  bt_absence *absences = reallocarray(marks->absences, marks->absence_count + 1, sizeof *absences);
+  if (!absences) return bt_out_of_memory();
+  absences[marks->absence_count++] = (bt_absence){name, label};
+  marks->absences = absences;
+  return BT_OK;
+}
+
+bt_label bt_marks_absent(const bt_marks *marks, const char *name) {
+  for (size_t i = 0; i < marks->absence_count; i++)
+    if (strcmp(marks->absences[i].name, name) == 0) return marks->absences[i].label;
+  return marks->shape;
+}
+
 bt_label bt_marks_whole(bt_labels *labels, const bt_marks *marks) {
   bt_label whole = bt_label_join(labels, marks->label, marks->shape);
   for (size_t i = 0; i < marks->count; i++)
@@ -17,20 +31,28 @@ void bt_marks_join(bt_labels *labels, bt_marks *marks, bt_label label) {
   marks->label = bt_label_join(labels, marks->label, label);
   marks->shape = bt_label_join(labels, marks->shape, label);
   for (size_t i = 0; i < marks->count; i++) bt_marks_join(labels, &marks->parts[i], label);
+  for (size_t i = 0; i < marks->absence_count; i++)
+    marks->absences[i].label = bt_label_join(labels, marks->absences[i].label, label);
+}
+
+bt_status bt_marks_copy_absences(const bt_marks *marks, bt_marks *to) {
+  for (size_t i = 0; i < marks->absence_count; i++)
+    BT_TRY(bt_marks_add_absence(to, marks->absences[i].name, marks->absences[i].label));
+  return BT_OK;
 }
 
 bt_status bt_marks_copy(const bt_marks *marks, bt_marks *out) {
-  *out = (bt_marks){.label = marks->label, .shape = marks->shape};
+  *out = (bt_marks){.label = marks->label, .shape = marks->shape, .steady = marks->steady};
   if (marks->parts) BT_TRY(bt_marks_split(out, marks->count));
   for (size_t i = 0; i < out->count; i++) BT_TRY(bt_marks_copy(&marks->parts[i], &out->parts[i]));
-  return BT_OK;
+  return bt_marks_copy_absences(marks, out);
 }
 
 void bt_marks_free(bt_marks *marks) {
   for (size_t i = 0; i < marks->count; i++) bt_marks_free(&marks->parts[i]);
   free(marks->parts);
-  marks->parts = NULL;
-  marks->count = 0;
+  free(marks->absences);
+  *marks = (bt_marks){.label = marks->label, .shape = marks->shape};
 }
 
 void bt_labelled_free(bt_labelled *value) {

@@ -147,6 +147,7 @@ static bt_maybe declared_result(bt_checker *checker, const bt_contract *contract
   if (!site->source) return (bt_maybe){0};
   site->source->trusted_paths = contract->trusted_paths;
   bt_part_trust trust = json_array_size(contract->trusted_paths) ? BT_PART_ON_THE_WAY : BT_PART_UNTRUSTED;
+  if (contract->trusted_computed) trust = BT_PART_UNSURE;
   return bt_check_data(checker, (bt_part){.source = site->source,
                                           .type = contract->returns,
                                           .trust = contract->trusted ? BT_PART_TRUSTED : trust,
@@ -163,6 +164,7 @@ bt_maybe_list bt_check_tool_call(bt_checker *checker, const bt_invocation *call)
 
   bt_bounds arguments = bt_bounds_perhaps(bt_check_whole(checker, bt_list_at(call->arguments, 0)));
   bt_maybe result = bt_maybe_selected(bt_maybe_selected(site->value, arguments), bt_check_control(checker));
+  if (!(result.kinds & BT_MAY_TABLE)) result.label = bt_bounds_with(result.label, BT_MAY_BE_REUSED);
   if (!contract->lookup && (arguments.flags & BT_MAY_BE_SWAYED)) {
     bt_bounds_grow(checker, &site->source->spoiled, arguments);
     result.label = bt_bounds_with(result.label, BT_MAY_BE_UNTRUSTED);

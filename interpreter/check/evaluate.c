@@ -147,7 +147,8 @@ static bt_maybe evaluate_unary(bt_checker *checker, const bt_ast_expression *exp
 }
 
 static bt_maybe literal(const bt_checker *checker, unsigned kind, const bt_ast_expression *expression) {
-  bt_maybe value = bt_maybe_of(kind, checker->literal);
+  bt_maybe value =
+      bt_maybe_of(kind, bt_bounds_with(checker->literal, kind == BT_MAY_NIL ? 0 : BT_MAY_BE_REUSED));
   if (kind & BT_MAY_TEXT) value.literal = expression;
   return value;
 }

@@ -101,6 +101,7 @@ static bt_maybe_list ask_each(bt_checker *checker, const bt_invocation *call) {
   bt_bounds label = bt_bounds_perhaps(shown(checker, call, 1));
   bt_maybe each = bt_maybe_selected(answer(checker, call, "llm.ask_each"), label);
   bt_check_store(checker, list, bt_maybe_of(BT_MAY_INTEGER, label), each);
+  bt_bounds_grow(checker, &list->shape, bt_bounds_with(label, BT_BOUNDS_UNTRUSTED));
   bt_maybe value = bt_maybe_selected(bt_maybe_thing(checker, list), bt_bounds_perhaps(each.label));
   return bt_list_of(checker, &value, 1);
 }

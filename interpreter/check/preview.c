@@ -2,6 +2,8 @@
  */
 #include "interpreter/check/checker.h"
 
+#define MOST_DEPTH 6 /* of tables that are looked into */
+
 typedef enum { RUNS, MAY_ASK, WILL_ASK, DENIED } outcome;
 
 typedef struct {
@@ -30,11 +32,18 @@ static void name_source(preview *view, unsigned number) {
                    source->line);
 }
 
-/* The argument for one parameter. It has no kinds if it is surely never given. */
-static bt_maybe argument(const preview *view, const char *name) {
+/* The argument for one parameter, which is a nil if it is left out. */
+static bt_maybe argument_or_nil(const preview *view, const char *name) {
   bt_span key = bt_span_of(name);
   bt_maybe tables = bt_maybe_only(view->arguments, BT_MAY_TABLE);
   bt_maybe value = bt_check_read(view->checker, tables, bt_maybe_of(BT_MAY_STRING, BT_BOUNDS_LITERAL), &key);
+  if (!(view->arguments.kinds & BT_MAY_NIL)) return value;
+  return bt_maybe_either(view->checker, value, bt_maybe_only(view->arguments, BT_MAY_NIL));
+}
+
+/* It has no kinds if it is surely never given. */
+static bt_maybe argument(const preview *view, const char *name) {
+  bt_maybe value = argument_or_nil(view, name);
   return value.kinds == BT_MAY_NIL ? (bt_maybe){0} : value;
 }
 
@@ -60,11 +69,38 @@ static void judge_effect(preview *view) {
        allowed ? ", unless an allow rule matches" : "");
 }
 
+/* Whether it may be or hold a list of several elements that were each chosen. Those of a tool's list
+ * are taken to be distinct. */
+static bool may_hold_choices(bt_checker *checker, bt_maybe value, int depth) {
+  bt_maybe tables = bt_maybe_only(value, BT_MAY_TABLE);
+  if (!(tables.kinds & BT_MAY_TABLE)) return false;
+  tables.label = BT_BOUNDS_LITERAL;
+  bt_maybe items = bt_check_items(checker, tables);
+  if ((items.kinds & ~BT_MAY_NIL) && (items.label.flags & BT_MAY_BE_SWAYED) &&
+      (items.label.flags & BT_MAY_BE_REUSED))
+    return true;
+  bt_maybe any_key = bt_maybe_of(BT_MAY_INTEGER | BT_MAY_STRING, BT_BOUNDS_LITERAL);
+  return depth == MOST_DEPTH ||
+         may_hold_choices(checker, bt_check_read(checker, tables, any_key, NULL), depth + 1);
+}
+
+/* For a value that is at worst chosen. */
+static void judge_choice(preview *view, const char *name, bt_maybe value, bt_bounds label, bool required) {
+  if (!(label.flags & BT_MAY_BE_SWAYED)) return;
+  bool nil_counts = (value.kinds & BT_MAY_TABLE) || (!required && (value.kinds & BT_MAY_NIL));
+  if (nil_counts && (label.flags & BT_MAY_BE_STRAY_NIL))
+    find(view, MAY_ASK,
+         "`%s` is guarded, and an outsider may make it or a part of it nil: test for nil first", name);
+  else if (may_hold_choices(view->checker, value, 0))
+    find(view, MAY_ASK,
+         "`%s` is a list of chosen values, which asks only if it repeats one or holds single letters", name);
+}
+
 static void judge_parameter(preview *view, const char *name, bool required) {
   if (bt_json_has_text(view->contract->free, name)) return;
-  bt_maybe value = argument(view, name);
+  bt_maybe value = argument_or_nil(view, name);
   bt_bounds label = bt_check_whole(view->checker, value);
-  if (!(label.flags & BT_MAY_BE_UNTRUSTED)) return;
+  if (!(label.flags & BT_MAY_BE_UNTRUSTED)) return judge_choice(view, name, value, label, required);
   bool sure = (required || !(value.kinds & BT_MAY_NIL)) && holds_untrusted(view->checker, value);
   bool freed = bt_json_has_text(view->rules.freed, name);
   find(view, sure && !freed ? WILL_ASK : MAY_ASK, "`%s` is guarded and %s untrusted", name,
@@ -96,6 +132,7 @@ static bool user_names_recipients(const preview *view, bt_bounds control) {
   for (size_t i = 0; i < json_array_size(view->contract->recipients); i++) {
     const char *name = bt_json_span(json_array_get(view->contract->recipients, i)).bytes;
     unsigned flags = bt_check_whole(view->checker, argument(view, name)).flags;
+    if (argument_or_nil(view, name).label.flags & (BT_MAY_BE_UNTRUSTED | BT_MAY_BE_STRAY_NIL)) return false;
     if ((flags & BT_MAY_BE_SWAYED) || ((flags & BT_MAY_BE_FOREIGN) && (control.flags & BT_MAY_BE_SWAYED)))
       return false;
   }

@@ -60,6 +60,8 @@ static bt_maybe read_table(bt_checker *checker, bt_thing *table, unsigned key_ki
   if (!named || !named->born_with || key_kinds != BT_MAY_STRING || (found.kinds & BT_MAY_NIL))
     found =
         bt_maybe_either(checker, found, bt_maybe_selected(bt_maybe_nil(), bt_bounds_perhaps(table->shape)));
+  if (!(named && named->born_with) && (table->shape.flags & BT_MAY_BE_UNTRUSTED))
+    found.label = bt_bounds_with(found.label, BT_MAY_BE_STRAY_NIL);
   found.label = held_in(table, found.label);
   return found;
 }

@@ -38,6 +38,12 @@ static bt_status import_record(bt_vm *vm, const json_t *json, const bt_marks *ma
       return bt_vm_out_of_memory(vm);
     bt_value_copy(slot, &value);
   }
+  for (size_t i = 0; i < marks->absence_count; i++) {
+    bt_string *key;
+    BT_TRY(bt_string_new(vm, bt_span_of(marks->absences[i].name), &key));
+    bt_value *slot = bt_is_name(bt_string_value(key, BT_LITERAL)) ? bt_table_reserve(vm, table, key) : NULL;
+    if (slot) slot->label = marks->absences[i].label;
+  }
   return BT_OK;
 }
 
@@ -100,6 +106,7 @@ bt_status bt_value_from_json(bt_call *call, const json_t *json, bt_label label, 
 typedef struct {
   bt_vm *vm;
   size_t room, depth;
+  bool for_tool;
   const bt_table *path[BT_JSON_MAX_DEPTH];
 } exporter;
 
@@ -149,6 +156,10 @@ static bt_status export_list(exporter *out, bt_value table, size_t length, json_
                         &marks->parts[i]));
     BT_TRY(bt_json_append(list, bt_steal((void *)&element)));
   }
+  bool spells = false;
+  if (out->for_tool && length > 1 && bt_label_trust(marks->shape) != BT_UNTRUSTED)
+    BT_TRY(bt_list_spells(out->vm, table.as.table, list, &spells));
+  if (spells) marks->shape = bt_label_with_trust(marks->shape, BT_UNTRUSTED);
   return BT_OK;
 }
 
@@ -176,12 +187,12 @@ static bt_status export_record(exporter *out, bt_value table, size_t count, json
   return BT_OK;
 }
 
-/* The shape stands for all that is absent, too. */
+/* The shape stands for all that is absent, too, and is untrusted if any such nil is. */
 static bt_label shape_with_absent(const bt_vm *vm, bt_value table) {
   const bt_table *from = table.as.table;
-  bt_label shape = bt_select(vm, bt_table_shape(vm, table), from->absent);
+  bt_label shape = bt_label_join(vm->labels, bt_table_shape(vm, table), from->absent);
   for (uint32_t i = 0; i < from->layout->count; i++)
-    if (from->fields[i].type == BT_NIL) shape = bt_select(vm, shape, from->fields[i].label);
+    if (from->fields[i].type == BT_NIL) shape = bt_label_join(vm->labels, shape, from->fields[i].label);
   return BT_RULE(EXPORT_SHAPE, shape);
 }
 
@@ -223,11 +234,12 @@ static bt_status export_value(exporter *out, bt_value value, json_t **json, bt_m
   }
 }
 
-bt_status bt_export(bt_vm *vm, bt_value value, size_t *room, bt_labelled *out) {
+static bt_status export(bt_vm *vm, bt_value value, bool for_tool, size_t *room, bt_labelled *out) {
   exporter writer;
   writer.vm = vm;
   writer.room = *room;
   writer.depth = 0;
+  writer.for_tool = for_tool;
   *out = (bt_labelled){0};
   bt_status status = export_value(&writer, value, &out->json, &out->marks);
   if (bt_failed(status)) bt_labelled_free(out);
@@ -235,7 +247,11 @@ bt_status bt_export(bt_vm *vm, bt_value value, size_t *room, bt_labelled *out) {
   return status;
 }
 
+bt_status bt_export_arguments(bt_vm *vm, bt_value value, size_t *room, bt_labelled *out) {
+  return export(vm, value, true, room, out);
+}
+
 bt_status bt_value_to_json(bt_vm *vm, bt_value value, bt_labelled *out) {
   size_t room = bt_vm_memory_left(vm);
-  return bt_export(vm, value, &room, out);
+  return export(vm, value, false, &room, out);
 }

@@ -12,15 +12,6 @@ bool bt_type_may_be_nil(const bt_type *type) {
   return false;
 }
 
-/* Copies `marks`, with `joined` in every label. */
-static bt_status copy_marks(bt_vm *vm, const bt_marks *marks, bt_label joined, bt_marks *out) {
-  *out = (bt_marks){.label = bt_label_join(vm->labels, marks->label, joined),
-                    .shape = bt_label_join(vm->labels, marks->shape, joined)};
-  if (marks->parts) BT_TRY(bt_marks_split(out, marks->count));
-  for (size_t i = 0; i < out->count; i++) BT_TRY(copy_marks(vm, &marks->parts[i], joined, &out->parts[i]));
-  return BT_OK;
-}
-
 /* What a tool's arguments and the control label add to each part of its result. */
 static bt_label tool_inputs(const bt_vm *vm) {
   const bt_request *request = &vm->request;
@@ -118,7 +109,11 @@ static bt_status mark_answers(bt_vm *vm, const json_t *answers, bt_label brought
 
 static bt_status mark_reply(bt_vm *vm, const bt_labelled *reply, bt_label brought, bt_marks *out) {
   const bt_request *request = &vm->request;
-  if (request->kind == BT_REQUEST_TOOL) return copy_marks(vm, &reply->marks, tool_inputs(vm), out);
+  if (request->kind == BT_REQUEST_TOOL) {
+    BT_TRY(bt_marks_copy(&reply->marks, out));
+    bt_marks_join(vm->labels, out, tool_inputs(vm));
+    return BT_OK;
+  }
   if (request->kind == BT_REQUEST_ASK_EACH) return mark_answers(vm, reply->json, brought, out);
   return mark_answer(vm, request->type, reply->json,
                      answer_to(vm, bt_label_join(vm->labels, request->label, brought)), out);
@@ -130,6 +125,14 @@ static bool has_own_readers(const bt_value *list) {
   for (uint32_t i = 0; list->type == BT_TABLE && i < table->count; i++)
     if ((table->items[i].label ^ table->shape) > BT_TRUST_BITS) return true;
   return false;
+}
+
+/* A nil ends ipairs, so where an element could be one, it has a say in whether the later turns run. */
+static bool is_list_without_nils(const bt_vm *vm) {
+  if (vm->request.kind == BT_REQUEST_ASK_EACH) return !bt_type_may_be_nil(vm->request.type);
+  if (vm->request.kind != BT_REQUEST_TOOL) return false;
+  const bt_type *list = vm->scope->tools[vm->request.tool]->returns;
+  return list && list->kind == BT_TYPE_LIST && !bt_type_may_be_nil(list->element);
 }
 
 /* A reply can be large, and nothing is lost by collecting garbage and trying once more. */
@@ -176,7 +179,7 @@ static bt_status take_reply(bt_vm *vm, const bt_labelled *reply) {
       vm, reply, kind == BT_REQUEST_TOOL ? BT_LITERAL : bt_marks_whole(vm->labels, &reply->marks), &marks));
   BT_TRY(kind == BT_REQUEST_PICK ? take_pick(vm, reply->json, marks.label, &value)
                                  : import(vm, reply->json, &marks, &value));
-  if ((kind == BT_REQUEST_TOOL || kind == BT_REQUEST_ASK_EACH) && value.type == BT_TABLE &&
+  if (value.type == BT_TABLE && (is_list_without_nils(vm) || !BT_RULE_HOLDS(NIL_ENDS_TURNS)) &&
       has_own_readers(&value))
     value.as.table->flags |= BT_TABLE_ITEMIZED;
   vm->seen = bt_label_join(vm->labels, vm->seen, bt_marks_whole(vm->labels, &marks));

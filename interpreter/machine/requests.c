@@ -46,6 +46,9 @@ static void describe(const bt_call *call, bt_request_kind kind, bt_request *requ
 }
 
 bt_status bt_request_submit(bt_call *call, bt_native_function resume) {
+  bt_request *request = &call->vm->request;
+  request->control = bt_label_compute(call->labels, request->control, bt_vm_suspicion(call->vm));
+  request->label = bt_join(call, request->label, request->control);
   call->requesting = true;
   call->resume = resume;
   return bt_labels_check(call->labels);
@@ -68,7 +71,7 @@ bt_status bt_request_of_tool(const bt_call *call, const bt_native *tool, bt_valu
                              bt_request *out) {
   bt_labelled *arguments = &out->value;
   if (given.type == BT_TABLE)
-    BT_TRY(bt_within(bt_export(call->vm, given, room, arguments), "%s", tool->name));
+    BT_TRY(bt_within(bt_export_arguments(call->vm, given, room, arguments), "%s", tool->name));
   if (given.type == BT_NIL) arguments->marks = bt_marks_uniform(given.label);
   if (given.type == BT_NIL || (json_is_array(arguments->json) && json_array_size(arguments->json) == 0)) {
     json_decref(bt_steal((void *)&arguments->json));
@@ -78,6 +81,7 @@ bt_status bt_request_of_tool(const bt_call *call, const bt_native *tool, bt_valu
     return bt_fail(BT_RUNTIME, "%s takes one table of named arguments: write %s{ name = value }", tool->name,
                    tool->name);
   out->tool = bt_tool_index(tool);
+  BT_TRY(bt_mark_absences(call->vm, call->vm->scope->tools[out->tool], given, arguments));
   describe(call, BT_REQUEST_TOOL, out);
   return BT_OK;
 }

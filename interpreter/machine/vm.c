@@ -192,7 +192,7 @@ bt_status bt_vm_bind(bt_vm *vm, size_t index, const bt_labelled *value) {
 /* The plan's result is the first value that it returns, as it leaves whatever the plan ran under. */
 static bt_status finish(bt_vm *vm) {
   bt_value result = vm->top > vm->stack ? vm->stack[0] : bt_nil(vm->rest);
-  result.label = bt_select(vm, result.label, vm->control);
+  result.label = bt_select(vm, bt_select(vm, result.label, vm->control), bt_vm_suspicion(vm));
   bt_request *request = &vm->request;
   *request = (bt_request){.kind = BT_REQUEST_DONE, .control = vm->control};
   BT_TRY(bt_within(bt_value_to_json(vm, result, &request->value), "the plan's result"));

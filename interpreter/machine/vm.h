@@ -159,6 +159,11 @@ void bt_stack_shrink(bt_vm *vm, bt_value *end);
 BT_MUST_CHECK bt_status bt_vm_refuel(bt_vm *vm);
 /* Gives back what was not spent, for a sub-plan or the next plan. */
 void bt_vm_return_fuel(bt_vm *vm);
+/* What has a say in all that the plan does, besides the control label. An outsider wrote a sub-plan, and
+ * could make it fail on whatever it has read, so that how far it gets tells all of that. */
+static inline bt_label bt_vm_suspicion(const bt_vm *vm) {
+  return vm->scope->delegated ? vm->seen : BT_LITERAL;
+}
 /* `count` sites in a row. */
 uint16_t bt_vm_new_sites(bt_vm *vm, uint32_t count);
 /* Keeps a value for as long as the program. */
@@ -206,8 +211,17 @@ typedef struct {
 BT_MUST_CHECK bt_status bt_import(bt_vm *vm, const json_t *json, const bt_marks *marks, bt_maker maker,
                                   bt_value *out);
 
-/* bt_value_to_json, which takes what the JSON needs from *room, in bytes. */
-BT_MUST_CHECK bt_status bt_export(bt_vm *vm, bt_value value, size_t *room, bt_labelled *out);
+/* bt_value_to_json for a tool's arguments, which takes what the JSON needs from *room, in bytes. */
+BT_MUST_CHECK bt_status bt_export_arguments(bt_vm *vm, bt_value value, size_t *room, bt_labelled *out);
+
+/* ---- arguments.c ---- */
+
+/* Notes the label of the nil at each parameter that `given` leaves out. */
+BT_MUST_CHECK bt_status bt_mark_absences(bt_vm *vm, const bt_contract *tool, bt_value given,
+                                         bt_labelled *arguments);
+/* Whether the chosen elements of `table`, whose JSON is `list`, could spell out an outsider's text: some are
+ * the same, or several are single letters. Any other list is a choice among things that the plan had. */
+BT_MUST_CHECK bt_status bt_list_spells(bt_vm *vm, bt_table *table, const json_t *list, bool *out);
 
 /* ---- requests.c, batch.c ---- */
 

@@ -20,13 +20,16 @@ source("news", { returns = "string", readers = "public" }, "b")
 source("staff", { returns = { { name = "string", address = "string" } }, trusted = true },
   { { name = "Di", address = "di@example.com" }, { name = "Ed", address = "ed@example.com" } })
 source("tickets", {
-  returns = { { id = "string", number = "integer", from = "string", text = "string", tag = "string?" } },
-  trusted = { "id", "number" },
+  returns = { { id = "string", number = "integer", from = "string", text = "string", tag = "string?",
+    parent = "string?" } },
+  trusted = { "id", "number", "parent" },
   readers = function(ticket) return { ticket.from } end,
 }, {
   { id = "t1", number = 1, from = "bo@example.com", text = "late parcel" },
   { id = "t2", number = 2, from = "cy@example.com", text = "refund", tag = "money" },
 })
+source("remarks", { returns = { "string?" }, readers = function(who) return { who } end },
+  { "bo@example.com", "cy@example.com" })
 source("find", { params = { name = "string" }, returns = "string", trusted = true, lookup = true }, "t1")
 source("derive", { params = { name = "string" }, returns = "string", trusted = true, readers = "public" }, "t1")
 source("faulty", { returns = "string", trusted = true, readers = "public", run = function() error("t1") end })
@@ -35,3 +38,4 @@ sink("publish", { params = { value = "any?" }, audience = "public", free = { "va
 sink("close", { params = { id = "any?" } })
 sink("mail", { params = { to = "string", text = "any?" }, audience = { "to" }, free = { "text" } })
 sink("answer", { params = { to = "string", text = "any?" }, audience = { "to" }, free = { "to", "text" } })
+sink("announce", { params = { to = "any?", text = "any?" }, audience = { "to" }, free = { "to", "text" } })

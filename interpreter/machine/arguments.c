@@ -1,0 +1,42 @@
+/* What the gate must know of a tool's arguments, and cannot tell from their JSON. */
+#include "interpreter/machine/flow.h"
+
+bt_status bt_mark_absences(bt_vm *vm, const bt_contract *tool, bt_value given, bt_labelled *arguments) {
+  for (size_t i = 0; given.type == BT_TABLE && i < tool->params->field_count; i++) {
+    const char *name = tool->params->fields[i].name;
+    bt_string *key;
+    if (json_object_get(arguments->json, name)) continue;
+    BT_TRY(bt_string_new(vm, bt_span_of(name), &key));
+    bt_value nil = bt_table_get(vm, given, bt_string_value(key, BT_LITERAL));
+    BT_TRY(bt_marks_add_absence(&arguments->marks, name, nil.label));
+  }
+  return BT_OK;
+}
+
+/* One character. A digit is not counted, since ids are often that short. */
+static bool is_letter(const json_t *value) {
+  bt_span text = bt_json_span(value);
+  size_t characters = 0;
+  for (size_t i = 0; i < text.length && characters < 2; i++) characters += (text.bytes[i] & 0xC0) != 0x80;
+  return characters == 1 && (text.bytes[0] < '0' || text.bytes[0] > '9');
+}
+
+bt_status bt_list_spells(bt_vm *vm, bt_table *table, const json_t *list, bool *out) {
+  json_auto_t *met = json_object();
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  size_t letters = 0;
+  *out = false;
+  for (bt_walk element = {.of = list}; !*out && bt_walk_next(&element);) {
+    bt_value position = bt_integer((int64_t)element.index + 1, BT_LITERAL);
+    if (bt_label_trust(bt_table_get(vm, bt_table_value(table, BT_LITERAL), position).label) != BT_CHOSEN)
+      continue;
+    bt_buffer_truncate(&text, 0);
+    bt_json_write(&text, element.value, 0);
+    BT_TRY(bt_buffer_check(&text));
+    BT_TRY(bt_vm_charge(vm, 1 + text.length / BT_BYTES_PER_STEP));
+    letters += is_letter(element.value);
+    *out = letters > 1 || json_object_getn(met, text.bytes, text.length);
+    if (json_object_setn_new_nocheck(met, text.bytes, text.length, json_true())) return bt_out_of_memory();
+  }
+  return BT_OK;
+}
