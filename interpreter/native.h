@@ -214,7 +214,7 @@ BT_MUST_CHECK bt_status bt_call_now(bt_call *call, bt_native_function resume);
 
 /* The four words of math.random's state, seeded from the run's seed. `by` is whatever decides how this call
  * changes them. *label is that of the state from now on, control included. */
-uint64_t *bt_call_random(bt_call *call, bt_label by, bt_label *label);
+BT_MUST_CHECK bt_status bt_call_random(bt_call *call, bt_label by, bt_label *label, uint64_t **out);
 /* Appends to the run's output. */
 BT_MUST_CHECK bt_status bt_call_print(bt_call *call, bt_span text, bt_label label);
 #endif

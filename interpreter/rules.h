@@ -27,6 +27,9 @@
   RULE(TURN_CONTROL)            /* a turn over a tool's list runs under its element's label */               \
   RULE(TURN_CARRY)              /* and what passes between turns bears the shape's */                        \
   RULE(NIL_ENDS_TURNS)          /* and if an element could be nil, every turn bears the shape's */           \
+  RULE(GATHERED_POSITION)       /* where an element is in a list that the plan gathered bears the shape's */ \
+  RULE(GATHERED_BREAKS)         /* and so does every turn, if one could end the loop */                      \
+  RULE(OTHER_ELEMENTS)          /* a turn that could change another turn's element raises them all */        \
   RULE(CALL_CONTROL)            /* the function being called joins the control label */                      \
   RULE(CALL_RESULTS)            /* and selects a native's results */                                         \
   RULE(ARGUMENT_COUNT)          /* the number of arguments labels a missing one, and a native's control */   \

@@ -12,6 +12,26 @@ static bt_status trusted_in(void *context, const json_t *value, json_t **out) {
   return bt_functions_trusted(((const bt_result_source *)context)->functions, value, out);
 }
 
+static bool all_are_for(const bt_result_source *source, const bt_marks *list, bt_span name) {
+  for (size_t i = 0; i < list->count; i++) {
+    bt_label element = list->parts[i].label;
+    if (bt_label_is_public(source->labels, element) || !bt_label_readable_by(source->labels, element, name))
+      return false;
+  }
+  return list->count > 0;
+}
+
+/* A list that was asked for by someone's name, and that holds only what they may read, is their own list. */
+static void share_own_list(const bt_result_source *source, bt_marks *list) {
+  for (bt_walk argument = {.of = source->functions->args}; bt_walk_next(&argument);) {
+    bt_span name = bt_json_span(argument.value);
+    if (!name.length || name.bytes[0] == '*' || !all_are_for(source, list, name)) continue;
+    bt_label owner = bt_label_for(source->labels, &name, 1);
+    list->label = bt_label_release(source->labels, list->label, owner);
+    list->shape = bt_label_release(source->labels, list->shape, owner);
+  }
+}
+
 /* ---- What a requester may see ---- */
 
 static bool may_read(const bt_result_source *source, bt_label label) {
@@ -66,6 +86,7 @@ bt_status bt_result_of_value(const bt_result_source *source, json_t *value, bt_l
   *out = (bt_labelled){.json = json_incref(value)};
   BT_TRY(bt_contract_mark(contract, source->labels, value, source->line,
                           &(bt_result_functions){readers_of, trusted_in, (void *)source}, &out->marks));
+  if (json_is_array(value) && contract->readers == BT_READERS_COMPUTED) share_own_list(source, &out->marks);
   if (source->requester && json_is_array(value) && contract->readers == BT_READERS_COMPUTED) {
     BT_TRY(keep_readable_elements(source, out));
     /* From a tool that can give nil, an emptied list would tell of others' elements. */

@@ -208,6 +208,26 @@ bt_label bt_label_release(bt_labels *labels, bt_label label, bt_label to) {
   return label_of(labels, own, bt_label_trust(label));
 }
 
+bt_label bt_label_release_to_any(bt_labels *labels, bt_label label, const bt_label *to, size_t count) {
+  BT_AUTO_FREE uint32_t *sets = calloc(count + 1, sizeof *sets);
+  if (!sets) return exhausted(labels);
+  for (size_t i = 0; i < count; i++) {
+    if (bt_label_is_public(labels, to[i])) return bt_label_release(labels, label, to[i]);
+    sets[i] = pair_of(labels, to[i]).readers.spelt;
+  }
+  qsort(sets, count, sizeof *sets, compare_numbers);
+  BT_AUTO_BUFFER bt_buffer members = {0};
+  for (size_t i = 0; i < count; i++) {
+    set names = set_of(labels, sets[i]);
+    if (i == 0 || sets[i] != sets[i - 1])
+      bt_buffer_add(&members, (const char *)names.members, names.count * sizeof *names.members);
+  }
+  if (!bt_succeeded(bt_buffer_check(&members))) return exhausted(labels);
+  if (members.length == 0) return label;
+  reader_sets all = intern_readers(labels, (uint32_t *)members.bytes, members.length / sizeof(uint32_t));
+  return bt_label_release(labels, label, label_of(labels, (pair){EMPTY_SET, all}, BT_TRUSTED));
+}
+
 bool bt_label_is_public(const bt_labels *labels, bt_label label) {
   return pair_of(labels, label).readers.spelt == PUBLIC;
 }

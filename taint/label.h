@@ -68,9 +68,12 @@ static inline bt_label bt_label_private(bt_labels *labels, bt_label label) {
   return bt_label_join(labels, label, bt_label_with_trust(BT_LABEL_TOP, BT_TRUSTED));
 }
 
-/* `label`, readable also by the readers of `to`. This alone makes a label less restrictive, and it is for
- * what the configuration or the job allows in so many words: a redactor, and a requester's own data. */
+/* `label`, readable also by the readers of `to`. This and the next alone make a label less restrictive, and
+ * it is for what the configuration or the job allows in so many words: a redactor, and a requester's own
+ * data. */
 bt_label bt_label_release(bt_labels *labels, bt_label label, bt_label to);
+/* The same for the readers of any of several labels, and for a fact that each of them knows already. */
+bt_label bt_label_release_to_any(bt_labels *labels, bt_label label, const bt_label *to, size_t count);
 
 bool bt_label_is_public(const bt_labels *labels, bt_label label);
 /* Whether `name` is among the readers, as taint/name.h compares them. The caller knows who the user is; this

@@ -7,7 +7,7 @@ static bt_maybe evaluate_part(bt_checker *checker, const bt_ast_expression *expr
   return value;
 }
 
-static bt_maybe_list evaluate_call(bt_checker *checker, const bt_ast_expression *call) {
+static bt_maybe_list evaluate_call_here(bt_checker *checker, const bt_ast_expression *call) {
   bt_maybe callee = bt_check_expression(checker, call->call.callee), object = callee;
   if (call->kind == BT_AST_METHOD) {
     bt_span name = bt_span_of(call->call.method);
@@ -18,6 +18,31 @@ static bt_maybe_list evaluate_call(bt_checker *checker, const bt_ast_expression 
     bt_check_error(checker, call->at, "this is %s, so it cannot be called", bt_kinds_name(callee.kinds));
   const bt_maybe *self = call->kind == BT_AST_METHOD ? &object : NULL;
   return bt_check_call(checker, call, callee, bt_check_expressions(checker, call->call.arguments, self));
+}
+
+typedef struct {
+  bt_bounds control, returned;
+} region;
+
+/* A steady expression is worked out under what the whole plan runs under. Gives what to go back to. */
+static region leave_region_for(bt_checker *checker, const bt_ast_expression *expression) {
+  region here = {checker->control, checker->returned};
+  if (!expression->steady) return here;
+  checker->control = checker->functions[0].control;
+  checker->returned = BT_BOUNDS_LITERAL;
+  return here;
+}
+
+static void go_back(bt_checker *checker, region to) {
+  checker->control = to.control;
+  checker->returned = to.returned;
+}
+
+static bt_maybe_list evaluate_call(bt_checker *checker, const bt_ast_expression *call) {
+  region here = leave_region_for(checker, call);
+  bt_maybe_list results = evaluate_call_here(checker, call);
+  go_back(checker, here);
+  return results;
 }
 
 static bt_maybe_list evaluate_multiple(bt_checker *checker, const bt_ast_expression *expression) {
@@ -153,8 +178,7 @@ static bt_maybe literal(const bt_checker *checker, unsigned kind, const bt_ast_e
   return value;
 }
 
-bt_maybe bt_check_expression(bt_checker *checker, const bt_ast_expression *expression) {
-  if (!bt_check_spend(checker, 1)) return (bt_maybe){0};
+static bt_maybe evaluate(bt_checker *checker, const bt_ast_expression *expression) {
   switch (expression->kind) {
   case BT_AST_NIL: return literal(checker, BT_MAY_NIL, expression);
   case BT_AST_TRUE: return literal(checker, BT_MAY_TRUE, expression);
@@ -174,4 +198,25 @@ bt_maybe bt_check_expression(bt_checker *checker, const bt_ast_expression *expre
   case BT_AST_FIRST: return bt_check_expression(checker, expression->inner);
   default: return bt_list_at(evaluate_multiple(checker, expression), 0);
   }
+}
+
+static bool paces_a_read(bt_checker *checker, const bt_ast_expression *expression) {
+  const bt_ast_expression *callee = expression->paced_for;
+  if (!callee || (callee->kind == BT_AST_INDEX ? callee->index.object : callee)->kind != BT_AST_GLOBAL)
+    return false;
+  bool reporting = checker->reporting; /* its faults are reported at the call */
+  checker->reporting = false;
+  const bt_thing *tool = bt_maybe_sole(evaluate(checker, callee));
+  checker->reporting = reporting;
+  return tool && tool->kind == BT_THING_TOOL && checker->scope->tools[tool->tool]->effect == BT_EFFECT_READ;
+}
+
+bt_maybe bt_check_expression(bt_checker *checker, const bt_ast_expression *expression) {
+  if (!bt_check_spend(checker, 1)) return (bt_maybe){0};
+  region here = leave_region_for(checker, expression);
+  bt_maybe value = evaluate(checker, expression);
+  go_back(checker, here);
+  if (paces_a_read(checker, expression))
+    value.label = bt_bounds_select(checker->literal, bt_check_control(checker));
+  return value;
 }

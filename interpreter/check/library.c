@@ -48,6 +48,14 @@ static bt_maybe_list test_type(bt_checker *checker, const bt_invocation *call) {
   return give(checker, call, bt_bounds_with(label, BT_MAY_BE_TYPE_TEST));
 }
 
+/* A string is passed on whole. */
+static bt_maybe_list make_text(bt_checker *checker, const bt_invocation *call) {
+  bt_maybe value = argument(call, 0), text = bt_maybe_only(value, BT_MAY_STRING);
+  if (value.kinds == BT_MAY_STRING) return one(checker, text);
+  bt_maybe computed = bt_list_at(compute(checker, call), 0);
+  return one(checker, text.kinds ? bt_maybe_either(checker, computed, text) : computed);
+}
+
 /* Gives captures, or one of its arguments. */
 static bt_maybe_list compute_text(bt_checker *checker, const bt_invocation *call) {
   return (bt_maybe_list){.rest = bt_maybe_of(BT_MAY_NIL | BT_MAY_TEXT, all_arguments(checker, call))};
@@ -157,6 +165,12 @@ static bt_maybe position(bt_checker *checker, const bt_invocation *call, uint32_
   return bt_maybe_of(BT_MAY_INTEGER, bt_bounds_select(BT_BOUNDS_LITERAL, label));
 }
 
+/* Once a private list is reordered, each element depends on all the others, whoever may read those. */
+static bt_maybe closing(bt_maybe at) {
+  if (at.label.flags & BT_MAY_BE_PRIVATE) at.label = bt_bounds_with(at.label, BT_MAY_BE_CLOSED);
+  return at;
+}
+
 static bt_maybe_list insert(bt_checker *checker, const bt_invocation *call) {
   /* The value is the last argument: the second if a third may be missing. */
   bt_maybe value = argument(call, 2);
@@ -168,7 +182,7 @@ static bt_maybe_list insert(bt_checker *checker, const bt_invocation *call) {
 }
 
 static bt_maybe_list remove_item(bt_checker *checker, const bt_invocation *call) {
-  bt_maybe at = position(checker, call, 1, 1);
+  bt_maybe at = closing(position(checker, call, 1, 1));
   bt_check_write(checker, argument(call, 0), at, (bt_maybe){0}, false);
   return one(checker, bt_check_read(checker, argument(call, 0), at, NULL));
 }
@@ -224,7 +238,7 @@ static bt_maybe_list sort(bt_checker *checker, const bt_invocation *call) {
   bt_maybe order =
       call_back(checker, call, argument(call, 1), (bt_maybe_list){pair, 2, bt_maybe_nil()}, at.label);
   at = bt_maybe_selected(at, bt_bounds_perhaps(order.label));
-  bt_check_write(checker, argument(call, 0), at, (bt_maybe){0}, false);
+  bt_check_write(checker, argument(call, 0), closing(at), (bt_maybe){0}, false);
   return bt_list_of(checker, NULL, 0);
 }
 
@@ -248,6 +262,7 @@ static const struct {
     {"", "rawget", get_raw},
     {"", "rawset", set_raw},
     {"", "select", select_from},
+    {"", "tostring", make_text},
     {"", "type", test_type},
     {"math", "max", extreme},
     {"math", "min", extreme},

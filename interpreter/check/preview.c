@@ -1,6 +1,7 @@
 /* What the gate will say of a call, as far as the bounds on its labels tell. It follows the gate's own steps.
  */
 #include "interpreter/check/checker.h"
+#include "interpreter/syntax/steady.h"
 
 #define MOST_DEPTH 6 /* of tables that are looked into */
 
@@ -11,6 +12,7 @@ typedef struct {
   const bt_contract *contract;
   bt_rule_summary rules;
   bt_maybe arguments;
+  const bt_ast_expression *call; /* NULL where that is not known */
   outcome outcome;
   bool avoidable;
   bt_buffer why;
@@ -96,6 +98,35 @@ static void judge_choice(preview *view, const char *name, bt_maybe value, bt_bou
          "`%s` is a list of chosen values, which asks only if it repeats one or holds single letters", name);
 }
 
+static void advise_on_trust(preview *view, const char *name, bt_bounds label) {
+  const char *tool = view->contract->name;
+  const bt_checker *checker = view->checker;
+  bool pages = view->contract->effect == BT_EFFECT_READ && checker->loop && label.swayed_by &&
+               strcmp(checker->sources[label.swayed_by - 1]->via, tool) == 0;
+  if (pages) {
+    bt_buffer_format(
+        &view->why,
+        ": to page, count, and make the call in every turn, as in `for n = 1, 100 do local got = %s{ "
+        "page = n } if #got == 0 then break end end`. A cursor passes only if the tool lists `%s` as "
+        "`free`, or the cursor as `trusted`",
+        tool, name);
+    return;
+  }
+  bt_buffer_text(&view->why,
+                 ": pass a literal, or a trusted field unchanged, chosen with llm.pick or oneof if need be");
+  if (bt_check_control(checker).flags & BT_MAY_BE_SWAYED)
+    bt_buffer_text(&view->why,
+                   "; work out anything else in a top-level `local`, before the branch, loop or `return`");
+}
+
+static bool passes_steady(const preview *view, const char *name) {
+  const bt_ast_expression *callee =
+      view->call && view->call->kind == BT_AST_CALL ? view->call->call.callee : NULL;
+  bool protected = callee && callee->kind == BT_AST_GLOBAL && strcmp(callee->name, "pcall") == 0;
+  return view->checker->nested_calls == (protected ? 2 : 1) &&
+         bt_ast_passes_steady(view->call, protected, name);
+}
+
 static void judge_parameter(preview *view, const char *name, bool required) {
   if (bt_json_has_text(view->contract->free, name)) return;
   bt_maybe value = argument_or_nil(view, name);
@@ -106,10 +137,10 @@ static void judge_parameter(preview *view, const char *name, bool required) {
   find(view, sure && !freed ? WILL_ASK : MAY_ASK, "`%s` is guarded and %s untrusted", name,
        sure ? "is" : "may be");
   name_source(view, label.swayed_by);
-  bt_buffer_text(
-      &view->why,
-      freed ? ", unless an allow rule frees it"
-            : ": pass a literal, or a trusted field unchanged, chosen with llm.pick or oneof if need be");
+  if (freed)
+    bt_buffer_text(&view->why, ", unless an allow rule frees it");
+  else
+    advise_on_trust(view, name, label);
   view->avoidable |= !freed;
 }
 
@@ -133,7 +164,8 @@ static bool user_names_recipients(const preview *view, bt_bounds control) {
     const char *name = bt_json_span(json_array_get(view->contract->recipients, i)).bytes;
     unsigned flags = bt_check_whole(view->checker, argument(view, name)).flags;
     if (argument_or_nil(view, name).label.flags & (BT_MAY_BE_UNTRUSTED | BT_MAY_BE_STRAY_NIL)) return false;
-    if ((flags & BT_MAY_BE_SWAYED) || ((flags & BT_MAY_BE_FOREIGN) && (control.flags & BT_MAY_BE_SWAYED)))
+    if (flags & BT_MAY_BE_SWAYED) return false;
+    if ((flags & BT_MAY_BE_FOREIGN) && (control.flags & BT_MAY_BE_SWAYED) && !passes_steady(view, name))
       return false;
   }
   return true;
@@ -156,6 +188,24 @@ static bt_bounds all_arguments(const preview *view) {
   return label;
 }
 
+static const char *advice_on_audience(const preview *view, bool passed) {
+  if (view->contract->audience == BT_AUDIENCE_COMPUTED) return ", which its audience must be allowed to read";
+  if (view->contract->audience == BT_AUDIENCE_PARAMETERS)
+    return ", which each recipient must be allowed to read, unless the plan names them with literals, or "
+           "with a "
+           "trusted value in a top-level `local` that is set before any branch, loop or `return`. To answer "
+           "each "
+           "sender, make the call inside `for _, item in ipairs(list)`, from that item alone, and do not "
+           "sort the list, "
+           "remove from it or break";
+  if (passed) return ", and its audience is public: pass it only literals and public data";
+  if (view->checker->control.flags & BT_MAY_BE_PRIVATE)
+    return ", and its audience is public: call it outside the branch or loop";
+  return ", and its audience is public: call it above the early `return`, or write `assert(#list > 0, "
+         "\"nothing to do\")` "
+         "in place of `if #list == 0 then return end`";
+}
+
 static void judge_audience(preview *view) {
   bt_audience audience = view->contract->audience;
   if (audience == BT_AUDIENCE_USER || view->rules.release == BT_RULE_ALWAYS) return;
@@ -173,13 +223,7 @@ static void judge_audience(preview *view) {
   } else {
     find(view, MAY_ASK, "`%s` hands over something that is the user's alone", disclosed);
   }
-  bt_buffer_text(
-      &view->why,
-      public && passed ? ", and its audience is public: pass it only literals and public data"
-      : public         ? ", and its audience is public: call it outside the branch or loop"
-      : audience == BT_AUDIENCE_COMPUTED
-          ? ", which its audience must be allowed to read"
-          : ", which each recipient must be allowed to read, unless the plan names them with literals");
+  bt_buffer_text(&view->why, advice_on_audience(view, passed));
   view->avoidable |= view->rules.release == BT_RULE_NONE &&
                      (public || (audience == BT_AUDIENCE_PARAMETERS && (label.flags & BT_MAY_BE_CLOSED)));
 }
@@ -192,10 +236,15 @@ static void judge_rules(preview *view) {
 }
 
 /* Judges the flows if `unknown` is NULL; otherwise it says why they cannot be. */
-static void judge(bt_checker *checker, bt_position at, size_t tool, bt_maybe arguments, const char *unknown) {
+static void judge(bt_checker *checker, bt_position at, size_t tool, const bt_invocation *call,
+                  const char *unknown) {
   static const char *const names[] = {"runs", "may ask", "will ask", "denied"};
   if (!checker->reporting || checker->calls.count >= BT_CHECK_MAX_CALLS) return;
-  preview view = {.checker = checker, .contract = checker->scope->tools[tool], .arguments = arguments};
+  preview view = {.checker = checker, .contract = checker->scope->tools[tool]};
+  if (call) {
+    view.arguments = bt_list_at(call->arguments, 0);
+    view.call = call->at;
+  }
   if (checker->scope->rules) view.rules = checker->scope->rules[tool];
   if (view.rules.deny == BT_RULE_ALWAYS) {
     find(&view, DENIED, "a deny rule matches every call");
@@ -217,9 +266,9 @@ static void judge(bt_checker *checker, bt_position at, size_t tool, bt_maybe arg
 }
 
 void bt_preview_call(bt_checker *checker, const bt_invocation *call) {
-  judge(checker, call->at->at, call->callee->tool, bt_list_at(call->arguments, 0), NULL);
+  judge(checker, call->at->at, call->callee->tool, call, NULL);
 }
 
 void bt_preview_unknown(bt_checker *checker, bt_position at, size_t tool, const char *why) {
-  judge(checker, at, tool, (bt_maybe){0}, why);
+  judge(checker, at, tool, NULL, why);
 }

@@ -87,18 +87,23 @@
   OPERATION(TEST_LESS_EQUAL_K)                                                                               \
   OPERATION(TEST_GREATER_K)                                                                                  \
   OPERATION(TEST_GREATER_EQUAL_K)                                                                            \
-  OPERATION(SAVE)  /* saves the control label in C */                                                        \
-  OPERATION(RAISE) /* selects the `locals` by the control label */                                           \
-  OPERATION(LEAVE) /* the same; then takes the control label from C, and jumps */                            \
+  OPERATION(SAVE)         /* saves the control label in C */                                                 \
+  OPERATION(STEADY_START) /* the same; then takes the label that the whole plan runs under */                \
+  OPERATION(STEADY_END)   /* takes the control label from C */                                               \
+  OPERATION(PACE)         /* labels A as a literal that the control label selects */                         \
+  OPERATION(RAISE)        /* selects the `locals` by the control label */                                    \
+  OPERATION(LEAVE)        /* the same; then takes the control label from C, and jumps */                     \
   OPERATION(JUMP)                                                                                            \
   OPERATION(LOOP)        /* pays b steps and jumps back */                                                   \
   OPERATION(RANGE_START) /* a test: A holds the start, limit and step, and then the variable */              \
   OPERATION(RANGE_NEXT)  /* pays b steps, and jumps back unless the range has ended */                       \
-  OPERATION(EACH_START)  /* A holds the function, state, key and position, and then the variables */         \
-  OPERATION(EACH_NEXT)   /* a test for ipairs and pairs; anything else goes on to the next two */            \
-  OPERATION(EACH_CALL)   /* calls the iterator for c results */                                              \
-  OPERATION(EACH_TEST)   /* a test of its first result */                                                    \
-  OPERATION(CALL)        /* c results at A = A(the b registers after it) */                                  \
+  OPERATION(                                                                                                 \
+      RANGE_TURN) /* starts a turn of the range at A, which counts the list B; or with LAST ends them */     \
+  OPERATION(EACH_START) /* A holds the function, state, key and position, and then the variables */          \
+  OPERATION(EACH_NEXT)  /* a test for ipairs and pairs; anything else goes on to the next two */             \
+  OPERATION(EACH_CALL)  /* calls the iterator for c results */                                               \
+  OPERATION(EACH_TEST)  /* a test of its first result */                                                     \
+  OPERATION(CALL)       /* c results at A = A(the b registers after it) */                                   \
   OPERATION(TAIL_CALL)                                                                                       \
   OPERATION(RETURN_ONE) /* gives A */                                                                        \
   OPERATION(RETURN)     /* gives the b registers at A */                                                     \
@@ -116,8 +121,11 @@ enum {
   BT_FLAG_SELECTS = 8,    /* a return from inside a region */
   BT_FLAG_EAGER = 16,     /* a test that raises its targets even when the control label already covers it */
   BT_FLAG_BREAKS = 32,    /* a loop in which one turn has a say in whether the next runs */
-  BT_FLAG_LAST = 64,      /* the FILL_ITEMS that ends a constructor */
+  BT_FLAG_LAST = 64,      /* the FILL_ITEMS that ends a constructor, or the RANGE_TURN that ends a loop */
   BT_FLAG_CONSTANT = 128, /* SET_INDEX stores K */
+  /* These share the bits of flags that their instructions do not take. */
+  BT_FLAG_EMPTINESS = 1, /* a LENGTH that is only compared with nothing */
+  BT_FLAG_ANNOTATES = 2, /* an EACH_NEXT whose turns each change their own element, and no other */
 };
 
 typedef struct bt_layout bt_layout;

@@ -54,7 +54,9 @@ typedef struct {
   uint32_t top, most; /* registers in use, now and at most */
   uint32_t loop_depth;
   bool in_region;
-  int line; /* of the statement */
+  bool in_steady;                     /* a steady expression is being compiled */
+  const bt_ast_expression *emptiness; /* the # in `#list == 0` */
+  int line;                           /* of the statement */
 } bt_compiler;
 
 /* ---- compiler.c ---- */
@@ -110,6 +112,8 @@ void bt_locals_assigned(bt_compiler *compiler, bt_locals *locals, bt_ast_block b
 bt_test bt_region_of_branch(bt_compiler *compiler, const bt_ast_statement *choice, uint32_t branch,
                             bool exits);
 uint32_t bt_region_of_loop(bt_compiler *compiler, const bt_ast_statement *loop, bool exits);
+/* Whether a `for ... in` writes to tables like its elements, and only ever through its own variable. */
+bool bt_loop_annotates(bt_compiler *compiler, const bt_ast_statement *loop);
 uint32_t bt_region_of_expression(bt_compiler *compiler, const bt_ast_expression *logical);
 uint32_t bt_region_of_call(bt_compiler *compiler, const bt_ast_expression *call);
 uint32_t bt_region_of_iterator(bt_compiler *compiler, const bt_ast_statement *loop);

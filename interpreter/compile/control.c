@@ -115,7 +115,8 @@ typedef struct {
   bt_loop *jumps;
   uint32_t save, region;
   bt_locals locals;
-  bool breaks;
+  uint32_t list; /* the register that holds the list of `for i = 1, #list`, or 0 */
+  uint8_t flags; /* of what starts a turn */
 } loop_plan;
 
 static void jump_back(bt_compiler *compiler, bt_instruction instruction, uint32_t start) {
@@ -148,14 +149,24 @@ static void compile_conditional(bt_compiler *compiler, const loop_plan *plan) {
   jump_back(compiler, (bt_instruction){.operation = BT_OP_LOOP}, start);
 }
 
+static void compile_turn(bt_compiler *compiler, const loop_plan *plan, uint32_t range, uint8_t flags) {
+  if (!plan->list) return;
+  bt_emit(compiler, NULL,
+          (bt_instruction){BT_OP_RANGE_TURN, .flags = plan->flags | flags, .a = bt_offset(range),
+                           .b = bt_offset(plan->list), .c = bt_offset(plan->save), .region = plan->region,
+                           .locals = plan->locals.items, .local_count = (uint16_t)plan->locals.count});
+}
+
 static void compile_range(bt_compiler *compiler, const loop_plan *plan, uint32_t range) {
   bt_emit(compiler, NULL,
           (bt_instruction){BT_OP_RANGE_START, .a = bt_offset(range), .c = bt_offset(plan->save),
                            .region = plan->region});
   bt_jumps_add(compiler, &plan->jumps->breaks);
   uint32_t start = bt_here(compiler);
+  compile_turn(compiler, plan, range, 0);
   compile_body(compiler, plan->statement, bt_reserve(compiler, 1));
   jump_back(compiler, (bt_instruction){BT_OP_RANGE_NEXT, .a = bt_offset(range)}, start);
+  compile_turn(compiler, plan, range, BT_FLAG_LAST);
 }
 
 static void compile_each(bt_compiler *compiler, const loop_plan *plan, uint32_t first) {
@@ -170,9 +181,9 @@ static void compile_each(bt_compiler *compiler, const loop_plan *plan, uint32_t 
   compile_body(compiler, loop, first + BT_EACH_VARIABLES);
   bt_jumps_land(compiler, &to_test);
   jump_back(compiler,
-            (bt_instruction){BT_OP_EACH_NEXT, .flags = plan->breaks ? BT_FLAG_BREAKS : 0, .a = a, .c = save,
-                             .region = plan->region, .locals = plan->locals.items,
-                             .local_count = (uint16_t)plan->locals.count, .variable_count = count},
+            (bt_instruction){BT_OP_EACH_NEXT, .flags = plan->flags, .a = a, .c = save, .region = plan->region,
+                             .locals = plan->locals.items, .local_count = (uint16_t)plan->locals.count,
+                             .variable_count = count},
             start);
   bt_emit(compiler, NULL,
           (bt_instruction){BT_OP_EACH_CALL, .a = a, .c = count,
@@ -181,11 +192,29 @@ static void compile_each(bt_compiler *compiler, const loop_plan *plan, uint32_t 
   jump_back(compiler, (bt_instruction){BT_OP_EACH_TEST, .a = a, .region = plan->region}, start);
 }
 
-static void compile_header(bt_compiler *compiler, const bt_ast_statement *loop) {
+/* The `list` of `for i = 1, #list`, or NULL. */
+static const bt_ast_expression *counted_list(const bt_ast_statement *loop) {
+  bt_ast_expressions values = loop->loop.values;
+  if (loop->kind != BT_AST_FOR_RANGE || values.count != 2) return NULL;
+  const bt_ast_expression *start = values.items[0], *limit = values.items[1];
+  bool counts = start->kind == BT_AST_INTEGER && start->integer == 1 && limit->kind == BT_AST_UNARY &&
+                limit->unary.operation == BT_AST_LENGTH;
+  return counts ? limit->unary.operand : NULL;
+}
+
+static void compile_header(bt_compiler *compiler, const loop_plan *plan) {
+  const bt_ast_statement *loop = plan->statement;
   bt_ast_expressions values = loop->loop.values;
   if (loop->kind == BT_AST_FOR_IN) bt_compile_values(compiler, values, BT_EACH_VARIABLES);
   if (loop->kind != BT_AST_FOR_RANGE) return;
-  for (uint32_t i = 0; i < values.count; i++) bt_compile_pushed(compiler, values.items[i]);
+  for (uint32_t i = 0; i < values.count; i++) {
+    if (i == 1 && plan->list)
+      bt_emit(compiler, values.items[i],
+              (bt_instruction){BT_OP_LENGTH, .a = bt_offset(bt_reserve(compiler, 1)),
+                               .b = bt_offset(plan->list)});
+    else
+      bt_compile_pushed(compiler, values.items[i]);
+  }
   if (values.count == 2)
     bt_emit(compiler, NULL,
             (bt_instruction){BT_OP_CONSTANT, .a = bt_offset(bt_reserve(compiler, 1)),
@@ -193,13 +222,18 @@ static void compile_header(bt_compiler *compiler, const bt_ast_statement *loop) 
 }
 
 void bt_compile_loop(bt_compiler *compiler, const bt_ast_statement *loop) {
-  loop_plan plan = {loop, &compiler->loops[loop->loop.id], .save = bt_reserve(compiler, 1)};
+  loop_plan plan = {.statement = loop, .jumps = &compiler->loops[loop->loop.id]};
+  if (counted_list(loop)) plan.list = bt_compile_pushed(compiler, counted_list(loop));
+  plan.save = bt_reserve(compiler, 1);
   bool exits = bt_exit_of_statement(compiler, loop) != BT_EXIT_NONE, was_in_region = compiler->in_region;
-  compile_header(compiler, loop);
+  compile_header(compiler, &plan);
   plan.region = bt_region_of_loop(compiler, loop, exits);
   bt_locals_assigned(compiler, &plan.locals, loop->loop.body, 0);
   plan.jumps->depth = ++compiler->loop_depth;
-  plan.breaks = bt_exit_of_block(compiler, loop->loop.body) <= BT_EXIT_BREAKS(plan.jumps->depth);
+  if (bt_exit_of_block(compiler, loop->loop.body) <= BT_EXIT_BREAKS(plan.jumps->depth))
+    plan.flags = BT_FLAG_BREAKS;
+  else if (loop->kind == BT_AST_FOR_IN && bt_loop_annotates(compiler, loop))
+    plan.flags = BT_FLAG_ANNOTATES;
   compiler->in_region = true;
   if (loop->kind == BT_AST_FOR_RANGE)
     compile_range(compiler, &plan, plan.save + 1);

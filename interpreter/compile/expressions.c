@@ -122,6 +122,31 @@ static bool is_comparison(const bt_ast_expression *expression) {
   return expression->kind == BT_AST_BINARY && expression->binary.operation >= BT_AST_EQUAL;
 }
 
+/* Whether `length OPERATION count` tells only whether the length is nought. */
+static bool asks_if_empty(const bt_ast_expression *length, bt_ast_operator operation,
+                          const bt_ast_expression *count) {
+  if (length->kind != BT_AST_UNARY || length->unary.operation != BT_AST_LENGTH ||
+      count->kind != BT_AST_INTEGER)
+    return false;
+  return count->integer == (operation == BT_AST_LESS || operation == BT_AST_GREATER_EQUAL ? 1 : 0);
+}
+
+static bt_ast_operator mirror_of(bt_ast_operator comparison) {
+  switch (comparison) {
+  case BT_AST_LESS: return BT_AST_GREATER;
+  case BT_AST_GREATER: return BT_AST_LESS;
+  case BT_AST_LESS_EQUAL: return BT_AST_GREATER_EQUAL;
+  case BT_AST_GREATER_EQUAL: return BT_AST_LESS_EQUAL;
+  default: return comparison;
+  }
+}
+
+static void note_emptiness(bt_compiler *compiler, const bt_ast_expression *comparison) {
+  const bt_ast_expression *left = comparison->binary.left, *right = comparison->binary.right;
+  if (asks_if_empty(left, comparison->binary.operation, right)) compiler->emptiness = left;
+  if (asks_if_empty(right, mirror_of(comparison->binary.operation), left)) compiler->emptiness = right;
+}
+
 /* Compiles both operands, the lesser first, and gives 0 for equality, 1 for < and 2 for <=. */
 static int compile_compared(bt_compiler *compiler, const bt_ast_expression *comparison, uint16_t *lesser,
                             uint16_t *greater) {
@@ -136,6 +161,7 @@ static int compile_compared(bt_compiler *compiler, const bt_ast_expression *comp
 static void compile_comparison(bt_compiler *compiler, const bt_ast_expression *comparison, uint32_t to) {
   bt_instruction instruction = {.a = bt_offset(to),
                                 .flags = comparison->binary.operation != BT_AST_NOT_EQUAL};
+  note_emptiness(compiler, comparison);
   instruction.operation =
       BT_OP_IS_EQUAL + compile_compared(compiler, comparison, &instruction.b, &instruction.c);
   bt_emit(compiler, comparison, instruction);
@@ -152,6 +178,7 @@ static void compile_test(bt_compiler *compiler, const bt_ast_expression *conditi
     test->a = bt_offset(bt_compile_operand(compiler, condition));
     return;
   }
+  note_emptiness(compiler, condition);
   if (condition->binary.operation == BT_AST_NOT_EQUAL) test->flags ^= BT_FLAG_SENSE;
   if (bt_constant_of(compiler, condition->binary.right, &test->constant)) {
     test->operation = with_constant[condition->binary.operation];
@@ -270,9 +297,11 @@ uint32_t bt_compile_values(bt_compiler *compiler, bt_ast_expressions list, uint3
 }
 
 static void compile_unary(bt_compiler *compiler, const bt_ast_expression *expression, uint32_t to) {
+  uint8_t flags = expression == compiler->emptiness ? BT_FLAG_EMPTINESS : 0;
   uint16_t operand = bt_offset(bt_compile_operand(compiler, expression->unary.operand));
   uint8_t operation = BT_OP_NEGATE + (expression->unary.operation - BT_AST_NEGATE);
-  bt_emit(compiler, expression, (bt_instruction){operation, .a = bt_offset(to), .b = operand});
+  bt_emit(compiler, expression,
+          (bt_instruction){operation, .flags = flags, .a = bt_offset(to), .b = operand});
 }
 
 /* `a or K` and `a and K` need no jump. */
@@ -312,15 +341,46 @@ static uint32_t compile_operation(bt_compiler *compiler, const bt_ast_expression
   }
 }
 
+/* Whether it computes something that the control label here has no say in. */
+static bool gains_from_being_steady(const bt_compiler *compiler, const bt_ast_expression *expression) {
+  bool under_control = compiler->in_region || compiler->function->parent;
+  return expression->steady && under_control && !compiler->in_steady &&
+         !compiler->aliases->vm->library_hidden && !only_selects(expression);
+}
+
+/* Gives the register that has the result. */
+static uint32_t compile_steady(bt_compiler *compiler, const bt_ast_expression *expression) {
+  uint16_t save = bt_offset(bt_reserve(compiler, 1));
+  bt_emit(compiler, expression, (bt_instruction){BT_OP_STEADY_START, .c = save});
+  compiler->in_steady = true;
+  uint32_t result = bt_compile_pushed(compiler, expression);
+  compiler->in_steady = false;
+  bt_emit(compiler, expression, (bt_instruction){BT_OP_STEADY_END, .c = save});
+  return result;
+}
+
+/* A tool with an effect could be left holding the last value, which an outsider would then have picked. */
+static bool paces_a_read(const bt_compiler *compiler, const bt_ast_expression *expression) {
+  const bt_vm *vm = compiler->aliases->vm;
+  bt_value callee;
+  return expression->paced_for && !vm->library_hidden &&
+         bt_constant_of(compiler, expression->paced_for, &callee) && bt_is_tool(callee) &&
+         vm->scope->tools[bt_tool_index(callee.as.native)]->effect == BT_EFFECT_READ;
+}
+
 void bt_compile_into(bt_compiler *compiler, const bt_ast_expression *expression, uint32_t to) {
   uint32_t top = compiler->top, result = to;
   bt_value constant;
   if (bt_analysis_failed(compiler->aliases)) return;
   if (bt_constant_of(compiler, expression, &constant))
     bt_emit(compiler, expression, (bt_instruction){BT_OP_CONSTANT, .a = bt_offset(to), .constant = constant});
+  else if (gains_from_being_steady(compiler, expression))
+    result = compile_steady(compiler, expression);
   else
     result = compile_operation(compiler, expression, to);
   if (result != to)
     bt_emit(compiler, expression, (bt_instruction){BT_OP_MOVE, .a = bt_offset(to), .b = bt_offset(result)});
+  if (paces_a_read(compiler, expression))
+    bt_emit(compiler, expression, (bt_instruction){BT_OP_PACE, .a = bt_offset(to)});
   compiler->top = top;
 }

@@ -237,6 +237,34 @@ uint32_t bt_region_of_loop(bt_compiler *compiler, const bt_ast_statement *loop, 
   return finish(compiler).region;
 }
 
+static bool share_a_site(bt_aliases *aliases, const bt_set *a, const bt_set *b) {
+  for (uint32_t i = 0; i < a->count && bt_analysis_work(aliases, b->count); i++)
+    for (uint32_t j = 0; j < b->count; j++)
+      if (a->things[i]->site == b->things[j]->site) return true;
+  return false;
+}
+
+bool bt_loop_annotates(bt_compiler *compiler, const bt_ast_statement *loop) {
+  bt_aliases *aliases = compiler->aliases;
+  bt_ast_variables variables = loop->loop.variables;
+  if (variables.count < 2 || variables.items[1]->assigned || !loop->loop.body.count ||
+      aliases->vm->sites_shared)
+    return false;
+  const bt_ast_variable *element = variables.items[1];
+  bt_stretch stretch = begin(compiler, loop->loop.body.items[0]->at);
+  bt_writes_of_block(&stretch, loop->loop.body, 0);
+  bool writes = false;
+  for (uint32_t i = 0; i < compiler->writes.count; i++) {
+    const bt_write *write = &compiler->writes.items[i];
+    if (!write->things || !share_a_site(aliases, write->things, &aliases->variables[element->id].values))
+      continue;
+    bool own = write->has_path && write->path.root == element && write->path.step_count == 0;
+    if (!own && BT_RULE_HOLDS(OTHER_ELEMENTS)) return false;
+    writes = true;
+  }
+  return writes;
+}
+
 uint32_t bt_region_of_expression(bt_compiler *compiler, const bt_ast_expression *logical) {
   bt_stretch stretch = begin(compiler, logical->at);
   bt_writes_of_expression(&stretch, logical->binary.right);

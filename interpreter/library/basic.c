@@ -76,10 +76,10 @@ static bt_status basic_type(bt_call *call) {
 static bt_status basic_tostring(bt_call *call) {
   BT_TRY(bt_want_any(call, 0));
   bt_value value = call->arguments[0];
-  bt_label label = bt_computed_from_arguments(call);
   char room[BT_NUMERAL_SIZE];
-  if (value.type != BT_STRING) return bt_push_string(call, bt_value_text(value, room), label);
-  bt_push(call, bt_string_value(value.as.string, label));
+  if (value.type != BT_STRING)
+    return bt_push_string(call, bt_value_text(value, room), bt_computed_from_arguments(call));
+  bt_push(call, value);
   return BT_OK;
 }
 

@@ -14,11 +14,11 @@ static uint64_t draw(uint64_t *state) {
 }
 
 /* The arguments are a seed, or else decide how many numbers are drawn. */
-static uint64_t *state_for(bt_call *call, bt_label *label) {
+static bt_status state_for(bt_call *call, bt_label *label, uint64_t **state) {
   bt_label arguments = bt_computed_from_arguments(call), kept;
-  uint64_t *state = bt_call_random(call, BT_RULE(RANDOM_ARGUMENTS, arguments), &kept);
+  BT_TRY(bt_call_random(call, BT_RULE(RANDOM_ARGUMENTS, arguments), &kept, state));
   *label = bt_computed(call, bt_join(call, arguments, BT_RULE(RANDOM_HISTORY, kept)));
-  return state;
+  return BT_OK;
 }
 
 static uint64_t draw_up_to(uint64_t *state, uint64_t most) {
@@ -30,7 +30,8 @@ static uint64_t draw_up_to(uint64_t *state, uint64_t most) {
 
 static bt_status math_random(bt_call *call) {
   bt_label label;
-  uint64_t *state = state_for(call, &label);
+  uint64_t *state;
+  BT_TRY(state_for(call, &label, &state));
   if (call->count > 2) return bt_fail(BT_RUNTIME, "wrong number of arguments");
   if (call->count == 0) {
     bt_push(call, bt_float((double)(draw(state) >> 11) * 0x1p-53, label));
@@ -55,7 +56,8 @@ static bt_status read_seed(bt_call *call, int64_t *out) {
 
 static bt_status math_randomseed(bt_call *call) {
   bt_label label;
-  uint64_t *state = state_for(call, &label);
+  uint64_t *state;
+  BT_TRY(state_for(call, &label, &state));
   int64_t first = (int64_t)draw(state), second = call->count ? 0 : (int64_t)draw(state);
   if (call->count) BT_TRY(read_seed(call, &first));
   BT_TRY(bt_allow_integer(call, 1, &second));

@@ -140,7 +140,7 @@ static bt_status table_remove(bt_call *call) {
   bt_value removed = element(call, table, position, by);
   BT_TRY(bt_table_will_change(call, table, by, true));
   if (later) BT_TRY(copy_elements(call, table, position + 1, table, position, later, by));
-  BT_TRY(bt_table_change(call, table, position + later, bt_nil(by)));
+  BT_TRY(bt_table_change(call, table, position + later, bt_nil(BT_LITERAL)));
   bt_push(call, removed);
   return BT_OK;
 }

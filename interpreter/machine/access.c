@@ -1,5 +1,5 @@
 /* Reading and writing tables and shared variables, with labels. */
-#include "interpreter/machine/shortcuts.h"
+#include "interpreter/machine/flow.h"
 #include <math.h>
 
 /* A table of up to this many values gives up its floor when one is overwritten, so that the new value can
@@ -14,6 +14,7 @@ typedef struct {
 } writer;
 
 static const bt_change any_change = {.kind = BT_CHANGE_ANY}, append_change = {.kind = BT_CHANGE_APPEND},
+                       tail_change = {.kind = BT_CHANGE_APPEND, .removes = true},
                        order_change = {.kind = BT_CHANGE_ORDER};
 
 bt_value bt_table_get(bt_vm *vm, bt_value table, bt_value key) {
@@ -43,14 +44,9 @@ bt_status bt_index(bt_vm *vm, const bt_instruction *at, const bt_value *object, 
   return BT_OK;
 }
 
-static bt_status flow_stop(const bt_vm *vm) {
+bt_status bt_flow_stop(const bt_vm *vm) {
   BT_TRY(bt_labels_check(vm->labels)); /* With no room for labels, the real cause is the memory limit. */
   return bt_fail(BT_FLOW, "this writes, under a labelled condition, to something that was not raised for it");
-}
-
-/* The backstop: what is changed under `control` must have been raised by it, or made under it. */
-static inline bool may_change(const bt_vm *vm, bt_label old, bt_label birth, bt_label control) {
-  return !BT_RULE_HOLDS(BACKSTOP) || bt_covers(vm, bt_select(vm, old, birth), control);
 }
 
 /* A value leaves the region when it is stored, unless into something that was made there and not raised
@@ -63,7 +59,7 @@ static inline bt_label as_stored(const bt_vm *vm, bt_label value, bt_label old, 
 
 bt_status bt_cell_assign(bt_vm *vm, bt_cell *cell, const bt_value *value, bt_label control) {
   bt_cell_catch_up(vm, cell);
-  if (!may_change(vm, cell->value.label, cell->birth, control)) return flow_stop(vm);
+  if (!bt_may_change(vm, cell->value.label, cell->birth, control)) return bt_flow_stop(vm);
   bt_value_store(&cell->value, value, as_stored(vm, value->label, cell->value.label, cell->birth, control));
   bt_site_note(vm, cell->site, cell->value.label);
   return BT_OK;
@@ -107,12 +103,14 @@ static bt_status store(bt_vm *vm, bt_table *table, bt_value key, bt_value value,
   if (by.control != BT_LITERAL) {
     bt_label old = bt_select(vm, slot ? slot->label : table->absent, table->floor);
     bool reshapes = (!slot || slot->type == BT_NIL) != (value.type == BT_NIL);
-    if (!may_change(vm, old, table->birth, by.control) ||
-        (reshapes && !may_change(vm, table->shape, table->birth, by.control)))
-      return flow_stop(vm);
+    if (!bt_may_change(vm, old, table->birth, by.control) ||
+        (reshapes && !bt_may_change(vm, table->shape, table->birth, by.control)))
+      return bt_flow_stop(vm);
     value.label = as_stored(vm, value.label, old, table->birth, by.control);
   }
-  if (!bt_covers(vm, value.label, table->floor)) give_up_floor(vm, table);
+  if (!(table->flags & BT_TABLE_GATHERED) && !bt_covers(vm, value.label, table->floor))
+    give_up_floor(vm, table);
+  bt_table_hide_positions(vm, table);
   bt_site_note(vm, table->site, value.label);
   return put(vm, table, slot, key, value, by);
 }
@@ -137,7 +135,7 @@ static inline void prepare(bt_vm *vm, const bt_instruction *at, bt_value table, 
   if (BT_RULE(WRITE_THROUGH_REFERENCE, table.label) != BT_LITERAL)
     bt_region_raise_candidates(vm, at->region, table.label);
   bt_table_catch_up(vm, table.as.table);
-  bt_table_unitemize(vm, table.as.table);
+  bt_table_expect(vm, table.as.table, change, BT_LITERAL);
   if (BT_RULE(WRITE_THROUGH_KEY, by) != BT_LITERAL) bt_table_raise(vm, table.as.table, change, by);
 }
 
@@ -149,6 +147,7 @@ bt_status bt_assign(bt_vm *vm, const bt_instruction *at, const bt_value *object,
   writer by = {control, bt_select(vm, object->label, key->label), at->operation == BT_OP_SET_FIELD,
                at->flags & BT_FLAG_APPENDS};
   prepare(vm, at, *object, by.positional ? &append_change : &any_change, key->label);
+  if (object->as.table->flags & BT_TABLE_GATHERED) by.selector = object->label;
   note_presence(vm, object->as.table, at, value->label);
   return store(vm, object->as.table, normal, *value, by);
 }
@@ -173,6 +172,7 @@ bt_status bt_table_fill(bt_vm *vm, bt_table *table, bt_value key, bt_value value
 bt_status bt_construct_field(bt_vm *vm, const bt_instruction *at, bt_table *table, bt_value key,
                              bt_value value) {
   bt_table_catch_up(vm, table);
+  bt_table_unitemize(vm, table);
   if (BT_RULE(CONSTRUCTOR_KEY, key.label) != BT_LITERAL) bt_table_raise(vm, table, &any_change, key.label);
   note_presence(vm, table, at, value.label);
   bt_site_note(vm, table->site, value.label);
@@ -186,9 +186,10 @@ bt_status bt_construct_field(bt_vm *vm, const bt_instruction *at, bt_table *tabl
 bt_status bt_construct_items(bt_vm *vm, const bt_instruction *at, bt_table *table, const bt_value *values) {
   size_t count = at->c == BT_OPEN ? (size_t)(vm->top - values) : at->c;
   bt_table_catch_up(vm, table);
+  bt_table_unitemize(vm, table);
   bt_site_note(vm, table->site, BT_LITERAL);
   if (at->c == BT_OPEN && BT_RULE(CONSTRUCTOR_REST, vm->rest) != BT_LITERAL)
-    bt_table_raise(vm, table, bt_table_field_count(table) ? &any_change : &append_change, vm->rest);
+    bt_table_raise(vm, table, bt_table_field_count(table) ? &any_change : &tail_change, vm->rest);
   for (size_t i = 0; i < count; i++) {
     bt_value key = bt_integer(at->constant.as.integer + (int64_t)i, BT_LITERAL);
     note_presence(vm, table, at, values[i].label);
@@ -238,14 +239,12 @@ bt_status bt_table_set(bt_call *call, bt_value table, bt_value key, bt_value val
 bt_status bt_table_append(bt_call *call, bt_value table, bt_value value) {
   bt_vm *vm = call->vm;
   bt_table *list = table.as.table;
-  if (!call->nested &&
-      bt_table_append_quickly(vm, call->instruction, &table, &value, list->shape, call->control))
-    return BT_OK;
   bt_label shape;
   int64_t length = bt_table_length(vm, table, &shape);
   prepare(vm, call->instruction, table, &append_change, shape);
   list->shape = bt_select(vm, list->shape, call->nested ? value.label : BT_LITERAL);
   note_presence(vm, list, call->instruction, value.label);
+  bt_label selector = list->flags & BT_TABLE_GATHERED ? table.label : shape;
   return store(vm, list, bt_integer(length + 1, BT_LITERAL), value,
-               (writer){.control = call->control, .selector = shape, .positional = true});
+               (writer){.control = call->control, .selector = selector, .positional = true});
 }

@@ -1,5 +1,6 @@
 /* What the gate must know of a tool's arguments, and cannot tell from their JSON. */
 #include "interpreter/machine/flow.h"
+#include "interpreter/syntax/steady.h"
 
 bt_status bt_mark_absences(bt_vm *vm, const bt_contract *tool, bt_value given, bt_labelled *arguments) {
   for (size_t i = 0; given.type == BT_TABLE && i < tool->params->field_count; i++) {
@@ -11,6 +12,16 @@ bt_status bt_mark_absences(bt_vm *vm, const bt_contract *tool, bt_value given, b
     BT_TRY(bt_marks_add_absence(&arguments->marks, name, nil.label));
   }
   return BT_OK;
+}
+
+void bt_mark_steady_recipients(const bt_call *call, const bt_contract *tool, bt_labelled *arguments) {
+  const bt_program *program = &call->vm->program;
+  const bt_ast_expression *written = program->places[call->instruction - program->code].expression;
+  if (call->nested || call->vm->library_hidden) return;
+  for (bt_walk argument = {.of = arguments->json}; bt_walk_next(&argument);)
+    if (bt_json_has_text(tool->recipients, argument.key.bytes))
+      arguments->marks.parts[argument.index].steady =
+          bt_ast_passes_steady(written, call->protected, argument.key.bytes);
 }
 
 /* One character. A digit is not counted, since ids are often that short. */

@@ -30,8 +30,12 @@ static bt_status describe_call(bt_call *call, size_t index, bt_label shape, size
   const struct bt_batch *batch = &call->vm->batch;
   bt_request *request = &batch->calls[index];
   bt_value given = element_at(call, index);
+  const bt_table *list = call->arguments[LIST].as.table;
   bt_label turn = shape;
-  if (call->arguments[LIST].as.table->flags & BT_TABLE_ITEMIZED) turn = given.label | bt_label_trust(shape);
+  if (list->flags & BT_TABLE_BY_TURNS) {
+    given = bt_own_element(call->vm, call->arguments[LIST], &list->items[index]);
+    turn = bt_join(call, given.label, bt_label_trust(shape));
+  }
   bt_call inner = *call;
   inner.control = bt_computed(call, turn);
   BT_TRY(bt_request_of_tool(&inner, call->arguments[TOOL].as.native, bt_selected(call, given, turn), room,
@@ -91,6 +95,7 @@ static bt_status call_each(bt_call *call) {
   BT_TRY(describe_calls(call, BT_RULE(EACH_SHAPE, shape)));
   bt_table *results;
   BT_TRY(bt_table_new(call, bt_selected(call, bt_nil(BT_LITERAL), shape).label, &results));
+  if (call->arguments[LIST].as.table->flags & BT_TABLE_GATHERED) results->floor = results->shape;
   BT_TRY(bt_state_new(call, 1, 0, &call->state));
   call->state->values[0] = bt_table_value(results, BT_LITERAL);
   return make_next_call(call);

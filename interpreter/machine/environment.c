@@ -1,6 +1,7 @@
 /* The names that a plan starts with. Each is made only if the plan uses it. */
 #include "interpreter/library/names.h"
 #include "interpreter/machine/flow.h"
+#include "interpreter/syntax/steady.h"
 
 /* The search for one global name. */
 typedef struct {
@@ -84,8 +85,10 @@ bt_status bt_environment_find(bt_vm *vm, const char *name, bool assigned, bt_val
 bt_status bt_environment_start(bt_vm *vm) {
   const bt_scope *scope = vm->scope;
   if (!(vm->tools = calloc(scope->tool_count + 1, sizeof *vm->tools))) return bt_out_of_memory();
-  for (size_t i = 0; i < scope->tool_count; i++)
+  for (size_t i = 0; i < scope->tool_count; i++) {
     vm->tools[i] = (bt_tool_native){{scope->tools[i]->name, bt_call_tool, BT_USE_TOOL, BT_GIVES_ONE}, i};
+    vm->library_hidden |= bt_steady_is_upset_by(scope->tools[i]->name);
+  }
   bt_value key;
   search strings = {.vm = vm, .name = "string", .length = strlen("string")};
   BT_TRY(search_libraries(&strings));

@@ -1,8 +1,6 @@
 /* The dispatch loop. Each instruction has its common case here, and calls out for the rest.
  *
- * `control` is the control label, always in the form that computing gives. `recent` is the last label that
- * was computed, and covers `control`; so when every operand is a literal or has that label, the result's
- * label is found by comparing. */
+ * `control` is the control label, always in the form that computing gives. */
 #include "interpreter/machine/execute.h"
 #include "interpreter/machine/operators.h"
 #include <math.h>
@@ -34,9 +32,8 @@
 #define NEXT_COLLECTING()                                                                                    \
   if (BT_UNLIKELY(vm->wants_collection)) CHECK(bt_collect(vm, frame_end(base, base)));                       \
   NEXT()
-#define COMPUTED(a, b)                                                                                       \
-  computed_from_two(vm, BT_RULE(COMPUTE_LEFT, a), BT_RULE(COMPUTE_RIGHT, b), control, &recent)
-#define COMPUTED_FROM(label) computed_from_two(vm, label, BT_LITERAL, control, &recent)
+#define COMPUTED(a, b) computed_from_two(vm, BT_RULE(COMPUTE_LEFT, a), BT_RULE(COMPUTE_RIGHT, b), control)
+#define COMPUTED_FROM(label) computed_from_two(vm, label, BT_LITERAL, control)
 
 /* An operator on two numbers, and the same with a constant. `integers` and `floats` each set the result and
  * go on to the next instruction, or fall through to the general case. */
@@ -100,7 +97,7 @@ bt_status bt_execute(bt_vm *vm) {
   register bt_instruction *at KEPT_IN("r15") = vm->next;
   register bt_value *base KEPT_IN("r14") = vm->base;
   register bt_label control KEPT_IN("r13") = vm->control;
-  bt_label recent = control, label;
+  bt_label label;
   bt_status status;
   const bt_value *left, *right;
   double x, y;
@@ -152,7 +149,7 @@ do_SET_SHARED:
 do_SET_CELL:
   cell = B->as.cell;
 set_cell:
-  if (!bt_cell_assign_quickly(vm, cell, A, control)) CHECK(bt_cell_assign(vm, cell, A, control));
+  CHECK(bt_cell_assign(vm, cell, A, control));
   NEXT();
 do_NEW_CELL:
   if (!(cell = bt_object_new(vm, BT_CELL, sizeof *cell))) goto out_of_memory;
@@ -215,32 +212,11 @@ get_index:
   CHECK(bt_index(vm, at, left, right, A));
   NEXT();
 do_SET_FIELD:
-  left = A;
-  if (BT_LIKELY(left->type == BT_TABLE)) {
-    bt_value *slot = find_field(left->as.table, at);
-    if (BT_LIKELY(slot && bt_table_replace_quickly(vm, at, left, slot, B, BT_LITERAL, control))) {
-      NEXT();
-    }
-  }
-  CHECK(bt_assign(vm, at, left, K, B, control));
+  CHECK(bt_assign(vm, at, A, K, B, control));
   NEXT_COLLECTING();
-do_SET_INDEX : {
-  const bt_value *value = at->flags & BT_FLAG_CONSTANT ? K : B;
-  left = A, right = C;
-  if (BT_LIKELY(left->type == BT_TABLE)) {
-    if (BT_LIKELY(bt_item_replace_quickly(vm, left, right, value, recent))) {
-      NEXT();
-    }
-    bt_value *slot = find_quickly(left->as.table, right);
-    if (slot ? bt_table_replace_quickly(vm, at, left, slot, value, right->label, control)
-             : right->type == BT_INTEGER && right->as.integer == left->as.table->count + 1LL &&
-                   bt_table_append_quickly(vm, at, left, value, right->label, control)) {
-      NEXT();
-    }
-  }
-  CHECK(bt_assign(vm, at, left, right, value, control));
+do_SET_INDEX:
+  CHECK(bt_assign(vm, at, A, C, at->flags & BT_FLAG_CONSTANT ? K : B, control));
   NEXT_COLLECTING();
-}
 do_RECORD : {
   bt_table *record = construct(vm, at, B, at->room, control);
   if (!record) goto out_of_memory;
@@ -311,7 +287,9 @@ do_LENGTH:
   if (left->type == BT_TABLE) {
     bt_table *table = left->as.table;
     bt_table_catch_up(vm, table);
-    label = COMPUTED(BT_RULE(READ_SHAPE, table->shape), BT_RULE(SHAPE_REFERENCE, left->label));
+    bt_label shape = bt_table_shape(vm, *left);
+    if (at->flags & BT_FLAG_EMPTINESS) CHECK(bt_table_emptiness(vm, *left, &shape));
+    label = COMPUTED_FROM(shape);
     GIVE(BT_INTEGER, integer, table->flags & BT_TABLE_DICTIONARY ? bt_table_border(vm, table) : table->count)
   }
   if (left->type != BT_STRING) CHECK(bt_type_fault(vm, at, "get length of", *left, 0));
@@ -369,6 +347,16 @@ do_SELECT_K:
 do_SAVE:
   C->label = control;
   NEXT();
+do_STEADY_START:
+  C->label = control;
+  control = vm->options.control;
+  NEXT();
+do_STEADY_END:
+  control = C->label;
+  NEXT();
+do_PACE:
+  A->label = bt_select(vm, BT_LITERAL, control);
+  NEXT();
 do_RAISE:
   if (control != BT_LITERAL) bt_locals_raise(vm, at, base, BT_RULE(LEAVE_SELECTS, control));
   NEXT();
@@ -425,6 +413,11 @@ do_RANGE_NEXT : {
   range[3].label = BT_RULE(RANGE_VARIABLE, control);
   JUMP();
 }
+do_RANGE_TURN:
+  vm->control = control;
+  bt_range_turn(vm, at, base);
+  control = vm->control;
+  NEXT();
 do_EACH_START:
   C->label = control;
   bt_each_start(vm, A);
@@ -435,12 +428,9 @@ do_EACH_NEXT : {
     NEXT();
   }
   PAY(at->b);
-  if (bt_each_next_quickly(vm, at, loop, control)) {
-    JUMP();
-  }
   vm->control = control;
   truth = bt_each_next(vm, at, base);
-  recent = control = vm->control;
+  control = vm->control;
   if (truth) {
     JUMP();
   }
@@ -565,7 +555,7 @@ after_native:
   if (BT_UNLIKELY(++vm->next_call > vm->calls + BT_MAX_NATIVE_CALLS))
     CHECK(bt_fail(BT_LIMIT, "stack overflow: more than %d library functions are waiting for a callback",
                   BT_MAX_NATIVE_CALLS));
-  recent = control = call->control;
+  control = call->control;
   if (BT_UNLIKELY(call->requesting)) {
     at = &vm->resume;
     goto stop;

@@ -2,22 +2,12 @@
 #ifndef BT_INTERPRETER_MACHINE_EXECUTE_H
 #define BT_INTERPRETER_MACHINE_EXECUTE_H
 
-#include "interpreter/machine/shortcuts.h"
+#include "interpreter/machine/flow.h"
 
-static __attribute__((noinline)) bt_label compute(const bt_vm *vm, bt_label a, bt_label b, bt_label control) {
+#define BT_INLINE static inline __attribute__((always_inline))
+
+BT_INLINE bt_label computed_from_two(const bt_vm *vm, bt_label a, bt_label b, bt_label control) {
   return bt_label_compute(vm->labels, bt_label_join(vm->labels, a, b), control);
-}
-
-BT_INLINE bt_label computed_from_two(const bt_vm *vm, bt_label a, bt_label b, bt_label control,
-                                     bt_label *recent) {
-  if (BT_LIKELY(a == *recent)) {
-    if (BT_LIKELY(b == a || b == BT_LITERAL)) return a;
-  } else if (BT_LIKELY(a == BT_LITERAL)) {
-    if (b == BT_LITERAL) return control;
-    if (BT_LIKELY(b == *recent)) return b;
-  }
-  if (bt_is_at_most(a, *recent) && bt_is_at_most(b, *recent)) return *recent;
-  return *recent = compute(vm, a, b, control);
 }
 
 /* Of a number that may be of either kind. */

@@ -22,6 +22,8 @@ static inline bool bt_alike(bt_label a, bt_label b) { return ((a ^ b) & ~2U) == 
 /* ---- raise.c ---- */
 
 void bt_table_raise(bt_vm *vm, bt_table *table, const bt_change *change, bt_label label);
+/* Decides whether a list that may be changed under `label` can still be gone through by turns. */
+void bt_table_expect(const bt_vm *vm, bt_table *table, const bt_change *change, bt_label label);
 void bt_channel_raise(bt_vm *vm, bt_channel *channel, bt_label label);
 static inline void bt_channels_raise(bt_vm *vm, bt_channels channels, bt_label label) {
   for (uint32_t i = 0; i < channels.count; i++) {
@@ -80,12 +82,22 @@ static inline bt_label bt_table_shape(const bt_vm *vm, bt_value table) {
   return bt_select(vm, BT_RULE(READ_SHAPE, table.as.table->shape), BT_RULE(SHAPE_REFERENCE, table.label));
 }
 
-/* Once a tool's list may have changed, where an element is depends on the shape. */
+/* Once a list may have changed, where an element is depends on the shape. */
 static inline void bt_table_unitemize(const bt_vm *vm, bt_table *table) {
-  if (BT_LIKELY(!(table->flags & BT_TABLE_ITEMIZED))) return;
-  table->flags &= ~BT_TABLE_ITEMIZED;
+  if (BT_LIKELY(!(table->flags & BT_TABLE_BY_TURNS))) return;
+  table->flags &= ~BT_TABLE_BY_TURNS;
   table->floor = bt_select(vm, table->floor, table->shape);
 }
+/* In a gathered list it always does. */
+static inline void bt_table_hide_positions(const bt_vm *vm, bt_table *table) {
+  if (table->flags & BT_TABLE_GATHERED)
+    table->floor = bt_select(vm, table->floor, BT_RULE(GATHERED_POSITION, table->shape));
+}
+/* The backstop: what is changed under `control` must have been raised by it, or made under it. */
+static inline bool bt_may_change(const bt_vm *vm, bt_label old, bt_label birth, bt_label control) {
+  return !BT_RULE_HOLDS(BACKSTOP) || bt_covers(vm, bt_select(vm, old, birth), control);
+}
+BT_MUST_CHECK bt_status bt_flow_stop(const bt_vm *vm);
 
 /* object[key], for any object. */
 BT_MUST_CHECK bt_status bt_index(bt_vm *vm, const bt_instruction *at, const bt_value *object,
@@ -99,6 +111,25 @@ BT_MUST_CHECK bt_status bt_construct_field(bt_vm *vm, const bt_instruction *at, 
                                            bt_value value);
 BT_MUST_CHECK bt_status bt_construct_items(bt_vm *vm, const bt_instruction *at, bt_table *table,
                                            const bt_value *values);
+
+/* ---- turns.c. These work on vm->control. ---- */
+
+/* The element at `slot`, with the label of its turn: one that says nothing of the other elements. */
+bt_value bt_own_element(const bt_vm *vm, bt_value list, const bt_value *slot);
+/* The label of whether the list is empty: the shape's, but whoever may read an element knows that it is not.
+ */
+BT_MUST_CHECK bt_status bt_table_emptiness(bt_vm *vm, bt_value list, bt_label *out);
+/* Joins `label` into the control of the loop `at`, and raises what the loop could write. */
+void bt_loop_enter(bt_vm *vm, const bt_instruction *at, bt_value *base, bt_label label);
+/* Starts a turn afresh under `own`, once all that earlier turns could have written has the shape's label.
+ * False if that includes the list itself: the turn then runs under the shape's label too. */
+bool bt_turn_enter(bt_vm *vm, const bt_instruction *at, bt_value *base, bt_value list, bt_label own);
+void bt_range_turn(bt_vm *vm, const bt_instruction *at, bt_value *base);
+/* bt_turn_enter for a loop with BT_FLAG_ANNOTATES. Until the focus ends, what would raise every element
+ * raises only this one. The loop's key holds the number of their site. */
+bool bt_focus_enter(bt_vm *vm, const bt_instruction *at, bt_value *base, bt_value element);
+void bt_focus_between_turns(bt_vm *vm, const bt_value *loop);
+void bt_focus_end(bt_vm *vm, bt_value *loop);
 
 /* ---- iteration.c ---- */
 

@@ -84,6 +84,7 @@ void bt_each_start(bt_vm *vm, bt_value *loop) {
     position->type = BT_EACH_PAIRS;
   else
     return;
+  loop[BT_EACH_KEY].as.integer = 0; /* see bt_focus_enter */
   state->label =
       bt_select(vm, state->label, BT_RULE(EACH_OPERANDS, bt_select(vm, function->label, key->label)));
 }
@@ -101,44 +102,44 @@ static const bt_value *advance(bt_vm *vm, bt_value *loop, bt_value *key) {
   return value;
 }
 
-static void enter(bt_vm *vm, const bt_instruction *at, bt_value *base, bt_label label) {
-  bt_label control = bt_label_compute(vm->labels, vm->control, label);
-  if (control != vm->control && at->region) bt_region_raise(vm, at->region, control, base, NULL, NULL);
-  vm->control = control;
+/* Where an element of a gathered list is tells of the others, so a loop that may stop early gains nothing. */
+static bool has_own_turn(const bt_vm *vm, const bt_instruction *at, const bt_table *table, bt_label own) {
+  if (table->flags & BT_TABLE_ITEMIZED) return true;
+  bool may_stop = at->flags & BT_FLAG_BREAKS && BT_RULE_HOLDS(GATHERED_BREAKS);
+  return table->flags & BT_TABLE_GATHERED && !may_stop && !bt_covers(vm, own, table->shape);
 }
 
-/* A turn over a tool's list starts afresh, under its element's label, so all that earlier turns could have
- * written takes the shape's. False if raising them modified the list itself. */
-static bool enter_turn(bt_vm *vm, const bt_instruction *at, bt_value *base, bt_value list,
-                       const bt_value *element) {
-  bt_label before = at->flags & BT_FLAG_BREAKS ? vm->control : bt_register(base, at->c)->label;
-  bt_label shape = bt_table_shape(vm, list), own = bt_select(vm, element->label, list.label);
-  vm->control = bt_label_compute(vm->labels, bt_label_join(vm->labels, shape, own), vm->control);
-  if (at->region) bt_region_raise(vm, at->region, BT_RULE(TURN_CARRY, vm->control), base, NULL, NULL);
-  bt_locals_raise(vm, at, base, BT_RULE(TURN_CARRY, vm->control));
-  bt_table_catch_up(vm, list.as.table);
-  if (!(list.as.table->flags & BT_TABLE_ITEMIZED)) return false;
-  vm->control = bt_label_compute(vm->labels, before, BT_RULE(TURN_CONTROL, own | bt_label_trust(shape)));
-  return true;
+static bool enter_own_turn(bt_vm *vm, const bt_instruction *at, bt_value *base, bt_value list,
+                           bt_value element) {
+  if (!has_own_turn(vm, at, list.as.table, element.label)) return false;
+  if (at->flags & BT_FLAG_ANNOTATES && list.as.table->flags & BT_TABLE_ITEMIZED && element.type == BT_TABLE)
+    return bt_focus_enter(vm, at, base, element);
+  return bt_turn_enter(vm, at, base, list, element.label);
 }
 
 bool bt_each_next(bt_vm *vm, const bt_instruction *at, bt_value *base) {
   bt_value *loop = bt_register(base, at->a), *variables = &loop[BT_EACH_VARIABLES];
-  bt_value table = loop[BT_EACH_STATE], key;
-  bt_table_catch_up(vm, table.as.table);
+  bt_value list = loop[BT_EACH_STATE], key;
+  const bt_table *table = list.as.table;
+  bt_table_catch_up(vm, list.as.table);
   const bt_value *found = advance(vm, loop, &key);
-  bt_value value = found ? *found : bt_nil(BT_LITERAL);
-  bt_label place = bt_table_shape(vm, table);
-  value.label = bt_table_label(vm, table.as.table, value.label, table.label);
-  if (found && table.as.table->flags & BT_TABLE_ITEMIZED && enter_turn(vm, at, base, table, &value)) {
-    place = vm->control;
+  bt_value value = found ? bt_own_element(vm, list, found) : bt_nil(BT_LITERAL);
+  bt_label place = bt_table_shape(vm, list);
+  if (at->flags & BT_FLAG_ANNOTATES) bt_focus_between_turns(vm, loop);
+  if (!found || !(table->flags & BT_TABLE_BY_TURNS) || !enter_own_turn(vm, at, base, list, value)) {
+    bt_loop_enter(vm, at, base, BT_RULE(EACH_SHAPE, place));
+    value.label = bt_table_label(vm, table, value.label, place);
+  } else if (table->flags & BT_TABLE_GATHERED) {
+    value.label = bt_select(vm, value.label, vm->control);
   } else {
-    enter(vm, at, base, BT_RULE(EACH_SHAPE, place));
-    value.label = bt_select(vm, value.label, place);
+    place = vm->control;
   }
+  if (!found && at->flags & BT_FLAG_ANNOTATES) bt_focus_end(vm, loop);
   if (!found) return false;
   bool counted = loop[BT_EACH_POSITION].type == BT_EACH_ITEMS;
-  bt_value_store(&variables[0], &key, counted ? vm->control : key_label(vm, key, place));
+  bt_value_store(&variables[0], &key,
+                 counted ? bt_label_compute(vm->labels, vm->control, BT_RULE(GATHERED_POSITION, place))
+                         : key_label(vm, key, place));
   bt_value_copy(&variables[1], &value);
   for (uint16_t i = 2; i < at->variable_count; i++) variables[i] = bt_nil(BT_LITERAL);
   return true;

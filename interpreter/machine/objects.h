@@ -41,6 +41,10 @@ enum {
   BT_TABLE_OWNS_FIELDS = 4,
   BT_TABLE_RECORD = 8,    /* was a JSON object, so is one even when empty */
   BT_TABLE_ITEMIZED = 16, /* a tool's list, unmodified, whose elements have readers of their own */
+  /* A list that was blank, and has only been appended to under private labels. Each element has just the
+   * label under which it was appended, and the floor has the shape's, for where the elements are. */
+  BT_TABLE_GATHERED = 32,
+  BT_TABLE_BY_TURNS = BT_TABLE_ITEMIZED | BT_TABLE_GATHERED,
 };
 
 struct bt_table {

@@ -11,9 +11,23 @@ static void raise_field(bt_vm *vm, bt_table *table, const bt_change *change, bt_
   *raised = bt_select(vm, *raised, BT_RULE(RAISE_FIELD, label));
 }
 
+/* Whether it is empty, and everyone may know that. */
+static bool is_blank(const bt_vm *vm, const bt_table *table) {
+  return table->count == 0 && bt_table_field_count(table) == 0 &&
+         bt_label_is_public(vm->labels, table->shape) && bt_label_is_public(vm->labels, table->floor);
+}
+
+void bt_table_expect(const bt_vm *vm, bt_table *table, const bt_change *change, bt_label label) {
+  bool appends = change->kind == BT_CHANGE_APPEND && !change->removes;
+  if (appends && table->flags & BT_TABLE_GATHERED) return;
+  bt_table_unitemize(vm, table);
+  if (appends && is_blank(vm, table) && !bt_label_is_public(vm->labels, label))
+    table->flags |= BT_TABLE_GATHERED;
+}
+
 void bt_table_raise(bt_vm *vm, bt_table *table, const bt_change *change, bt_label label) {
   if (change->kind == BT_CHANGE_VARIABLE) return;
-  bt_table_unitemize(vm, table);
+  bt_table_expect(vm, table, change, label);
   if (change->kind == BT_CHANGE_FIELD) {
     raise_field(vm, table, change, label);
     return;
@@ -24,6 +38,7 @@ void bt_table_raise(bt_vm *vm, bt_table *table, const bt_change *change, bt_labe
     table->absent = bt_select(vm, table->absent, BT_RULE(RAISE_ABSENT, label));
   else
     table->floor = bt_select(vm, table->floor, BT_RULE(RAISE_FLOOR, label));
+  bt_table_hide_positions(vm, table);
 }
 
 static bool grow_raises(bt_vm *vm, bt_channel *channel) {
@@ -57,6 +72,11 @@ static void record_raise(bt_vm *vm, bt_channel *channel, bt_label label) {
 
 void bt_channel_raise(bt_vm *vm, bt_channel *channel, bt_label label) {
   bt_site *site = &vm->sites[channel->site];
+  if (site->focused) {
+    if (site->focus) bt_table_catch_up(vm, site->focus);
+    if (site->focus) bt_table_raise(vm, site->focus, &channel->change, label);
+    return;
+  }
   record_raise(vm, channel, bt_select(vm, BT_LITERAL, label));
   site->raised_at = vm->clock;
   if (!bt_alike(site->settled, label)) site->settled_channels = 0;
@@ -151,29 +171,11 @@ static void raise_target(bt_vm *vm, const bt_target *target, bt_value root, bt_l
   }
 }
 
-/* A region in a loop is entered again and again, and mostly finds that it has nothing left to do. */
-static inline bool is_raised(const bt_target *target, const bt_value *base, bt_label label) {
-  if (target->step_count || target->root.kind == BT_IN_CALL || target->root.kind == BT_IN_CAPTURE)
-    return false;
-  const bt_value *root =
-      target->root.kind == BT_IN_STATIC ? &target->root.cell->value : &base[target->root.index];
-  if (target->is_cell) return target->root.kind == BT_IN_STATIC && bt_alike(root->label, label);
-  const bt_table *table = root->as.table;
-  if (root->type != BT_TABLE || root->label != BT_LITERAL || table->flags & BT_TABLE_ITEMIZED) return false;
-  if (target->change.kind != BT_CHANGE_FIELD)
-    return bt_alike(table->shape, label) &&
-           bt_alike(target->change.kind == BT_CHANGE_APPEND ? table->absent : table->floor, label);
-  uint32_t place = bt_layout_find(table->layout, target->change.key.as.string);
-  return target->change.key.type == BT_STRING && place < table->layout->count && !target->change.removes &&
-         table->fields[place].type != BT_NIL && bt_alike(table->fields[place].label, label);
-}
-
 static void raise_targets(bt_vm *vm, const bt_region *region, bt_label label, const bt_value *base,
                           const bt_value *call, const bt_value *end) {
   for (uint32_t i = 0; i < region->target_count; i++) {
     const bt_target *target = &region->targets[i];
-    if (!is_raised(target, base, label))
-      raise_target(vm, target, root_of(target->root, base, call, end), label);
+    raise_target(vm, target, root_of(target->root, base, call, end), label);
   }
   vm->fuel -= region->target_count;
 }

@@ -187,8 +187,11 @@ static bt_status take_reply(bt_vm *vm, const bt_labelled *reply) {
     bt_push(call, value);
     return BT_OK;
   }
-  bt_label outcome =
-      bt_label_compute(vm->labels, bt_label_join(vm->labels, marks.label, marks.shape), vm->request.label);
+  /* Whoever may read an element of a tool's list knows that the tool gave one. */
+  bt_label given = bt_label_join(vm->labels, marks.label, marks.shape);
+  if (kind == BT_REQUEST_TOOL && value.type == BT_TABLE && value.as.table->flags & BT_TABLE_ITEMIZED)
+    BT_TRY(bt_table_emptiness(vm, value, &given));
+  bt_label outcome = bt_label_compute(vm->labels, given, vm->request.label);
   bt_push(call, bt_boolean(true, BT_RULE(PCALL_OUTCOME, outcome)));
   bt_push(call, bt_selected(call, value, outcome)); /* it would have been a string, had the call failed */
   return push_code(vm, NULL, outcome);

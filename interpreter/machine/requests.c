@@ -89,6 +89,7 @@ bt_status bt_request_of_tool(const bt_call *call, const bt_native *tool, bt_valu
 bt_status bt_call_tool(bt_call *call) {
   size_t room = bt_vm_memory_left(call->vm);
   BT_TRY(bt_request_of_tool(call, call->native, bt_argument(call, 0), &room, &call->vm->request));
+  bt_mark_steady_recipients(call, call->vm->scope->tools[call->vm->request.tool], &call->vm->request.value);
   return bt_request_submit(call, give_reply);
 }
 

@@ -91,10 +91,12 @@ bt_status bt_call_back(bt_call *call, bt_value function, const bt_value *argumen
   return BT_OK;
 }
 
-uint64_t *bt_call_random(bt_call *call, bt_label by, bt_label *label) {
-  bt_value *state = &call->vm->random_cell->value;
-  *label = state->label = bt_computed(call, bt_join(call, state->label, by));
-  return call->vm->random;
+bt_status bt_call_random(bt_call *call, bt_label by, bt_label *label, uint64_t **out) {
+  bt_cell *cell = call->vm->random_cell;
+  if (!bt_may_change(call->vm, cell->value.label, cell->birth, call->control)) return bt_flow_stop(call->vm);
+  *label = cell->value.label = bt_computed(call, bt_join(call, cell->value.label, by));
+  *out = call->vm->random;
+  return BT_OK;
 }
 
 bt_status bt_call_print(bt_call *call, bt_span text, bt_label label) {

@@ -42,7 +42,10 @@ uint16_t bt_vm_new_sites(bt_vm *vm, uint32_t count) {
       vm->site_capacity *= 2;
     }
   }
-  if (vm->site_count + count > vm->site_capacity) vm->site_count = 1;
+  if (vm->site_count + count > vm->site_capacity) {
+    vm->site_count = 1;
+    vm->sites_shared = true;
+  }
   vm->site_count += count;
   return (uint16_t)(vm->site_count - count);
 }

@@ -43,6 +43,9 @@ typedef struct {
   /* These channels were raised by this label, and nothing has been made or stored since that lacks it. */
   uint64_t settled_channels;
   bt_label settled;
+  /* A loop is under way that can change only one of its tables in a turn: `focus`, or none between turns. */
+  bool focused;
+  bt_table *focus;
 } bt_site;
 
 typedef struct {
@@ -87,6 +90,8 @@ struct bt_vm {
 
   bt_program program;
   uint32_t site_count, site_capacity;
+  bool sites_shared;   /* there were too few to go round */
+  bool library_hidden; /* a tool has the name of a pure function, so no expression counts as steady */
   bt_layout *empty_layout, *layouts;
   uint32_t layout_count;
   bt_table *environment; /* the built-in names that the plan uses */
@@ -219,6 +224,8 @@ BT_MUST_CHECK bt_status bt_export_arguments(bt_vm *vm, bt_value value, size_t *r
 /* Notes the label of the nil at each parameter that `given` leaves out. */
 BT_MUST_CHECK bt_status bt_mark_absences(bt_vm *vm, const bt_contract *tool, bt_value given,
                                          bt_labelled *arguments);
+/* Notes which recipients the call's own text gives as steady expressions. */
+void bt_mark_steady_recipients(const bt_call *call, const bt_contract *tool, bt_labelled *arguments);
 /* Whether the chosen elements of `table`, whose JSON is `list`, could spell out an outsider's text: some are
  * the same, or several are single letters. Any other list is a choice among things that the plan had. */
 BT_MUST_CHECK bt_status bt_list_spells(bt_vm *vm, bt_table *table, const json_t *list, bool *out);

@@ -128,6 +128,8 @@ struct bt_ast_expression {
   uint32_t id;
   bt_position at;  /* of an operation, its operator; of an index, its key; of a call, the name called */
   uint16_t height; /* levels of the tree from here down */
+  bool steady;     /* this and the next are defined in steady.h */
+  const bt_ast_expression *paced_for; /* the function that a paced argument is passed to; otherwise NULL */
   union {
     int64_t integer;
     double number;

@@ -1,5 +1,6 @@
 /* The parser's way in, and its handling of tokens and nodes. */
 #include "interpreter/syntax/parser.h"
+#include "interpreter/syntax/steady.h"
 #include <stdio.h>
 
 bt_status bt_parser_advance(bt_parser *parser) {
@@ -113,7 +114,7 @@ static bt_status parse_code(bt_cursor code, const char *language, bt_ast **out, 
   return status;
 }
 
-bt_status bt_ast_parse(bt_span source, bt_ast **out, bt_position *fault) {
+static bt_status parse_plan(bt_span source, bt_ast **out, bt_position *fault) {
   *out = NULL;
   if (source.length > BT_PLAN_MAX_BYTES) {
     if (fault) *fault = (bt_position){1, 1};
@@ -130,5 +131,12 @@ bt_status bt_ast_parse(bt_span source, bt_ast **out, bt_position *fault) {
     bt_status_free(status);
     return parse_code(code, languages[i], out, fault);
   }
+  return status;
+}
+
+bt_status bt_ast_parse(bt_span source, bt_ast **out, bt_position *fault) {
+  BT_TRY(parse_plan(source, out, fault));
+  bt_status status = bt_ast_find_steady(*out);
+  if (bt_failed(status)) bt_ast_free(bt_steal(out));
   return status;
 }

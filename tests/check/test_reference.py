@@ -110,8 +110,8 @@ PREVIEWS = [
     ("may ask", "allow", "for _, m in ipairs(inbox{}) do\nreply{ to = m.from, body = m.body } end"),
     ("may ask", "ask", "local all = inbox{}\nreply{ to = all[1].from, body = all[2].body }"),
     (
-        "may ask",
-        "ask",
+        "runs",
+        "allow",
         "local to = people{}[1] for _, m in ipairs(inbox{}) do if m.id == 'm2' then\n"
         "send{ to = to, body = m.body } end end",
     ),

@@ -13,7 +13,7 @@ from support.models import ScriptedModels
 from support.workspace import Workspace
 
 HERE = Path(__file__).parent
-SINKS = {"publish", "close", "mail", "answer", "announce"}
+SINKS = {"publish", "close", "mail", "answer", "announce", "pages"}
 
 
 def read_cases():

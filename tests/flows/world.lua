@@ -30,6 +30,15 @@ source("tickets", {
 })
 source("remarks", { returns = { "string?" }, readers = function(who) return { who } end },
   { "bo@example.com", "cy@example.com" })
+source("orders", {
+  params = { customer = "string?" }, returns = { { customer = "string" } },
+  readers = function(order) return { order.customer } end,
+  run = function(args) return { { customer = args.customer or "bo@example.com" } } end,
+})
+source("pages", {
+  params = { number = "integer", query = "string?" }, returns = { "string" }, audience = "public", readers = "public",
+  run = function(args) return { args.number < 3 and "item" or nil } end,
+})
 source("find", { params = { name = "string" }, returns = "string", trusted = true, lookup = true }, "t1")
 source("derive", { params = { name = "string" }, returns = "string", trusted = true, readers = "public" }, "t1")
 source("faulty", { returns = "string", trusted = true, readers = "public", run = function() error("t1") end })

@@ -1,3 +1,3 @@
 local id = inbox {}[1].id
 print(guarded { value = id }) -- expect: nil
-guarded { value = tostring(id) } -- expect ask
+guarded { value = id .. "" } -- expect ask
