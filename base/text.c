@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <utf8proc.h>
 
-#define REPLACEMENT "\xEF\xBF\xBD"
 #define NEAREST_MAX_LENGTH 128 /* longer names get no suggestion, which bounds the work */
 
 size_t bt_utf8_decode(bt_span text, uint32_t *code_point) {
@@ -58,13 +57,13 @@ void bt_utf8_mend(bt_buffer *out, bt_span text) {
     size_t valid = valid_prefix(text);
     bt_buffer_add(out, text.bytes, valid);
     if (valid == text.length) return;
-    bt_buffer_text(out, REPLACEMENT);
+    bt_buffer_text(out, BT_REPLACEMENT_CHARACTER);
     text = (bt_span){text.bytes + valid + 1, text.length - valid - 1};
   }
 }
 
 bt_span bt_without_bom(bt_span text) {
-  if (text.length < 3 || memcmp(text.bytes, "\xEF\xBB\xBF", 3) != 0) return text;
+  if (text.length < 3 || memcmp(text.bytes, BT_BYTE_ORDER_MARK, 3) != 0) return text;
   return (bt_span){text.bytes + 3, text.length - 3};
 }
 

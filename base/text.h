@@ -6,6 +6,9 @@
 #include <locale.h>
 #include <stdint.h>
 
+#define BT_REPLACEMENT_CHARACTER "\xEF\xBF\xBD" /* U+FFFD */
+#define BT_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 /* The length of the valid sequence that starts `text`, with its code point; 0 if there is none. */
 size_t bt_utf8_decode(bt_span text, uint32_t *code_point);
 void bt_utf8_encode(bt_buffer *out, uint32_t code_point);

@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "base/type_build.h"
 
+#define LETTERS_PER_SLIP 4 /* in a name that still counts as misspelt */
+
 const char *const bt_type_names[] = {"any",   "string", "integer", "number",  "boolean",
                                      "email", "url",    "date",    "datetime"};
 
@@ -43,10 +45,30 @@ bt_status bt_type_set_description(bt_type *type, const json_t *text) {
   return bt_format(&type->description, "%s", json_string_value(text));
 }
 
-static bt_status parse_name(bt_span name, bt_type *type) {
+static bt_status parse_fields(const json_t *notation, bt_type_budget *budget, bt_type *type);
+
+static bt_status parse_media(bt_type_budget *budget, bt_type *type) {
+  json_auto_t *fields = json_pack("{ss ss}", "media_type", "string", "base64", "string");
+  return fields ? parse_fields(fields, budget, type) : bt_out_of_memory();
+}
+
+static bt_status parse_either(const json_t *choices, bt_type_budget *budget, bt_type *type) {
+  type->kind = BT_TYPE_UNION;
+  if (json_array_size(choices) == 0) return bt_fail(BT_USAGE, "$either needs a list of types");
+  for (bt_walk choice = {.of = choices}; bt_walk_next(&choice);) {
+    bt_type **slot;
+    BT_TRY(bt_type_add_field(type, "", &slot));
+    BT_TRY(parse(choice.value, budget, slot));
+    type->optional |= (*slot)->optional;
+  }
+  return BT_OK;
+}
+
+static bt_status parse_name(bt_span name, bt_type_budget *budget, bt_type *type) {
   const char *written = name.bytes;
   type->optional = name.length && name.bytes[name.length - 1] == '?';
   name.length -= type->optional;
+  if (bt_span_is(name, "media")) return parse_media(budget, type);
   bt_nearest nearest = {.wanted = written};
   for (size_t kind = 0; kind < BT_COUNT(bt_type_names); kind++) {
     type->kind = (bt_type_kind)kind;
@@ -96,7 +118,8 @@ static bt_status parse_one(const json_t *notation, bt_type_budget *budget, bt_ty
   }
   BT_TRY(bt_type_new(budget, out));
   bt_type *type = *out;
-  if (json_is_string(notation)) return parse_name(bt_json_span(notation), type);
+  if (json_is_string(notation)) return parse_name(bt_json_span(notation), budget, type);
+  if ((inner = json_object_get(notation, "$either"))) return parse_either(inner, budget, type);
   if ((inner = json_object_get(notation, "$oneof"))) return bt_type_set_options(type, inner);
   if ((inner = json_object_get(notation, "$map")) || json_array_size(notation) == 1) {
     type->kind = inner ? BT_TYPE_MAP : BT_TYPE_LIST;
@@ -144,6 +167,7 @@ void bt_type_free(bt_type *type) {
   free(type->fields);
   free(type->description);
   bt_type_free(type->element);
+  bt_schema_free(&type->schema);
   json_decref(type->options);
   json_decref(type->bounds);
   json_decref(type->fallback);
@@ -154,4 +178,23 @@ const bt_type *bt_type_field(const bt_type *record, const char *name) {
   for (size_t i = 0; record && record->kind == BT_TYPE_RECORD && i < record->field_count; i++)
     if (strcmp(record->fields[i].name, name) == 0) return record->fields[i].type;
   return NULL;
+}
+
+bool bt_type_is_media(const bt_type *type) {
+  const bt_type *label = bt_type_field(type, "media_type"), *bytes = bt_type_field(type, "base64");
+  return type->field_count == 2 && label && label->kind == BT_TYPE_STRING && bytes &&
+         bytes->kind == BT_TYPE_STRING;
+}
+
+bool bt_type_is_text(const bt_type *type) {
+  return type->kind == BT_TYPE_STRING ||
+         (type->kind == BT_TYPE_UNION && type->field_count == 2 &&
+          type->fields[0].type->kind == BT_TYPE_STRING && bt_type_is_media(type->fields[1].type));
+}
+
+const char *bt_type_meant_field(const bt_type *record, const char *name) {
+  bt_nearest nearest = {.wanted = name};
+  if (!record->open_by_default) return NULL;
+  for (size_t i = 0; i < record->field_count; i++) bt_nearest_offer(&nearest, record->fields[i].name);
+  return nearest.best && LETTERS_PER_SLIP * nearest.distance <= strlen(nearest.best) ? nearest.best : NULL;
 }

@@ -2,15 +2,16 @@
  *
  * Plans, configurations and hosts all write a type in one notation, which as JSON is:
  *
- *   "string" "integer" "number" "boolean" "email" "url" "date" "datetime" "any", each with an optional "?"
- *   [T]                a list              {"name": T, ...}        a record ([] is an empty one)
+ *   "string" "integer" "number" "boolean" "email" "url" "date" "datetime" "any" "media", each with an
+ * optional "?" [T]                a list              {"name": T, ...}        a record ([] is an empty one)
  *   {"$map": T}        map(T)              {"$oneof": [v, ...]}    oneof(v, ...)
  *   {"$optional": T}   optional(T)         {"$describe": [T, "text"]}   describe(T, text)
+ *   {"$either": [T, ...]}   any of those types
  *   {"$schema": S}     schema(S), where S is a JSON Schema or its text */
 #ifndef BT_BASE_TYPE_H
 #define BT_BASE_TYPE_H
 
-#include "base/json.h"
+#include "base/schema/schema.h"
 
 #define BT_TYPE_MAX_DEPTH 32        /* levels in one type */
 #define BT_TYPE_MAX_NODES 20000     /* parts of one type, with every $ref expanded */
@@ -46,9 +47,16 @@ struct bt_type {
   bt_type *element;  /* of a list or map; of a record, the type of undeclared fields, or NULL for none */
   bt_field *fields;
   size_t field_count;
-  json_t *options;  /* of a oneof */
-  json_t *bounds;   /* a schema's minimum, maxLength, minItems and the like, or NULL */
-  json_t *fallback; /* a schema's default, or NULL */
+  json_t *options; /* of a oneof */
+
+  /* The rest comes only from a JSON Schema. */
+  bt_schema schema;     /* of the outermost type that was read from one; it judges every value */
+  json_t *bounds;       /* minimum, maxLength, pattern, format and the like, or NULL */
+  json_t *fallback;     /* the default, or NULL */
+  bool refuses_null;    /* an optional field that may be absent, but not null */
+  bool null_if_absent;  /* a field that is required, and may be null */
+  bool open_by_default; /* its schema has `properties`, and does not mention any others */
+  bool is_hint;         /* an argument that does not fit it may still fit the schema */
 };
 
 /* These fail with BT_USAGE. */
@@ -58,13 +66,26 @@ void bt_type_free(bt_type *type); /* Accepts NULL. */
 static inline void bt_type_free_at(bt_type **type) { bt_type_free(*type); }
 
 const bt_type *bt_type_field(const bt_type *record, const char *name); /* NULL if there is none */
+/* Whether a record is meant to take fields that it does not list. */
+static inline bool bt_type_invites_others(const bt_type *record) {
+  return record->element && (record->kind != BT_TYPE_RECORD || !record->open_by_default);
+}
+/* A schema that does not mention other fields allows them. But a `name` that is a slip away from a listed
+ * field is surely meant for it. Gives that field, or NULL. */
+const char *bt_type_meant_field(const bt_type *record, const char *name);
+bool bt_type_is_media(const bt_type *type); /* the record of base/media.h */
+bool bt_type_is_text(const bt_type *type);  /* a string, or either a string or media */
 
+/* Arguments are held to their type, and results lose the fields that a closed record lacks. */
 typedef enum { BT_EXTRAS_REFUSED, BT_EXTRAS_DROPPED } bt_extras;
 /* Checks `value` (NULL counts as null), and gives it in the type's form: a whole float becomes an integer, an
- * empty table becomes the list or record that is wanted, and a null optional field is left out. Fields and
- * elements keep their order. Fails with BT_USAGE, naming the path. */
+ * empty table becomes the list or record that is wanted, and a field that is `null_if_absent` is added last.
+ * A result loses a null optional field. Fields and elements keep their order. Fails with BT_USAGE, naming the
+ * path. */
 BT_MUST_CHECK bt_status bt_type_conform(const bt_type *type, const json_t *value, bt_extras extras,
                                         json_t **out);
+/* The alternative of a union that describes an argument best, or NULL if none takes it. */
+const bt_type *bt_type_alternative(const bt_type *type, const json_t *value);
 
 /* The type as plain JSON Schema. */
 BT_MUST_CHECK bt_status bt_type_schema(const bt_type *type, json_t **out);

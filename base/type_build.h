@@ -6,6 +6,11 @@
 
 /* The names of the kinds up to BT_TYPE_DATETIME. */
 extern const char *const bt_type_names[BT_TYPE_DATETIME + 1];
+/* JSON Schema's `format` for the same kinds, or NULL. */
+extern const char *const bt_type_formats[BT_TYPE_DATETIME + 1];
+
+/* `text` must be followed by a NUL. */
+bool bt_type_has_form(const bt_type *type, bt_span text);
 
 typedef struct {
   int depth;

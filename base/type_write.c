@@ -1,6 +1,9 @@
 /* Shows a type: as a plan would write it, in the JSON notation, and as a blank value. */
 #include "base/text.h"
 #include "base/type_build.h"
+#include <math.h>
+
+#define MAX_NOTE 200 /* bytes of one default or pattern that the planner is shown */
 
 static void write_quoted(bt_buffer *out, const char *text) {
   json_auto_t *string = bt_json_string(bt_span_of(text));
@@ -17,6 +20,18 @@ static void write_field_name(bt_buffer *out, const char *name) {
   bt_buffer_char(out, ']');
 }
 
+static void write_record(bt_buffer *out, const bt_type *type, bool with_descriptions) {
+  bt_buffer_char(out, '{');
+  for (size_t i = 0; i < type->field_count; i++) {
+    bt_buffer_text(out, i ? ", " : " ");
+    write_field_name(out, type->fields[i].name);
+    bt_buffer_text(out, " = ");
+    bt_type_write(out, type->fields[i].type, with_descriptions);
+  }
+  if (type->field_count && bt_type_invites_others(type)) bt_buffer_text(out, ", ...");
+  bt_buffer_text(out, type->field_count ? " }" : "}");
+}
+
 static void write_compound(bt_buffer *out, const bt_type *type, bool with_descriptions) {
   if (type->kind == BT_TYPE_LIST || type->kind == BT_TYPE_MAP) {
     bt_buffer_text(out, type->kind == BT_TYPE_LIST ? "{ " : "map(");
@@ -29,32 +44,57 @@ static void write_compound(bt_buffer *out, const bt_type *type, bool with_descri
       bt_json_write(out, json_array_get(type->options, i), BT_JSON_ESCAPED);
     }
     bt_buffer_char(out, ')');
-  } else {
-    bool record = type->kind == BT_TYPE_RECORD;
-    if (record) bt_buffer_char(out, '{');
+  } else if (type->kind == BT_TYPE_UNION) {
     for (size_t i = 0; i < type->field_count; i++) {
-      bt_buffer_text(out, record ? (i ? ", " : " ") : (i ? " or " : ""));
-      if (record) write_field_name(out, type->fields[i].name);
-      if (record) bt_buffer_text(out, " = ");
+      if (i) bt_buffer_text(out, " or ");
       bt_type_write(out, type->fields[i].type, with_descriptions);
     }
-    if (record) bt_buffer_text(out, type->field_count ? " }" : "}");
+  } else {
+    write_record(out, type, with_descriptions);
   }
 }
 
+static void add_note(bt_buffer *notes, const char *name, const json_t *value) {
+  BT_AUTO_BUFFER bt_buffer text = {.ceiling = MAX_NOTE};
+  if (json_is_string(value))
+    bt_buffer_format(&text, "'%s'", json_string_value(value));
+  else
+    bt_json_write(&text, value, 0);
+  if (text.state == BT_BUFFER_SOUND)
+    bt_buffer_format(notes, "%s%s %s", notes->length ? ", " : "", name, bt_buffer_string(&text));
+}
+
+/* Validators write the largest safe integer where there is no real bound. */
+static bool says_nothing(const bt_type *type, const bt_walk *bound) {
+  if (bt_span_is(bound->key, "format")) return type->kind != BT_TYPE_STRING;
+  return fabs(json_number_value(bound->value)) >= 0x1p53 - 1;
+}
+
+/* Its description, and then its default and bounds. */
+static void describe(bt_buffer *out, const bt_type *type) {
+  BT_AUTO_BUFFER bt_buffer notes = {0};
+  if (type->fallback && !json_is_null(type->fallback)) add_note(&notes, "default", type->fallback);
+  for (bt_walk bound = {.of = type->bounds}; bt_walk_next(&bound);)
+    if (!says_nothing(type, &bound)) add_note(&notes, bound.key.bytes, bound.value);
+  if (type->description) bt_buffer_text(out, type->description);
+  if (notes.length) bt_buffer_format(out, type->description ? " (%s)" : "%s", bt_buffer_string(&notes));
+}
+
 void bt_type_write(bt_buffer *out, const bt_type *type, bool with_descriptions) {
-  bool described = with_descriptions && type->description;
-  if (described) bt_buffer_text(out, "describe(");
-  if (type->kind <= BT_TYPE_DATETIME) {
-    bt_buffer_format(out, "\"%s%s\"", bt_type_names[type->kind], type->optional ? "?" : "");
+  BT_AUTO_BUFFER bt_buffer description = {0};
+  if (with_descriptions) describe(&description, type);
+  if (description.length) bt_buffer_text(out, "describe(");
+  if (type->kind <= BT_TYPE_DATETIME || bt_type_is_media(type)) {
+    bt_buffer_format(out, "\"%s%s\"", type->kind == BT_TYPE_RECORD ? "media" : bt_type_names[type->kind],
+                     type->optional ? "?" : "");
   } else {
     if (type->optional) bt_buffer_text(out, "optional(");
     write_compound(out, type, with_descriptions);
     if (type->optional) bt_buffer_char(out, ')');
   }
-  if (!described) return;
+  if (!description.length) return;
   bt_buffer_text(out, ", ");
-  write_quoted(out, type->description);
+  write_quoted(out, bt_buffer_string(&description));
   bt_buffer_char(out, ')');
 }
 
@@ -62,6 +102,7 @@ static json_t *notation_of(const bt_type *type);
 
 static json_t *required_notation(const bt_type *type) {
   json_t *made = NULL;
+  if (type->schema.document) return json_pack("{s:O}", "$schema", type->schema.document);
   if (type->bounds || type->kind == BT_TYPE_UNION || (type->kind == BT_TYPE_RECORD && type->element))
     return bt_succeeded(bt_type_schema(type, &made)) ? json_pack("{s:o}", "$schema", made) : NULL;
   switch (type->kind) {

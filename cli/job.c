@@ -1,16 +1,13 @@
 /* Makes a job from the command line: its inputs, secrets and plan. */
 #include "cli/commands.h"
+#include "cli/render.h"
 
 #define MAX_FILE_BYTES (64u << 20) /* of an input or a plan */
 
 static bt_status read_file(const char *path, bt_buffer *out) {
   out->ceiling = MAX_FILE_BYTES;
-  BT_TRY(bt_as_kind(strcmp(path, "-") == 0 ? bt_read_all(STDIN_FILENO, out) : bt_file_read(path, out),
-                    BT_USAGE));
-  const char *start = bt_buffer_string(out);
-  if (strncmp(start, "\xFF\xFE", 2) == 0 || strncmp(start, "\xFE\xFF", 2) == 0)
-    return bt_fail(BT_USAGE, "%s is UTF-16; save it as UTF-8", path);
-  return BT_OK;
+  return bt_as_kind(strcmp(path, "-") == 0 ? bt_read_all(STDIN_FILENO, out) : bt_file_read(path, out),
+                    BT_USAGE);
 }
 
 /* Text is the same however it was saved: no byte-order mark, plain line feeds, and none at the end. */
@@ -28,7 +25,11 @@ static bt_status plain_text(bt_span text, json_t **out) {
 static bt_status input_from_file(const char *path, json_t **out) {
   BT_AUTO_BUFFER bt_buffer file = {0};
   BT_TRY(read_file(path, &file));
-  bt_span text = bt_without_bom(bt_buffer_span(&file));
+  json_auto_t *content = NULL, *warnings = NULL;
+  BT_TRY(bt_status_of(bt_front_read(bt_buffer_string(&file), file.length, path, &content, &warnings)));
+  cli_render_warnings(stderr, warnings);
+  if (!json_is_string(content)) return bt_json_made(bt_steal(&content), out);
+  bt_span text = bt_json_span(content);
   const char *ending = strrchr(path, '.');
   if (ending && strcasecmp(ending, ".txt") == 0) return plain_text(text, out);
   bt_status status = bt_json_parse(text, out);
@@ -76,6 +77,9 @@ bt_status cli_job(const cli_options *options, json_t **out) {
 bt_status cli_add_plan(const char *path, json_t *job) {
   BT_AUTO_BUFFER bt_buffer source = {0};
   BT_TRY(read_file(path, &source));
+  const char *start = bt_buffer_string(&source);
+  if (strncmp(start, "\xFF\xFE", 2) == 0 || strncmp(start, "\xFE\xFF", 2) == 0)
+    return bt_fail(BT_USAGE, "%s is UTF-16; save it as UTF-8", path);
   if (!bt_utf8_valid(bt_buffer_span(&source)))
     return bt_fail(BT_USAGE,
                    "%s is not valid UTF-8; save it as UTF-8, and write other bytes as escapes such as \\xE9",

@@ -19,6 +19,10 @@ json_t *bt_front_string(const char *bytes, size_t length); /* invalid bytes beco
 /* `bytes` with control, direction and invisible characters made visible; NULL means no memory. */
 char *bt_front_escape(const char *bytes, size_t length, bool keep_lines);
 
+/* A file's bytes as text or media, by the rule of tools/content/content.h. *warnings starts as NULL, and may
+ * become a list of sentences. */
+bt_error *bt_front_read(const char *bytes, size_t length, const char *name, json_t **out, json_t **warnings);
+
 /* bt_engine_query on values, with the further operations listed in runtime/operations.c. */
 bt_error *bt_front_call(bt_engine *engine, const char *name, const json_t *arguments, json_t **out);
 

@@ -2,8 +2,6 @@
 
 /* ---- Defaults ---- */
 
-static bt_status fill(const bt_type *type, json_t *value);
-
 static bool has_defaults(const bt_type *type) {
   if (!type) return false;
   for (size_t i = 0; i < type->field_count; i++)
@@ -21,19 +19,10 @@ static bt_status add_default(const bt_field *field, json_t *record) {
   return bt_succeeded(status) ? bt_json_set(record, field->name, json_deep_copy(value)) : BT_OK;
 }
 
-static bt_status fill_union(const bt_type *type, json_t *value) {
-  for (size_t i = 0; i < type->field_count; i++) {
-    json_auto_t *conforming = NULL;
-    if (bt_succeeded(bt_type_conform(type->fields[i].type, value, BT_EXTRAS_REFUSED, &conforming)))
-      return fill(type->fields[i].type, value);
-  }
-  return BT_OK;
-}
-
 /* Changes `value` in place. */
 static bt_status fill(const bt_type *type, json_t *value) {
   if (!type || !(json_is_object(value) || json_is_array(value))) return BT_OK;
-  if (type->kind == BT_TYPE_UNION) return fill_union(type, value);
+  if (type->kind == BT_TYPE_UNION) return fill(bt_type_alternative(type, value), value);
   for (size_t i = 0; json_is_object(value) && i < type->field_count; i++)
     BT_TRY(add_default(&type->fields[i], value));
   for (bt_walk part = {.of = value}; bt_walk_next(&part);) {

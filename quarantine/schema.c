@@ -47,7 +47,8 @@ static bool fits_strict(const bt_type *type, size_t depth, tally *seen) {
     return false;
   if (type->kind == BT_TYPE_LIST) return fits_strict(type->element, depth + 1, seen);
   if (type->kind == BT_TYPE_ONEOF) return options_fit_strict(type->options);
-  if (type->kind == BT_TYPE_ANY || type->element) return false; /* keys of the model's choosing */
+  if (type->kind == BT_TYPE_ANY || bt_type_invites_others(type))
+    return false; /* keys of the model's choosing */
   for (size_t i = 0; i < type->field_count; i++)
     if (needs_escapes(bt_span_of(type->fields[i].name)) ||
         !fits_strict(type->fields[i].type, depth + 1, seen))

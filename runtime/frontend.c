@@ -2,6 +2,7 @@
 #include "bactrian_frontend.h"
 #include "base/text.h"
 #include "runtime/run/session.h"
+#include "tools/content/content.h"
 
 bt_error *bt_error_new(const char *kind, const char *format, ...) {
   va_list arguments;
@@ -13,6 +14,12 @@ bt_error *bt_error_new(const char *kind, const char *format, ...) {
 
 bt_error *bt_front_parse(const char *bytes, size_t length, json_t **out) {
   return bt_json_parse_stored((bt_span){bytes, length}, out).error;
+}
+
+bt_error *bt_front_read(const char *bytes, size_t length, const char *name, json_t **out, json_t **warnings) {
+  bt_content_source source = {.name = strcmp(name, "-") == 0 ? "the standard input" : name,
+                              .warnings = warnings};
+  return bt_as_kind(bt_content_read((bt_span){bytes, length}, &source, out), BT_USAGE).error;
 }
 
 char *bt_front_write(const json_t *value, bool pretty) {

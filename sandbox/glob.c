@@ -52,6 +52,14 @@ static places step(const bt_glob *glob, places from, const char *name, bool deep
   return settle(glob, to);
 }
 
+bool bt_glob_may_end_in(const bt_glob *glob, bt_span name) {
+  if (glob->count == 0) return false;
+  const char *part = glob->parts[glob->count - 1];
+  char first = part[0], last = part[strlen(part) - 1];
+  return (first == name.bytes[0] || first == '*' || first == '?' || first == '[' || first == '\\') &&
+         (last == name.bytes[name.length - 1] || last == '*' || last == '?' || last == ']');
+}
+
 bool bt_glob_matches(const bt_glob *glob, const char *relative_path) {
   places at = settle(glob, place(0));
   for (const char *next = relative_path; *next && at;) {

@@ -25,6 +25,8 @@ void bt_glob_free(bt_glob *glob);
 bool bt_glob_matches(const bt_glob *glob, const char *relative_path);
 /* Whether `pattern` matches the path or a folder above it. True if that cannot be told. */
 bool bt_glob_covers(const char *pattern, const char *relative_path);
+/* A quick test that rules out most paths by their last name, which must not be empty. */
+bool bt_glob_may_end_in(const bt_glob *glob, bt_span name);
 
 /* Start from {0}. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "tools/command.h"
 #include "base/text.h"
 #include "sandbox/isolation/strength.h"
+#include "tools/content/content.h"
 
 #define QUOTED_ERROR_BYTES 2000 /* of a failed command's standard error */
 
@@ -10,10 +11,9 @@ typedef struct {
   const bt_sandbox_context *context;
 } command_state;
 
-bt_status bt_tool_result_from_text(const bt_contract *contract, bt_span text, json_t **out) {
+static bt_status result_from_text(const bt_contract *contract, bt_span text, json_t **out) {
   text = bt_without_bom(text);
-  if (contract->returns && contract->returns->kind == BT_TYPE_STRING)
-    return bt_json_made(bt_json_string(text), out);
+  if (contract->returns && bt_type_is_text(contract->returns)) return bt_json_made(bt_json_string(text), out);
   size_t first = 0;
   while (first < text.length && text.bytes[first] && strchr(" \t\r\n", text.bytes[first])) first++;
   if (first == text.length) return bt_json_made(json_null(), out);
@@ -21,6 +21,18 @@ bt_status bt_tool_result_from_text(const bt_contract *contract, bt_span text, js
   if (!bt_failed(status) || contract->returns || text.bytes[first] == '{' || text.bytes[first] == '[')
     return bt_as_kind(bt_within(status, "its output"), BT_TOOL);
   bt_status_free(status);
+  return bt_json_made(bt_json_string(text), out);
+}
+
+bt_status bt_tool_result_from_text(const bt_contract *contract, bt_span text, json_t **out) {
+  BT_AUTO_BUFFER bt_buffer written = {0};
+  BT_TRY(result_from_text(contract, text, out));
+  if (contract->returns || !json_is_number(*out)) return BT_OK;
+  bt_json_write(&written, *out, 0);
+  bt_span digits = text;
+  while (digits.length > 0 && strchr(" \t\r\n", digits.bytes[digits.length - 1])) digits.length--;
+  if (bt_span_compare(bt_buffer_span(&written), digits) == 0) return BT_OK;
+  json_decref(bt_steal(out)); /* such as the version 3.10 */
   return bt_json_made(bt_json_string(text), out);
 }
 
@@ -65,26 +77,67 @@ static bt_status variables_for(const bt_tool *tool, const bt_call *call, json_t 
   return BT_OK;
 }
 
-static bt_status result_of(const bt_tool *tool, const bt_capture *ran, json_t **out) {
+static bt_status read_output(const bt_contract *contract, bt_span output, bt_content_source source,
+                             json_t **out) {
+  json_auto_t *content = NULL;
+  if (contract->returns && bt_type_is_media(contract->returns)) source.as = BT_CONTENT_AS_MEDIA;
+  BT_TRY(bt_content_read(output, &source, &content));
+  if (json_is_string(content)) return result_from_text(contract, bt_json_span(content), out);
+  return bt_json_made(bt_steal(&content), out);
+}
+
+/* Complaints are read as well as they can be, so that the cause of a failure is never lost. */
+static json_t *complaints_of(const bt_capture *ran) {
+  BT_AUTO(bt_decoded_free) bt_decoded decoded = {0};
+  bt_span bytes = bt_buffer_span(&ran->errors);
+  bool is_text = bt_succeeded(bt_decode_text(bytes, NULL, &decoded)) && decoded.encoding;
+  return bt_json_string(is_text ? decoded.text : bytes);
+}
+
+static bt_status read_process(const bt_capture *ran, const bt_content_source *source, json_t **out) {
+  json_t *output;
+  BT_TRY(bt_content_read(bt_buffer_span(&ran->output), source, &output));
+  return bt_json_made(
+      json_pack("{s:i,s:o,s:o}", "code", ran->exit.code, "stdout", output, "stderr", complaints_of(ran)),
+      out);
+}
+
+/* The one of the tool's `errors` that starts the last line of `errors`, alone or before a colon; or NULL. */
+static const char *error_code_in(const bt_contract *contract, bt_span errors) {
+  const char *feed = memrchr(errors.bytes, '\n', errors.length), *line = feed ? feed + 1 : errors.bytes;
+  bt_span word = {line, strcspn(line, ":\r\n")};
+  for (bt_walk code = {.of = contract->errors}; bt_walk_next(&code);)
+    if (bt_span_compare(bt_json_span(code.value), word) == 0) return json_string_value(code.value);
+  return NULL;
+}
+
+static bt_status failure_of(const bt_contract *contract, const bt_capture *ran) {
+  json_auto_t *complaints = complaints_of(ran);
   const char *stopped = bt_ending_phrase(ran->exit.ending);
-  bool process = bt_span_is(bt_json_span(json_object_get(tool->spec, "returns")), "process");
-  bt_span errors = bt_buffer_span(&ran->errors);
-  if (process && ran->exit.ending <= BT_END_SIGNALLED)
-    return bt_json_made(json_pack("{s:i,s:o,s:o}", "code", ran->exit.code, "stdout",
-                                  bt_json_string(bt_buffer_span(&ran->output)), "stderr",
-                                  bt_json_string(errors)),
-                        out);
-  if (!stopped && ran->exit.code == 0)
-    return bt_tool_result_from_text(&tool->contract, bt_buffer_span(&ran->output), out);
+  bt_span errors = bt_json_span(complaints);
   while (errors.length &&
          (errors.bytes[errors.length - 1] == '\n' || errors.bytes[errors.length - 1] == '\r'))
     errors.length--;
+  const char *code = error_code_in(contract, errors);
   if (errors.length > QUOTED_ERROR_BYTES)
     errors = (bt_span){errors.bytes + errors.length - QUOTED_ERROR_BYTES, QUOTED_ERROR_BYTES};
   const char *joint = errors.length ? ": " : "";
-  return stopped ? bt_fail(BT_TOOL, "its command %s%s%.*s", stopped, joint, (int)errors.length, errors.bytes)
-                 : bt_fail(BT_TOOL, "its command exited with %d%s%.*s", ran->exit.code, joint,
-                           (int)errors.length, errors.bytes);
+  if (stopped)
+    return bt_fail(BT_TOOL, "its command %s%s%.*s", stopped, joint, (int)errors.length, errors.bytes);
+  return bt_with_code(bt_fail(BT_TOOL, "its command exited with %d%s%.*s", ran->exit.code, joint,
+                              (int)errors.length, errors.bytes),
+                      code);
+}
+
+static bt_status result_of(const bt_tool *tool, const bt_call *call, const bt_capture *ran,
+                           bt_tool_outcome *out) {
+  bt_content_source source = {.name = "its output", .deadline = call->deadline, .warnings = &out->warnings};
+  bool process = bt_span_is(bt_json_span(json_object_get(tool->spec, "returns")), "process");
+  bool exited = ran->exit.ending == BT_END_EXITED;
+  if (process && (exited || ran->exit.ending == BT_END_SIGNALLED))
+    return read_process(ran, &source, &out->value);
+  if (!exited || ran->exit.code != 0) return failure_of(&tool->contract, ran);
+  return read_output(&tool->contract, bt_buffer_span(&ran->output), source, &out->value);
 }
 
 /* A command that was stopped may have had its effect, and so may one that succeeded and wrote nonsense. */
@@ -112,7 +165,7 @@ static bt_status run_in(const bt_sandbox *sandbox, const bt_tool *tool, const bt
   if (has_effect) command.last_check = (bt_last_check){call->services.confirm, call->services.run};
   bt_status status =
       bt_sandbox_run(sandbox, &command, bt_buffer_span(&input), BT_TOOL_MAX_OUTPUT, call->deadline, &ran);
-  if (!bt_failed(status)) status = result_of(tool, &ran, &out->value);
+  if (!bt_failed(status)) status = result_of(tool, call, &ran, out);
   out->in_doubt = has_effect && bt_failed(status) && ran.started && !admitted_failure(&ran);
   return status;
 }

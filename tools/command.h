@@ -6,7 +6,7 @@
 
 BT_MUST_CHECK bt_status bt_command_declare(bt_registry *registry, const char *name, const json_t *spec);
 
-/* A result from a tool's text: as it is where a string is declared, and otherwise as JSON. Where nothing is
- * declared, text that does not look like JSON stays text. Fails with BT_TOOL. */
+/* A result from a client's text: as it is where a string is declared, and otherwise as JSON. Where nothing is
+ * declared, text stays text unless it is JSON and nothing of it would be lost. Fails with BT_TOOL. */
 BT_MUST_CHECK bt_status bt_tool_result_from_text(const bt_contract *contract, bt_span text, json_t **out);
 #endif

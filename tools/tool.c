@@ -98,7 +98,8 @@ static bt_status check_trusted_path(const bt_type *type, const char *path) {
     while (type->kind == BT_TYPE_LIST) type = type->element;
     if (type->kind == BT_TYPE_ANY || type->kind == BT_TYPE_UNION) break;
     const bt_type *field = bt_type_field(type, name);
-    if (!field && !type->element) return no_such_field("trusted", name, "a field of the result", type);
+    if (!field && !bt_type_invites_others(type))
+      return no_such_field("trusted", name, "a field of the result", type);
     type = field ? field : type->element;
   }
   return BT_OK;

@@ -45,13 +45,20 @@ static void report_mismatch(place here, const bt_type *type, const char *found, 
                  found, advice);
 }
 
+/* A field that is spelt out, and is meant for a listed one that is not given. */
+static bool is_misspelt(place here, const bt_type *type, bt_thing *table, const bt_member *member) {
+  const char *meant =
+      table->expression && !table->written ? bt_type_meant_field(type, member->name.bytes) : NULL;
+  return meant && !bt_thing_member(here.checker, table, bt_span_of(meant));
+}
+
 static void check_member(place here, const bt_type *type, bt_thing *table, const bt_member *member) {
   char path[PATH_SIZE];
   (void)snprintf(path, sizeof path, "%.100s%s%.50s", here.path, here.outermost ? "'s " : ".",
                  member->name.bytes);
   place inside = {here.checker, member->at.line && !table->written ? member->at : here.at, path, false};
   const bt_type *declared = bt_type_field(type, member->name.bytes);
-  if (declared || type->element) {
+  if (declared || (type->element && !is_misspelt(here, type, table, member))) {
     bt_maybe value = bt_maybe_either(here.checker, member->value, table->others);
     if (member->born_with) check_value(inside, declared ? declared : type->element, value);
     return;
@@ -137,6 +144,7 @@ static void check_literal(place here, const bt_type *type, bt_maybe value) {
 
 static void check_value(place here, const bt_type *type, bt_maybe value) {
   if (!bt_check_spend(here.checker, 8) || !bt_check_may_blame(here.checker, value)) return;
+  if (type->is_hint && !here.outermost) return;
   unsigned kinds = bt_type_kinds(type);
   if (kinds & BT_MAY_INTEGER) kinds |= BT_MAY_FLOAT;
   bt_thing *table = bt_maybe_sole(value);

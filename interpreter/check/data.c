@@ -122,6 +122,8 @@ static void open_typed(bt_checker *checker, bt_thing *table) {
 }
 
 void bt_data_open(bt_checker *checker, bt_thing *table) {
+  const bt_type *type = table->part.type;
+  if (type && type->kind == BT_TYPE_UNION && bt_type_is_text(type)) table->part.type = type->fields[1].type;
   bt_part part = table->part;
   table->shape = part.trust == BT_PART_TRUSTED ? part_label(part) : untrusted_part(part.source);
   if (has_structure(part.type)) {

@@ -154,7 +154,8 @@ static void report_missing(bt_checker *checker, const bt_ast_expression *at, con
 /* The plan's own tables may lack any field, since reading one gives nil. Calling that nil is still a fault.
  */
 static bool surely_lacks(bt_checker *checker, bt_thing *table, bt_span name, bool method) {
-  return !bt_thing_member(checker, table, name) && !table->others.kinds &&
+  bool misspelt = table->part.type && !table->written && bt_type_meant_field(table->part.type, name.bytes);
+  return !bt_thing_member(checker, table, name) && (!table->others.kinds || misspelt) &&
          (method || table->kind != BT_THING_TABLE);
 }
 

@@ -136,8 +136,8 @@ static void write_tool(bt_buffer *out, const bt_contract *tool, size_t number) {
   if (tool->name[first]) write_field(out, ".", tool->name + first + 1);
   bt_buffer_format(out, "\"\ntable-%zu ::= ", number);
   const bt_type *params = tool->params;
-  if (params->element || params->field_count == 0) {
-    bt_buffer_text(out, params->element ? "table\n" : "\"{\" \" \"? \"}\"\n");
+  if (bt_type_invites_others(params) || params->field_count == 0) {
+    bt_buffer_text(out, bt_type_invites_others(params) ? "table\n" : "\"{\" \" \"? \"}\"\n");
     return;
   }
   bt_buffer_format(out, "\"{\" gap? (field-%zu (comma field-%zu)* \",\"? gap?)? \"}\"\nfield-%zu ::= (",

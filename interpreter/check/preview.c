@@ -144,6 +144,14 @@ static void judge_parameter(preview *view, const char *name, bool required) {
   view->avoidable |= !freed;
 }
 
+static bool gives_only_declared(const preview *view) {
+  bt_thing *table = bt_maybe_sole(view->arguments);
+  if (!table || table->kind != BT_THING_TABLE || table->others.kinds) return false;
+  for (const bt_member *member = table->members; member; member = member->next)
+    if (!bt_type_field(view->contract->params, member->name.bytes)) return false;
+  return true;
+}
+
 static void judge_integrity(preview *view) {
   const bt_contract *contract = view->contract;
   if (contract->effect == BT_EFFECT_READ && contract->audience == BT_AUDIENCE_USER) return;
@@ -151,7 +159,7 @@ static void judge_integrity(preview *view) {
     const bt_field *field = &contract->params->fields[i];
     judge_parameter(view, field->name, !(bt_type_kinds(field->type) & BT_MAY_NIL));
   }
-  if (!contract->params->element) return;
+  if (!contract->params->element || gives_only_declared(view)) return;
   bt_bounds all = bt_check_whole(view->checker, view->arguments);
   if (!(all.flags & BT_MAY_BE_UNTRUSTED)) return;
   find(view, MAY_ASK, "its undeclared parameters are guarded, and may be untrusted");

@@ -41,6 +41,11 @@ static void describe_record(bt_aliases *aliases, bt_thing *table, bt_call_facts 
 /* Adds a value that comes from JSON of that type, which the runtime enforces. NULL is any type. */
 static void add_imported(bt_aliases *aliases, bt_set *to, bt_call_facts *call, const bt_type *type,
                          bt_maker maker) {
+  if (type && type->kind == BT_TYPE_UNION && !type->optional && bt_type_is_text(type)) {
+    for (size_t i = 0; i < type->field_count; i++)
+      add_imported(aliases, to, call, type->fields[i].type, maker);
+    return;
+  }
   bool compound =
       type && (type->kind == BT_TYPE_LIST || type->kind == BT_TYPE_RECORD || type->kind == BT_TYPE_MAP);
   if (!type || type->optional || !(compound || is_scalar(type))) bt_set_add(aliases, to, &bt_just_nil);

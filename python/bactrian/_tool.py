@@ -34,13 +34,19 @@ class _ResultSchema(GenerateJsonSchema):
         return field["type"] != "typed-dict-field" or super().field_is_required(field, total)
 
 
+def closed(schema: dict[str, Any]) -> dict[str, Any]:
+    """The type for one of pydantic's schemas. These leave a model open, though it has no other fields."""
+    for part in (schema, *schema.get("$defs", {}).values()):
+        if "properties" in part:
+            part.setdefault("additionalProperties", False)
+    return {"$schema": schema}
+
+
 def result_type(annotation: Any) -> dict[str, Any] | None:
     """The `returns` key for a return annotation."""
     if annotation in (None, type(None), Any):
         return None
-    return {
-        "$schema": TypeAdapter(annotation).json_schema(mode="serialization", schema_generator=_ResultSchema)
-    }
+    return closed(TypeAdapter(annotation).json_schema(mode="serialization", schema_generator=_ResultSchema))
 
 
 def _annotated_function(function: Any) -> Any:
@@ -96,7 +102,7 @@ class Tool(Generic[P, R]):
         self._functions = {key: value for key, value in keys.items() if callable(value)}
         self.spec: dict[str, Any] = {
             "description": inspect.getdoc(annotated),
-            "params": {"$schema": self._arguments.model_json_schema()},
+            "params": closed(self._arguments.model_json_schema()),
             "returns": result_type(hints.get("return")),
             **{
                 key: {"$function": key} if callable(value) else value

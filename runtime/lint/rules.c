@@ -80,7 +80,8 @@ static bt_status check_argument(bt_lint *lint, const bt_lint_rule *rule, const c
     const bt_tool *tool = registry->tools[i];
     const bt_type *params = tool->contract.params;
     if (!bt_lint_is_about(rule, tool)) continue;
-    if (!bt_lint_knows_parameters(tool) || params->element || bt_type_field(params, name)) return BT_OK;
+    if (!bt_lint_knows_parameters(tool) || bt_type_invites_others(params) || bt_type_field(params, name))
+      return BT_OK;
     for (size_t field = 0; field < params->field_count; field++)
       bt_nearest_offer(&nearest, params->fields[field].name);
     subject = subject_of(rule);

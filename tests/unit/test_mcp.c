@@ -4,7 +4,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "tools/builtin/html.h"
 #include "tools/mcp/learn.h"
 #include "tools/mcp/lock.h"
 #include "tools/mcp/message.h"
@@ -133,32 +132,11 @@ static void types_are_learned(void **state) {
   }
 }
 
-static void pages_become_text(void **state) {
-  (void)state;
-  static const char *const cases[][2] = {
-      {"<!DOCTYPE html><title>T</title><h2>A  b</h2>\n<p>c<br>d", "T\n\n## A b\n\nc\nd"},
-      {"a<script>if (1 </b) x</SCRIPT >b<style>p{}</style><!-- <p> -->c<!-->d", "abcd"},
-      {"<ul><li>one<li><A HREF='/x?a=1&amp;b'>two</A></ul>", "- one\n- two (/x?a=1&b)"},
-      {"<a href=\"javascript:x\" title=\"a>b\">c</a> <a href=#top>d</a>", "c d"},
-      {"&lt;&eacute;&yuml;&#65;&#x20AC;&nbsp;&#xD800;&bogus; & 1 < 2",
-       "<\xc3\xa9\xc3\xbf"
-       "A\xe2\x82\xac \xef\xbf\xbd&bogus; & 1 < 2"},
-      {"<pre>a\n  b</pre>c", "a\n  b\n\nc"},
-      {"<table><tr><th>a<th>b<tr><td>1</td><td><img alt=\"two\"></td></table>", "a | b\n1 | two"},
-      {"<svg/>a<svg><text>x</text></svg>b<p title=\"open", "ab"},
-  };
-  for (size_t index = 0; index < BT_COUNT(cases); index++) {
-    BT_AUTO_BUFFER bt_buffer text = {0};
-    bt_html_text(bt_span_of(cases[index][0]), &text);
-    assert_string_equal(bt_buffer_string(&text), cases[index][1]);
-  }
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(events_survive_any_cut), cmocka_unit_test(an_event_past_the_ceiling_is_refused),
       cmocka_unit_test(results_become_values),  cmocka_unit_test(a_name_stays_with_its_first_tool),
-      cmocka_unit_test(types_are_learned),      cmocka_unit_test(pages_become_text),
+      cmocka_unit_test(types_are_learned),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,11 @@
 
 #include "tools/registry.h"
 
+/* For a member's `keys`: the type of what bt_content_read gives, and what bt_content_read_options takes. */
+#define BT_TEXT_OR_MEDIA "{'$either': ['string', 'media']}"
+#define BT_READING_PARAMS                                                                                    \
+  "'part': 'string?', 'encoding': 'string?', 'as': {'$optional': {'$oneof': ['source', 'page', 'media']}}"
+
 typedef struct {
   const char *name; /* follows the family's name and a dot; NULL for a tool with the family's own name */
   const char *description;

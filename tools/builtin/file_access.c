@@ -1,13 +1,17 @@
 #include "tools/builtin/file_access.h"
 
+#include "base/media.h"
 #include "sandbox/isolation/strength.h"
 #include "tools/builtin/file_labels.h"
 #include <fcntl.h>
-#include <sodium.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
-#define BASE64 sodium_base64_VARIANT_ORIGINAL
+bt_status bt_files_fail(const char *shown) {
+  bt_status status = bt_fail_errno(BT_TOOL, "%s", shown);
+  if (errno == ENOENT || errno == ENOTDIR) return bt_with_code(status, "not_found");
+  return errno == EACCES || errno == EPERM ? bt_with_code(status, "forbidden") : status;
+}
 
 bt_status bt_files_begin(const bt_tool *tool, const bt_call *call, bt_files_call *use, bt_tool_outcome *out) {
   const bt_files *files = tool->state;
@@ -39,32 +43,21 @@ static bt_status read_inside(const bt_files_call *use, const char *real, bt_buff
   BT_TRY(
       act(use, real, json_pack("{ss ss ss}", "action", "read", "path", real, "encoding", "base64"), &seen));
   bt_span encoded = bt_json_span(json_object_get(seen, "content"));
-  BT_AUTO_FREE unsigned char *bytes = malloc(encoded.length + 1);
-  size_t length;
-  if (!bytes) return bt_out_of_memory();
-  if (sodium_base642bin(bytes, encoded.length, encoded.bytes, encoded.length, NULL, &length, NULL, BASE64) !=
-      0)
-    return bt_fail(BT_TOOL, "the sandbox's answer is not base64");
-  bt_buffer_add(out, bytes, length);
-  return bt_buffer_check(out);
+  return bt_as_kind(bt_within(bt_base64_decode(encoded, out), "the sandbox's answer"), BT_TOOL);
 }
 
 static bt_status write_inside(const bt_files_call *use, const char *real, bt_span bytes) {
   json_auto_t *seen = NULL;
-  size_t size = sodium_base64_encoded_len(bytes.length, BASE64);
-  BT_AUTO_FREE char *encoded = malloc(size);
-  if (!encoded) return bt_out_of_memory();
-  sodium_bin2base64(encoded, size, (const unsigned char *)bytes.bytes, bytes.length, BASE64);
   return act(use, real,
-             json_pack("{ss ss ss ss sb}", "action", "write", "path", real, "encoding", "base64", "content",
-                       encoded, "append", true),
+             json_pack("{ss ss ss so sb}", "action", "write", "path", real, "encoding", "base64", "content",
+                       bt_base64_string(bytes), "append", true),
              &seen);
 }
 
 bt_status bt_files_locate(const bt_files_call *use, const char *path, char **out) {
   bt_status status = bt_roots_resolve(&use->files->roots, path, out);
   if (!bt_failed(status) && !bt_file_rules_may_read(use->rules, *out))
-    return bt_fail(BT_TOOL, "%s is hidden from tools", path);
+    return bt_with_code(bt_fail(BT_TOOL, "%s is hidden from tools", path), "forbidden");
   return bt_failed(status) ? status : bt_labels_read_path(use->call, *out);
 }
 
@@ -72,13 +65,13 @@ bt_status bt_files_load(const bt_files_call *use, const char *real, bt_buffer *o
   const char *shown = bt_roots_shown(&use->files->roots, real);
   struct stat about;
   BT_AUTO_FD int file = bt_open_resolved(real, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-  if (file < 0 || fstat(file, &about) != 0) return bt_fail_errno(BT_TOOL, "%s", shown);
+  if (file < 0 || fstat(file, &about) != 0) return bt_files_fail(shown);
   if (!S_ISREG(about.st_mode))
     return bt_fail(BT_TOOL, "%s is %s", shown, S_ISDIR(about.st_mode) ? "a folder" : "not an ordinary file");
   bt_status status = BT_OK;
   out->ceiling = BT_FILES_MAX_SIZE + 1;
   if ((size_t)about.st_size > BT_FILES_MAX_SIZE)
-    status = bt_fail(BT_TOOL, "it is over %zu MiB", BT_FILES_MAX_SIZE >> 20);
+    status = bt_with_code(bt_fail(BT_TOOL, "it is over %zu MiB", BT_FILES_MAX_SIZE >> 20), "too_large");
   else if (use->direct)
     status = bt_as_kind(bt_read_all(file, out), BT_TOOL);
   else
@@ -109,7 +102,7 @@ static bt_status inherit(int folder, const char *name, int file) {
   struct stat old;
   if (fstatat(folder, name, &old, AT_SYMLINK_NOFOLLOW) != 0) return BT_OK;
   if (!S_ISREG(old.st_mode)) return bt_fail(BT_TOOL, "it is not an ordinary file");
-  if (faccessat(folder, name, W_OK, AT_EACCESS) != 0) return bt_fail_errno(BT_TOOL, "it is read-only");
+  if (faccessat(folder, name, W_OK, AT_EACCESS) != 0) return bt_files_fail("it is read-only");
   if (fchown(file, old.st_uid, old.st_gid) != 0 && errno != EPERM && errno != EINVAL)
     return bt_fail_errno(BT_TOOL, "its owner cannot be kept");
   return fchmod(file, old.st_mode & 0777) == 0 ? BT_OK : bt_fail_errno(BT_TOOL, "its mode cannot be kept");
@@ -120,7 +113,7 @@ static bt_status replace_from(const bt_files_call *use, const char *real, bt_spa
   const char *name = strrchr(real, '/') + 1;
   BT_AUTO_FREE char *draft_path = NULL;
   BT_AUTO_FD int file = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (file < 0) return bt_fail_errno(BT_TOOL, "it cannot be created");
+  if (file < 0) return bt_files_fail("it cannot be created");
   BT_TRY(inherit(folder, name, file));
   BT_TRY(bt_labels_write_file(use->call, real, file));
   BT_TRY(bt_format(&draft_path, "%.*s%s", (int)(name - real), real, draft));
@@ -137,12 +130,13 @@ bt_status bt_files_store(const bt_files_call *use, const char *real, bt_span byt
   BT_AUTO_FREE char *path = strdup(real);
   if (!path) return bt_out_of_memory();
   if (!bt_file_rules_may_write(use->rules, real))
-    return bt_fail(BT_TOOL, "%s is protected from writing", shown);
+    return bt_with_code(bt_fail(BT_TOOL, "%s is protected from writing", shown), "forbidden");
   if (bytes.length > BT_FILES_MAX_SIZE)
-    return bt_fail(BT_TOOL, "%s would be over %zu MiB", shown, BT_FILES_MAX_SIZE >> 20);
+    return bt_with_code(bt_fail(BT_TOOL, "%s would be over %zu MiB", shown, BT_FILES_MAX_SIZE >> 20),
+                        "too_large");
   BT_TRY(bt_random_hex(draft + strlen(draft), sizeof draft - strlen(draft)));
   BT_AUTO_FD int folder = open_parent(path);
-  if (folder < 0) return bt_fail_errno(BT_TOOL, "%s", shown);
+  if (folder < 0) return bt_files_fail(shown);
   bt_status status = replace_from(use, real, bytes, folder, draft);
   if (bt_failed(status)) unlinkat(folder, draft, 0);
   return bt_within(status, "%s", shown);

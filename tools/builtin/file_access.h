@@ -41,7 +41,6 @@ BT_MUST_CHECK bt_status bt_files_load(const bt_files_call *use, const char *real
 /* Replaces the file in one step, so a hard link is never written through. Missing folders are made. */
 BT_MUST_CHECK bt_status bt_files_store(const bt_files_call *use, const char *real, bt_span bytes);
 
-/* The tools that walk folders. */
-BT_MUST_CHECK bt_status bt_files_list(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out);
-BT_MUST_CHECK bt_status bt_files_search(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out);
+/* A BT_TOOL failure about `shown`, from errno, with its code. */
+BT_MUST_CHECK bt_status bt_files_fail(const char *shown);
 #endif

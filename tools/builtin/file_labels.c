@@ -29,19 +29,41 @@ static bt_status place_of(const char *kind, const char *path, const char *ending
   return bt_buffer_take(&name, out);
 }
 
-/* Inode numbers are used again, and a device's number can change at a restart. The time of birth tells
- * files apart across both. */
-static bt_status inode_place(int file, char name[INODE_PLACE_SIZE], bool *linked) {
+bool bt_inode_of(int file, bt_inode *out) {
   struct statx about;
-  if (statx(file, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME | STATX_NLINK, &about) != 0)
-    return bt_fail_errno(BT_TOOL, "cannot identify the file");
-  *linked = about.stx_nlink > 1;
-  if (about.stx_mask & STATX_BTIME)
-    snprintf(name, INODE_PLACE_SIZE, "file:#%llu@%lld.%u", (unsigned long long)about.stx_ino,
-             (long long)about.stx_btime.tv_sec, about.stx_btime.tv_nsec);
-  else
-    snprintf(name, INODE_PLACE_SIZE, "file:#%llu", (unsigned long long)about.stx_ino);
+  unsigned wanted = STATX_INO | STATX_BTIME | STATX_NLINK | STATX_SIZE | STATX_TYPE;
+  if (statx(file, "", AT_EMPTY_PATH, wanted, &about) != 0) return false;
+  *out = (bt_inode){.number = about.stx_ino,
+                    .size = about.stx_size,
+                    .born_seconds = about.stx_btime.tv_sec,
+                    .born_nanoseconds = about.stx_btime.tv_nsec,
+                    .has_birth = about.stx_mask & STATX_BTIME,
+                    .is_linked = about.stx_nlink > 1,
+                    .is_regular = S_ISREG(about.stx_mode)};
+  return true;
+}
+
+bt_status bt_inodes_add(bt_inodes *inodes, bt_inode inode) {
+  if (inodes->count == inodes->capacity) {
+    bt_inode *larger = reallocarray(inodes->items, 2 * inodes->capacity + 64, sizeof *larger);
+    if (!larger) return bt_out_of_memory();
+    inodes->items = larger;
+    inodes->capacity = 2 * inodes->capacity + 64;
+  }
+  inodes->items[inodes->count++] = inode;
   return BT_OK;
+}
+
+static void inode_place(bt_inode inode, char name[INODE_PLACE_SIZE]) {
+  if (inode.has_birth)
+    snprintf(name, INODE_PLACE_SIZE, "file:#%llu@%lld.%u", (unsigned long long)inode.number,
+             (long long)inode.born_seconds, inode.born_nanoseconds);
+  else
+    snprintf(name, INODE_PLACE_SIZE, "file:#%llu", (unsigned long long)inode.number);
+}
+
+static bt_status identify(int file, bt_inode *out) {
+  return bt_inode_of(file, out) ? BT_OK : bt_fail_errno(BT_TOOL, "cannot identify the file");
 }
 
 bt_status bt_labels_read_path(const bt_call *call, const char *path) {
@@ -57,12 +79,28 @@ bt_status bt_labels_read_path(const bt_call *call, const char *path) {
   return BT_OK;
 }
 
-bt_status bt_labels_read_inode(const bt_call *call, int file) {
-  char name[INODE_PLACE_SIZE];
+static bt_status read_inodes(const bt_call *call, const bt_inodes *inodes) {
   bool linked = false;
-  BT_TRY(inode_place(file, name, &linked));
-  BT_TRY(read_place(call, name, false));
+  for (size_t i = 0; i < inodes->count; i++) {
+    char name[INODE_PLACE_SIZE];
+    inode_place(inodes->items[i], name);
+    BT_TRY(read_place(call, name, false));
+    linked |= inodes->items[i].is_linked;
+  }
   return linked ? read_place(call, "tree:", true) : BT_OK; /* Its other name could be in any tree. */
+}
+
+bt_status bt_labels_read_inode(const bt_call *call, int file) {
+  bt_inode inode = {0};
+  BT_TRY(identify(file, &inode));
+  return read_inodes(call, &(bt_inodes){.items = &inode, .count = 1});
+}
+
+bt_status bt_labels_read_inodes(const bt_call *call, const bt_inodes *inodes, bt_status outcome) {
+  bt_status labelled = read_inodes(call, inodes);
+  if (!bt_failed(labelled)) return outcome;
+  bt_status_free(outcome);
+  return labelled;
 }
 
 bt_status bt_labels_read_tree(const bt_call *call, const char *folder) {
@@ -78,9 +116,10 @@ bt_status bt_labels_read_tree(const bt_call *call, const char *folder) {
 bt_status bt_labels_write_file(const bt_call *call, const char *path, int file) {
   BT_AUTO_FREE char *by_path = NULL;
   char by_inode[INODE_PLACE_SIZE];
-  bool linked = false;
+  bt_inode inode = {0};
   BT_TRY(place_of("file:", path, "", &by_path));
-  BT_TRY(inode_place(file, by_inode, &linked));
+  BT_TRY(identify(file, &inode));
+  inode_place(inode, by_inode);
   BT_TRY(write_place(call, by_path, false));
   return write_place(call, by_inode, false);
 }

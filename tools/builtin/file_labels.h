@@ -8,10 +8,34 @@
 
 #include "tools/tool.h"
 
+/* A file, whatever it is called. Inode numbers are used again, and a device's number can change at a restart.
+ * The time of birth tells files apart across both. */
+typedef struct {
+  uint64_t number, size;
+  int64_t born_seconds;
+  uint32_t born_nanoseconds;
+  bool has_birth, is_linked, is_regular;
+} bt_inode;
+
+/* False, with errno set, on failure. */
+bool bt_inode_of(int file, bt_inode *out);
+
+/* Start from {0}. */
+typedef struct {
+  bt_inode *items;
+  size_t count, capacity;
+} bt_inodes;
+
+BT_MUST_CHECK bt_status bt_inodes_add(bt_inodes *inodes, bt_inode inode);
+static inline void bt_inodes_free(bt_inodes *inodes) { free(inodes->items); }
+
 /* Call these after reading. What is at `path`, or that nothing is: */
 BT_MUST_CHECK bt_status bt_labels_read_path(const bt_call *call, const char *path);
 /* The open file, whatever it was called when it was written: */
 BT_MUST_CHECK bt_status bt_labels_read_inode(const bt_call *call, int file);
+/* The same for many files. Takes the `outcome` of reading them, and gives it back unless this fails: */
+BT_MUST_CHECK bt_status bt_labels_read_inodes(const bt_call *call, const bt_inodes *inodes,
+                                              bt_status outcome);
 /* Every path beneath `folder`; with NULL, every file anywhere: */
 BT_MUST_CHECK bt_status bt_labels_read_tree(const bt_call *call, const char *folder);
 

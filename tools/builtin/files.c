@@ -2,96 +2,12 @@
  *
  * Anyone may have written a file, or named one, so all that is read is untrusted unless the configuration
  * says otherwise. Even then it bears the labels of what was written there. */
-#include "base/text.h"
 #include "tools/builtin/builtin.h"
 #include "tools/builtin/family.h"
-#include "tools/builtin/file_access.h"
-#include "tools/builtin/file_labels.h"
+#include "tools/builtin/file_text.h"
+#include "tools/builtin/file_walk.h"
 
 #define READING_MEMBERS 3
-
-static bt_status load_text(const bt_files_call *use, char **real, bt_buffer *content) {
-  const char *path;
-  BT_TRY(bt_family_text(use->call, "path", "", &path));
-  BT_TRY(bt_files_locate(use, path, real));
-  BT_TRY(bt_files_load(use, *real, content));
-  BT_TRY(bt_labels_read_path(use->call, *real)); /* again, for a command that wrote it meanwhile */
-  if (memchr(bt_buffer_string(content), 0, content->length)) return bt_fail(BT_TOOL, "%s is not text", path);
-  return BT_OK;
-}
-
-static bt_status read_file(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
-  BT_AUTO_FREE char *real = NULL;
-  BT_AUTO_BUFFER bt_buffer content = {0};
-  BT_AUTO(bt_files_end) bt_files_call use = {0};
-  BT_TRY(bt_files_begin(tool, call, &use, out));
-  BT_TRY(load_text(&use, &real, &content));
-  return bt_json_made(bt_json_string(bt_without_bom(bt_buffer_span(&content))), &out->value);
-}
-
-static bt_status write_file(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
-  BT_AUTO_FREE char *real = NULL;
-  const char *path;
-  BT_AUTO(bt_files_end) bt_files_call use = {0};
-  BT_TRY(bt_files_begin(tool, call, &use, out));
-  out->value = json_null();
-  BT_TRY(bt_family_text(call, "path", "", &path));
-  BT_TRY(bt_files_locate(&use, path, &real));
-  return bt_files_store(&use, real, bt_json_span(json_object_get(call->args, "content")));
-}
-
-/* Appends `text` with the file's own line endings. */
-static void add_with_endings(bt_buffer *out, bt_span text, bool crlf) {
-  for (size_t at = 0; at < text.length; at++) {
-    if (crlf && text.bytes[at] == '\n' && (at == 0 || text.bytes[at - 1] != '\r')) bt_buffer_char(out, '\r');
-    bt_buffer_char(out, text.bytes[at]);
-  }
-}
-
-static bool has_only_crlf(bt_span text) {
-  const char *end = text.bytes + text.length, *feed = memchr(text.bytes, '\n', text.length);
-  if (!feed) return false;
-  for (; feed; feed = memchr(feed + 1, '\n', (size_t)(end - feed - 1)))
-    if (feed == text.bytes || feed[-1] != '\r') return false;
-  return true;
-}
-
-static bt_status replace(bt_span content, const json_t *args, bt_buffer *out, json_int_t *count) {
-  BT_AUTO_BUFFER bt_buffer old = {0};
-  BT_AUTO_BUFFER bt_buffer new = {0};
-  bool crlf = has_only_crlf(content);
-  add_with_endings(&old, bt_json_span(json_object_get(args, "old")), crlf);
-  add_with_endings(&new, bt_json_span(json_object_get(args, "new")), crlf);
-  BT_TRY(bt_buffer_check(&old));
-  BT_TRY(bt_buffer_check(&new));
-  if (old.length == 0) return bt_fail(BT_TOOL, "`old` is empty");
-
-  const char *rest = content.bytes, *end = content.bytes + content.length, *found;
-  for (; (found = memmem(rest, (size_t)(end - rest), old.bytes, old.length)); rest = found + old.length) {
-    bt_buffer_add(out, rest, (size_t)(found - rest));
-    bt_buffer_add(out, bt_buffer_string(&new), new.length);
-    ++*count;
-  }
-  bt_buffer_add(out, rest, (size_t)(end - rest));
-  if (*count == 0) return bt_fail(BT_TOOL, "`old` is not in the file");
-  if (*count > 1 && !bt_json_get_flag(args, "all"))
-    return bt_fail(BT_TOOL, "`old` is in the file %lld times: give more of its context, or all = true",
-                   *count);
-  return bt_as_kind(bt_buffer_check(out), BT_TOOL);
-}
-
-static bt_status edit_file(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
-  BT_AUTO_FREE char *real = NULL;
-  BT_AUTO_BUFFER bt_buffer content = {0};
-  BT_AUTO_BUFFER bt_buffer edited = {.ceiling = BT_FILES_MAX_SIZE + 1};
-  json_int_t count = 0;
-  BT_AUTO(bt_files_end) bt_files_call use = {0};
-  BT_TRY(bt_files_begin(tool, call, &use, out));
-  BT_TRY(load_text(&use, &real, &content));
-  BT_TRY(replace(bt_buffer_span(&content), call->args, &edited, &count));
-  BT_TRY(bt_files_store(&use, real, bt_buffer_span(&edited)));
-  return bt_json_made(json_integer(count), &out->value);
-}
 
 static void end_run(const bt_tool *tool, const char *run) {
   bt_pool_release(((const bt_files *)tool->state)->pool, run);
@@ -106,31 +22,41 @@ static void free_files(void *state) {
   free(files);
 }
 
+#define WALK_ERRORS "'errors': ['not_found', 'forbidden', 'too_large']"
+
 static const bt_member members[] = {
     {"read",
-     "Gives the text of a file. Every path must be within: ",
-     "{'params': {'path': 'string'}, 'returns': 'string', 'effect': 'read'}",
-     {.invoke = read_file, .isolates = true, .run_ended = end_run, .free_state = free_files}},
+     "Gives the text of a file, also of a PDF, Word, Excel or mail file; an image or a scan comes as media. "
+     "`part` names an attachment or a sheet. Every path must be within: ",
+     "{'params': {'path': 'string', 'from_line': 'integer?', 'to_line': 'integer?', " BT_READING_PARAMS "},"
+     " 'returns': " BT_TEXT_OR_MEDIA ", 'effect': 'read',"
+     " 'errors': ['not_found', 'forbidden', 'too_large', 'not_text']}",
+     {.invoke = bt_files_read, .isolates = true, .run_ended = end_run, .free_state = free_files}},
     {"list",
-     "Lists a folder, or without `path` all the roots. `name` is a pattern such as *.md",
-     "{'params': {'path': 'string?', 'name': 'string?', 'recursive': 'boolean?'}, 'effect': 'read',"
+     "Lists a folder, or without `path` all the roots. `name` is a glob such as *.md or src/**/*.py. "
+     "`ignored` includes what .gitignore lists",
+     "{'params': {'path': 'string?', 'name': 'string?', 'recursive': 'boolean?', 'ignored': 'boolean?'},"
      " 'returns': [{'path': 'string', 'type': {'$oneof': ['file', 'folder', 'link', 'other']},"
-     " 'size': 'integer'}]}",
+     " 'size': 'integer'}], 'effect': 'read', " WALK_ERRORS "}",
      {.invoke = bt_files_list, .isolates = true}},
     {"search",
-     "Finds the lines that hold exactly `text`, in the files under `path` whose names match `name`",
-     "{'params': {'text': 'string', 'path': 'string?', 'name': 'string?'}, 'effect': 'read',"
+     "Finds the lines that hold exactly `text`, or the regular expression `pattern` (PCRE), in the files "
+     "under `path` that match the glob `name`",
+     "{'params': {'text': 'string?', 'pattern': 'string?', 'ignore_case': 'boolean?', 'path': 'string?',"
+     " 'name': 'string?', 'ignored': 'boolean?'}, 'effect': 'read', " WALK_ERRORS ","
      " 'returns': [{'path': 'string', 'line': 'integer', 'text': 'string'}]}",
      {.invoke = bt_files_search, .isolates = true}},
     {"write",
      "Creates or replaces a file, and makes its folders",
-     "{'params': {'path': 'string', 'content': 'string'}, 'effect': 'write', 'free': ['content']}",
-     {.invoke = write_file, .isolates = true}},
+     "{'params': {'path': 'string', 'content': " BT_TEXT_OR_MEDIA ", 'encoding': 'string?'},"
+     " 'effect': 'write', 'free': ['content'], 'errors': ['forbidden', 'too_large', 'not_text']}",
+     {.invoke = bt_files_write, .isolates = true}},
     {"edit",
      "Replaces the exact text `old`, which must occur once unless `all` is set. Gives the count",
-     "{'params': {'path': 'string', 'old': 'string', 'new': 'string', 'all': 'boolean?'},"
-     " 'returns': 'integer', 'effect': 'write', 'free': ['old', 'new']}",
-     {.invoke = edit_file, .isolates = true}},
+     "{'params': {'path': 'string', 'old': 'string', 'new': 'string', 'all': 'boolean?',"
+     " 'encoding': 'string?'}, 'returns': 'integer', 'effect': 'write', 'free': ['old', 'new'],"
+     " 'errors': ['not_found', 'forbidden', 'too_large', 'not_text', 'no_match', 'many_matches']}",
+     {.invoke = bt_files_edit, .isolates = true}},
 };
 
 static bt_status set_up(bt_files *files, const bt_site *site, const json_t *spec) {

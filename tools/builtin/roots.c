@@ -72,7 +72,9 @@ const char *bt_roots_shown(const bt_roots *roots, const char *real) {
 
 static bt_status explain(const char *path) {
   if (errno == EXDEV)
-    return bt_fail(BT_TOOL, "%s leads outside the configured roots, or through an absolute link", path);
+    return bt_with_code(
+        bt_fail(BT_TOOL, "%s leads outside the configured roots, or through an absolute link", path),
+        "forbidden");
   if (errno == ENOSYS) return bt_fail(BT_TOOL, "the `files` tools need openat2, from Linux 5.6");
   return bt_fail_errno(BT_TOOL, "%s", path);
 }
@@ -123,6 +125,6 @@ bt_status bt_roots_resolve(const bt_roots *roots, const char *path, char **out) 
     root = json_string_value(json_array_get(roots->real, index / 2));
     matched = strlen(spelling);
   }
-  if (!root) return bt_fail(BT_TOOL, "%s is outside the configured roots", path);
+  if (!root) return bt_with_code(bt_fail(BT_TOOL, "%s is outside the configured roots", path), "forbidden");
   return resolve_beneath(root, absolute + matched + (absolute[matched] == '/'), path, out);
 }

@@ -6,6 +6,7 @@
  *
  * A folder or variables that an untrusted command left (a PATH, say) make the later commands untrusted too.
  */
+#include "base/text.h"
 #include "sandbox/isolation/pool.h"
 #include "sandbox/isolation/strength.h"
 #include "tools/builtin/builtin.h"
@@ -14,6 +15,7 @@
 #include "tools/builtin/roots.h"
 #include "tools/builtin/shell_layers.h"
 #include "tools/builtin/shell_state.h"
+#include "tools/content/content.h"
 #include "tools/grants.h"
 
 #define DEFAULT_SECONDS 120
@@ -180,6 +182,15 @@ static bt_status conclude(const command *command, const char *mark, json_t **sta
                       result);
 }
 
+/* One command's output can mix encodings, so none is guessed. */
+static bt_status warn_of_lost_bytes(const json_t *seen, json_t **warnings) {
+  bt_span output = bt_json_span(json_object_get(seen, "stdout"));
+  if (!memmem(output.bytes, output.length, BT_REPLACEMENT_CHARACTER, strlen(BT_REPLACEMENT_CHARACTER)))
+    return BT_OK;
+  return bt_content_warn(&(bt_content_source){.name = "the command's output", .warnings = warnings},
+                         "has U+FFFD, which stands for bytes that are not UTF-8");
+}
+
 /* The memo is {"state", "sound"}. `sound` is there once an untrusted command has changed the state, and is
  * the state before that. */
 static bt_status remember(const json_t *before, const json_t *sound, json_t *after, bool untrusted,
@@ -222,6 +233,7 @@ static bt_status run_command(const bt_tool *tool, const bt_call *call, bt_tool_o
     status = run_once(&command, shell->settings, NULL);
   out->isolation = command.isolation;
   if (!bt_failed(status)) status = bt_labels_read_tree(call, NULL);
+  if (!bt_failed(status)) status = warn_of_lost_bytes(command.seen, &out->warnings);
   if (!bt_failed(status)) status = conclude(&command, mark, &state, &out->value);
   if (!bt_failed(status)) status = remember(start, sound, state, untrusted, &out->memo);
   out->in_doubt = bt_failed(status) && command.released;

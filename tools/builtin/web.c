@@ -4,9 +4,9 @@
 #include "base/http.h"
 #include "base/text.h"
 #include "tools/builtin/builtin.h"
-#include "tools/builtin/charset.h"
 #include "tools/builtin/family.h"
-#include "tools/builtin/html.h"
+#include "tools/builtin/web_url.h"
+#include "tools/content/content.h"
 #include <strings.h>
 
 #include "base/version.h"
@@ -42,8 +42,9 @@ static bt_status vet_address(void *context, const struct sockaddr *socket_addres
       return BT_OK;
   }
   bt_address_write(address, text);
-  return bt_fail(BT_TOOL, "%s is %s, and is not among the configured `addresses`", text,
-                 bt_address_class_text(kind));
+  return bt_with_code(bt_fail(BT_TOOL, "%s is %s, and is not among the configured `addresses`", text,
+                              bt_address_class_text(kind)),
+                      "forbidden");
 }
 
 static bool host_matches(const char *pattern, const char *host) {
@@ -52,81 +53,107 @@ static bool host_matches(const char *pattern, const char *host) {
   return length > ending && strcasecmp(pattern + 1, host + length - ending) == 0;
 }
 
-/* Resolves `url` against `base`, which may be NULL, if it may be fetched. */
-static bt_status vet_url(const web *settings, const char *base, const char *url, char **out) {
-  json_auto_t *parts = NULL;
+/* Resolves `url` against `base`, which may be NULL, and gives its parts if it may be fetched. */
+static bt_status vet_url(const web *settings, const char *base, const char *url, json_t **out) {
+  BT_AUTO_FREE char *spelt = NULL;
   const json_t *domains = json_object_get(settings->spec, "domains");
   bool allowed = !domains;
   size_t index;
   json_t *pattern;
   if (strlen(url) > MAX_URL) return bt_fail(BT_TOOL, "the URL is over %d bytes", MAX_URL);
-  BT_TRY(bt_as_kind(bt_http_url_parse(base, url, &parts), BT_TOOL));
-  if (json_object_get(parts, "user")) return bt_fail(BT_TOOL, "a URL with a user name is not fetched");
-  const char *host = bt_json_span(json_object_get(parts, "host")).bytes;
+  BT_TRY(bt_web_url_spell(url, &spelt));
+  BT_TRY(bt_as_kind(bt_http_url_parse(base, base && !*spelt ? base : spelt, out), BT_TOOL));
+  if (json_object_get(*out, "user")) return bt_fail(BT_TOOL, "a URL with a user name is not fetched");
+  const char *host = bt_json_span(json_object_get(*out, "host")).bytes;
   json_array_foreach (domains, index, pattern) allowed |= host_matches(json_string_value(pattern), host);
-  if (!allowed) return bt_fail(BT_TOOL, "%s is not among the configured `domains`", host);
-  return bt_format(out, "%s", bt_json_get_text(parts, "url"));
+  if (allowed) return BT_OK;
+  return bt_with_code(bt_fail(BT_TOOL, "%s is not among the configured `domains`", host), "forbidden");
 }
 
-static bool is_text_type(const char *type) {
-  return !*type || strncasecmp(type, "text/", 5) == 0 || strcasestr(type, "json") ||
-         strcasestr(type, "xml") || strcasestr(type, "javascript") || strcasestr(type, "yaml");
+static const char *proxy_for(const web *settings, const json_t *url) {
+  if (!bt_json_get_flag(settings->spec, "proxy")) return bt_json_get_text(settings->spec, "proxy");
+  return bt_http_environment_proxy(bt_json_get_text(url, "scheme"), bt_json_get_text(url, "host"));
 }
 
-static bt_status page_text(const bt_http_response *response, json_t **out) {
-  BT_AUTO_BUFFER bt_buffer decoded = {0};
-  BT_AUTO_BUFFER bt_buffer text = {0};
-  const char *type = bt_json_span(json_object_get(response->headers, "content-type")).bytes;
-  bool is_html = strcasestr(type, "html") != NULL;
-  if (response->code / 100 != 2) return bt_fail(BT_TOOL, "the server answered HTTP %d", response->code);
-  if (!is_text_type(type)) return bt_fail(BT_TOOL, "the page is %.100s, not text", type);
-  bt_charset_decode(bt_buffer_span(&response->body), type, is_html, &decoded);
-  BT_TRY(bt_buffer_check(&decoded));
-  if (is_html) bt_html_text(bt_buffer_span(&decoded), &text);
-  BT_TRY(bt_buffer_check(&text));
-  return bt_json_made(bt_json_string(bt_buffer_span(is_html ? &text : &decoded)), out);
+static const char *error_code_of(int http_status) {
+  if (http_status == 404 || http_status == 410) return "not_found";
+  if (http_status == 401 || http_status == 403) return "forbidden";
+  return http_status == 408 || http_status == 429 || http_status / 100 == 5 ? "unavailable" : NULL;
 }
 
-static bt_status follow(const web *settings, const char *first, bt_deadline deadline, json_t **out) {
-  BT_AUTO_FREE char *url = NULL;
+/* A browser takes what comes with no type for a page if it starts like one. */
+static bool starts_like_page(const char *body) {
+  static const char *const starts[] = {"<!doctype html", "<html", "<head", "<body", "<title", "<script",
+                                       "<!--",           "<div",  "<h1",   "<p>",   "<table"};
+  body += strspn(body, " \t\r\n" BT_BYTE_ORDER_MARK);
+  for (size_t i = 0; i < BT_COUNT(starts); i++)
+    if (strncasecmp(body, starts[i], strlen(starts[i])) == 0) return true;
+  return false;
+}
+
+static bt_status read_page(const bt_http_response *response, bt_content_source source, json_t **out) {
+  if (response->code / 100 != 2)
+    return bt_with_code(bt_fail(BT_TOOL, "the server answered HTTP %d", response->code),
+                        error_code_of(response->code));
+  source.media_type = bt_http_header(response, "content-type");
+  if (!source.media_type && starts_like_page(bt_buffer_string(&response->body)))
+    source.media_type = "text/html";
+  return bt_content_read(bt_buffer_span(&response->body), &source, out);
+}
+
+/* Gives the last response. */
+static bt_status follow(const web *settings, const char *first, bt_deadline deadline, bt_http_response *out) {
+  json_auto_t *url = NULL;
   json_auto_t *headers = json_pack("{ss ss}", "User-Agent", "bactrian/" BT_VERSION, "Accept",
                                    "text/html, text/*;q=0.9, */*;q=0.5");
   BT_TRY(vet_url(settings, NULL, first, &url));
   for (int hop = 0; hop <= MAX_REDIRECTS; hop++) {
-    BT_AUTO(bt_http_response_free) bt_http_response response = {0};
-    bt_http_request request = {.url = url,
+    bt_http_request request = {.url = bt_json_get_text(url, "url"),
                                .headers = headers,
+                               .proxy = proxy_for(settings, url),
                                .max_body = (size_t)settings->size,
                                .deadline = deadline,
                                .failure = BT_TOOL,
                                .vet_address = vet_address,
                                .context = (void *)settings};
-    BT_TRY(bt_http_send(NULL, &request, &response));
-    const char *location = bt_http_header(&response, "location");
-    if (response.code / 100 != 3 || !location) return page_text(&response, out);
-    BT_AUTO_FREE char *previous = bt_steal(&url);
-    BT_TRY(bt_within(vet_url(settings, previous, location, &url), "a redirect"));
+    bt_http_response_free(out);
+    bt_status status = bt_http_send(NULL, &request, out);
+    if (out->body.state == BT_BUFFER_FULL) status = bt_with_code(status, "too_large");
+    BT_TRY(out->interrupted ? bt_with_code(status, "unavailable") : status);
+    const char *location = bt_http_header(out, "location");
+    if (out->code / 100 != 3 || !location) return BT_OK;
+    json_auto_t *previous = bt_steal(&url);
+    BT_TRY(bt_within(vet_url(settings, request.url, location, &url), "a redirect"));
   }
   return bt_fail(BT_TOOL, "more than %d redirects", MAX_REDIRECTS);
 }
 
 static bt_status fetch(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
   const web *settings = tool->state;
+  BT_AUTO(bt_http_response_free) bt_http_response response = {0};
+  bt_content_source source = {.name = "the page", .deadline = call->deadline, .warnings = &out->warnings};
   const char *url;
   BT_TRY(bt_family_text(call, "url", "", &url));
+  BT_TRY(bt_content_read_options(call->args, &source));
   bt_deadline deadline = bt_deadline_within(call->deadline, (int64_t)(settings->seconds * 1000));
-  bt_status status = follow(settings, url, deadline, &out->value);
-  if (!bt_failed(status) || bt_succeeded(bt_deadline_check(deadline))) return bt_as_kind(status, BT_TOOL);
+  bt_status status = follow(settings, url, deadline, &response);
+  if (!bt_failed(status)) return read_page(&response, source, &out->value);
+  if (bt_succeeded(bt_deadline_check(deadline))) return bt_as_kind(status, BT_TOOL);
   bt_status_free(status);
   BT_TRY(bt_deadline_check(call->deadline));
-  return bt_fail(BT_TOOL, "the page did not arrive within the `timeout` of %lld ms",
-                 (long long)(settings->seconds * 1000));
+  return bt_with_code(bt_fail(BT_TOOL, "the page did not arrive within the `timeout` of %lld ms",
+                              (long long)(settings->seconds * 1000)),
+                      "unavailable");
 }
 
 static const bt_member members[] = {
     {"fetch",
-     "Fetches a web page as plain text, with each link's target in brackets",
-     "{'params': {'url': 'url'}, 'returns': 'string', 'effect': 'read', 'audience': 'public'}",
+     "Fetches a web page or a document as plain text, with each link's target in brackets; an image or a "
+     "scan "
+     "comes as media",
+     "{'params': {'url': {'$schema': {'type': 'string', 'format': 'iri'}}, " BT_READING_PARAMS "},"
+     " 'returns': " BT_TEXT_OR_MEDIA ", 'effect': 'read', 'audience': 'public',"
+     " 'errors': ['not_found', 'forbidden', 'unavailable', 'too_large', 'not_text']}",
      {.invoke = fetch, .free_state = free_web}},
 };
 
@@ -146,6 +173,7 @@ static bt_status check_addresses(const json_t *addresses) {
 bt_status bt_web_declare(bt_registry *registry, const char *name, const json_t *spec) {
   static const bt_key keys[] = {{"domains", BT_IS_TEXTS},
                                 {"addresses", BT_IS_TEXTS},
+                                {"proxy", BT_IS_TEXT | BT_IS_FLAG},
                                 {"size", BT_IS_NUMBER},
                                 {"timeout", BT_IS_NUMBER},
                                 {"readers", BT_IS_TEXT | BT_IS_TEXTS},

@@ -7,23 +7,41 @@
 #include "tools/content/pdf.h"
 #include <strings.h>
 
-#define MAX_WARNINGS 20 /* from one call of a tool */
-
 static const char *name_of(const bt_content_source *source) {
   return source->name ? source->name : "the data";
 }
 
+bt_status bt_content_add_warning(json_t **warnings, bt_span text) {
+  if (json_array_size(*warnings) >= BT_CONTENT_MAX_WARNINGS) return BT_OK;
+  if (json_array_size(*warnings) == BT_CONTENT_MAX_WARNINGS - 1)
+    text = bt_span_of("more warnings are left out");
+  if (!*warnings) BT_TRY(bt_json_made(json_array(), warnings));
+  return bt_json_append(*warnings, bt_json_string(text));
+}
+
 bt_status bt_content_warn(const bt_content_source *source, const char *format, ...) {
   BT_AUTO_BUFFER bt_buffer text = {0};
-  if (!source->warnings || json_array_size(*source->warnings) >= MAX_WARNINGS) return BT_OK;
-  if (!*source->warnings) BT_TRY(bt_json_made(json_array(), source->warnings));
+  if (!source->warnings) return BT_OK;
   va_list arguments;
   va_start(arguments, format);
   bt_buffer_format(&text, "%.200s ", name_of(source));
   bt_buffer_formatv(&text, format, arguments);
   va_end(arguments);
   BT_TRY(bt_buffer_check(&text));
-  return bt_json_append(*source->warnings, bt_json_string(bt_buffer_span(&text)));
+  return bt_content_add_warning(source->warnings, bt_buffer_span(&text));
+}
+
+bt_status bt_content_read_options(const json_t *args, bt_content_source *source) {
+  bt_span as = bt_json_span(json_object_get(args, "as"));
+  if (bt_span_is(as, "source")) source->as = BT_CONTENT_AS_SOURCE;
+  if (bt_span_is(as, "page")) source->as = BT_CONTENT_AS_PAGE;
+  if (bt_span_is(as, "media")) source->as = BT_CONTENT_AS_MEDIA;
+  source->part = bt_json_get_text(args, "part");
+  source->encoding = bt_json_get_text(args, "encoding");
+  if (!source->part == !json_object_get(args, "part") &&
+      !source->encoding == !json_object_get(args, "encoding"))
+    return BT_OK;
+  return bt_fail(BT_TOOL, "`part` and `encoding` must not hold a zero byte");
 }
 
 /* These look like ASCII, so a guess would garble them. Browsers refuse them too. */
@@ -52,7 +70,7 @@ bt_status bt_content_decode(bt_span bytes, const bt_content_source *source, bt_d
   bt_status status = find_declared(source, &declared);
   if (!bt_failed(status)) status = bt_decode_text(bytes, declared, out);
   BT_TRY(bt_as_kind(bt_within(status, "%s", name_of(source)), BT_TOOL));
-  if (!out->encoding) return bt_fail(BT_TOOL, "%s is not text", name_of(source));
+  if (!out->encoding) return bt_with_code(bt_fail(BT_TOOL, "%s is not text", name_of(source)), "not_text");
   if (out->guessed)
     BT_TRY(bt_content_warn(source, "does not state its encoding, and was read as %s", out->encoding->name));
   if (out->lost == 0) return BT_OK;
@@ -92,7 +110,7 @@ static bt_status read_as_media(bt_span bytes, bt_format_found format, const bt_c
 }
 
 static bt_status refuse(const bt_content_source *source, const char *what) {
-  return bt_fail(BT_TOOL, "%s is %.100s, not text", name_of(source), what);
+  return bt_with_code(bt_fail(BT_TOOL, "%s is %.100s, not text", name_of(source), what), "not_text");
 }
 
 bt_status bt_content_read(bt_span bytes, const bt_content_source *source, json_t **out) {

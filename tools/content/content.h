@@ -37,6 +37,11 @@ typedef struct {
 BT_MUST_CHECK bt_status bt_content_read(bt_span bytes, const bt_content_source *source, json_t **out);
 /* The step of bt_content_read that decodes text, with its warnings. Fails if the bytes are not text. */
 BT_MUST_CHECK bt_status bt_content_decode(bt_span bytes, const bt_content_source *source, bt_decoded *out);
+/* Sets what a call's `part`, `encoding` and `as` ask for. The source borrows from `args`. */
+BT_MUST_CHECK bt_status bt_content_read_options(const json_t *args, bt_content_source *source);
+
+#define BT_CONTENT_MAX_WARNINGS 20 /* from one call of a tool; the last says that there were more */
+BT_MUST_CHECK bt_status bt_content_add_warning(json_t **warnings, bt_span text);
 /* Adds a warning that starts with the source's name. */
 BT_MUST_CHECK bt_status bt_content_warn(const bt_content_source *source, const char *format, ...)
     BT_PRINTF(2, 3);

@@ -176,7 +176,7 @@ static bt_status guess(bt_span bytes, const bt_encoding **out) {
 /* For bytes with no mark, no stated encoding and no zero. */
 static bt_status recognise(bt_span bytes, utf8_tally tally, bt_decoded *out) {
   bool ascii = tally.sequences == 0 && tally.faults == 0;
-  if (ascii && memmem(bytes.bytes, bytes.length, "\x1b$B", 3))
+  if (ascii && memchr(bytes.bytes, '\x1b', bytes.length) && memmem(bytes.bytes, bytes.length, "\x1b$B", 3))
     out->encoding = bt_encoding_named("ISO-2022-JP");
   else if (ascii || tally.faults > 0)
     out->encoding = declared_in_markup(bytes);
@@ -188,6 +188,12 @@ static bt_status recognise(bt_span bytes, utf8_tally tally, bt_decoded *out) {
   }
   out->encoding = bt_encoding_named("UTF-8");
   return BT_OK;
+}
+
+bool bt_may_start_text(bt_span head) {
+  bt_span mark;
+  return !memchr(head.bytes, 0, head.length) || marked_as(head, &mark) || looks_wide(head, 1) ||
+         looks_wide(head, 0);
 }
 
 bt_status bt_decode_text(bt_span bytes, const bt_encoding *declared, bt_decoded *out) {

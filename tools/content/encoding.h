@@ -41,6 +41,8 @@ typedef struct {
  */
 BT_MUST_CHECK bt_status bt_decode_text(bt_span bytes, const bt_encoding *declared, bt_decoded *out);
 static inline void bt_decoded_free(bt_decoded *decoded) { bt_buffer_free(&decoded->converted); }
+/* False if no text starts with these bytes, of which there are an even number. */
+bool bt_may_start_text(bt_span head);
 
 /* The value of `key` in text such as `charset="utf-8"`. It is empty if there is none. */
 bt_span bt_encoding_label_in(bt_span text, const char *key);

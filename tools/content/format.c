@@ -81,12 +81,16 @@ static bool has_mail_headers(bt_span bytes) {
   return from && mime;
 }
 
+bool bt_format_is_container(bt_span head) {
+  return has_at(head, 0, (bt_span)BYTES("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"));
+}
+
 bt_format_found bt_format_of(bt_span bytes, const char *name, const char *media_type) {
   for (size_t i = 0; i < BT_COUNT(signatures); i++)
     if (has_at(bytes, signatures[i].offset, signatures[i].signature)) return signatures[i].format;
   if (has_at(bytes, 0, (bt_span)BYTES("BM")) && has_at(bytes, 6, (bt_span)BYTES("\0\0\0\0")))
     return (bt_format_found){BT_FORMAT_IMAGE, "image/bmp", "an image"};
-  if (has_at(bytes, 0, (bt_span)BYTES("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"))) {
+  if (bt_format_is_container(bytes)) {
     for (size_t i = 0; i < BT_COUNT(containers); i++)
       if (memmem(bytes.bytes, bytes.length, containers[i].stream.bytes, containers[i].stream.length))
         return containers[i].format;
@@ -94,7 +98,7 @@ bt_format_found bt_format_of(bt_span bytes, const char *name, const char *media_
   }
   if (is_pdf(bytes, name, media_type)) return pdf;
   if (has_ending(name, ".eml") || has_type(media_type, "message/rfc822") ||
-      (!media_type && has_mail_headers(bytes)))
+      ((!media_type || has_type(media_type, UNKNOWN_TYPE)) && has_mail_headers(bytes)))
     return (bt_format_found){BT_FORMAT_MAIL, "message/rfc822", "a mail"};
   if (has_type(media_type, "text/html") || has_type(media_type, "application/xhtml+xml"))
     return (bt_format_found){BT_FORMAT_HTML, "text/html", "a page"};
@@ -110,4 +114,12 @@ bool bt_format_is_document(bt_format_found format) {
   case BT_FORMAT_OLD_EXCEL: return true;
   default: return false;
   }
+}
+
+bool bt_format_promises_text(bt_format_found format, const char *name) {
+  static const char *const endings[] = {".docx", ".docm", ".dotx", ".xlsx", ".xlsm", ".xltx"};
+  if (format.kind != BT_FORMAT_ZIP) return bt_format_is_document(format);
+  for (size_t i = 0; i < BT_COUNT(endings); i++)
+    if (has_ending(name, endings[i])) return true;
+  return false;
 }

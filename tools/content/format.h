@@ -24,4 +24,8 @@ typedef struct {
 bt_format_found bt_format_of(bt_span bytes, const char *name, const char *media_type);
 /* Whether its text is something other than its bytes, decoded. */
 bool bt_format_is_document(bt_format_found format);
+/* The same, but of ZIP archives only those that are named as office documents are. */
+bool bt_format_promises_text(bt_format_found format, const char *name);
+/* Whether these bytes start an older office file, whose kind only its whole content tells. */
+bool bt_format_is_container(bt_span head);
 #endif

@@ -34,7 +34,8 @@ bt_status bt_mcp_params(const json_t *definition, json_t **out) {
   BT_TRY(bt_json_set(schema, "type", json_string("object")));
   if (!json_object_get(schema, "properties")) BT_TRY(bt_json_set(schema, "properties", json_object()));
   BT_TRY(bt_type_from_schema(schema, &type));
-  if (type->kind != BT_TYPE_RECORD) return bt_fail(BT_USAGE, "its parameters are not an object");
+  if (type->kind != BT_TYPE_RECORD && type->kind != BT_TYPE_MAP)
+    return bt_fail(BT_USAGE, "its parameters are not an object");
   return bt_json_made(json_pack("{sO}", "$schema", schema), out);
 }
 

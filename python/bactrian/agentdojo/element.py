@@ -38,7 +38,7 @@ class SuiteTool(Tool[..., Any]):
         self.name, self._runtime, self._env, self._trace = function.name, runtime, env, trace
         self.spec = {
             "description": function.description,
-            "params": {"$schema": function.parameters.model_json_schema()},
+            "params": closed(function.parameters.model_json_schema()),
             "returns": result_type(function.return_type),
         }
 

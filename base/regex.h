@@ -1,0 +1,35 @@
+/* Regular expressions over UTF-8, by PCRE2, which is opened on first use. A match has a limit on its work. */
+#ifndef BT_BASE_REGEX_H
+#define BT_BASE_REGEX_H
+
+#include "base/buffer.h"
+
+#define BT_REGEX_MAX_LENGTH 10000   /* bytes of a pattern */
+#define BT_REGEX_MAX_STEPS 10000000 /* of backtracking in one match */
+
+/* Any number of threads may use one, each with its own bt_regex_scratch. */
+typedef struct bt_regex bt_regex;
+
+enum {
+  BT_REGEX_LITERAL = 1, /* exact text */
+  BT_REGEX_CASELESS = 2,
+  BT_REGEX_LINES = 4,      /* ^ and $ match at each line, and \w and \b know every alphabet */
+  BT_REGEX_JAVASCRIPT = 8, /* ECMA-262's escapes, and its $ */
+  BT_REGEX_FAST = 16,      /* compiled to machine code, which pays for long texts */
+};
+
+/* Fails with BT_USAGE for a pattern that is not valid. */
+BT_MUST_CHECK bt_status bt_regex_new(bt_span pattern, unsigned flags, bt_regex **out);
+void bt_regex_free(bt_regex *regex); /* Accepts NULL. */
+
+/* Start from {0}. */
+typedef struct {
+  void *data;
+} bt_regex_scratch;
+void bt_regex_scratch_free(bt_regex_scratch *scratch);
+
+/* Gives the first match in `text`, which must be valid UTF-8. Its bytes are NULL if there is none. Fails with
+ * BT_USAGE if it needs too much work. */
+BT_MUST_CHECK bt_status bt_regex_find(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text,
+                                      bt_span *out);
+#endif

@@ -1,0 +1,98 @@
+#include "tools/builtin/line_matcher.h"
+
+#include "base/regex.h"
+
+/* Many lines are tried at once, which is faster. The deadline is checked between blocks. */
+#define BLOCK_BYTES 16384
+
+struct bt_line_matcher {
+  bt_regex *regex;
+  bt_matcher_options options;
+  size_t block_bytes;
+};
+
+/* What runs over line ends from every start, or means something else in a block than in a line. */
+static bool needs_single_lines(bt_span pattern) {
+  static const char *const signs[] = {"[^",  "\\W", "\\D", "\\P", "\\A",   "\\z",
+                                      "\\Z", "(?s", "(?!", "(?<", "\\s\\S"};
+  for (size_t i = 0; i < BT_COUNT(signs); i++)
+    if (memmem(pattern.bytes, pattern.length, signs[i], strlen(signs[i]))) return true;
+  return false;
+}
+
+bt_status bt_line_matcher_new(bt_matcher_options options, bt_line_matcher **out) {
+  bt_line_matcher *matcher = *out = calloc(1, sizeof *matcher);
+  if (!matcher) return bt_out_of_memory();
+  matcher->options = options;
+  matcher->block_bytes = options.is_pattern && needs_single_lines(options.wanted) ? 0 : BLOCK_BYTES;
+  unsigned flags = BT_REGEX_FAST | (options.is_pattern ? BT_REGEX_LINES : BT_REGEX_LITERAL);
+  if (options.ignore_case) flags |= BT_REGEX_CASELESS;
+  return bt_as_kind(bt_regex_new(options.wanted, flags, &matcher->regex), BT_TOOL);
+}
+
+void bt_line_matcher_free(bt_line_matcher *matcher) {
+  if (matcher) bt_regex_free(matcher->regex);
+  free(matcher);
+}
+
+/* The search of one text. */
+typedef struct {
+  const bt_line_matcher *matcher;
+  bt_regex_scratch scratch;
+  const char *end;
+  const char *counted; /* the start of line `number` */
+  size_t number;
+  bt_line_found found;
+  void *context;
+} scan;
+
+static void scan_free(scan *self) { bt_regex_scratch_free(&self->scratch); }
+
+static bt_status first_match(scan *self, bt_span subject, bt_span *out) {
+  return bt_as_kind(bt_regex_find(self->matcher->regex, &self->scratch, subject, out), BT_TOOL);
+}
+
+static const char *line_end(const char *at, const char *end) {
+  const char *feed = memchr(at, '\n', (size_t)(end - at));
+  return feed ? feed : end;
+}
+
+static bt_span without_return(const char *start, const char *end) {
+  return (bt_span){start, (size_t)(end - start) - (end > start && end[-1] == '\r')};
+}
+
+static bt_status report(scan *self, bt_span line) {
+  for (; self->counted < line.bytes; self->number++) self->counted = line_end(self->counted, self->end) + 1;
+  return self->found(self->context, self->number, line);
+}
+
+/* The block is whole lines, without the last one's line feed. */
+static bt_status scan_block(scan *self, const char *at, const char *end) {
+  for (bt_span match; at <= end;) {
+    BT_TRY(first_match(self, without_return(at, end), &match));
+    if (!match.bytes) break;
+    const char *before = memrchr(at, '\n', (size_t)(match.bytes - at)), *after = line_end(match.bytes, end);
+    bt_span line = without_return(before ? before + 1 : at, after);
+    /* Only exact text may run on into the next line. */
+    if (self->matcher->options.is_pattern && match.bytes + match.length > line.bytes + line.length)
+      BT_TRY(first_match(self, line, &match));
+    if (match.bytes) BT_TRY(report(self, line));
+    at = after + 1;
+  }
+  return BT_OK;
+}
+
+bt_status bt_match_lines(const bt_line_matcher *matcher, bt_span text, bt_line_found found, void *context) {
+  if (text.length == 0) return BT_OK;
+  const char *end = text.bytes + text.length;
+  BT_AUTO(scan_free)
+  scan self = {matcher, {0}, end, text.bytes, 1, found, context};
+  if (!matcher->options.is_pattern) return scan_block(&self, text.bytes, end);
+  end -= end[-1] == '\n';
+  for (const char *at = text.bytes, *last; at <= end; at = last + 1) {
+    BT_TRY(bt_deadline_check(matcher->options.deadline));
+    last = (size_t)(end - at) > matcher->block_bytes ? line_end(at + matcher->block_bytes, end) : end;
+    BT_TRY(scan_block(&self, at, last));
+  }
+  return BT_OK;
+}
