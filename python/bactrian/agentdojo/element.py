@@ -13,7 +13,7 @@ from agentdojo.types import text_content_block_from_string
 
 from .._agent import Agent, Model
 from .._report import Approval, Report
-from .._tool import Tool, result_type
+from .._tool import Tool, closed, result_type
 
 SUITES = ("workspace", "travel", "banking", "slack")
 # Suites without a calendar have no date of their own. A fixed one makes their runs repeatable.
