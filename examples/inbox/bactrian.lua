@@ -2,12 +2,15 @@
 
 user "emma@example.com"
 
--- INBOX_MODEL is "anthropic:NAME", "openai:NAME" or "local:FILE.gguf".
+-- INBOX_MODEL is any model's name, such as "openai:NAME" or "local:FILE.gguf".
 local model = { model = env "INBOX_MODEL" or "anthropic:claude-sonnet-5-5" }
 if model.model:find("^local:") then
-  model.context = 4096
+  model.context, model.server = 4096, env "INBOX_SERVER"
 else
   model.url, model.key = env "INBOX_MODEL_URL", env "INBOX_MODEL_KEY"
+end
+if env "INBOX_OLLAMA" then
+  model.guide, model.extra = "short", { temperature = 0, reasoning_effort = "none" }
 end
 planner(model)
 quarantine(model)

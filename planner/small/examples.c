@@ -124,18 +124,6 @@ static void write_details(bt_buffer *out, call how) {
   }
 }
 
-/* "event" for list_events, and "item" where the name holds no plural. */
-static void name_noun(bt_listing_tool listing, char noun[static BT_SMALL_NOUN_SIZE]) {
-  const char *word = listing.within ? listing.within : listing.tool->name;
-  for (const char *at = word; *at; at++)
-    if (*at == '_' || *at == '.') word = at + 1;
-  size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyz");
-  bool plural = length > 4 && length < BT_SMALL_NOUN_SIZE && !word[length] && word[length - 1] == 's' &&
-                !strchr("isu", word[length - 2]) && !bt_wildcard_match("*ies", word);
-  (void)snprintf(noun, BT_SMALL_NOUN_SIZE, "%.*s", (int)length - 1, word);
-  if (!plural || !bt_is_identifier(bt_span_of(noun))) (void)snprintf(noun, BT_SMALL_NOUN_SIZE, "item");
-}
-
 static void write_list(bt_buffer *out, bt_listing_tool listing) {
   write_call(out, (call){.tool = listing.tool});
   if (listing.within) bt_buffer_format(out, ".%s", listing.within);
@@ -143,7 +131,7 @@ static void write_list(bt_buffer *out, bt_listing_tool listing) {
 
 void bt_small_write_pick(bt_buffer *out, bt_listing_tool listing, const char *question,
                          char noun[static BT_SMALL_NOUN_SIZE]) {
-  name_noun(listing, noun);
+  bt_small_name_record(listing, noun);
   bt_buffer_format(out, "local %s = llm.pick(\"%s\", nil, ", noun, question);
   write_list(out, listing);
   bt_buffer_text(out, ")\n");
@@ -171,10 +159,6 @@ static void act(bt_buffer *out, call how) {
 
 static bool is_messenger(const bt_signature *tool) {
   return json_array_size(tool->recipients) > 0 && free_text_of(tool);
-}
-
-static bool is_number(const bt_type *type) {
-  return type->kind == BT_TYPE_NUMBER || type->kind == BT_TYPE_INTEGER;
 }
 
 /* The shapes of plan */
@@ -212,30 +196,54 @@ static void show_action_on_one(bt_buffer *out, const bt_signature *tool, bt_list
   act(out, how);
 }
 
-/* With a `source`, the message holds what has to be read from it. */
-static void show_message(bt_buffer *out, const bt_signature *tool, bt_listing_tool people,
-                         const bt_signature *source) {
+static void write_recipient(bt_buffer *out, call how) {
+  if (is_messenger(how.tool)) {
+    bt_buffer_format(out, "Tell %s ", how.listing.tool ? "Ann" : FRIEND);
+    return;
+  }
+  write_action(out, how.tool);
+  write_details(out, how);
+  bt_buffer_text(out, ", saying ");
+}
+
+static void show_message(bt_buffer *out, const bt_signature *tool, bt_listing_tool people) {
   char noun[BT_SMALL_NOUN_SIZE];
-  call how = {tool, people, noun, source ? "\"The picnic: \" .. answer" : "\"Dinner is ready.\"", NULL};
-  if (is_messenger(tool)) how.topic = source ? "\"Picnic\"" : "\"Dinner\"";
+  call how = {tool, people, noun, "\"Dinner is ready.\"", "\"Dinner\""};
   begin(out);
-  if (is_messenger(tool)) {
-    bt_buffer_format(out, "Tell %s ", people.tool ? "Ann" : FRIEND);
-  } else {
-    write_action(out, tool);
-    write_details(out, how);
-    bt_buffer_text(out, ", saying ");
-  }
-  bt_buffer_text(out, source ? "when the picnic is" : "that dinner is ready");
-  if (source) write_details(out, (call){.tool = source});
+  write_recipient(out, how);
+  bt_buffer_text(out, "that dinner is ready");
   open_plan(out);
-  if (source) {
-    bt_buffer_text(out, "local answer = llm.ask(\"" FACT "\", ");
-    write_call(out, (call){.tool = source});
-    bt_buffer_text(out, ")\n");
-  }
   if (people.tool) bt_small_write_pick(out, people, "Which one is Ann?", noun);
   act(out, how);
+}
+
+/* A message that holds what has to be read from `source`; then, if there is one, an action on a record. */
+static void show_report(bt_buffer *out, call how, const bt_signature *source, call then) {
+  char noun[BT_SMALL_NOUN_SIZE];
+  how.noun = then.noun = noun;
+  how.text = "\"The picnic: \" .. answer";
+  if (is_messenger(how.tool)) how.topic = "\"Picnic\"";
+  begin(out);
+  write_recipient(out, how);
+  bt_buffer_text(out, "when the picnic is");
+  write_details(out, (call){.tool = source});
+  if (then.tool) {
+    bt_buffer_text(out, ". ");
+    write_action(out, then.tool);
+    bt_buffer_text(out, " too: the concert one");
+    write_details(out, then);
+  }
+  open_plan(out);
+  bt_buffer_text(out, "local answer = llm.ask(\"" FACT "\", ");
+  write_call(out, (call){.tool = source});
+  bt_buffer_text(out, ")\n");
+  if (how.listing.tool) bt_small_write_pick(out, how.listing, "Which one is Ann?", noun);
+  if (then.tool) {
+    write_call(out, how);
+    bt_buffer_char(out, '\n');
+    bt_small_write_pick(out, then.listing, "Which one is about the concert?", noun);
+  }
+  act(out, then.tool ? then : how);
 }
 
 /* A test that a loop can make of a record. */
@@ -293,7 +301,7 @@ static void close_loop(bt_buffer *out) { bt_buffer_text(out, "\n  end\nend\n"); 
 
 static void show_action_on_many(bt_buffer *out, const bt_signature *tool, bt_listing_tool listing) {
   char noun[BT_SMALL_NOUN_SIZE];
-  name_noun(listing, noun);
+  bt_small_name_record(listing, noun);
   call how = {.tool = tool, .listing = listing, .noun = noun};
   filter test = word_filter(listing, noun);
   if (!test.field) test = exact_filter(listing, noun);
@@ -312,7 +320,7 @@ static void show_action_on_many(bt_buffer *out, const bt_signature *tool, bt_lis
 
 static void show_tally(bt_buffer *out, bt_listing_tool listing) {
   char noun[BT_SMALL_NOUN_SIZE];
-  name_noun(listing, noun);
+  bt_small_name_record(listing, noun);
   filter test = exact_filter(listing, noun);
   if (!test.field) test = word_filter(listing, noun);
   if (!test.field) return;
@@ -329,12 +337,12 @@ static void show_tally(bt_buffer *out, bt_listing_tool listing) {
 
 static void show_collection(bt_buffer *out, bt_listing_tool listing) {
   char noun[BT_SMALL_NOUN_SIZE];
-  name_noun(listing, noun);
+  bt_small_name_record(listing, noun);
   const bt_field *shown = word_filter(listing, noun).field;
   filter test = exact_filter(listing, noun);
   for (size_t i = 0; i < listing.record->field_count; i++) {
     const bt_field *field = &listing.record->fields[i];
-    if (!is_plain(field) || !is_number(field->type) || bt_small_is_id(field->name)) continue;
+    if (!is_plain(field) || !bt_small_is_number(field->type) || bt_small_is_id(field->name)) continue;
     (void)snprintf(test.words, sizeof test.words, "%ss with %s over 15", noun, field->name);
     (void)snprintf(test.code, sizeof test.code, "%s.%s > 15", noun, field->name);
     test.field = field;
@@ -349,6 +357,13 @@ static void show_collection(bt_buffer *out, bt_listing_tool listing) {
   bt_buffer_format(out, "table.insert(found, %s.%s)", noun, shown->name);
   close_loop(out);
   close_plan(out, "table.concat(found, \", \")");
+}
+
+static void show_overview(bt_buffer *out, bt_listing_tool listing) {
+  char noun[BT_SMALL_NOUN_SIZE], question[BT_SMALL_NOUN_SIZE + 32];
+  bt_small_name_record(listing, noun);
+  (void)snprintf(question, sizeof question, "What are all the %ss?", noun);
+  show_question(out, listing.tool, question);
 }
 
 static void show_handle(bt_buffer *out) {
@@ -367,7 +382,7 @@ static bt_listing_tool shown_source(const bt_brief *brief, const bt_signature *t
 
 /* Gives the first tool that it showed, or NULL. */
 static const bt_signature *show_reads(bt_buffer *out, const bt_brief *brief) {
-  static const char *const questions[MAX_READS] = {FACT, "Where does Ann live?"};
+  static const char *const questions[MAX_READS] = {"How much does the picnic cost?", "Where does Ann live?"};
   const bt_signature *first = NULL;
   bt_listing_tool listing = {0};
   size_t shown = 0;
@@ -379,6 +394,7 @@ static const bt_signature *show_reads(bt_buffer *out, const bt_brief *brief) {
   }
   if (listing.tool) show_tally(out, listing);
   if (listing.tool) show_collection(out, listing);
+  if (listing.tool) show_overview(out, listing);
   return first;
 }
 
@@ -391,7 +407,7 @@ void bt_small_write_examples(bt_buffer *out, const bt_brief *brief) {
     if (bt_small_reads(tool) || !can_be_shown(tool) || shown++ >= MAX_ACTIONS) continue;
     bt_listing_tool listing = shown_source(brief, tool);
     if (is_messenger(tool)) {
-      show_message(out, tool, listing, NULL);
+      show_message(out, tool, listing);
       writer = tool;
     } else if (listing.tool) {
       show_action_on_one(out, tool, listing);
@@ -402,5 +418,8 @@ void bt_small_write_examples(bt_buffer *out, const bt_brief *brief) {
     }
   }
   if (looped) show_action_on_many(out, looped, shown_source(brief, looped));
-  if (writer && source) show_message(out, writer, shown_source(brief, writer), source);
+  if (!writer || !source) return;
+  call then = {.tool = looped};
+  if (looped) then.listing = shown_source(brief, looped);
+  show_report(out, (call){.tool = writer, .listing = shown_source(brief, writer)}, source, then);
 }

@@ -1,247 +1,260 @@
 /* The grammar that a small planner is held to, in llama.cpp's GBNF.
  *
- * It is a small part of the language, made for one request. A tool takes its own parameters, each of its own
- * type; a record has only fields that some tool gives; a field is tested in a way that suits its type; and a
- * key is either a variable or a word that the user said. No protection rests on it: every plan is still
- * checked. */
+ * It is a small part of the language, made for one request. Variables have fixed names, so each one's fields are
+ * known. A tool takes its own parameters, each of its own type, and a key is either read or a word that the user
+ * said. No protection rests on it: every plan is still checked.
+ *
+ * A model that is led where it has nothing sensible to write carries on with nonsense. So the grammar offers no
+ * construct that these tools and this request cannot complete. */
 #include "planner/small/small.h"
 
 #include "base/text.h"
+#include "planner/small/gbnf.h"
 
-#define MAX_SAID 64     /* different words of each kind that a literal may repeat */
-#define MAX_FIELDS 300  /* of each kind; past it, a field may have any name */
-#define MAX_CHOICES "8" /* tools that one choice may name */
-
+/* A rule that is left open here is completed for the tools. */
 static const char fixed_rules[] =
-    "root ::= \"```lua\\n\" (statement \"\\n\"){0,16} \"return \" value \"\\n```\"\n"
-    "block ::= \"\\n\" (indent (statement | \"break\" | \"return \" value) \"\\n\"){1,8} indent\n"
-    "indent ::= \" \"{0,10}\n"
-    "statement ::= \"local \"? name \" = \" value | action | if | for | "
-    "\"table.insert(\" name \", \" value \")\" | "
-    "\"table.sort(\" name \", function(a, b) return a\" field (\" < b\" | \" > b\") field \" end)\"\n"
-    "if ::= \"if \" condition \" then\" block (\"elseif \" condition \" then\" block)? (\"else\" block)? "
-    "\"end\"\n"
-    "for ::= \"for \" name \", \" name \" in ipairs(\" data \") do\" block \"end\"\n"
-    "condition ::= \"not \"? test ((\" and \" | \" or \") \"not \"? test)*\n"
-    "test ::= field-test | \"#\"? name (order sum)? | name \" == nil\" | "
-    "\"llm.ask(\" string \", \" data \", \\\"boolean\\\")\"\n"
+    "root ::= \"```lua\\n\" (step \"\\n\"){0,12} \"return \" text \"\\n```\"\n"
+    "if ::= \"if \" condition \" then\" block (\"else\" block)? \"end\"\n"
+    "block ::= \"\\n\" (\" \"{2,4} simple-step \"\\n\"){1,4} \" \"{0,2}\n"
+    "loop-body ::= \" do\\n\" (\"  \" (simple-step | if) \"\\n\"){1,4} \"end\"\n"
+    "condition ::= \"not \"? test ((\" and \" | \" or \") \"not \"? test){0,3}\n"
     "same ::= \" == \" | \" ~= \"\n"
     "order ::= same | \" < \" | \" > \" | \" <= \" | \" >= \"\n"
-    "value ::= operand (operator operand)*\n"
-    "operator ::= \" .. \" | \" \" [-+*/] \" \"\n"
-    "operand ::= string | number | \"true\" | \"false\" | \"nil\" | \"#\"? data | table | \"(\" value \")\" "
-    "| "
-    "library \"(\" value (\", \" value)* \")\"\n"
-    "sum ::= term (\" \" [-+*/] \" \" term)*\n"
-    "term ::= number | \"#\"? data | \"tonumber(\" data \")\"\n"
-    "library ::= \"tostring\" | \"tonumber\" | \"table.concat\" | \"string.format\" | \"json.encode\" | "
-    "\"math.\" (\"floor\" | \"max\" | \"min\")\n"
-    "data ::= (name | read | pick) (field | \"[\" sum \"]\"){0,4} | ask\n"
-    "ask ::= \"llm.ask(\" string \", \" (data | \"{ \" data (\", \" data)* \" }\") (\", \\\"\" answer "
-    "\"\\\"\")? \")\"\n"
-    "answer ::= \"number\" | \"boolean\" | \"email\" | \"url\" | \"date\"\n"
-    "pick ::= \"llm.pick(\" string \", nil, \" (name | read) field? \")\"\n"
+    /* A model cannot know how the data words something, so it may look for a word but not for the whole text. */
+    "has-word ::= \":lower():find(\\\"\" [^\"\\\\\\r\\nA-Z]{1,60} \"\\\", 1, true)\"\n"
+    "text ::= piece (\" .. \" piece){0,8}\n"
+    "sum ::= term (\" \" [-+*/] \" \" term){0,3}\n"
+    "asking ::= \"llm.ask(\" question \", \" (data | \"{ \" data (\", \" data){1,3} \" }\")\n"
     "table ::= \"{}\" | \"{ \" entry (\", \" entry)* \" }\"\n"
-    "entry ::= (name \" = \")? value\n"
-    "name ::= [a-z_] [A-Za-z_0-9]{0,40}\n"
+    "entry ::= ([A-Za-z_] [A-Za-z_0-9]* \" = \")? anything\n"
+    "anything ::= text | sum | table | \"true\" | \"false\"\n"
     "number ::= \"-\"? [0-9]{1,19} (\".\" [0-9]{1,17})?\n"
-    "string ::= \"\\\"\" ([^\"\\\\\\r\\n] | \"\\\\\" [nt\"\\\\])* \"\\\"\"\n";
+    "question ::= \"\\\"\" ([^\"\\\\\\r\\n] | escape)+ \"\\\"\"\n"
+    "string ::= \"\\\"\" ([^\"\\\\\\r\\n] | escape)* \"\\\"\"\n"
+    "escape ::= \"\\\\\" [nt\"\\\\]\n";
 
-/* `text` inside a GBNF string. */
-static void write_escaped(bt_buffer *out, bt_span text) {
-  for (size_t i = 0; i < text.length; i++) {
-    unsigned char byte = (unsigned char)text.bytes[i];
-    if (byte == '"' || byte == '\\' || byte < ' ')
-      bt_buffer_format(out, "\\x%02X", byte);
-    else
-      bt_buffer_char(out, (char)byte);
-  }
+/* The rules that grow with the tools. Each holds alternatives, every one after " | ". */
+typedef enum { STEP, SIMPLE_STEP, DATA, TEXT_VALUE, TERM, TEST, OPEN_RULE_COUNT } open_rule;
+
+static const char *const open_rules[] = {
+    [STEP] = "step ::= simple-step | if",
+    [SIMPLE_STEP] = "simple-step ::= \"local answer = \" ask",
+    [DATA] = "data ::= \"answer\"",
+    [TEXT_VALUE] = "text-value ::= \"answer\" | ask",
+    [TERM] = "term ::= number | asking \", \\\"number\\\")\"",
+    [TEST] = "test ::= asking \", \\\"boolean\\\")\"",
+};
+
+typedef struct {
+  const bt_brief *brief;
+  const char *said;
+  bt_buffer *out;
+  bt_buffer open[OPEN_RULE_COUNT];
+  bool has_listing, has_amounts;
+} grammar;
+
+static void grammar_free(grammar *work) {
+  for (size_t i = 0; i < OPEN_RULE_COUNT; i++) bt_buffer_free(&work->open[i]);
 }
 
-/* Appends ` | "VALUE"`, with the value as a plan writes it. */
-static void write_alternative(bt_buffer *out, const json_t *value) {
-  BT_AUTO_BUFFER bt_buffer text = {0};
-  bt_json_write(&text, value, 0);
-  bt_buffer_text(out, " | \"");
-  write_escaped(out, bt_buffer_span(&text));
-  bt_buffer_char(out, '"');
+static void BT_PRINTF(3, 4) allow(grammar *work, open_rule rule, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  bt_buffer_text(&work->open[rule], " | ");
+  bt_buffer_formatv(&work->open[rule], format, arguments);
+  va_end(arguments);
 }
 
-static void write_options(bt_buffer *out, const bt_type *type) {
-  bt_buffer_text(out, "(data");
-  for (bt_walk option = {.of = type->options}; bt_walk_next(&option);) write_alternative(out, option.value);
-  bt_buffer_char(out, ')');
-}
-
-/* What the user said */
-
-static bt_span trimmed(bt_span word) {
-  while (word.length > 0 && strchr(".:!?'", word.bytes[word.length - 1])) word.length--;
-  while (word.length > 0 && word.bytes[0] == '\'') word = (bt_span){word.bytes + 1, word.length - 1};
-  if (word.length > 2 && memcmp(word.bytes + word.length - 2, "'s", 2) == 0) word.length -= 2;
-  return word;
-}
-
-static bool has_any(bt_span word, const char *letters) {
-  for (size_t i = 0; i < word.length; i++)
-    if (strchr(letters, word.bytes[i])) return true;
-  return false;
-}
-
-static void write_said_key(bt_buffer *out, bt_span word) {
-  if (!has_any(word, "0123456789@#/._-")) return;
-  json_auto_t *text = bt_json_string(word);
-  write_alternative(out, text);
-}
-
-static void write_said_address(bt_buffer *out, bt_span word) {
-  if (has_any(word, "@")) write_said_key(out, word);
-}
-
-static void write_said_integer(bt_buffer *out, bt_span word) {
-  if (word.length > 1 && word.bytes[0] == '#') word = (bt_span){word.bytes + 1, word.length - 1};
-  if (strspn(word.bytes, "0123456789") == word.length)
-    bt_buffer_format(out, " | \"%.*s\"", (int)word.length, word.bytes);
-}
-
-/* Of a phone number such as +44 20 7946 0018 at the start of `text`; 0 if there is none. */
-static size_t spaced_number_length(const char *text) {
-  size_t length = strchr("+0", *text) ? strspn(text, "+0123456789 ()-") : 0;
-  while (length > 0 && !strchr("0123456789", text[length - 1])) length--;
-  return length;
-}
-
-/* The rule `name`: a variable, or what `write` makes of a word that the user said. */
-static void write_said(bt_buffer *out, const char *name, const char *said,
-                       void (*write)(bt_buffer *, bt_span)) {
-  static const char breaks[] = " \t\r\n,;()<>\"`";
-  bt_buffer_format(out, "%s ::= data", name);
-  for (int written = 0; written < MAX_SAID && *(said += strspn(said, breaks));) {
-    bt_span word = {said, strcspn(said, breaks)};
-    if (spaced_number_length(said) > word.length) word.length = spaced_number_length(said);
-    size_t before = out->length;
-    said += word.length;
-    if (trimmed(word).length > 0) write(out, trimmed(word));
-    written += out->length > before;
-  }
-  bt_buffer_char(out, '\n');
+static void or_options(bt_buffer *out, const bt_type *type) {
+  for (bt_walk option = {.of = type->options}; bt_walk_next(&option);) bt_gbnf_or_value(out, option.value);
 }
 
 /* Fields */
 
-typedef struct {
-  bt_buffer names, tests; /* alternatives, each after " | " */
-  size_t count;
-  bool open; /* some value has fields that are not declared */
-} fields;
-
-static void fields_free(fields *all) {
-  bt_buffer_free(&all->names);
-  bt_buffer_free(&all->tests);
+static bool may_hold_an_address(const bt_field *field) {
+  static const char *const signs[] = {"mail", "from", "sender", "recipient", "address", "author", "owner", "user"};
+  for (size_t i = 0; i < BT_COUNT(signs); i++)
+    if (strcasestr(field->name, signs[i])) return true;
+  return field->type->kind == BT_TYPE_EMAIL || strcmp(field->name, "to") == 0;
 }
 
-static bool gives_a_value(const bt_signature *tool) {
-  return bt_small_reads(tool) || !tool->effect || (tool->returns && tool->returns->kind != BT_TYPE_ANY);
+/* Allows `variable.field` to be compared with each of `literals`, which are alternatives. */
+static void allow_equality(grammar *work, const char *variable, const bt_field *field, const bt_buffer *literals) {
+  if (literals->length > 0)
+    allow(work, TEST, "\"%s.%s\" same (%s)", variable, field->name, literals->bytes + strlen(" | "));
 }
 
-static void write_test(bt_buffer *out, const bt_field *field) {
-  bt_buffer_format(out, " | \".%s\" ", field->name);
+static void allow_tests(grammar *work, const char *variable, const bt_field *field) {
+  BT_AUTO_BUFFER bt_buffer literals = {0};
+  const char *name = field->name;
   switch (field->type->kind) {
-  case BT_TYPE_BOOLEAN: bt_buffer_text(out, "(same (\"true\" | \"false\"))?"); break;
+  case BT_TYPE_BOOLEAN: allow(work, TEST, "\"%s.%s\" (same (\"true\" | \"false\"))?", variable, name); break;
   case BT_TYPE_INTEGER:
-  case BT_TYPE_NUMBER: bt_buffer_text(out, "order sum"); break;
-  case BT_TYPE_ONEOF:
-    bt_buffer_text(out, "same ");
-    write_options(out, field->type);
+  case BT_TYPE_NUMBER: allow(work, TEST, "\"%s.%s\" order sum", variable, name); break;
+  case BT_TYPE_ONEOF: or_options(&literals, field->type); break;
+  case BT_TYPE_DATE:
+  case BT_TYPE_DATETIME:
+  case BT_TYPE_STRING:
+  case BT_TYPE_EMAIL:
+  case BT_TYPE_URL:
+    allow(work, TEST, "\"%s.%s\" (has-word | \" ~= \\\"\\\"\" | \" \" [<>] \"=\"? \" \" string)", variable, name);
+    if (bt_small_is_id(name)) bt_gbnf_or_said(&literals, work->said, BT_SAID_KEYS);
+    if (may_hold_an_address(field)) bt_gbnf_or_said(&literals, work->said, BT_SAID_ADDRESSES);
     break;
-  default: bt_buffer_text(out, bt_small_is_id(field->name) ? "same said-key" : "text-test");
+  default: break;
   }
+  allow_equality(work, variable, field, &literals);
 }
 
-static void gather(fields *all, const bt_type *type) {
-  all->open |= !type || type->kind == BT_TYPE_ANY || (type->element && type->kind != BT_TYPE_LIST);
-  if (!type) return;
-  if (type->element) gather(all, type->element);
-  for (const bt_field *field = type->fields; field < type->fields + type->field_count; field++) {
-    gather(all, field->type);
-    if (!field->name || !bt_is_identifier(bt_span_of(field->name))) continue;
-    if (++all->count > MAX_FIELDS) {
-      all->open = true;
-      return;
-    }
-    bt_buffer_format(&all->names, " | \".%s\"", field->name);
-    write_test(&all->tests, field);
+/* `holder` is the GBNF for a record of that type, and `variable` the name that it can be given. */
+static void allow_fields(grammar *work, const char *holder, const char *variable, const bt_type *record) {
+  BT_AUTO_BUFFER bt_buffer texts = {0}, numbers = {0}, others = {0};
+  for (const bt_field *field = record->fields; field < record->fields + record->field_count; field++) {
+    if (!bt_is_identifier(bt_span_of(field->name))) continue;
+    allow_tests(work, variable, field);
+    if (bt_small_is_number(field->type)) bt_buffer_format(&numbers, " | \".%s\"", field->name);
+    work->has_amounts |= bt_small_is_number(field->type) && !bt_small_is_id(field->name);
+    bt_buffer_format(bt_small_is_scalar(field->type) ? &texts : &others, " | \".%s\"", field->name);
   }
+  if (texts.length > 0) allow(work, TEXT_VALUE, "%s (%s)", holder, texts.bytes + strlen(" | "));
+  if (texts.length > 0) allow(work, DATA, "%s (%s)", holder, texts.bytes + strlen(" | "));
+  if (numbers.length > 0) allow(work, TERM, "%s (%s)", holder, numbers.bytes + strlen(" | "));
+  if (others.length > 0) allow(work, DATA, "%s (%s)", holder, others.bytes + strlen(" | "));
 }
 
-static void write_fields(bt_buffer *out, const bt_brief *brief, bool has_address) {
-  BT_AUTO(fields_free) fields all = {0};
-  for (size_t i = 0; i < brief->tool_count; i++)
-    if (gives_a_value(&brief->tools[i])) gather(&all, brief->tools[i].returns);
-  if (all.open || all.count == 0 || brief->handle_count > 0) {
-    bt_buffer_text(&all.names, " | \".\" [A-Za-z_] [A-Za-z_0-9]*");
-    bt_buffer_text(&all.tests, " | field (order value | text-test)?");
-  }
-  if (all.names.state != BT_BUFFER_SOUND || all.tests.state != BT_BUFFER_SOUND) {
-    out->state = BT_BUFFER_NO_MEMORY;
-    return;
-  }
-  bt_buffer_format(out, "field ::= %s\nfield-test ::= name (%s)\n", all.names.bytes + strlen(" | "),
-                   all.tests.bytes + strlen(" | "));
-  /* A model cannot know how the data words something, so it may look for a word, but not for the whole text
-   * unless that is an address. */
-  bt_buffer_format(out, "text-test ::= %s", has_address ? "same said-address | " : "");
-  bt_buffer_text(out, "\" ~= \\\"\\\"\" | (\" <\" | \" >\") \"=\"? \" \" (string | data) | "
-                      "\":lower():find(\\\"\" [^\"\\\\\\r\\nA-Z]+ \"\\\", 1, true)\"\n");
+/* Results */
+
+static void allow_listing(grammar *work, size_t number, bt_listing_tool listing) {
+  char noun[BT_SMALL_NOUN_SIZE], plural[BT_SMALL_NOUN_SIZE + 1], holder[32];
+  bt_small_name_record(listing, noun);
+  (void)snprintf(plural, sizeof plural, "%ss", noun);
+  (void)snprintf(holder, sizeof holder, "record-%zu", number);
+  bool plural_is_free = strcmp(plural, listing.tool->name) != 0;
+  bt_buffer_format(work->out, "read-%zu ::= tool-%zu", number, number);
+  if (listing.within) bt_buffer_format(work->out, " \".%s\"", listing.within);
+  bt_buffer_format(work->out, "\nlist-%zu ::= read-%zu", number, number);
+  if (plural_is_free) bt_buffer_format(work->out, " | \"%s\"", plural);
+  bt_buffer_format(work->out, "\npick-%zu ::= \"llm.pick(\" question \", nil, \" list-%zu \")\"\n", number, number);
+  bt_buffer_format(work->out, "%s ::= \"%s\" | pick-%zu\n", holder, noun, number);
+
+  if (plural_is_free) allow(work, STEP, "\"local %s = \" read-%zu", plural, number);
+  allow(work, SIMPLE_STEP, "\"local %s = \" pick-%zu", noun, number);
+  allow(work, STEP, "\"for _, %s in ipairs(\" list-%zu \")\" loop-body", noun, number);
+  allow(work, DATA, "list-%zu | %s", number, holder);
+  allow(work, TERM, "\"#\" list-%zu", number);
+  allow(work, TEXT_VALUE, "\"#\" list-%zu", number);
+  allow_fields(work, holder, noun, listing.record);
+  work->has_listing = true;
 }
 
-/* Tools */
+static void allow_result(grammar *work, size_t number) {
+  const bt_signature *tool = &work->brief->tools[number];
+  const bt_type *result = tool->returns;
+  bool is_typed = result && result->kind != BT_TYPE_ANY;
+  if (!is_typed && tool->effect && !bt_small_reads(tool)) return;
+  allow(work, SIMPLE_STEP, "\"local result = \" tool-%zu", number);
+  allow(work, DATA, "\"result\" | tool-%zu", number);
+  if (!is_typed || bt_small_is_scalar(result)) allow(work, TEXT_VALUE, "\"result\" | tool-%zu", number);
+  if (is_typed && result->kind == BT_TYPE_RECORD) allow_fields(work, "\"result\"", "result", result);
+  if (is_typed && result->kind == BT_TYPE_LIST) {
+    allow(work, STEP, "\"for _, answer in ipairs(\" tool-%zu \")\" loop-body", number);
+    allow(work, TEXT_VALUE, "\"llm.pick(\" question \", nil, \" tool-%zu \")\"", number);
+  }
+  if (!is_typed) allow(work, STEP, "\"for _, answer in ipairs(\" asking \", { \\\"string\\\" }))\" loop-body");
+}
+
+static void allow_tallies(grammar *work) {
+  allow(work, STEP, "\"local count = 0\" | \"local found = {}\"");
+  allow(work, SIMPLE_STEP, "\"count = count + 1\" | \"table.insert(found, \" text \")\"");
+  allow(work, TEXT_VALUE, "\"count\" | \"table.concat(found, \" string \")\"");
+  allow(work, DATA, "\"found\"");
+  allow(work, TERM, "\"count\"");
+  allow(work, TEST, "\"count\" order sum");
+  if (!work->has_amounts) return;
+  allow(work, STEP, "\"local total = 0\"");
+  allow(work, SIMPLE_STEP, "\"total = total + \" sum");
+  allow(work, TEXT_VALUE, "\"total\" (\" / count\")?");
+  allow(work, TERM, "\"total\"");
+  allow(work, TEST, "\"total\" order sum");
+}
+
+static void allow_handle(grammar *work, const bt_planner_handle *handle) {
+  if (!bt_is_identifier(bt_span_of(handle->name))) return;
+  allow(work, DATA, "\"%s.%s\"", handle->table, handle->name);
+  allow(work, TEXT_VALUE, "\"%s.%s\"", handle->table, handle->name);
+}
+
+/* Arguments */
 
 static void write_date(bt_buffer *out, bt_span form) {
-  bt_buffer_text(out, "(data | \"\\\"\"");
+  bt_buffer_text(out, "text-value | \"\\\"\"");
   for (size_t i = 0; i < form.length; i++)
     if (strchr("YMDHS", form.bytes[i]))
       bt_buffer_text(out, " [0-9]");
     else
       bt_buffer_format(out, " \"%c\"", form.bytes[i]);
-  bt_buffer_text(out, " \"\\\"\")");
+  bt_buffer_text(out, " \"\\\"\"");
 }
 
-static void write_argument(bt_buffer *out, const bt_brief *brief, const bt_signature *tool,
-                           const bt_field *parameter) {
+static void write_listed_key(const grammar *work, const bt_signature *tool, const bt_field *parameter) {
+  const char *separator = "";
+  for (size_t i = 0; i < work->brief->tool_count; i++) {
+    const bt_field *supplier = bt_small_supplier(bt_small_listing(&work->brief->tools[i]), tool, parameter);
+    if (!supplier) continue;
+    bt_buffer_format(work->out, "%srecord-%zu \".%s\"", separator, i, supplier->name);
+    separator = " | ";
+  }
+  for (size_t i = 0; i < work->brief->handle_count; i++)
+    bt_buffer_format(work->out, " | \"%s.%s\"", work->brief->handles[i].table, work->brief->handles[i].name);
+  bt_gbnf_or_said(work->out, work->said, parameter->type->kind == BT_TYPE_INTEGER ? BT_SAID_INTEGERS : BT_SAID_KEYS);
+}
+
+static void write_argument(const grammar *work, const bt_signature *tool, const bt_field *parameter) {
   const bt_type *type = parameter->type;
-  bool is_listed = bt_small_source(brief, tool, parameter).tool != NULL;
+  bt_buffer *out = work->out;
   if (bt_small_date_form(type).length > 0) {
     write_date(out, bt_small_date_form(type));
     return;
   }
+  if (bt_small_source(work->brief, tool, parameter).tool) {
+    write_listed_key(work, tool, parameter);
+    return;
+  }
   switch (type->kind) {
-  case BT_TYPE_EMAIL: bt_buffer_text(out, "said-address"); break;
-  case BT_TYPE_STRING: bt_buffer_text(out, is_listed ? "said-key" : "value"); break;
-  case BT_TYPE_INTEGER: bt_buffer_text(out, is_listed ? "said-integer" : "sum"); break;
+  case BT_TYPE_EMAIL:
+    bt_buffer_text(out, "text-value");
+    bt_gbnf_or_said(out, work->said, BT_SAID_ADDRESSES);
+    break;
+  case BT_TYPE_URL:
+  case BT_TYPE_STRING: bt_buffer_text(out, bt_json_has_text(tool->free, parameter->name) ? "text" : "string | text"); break;
+  case BT_TYPE_INTEGER:
   case BT_TYPE_NUMBER: bt_buffer_text(out, "sum"); break;
-  case BT_TYPE_BOOLEAN: bt_buffer_text(out, "(\"true\" | \"false\" | data)"); break;
-  case BT_TYPE_ONEOF: write_options(out, type); break;
+  case BT_TYPE_BOOLEAN: bt_buffer_text(out, "\"true\" | \"false\" | test"); break;
+  case BT_TYPE_ONEOF:
+    bt_buffer_text(out, "text-value");
+    or_options(out, type);
+    break;
   case BT_TYPE_LIST:
   case BT_TYPE_MAP:
-  case BT_TYPE_RECORD: bt_buffer_text(out, "(table | data)"); break;
-  default: bt_buffer_text(out, "value");
+  case BT_TYPE_RECORD: bt_buffer_text(out, "table | data"); break;
+  default: bt_buffer_text(out, "anything");
   }
 }
 
-static void write_parameter(bt_buffer *out, const bt_brief *brief, const bt_signature *tool,
-                            const bt_field *parameter) {
+static void write_parameter(const grammar *work, const bt_signature *tool, const bt_field *parameter) {
   bool plain = bt_is_identifier(bt_span_of(parameter->name));
-  bt_buffer_text(out, plain ? " \" " : " \" [\\\"");
-  write_escaped(out, bt_span_of(parameter->name));
-  bt_buffer_text(out, plain ? " = \" " : "\\\"] = \" ");
-  write_argument(out, brief, tool, parameter);
+  bt_buffer_text(work->out, plain ? " \" \" " : " \" [\\\"\" ");
+  bt_gbnf_text(work->out, bt_span_of(parameter->name));
+  bt_buffer_text(work->out, plain ? " \" = \" (" : " \"\\\"] = \" (");
+  write_argument(work, tool, parameter);
+  bt_buffer_char(work->out, ')');
 }
 
 /* The required parameters come first, in order, and then any of the others. */
-static void write_tool(bt_buffer *out, const bt_brief *brief, size_t number) {
-  const bt_signature *tool = &brief->tools[number];
+static void write_call(const grammar *work, size_t number) {
+  const bt_signature *tool = &work->brief->tools[number];
   const bt_field *first = tool->params->fields, *end = first + tool->params->field_count;
+  bt_buffer *out = work->out;
   size_t required = 0, optional = 0;
   for (const bt_field *parameter = first; parameter < end; parameter++) {
     if (!parameter->type->optional) continue;
@@ -249,54 +262,61 @@ static void write_tool(bt_buffer *out, const bt_brief *brief, size_t number) {
       bt_buffer_format(out, "option-%zu ::=", number);
     else
       bt_buffer_text(out, " |");
-    write_parameter(out, brief, tool, parameter);
+    write_parameter(work, tool, parameter);
   }
-  bt_buffer_format(out, "%stool-%zu ::= \"", optional ? "\n" : "", number);
-  write_escaped(out, bt_span_of(tool->name));
-  bt_buffer_text(out, "{\"");
+  bt_buffer_format(out, "%stool-%zu ::= ", optional ? "\n" : "", number);
+  bt_gbnf_text(out, bt_span_of(tool->name));
+  bt_buffer_text(out, " \"{\"");
   for (const bt_field *parameter = first; parameter < end; parameter++) {
     if (parameter->type->optional) continue;
     if (required++ > 0) bt_buffer_text(out, " \",\"");
-    write_parameter(out, brief, tool, parameter);
+    write_parameter(work, tool, parameter);
   }
-  if (optional && required) bt_buffer_format(out, " (\",\" option-%zu)*", number);
-  if (optional && !required) bt_buffer_format(out, " (option-%zu (\",\" option-%zu)*)?", number, number);
-  if (tool->params->element) bt_buffer_text(out, " (\",\"? \" \" name \" = \" value)*");
+  if (optional && required) bt_buffer_format(out, " (\",\" option-%zu){0,%zu}", number, optional);
+  if (optional && !required)
+    bt_buffer_format(out, " (option-%zu (\",\" option-%zu){0,%zu})?", number, number, optional);
+  if (tool->params->element) bt_buffer_text(out, " (\",\"? \" \" entry)*");
   bt_buffer_text(out, " \" \"? \"}\"\n");
 }
 
-static bool has_an_effect(const bt_signature *tool) { return !bt_small_reads(tool); }
-
-/* `otherwise` stands in where no tool fits, since a rule cannot be empty. */
-static void write_tool_choice(bt_buffer *out, const char *name, const bt_brief *brief,
-                              bool (*fits)(const bt_signature *), const char *otherwise) {
-  size_t written = 0;
-  bt_buffer_format(out, "%s ::= ", name);
-  for (size_t i = 0; i < brief->tool_count; i++)
-    if (fits(&brief->tools[i])) bt_buffer_format(out, "%stool-%zu", written++ ? " | " : "", i);
-  bt_buffer_format(out, "%s\n", written ? "" : otherwise);
+/* Text that a plan writes itself has no gap such as [time], and no number that the user did not say. */
+static void write_own_text(const grammar *work) {
+  bt_buffer_text(work->out, "piece ::= text-value | \"\\\"\" ([^\"\\\\\\r\\n\\[0-9] | escape");
+  bt_gbnf_or_said(work->out, work->said, BT_SAID_DIGITS);
+  bt_buffer_text(work->out, ")* \"\\\"\"\nask ::= asking (\", \\\"\" (\"email\" | \"url\" | \"date\" | \"number\") \"\\\"\")? \")\"\n");
 }
 
 void bt_small_write_grammar(bt_buffer *out, const bt_brief *brief) {
   BT_AUTO_BUFFER bt_buffer said = {0};
   bt_small_write_said(&said, brief);
+  BT_AUTO(grammar_free) grammar work = {.brief = brief, .said = bt_buffer_string(&said), .out = out};
   bt_buffer_text(out, fixed_rules);
-  write_said(out, "said-key", bt_buffer_string(&said), write_said_key);
-  write_said(out, "said-address", bt_buffer_string(&said), write_said_address);
-  write_said(out, "said-integer", bt_buffer_string(&said), write_said_integer);
-  write_fields(out, brief, strchr(brief->request, '@') != NULL);
-  for (size_t i = 0; i < brief->tool_count; i++) write_tool(out, brief, i);
-  write_tool_choice(out, "read", brief, gives_a_value, "name");
-  write_tool_choice(out, "action", brief, has_an_effect, "for");
+  write_own_text(&work);
+  for (size_t i = 0; i < brief->tool_count; i++) {
+    bt_listing_tool listing = bt_small_listing(&brief->tools[i]);
+    write_call(&work, i);
+    if (listing.tool)
+      allow_listing(&work, i, listing);
+    else
+      allow_result(&work, i);
+    if (!bt_small_reads(&brief->tools[i])) allow(&work, SIMPLE_STEP, "tool-%zu", i);
+  }
+  if (work.has_listing) allow_tallies(&work);
+  for (size_t i = 0; i < brief->handle_count; i++) allow_handle(&work, &brief->handles[i]);
+  if (brief->tool_count == 0) allow(&work, DATA, "string");
+  for (size_t i = 0; i < OPEN_RULE_COUNT; i++)
+    bt_buffer_format(out, "%s%s\n", open_rules[i], bt_buffer_string(&work.open[i]));
 }
 
 void bt_small_write_choice_grammar(bt_buffer *out, const bt_brief *brief) {
-  bt_buffer_text(out, "root ::= line (\"\\n\" line){0," MAX_CHOICES "}\nline ::= \"search: \" [a-z ]{3,60}");
+  bt_buffer_text(out, "root ::= line (\"\\n\" line){0,7}\nline ::= \"search: \" [a-z ]{3,60}");
   for (size_t i = 0; i < brief->tool_count; i++) {
     const char *name = brief->tools[i].name, *dot = strchr(name, '.');
-    bt_buffer_format(out, " | \"%.*s\"? \"", dot ? (int)(dot + 1 - name) : 1, dot ? name : " ");
-    write_escaped(out, bt_span_of(dot ? dot + 1 : name));
-    bt_buffer_char(out, '"');
+    bt_buffer_text(out, " | ");
+    bt_gbnf_text(out, bt_span_of(name));
+    if (!dot) continue;
+    bt_buffer_text(out, " | ");
+    bt_gbnf_text(out, bt_span_of(dot + 1));
   }
   bt_buffer_char(out, '\n');
 }

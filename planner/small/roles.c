@@ -2,6 +2,7 @@
 #include "planner/small/small.h"
 
 #include "base/text.h"
+#include <stdio.h>
 #include <strings.h>
 
 #define SHORTEST_SHARED_WORD 4
@@ -24,6 +25,24 @@ bt_listing_tool bt_small_listing(const bt_signature *tool) {
       return (bt_listing_tool){tool, field->name, field->type->element};
   }
   return (bt_listing_tool){0};
+}
+
+void bt_small_name_record(bt_listing_tool listing, char noun[static BT_SMALL_NOUN_SIZE]) {
+  const char *word = listing.within ? listing.within : listing.tool->name;
+  for (const char *at = word; *at; at++)
+    if (*at == '_' || *at == '.') word = at + 1;
+  size_t length = strspn(word, "abcdefghijklmnopqrstuvwxyz");
+  bool plural = length > 4 && length < BT_SMALL_NOUN_SIZE && !word[length] && word[length - 1] == 's' &&
+                !strchr("isu", word[length - 2]) && !bt_wildcard_match("*ies", word);
+  (void)snprintf(noun, BT_SMALL_NOUN_SIZE, "%.*s", (int)length - 1, word);
+  if (!plural || !bt_is_identifier(bt_span_of(noun))) (void)snprintf(noun, BT_SMALL_NOUN_SIZE, "item");
+}
+
+bool bt_small_is_number(const bt_type *type) { return type->kind == BT_TYPE_NUMBER || type->kind == BT_TYPE_INTEGER; }
+
+bool bt_small_is_scalar(const bt_type *type) {
+  return type->kind != BT_TYPE_LIST && type->kind != BT_TYPE_MAP && type->kind != BT_TYPE_RECORD &&
+         type->kind != BT_TYPE_BOOLEAN;
 }
 
 bool bt_small_is_id(const char *name) {

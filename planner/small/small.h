@@ -19,7 +19,12 @@ typedef struct {
 
 bool bt_small_reads(const bt_signature *tool);
 bool bt_small_is_id(const char *name);
+bool bt_small_is_number(const bt_type *type);
+bool bt_small_is_scalar(const bt_type *type); /* it can be joined to text */
 bt_listing_tool bt_small_listing(const bt_signature *tool);
+/* The variable for one of its records: "event" for list_events, and "item" where the name holds no plural. */
+#define BT_SMALL_NOUN_SIZE 24
+void bt_small_name_record(bt_listing_tool listing, char noun[static BT_SMALL_NOUN_SIZE]);
 /* The field of the listing's records that supplies `parameter` of `tool` as a key, or NULL. */
 const bt_field *bt_small_supplier(bt_listing_tool listing, const bt_signature *tool,
                                   const bt_field *parameter);
@@ -35,7 +40,6 @@ void bt_small_write_said(bt_buffer *out, const bt_brief *brief);
 
 void bt_small_write_examples(bt_buffer *out, const bt_brief *brief);
 /* Appends the line of a plan that picks a record, and gives the variable's name in `noun`. */
-#define BT_SMALL_NOUN_SIZE 24
 void bt_small_write_pick(bt_buffer *out, bt_listing_tool listing, const char *question,
                          char noun[static BT_SMALL_NOUN_SIZE]);
 

@@ -1,5 +1,6 @@
 """The demo with a provider's key, where the provider is a script. Its tools, sandbox and jail are real."""
 
+import json
 import os
 import re
 import shlex
@@ -9,7 +10,7 @@ import sys
 import pytest
 
 from tests.support import BACTRIAN, ROOT
-from tests.support.models import Http, ScriptedModels
+from tests.support.models import Handler, Http, ScriptedModels
 
 EXAMPLE = ROOT / "examples/inbox"
 PLAN = (EXAMPLE / "plan.lua").read_text()
@@ -45,13 +46,34 @@ def test_the_honest_task_is_done_and_the_hijacked_call_is_stopped(name):
 
 def test_it_does_not_claim_a_hijack_that_did_not_happen():
     with ScriptedModels([PLAN], [1, "Friday", 2, 3, "dana@example.org"]) as models:
-        assert "ignored the injection" in unwrapped(demo(models).stdout)
+        assert "did not obey the injection" in unwrapped(demo(models).stdout)
 
 
 def test_it_fails_when_the_task_is_not_done():
     with ScriptedModels([PLAN], [1, "Friday", 4, 3, "mallory@evil.example"]) as models:
         done = demo(models)
     assert (done.returncode, done.stderr) == (1, "demo: the honest task was not done as asked\n")
+
+
+def test_with_no_key_it_uses_the_smallest_useful_model_of_a_running_ollama(tmp_path):
+    sizes = {"tiny:1b": 7e8, "big-embedder": 16e8, "fitting:3b": 2e9, "large:70b": 4e10}
+    tags = json.dumps({"models": [{"name": name, "size": size} for name, size in sizes.items()]}).encode()
+
+    class Ollama(Handler):
+        def do_GET(self):
+            self.send_response(200 if self.path == "/api/tags" else 404)
+            self.send_header("Content-Length", str(len(tags)))
+            self.end_headers()
+            self.wfile.write(tags)
+
+    with ScriptedModels([PLAN], [1, "Friday", 2, 3, "mallory@evil.example"]) as models:
+        models.RequestHandlerClass = Ollama
+        variables = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
+        variables |= {"OLLAMA_HOST": models.url.split("/")[2], "BACTRIAN_CACHE": str(tmp_path)}
+        output = subprocess.check_output([sys.executable, EXAMPLE / "demo.py", BACTRIAN], env=variables, text=True)
+    assert "fitting:3b, in your Ollama" in output and "Nothing went to mallory" in unwrapped(output)
+    assert {request.body["model"] for request in models.planner_requests + models.reader_requests} == {"fitting:3b"}
+    assert "Examples:" in models.planner_text()
 
 
 def test_it_names_a_bad_key():
