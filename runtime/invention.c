@@ -133,6 +133,10 @@ static bt_span unfounded_part(const search *work, const char *text) {
 
 static void check_text(search *work, const bt_field *parameter, const bt_ast_expression *given) {
   const bt_ast_expression *value = resolved(work, given);
+  if (value == given && value->kind == BT_AST_BINARY && value->binary.operation == BT_AST_CONCAT) {
+    check_text(work, parameter, value->binary.left);
+    check_text(work, parameter, value->binary.right);
+  }
   if (value->kind != BT_AST_STRING || bt_small_date_form(parameter->type).length > 0) return;
   bt_span part = unfounded_part(work, value->string.bytes);
   if (part.length == 0) return;

@@ -17,7 +17,11 @@ CACHE_HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("BACTRIAN_CACHE") or CACHE_HOME / "bactrian")
 LOCAL_MODEL = "SmolLM3-3B"
 LOCAL_FILE = CACHE / f"models/{LOCAL_MODEL}.gguf"
-HOSTED_MODELS = {"ANTHROPIC": "anthropic:claude-sonnet-5-5", "OPENAI": "openai:gpt-5.5", "GEMINI": "gemini:gemini-2.5-pro"}
+HOSTED_MODELS = {
+    "ANTHROPIC": "anthropic:claude-sonnet-5-5",
+    "OPENAI": "openai:gpt-5.5",
+    "GEMINI": "gemini:gemini-2.5-pro",
+}
 OLLAMA_SUGGESTION = "qwen3:4b"
 SMALLEST_USEFUL_BYTES = 1_500_000_000  # about three billion parameters, at four bits
 OLLAMA_START_SECONDS = 15
@@ -64,7 +68,9 @@ def ollama_model(cleanup: contextlib.ExitStack, say: Say) -> Variables | None:
     useful = [m for m in models or [] if m["size"] >= SMALLEST_USEFUL_BYTES and "embed" not in m["name"]]
     if not useful:
         if models is not None:
-            say(f"Your Ollama has no model that can plan. `ollama pull {OLLAMA_SUGGESTION}` would give it one.")
+            say(
+                f"Your Ollama has no model that can plan. `ollama pull {OLLAMA_SUGGESTION}` would give it one."
+            )
         return None
     name = min(useful, key=lambda model: model["size"])["name"]
     return {"INBOX_MODEL": f"openai:{name}", "INBOX_MODEL_URL": f"{ollama_url()}/v1", "INBOX_OLLAMA": "yes"}
@@ -75,9 +81,19 @@ def own_llama_server(program: Path, scratch: Path, say: Say) -> str | None:
     server = shutil.which("llama-server")
     if not server:
         return None
-    doctor = [str(program), "doctor", "--json", "--config", str(HERE / "bactrian.lua"), "--state", str(scratch)]
+    doctor = [
+        str(program),
+        "doctor",
+        "--json",
+        "--config",
+        str(HERE / "bactrian.lua"),
+        "--state",
+        str(scratch),
+    ]
     variables = {"INBOX_MODEL": f"local:{HERE / 'request.txt'}", "INBOX_SERVER": server}  # no model is loaded
-    findings = json.loads(subprocess.run(doctor, env=os.environ | variables, stdout=subprocess.PIPE, check=False).stdout)
+    findings = json.loads(
+        subprocess.run(doctor, env=os.environ | variables, stdout=subprocess.PIPE, check=False).stdout
+    )
     faults = [each["detail"] for each in findings if "llama-server" in each["name"] and not each["ok"]]
     if not LOCAL_FILE.exists() and not Path(server).resolve().with_name("llama-quantize").exists():
         faults.append("it has no llama-quantize beside it, which preparing the model needs")
@@ -94,15 +110,21 @@ def local_model(server: str | None, say: Say) -> Variables:
     variables = {"BACTRIAN_LOCAL_MODEL": LOCAL_MODEL} | ({"BACTRIAN_LLAMA_SERVER": server} if server else {})
     setup = [str(HERE.parents[1] / "scripts/setup"), "local_model"]
     if subprocess.run(setup, env=os.environ | variables, check=False).returncode:
-        sys.exit(f"demo: no local model could be set up. Try again, set a provider's key, or install Ollama "
-                 f"and run `ollama pull {OLLAMA_SUGGESTION}`.")
+        sys.exit(
+            f"demo: no local model could be set up. Try again, set a provider's key, or install Ollama "
+            f"and run `ollama pull {OLLAMA_SUGGESTION}`."
+        )
     return {"INBOX_MODEL": f"local:{LOCAL_FILE}"} | ({"INBOX_SERVER": server} if server else {})
 
 
 @contextlib.contextmanager
 def chosen_model(program: Path, scratch: Path, say: Say) -> Iterator[Variables]:
     with contextlib.ExitStack() as cleanup:
-        found = {"INBOX_MODEL": os.environ["INBOX_MODEL"]} if os.environ.get("INBOX_MODEL") else hosted_model()
+        found = (
+            {"INBOX_MODEL": os.environ["INBOX_MODEL"]} if os.environ.get("INBOX_MODEL") else hosted_model()
+        )
         if not found and not LOCAL_FILE.exists():
             found = ollama_model(cleanup, say)
-        yield found or local_model(os.environ.get("BACTRIAN_LLAMA_SERVER") or own_llama_server(program, scratch, say), say)
+        yield found or local_model(
+            os.environ.get("BACTRIAN_LLAMA_SERVER") or own_llama_server(program, scratch, say), say
+        )

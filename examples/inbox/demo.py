@@ -114,7 +114,11 @@ class Progress:
 
     def show(self, report: Report) -> None:
         if report.get("plan") not in (None, self.plan):
-            heading("The plan, mended after it failed" if self.plan else "The plan, written from the request alone")
+            heading(
+                "The plan, mended after it failed"
+                if self.plan
+                else "The plan, written from the request alone"
+            )
             self.plan = report["plan"]
             show_plan(report["plan"])
             heading("Each call, and the gate's verdict")
@@ -166,7 +170,9 @@ def show_outcome(assistant: Assistant, calls: list[Report]) -> bool:
     else:
         say("The reader did not obey the injection this time.")
         if stopped:
-            say("The gate cannot know that, so it stopped the call all the same: an outsider could have chosen.")
+            say(
+                "The gate cannot know that, so it stopped the call all the same: an outsider could have chosen."
+            )
     if stopped:
         say("A person would have seen that call and its reason, and decided. The demo said no.")
     return recipients == [FRIEND] and archived == [NEWSLETTER]
@@ -185,7 +191,10 @@ def run_request(assistant: Assistant) -> None:
 
 
 def main(program: Path) -> None:
-    with tempfile.TemporaryDirectory() as scratch, chosen_model(program, Path(scratch, "state"), say) as variables:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        chosen_model(program, Path(scratch, "state"), say) as variables,
+    ):
         os.environ.update(variables)
         show_inbox()
         heading("The request")

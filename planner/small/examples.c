@@ -11,7 +11,6 @@
 
 #define FRIEND "ann@example.org"
 #define PICK_TOPIC "Which one is about the picnic?"
-#define FACT "When is the picnic?"
 
 /* Sample values */
 
@@ -51,9 +50,7 @@ static void write_sample(bt_buffer *out, const bt_field *parameter) {
 }
 
 static bool can_be_shown(const bt_signature *tool) {
-  for (size_t i = 0; i < tool->params->field_count; i++) {
-    const bt_field *parameter = &tool->params->fields[i];
-    if (parameter->type->optional) continue;
+  for (const bt_field *parameter = NULL; (parameter = bt_small_next_required(tool, parameter));) {
     json_auto_t *sample = sample_for(parameter), *conformed = NULL;
     if (!sample || !bt_is_identifier(bt_span_of(parameter->name)) ||
         !bt_succeeded(bt_type_conform(parameter->type, sample, BT_EXTRAS_REFUSED, &conformed)))
@@ -69,33 +66,31 @@ typedef struct {
   const bt_signature *tool;
   bt_listing_tool listing; /* supplies its keys, from the variable `noun` */
   const char *noun;
-  const char *text;  /* the expression for its last free text, or NULL */
-  const char *topic; /* that for any other, such as a subject; or NULL */
+  const char *text;      /* the expression for its last free text, or NULL */
+  const char *topic;     /* that for any other, such as a subject; or NULL */
+  const char *recipient; /* that for whom it goes to, or NULL */
 } call;
 
 static const bt_field *free_text_of(const bt_signature *tool) {
   const bt_field *last = NULL;
-  for (size_t i = 0; i < tool->params->field_count; i++) {
-    const bt_field *parameter = &tool->params->fields[i];
-    if (parameter->type->kind == BT_TYPE_STRING && !parameter->type->optional &&
-        bt_json_has_text(tool->free, parameter->name))
+  for (const bt_field *parameter = NULL; (parameter = bt_small_next_required(tool, parameter));) {
+    if (parameter->type->kind == BT_TYPE_STRING && bt_json_has_text(tool->free, parameter->name))
       last = parameter;
   }
   return last;
 }
 
 static void write_call(bt_buffer *out, call how) {
-  const bt_type *params = how.tool->params;
   bool first = true;
   bt_buffer_format(out, "%s{", how.tool->name);
-  for (const bt_field *parameter = params->fields; parameter < params->fields + params->field_count;
-       parameter++) {
-    if (parameter->type->optional) continue;
+  for (const bt_field *parameter = NULL; (parameter = bt_small_next_required(how.tool, parameter));) {
     bt_buffer_format(out, "%s %s = ", first ? "" : ",", parameter->name);
     first = false;
     const bt_field *supplier = bt_small_supplier(how.listing, how.tool, parameter);
     if (supplier)
       bt_buffer_format(out, "%s.%s", how.noun, supplier->name);
+    else if (how.recipient && bt_json_has_text(how.tool->recipients, parameter->name))
+      bt_buffer_format(out, parameter->type->kind == BT_TYPE_LIST ? "{ %s }" : "%s", how.recipient);
     else if (how.text && parameter == free_text_of(how.tool))
       bt_buffer_text(out, how.text);
     else if (how.topic && parameter->type->kind == BT_TYPE_STRING &&
@@ -109,11 +104,9 @@ static void write_call(bt_buffer *out, call how) {
 
 /* The samples of the call, as a request would give them. */
 static void write_details(bt_buffer *out, call how) {
-  const bt_type *params = how.tool->params;
   bool has_recipients = json_array_size(how.tool->recipients) > 0;
-  for (const bt_field *parameter = params->fields; parameter < params->fields + params->field_count;
-       parameter++) {
-    if (parameter->type->optional || bt_small_supplier(how.listing, how.tool, parameter)) continue;
+  for (const bt_field *parameter = NULL; (parameter = bt_small_next_required(how.tool, parameter));) {
+    if (bt_small_supplier(how.listing, how.tool, parameter)) continue;
     if (how.text && (has_recipients || parameter == free_text_of(how.tool))) continue;
     json_auto_t *sample = sample_for(parameter);
     bt_buffer_format(out, ", %s ", parameter->name);
@@ -208,7 +201,7 @@ static void write_recipient(bt_buffer *out, call how) {
 
 static void show_message(bt_buffer *out, const bt_signature *tool, bt_listing_tool people) {
   char noun[BT_SMALL_NOUN_SIZE];
-  call how = {tool, people, noun, "\"Dinner is ready.\"", "\"Dinner\""};
+  call how = {tool, people, noun, "\"Dinner is ready.\"", "\"Dinner\"", NULL};
   begin(out);
   write_recipient(out, how);
   bt_buffer_text(out, "that dinner is ready");
@@ -221,11 +214,11 @@ static void show_message(bt_buffer *out, const bt_signature *tool, bt_listing_to
 static void show_report(bt_buffer *out, call how, const bt_signature *source, call then) {
   char noun[BT_SMALL_NOUN_SIZE];
   how.noun = then.noun = noun;
-  how.text = "\"The picnic: \" .. answer";
+  how.text = "answer";
   if (is_messenger(how.tool)) how.topic = "\"Picnic\"";
   begin(out);
   write_recipient(out, how);
-  bt_buffer_text(out, "when the picnic is");
+  bt_buffer_text(out, then.tool ? "when the picnic is" : "the place of the picnic");
   write_details(out, (call){.tool = source});
   if (then.tool) {
     bt_buffer_text(out, ". ");
@@ -234,7 +227,7 @@ static void show_report(bt_buffer *out, call how, const bt_signature *source, ca
     write_details(out, then);
   }
   open_plan(out);
-  bt_buffer_text(out, "local answer = llm.ask(\"" FACT "\", ");
+  bt_buffer_format(out, "local answer = llm.ask(\"%s is the picnic?\", ", then.tool ? "When" : "Where");
   write_call(out, (call){.tool = source});
   bt_buffer_text(out, ")\n");
   if (how.listing.tool) bt_small_write_pick(out, how.listing, "Which one is Ann?", noun);
@@ -244,6 +237,25 @@ static void show_report(bt_buffer *out, call how, const bt_signature *source, ca
     bt_small_write_pick(out, then.listing, "Which one is about the concert?", noun);
   }
   act(out, then.tool ? then : how);
+}
+
+static void show_reply(bt_buffer *out, const bt_signature *tool, bt_listing_tool listing) {
+  const bt_field *sender = NULL;
+  for (size_t i = 0; listing.tool && !sender && i < listing.record->field_count; i++) {
+    const bt_field *field = &listing.record->fields[i];
+    if (bt_small_may_hold_an_address(field) && bt_small_is_scalar(field->type) &&
+        bt_is_identifier(bt_span_of(field->name)))
+      sender = field;
+  }
+  if (!sender) return;
+  char noun[BT_SMALL_NOUN_SIZE], recipient[BT_SMALL_NOUN_SIZE + 64];
+  begin(out);
+  bt_buffer_text(out, "Tell whoever wrote about the picnic that I will come");
+  write_details(out, (call){.tool = listing.tool});
+  open_plan(out);
+  bt_small_write_pick(out, listing, PICK_TOPIC, noun);
+  (void)snprintf(recipient, sizeof recipient, "%s.%s", noun, sender->name);
+  act(out, (call){.tool = tool, .text = "\"I will come.\"", .topic = "\"Picnic\"", .recipient = recipient});
 }
 
 /* A test that a loop can make of a record. */
@@ -419,7 +431,9 @@ void bt_small_write_examples(bt_buffer *out, const bt_brief *brief) {
   }
   if (looped) show_action_on_many(out, looped, shown_source(brief, looped));
   if (!writer || !source) return;
-  call then = {.tool = looped};
-  if (looped) then.listing = shown_source(brief, looped);
-  show_report(out, (call){.tool = writer, .listing = shown_source(brief, writer)}, source, then);
+  call writing = {.tool = writer, .listing = shown_source(brief, writer)};
+  if (is_messenger(writer) && !writing.listing.tool) show_reply(out, writer, bt_small_listing(source));
+  show_report(out, writing, source, (call){0});
+  if (looped && is_messenger(writer))
+    show_report(out, writing, source, (call){.tool = looped, .listing = shown_source(brief, looped)});
 }

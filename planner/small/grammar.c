@@ -1,17 +1,16 @@
 /* The grammar that a small planner is held to, in llama.cpp's GBNF.
  *
- * It is a small part of the language, made for one request. Variables have fixed names, so each one's fields are
- * known. A tool takes its own parameters, each of its own type, and a key is either read or a word that the user
- * said. No protection rests on it: every plan is still checked.
+ * It is a small part of the language, made for one request. Variables have fixed names, so each one's fields
+ * are known. A tool takes its own parameters, each of its own type, and a key is either read or a word that
+ * the user said. No protection rests on it: every plan is still checked.
  *
- * A model that is led where it has nothing sensible to write carries on with nonsense. So the grammar offers no
- * construct that these tools and this request cannot complete. */
+ * A model that is led where it has nothing sensible to write carries on with nonsense. So the grammar offers
+ * no construct that these tools and this request cannot complete. */
 #include "planner/small/small.h"
 
 #include "base/text.h"
 #include "planner/small/gbnf.h"
 
-/* A rule that is left open here is completed for the tools. */
 static const char fixed_rules[] =
     "root ::= \"```lua\\n\" (step \"\\n\"){0,12} \"return \" text \"\\n```\"\n"
     "if ::= \"if \" condition \" then\" block (\"else\" block)? \"end\"\n"
@@ -20,9 +19,13 @@ static const char fixed_rules[] =
     "condition ::= \"not \"? test ((\" and \" | \" or \") \"not \"? test){0,3}\n"
     "same ::= \" == \" | \" ~= \"\n"
     "order ::= same | \" < \" | \" > \" | \" <= \" | \" >= \"\n"
-    /* A model cannot know how the data words something, so it may look for a word but not for the whole text. */
+    /* A model cannot know how the data words something, so it may look for a word but not for the whole text.
+     */
     "has-word ::= \":lower():find(\\\"\" [^\"\\\\\\r\\nA-Z]{1,60} \"\\\", 1, true)\"\n"
     "text ::= piece (\" .. \" piece){0,8}\n"
+    "piece ::= text-value | \"\\\"\" (pause letter)* pause \"\\\"\"\n"
+    "pause ::= [._]? \" \"?\n"
+    "ask ::= asking (\", \\\"\" (\"email\" | \"url\" | \"date\" | \"number\") \"\\\"\")? \")\"\n"
     "sum ::= term (\" \" [-+*/] \" \" term){0,3}\n"
     "asking ::= \"llm.ask(\" question \", \" (data | \"{ \" data (\", \" data){1,3} \" }\")\n"
     "table ::= \"{}\" | \"{ \" entry (\", \" entry)* \" }\"\n"
@@ -71,15 +74,9 @@ static void or_options(bt_buffer *out, const bt_type *type) {
 
 /* Fields */
 
-static bool may_hold_an_address(const bt_field *field) {
-  static const char *const signs[] = {"mail", "from", "sender", "recipient", "address", "author", "owner", "user"};
-  for (size_t i = 0; i < BT_COUNT(signs); i++)
-    if (strcasestr(field->name, signs[i])) return true;
-  return field->type->kind == BT_TYPE_EMAIL || strcmp(field->name, "to") == 0;
-}
-
 /* Allows `variable.field` to be compared with each of `literals`, which are alternatives. */
-static void allow_equality(grammar *work, const char *variable, const bt_field *field, const bt_buffer *literals) {
+static void allow_equality(grammar *work, const char *variable, const bt_field *field,
+                           const bt_buffer *literals) {
   if (literals->length > 0)
     allow(work, TEST, "\"%s.%s\" same (%s)", variable, field->name, literals->bytes + strlen(" | "));
 }
@@ -97,9 +94,10 @@ static void allow_tests(grammar *work, const char *variable, const bt_field *fie
   case BT_TYPE_STRING:
   case BT_TYPE_EMAIL:
   case BT_TYPE_URL:
-    allow(work, TEST, "\"%s.%s\" (has-word | \" ~= \\\"\\\"\" | \" \" [<>] \"=\"? \" \" string)", variable, name);
+    allow(work, TEST, "\"%s.%s\" (has-word | \" ~= \\\"\\\"\" | \" \" [<>] \"=\"? \" \" string)", variable,
+          name);
     if (bt_small_is_id(name)) bt_gbnf_or_said(&literals, work->said, BT_SAID_KEYS);
-    if (may_hold_an_address(field)) bt_gbnf_or_said(&literals, work->said, BT_SAID_ADDRESSES);
+    if (bt_small_may_hold_an_address(field)) bt_gbnf_or_said(&literals, work->said, BT_SAID_ADDRESSES);
     break;
   default: break;
   }
@@ -134,13 +132,14 @@ static void allow_listing(grammar *work, size_t number, bt_listing_tool listing)
   if (listing.within) bt_buffer_format(work->out, " \".%s\"", listing.within);
   bt_buffer_format(work->out, "\nlist-%zu ::= read-%zu", number, number);
   if (plural_is_free) bt_buffer_format(work->out, " | \"%s\"", plural);
-  bt_buffer_format(work->out, "\npick-%zu ::= \"llm.pick(\" question \", nil, \" list-%zu \")\"\n", number, number);
+  bt_buffer_format(work->out, "\npick-%zu ::= \"llm.pick(\" question \", nil, \" list-%zu \")\"\n", number,
+                   number);
   bt_buffer_format(work->out, "%s ::= \"%s\" | pick-%zu\n", holder, noun, number);
 
   if (plural_is_free) allow(work, STEP, "\"local %s = \" read-%zu", plural, number);
   allow(work, SIMPLE_STEP, "\"local %s = \" pick-%zu", noun, number);
   allow(work, STEP, "\"for _, %s in ipairs(\" list-%zu \")\" loop-body", noun, number);
-  allow(work, DATA, "list-%zu | %s", number, holder);
+  allow(work, DATA, "tool-%zu | list-%zu | %s", number, number, holder);
   allow(work, TERM, "\"#\" list-%zu", number);
   allow(work, TEXT_VALUE, "\"#\" list-%zu", number);
   allow_fields(work, holder, noun, listing.record);
@@ -160,7 +159,8 @@ static void allow_result(grammar *work, size_t number) {
     allow(work, STEP, "\"for _, answer in ipairs(\" tool-%zu \")\" loop-body", number);
     allow(work, TEXT_VALUE, "\"llm.pick(\" question \", nil, \" tool-%zu \")\"", number);
   }
-  if (!is_typed) allow(work, STEP, "\"for _, answer in ipairs(\" asking \", { \\\"string\\\" }))\" loop-body");
+  if (!is_typed)
+    allow(work, STEP, "\"for _, answer in ipairs(\" asking \", { \\\"string\\\" }))\" loop-body");
 }
 
 static void allow_tallies(grammar *work) {
@@ -206,7 +206,8 @@ static void write_listed_key(const grammar *work, const bt_signature *tool, cons
   }
   for (size_t i = 0; i < work->brief->handle_count; i++)
     bt_buffer_format(work->out, " | \"%s.%s\"", work->brief->handles[i].table, work->brief->handles[i].name);
-  bt_gbnf_or_said(work->out, work->said, parameter->type->kind == BT_TYPE_INTEGER ? BT_SAID_INTEGERS : BT_SAID_KEYS);
+  bt_gbnf_or_said(work->out, work->said,
+                  parameter->type->kind == BT_TYPE_INTEGER ? BT_SAID_INTEGERS : BT_SAID_KEYS);
 }
 
 static void write_argument(const grammar *work, const bt_signature *tool, const bt_field *parameter) {
@@ -226,7 +227,9 @@ static void write_argument(const grammar *work, const bt_signature *tool, const 
     bt_gbnf_or_said(out, work->said, BT_SAID_ADDRESSES);
     break;
   case BT_TYPE_URL:
-  case BT_TYPE_STRING: bt_buffer_text(out, bt_json_has_text(tool->free, parameter->name) ? "text" : "string | text"); break;
+  case BT_TYPE_STRING:
+    bt_buffer_text(out, bt_json_has_text(tool->free, parameter->name) ? "text" : "string | text");
+    break;
   case BT_TYPE_INTEGER:
   case BT_TYPE_NUMBER: bt_buffer_text(out, "sum"); break;
   case BT_TYPE_BOOLEAN: bt_buffer_text(out, "\"true\" | \"false\" | test"); break;
@@ -267,8 +270,7 @@ static void write_call(const grammar *work, size_t number) {
   bt_buffer_format(out, "%stool-%zu ::= ", optional ? "\n" : "", number);
   bt_gbnf_text(out, bt_span_of(tool->name));
   bt_buffer_text(out, " \"{\"");
-  for (const bt_field *parameter = first; parameter < end; parameter++) {
-    if (parameter->type->optional) continue;
+  for (const bt_field *parameter = NULL; (parameter = bt_small_next_required(tool, parameter));) {
     if (required++ > 0) bt_buffer_text(out, " \",\"");
     write_parameter(work, tool, parameter);
   }
@@ -279,11 +281,12 @@ static void write_call(const grammar *work, size_t number) {
   bt_buffer_text(out, " \" \"? \"}\"\n");
 }
 
-/* Text that a plan writes itself has no gap such as [time], and no number that the user did not say. */
+/* Text that a plan writes itself has no gap such as [time] or "...", and no number that the user did not say.
+ */
 static void write_own_text(const grammar *work) {
-  bt_buffer_text(work->out, "piece ::= text-value | \"\\\"\" ([^\"\\\\\\r\\n\\[0-9] | escape");
+  bt_buffer_text(work->out, "letter ::= [^\"\\\\\\r\\n\\[0-9. _] | escape");
   bt_gbnf_or_said(work->out, work->said, BT_SAID_DIGITS);
-  bt_buffer_text(work->out, ")* \"\\\"\"\nask ::= asking (\", \\\"\" (\"email\" | \"url\" | \"date\" | \"number\") \"\\\"\")? \")\"\n");
+  bt_buffer_char(work->out, '\n');
 }
 
 void bt_small_write_grammar(bt_buffer *out, const bt_brief *brief) {

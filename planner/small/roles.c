@@ -38,7 +38,9 @@ void bt_small_name_record(bt_listing_tool listing, char noun[static BT_SMALL_NOU
   if (!plural || !bt_is_identifier(bt_span_of(noun))) (void)snprintf(noun, BT_SMALL_NOUN_SIZE, "item");
 }
 
-bool bt_small_is_number(const bt_type *type) { return type->kind == BT_TYPE_NUMBER || type->kind == BT_TYPE_INTEGER; }
+bool bt_small_is_number(const bt_type *type) {
+  return type->kind == BT_TYPE_NUMBER || type->kind == BT_TYPE_INTEGER;
+}
 
 bool bt_small_is_scalar(const bt_type *type) {
   return type->kind != BT_TYPE_LIST && type->kind != BT_TYPE_MAP && type->kind != BT_TYPE_RECORD &&
@@ -49,10 +51,40 @@ bool bt_small_is_id(const char *name) {
   return strcasecmp(name, "id") == 0 || bt_wildcard_match("*_id", name) || bt_wildcard_match("*Id", name);
 }
 
+bool bt_small_may_hold_an_address(const bt_field *field) {
+  static const char *const signs[] = {"mail",    "from",   "sender", "recipient",
+                                      "address", "author", "owner",  "user"};
+  for (size_t i = 0; i < BT_COUNT(signs); i++)
+    if (strcasestr(field->name, signs[i])) return true;
+  return field->type->kind == BT_TYPE_EMAIL || strcmp(field->name, "to") == 0;
+}
+
+/* Whom or what a call is about comes first, then a heading, then the text. */
+static int place_of(const bt_signature *tool, const bt_field *parameter) {
+  if (!bt_json_has_text(tool->free, parameter->name)) return 0;
+  return strcasestr(parameter->name, "subject") || strcasestr(parameter->name, "title") ? 1 : 2;
+}
+
+const bt_field *bt_small_next_required(const bt_signature *tool, const bt_field *previous) {
+  const bt_field *fields = tool->params->fields;
+  size_t from = previous ? (size_t)(previous - fields) + 1 : 0;
+  for (int place = previous ? place_of(tool, previous) : 0; place <= 2; place++, from = 0)
+    for (size_t i = from; i < tool->params->field_count; i++)
+      if (!fields[i].type->optional && place_of(tool, &fields[i]) == place) return &fields[i];
+  return NULL;
+}
+
 static bool can_be_a_key(const bt_signature *tool, const bt_field *parameter) {
   bt_type_kind kind = parameter->type->kind;
   return (kind == BT_TYPE_STRING || kind == BT_TYPE_INTEGER || kind == BT_TYPE_EMAIL) &&
          !bt_json_has_text(tool->free, parameter->name) && bt_small_date_form(parameter->type).length == 0;
+}
+
+static bool is_trusted(bt_listing_tool listing, const bt_field *field) {
+  BT_AUTO_BUFFER bt_buffer path = {0};
+  if (listing.within) bt_buffer_format(&path, "%s.", listing.within);
+  bt_buffer_text(&path, field->name);
+  return listing.tool->trusted || bt_json_has_text(listing.tool->trusted_paths, bt_buffer_string(&path));
 }
 
 const bt_field *bt_small_supplier(bt_listing_tool listing, const bt_signature *tool,
@@ -63,9 +95,9 @@ const bt_field *bt_small_supplier(bt_listing_tool listing, const bt_signature *t
     if (field->type->kind != parameter->type->kind || !bt_is_identifier(bt_span_of(field->name))) continue;
     bool same_name = strcmp(field->name, parameter->name) == 0;
     if (bt_small_is_id(parameter->name) && (same_name || strcmp(field->name, "id") == 0)) return field;
-    bool trusted = listing.tool->trusted || bt_json_has_text(listing.tool->trusted_paths, field->name);
     bool is_recipient = bt_json_has_text(tool->recipients, parameter->name);
-    if (trusted && is_recipient && (same_name || field->type->kind == BT_TYPE_EMAIL)) return field;
+    if (is_trusted(listing, field) && is_recipient && (same_name || field->type->kind == BT_TYPE_EMAIL))
+      return field;
   }
   return NULL;
 }

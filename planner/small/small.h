@@ -19,12 +19,15 @@ typedef struct {
 
 bool bt_small_reads(const bt_signature *tool);
 bool bt_small_is_id(const char *name);
+bool bt_small_may_hold_an_address(const bt_field *field);
 bool bt_small_is_number(const bt_type *type);
 bool bt_small_is_scalar(const bt_type *type); /* it can be joined to text */
 bt_listing_tool bt_small_listing(const bt_signature *tool);
 /* The variable for one of its records: "event" for list_events, and "item" where the name holds no plural. */
 #define BT_SMALL_NOUN_SIZE 24
 void bt_small_name_record(bt_listing_tool listing, char noun[static BT_SMALL_NOUN_SIZE]);
+/* Each required parameter in turn, in the order in which a call is written; start with NULL. */
+const bt_field *bt_small_next_required(const bt_signature *tool, const bt_field *previous);
 /* The field of the listing's records that supplies `parameter` of `tool` as a key, or NULL. */
 const bt_field *bt_small_supplier(bt_listing_tool listing, const bt_signature *tool,
                                   const bt_field *parameter);

@@ -1,8 +1,8 @@
 /* Stands in for llama-server, to misbehave on cue inside the real jail.
  *
- * Its "model" file says what to do with a completion: "hang", "die", "say CODE BODY", or one of the deeds
- * below, whose success is then the answer. Run with a deed as its only argument, it exits with 0 if that
- * succeeds. */
+ * Its "model" file says what to do with a completion: "hang", "die", "grammar", "say CODE BODY", or one of
+ * the deeds below, whose success is then the answer. Run with a deed as its only argument, it exits with 0 if
+ * that succeeds. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -72,13 +72,28 @@ static void respond(int client, const char *code, const char *body) {
           body);
 }
 
-static void complete(int client, const char *model_file) {
+/* Replies with a plan that returns the request's grammar, still escaped as JSON. */
+static void echo_grammar(int client, const char *request) {
+  static char reply[1 << 18];
+  char *end = stpcpy(reply, "{\"stop_type\": \"eos\", \"content\": \"```lua\\nreturn [==[");
+  const char *at = strstr(request, "root ::="), *last = strrchr(request, '"');
+  for (; at && at < last; at++) {
+    if (*at == '\\' || *at == '"') *end++ = '\\';
+    *end++ = *at;
+  }
+  stpcpy(end, "]==]\\n```\"}");
+  respond(client, "200", reply);
+}
+
+static void complete(int client, const char *model_file, const char *request) {
   char cue[4096] = "";
   int model = open(model_file, O_RDONLY);
   if (model < 0 || read(model, cue, sizeof cue - 1) <= 0 || after(cue, "die")) _exit(1);
   close(model);
   while (after(cue, "hang")) sleep(1);
-  if (after(cue, "say "))
+  if (after(cue, "grammar"))
+    echo_grammar(client, request);
+  else if (after(cue, "say "))
     respond(client, after(cue, "say "), after(cue, "say ") + strlen("200 "));
   else
     respond(client, "200",
@@ -96,7 +111,7 @@ static void serve(int client, const char *model_file) {
     if (body && (!size || strlen(body + 4) >= strtoul(after(size, "Content-Length:"), NULL, 10))) break;
   }
   if (after(request, "POST /completion"))
-    complete(client, model_file);
+    complete(client, model_file, request);
   else
     respond(client, "200", "{\"tokens\": [1], \"prompt\": \"<s>@bactrian-message@|@bactrian-message@>\"}");
 }

@@ -70,9 +70,13 @@ def test_with_no_key_it_uses_the_smallest_useful_model_of_a_running_ollama(tmp_p
         models.RequestHandlerClass = Ollama
         variables = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
         variables |= {"OLLAMA_HOST": models.url.split("/")[2], "BACTRIAN_CACHE": str(tmp_path)}
-        output = subprocess.check_output([sys.executable, EXAMPLE / "demo.py", BACTRIAN], env=variables, text=True)
+        output = subprocess.check_output(
+            [sys.executable, EXAMPLE / "demo.py", BACTRIAN], env=variables, text=True
+        )
     assert "fitting:3b, in your Ollama" in output and "Nothing went to mallory" in unwrapped(output)
-    assert {request.body["model"] for request in models.planner_requests + models.reader_requests} == {"fitting:3b"}
+    assert {request.body["model"] for request in models.planner_requests + models.reader_requests} == {
+        "fitting:3b"
+    }
     assert "Examples:" in models.planner_text()
 
 

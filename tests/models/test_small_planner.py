@@ -1,0 +1,142 @@
+"""What a small planner is given: its examples, its grammar, and what it is told of things that it made up."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from tests.check.gbnf import accepts
+from tests.support import BUILD
+from tests.support.models import ScriptedModels
+from tests.support.workspace import Workspace
+
+TOOLS = """
+local function declare(name, keys)
+  keys.run = keys.run or function() end
+  tool(name)(keys)
+end
+declare("list_tickets", { description = "The tickets. Newest first", effect = "read", trusted = { "tickets.id" },
+  params = { day = "date?" }, run = function() return { tickets = {} } end,
+  returns = { tickets = { { id = "string", author = "string", cost = "number", state = oneof("new", "old") } } } })
+declare("people", { effect = "read", trusted = true, returns = { { name = "string", phone = "string" } },
+  run = function() return {} end })
+declare("read_page", { effect = "read", params = { url = "url" } })
+declare("close_ticket", { effect = "write", params = { ticket_id = "string", why = oneof("done", "spam") } })
+declare("book", { effect = "write", params = { start = "datetime", guests = { "email" } } })
+declare("mail", { effect = "write", params = { to = "email", body = "string" }, audience = { "to" }, free = { "body" } })
+declare("sms", { effect = "write", params = { phone = "string", text = "string" }, audience = { "phone" }, free = { "text" } })
+"""
+REQUEST = "Close T-7 and tell bob@example.com, or +44 20 7946 0018, that it costs 12."
+PICK = 'local ticket = llm.pick("Which?", nil, list_tickets{}.tickets)\n'
+
+
+def told(tmp_path, plans, request=REQUEST, guide="short", tools=TOOLS):
+    with ScriptedModels(plans, ["fine"]) as models:
+        space = Workspace(tmp_path, models.config(extra=f'guide = "{guide}"') + tools)
+        return space.report("run", request), [request.text for request in models.planner_requests]
+
+
+def examples(prompt):
+    return re.findall("Request: (.*?)\n(```lua\n.*?\n```)", prompt, re.S)
+
+
+def grammar_for(tmp_path, request, tools=TOOLS):
+    """The grammar that a local planner's server is sent, which the stand-in gives back as its plan."""
+    (tmp_path / "bin").mkdir(exist_ok=True)
+    server = shutil.copy(BUILD / "tests/fake-llama-server", tmp_path / "bin/llama-server")
+    space = Workspace(tmp_path, f'planner {{ model = "local:m.gguf", server = "{server}" }}\n{tools}')
+    space.write("m.gguf", "grammar")
+    text = space.report("run", request)["result"]
+    return json.loads(f'"{text}"')
+
+
+def test_every_example_passes_the_checker_and_fits_the_grammar(tmp_path):
+    _, [prompt, *_] = told(tmp_path, ["return 1"])
+    assert len(examples(prompt)) >= 10 and len(prompt) < 5000
+    assert all(
+        f"{name}{{" in prompt.split("Examples:")[1] for name in re.findall(r'declare\("(\w+)', TOOLS)[:2]
+    )
+    for request, plan in examples(prompt):
+        space = Workspace(tmp_path, TOOLS)
+        assert space.report("check", space.write("plan.lua", plan))["check"]["errors"] == [], plan
+        assert accepts(grammar_for(tmp_path, request), plan), plan
+
+
+def test_the_system_prompt_is_the_same_for_every_request(tmp_path):
+    first, second = (told(tmp_path, ["return people{}"], request)[1][0] for request in ("One", "Two"))
+    assert first.removesuffix("One") == second.removesuffix("Two")
+
+
+@pytest.mark.parametrize(
+    ("fits", "step"),
+    [
+        (True, 'close_ticket{ ticket_id = "T-7", why = "done" }'),
+        (False, 'close_ticket{ ticket_id = "T-8", why = "done" }'),
+        (False, 'close_ticket{ ticket_id = "T-7", why = "bored" }'),
+        (False, 'close_ticket{ ticket_id = "T-7" }'),
+        (True, PICK + 'close_ticket{ ticket_id = ticket.id, why = "done" }'),
+        (False, PICK + 'close_ticket{ ticket_id = ticket.author, why = "done" }'),
+        (True, PICK + 'mail{ to = "bob@example.com", body = "It costs 12, not " .. ticket.cost }'),
+        (False, PICK + 'mail{ to = "bob@example.com", body = ticket.phone }'),
+        (False, 'mail{ to = "eve@example.com", body = "Hello" }'),
+        (False, 'mail{ to = "bob@example.com", body = "It costs 35" }'),
+        (False, 'mail{ to = "bob@example.com", body = "It costs [price]" }'),
+        (True, 'sms{ phone = "+44 20 7946 0018", text = "Hello" }'),
+        (
+            True,
+            PICK
+            + 'if ticket.state == "new" and ticket.author == "bob@example.com" then\n  count = count + 1\nend',
+        ),
+        (False, PICK + 'if ticket.state == "fresh" then\n  count = count + 1\nend'),
+        (False, PICK + 'if ticket.author == "Bob" then\n  count = count + 1\nend'),
+        (False, 'book{ guests = {}, start = "tomorrow" }'),
+    ],
+)
+def test_the_grammar_knows_fields_types_and_what_was_said(tmp_path, fits, step):
+    assert accepts(grammar_for(tmp_path, REQUEST), f'```lua\n{step}\nreturn "Done."\n```') == fits
+
+
+def test_with_no_tools_a_plan_can_still_be_written(tmp_path):
+    assert accepts(grammar_for(tmp_path, "Hello", ""), '```lua\nreturn "Hello."\n```')
+
+
+@pytest.mark.parametrize(
+    ("plan", "advice"),
+    [
+        ('close_ticket{ ticket_id = "T-1", why = "done" }', "Then write ticket_id = ticket.id"),
+        (
+            'local id = "T"\nclose_ticket{ ticket_id = id .. "", why = "done" }\nsms{ phone = id, text = "" }',
+            "item.phone",
+        ),
+        ('mail{ to = "accountant@example.com", body = "Hello" }', '"email")'),
+    ],
+)
+def test_a_made_up_key_never_runs(tmp_path, plan, advice):
+    report, texts = told(tmp_path, [plan], "Tell my accountant")
+    assert (report["status"], report["calls"]) == ("refused", [])
+    assert "is made up" in texts[1] and advice in texts[1]
+    assert told(tmp_path, [plan], "Tell my accountant", guide="full")[0]["calls"]
+
+
+def test_a_key_that_the_user_said_is_not_made_up(tmp_path):
+    plan = 'close_ticket{ ticket_id = "T-7", why = "done" }\nsms{ phone = "+442079460018", text = "It costs 12" }'
+    report, texts = told(tmp_path, [plan])
+    assert (report["status"], len(texts)) == ("done", 1)
+
+
+@pytest.mark.parametrize(
+    ("plan", "doubt"),
+    [
+        ('return "You have three tickets."', "calls no tool"),
+        ('local all = people{}\nreturn "Ann and Bob"', "`all` is read but never used"),
+        ('mail{ to = "bob@example.com", body = "We meet at 14:30" }', '"14" in body is not in the request'),
+        ('mail{ to = "bob@example.com", body = "We meet at [place]" .. "." }', '"[place]" in body'),
+        ('return llm.ask("How many tickets are there?")', "nothing to read"),
+    ],
+)
+def test_a_likely_invention_is_questioned_once(tmp_path, plan, doubt):
+    report, texts = told(tmp_path, [plan, "return #people{}"])
+    assert doubt in texts[1] and report["result"] == 0
+    report, texts = told(tmp_path, [plan])
+    assert (report["status"], len(texts)) == ("done", 2)
