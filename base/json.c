@@ -27,6 +27,13 @@ const char *bt_json_get_text(const json_t *object, const char *key) {
   return is_text(value) ? json_string_value(value) : NULL;
 }
 
+size_t bt_json_weight(const json_t *value) {
+  size_t size = 32 + json_string_length(value);
+  for (bt_walk part = {.of = value}; bt_walk_next(&part);)
+    size += part.key.length + bt_json_weight(part.value);
+  return size;
+}
+
 bool bt_json_has_text(const json_t *list, const char *text) {
   for (size_t i = 0; i < json_array_size(list); i++) {
     const json_t *element = json_array_get(list, i);

@@ -5,12 +5,15 @@
 /* Shared by every failed allocation, so it is never written and never freed. */
 static const bt_error no_memory = {.kind = BT_LIMIT, .message = "out of memory"};
 
-static const char *const kind_names[] = {
-    [BT_USAGE] = "usage",         [BT_CONFIG] = "config",   [BT_SYNTAX] = "syntax",
-    [BT_CHECK] = "check",         [BT_RUNTIME] = "runtime", [BT_TOOL] = "tool",
-    [BT_MODEL] = "model",         [BT_UNKNOWN] = "unknown", [BT_REJECTED] = "rejected",
-    [BT_LIMIT] = "limit",         [BT_FLOW] = "flow",       [BT_STATE] = "state",
-    [BT_CANCELLED] = "cancelled", [BT_MISSING] = "missing", [BT_CONFLICT] = "conflict",
+const char *const bt_kind_names[] = {
+    [BT_USAGE] = "usage",         [BT_CONFIG] = "config",
+    [BT_SYNTAX] = "syntax",       [BT_CHECK] = "check",
+    [BT_RUNTIME] = "runtime",     [BT_TOOL] = "tool",
+    [BT_MODEL] = "model",         [BT_UNKNOWN] = "unknown",
+    [BT_REJECTED] = "rejected",   [BT_LIMIT] = "limit",
+    [BT_FLOW] = "flow",           [BT_STATE] = "state",
+    [BT_CANCELLED] = "cancelled", [BT_MISSING] = "missing",
+    [BT_CONFLICT] = "conflict",   NULL,
 };
 
 static bool is_changeable(bt_status status) { return status.error && status.error != &no_memory; }
@@ -106,10 +109,14 @@ bool bt_succeeded(bt_status status) {
   return succeeded;
 }
 
-const char *bt_kind_name(bt_kind kind) { return kind_names[kind]; }
+const char *bt_kind_name(bt_kind kind) { return bt_kind_names[kind]; }
+
+bool bt_kind_ends_pass(bt_kind kind) {
+  return kind == BT_STATE || kind == BT_CANCELLED || kind == BT_MISSING || kind == BT_CONFLICT;
+}
 
 bt_kind bt_kind_named(const char *name) {
-  for (size_t kind = 0; name && kind < BT_COUNT(kind_names); kind++)
-    if (strcmp(name, kind_names[kind]) == 0) return (bt_kind)kind;
+  for (size_t kind = 0; name && bt_kind_names[kind]; kind++)
+    if (strcmp(name, bt_kind_names[kind]) == 0) return (bt_kind)kind;
   return BT_RUNTIME;
 }

@@ -77,6 +77,10 @@ void bt_status_free(bt_status status); /* Accepts success. */
 /* Frees `status`, and says whether it was a success. */
 BT_MUST_CHECK bool bt_succeeded(bt_status status);
 
+/* Whether a failure is about the run's journal or its holder, and not its plan. Nothing catches or repairs
+ * it. */
+bool bt_kind_ends_pass(bt_kind kind);
+extern const char *const bt_kind_names[]; /* by kind, and then NULL */
 const char *bt_kind_name(bt_kind kind);
 bt_kind bt_kind_named(const char *name); /* BT_RUNTIME for a name that is not known */
 #endif

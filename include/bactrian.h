@@ -5,7 +5,8 @@
  * `char **` is the caller's, to free with bt_free.
  *
  * There is no global state. Add tools and models before an engine's first run or query; from then on any
- * number of threads may use it. A run belongs to one thread at a time, except for bt_run_cancel. */
+ * number of threads may use it. A run belongs to one thread at a time, except for bt_run_cancel and
+ * bt_run_suspend. */
 #ifndef BACTRIAN_H
 #define BACTRIAN_H
 
@@ -71,6 +72,9 @@ BT_API bt_error *bt_run_start(bt_run *run, int *fd);
 BT_API bt_error *bt_run_wait(bt_run *run, char **report);
 /* Stops the run soon, as failed with the kind "cancelled". Safe in any thread and in a signal handler. */
 BT_API void bt_run_cancel(bt_run *run);
+/* Puts the run down between two calls, for any process to resume. Its report has the status "running". Safe
+ * where bt_run_cancel is. */
+BT_API void bt_run_suspend(bt_run *run);
 BT_API void bt_run_free(bt_run *run); /* Cancels a started run, and waits for it. Accepts NULL. */
 
 #ifdef __cplusplus

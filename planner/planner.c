@@ -178,12 +178,13 @@ static const char *advice_for(bt_kind kind) {
   }
 }
 
-bt_status bt_planner_tell_failure(json_t *conversation, bt_kind kind, int line, const bt_call_site *ran,
-                                  size_t ran_count) {
+bt_status bt_planner_tell_failure(json_t *conversation, bt_kind kind, int line, const char *cause,
+                                  const bt_call_site *ran, size_t ran_count) {
   BT_AUTO_BUFFER bt_buffer text = {0};
   bt_buffer_format(&text, "That plan failed on line %d with an error of the kind \"%s\". ", line,
                    bt_kind_name(kind));
   bt_buffer_format(&text, "You cannot see its message. %s\n", advice_for(kind));
+  if (cause) bt_buffer_format(&text, "%s%s.\n", kind == BT_REJECTED ? "A rule denied the call: " : "", cause);
   bt_buffer_text(&text, ran_count ? "These calls ran:\n" : "No call ran.\n");
   for (size_t i = 0; i < ran_count; i++) bt_buffer_format(&text, "line %d: %s\n", ran[i].line, ran[i].tool);
   bt_buffer_text(&text, "Write a new plan that finishes the task. It starts afresh, with no variables. Read "

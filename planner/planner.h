@@ -64,8 +64,9 @@ typedef struct {
   const char *tool;
   int line;
 } bt_call_site;
+/* `cause` is in the configuration's own words, such as a rule's `why`; or NULL. */
 BT_MUST_CHECK bt_status bt_planner_tell_failure(json_t *conversation, bt_kind kind, int line,
-                                                const bt_call_site *ran, size_t ran_count);
+                                                const char *cause, const bt_call_site *ran, size_t ran_count);
 
 /* The exact first prompt, in parts; each function appends. The system text is the guide and the signatures,
  * or an index of the tools. It is the same for every request, so it is cached. The first message is the task.

@@ -5,7 +5,7 @@
 #ifndef BT_RUNTIME_DRAFTING_H
 #define BT_RUNTIME_DRAFTING_H
 
-#include "runtime/run/view.h"
+#include "runtime/pass/view.h"
 
 /* Starts as {0}. Clear it whether or not the call that filled it succeeded. */
 typedef struct {
@@ -18,7 +18,7 @@ void bt_draft_clear(bt_draft *draft);
 typedef struct {
   const bt_engine *engine;
   bt_view *view;
-  const json_t *job;
+  const bt_job *job;
   bt_deadline deadline;
   /* NULL for a first plan. For a repair, the failed plan's conversation, after bt_planner_tell_failure. */
   const json_t *repair;

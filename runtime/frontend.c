@@ -1,7 +1,8 @@
 /* Implements include/bactrian_frontend.h. */
 #include "bactrian_frontend.h"
 #include "base/text.h"
-#include "runtime/run/session.h"
+#include "runtime/engine.h"
+#include "runtime/record/report.h"
 #include "tools/content/content.h"
 
 bt_error *bt_error_new(const char *kind, const char *format, ...) {
@@ -45,5 +46,5 @@ json_t *bt_front_refusal(const bt_error *error) {
   bool not_found = error->kind == BT_MISSING || error->kind == BT_CONFLICT;
   bt_error shown = {
       .kind = not_found ? BT_USAGE : error->kind, .line = error->line, .message = error->message};
-  return bt_report_new(NULL, bt_report_status_for(error, false), &shown);
+  return bt_report_new(NULL, bt_run_status_for(error, false), &shown);
 }

@@ -1,32 +1,33 @@
 /* Operations on the configuration: what a plan could do under it, and whether it works on this host. */
 #include "planner/catalogue.h"
 #include "runtime/drafting.h"
+#include "runtime/intake.h"
 #include "runtime/operations.h"
-#include "runtime/run/session.h"
+#include "runtime/pass/pass.h"
+#include "runtime/record/report.h"
 
-/* Opens a session on a job that is never stored or run, and passes it to `use`. */
+/* Opens a pass on a job that is never stored or run, and passes it to `use`. */
 static bt_status with_job(bt_engine *engine, const json_t *given, bool shows_tools,
-                          bt_status (*use)(bt_session *, json_t **), json_t **out) {
-  json_auto_t *job = NULL;
+                          bt_status (*use)(bt_pass *, json_t **), json_t **out) {
+  BT_AUTO(bt_job_clear) bt_job job = {0};
   BT_TRY(bt_job_make(engine, given, &job));
-  BT_AUTO(bt_session_clear)
-  bt_session session = {
-      .engine = engine, .job = job, .secrets = json_object_get(given, "secrets"), .shows_tools = shows_tools};
-  BT_TRY(bt_session_open(&session, NULL));
-  BT_TRY(bt_view_describe(engine, &session.view));
-  return use(&session, out);
+  BT_AUTO(bt_pass_clear)
+  bt_pass pass = {.engine = engine, .job = &job, .secrets = json_object_get(given, "secrets")};
+  BT_TRY(bt_pass_open(&pass, shows_tools));
+  BT_TRY(bt_view_describe(engine, &pass.view));
+  return use(&pass, out);
 }
 
-static bt_status check(bt_session *session, json_t **out) {
+static bt_status check(bt_pass *pass, json_t **out) {
   json_auto_t *checked = NULL;
-  const json_t *source = json_object_get(session->job, "plan");
+  const json_t *source = pass->job->plan;
   if (!source) return bt_fail(BT_USAGE, "'plan' is missing");
-  BT_TRY(bt_plan_check(bt_json_span(source), &session->view.scope, &checked));
+  BT_TRY(bt_plan_check(bt_json_span(source), &pass->view.scope, &checked));
   bt_status failure = bt_check_failure(checked);
-  json_auto_t *report = bt_report_new(NULL, bt_failed(failure) ? "refused" : "done", failure.error);
+  json_auto_t *report = bt_report_new(NULL, bt_failed(failure) ? BT_RUN_REFUSED : BT_RUN_DONE, failure.error);
   bt_status_free(failure);
   BT_TRY(bt_json_set(report, "check", bt_steal(&checked)));
-  BT_TRY(bt_json_set(report, "warnings", json_incref(session->warnings)));
+  BT_TRY(bt_json_set(report, "warnings", json_incref(pass->warnings)));
   return bt_json_made(bt_steal(&report), out);
 }
 
@@ -47,29 +48,29 @@ static bt_status describe_tool(const bt_signature *tool, json_t *list) {
                       "signature", bt_json_string(bt_buffer_span(&text))));
 }
 
-static bt_status list_tools(bt_session *session, json_t **out) {
+static bt_status list_tools(bt_pass *pass, json_t **out) {
   json_auto_t *tools = json_array();
-  const bt_registry *registry = &session->engine->config.registry;
-  for (size_t i = 0; i < session->view.scope.tool_count; i++)
-    BT_TRY(describe_tool(&session->view.signatures[i], tools));
+  const bt_registry *registry = &pass->engine->config.registry;
+  for (size_t i = 0; i < pass->view.scope.tool_count; i++)
+    BT_TRY(describe_tool(&pass->view.signatures[i], tools));
   for (size_t i = 0; i < registry->count; i++)
     if (!registry->tools[i]->kind)
       BT_TRY(bt_json_append(
-          session->warnings,
+          pass->warnings,
           bt_json_format(
               "%s has neither 'command' nor 'run', so only a host program or a chat client can provide it",
               registry->tools[i]->contract.name)));
-  return bt_json_made(json_pack("{s:O,s:O}", "tools", tools, "warnings", session->warnings), out);
+  return bt_json_made(json_pack("{s:O,s:O}", "tools", tools, "warnings", pass->warnings), out);
 }
 
 bt_status bt_list_tools(bt_engine *engine, const json_t *arguments, json_t **out) {
   return with_job(engine, arguments, true, list_tools, out);
 }
 
-static bt_status write_prompt(bt_session *session, json_t **out) {
+static bt_status write_prompt(bt_pass *pass, json_t **out) {
   char today[11];
-  bt_brief brief = bt_view_brief(&session->view, session->job, today);
-  brief.short_guide = session->engine->planner && bt_model_wants_short_guide(session->engine->planner);
+  bt_brief brief = bt_view_brief(&pass->view, pass->job, today);
+  brief.short_guide = pass->engine->planner && bt_model_wants_short_guide(pass->engine->planner);
   BT_AUTO_BUFFER bt_buffer system = {0};
   BT_AUTO_BUFFER bt_buffer task = {0};
   bt_planner_write_system(&system, &brief);
@@ -85,9 +86,9 @@ bt_status bt_write_prompt(bt_engine *engine, const json_t *arguments, json_t **o
   return with_job(engine, arguments, true, write_prompt, out);
 }
 
-static bt_status write_guide(bt_session *session, json_t **out) {
+static bt_status write_guide(bt_pass *pass, json_t **out) {
   char today[11];
-  bt_brief brief = bt_view_brief(&session->view, session->job, today);
+  bt_brief brief = bt_view_brief(&pass->view, pass->job, today);
   BT_AUTO_BUFFER bt_buffer text = {0};
   if (*brief.request)
     BT_TRY(bt_catalogue_answer(&brief, brief.request, &text));

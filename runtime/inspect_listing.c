@@ -1,7 +1,7 @@
 /* Operations that list and watch stored runs. None reads a run's inputs, and only a report reads its calls.
  */
 #include "runtime/operations.h"
-#include "runtime/run/session.h"
+#include "runtime/stored_run.h"
 
 #define DEFAULT_PAGE 50
 
@@ -41,7 +41,7 @@ bt_status bt_list_runs(bt_engine *engine, const json_t *arguments, json_t **out)
   BT_TRY(bt_journal_list(journal, &filter, &records));
   for (bt_walk record = {.of = records}; bt_walk_next(&record);) {
     json_t *report;
-    BT_TRY(bt_report_of_record(record.value, &report));
+    BT_TRY(bt_report_of_row(record.value, &report));
     BT_TRY(bt_json_append(reports, report));
   }
   return bt_json_made(bt_steal(&reports), out);
@@ -58,15 +58,8 @@ bt_status bt_count_runs(bt_engine *engine, const json_t *arguments, json_t **out
 }
 
 bt_status bt_give_report(bt_engine *engine, const json_t *arguments, json_t **out) {
-  const char *run = bt_json_get_text(arguments, "run"), *owner = bt_json_get_text(arguments, "user");
-  bt_journal *journal;
-  json_auto_t *record = NULL;
-  BT_TRY(bt_engine_journal(engine, &journal));
-  bt_status status = bt_journal_report(journal, run, &record);
-  if (bt_failed(status) && status.error->kind != BT_MISSING) return status;
-  if (!bt_succeeded(status) || (owner && !bt_span_is(bt_json_span(json_object_get(record, "user")), owner)))
-    return bt_fail(BT_MISSING, "there is no run %.80s", run);
-  return bt_report_of_record(record, out);
+  return bt_stored_run_report(engine, bt_json_get_text(arguments, "run"), bt_json_get_text(arguments, "user"),
+                              out);
 }
 
 bt_status bt_give_progress(bt_engine *engine, const json_t *arguments, json_t **out) {

@@ -1,59 +1,48 @@
 /* Operations on stored runs. */
 #include "runtime/graph.h"
 #include "runtime/operations.h"
-#include "runtime/run/session.h"
+#include "runtime/pass/pass.h"
+#include "runtime/stored_run.h"
 
-static bt_status find(bt_engine *engine, const json_t *arguments, json_t **record) {
-  return bt_job_find_run(engine, bt_json_get_text(arguments, "run"), bt_json_get_text(arguments, "user"),
-                         record);
-}
-
-static bt_status find_with_events(bt_engine *engine, const json_t *arguments, json_t **record,
-                                  json_t **events) {
-  BT_TRY(find(engine, arguments, record));
-  return bt_journal_events(engine->journal, bt_json_get_text(arguments, "run"),
-                           json_integer_value(json_object_get(arguments, "after")), events);
+static bt_status find(bt_engine *engine, const json_t *arguments, bt_stored_run *out) {
+  return bt_stored_run_find(engine, bt_json_get_text(arguments, "run"), bt_json_get_text(arguments, "user"),
+                            out);
 }
 
 /* A run that is under way, or crashed, has no report of its latest calls: they come from its events. */
-static bt_status add_progress(const json_t *events, json_t *report) {
+static bt_status add_progress(bt_engine *engine, const char *run, json_t *report) {
   BT_AUTO(bt_history_clear) bt_history history = {0};
   json_t *calls = json_array();
   BT_TRY(bt_json_set(report, "calls", calls));
-  BT_TRY(bt_history_load(events, &history));
-  for (bt_walk step = {.of = history.steps}; bt_walk_next(&step);) {
-    json_t *source = json_object_get(step.value, "source"), *call = json_object_get(step.value, "record");
-    if (source) BT_TRY(bt_json_set(report, "plan", json_incref(source)));
-    if (call && !json_object_get(step.value, "outcome") && bt_json_get_flag(call, "ran"))
-      BT_TRY(bt_json_set(call, "in_doubt", json_true()));
-    if (call) BT_TRY(bt_json_append(calls, json_incref(call)));
-  }
-  return BT_OK;
+  BT_TRY(bt_history_load(engine->journal, run, &history));
+  for (size_t i = 0; i < history.step_count; i++)
+    if (history.steps[i].event.kind == BT_EVENT_PLAN)
+      BT_TRY(bt_json_set(report, "plan", bt_json_share(history.steps[i].event.plan.source)));
+  return bt_history_list_remaining(&history, calls);
 }
 
 bt_status bt_show_run(bt_engine *engine, const json_t *arguments, json_t **out) {
-  json_auto_t *record = NULL, *events = NULL, *report = NULL;
-  BT_TRY(find(engine, arguments, &record));
-  BT_TRY(bt_report_of_record(record, &report));
-  if (bt_span_is(bt_json_span(json_object_get(record, "status")), "running")) {
-    BT_TRY(bt_journal_events(engine->journal, bt_json_get_text(arguments, "run"), 0, &events));
-    BT_TRY(add_progress(events, report));
-  }
-  json_t *cause = json_object_get(json_object_get(record, "report"), "cause");
-  if (cause) BT_TRY(bt_json_set(json_object_get(report, "error"), "message", json_incref(cause)));
-  const json_t *job = json_object_get(record, "job");
-  json_t *more =
-      json_pack("{s:O*,s:O*,s:O*,s:O*,s:O*}", "plan", json_object_get(job, "plan"), "inputs",
-                json_object_get(job, "inputs"), "continue", json_object_get(job, "continue"), "config",
-                json_object_get(job, "config"), "config_named", json_object_get(job, "config_named"));
+  BT_AUTO(bt_stored_run_clear) bt_stored_run run = {0};
+  json_auto_t *report = NULL;
+  BT_TRY(find(engine, arguments, &run));
+  BT_TRY(bt_report_of_row(run.row, &report));
+  if (run.status == BT_RUN_RUNNING) BT_TRY(add_progress(engine, bt_json_get_text(arguments, "run"), report));
+  if (run.report.cause)
+    BT_TRY(bt_json_set(json_object_get(report, "error"), "message", bt_json_share(run.report.cause)));
+  const bt_job *job = &run.job;
+  json_t *more = json_pack("{s:O*,s:O*,s:O*,s:s*,s:s*,s:s*,s:b}", "plan", job->plan, "inputs", job->inputs,
+                           "trusted_inputs", job->trusted_inputs, "requester", job->requester, "continue",
+                           job->previous, "config", job->config, "config_named", job->config_named);
   if (json_object_update_new(report, more)) return bt_out_of_memory();
   return bt_json_made(bt_steal(&report), out);
 }
 
 bt_status bt_draw_run(bt_engine *engine, const json_t *arguments, json_t **out) {
-  json_auto_t *record = NULL, *events = NULL;
+  BT_AUTO(bt_stored_run_clear) bt_stored_run run = {0};
   BT_AUTO_BUFFER bt_buffer svg = {0};
-  BT_TRY(find_with_events(engine, arguments, &record, &events));
+  json_auto_t *events = NULL;
+  BT_TRY(find(engine, arguments, &run));
+  BT_TRY(bt_journal_events(engine->journal, bt_json_get_text(arguments, "run"), 0, &events));
   BT_TRY(bt_graph_write(events, &svg));
   return bt_json_made(json_pack("{s:s}", "svg", svg.bytes), out);
 }
@@ -64,56 +53,57 @@ bt_status bt_give_approval(bt_engine *engine, const json_t *arguments, json_t **
   return bt_journal_approval(journal, bt_json_get_text(arguments, "approval"), out);
 }
 
-static bt_status stop_as_cancelled(bt_lease *lease, const json_t *record) {
-  const json_t *stored = json_object_get(record, "report");
-  json_auto_t *report =
-      bt_report_new(bt_lease_run(lease), "failed", &(bt_error){.kind = BT_CANCELLED, .message = "cancelled"});
-  static const char *const kept[] = {"output",  "output_label", "calls",   "plan",
-                                     "repairs", "usage",        "warnings"};
-  for (size_t i = 0; i < BT_COUNT(kept); i++)
-    if (json_object_get(stored, kept[i]))
-      BT_TRY(bt_json_set(report, kept[i], json_incref(json_object_get(stored, kept[i]))));
-  return bt_journal_stop(lease,
-                         &(bt_run_stop){.status = "failed", .report = report, .how = BT_WRITE_DURABLE});
+static bt_status stop_as_cancelled(bt_lease *lease, const bt_report *waiting) {
+  json_auto_t *message = json_string("cancelled"), *stored = NULL;
+  bt_report report = {.run = bt_lease_run(lease),
+                      .status = BT_RUN_FAILED,
+                      .error = {.present = true, .kind = BT_CANCELLED, .message = message},
+                      .output = waiting->output,
+                      .output_label = waiting->output_label,
+                      .calls = waiting->calls,
+                      .plan = waiting->plan,
+                      .repairs = waiting->repairs,
+                      .usage = waiting->usage,
+                      .warnings = waiting->warnings};
+  BT_TRY(bt_report_encode(&report, &stored));
+  return bt_journal_stop(
+      lease,
+      &(bt_run_stop){.status = bt_run_status_name(report.status), .report = stored, .how = BT_WRITE_DURABLE});
 }
 
 bt_status bt_cancel_run(bt_engine *engine, const json_t *arguments, json_t **out) {
-  json_auto_t *record = NULL;
+  const char *id = bt_json_get_text(arguments, "run");
+  BT_AUTO(bt_stored_run_clear) bt_stored_run run = {0};
   bt_lease *lease;
-  BT_TRY(find(engine, arguments, &record));
-  bt_span status = bt_json_span(json_object_get(record, "status"));
-  if (!bt_span_is(status, "running") && !bt_span_is(status, "waiting"))
-    return bt_report_of_record(record, out);
-  BT_TRY(bt_journal_cancel(engine->journal, bt_json_get_text(arguments, "run")));
+  BT_TRY(find(engine, arguments, &run));
+  if (bt_run_has_ended(run.status)) return bt_report_of_row(run.row, out);
+  BT_TRY(bt_journal_cancel(engine->journal, id));
   /* A run in another's hands is stopped by them. */
-  if (bt_span_is(status, "waiting") &&
-      bt_succeeded(bt_journal_claim(engine->journal, bt_json_get_text(arguments, "run"), &lease))) {
-    bt_status stopped = stop_as_cancelled(lease, record);
+  if (run.status == BT_RUN_WAITING && bt_succeeded(bt_journal_claim(engine->journal, id, &lease))) {
+    bt_status stopped = stop_as_cancelled(lease, &run.report);
     bt_lease_free(lease);
     BT_TRY(stopped);
-    bt_registry_end_run(&engine->config.registry, bt_json_get_text(arguments, "run"));
+    bt_registry_end_run(&engine->config.registry, id);
   }
   return bt_give_report(engine, arguments, out);
 }
 
 bt_status bt_rejudge_run(bt_engine *engine, const json_t *arguments, json_t **out) {
-  json_auto_t *record = NULL, *events = NULL;
-  BT_TRY(find_with_events(engine, arguments, &record, &events));
-  BT_AUTO(bt_session_clear)
-  bt_session session = {.engine = engine,
-                        .id = bt_json_get_text(arguments, "run"),
-                        .job = json_object_get(record, "job"),
-                        .mode = BT_REJUDGING};
-  BT_TRY(bt_session_open(&session, events));
+  BT_AUTO(bt_stored_run_clear) bt_stored_run run = {0};
+  BT_TRY(find(engine, arguments, &run));
+  BT_AUTO(bt_pass_clear)
+  bt_pass pass = {
+      .engine = engine, .driver = &bt_rejudge, .id = bt_json_get_text(arguments, "run"), .job = &run.job};
+  BT_TRY(bt_history_load(engine->journal, pass.id, &pass.history));
+  BT_TRY(bt_pass_open(&pass, false));
   /* It ends as it did then, or where its journal does. Any other ending means that it could not be followed.
    */
-  bt_status ending = bt_session_run(&session);
-  if (bt_failed(ending) &&
-      (ending.error->kind == BT_STATE || session.history.next < json_array_size(session.history.steps)))
+  bt_status ending = bt_pass_run(&pass);
+  if (bt_failed(ending) && (ending.error->kind == BT_STATE || bt_history_peek(&pass.history)))
     return bt_as_kind(bt_within(ending, "the run cannot be replayed under this configuration"), BT_CONFIG);
   bt_status_free(ending);
-  return bt_json_made(json_pack("{s:s,s:I,s:O}", "run", session.id, "judged",
-                                (json_int_t)json_array_size(session.calls), "changes", session.changes),
+  return bt_json_made(json_pack("{s:s,s:I,s:O}", "run", pass.id, "judged", (json_int_t)pass.call_count,
+                                "changes", pass.rejudged.changes),
                       out);
 }
 

@@ -28,6 +28,7 @@ static const bt_key tool_keys[] = {
     {"errors", BT_IS_TEXTS},
     {"idempotent", BT_IS_FLAG},
     {"once", BT_IS_FUNCTION},
+    {"concurrent", BT_IS_FLAG},
     {0},
 };
 

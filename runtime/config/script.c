@@ -23,7 +23,7 @@ struct bt_script {
   bt_script_budget left;
   bool overran, loaded;
   json_t *declarations;
-  size_t earlier_count;
+  size_t earlier_count, earlier_valid; /* entries in call.earlier, and how many of those still hold */
 };
 
 /* The words that declare something. A named one is written `word "name" { ... }`. */
@@ -330,11 +330,20 @@ static void set_earlier(lua_State *lua, const json_t *earlier) {
     lua_setfield(lua, LUA_REGISTRYINDEX, EARLIER_KEY);
     script->earlier_count = 0;
   }
+  for (; script->earlier_count > script->earlier_valid; script->earlier_count--) {
+    lua_pushnil(lua);
+    lua_rawseti(lua, -2, (lua_Integer)script->earlier_count);
+  }
+  script->earlier_valid = json_array_size(earlier);
   for (; script->earlier_count < json_array_size(earlier); script->earlier_count++) {
     bt_lua_push(lua, json_array_get(earlier, script->earlier_count));
     lua_rawseti(lua, -2, (lua_Integer)script->earlier_count + 1);
   }
   lua_setfield(lua, -2, "earlier");
+}
+
+void bt_script_forget_earlier(bt_script *script, size_t count) {
+  if (count < script->earlier_valid) script->earlier_valid = count;
 }
 
 static void push_function(lua_State *lua, const json_t *function) {

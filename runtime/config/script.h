@@ -38,9 +38,11 @@ const json_t *bt_script_declarations(const bt_script *script);
 /* These fail with BT_TOOL when the function raises an error or overruns its budget. */
 BT_MUST_CHECK bt_status bt_script_call(bt_script *script, const json_t *function, const json_t *arguments,
                                        bt_script_budget budget, json_t **out);
-/* Calls a rule's `when`. `earlier`, a list that only ever grows, becomes call.earlier. */
+/* Calls a rule's `when`. `earlier`, a list that grows, becomes call.earlier. */
 BT_MUST_CHECK bt_status bt_script_test(bt_script *script, const json_t *function, const json_t *call,
                                        const json_t *earlier, bt_script_budget budget, bool *out);
+/* Says that the list has been cut back to `count` entries. */
+void bt_script_forget_earlier(bt_script *script, size_t count);
 
 typedef struct {
   bt_buffer parameter;    /* the name of its first */

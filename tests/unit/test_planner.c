@@ -111,7 +111,7 @@ static void a_stored_conversation_carries_on(void **state) {
   BT_AUTO_FREE char *second = NULL;
   OK(bt_json_text(conversation, 0, &stored));
   json_auto_t *restored = parsed(stored);
-  OK(bt_planner_tell_failure(restored, BT_TOOL, 3, &(bt_call_site){"inbox", 1}, 1));
+  OK(bt_planner_tell_failure(restored, BT_TOOL, 3, NULL, &(bt_call_site){"inbox", 1}, 1));
   OK(bt_planner_plan(model, &brief, restored, (bt_deadline){0}, &usage, &second));
   assert_string_equal(second, "second\n");
   const json_t *sent = json_object_get(replies.last_request, "messages");

@@ -1,0 +1,100 @@
+/* One tool call, on its way from the plan through the gate to the tool and back. */
+#ifndef BT_RUNTIME_PASS_CALL_H
+#define BT_RUNTIME_PASS_CALL_H
+
+#include "policy/functions.h"
+#include "runtime/pass/pass.h"
+
+/* A tool call, as a plan asked for it. */
+typedef struct {
+  const bt_tool *tool;
+  const bt_labelled *args;
+  bt_label control;
+  int line;
+  bool catchable, repeats, discarded; /* as in bt_request */
+  bool delegated;                     /* a sub-plan makes it */
+  bool unskippable;                   /* if a person refuses it, the plan cannot go on without knowing */
+  const json_t *audience;             /* in place of the tool's own, or NULL */
+  const bt_vm *vm;                    /* in which to see the calls that follow in a call_each */
+  size_t following;
+} bt_tool_request;
+bt_tool_request bt_tool_request_of(const bt_tool *tool, const bt_request *request);
+
+BT_MUST_CHECK bt_status bt_pass_call(bt_pass *pass, const bt_tool_request *request, bt_response *out);
+/* Puts pass->result before the gate, if the job names an audience for it. */
+BT_MUST_CHECK bt_status bt_pass_release_result(bt_pass *pass);
+/* A blank in place of the result of a call that has not run. Its source is BT_STAND_IN. */
+BT_MUST_CHECK bt_status bt_pass_stand_in(bt_pass *pass, const bt_contract *contract, int line,
+                                         bt_response *out);
+
+/* The rest is for the drivers. */
+
+struct bt_tool_call {
+  bt_pass *pass;
+  const bt_tool_request *request;
+  bt_call_id id;
+  const json_t *given;         /* the plan's arguments, in their declared types */
+  char digest[BT_DIGEST_SIZE]; /* of the tool's name and those */
+  const json_t *args;          /* the same, completed: what rules see, a person is shown and the tool gets */
+  bt_labelled labelled;        /* where those differ, the second with their labels */
+  bt_tool_functions functions;
+  bt_gate_call gate;
+  bt_step past; /* what the journal has of it */
+
+  bt_findings findings;
+  bt_rulings rulings; /* the findings, and the ledger's concern */
+  bt_verdict verdict;
+
+  bt_call_record record; /* its `tool` is NULL while there is nothing to report */
+  bt_outcome_record outcome;
+  bool foreseen; /* it has not been made, but is expected to be */
+  json_t *held;  /* a list of what the members above borrow from */
+};
+
+static inline bool bt_call_has_effect(const bt_tool_call *call) {
+  return call->gate.contract->effect != BT_EFFECT_READ;
+}
+
+/* call.c. Sets `given`, or gives a failure that the plan may catch. */
+BT_MUST_CHECK bt_status bt_call_conform(bt_tool_call *call, bt_status *mistake);
+/* Makes it ready to be judged, as the pass's next call. */
+BT_MUST_CHECK bt_status bt_call_prepare(bt_tool_call *call);
+void bt_call_clear(bt_tool_call *call);
+/* Keeps `value`, which it takes, for as long as the call, and lends it as *out. */
+BT_MUST_CHECK bt_status bt_call_hold(bt_tool_call *call, json_t *value, const json_t **out);
+/* Gives it the record and the outcome that the journal has. */
+void bt_call_recall(bt_tool_call *call);
+/* Adds it to the pass's calls. */
+BT_MUST_CHECK bt_status bt_call_list(bt_tool_call *call);
+/* What the tool's last call in the run left, or NULL. */
+bt_memo *bt_call_memo(const bt_tool_call *call);
+
+/* judge.c. Evaluates the rules, once. */
+BT_MUST_CHECK bt_status bt_call_judge(bt_tool_call *call);
+/* What the ledger is to be told of a call that has been judged. */
+bt_proposal bt_call_proposal(const bt_tool_call *call);
+/* Gives such a call its verdict, and a record in which it has not run. */
+BT_MUST_CHECK bt_status bt_call_describe(bt_tool_call *call, bt_concern concern);
+/* Where its arguments and control came from, borrowed. */
+BT_MUST_CHECK bt_status bt_call_origins(bt_tool_call *call, const json_t **out);
+
+/* outcome.c. Each sets the call's outcome. The first two take `failure`, which in the first may be success.
+ */
+BT_MUST_CHECK bt_status bt_call_end(bt_tool_call *call, bt_status failure, const bt_tool_outcome *given,
+                                    bt_label kept);
+BT_MUST_CHECK bt_status bt_call_fail(bt_tool_call *call, bt_status failure);
+/* For a denial, which has an outcome only if the run may go on. */
+BT_MUST_CHECK bt_status bt_call_end_denied(bt_tool_call *call);
+void bt_call_end_unrun(bt_tool_call *call);
+
+/* response.c: labels the outcome for the plan. */
+BT_MUST_CHECK bt_status bt_call_respond(bt_tool_call *call, bt_response *out);
+/* Adds to pass->familiar.addresses those of the trusted results that have not been looked through. */
+BT_MUST_CHECK bt_status bt_pass_read_familiar(bt_pass *pass);
+
+/* look_ahead.c: makes a call that needs a person the first of a batch, and has that driver take over. */
+BT_MUST_CHECK bt_status bt_call_await_person(bt_tool_call *call);
+
+/* client.c: finishes a call that a client was handed, or waits until the client has. */
+BT_MUST_CHECK bt_status bt_call_await_client(bt_tool_call *call);
+#endif

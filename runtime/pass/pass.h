@@ -1,0 +1,216 @@
+/* A pass over a run: from the top of its plan, until it ends or has to wait.
+ *
+ * Every pass starts afresh and replays the journal, so there is one way to carry on, whether after an
+ * approval, a crash or a move to another machine. What happens past the journal's end is up to its driver.
+ *
+ * A failed status from these functions ends the pass. What a plan may catch travels in a bt_response. A pass
+ * can also halt, which is no failure: the function returns success with nothing to give, and BT_STEP passes
+ * that up. */
+#ifndef BT_RUNTIME_PASS_PASS_H
+#define BT_RUNTIME_PASS_PASS_H
+
+#include "runtime/drafting.h"
+#include "runtime/pass/history.h"
+#include "runtime/pass/rules.h"
+
+#define BT_MAX_OUTPUT ((size_t)64 << 20) /* bytes that a plan may print */
+#define BT_RESULT_TOOL "result" /* the name under which the gate judges a result that has an audience */
+/* The source of a stand-in for the result of a call that has not run. */
+#define BT_STAND_IN "(not run)"
+
+/* As BT_TRY, and also returns if the pass has halted. */
+#define BT_STEP(pass, call)                                                                                  \
+  do {                                                                                                       \
+    BT_TRY(call);                                                                                            \
+    if ((pass)->halted) return BT_OK;                                                                        \
+  } while (0)
+
+typedef struct bt_tool_call bt_tool_call;
+typedef struct bt_inquiry bt_inquiry;
+
+typedef struct {
+  /* Gives a call its record and its outcome. */
+  bt_status (*call)(bt_tool_call *call);
+  /* These give what the journal does not have. Where one is NULL, the pass halts instead. */
+  bt_status (*answer)(bt_inquiry *inquiry);
+  bt_status (*plan)(bt_pass *pass, const json_t *repair);
+  /* Optional: whether to go on past a call that needs the result of one that has not run. */
+  bool (*passes_over)(bt_pass *pass, const bt_contract *contract);
+} bt_driver;
+
+/* Does the run's work. It alone can start a call that has an effect. */
+extern const bt_driver bt_live;
+/* Takes over from that when a call needs a person, and gathers the calls that would follow. */
+extern const bt_driver bt_look_ahead;
+/* Judges a past run under today's rules. It runs and stores nothing. */
+extern const bt_driver bt_rejudge;
+
+/* What a client says came of the call that it was handed. */
+typedef struct {
+  const char *key; /* NULL if it says nothing */
+  const json_t *result;
+  const char *failure;
+} bt_client_outcome;
+
+/* What the run's holder lends to a pass. */
+typedef struct {
+  bt_lease *lease;
+  atomic_bool cancelled, suspended;
+  bt_client_outcome supplied;
+} bt_holder;
+
+/* A call that the pass has made, or has come past. */
+typedef struct {
+  json_t *shown; /* as the report lists it. The next three borrow from it */
+  const char *tool;
+  const json_t *args, *labels;
+  bt_answer_kind verdict;
+  int line;
+  bool ran, ok;   /* as rules see them, so a call that is only foreseen counts as made */
+  bool changed;   /* it has had an effect, or may have */
+  bool delegated; /* a sub-plan made it */
+  bt_label told;  /* what its audience was told, and what its failure told the plan */
+  json_t *cause;  /* of its failure, in the configuration's words, which a repair may be told; or NULL */
+} bt_made_call;
+
+/* What a tool left for its own next call in the run. */
+typedef struct {
+  const bt_tool *tool;
+  json_t *value;
+  bt_label label;
+} bt_memo;
+
+typedef enum {
+  BT_WAITS_FOR_NOTHING,
+  BT_WAITS_FOR_PERSON,
+  BT_WAITS_FOR_CLIENT,
+  BT_WAITS_FOR_SECRETS,
+  BT_WAITS_FOR_MODEL,
+  BT_WAITS_FOR_HOLDER, /* it was suspended, and any process may take it up */
+} bt_waiting;
+
+/* The calls that await a person, and how much of the pass was real when the first was met. */
+typedef struct {
+  json_t *calls;     /* each a bt_shown_call */
+  bool is_open;      /* they are those of the approval that is already open */
+  size_t unforeseen; /* calls passed over, since they need a result that is not known */
+  size_t real_calls, real_output;
+  bt_label real_output_label;
+} bt_batch;
+
+struct bt_pass {
+  /* Given. The rest starts as zero. */
+  bt_engine *engine;
+  const bt_driver *driver; /* NULL for a job that is only looked at */
+  bt_holder *holder;       /* NULL unless the pass starts live */
+  const char *id;
+  const bt_job *job;
+  const json_t *secrets;
+  bt_history history;
+
+  /* What it works with, and within. */
+  bt_view view;
+  bt_heap heap;
+  bt_labels *labels;
+  json_t *label_texts; /* labels in the report's form, by number */
+  bt_script *scripts[BT_LAYER_COUNT];
+  uint64_t steps_left;
+  size_t questions;
+  bt_deadline deadline;
+
+  /* What it has done. */
+  bt_draft plan;
+  int repairs;
+  bt_made_call *calls;
+  size_t call_count;
+  json_t *earlier; /* the same calls, as rules see them */
+  json_t *warnings;
+  bt_buffer output;
+  bt_label output_label;
+  bt_labelled result;
+
+  /* What it has learned. */
+  bt_label seen;        /* of everything read so far */
+  bt_label seen_lately; /* of everything read since a sub-plan began */
+  bt_memo *memos;
+  size_t memo_count;
+  json_t *suspects; /* the names of tools whose output the screen flagged */
+  struct {
+    json_t *addresses; /* that the user knows, which others might imitate */
+    json_t *unread;    /* trusted results in which they are still to be looked for */
+    size_t unread_bytes;
+  } familiar;
+  struct bt_early_reads *early; /* reads of a call_each that were made before their turn */
+
+  /* Where it stopped. */
+  bool halted;
+  bt_waiting waits;
+  bt_batch batch;
+  json_t *pending; /* {"tool", "args", "key"}: the call that a client must run */
+  int64_t resume_at_ms;
+  struct {
+    json_t *changes;
+    size_t next_shown; /* among the calls that the run waits on */
+  } rejudged;
+};
+
+/* The world's answer to one request. */
+typedef struct {
+  bt_labelled value;
+  bt_status failure;      /* one that the plan may catch */
+  bt_label failure_label; /* what that failure brings with it */
+} bt_response;
+void bt_response_clear(bt_response *response);
+
+/* With `shows_tools` their definitions are wanted, so MCP servers are first compared with their pins. */
+BT_MUST_CHECK bt_status bt_pass_open(bt_pass *pass, bool shows_tools);
+void bt_pass_clear(bt_pass *pass);
+/* Each gives success, for the caller to return. */
+BT_MUST_CHECK bt_status bt_pass_halt(bt_pass *pass);
+BT_MUST_CHECK bt_status bt_pass_wait(bt_pass *pass, bt_waiting what);
+/* Whether it has halted, or is only looking ahead. Either way, nothing that it now does counts. */
+bool bt_pass_has_stopped(const bt_pass *pass);
+
+BT_MUST_CHECK bt_status bt_pass_record(bt_pass *pass, const bt_run_event *event, bt_write how);
+BT_MUST_CHECK bt_status bt_pass_script(bt_pass *pass, int layer, bt_script **out);
+/* Calls a function of the configuration or the host. */
+BT_MUST_CHECK bt_status bt_pass_evaluate(bt_pass *pass, const json_t *function, const json_t *arguments,
+                                         uint64_t steps, json_t **out);
+void bt_pass_note_read(bt_pass *pass, bt_label label);
+/* Adds a warning to the report, once. Takes `warning`. */
+BT_MUST_CHECK bt_status bt_pass_warn(bt_pass *pass, json_t *warning);
+/* Forgets all but the first `count` of its calls. */
+void bt_pass_forget_calls(bt_pass *pass, size_t count);
+/* In the report's form; NULL when out of memory. */
+json_t *bt_pass_label(bt_pass *pass, bt_label label);
+json_t *bt_pass_argument_labels(bt_pass *pass, const bt_gate_call *call);
+
+/* planning.c: gets a plan, runs it and repairs it, leaving pass->result. */
+BT_MUST_CHECK bt_status bt_pass_run(bt_pass *pass);
+/* Makes the job's plan, or the planner's, the pass's. */
+BT_MUST_CHECK bt_status bt_pass_write_plan(bt_pass *pass, const json_t *repair);
+
+/* execute.c */
+typedef struct {
+  bt_span source;
+  const bt_scope *scope;
+  const bt_tool *const *tools; /* beside the scope's */
+  const bt_labelled *values;   /* beside its handles */
+  bt_label control;
+  const bt_request *delegation; /* for a sub-plan: the request that it serves */
+} bt_program;
+/* On failure, *failure_label is of all that had a say in it. */
+BT_MUST_CHECK bt_status bt_pass_execute(bt_pass *pass, const bt_program *program, bt_labelled *result,
+                                        bt_label *failure_label);
+
+/* delegate.c */
+BT_MUST_CHECK bt_status bt_pass_delegate(bt_pass *pass, const bt_request *request, bt_response *out);
+
+/* outage.c: whether a model's failure is one to wait out. */
+bool bt_pass_can_outwait(const bt_pass *pass, bt_status failure);
+/* Records the pause, with the time to try again, and halts. Takes `failure`. */
+BT_MUST_CHECK bt_status bt_pass_outwait(bt_pass *pass, bt_status failure, bt_pause_record pause);
+
+/* conclude.c: stores how the pass ended, and gives the report. Takes `ending`. */
+BT_MUST_CHECK bt_status bt_pass_conclude(bt_pass *pass, bt_status ending, json_t **out);
+#endif

@@ -1,0 +1,170 @@
+#include "runtime/pass/view.h"
+#include "base/text.h"
+#include "runtime/pass/rules.h"
+#include <time.h>
+
+/* A client runs its own tools: the call leaves in the report, and the outcome comes with a later request. */
+static bt_status hand_to_client(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+  (void)tool, (void)call;
+  out->later = true;
+  return BT_OK;
+}
+
+static const bt_tool_kind client_kind = {.invoke = hand_to_client, .free_state = free};
+
+const char *bt_client_tool_name(const bt_tool *tool) {
+  return tool->kind == &client_kind ? tool->state : NULL;
+}
+
+static bool is_granted(const bt_job *job, const char *name) {
+  return !json_is_array(job->tools) || bt_names_match(job->tools, name);
+}
+
+static void add_tool(bt_view *view, const bt_tool *tool) {
+  view->tools[view->scope.tool_count] = tool;
+  view->contracts[view->scope.tool_count++] = &tool->contract;
+}
+
+static bool has_tool(const bt_view *view, const char *name) {
+  for (size_t i = 0; i < view->scope.tool_count; i++)
+    if (strcmp(view->contracts[i]->name, name) == 0) return true;
+  return false;
+}
+
+/* The client's name for a tool, made into one that a plan can write. */
+static bt_status plan_name_for(const char *given, char **out) {
+  BT_TRY(bt_format(out, "%s%s_", given[0] >= '0' && given[0] <= '9' ? "_" : "", given));
+  size_t length = strlen(*out) - 1;
+  for (char *at = *out; *at; at++)
+    if (!bt_is_identifier((bt_span){(char[]){'_', *at}, 2})) *at = '_';
+  if (bt_tool_name_is_free((bt_span){*out, length})) (*out)[length] = '\0';
+  return BT_OK;
+}
+
+static bt_status add_client_tool(const bt_engine *engine, const bt_job *job, const json_t *given,
+                                 bt_view *view) {
+  static const bt_key keys[] = {
+      {"name", BT_IS_TEXT | BT_IS_REQUIRED}, {"description", BT_IS_TEXT}, {"parameters", BT_IS_OBJECT}, {0}};
+  BT_AUTO_FREE char *name = NULL;
+  BT_TRY(bt_json_check_keys(given, keys, BT_USAGE));
+  BT_TRY(plan_name_for(bt_json_get_text(given, "name"), &name));
+  if (!is_granted(job, name)) return BT_OK;
+  if (has_tool(view, name)) return bt_fail(BT_USAGE, "two tools are called %s", name);
+  const json_t *schema = json_object_get(given, "parameters");
+  json_auto_t *spec =
+      json_pack("{s:s*,s:o*}", "description", bt_json_get_text(given, "description"), "params",
+                json_is_object(schema) ? json_pack("{s:O}", "$schema", schema) : NULL);
+  json_auto_t *merged = NULL;
+  BT_TRY(bt_tool_spec_under(spec, bt_registry_find(&engine->config.registry, name), &merged));
+  char *client_name;
+  bt_tool *tool;
+  BT_TRY(bt_format(&client_name, "%s", bt_json_get_text(given, "name")));
+  BT_TRY(bt_as_kind(
+      bt_within(bt_tool_new(name, merged, &client_kind, client_name, &tool), "tool \"%s\"", name), BT_USAGE));
+  add_tool(view, tool);
+  return bt_config_resolve_tool(&engine->config, tool);
+}
+
+static bt_status add_tools(const bt_engine *engine, const bt_job *job, const json_t *withheld,
+                           bt_view *view) {
+  const bt_registry *registry = &engine->config.registry;
+  const json_t *client_tools = job->client_tools;
+  view->owns_tools = json_is_array(client_tools);
+  size_t most = view->owns_tools ? json_array_size(client_tools) : registry->count;
+  if (most > BT_MAX_TOOLS) return bt_fail(BT_USAGE, "there are more than %d tools", BT_MAX_TOOLS);
+  view->tools = calloc(most + 1, sizeof *view->tools);
+  view->scope.tools = view->contracts = calloc(most + 1, sizeof *view->contracts);
+  if (!view->tools || !view->contracts) return bt_out_of_memory();
+  for (bt_walk given = {.of = client_tools}; bt_walk_next(&given);)
+    BT_TRY(add_client_tool(engine, job, given.value, view));
+  for (size_t i = 0; !view->owns_tools && i < registry->count; i++) {
+    const bt_tool *tool = registry->tools[i];
+    if (tool->kind && !tool->internal && !tool->withheld &&
+        !bt_json_has_text(withheld, tool->contract.name) && is_granted(job, tool->contract.name))
+      add_tool(view, tool);
+  }
+  return BT_OK;
+}
+
+const char *bt_view_user(const bt_engine *engine, const bt_job *job) {
+  return *bt_job_owner(job) ? job->user : engine->config.user;
+}
+
+bt_status bt_view_open(bt_engine *engine, const bt_job *job, const json_t *withheld, bt_labels *labels,
+                       bt_view *view) {
+  view->scope.user = bt_view_user(engine, job);
+  BT_TRY(add_tools(engine, job, withheld, view));
+  return bt_view_add_handles(engine, job, labels, view);
+}
+
+bt_signature bt_signature_of(const bt_contract *contract) {
+  static const char *const audiences[] = {[BT_AUDIENCE_USER] = "user",
+                                          [BT_AUDIENCE_PUBLIC] = "public",
+                                          [BT_AUDIENCE_PARAMETERS] = "parameters",
+                                          [BT_AUDIENCE_COMPUTED] = "computed"};
+  return (bt_signature){
+      .name = contract->name,
+      .description = contract->description,
+      .params = contract->params,
+      .returns = contract->returns,
+      .effect = bt_effect_name(contract->effect),
+      .audience = audiences[contract->audience],
+      .recipients = contract->recipients,
+      .free = contract->free,
+      .discloses = contract->discloses,
+      .trusted = contract->trusted,
+      .trusted_paths = contract->trusted_paths,
+      .lookup = contract->lookup,
+      .public_result = contract->readers == BT_READERS_PUBLIC,
+  };
+}
+
+bt_status bt_view_describe(const bt_engine *engine, bt_view *view) {
+  if (view->rules) return BT_OK;
+  view->scope.rules = view->rules = calloc(view->scope.tool_count + 1, sizeof *view->rules);
+  view->signatures = calloc(view->scope.tool_count + 1, sizeof *view->signatures);
+  view->planner_handles = calloc(view->scope.handle_count + 1, sizeof *view->planner_handles);
+  if (!view->rules || !view->signatures || !view->planner_handles) return bt_out_of_memory();
+  for (size_t i = 0; i < view->scope.tool_count; i++) {
+    view->signatures[i] = bt_signature_of(view->contracts[i]);
+    BT_TRY(bt_rules_summarise(&engine->config, view->tools[i], &view->rules[i]));
+  }
+  for (size_t i = 0; i < view->scope.handle_count; i++) {
+    const bt_handle *handle = &view->handles[i];
+    view->planner_handles[i] =
+        (bt_planner_handle){handle->table, handle->name, bt_trust_name(handle->trust), handle->type};
+  }
+  return BT_OK;
+}
+
+bt_brief bt_view_brief(const bt_view *view, const bt_job *job, char today[static 11]) {
+  time_t seconds = (time_t)bt_job_clock(job, job->time);
+  struct tm date;
+  bool dated = gmtime_r(&seconds, &date) && strftime(today, 11, "%Y-%m-%d", &date);
+  return (bt_brief){
+      .request = job->request ? job->request : "",
+      .tools = view->signatures,
+      .tool_count = view->scope.tool_count,
+      .handles = view->planner_handles,
+      .handle_count = view->scope.handle_count,
+      .turns = view->turns,
+      .user = view->scope.user,
+      .today = dated ? today : NULL,
+  };
+}
+
+void bt_view_clear(bt_view *view) {
+  for (size_t i = 0; i < view->scope.tool_count; i++) {
+    if (view->owns_tools) bt_tool_free((bt_tool *)view->tools[i]);
+    if (view->rules) json_decref((json_t *)view->rules[i].freed);
+  }
+  for (size_t i = 0; i < view->scope.handle_count; i++) {
+    bt_type_free((bt_type *)view->handles[i].type);
+    bt_labelled_free(&view->values[i]);
+  }
+  void *held[] = {view->tools,   view->contracts,       view->rules, view->signatures,
+                  view->handles, view->planner_handles, view->values};
+  for (size_t i = 0; i < BT_COUNT(held); i++) free(held[i]);
+  json_decref(view->turns);
+  *view = (bt_view){0};
+}

@@ -1,0 +1,42 @@
+/* What one job's plan can name: its tools and its handles. */
+#ifndef BT_RUNTIME_PASS_VIEW_H
+#define BT_RUNTIME_PASS_VIEW_H
+
+#include "interpreter/interpreter.h"
+#include "planner/planner.h"
+#include "runtime/engine.h"
+#include "runtime/record/job.h"
+
+typedef struct {
+  bt_scope scope;
+  const bt_tool **tools; /* beside scope.tools */
+  const bt_contract **contracts;
+  bool owns_tools; /* they are a client's, made for this job */
+  bt_rule_summary *rules;
+  bt_signature *signatures;
+  bt_handle *handles;
+  bt_planner_handle *planner_handles;
+  bt_labelled *values; /* beside the handles */
+  json_t *turns;       /* the conversation so far, as the planner is told it */
+} bt_view;
+
+/* The name that may read everything, or NULL. */
+const char *bt_view_user(const bt_engine *engine, const bt_job *job);
+
+/* Clear `view` whether or not these succeed. `withheld` names the tools that this job alone may not use. */
+BT_MUST_CHECK bt_status bt_view_open(bt_engine *engine, const bt_job *job, const json_t *withheld,
+                                     bt_labels *labels, bt_view *view);
+/* Adds what only the planner and the preview need: signatures, and the reach of the rules. */
+BT_MUST_CHECK bt_status bt_view_describe(const bt_engine *engine, bt_view *view);
+void bt_view_clear(bt_view *view);
+
+/* Fills in the view's handles, for bt_view_open. */
+BT_MUST_CHECK bt_status bt_view_add_handles(bt_engine *engine, const bt_job *job, bt_labels *labels,
+                                            bt_view *view);
+
+/* The name by which a client knows its tool; NULL for any other tool. */
+const char *bt_client_tool_name(const bt_tool *tool);
+bt_signature bt_signature_of(const bt_contract *contract);
+/* All that the planner is told, but for the grammar. `today` is space for the date. */
+bt_brief bt_view_brief(const bt_view *view, const bt_job *job, char today[static 11]);
+#endif

@@ -1,0 +1,74 @@
+#include "runtime/record/approval.h"
+
+const bt_record_field bt_shown_call_shape[] = {
+    BT_FIELD(bt_shown_call, record, BT_FIELD_INLINE, .shape = bt_call_record_shape),
+    BT_FIELD(bt_shown_call, digest, BT_FIELD_TEXT, .flags = BT_PRIVATE),
+    BT_FIELD(bt_shown_call, origins, BT_FIELD_LIST, .flags = BT_PRIVATE),
+    BT_FIELD(bt_shown_call, needs_result, BT_FIELD_FLAG, .flags = BT_QUIET),
+    {0},
+};
+
+const bt_record_field bt_ask_record_shape[] = {
+    BT_FIELD(bt_ask_record, approval, BT_FIELD_TEXT),
+    BT_FIELD(bt_ask_record, expires, BT_FIELD_INTEGER),
+    BT_FIELD(bt_ask_record, first, BT_FIELD_INTEGER),
+    BT_FIELD(bt_ask_record, calls, BT_FIELD_CALLS),
+    {0},
+};
+
+const bt_record_field bt_decision_record_shape[] = {
+    BT_FIELD(bt_decision_record, approval, BT_FIELD_TEXT),
+    BT_FIELD(bt_decision_record, approve, BT_FIELD_FLAG),
+    BT_FIELD(bt_decision_record, refuse, BT_FIELD_LIST, .flags = BT_OPTIONAL),
+    BT_FIELD(bt_decision_record, done, BT_FIELD_FLAG, .flags = BT_QUIET),
+    BT_FIELD(bt_decision_record, result, BT_FIELD_VALUE, .flags = BT_OPTIONAL),
+    BT_FIELD(bt_decision_record, by, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
+    BT_FIELD(bt_decision_record, reason, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
+    BT_FIELD(bt_decision_record, time, BT_FIELD_INTEGER),
+    {0},
+};
+
+static bt_status decode_shown(const json_t *stored, bt_shown_call *out) {
+  *out = (bt_shown_call){0};
+  return bt_record_decode(bt_shown_call_shape, (json_t *)stored, &(bt_reader_sets){0}, out);
+}
+
+bt_status bt_ask_call(const bt_ask_record *ask, size_t place, bt_shown_call *out) {
+  return decode_shown(json_array_get(ask->calls, place), out);
+}
+
+bt_status bt_shown_call_encode(const bt_shown_call *call, json_t **out) {
+  BT_AUTO(bt_reader_sets_clear) bt_reader_sets unused = {0};
+  json_auto_t *stored = NULL;
+  BT_TRY(bt_record_encode(bt_shown_call_shape, call, &unused, &stored));
+  BT_TRY(bt_json_set(stored, "labels", bt_json_share(call->record.labels)));
+  BT_TRY(bt_json_set(stored, "control", bt_json_share(call->record.control)));
+  *out = bt_steal(&stored);
+  return BT_OK;
+}
+
+static bool is_field_of(const bt_record_field *shape, const char *name) {
+  for (const bt_record_field *field = shape; field->name; field++)
+    if (field->type == BT_FIELD_INLINE ? is_field_of(field->shape, name) : strcmp(field->name, name) == 0)
+      return true;
+  return false;
+}
+
+bt_status bt_shown_call_for_report(const json_t *stored, json_t **out) {
+  bt_shown_call call;
+  json_auto_t *shown = NULL;
+  BT_TRY(decode_shown(stored, &call));
+  BT_TRY(bt_record_show(bt_shown_call_shape, &call, &shown));
+  for (bt_walk briefing = {.of = stored}; bt_walk_next(&briefing);)
+    if (!is_field_of(bt_shown_call_shape, briefing.key.bytes))
+      BT_TRY(bt_json_set(shown, briefing.key.bytes, json_incref(briefing.value)));
+  *out = bt_steal(&shown);
+  return BT_OK;
+}
+
+bt_consent bt_decision_consent(const bt_decision_record *decision, int64_t index, bool in_doubt) {
+  if (!decision->approve) return BT_REFUSED;
+  for (bt_walk refused = {.of = decision->refuse}; bt_walk_next(&refused);)
+    if (json_integer_value(refused.value) == index) return BT_REFUSED;
+  return decision->done && in_doubt ? BT_SAID_DONE : BT_ACCEPTED;
+}

@@ -1,0 +1,47 @@
+/* The records of an approval: the calls that a person is shown, and what they decide. */
+#ifndef BT_RUNTIME_RECORD_APPROVAL_H
+#define BT_RUNTIME_RECORD_APPROVAL_H
+
+#include "runtime/record/call.h"
+
+#define BT_ID_SIZE 21 /* of a run's or an approval's id: 80 random bits in hexadecimal, and a NUL */
+#define BT_MAX_REASON_BYTES 4096
+
+/* A call that awaits a person. It is stored with its briefing beside it, which only people read. */
+typedef struct {
+  bt_call_record record;
+  const char *digest;
+  const json_t *origins;
+  bool needs_result; /* it is in doubt and the plan uses its result, so "it was done" must come with one */
+} bt_shown_call;
+extern const bt_record_field bt_shown_call_shape[];
+
+typedef struct {
+  const char *approval;
+  int64_t expires;
+  int64_t first;       /* how many calls came before those shown */
+  const json_t *calls; /* each a bt_shown_call */
+} bt_ask_record;
+extern const bt_record_field bt_ask_record_shape[];
+
+/* Borrows from `ask`, whose labels must be unfolded. */
+BT_MUST_CHECK bt_status bt_ask_call(const bt_ask_record *ask, size_t place, bt_shown_call *out);
+/* As one of an ask's `calls`. Its labels are folded when the ask is stored. */
+BT_MUST_CHECK bt_status bt_shown_call_encode(const bt_shown_call *call, json_t **out);
+/* One of an ask's `calls`, as a report lists it. */
+BT_MUST_CHECK bt_status bt_shown_call_for_report(const json_t *stored, json_t **out);
+
+typedef struct {
+  const char *approval;
+  bool approve;
+  const json_t *refuse; /* indexes in the report's calls, or NULL */
+  bool done;            /* the call that is in doubt has had its effect */
+  const json_t *result; /* and gave this; or NULL */
+  const char *by, *reason;
+  int64_t time;
+} bt_decision_record;
+extern const bt_record_field bt_decision_record_shape[];
+
+/* What the decision says of the call that has this index in the report. */
+bt_consent bt_decision_consent(const bt_decision_record *decision, int64_t index, bool in_doubt);
+#endif

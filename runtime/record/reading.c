@@ -1,0 +1,54 @@
+#include "runtime/record/reading.h"
+#include "runtime/record/upgrade.h"
+
+typedef struct {
+  bt_reader_sets *sets;
+  bt_run_event_visitor visit;
+  void *context;
+  bt_upgrade upgrade;
+  int64_t format; /* of the last event. A run's formats never go back */
+  const bt_stored_event *stored;
+} reading;
+
+static bt_status deliver(void *context, bt_event_kind kind, json_t *body) {
+  reading *at = context;
+  BT_AUTO(bt_run_event_clear) bt_run_event event = {0};
+  BT_TRY(bt_event_decode(kind, body, at->sets, &event));
+  if (kind == BT_EVENT_READERS) return bt_reader_sets_add(at->sets, event.readers);
+  return at->visit(at->context, &event, at->stored);
+}
+
+static bt_status read_event(reading *at, const bt_stored_event *stored) {
+  bt_event_kind kind = bt_event_named(stored->kind);
+  json_t *body = (json_t *)stored->body;
+  int64_t format;
+  BT_TRY(bt_record_format(body, "format", &format));
+  if (format < at->format) return bt_fail(BT_STATE, "its field 'format' is missing");
+  if (kind == BT_EVENT_NONE) return bt_fail(BT_STATE, "it is of no known kind");
+  at->format = format;
+  at->stored = stored;
+  return format == 1 ? bt_upgrade_event(&at->upgrade, kind, body) : deliver(at, kind, body);
+}
+
+static bt_status visit_stored(void *context, const bt_stored_event *stored) {
+  bt_status status = read_event(context, stored);
+  if (!bt_failed(status) || status.error->kind != BT_STATE) return status;
+  return bt_within(status, "event %lld of the run (%.40s) cannot be read", (long long)stored->number,
+                   stored->kind);
+}
+
+bt_status bt_events_read(bt_journal *journal, const char *run, bt_reader_sets *sets,
+                         bt_run_event_visitor visit, void *context) {
+  reading at = {.sets = sets, .visit = visit, .context = context};
+  at.upgrade = (bt_upgrade){.deliver = deliver, .context = &at};
+  bt_status status = bt_journal_replay(journal, run, visit_stored, &at);
+  bt_upgrade_clear(&at.upgrade);
+  return status;
+}
+
+bt_status bt_event_read_value(bt_journal *journal, const char *run, int64_t number, json_t **out) {
+  json_auto_t *event = NULL;
+  BT_TRY(bt_as_kind(bt_journal_event(journal, run, number, &event), BT_STATE));
+  *out = json_incref(json_object_get(json_object_get(event, "body"), "value"));
+  return *out ? BT_OK : bt_fail(BT_STATE, "event %lld of the run has lost its value", (long long)number);
+}

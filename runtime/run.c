@@ -1,0 +1,219 @@
+/* The public face of a run: how one is begun, decided, resumed and driven. */
+#include "runtime/decision.h"
+#include "runtime/intake.h"
+#include "runtime/pass/pass.h"
+#include "runtime/stored_run.h"
+#include <sys/eventfd.h>
+
+struct bt_run {
+  bt_engine *engine;
+  bt_holder holder; /* its lease is NULL when there is nothing to drive */
+  char *id;
+  bt_job job;
+  json_t *given; /* what the caller passed, from which the holder and `secrets` borrow */
+  const json_t *secrets;
+  bool fresh; /* it has no events yet */
+
+  bool started, finished;
+  pthread_t thread;
+  int ready;
+  json_t *report;
+  bt_status failure;
+};
+
+static bt_status make_pass(const bt_run *run, bt_pass *pass) {
+  bt_journal *journal;
+  BT_TRY(bt_engine_journal(run->engine, &journal));
+  if (!run->fresh) BT_TRY(bt_history_load(journal, run->id, &pass->history));
+  if (bt_ledger_has_intent(&pass->history.ledger))
+    BT_TRY(bt_pass_record(pass, &(bt_run_event){.kind = BT_EVENT_TAKEOVER}, BT_WRITE_BUFFERED));
+  bool will_plan = run->job.request && !bt_history_peek(&pass->history);
+  BT_TRY(bt_pass_open(pass, will_plan));
+  return bt_pass_run(pass);
+}
+
+static bt_status drive(bt_run *run) {
+  if (!run->holder.lease) return bt_stored_run_report(run->engine, run->id, NULL, &run->report);
+  bt_lease_watch(run->holder.lease, &run->holder.cancelled);
+  bt_pass pass = {.engine = run->engine,
+                  .driver = &bt_live,
+                  .holder = &run->holder,
+                  .id = run->id,
+                  .job = &run->job,
+                  .secrets = run->secrets};
+  bt_status status = bt_pass_conclude(&pass, make_pass(run, &pass), &run->report);
+  bt_pass_clear(&pass);
+  bt_lease_free(bt_steal(&run->holder.lease));
+  return status;
+}
+
+/* ---- Beginning ---- */
+
+static bt_status begin(bt_run *run, bt_journal *journal) {
+  const bt_job *job = &run->job;
+  char id[BT_ID_SIZE];
+  BT_TRY(bt_job_make(run->engine, run->given, &run->job));
+  if (!job->request == !job->plan) return bt_fail(BT_USAGE, "give either 'request' or 'plan'");
+  if (job->request && !*job->request) return bt_fail(BT_USAGE, "the request is empty");
+  BT_TRY(bt_random_hex(id, sizeof id));
+  bt_new_run stored = {.id = id,
+                       .user = bt_job_owner(job),
+                       .idempotency_key = bt_json_get_text(run->given, "idempotency_key"),
+                       .job = job->stored,
+                       .durable = bt_json_get_flag(run->given, "durable")};
+  BT_TRY(bt_journal_create(journal, &stored, &run->holder.lease, &run->id));
+  run->fresh = true;
+  if (run->holder.lease) return bt_format(&run->id, "%s", id);
+  BT_AUTO(bt_stored_run_clear) bt_stored_run first = {0};
+  BT_TRY(bt_stored_run_find(run->engine, run->id, NULL, &first));
+  if (bt_job_is_same_work(job, &first.job)) return BT_OK;
+  return bt_fail(BT_CONFLICT, "that idempotency key was used for a different job");
+}
+
+static bt_status adopt(bt_run *run, const char *id, bt_stored_run *stored) {
+  BT_TRY(bt_job_check_secrets(json_object_get(run->given, "secrets")));
+  BT_TRY(bt_stored_run_find(run->engine, id, bt_json_get_text(run->given, "user"), stored));
+  run->job = stored->job;
+  json_incref(run->job.stored);
+  return bt_format(&run->id, "%s", id);
+}
+
+/* Fails if the run's journal is damaged, or its plan could not run under this configuration. Checked before a
+ * decision is spent or a run is taken over, so that neither fault loses anything. `look` has the run's view.
+ */
+static bt_status check_can_go_on(bt_run *run, bt_journal *journal, const bt_stored_run *stored,
+                                 bt_pass *look) {
+  const json_t *source = stored->report.plan ? stored->report.plan : run->job.plan;
+  json_auto_t *checked = NULL;
+  BT_TRY(bt_journal_replay(journal, run->id, NULL, NULL));
+  BT_TRY(bt_pass_open(look, false));
+  if (!source) return BT_OK;
+  BT_TRY(bt_plan_check(bt_json_span(source), &look->view.scope, &checked));
+  return bt_as_kind(bt_within(bt_check_failure(checked),
+                              "the run's plan does not fit this configuration (it began under %s)",
+                              run->job.config ? run->job.config : "a host's"),
+                    BT_CONFIG);
+}
+
+static bt_status decide(bt_run *run, bt_journal *journal) {
+  bt_decision_record decision;
+  json_auto_t *approval = NULL, *event = NULL;
+  BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
+  BT_TRY(bt_decision_read(run->given, &decision));
+  BT_TRY(bt_journal_approval(journal, decision.approval, &approval));
+  BT_TRY(adopt(run, bt_json_get_text(approval, "run"), &stored));
+  if (stored.approval && strcmp(stored.approval, decision.approval) == 0) {
+    BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &run->job};
+    BT_TRY(check_can_go_on(run, journal, &stored, &look));
+    BT_TRY(bt_decision_check(&decision, stored.report.calls, &look.view));
+  }
+  BT_TRY(bt_event_encode(&(bt_run_event){BT_EVENT_DECISION, .decision = decision}, &(bt_reader_sets){0},
+                         &event));
+  return bt_journal_decide(journal, decision.approval, event, &run->holder.lease);
+}
+
+static bt_status resume(bt_run *run, bt_journal *journal) {
+  static const bt_key keys[] = {{"run", BT_IS_TEXT | BT_IS_REQUIRED},
+                                {"user", BT_IS_TEXT},
+                                {"secrets", BT_IS_OBJECT},
+                                {"key", BT_IS_TEXT},
+                                {"result", BT_IS_ANYTHING},
+                                {"failure", BT_IS_TEXT},
+                                {0}};
+  BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
+  BT_TRY(bt_json_check_keys(run->given, keys, BT_USAGE));
+  BT_TRY(adopt(run, bt_json_get_text(run->given, "run"), &stored));
+  bt_client_outcome supplied = {.key = bt_json_get_text(run->given, "key"),
+                                .result = json_object_get(run->given, "result"),
+                                .failure = bt_json_get_text(run->given, "failure")};
+  const bt_pending_record *pending = &stored.report.pending;
+  /* A run that has ended, or an outcome that was already supplied, gives the report as it stands. */
+  if (bt_run_has_ended(stored.status)) return BT_OK;
+  if (supplied.key && !(pending->present && strcmp(supplied.key, pending->key) == 0)) return BT_OK;
+  run->holder.supplied = supplied;
+  BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &run->job};
+  BT_TRY(check_can_go_on(run, journal, &stored, &look));
+  return bt_journal_claim(journal, run->id, &run->holder.lease);
+}
+
+static bt_status prepare(bt_run *run, const char *text, bt_status (*take)(bt_run *, bt_journal *)) {
+  bt_journal *journal;
+  BT_TRY(bt_parse_from_host(text, "the request", &run->given));
+  BT_TRY(bt_engine_seal(run->engine));
+  BT_TRY(bt_engine_journal(run->engine, &journal));
+  if (json_object_size(json_object_get(run->given, "secrets")))
+    run->secrets = json_object_get(run->given, "secrets");
+  return take(run, journal);
+}
+
+static bt_error *open_run(bt_engine *engine, const char *text, bt_status (*take)(bt_run *, bt_journal *),
+                          bt_run **out) {
+  bt_run *run = *out = calloc(1, sizeof *run);
+  if (!run) return bt_out_of_memory().error;
+  *run = (bt_run){.engine = engine, .ready = -1};
+  bt_status status = prepare(run, text, take);
+  if (bt_failed(status)) bt_run_free(bt_steal(out));
+  return status.error;
+}
+
+bt_error *bt_run_new(bt_engine *engine, const char *job, bt_run **out) {
+  return open_run(engine, job, begin, out);
+}
+bt_error *bt_run_decide(bt_engine *engine, const char *decision, bt_run **out) {
+  return open_run(engine, decision, decide, out);
+}
+bt_error *bt_run_resume(bt_engine *engine, const char *which, bt_run **out) {
+  return open_run(engine, which, resume, out);
+}
+
+/* ---- Driving ---- */
+
+const char *bt_run_id(const bt_run *run) { return run->id; }
+
+static void *drive_on_thread(void *context) {
+  bt_run *run = context;
+  run->failure = drive(run);
+  eventfd_write(run->ready, 1);
+  return NULL;
+}
+
+bt_error *bt_run_start(bt_run *run, int *fd) {
+  if (run->started || run->finished) return bt_fail(BT_USAGE, "the run has already been started").error;
+  if (run->ready < 0 && (run->ready = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+    return bt_fail_errno(BT_LIMIT, "cannot start the run").error;
+  bt_status status = bt_within(bt_thread_start(&run->thread, drive_on_thread, run), "cannot start the run");
+  run->started = !bt_failed(status);
+  if (fd) *fd = run->ready;
+  return status.error;
+}
+
+bt_error *bt_run_wait(bt_run *run, char **report) {
+  *report = NULL;
+  if (run->started && !run->finished)
+    pthread_join(run->thread, NULL);
+  else if (!run->finished)
+    run->failure = drive(run);
+  run->finished = true;
+  if (bt_failed(run->failure))
+    return bt_fail(run->failure.error->kind, "%s", run->failure.error->message).error;
+  return bt_json_text(run->report, 0, report).error;
+}
+
+void bt_run_cancel(bt_run *run) { atomic_store(&run->holder.cancelled, true); }
+void bt_run_suspend(bt_run *run) { atomic_store(&run->holder.suspended, true); }
+
+void bt_run_free(bt_run *run) {
+  if (!run) return;
+  if (run->started && !run->finished) {
+    bt_run_cancel(run);
+    pthread_join(run->thread, NULL);
+  }
+  bt_lease_free(run->holder.lease);
+  bt_close(&run->ready);
+  bt_status_free(run->failure);
+  bt_job_clear(&run->job);
+  json_decref(run->given);
+  json_decref(run->report);
+  free(run->id);
+  free(run);
+}
