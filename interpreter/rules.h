@@ -66,6 +66,7 @@
   RULE(ITERATOR_STATE)          /* an iterator's results bear its position's label */                        \
   RULE(EXPORT_SHAPE)            /* a table that is passed out takes its shape's label with it */             \
   RULE(TOOL_ARGUMENTS)          /* a tool's result is computed from its arguments */                         \
+  RULE(STORE_UNWRITTEN)         /* and selected by what could have written to its store */                   \
   RULE(MODEL_DISTRUST)          /* a model's answer is untrusted */                                          \
   RULE(MODEL_INPUTS)            /* and computed from what it read */                                         \
   RULE(PCALL_OUTCOME)           /* whether a call failed bears the labels of the request and the reply */    \

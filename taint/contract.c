@@ -49,6 +49,17 @@ bt_label bt_contract_label_arguments(const bt_contract *contract, bt_labels *lab
   return bt_label_release(labels, whole, bt_label_for_json(labels, contract->releases_to));
 }
 
+bt_label bt_contract_label_place(const bt_contract *contract, bt_labels *labels, const bt_labelled *arguments,
+                                 bt_label control) {
+  bt_label label = bt_label_join(labels, control, arguments->marks.label);
+  for (bt_walk argument = {.of = arguments->json}; bt_walk_next(&argument);) {
+    bt_marks marks = bt_marks_part(&arguments->marks, argument.index);
+    if (!bt_json_has_text(contract->free, argument.key.bytes))
+      label = bt_label_join(labels, label, bt_marks_whole(labels, &marks));
+  }
+  return bt_label_select(labels, BT_LITERAL, label);
+}
+
 static reach reach_of(const marker *at) {
   if (at->trusted) return ON_PATH;
   reach found = OFF_PATH;

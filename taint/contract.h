@@ -49,6 +49,18 @@ bt_label bt_contract_label_unknown(const bt_contract *contract, bt_labels *label
 bt_label bt_contract_label_arguments(const bt_contract *contract, bt_labels *labels,
                                      const bt_marks *arguments);
 
+static inline bool bt_contract_writes_a_store(const bt_contract *contract) {
+  return contract->stores && contract->effect != BT_EFFECT_READ;
+}
+/* What decides whether a call writes to a store, and to which place: control, and the guarded arguments. */
+bt_label bt_contract_label_place(const bt_contract *contract, bt_labels *labels, const bt_labelled *arguments,
+                                 bt_label control);
+/* What that label, of writes to other places, brings to a result. A tool that computes its readers says
+ * itself who may know what each place holds, so only the trust counts. */
+static inline bt_label bt_contract_label_neighbours(const bt_contract *contract, bt_label place) {
+  return contract->readers == BT_READERS_COMPUTED ? (bt_label)bt_label_trust(place) : place;
+}
+
 /* Gives the readers of one value, as a trusted label. */
 typedef bt_status (*bt_readers_function)(void *context, const json_t *value, bt_label *out);
 

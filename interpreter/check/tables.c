@@ -57,7 +57,8 @@ static bt_maybe read_table(bt_checker *checker, bt_thing *table, unsigned key_ki
       found = bt_maybe_either(checker, found, member->value);
   if (key_kinds & BT_MAY_NUMBER) found = bt_maybe_either(checker, found, table->items);
   if (key_kinds & ~(BT_MAY_NUMBER | BT_MAY_NIL)) found = bt_maybe_either(checker, found, table->others);
-  if (!named || !named->born_with || key_kinds != BT_MAY_STRING || (found.kinds & BT_MAY_NIL))
+  bool as_made = table->kind == BT_THING_TABLE && !table->written && !table->others.kinds;
+  if (!named || !named->born_with || key_kinds != BT_MAY_STRING || ((found.kinds & BT_MAY_NIL) && !as_made))
     found =
         bt_maybe_either(checker, found, bt_maybe_selected(bt_maybe_nil(), bt_bounds_perhaps(table->shape)));
   if (!(named && named->born_with) && (table->shape.flags & BT_MAY_BE_UNTRUSTED))

@@ -343,9 +343,8 @@ static uint32_t compile_operation(bt_compiler *compiler, const bt_ast_expression
 
 /* Whether it computes something that the control label here has no say in. */
 static bool gains_from_being_steady(const bt_compiler *compiler, const bt_ast_expression *expression) {
-  bool under_control = compiler->in_region || compiler->function->parent;
-  return expression->steady && under_control && !compiler->in_steady &&
-         !compiler->aliases->vm->library_hidden && !only_selects(expression);
+  return expression->steady && !compiler->in_steady && !compiler->aliases->vm->library_hidden &&
+         !only_selects(expression);
 }
 
 /* Gives the register that has the result. */

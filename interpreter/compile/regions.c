@@ -106,7 +106,7 @@ static bt_target target_of(const bt_compiler *compiler, const bt_write *write) {
   const bt_path *path = &write->path;
   bt_target target = {.change = write->change, .is_cell = !write->things};
   if (!write->things && !write->variable) {
-    target.root = (bt_location){BT_IN_STATIC, .cell = compiler->aliases->vm->random_cell};
+    target.root = (bt_location){BT_IN_STATIC, .cell = write->cell};
     return target;
   }
   target.root =

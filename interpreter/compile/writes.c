@@ -30,7 +30,7 @@ static bool is_static(const bt_stretch *stretch, const bt_ast_variable *variable
 static bool is_listed(const bt_write_list *list, const bt_write *write) {
   for (uint32_t i = 0; i < list->count; i++) {
     const bt_write *known = &list->items[i];
-    if (known->things == write->things && known->variable == write->variable &&
+    if (known->things == write->things && known->variable == write->variable && known->cell == write->cell &&
         bt_changes_alike(&known->change, &write->change) &&
         (!known->has_path || (write->has_path && same_path(&known->path, &write->path))))
       return true;
@@ -129,6 +129,20 @@ static __attribute__((noinline)) void add_callbacks(bt_stretch *stretch, const c
   add_calls(stretch, &(call_site){call->facts, &each, &callee, false}, &call->facts->callbacks);
 }
 
+static void add_cell(bt_stretch *stretch, bt_cell *cell) {
+  add(stretch, (bt_write){.change.kind = BT_CHANGE_VARIABLE, .cell = cell}, &bt_any_object);
+}
+
+/* Accepts NULL. A sub-plan is taken to have every tool. */
+static void add_store(bt_stretch *stretch, const bt_native *native) {
+  const bt_vm *vm = stretch->aliases->vm;
+  if (!native) return;
+  bool writes = native->use == BT_USE_TOOL
+                    ? bt_contract_writes_a_store(vm->scope->tools[bt_tool_index(native)])
+                    : strcmp(native->name, "llm.delegate") == 0;
+  if (writes) add_cell(stretch, vm->store_cell);
+}
+
 static void add_native_writes(bt_stretch *stretch, const call_site *call, const bt_native *native) {
   switch (native->use) {
   case BT_USE_INSERTS:
@@ -144,7 +158,15 @@ static void add_native_writes(bt_stretch *stretch, const call_site *call, const 
     add_argument_write(stretch, call, 0, BT_CHANGE_ORDER);
     return add_callbacks(stretch, call, 1);
   case BT_USE_REPLACES: return add_callbacks(stretch, call, 2);
-  case BT_USE_RANDOM: return add(stretch, (bt_write){.change.kind = BT_CHANGE_VARIABLE}, &bt_any_object);
+  case BT_USE_RANDOM: return add_cell(stretch, stretch->aliases->vm->random_cell);
+  case BT_USE_TOOL:
+  case BT_USE_ASKS: return add_store(stretch, native);
+  case BT_USE_PCALL:
+  case BT_USE_CALLS_EACH: {
+    const bt_set *called = bt_argument_values(stretch->aliases, call->arguments, 0);
+    for (uint32_t i = 0; i < called->count; i++) add_store(stretch, called->things[i]->native);
+    return;
+  }
   default: return;
   }
 }

@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
   bt_change change;
   const bt_set *things;            /* the tables or iterators; NULL for a variable */
-  const bt_ast_variable *variable; /* NULL, when there are no things either, for math.random's state */
+  const bt_ast_variable *variable; /* NULL, when there are no things either, for the machine's own `cell` */
+  bt_cell *cell;
   bool has_path;
   bt_path path;
 } bt_write;

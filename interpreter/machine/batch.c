@@ -92,6 +92,7 @@ static bt_status call_each(bt_call *call) {
   call->control = bt_computed(call, which);
   call->selector = bt_join(call, call->selector, which);
   (void)bt_table_length(call->vm, call->arguments[LIST], &shape);
+  bt_call_raise(call, bt_join(call, which, shape));
   BT_TRY(describe_calls(call, BT_RULE(EACH_SHAPE, shape)));
   bt_table *results;
   BT_TRY(bt_table_new(call, bt_selected(call, bt_nil(BT_LITERAL), shape).label, &results));

@@ -20,7 +20,7 @@ static bt_label tool_inputs(const bt_vm *vm) {
       BT_RULE(TOOL_ARGUMENTS, bt_contract_label_arguments(tool, vm->labels, &request->value.marks));
   arguments = tool->lookup ? bt_select(vm, BT_LITERAL, arguments)
                            : bt_label_compute(vm->labels, arguments, BT_LITERAL);
-  return bt_select(vm, arguments, request->control);
+  return bt_select(vm, bt_select(vm, arguments, request->control), bt_stores_label(vm));
 }
 
 /* The label of a model's answer to something labelled `read`. */
@@ -183,6 +183,7 @@ static bt_status take_reply(bt_vm *vm, const bt_labelled *reply) {
       has_own_readers(&value))
     value.as.table->flags |= BT_TABLE_ITEMIZED;
   vm->seen = bt_label_join(vm->labels, vm->seen, bt_marks_whole(vm->labels, &marks));
+  bt_stores_note(vm, marks.label);
   if (!call->protected) {
     bt_push(call, value);
     return BT_OK;
@@ -200,7 +201,7 @@ static bt_status take_reply(bt_vm *vm, const bt_labelled *reply) {
 static bt_status take_failure(bt_vm *vm, const bt_error *error, bt_label label) {
   bt_call *call = waiting_call(vm);
   const bt_request *request = &vm->request;
-  label = bt_label_join(vm->labels, label, request->label);
+  label = bt_label_join(vm->labels, label, bt_select(vm, request->label, bt_stores_label(vm)));
   if (request->kind == BT_REQUEST_TOOL) {
     const char *name = vm->scope->tools[request->tool]->name;
     label = bt_label_join(vm->labels, label,
@@ -209,6 +210,7 @@ static bt_status take_failure(bt_vm *vm, const bt_error *error, bt_label label) 
     label = answer_to(vm, label);
   }
   vm->seen = bt_label_join(vm->labels, vm->seen, label);
+  bt_stores_note(vm, label);
   if (!call->protected) return BT_OK;
   bt_push(call, bt_boolean(false, BT_RULE(PCALL_OUTCOME, label)));
   BT_TRY(bt_push_string(call, bt_span_of(error->message), label));

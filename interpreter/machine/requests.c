@@ -48,6 +48,8 @@ static void describe(const bt_call *call, bt_request_kind kind, bt_request *requ
 bt_status bt_request_submit(bt_call *call, bt_native_function resume) {
   bt_request *request = &call->vm->request;
   request->control = bt_label_compute(call->labels, request->control, bt_vm_suspicion(call->vm));
+  if (request->kind == BT_REQUEST_DELEGATE)
+    request->control = bt_label_compute(call->labels, request->control, bt_stores_label(call->vm));
   request->label = bt_join(call, request->label, request->control);
   call->requesting = true;
   call->resume = resume;
@@ -190,6 +192,7 @@ static bt_status basic_pcall(bt_call *call) {
   bt_native_use use = function.type == BT_NATIVE ? function.as.native->use : BT_USE_READS;
   if (use != BT_USE_TOOL && use != BT_USE_ASKS && use != BT_USE_PICKS)
     return bt_fail(BT_RUNTIME, "pcall takes a tool or an llm function, as in pcall(send, { to = address })");
+  bt_call_raise(call, function.label);
   call->native = function.as.native;
   call->arguments++;
   call->count--;

@@ -59,17 +59,22 @@ bt_label bt_call_advance(bt_call *call) {
   return BT_RULE(ITERATOR_STATE, state->label);
 }
 
+void bt_call_raise(bt_call *call, bt_label label) {
+  if (label == BT_LITERAL) return;
+  if (call->nested)
+    bt_region_raise_candidates(call->vm, call->instruction->region, label);
+  else if (call->instruction->region)
+    bt_region_raise(call->vm, call->instruction->region, label, call->caller_base, call->function,
+                    call->arguments + call->count);
+}
+
 void bt_call_drive(bt_call *call, bt_label label) {
   label = BT_RULE(CALLBACK_CONTROL, label);
   if (label == BT_LITERAL || label == call->control) return;
   bt_label control = bt_computed(call, label);
   if (control == call->control) return;
   call->control = control;
-  if (call->nested)
-    bt_region_raise_candidates(call->vm, call->instruction->region, control);
-  else if (call->instruction->region)
-    bt_region_raise(call->vm, call->instruction->region, control, call->caller_base, call->function,
-                    call->arguments + call->count);
+  bt_call_raise(call, control);
 }
 
 /* Text that lives across a callback counts towards the limit. */

@@ -99,6 +99,7 @@ static bt_status start_heap(bt_vm *vm) {
   if (!vm->environment || !vm->constants) return bt_vm_out_of_memory(vm);
   for (size_t i = 0; i < vm->scope->handle_count; i++)
     vm->handle_sites[i] = bt_vm_new_sites(vm, BT_RESULT_SITES);
+  BT_TRY(bt_vm_new_static(vm, bt_nil(BT_LITERAL), &vm->store_cell));
   return bt_vm_new_static(vm, bt_nil(BT_LITERAL), &vm->random_cell);
 }
 

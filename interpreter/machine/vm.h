@@ -99,6 +99,7 @@ struct bt_vm {
   bt_tool_native *tools;
   uint16_t *handle_sites;
   bt_cell *random_cell; /* whose label is that of the generator */
+  bt_cell *store_cell;  /* and that of what tools keep: see stores.c */
   uint64_t random[4];
   bt_buffer scratch;
   bt_pattern_cache patterns;
@@ -229,6 +230,18 @@ void bt_mark_steady_recipients(const bt_call *call, const bt_contract *tool, bt_
 /* Whether the chosen elements of `table`, whose JSON is `list`, could spell out an outsider's text: some are
  * the same, or several are single letters. Any other list is a choice among things that the plan had. */
 BT_MUST_CHECK bt_status bt_list_spells(bt_vm *vm, bt_table *table, const json_t *list, bool *out);
+
+/* ---- stores.c ---- */
+
+/* What writes to stores, made or not, add to the reply to vm->request. */
+bt_label bt_stores_label(const bt_vm *vm);
+/* Notes the writes of that request, whose reply or failure has the label `outcome`. */
+void bt_stores_note(bt_vm *vm, bt_label outcome);
+
+/* ---- services.c ---- */
+
+/* Raises all that the call could write. */
+void bt_call_raise(bt_call *call, bt_label label);
 
 /* ---- requests.c, batch.c ---- */
 

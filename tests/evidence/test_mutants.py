@@ -30,7 +30,7 @@ DATA_SEEDS = 60
 
 def tally(without, *words, plan=None):
     done = subprocess.run(
-        [BUILD / "tests/evidence-mutable", "--until-caught", "--strict", *map(str, words)],
+        [BUILD / "tests/evidence-mutable", "--until-caught", *map(str, words)],
         cwd=ROOT,
         env=os.environ | {"BACTRIAN_WITHOUT_RULE": without},
         input=plan,
@@ -44,7 +44,7 @@ def tally(without, *words, plan=None):
 
 def caught(found):
     """How, or None."""
-    return next((how for how in ("violations", "flow_stops", "uneven") if found[how]), None)
+    return next((how for how in ("violations", "flow_stops") if found[how]), None)
 
 
 def search(rule, count):

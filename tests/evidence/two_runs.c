@@ -28,6 +28,27 @@ static bool same_calls(trial *test, const outcome runs[2], observer who, int lin
   }
 }
 
+static const sighting *next_with(const outcome *run, size_t *at, int line, const char *text) {
+  const sighting *call;
+  while ((call = next_on(run, at, line)) && strcmp(sighting_text(run, call), text) != 0) continue;
+  return call;
+}
+
+/* What passes in one run must also be tried in the other, though it may ask there. Otherwise a plan could
+ * branch on the value, and tell the runs apart by a call that is simply not made. */
+static bool tried_in_both(trial *test, const outcome runs[2], observer who, int line) {
+  for (int i = 0; i < 2; i++) {
+    size_t at = 0, other_at = 0;
+    for (const sighting *call; !bt_failed(runs[!i].ending) && (call = next_on(&runs[i], &at, line));) {
+      if (!call->seen[who] || next_with(&runs[!i], &other_at, line, sighting_text(&runs[i], call))) continue;
+      bt_buffer_format(&test->why, "in run %d, %s sees %s on line %d, which the other run never tries\n",
+                       i + 1, observer_names[who], sighting_text(&runs[i], call), call->line);
+      return false;
+    }
+  }
+  return true;
+}
+
 /* Each line is also judged alone, as in a plan whose other calls go to the user and so never ask. */
 static bool look_alike(trial *test, const outcome runs[2], observer who) {
   int last = 0;
@@ -35,7 +56,7 @@ static bool look_alike(trial *test, const outcome runs[2], observer who) {
     for (size_t at = 0; at < runs[i].sighting_count; at++)
       if (runs[i].sightings[at].line > last) last = runs[i].sightings[at].line;
   for (int line = last; line >= EVERY_LINE; line--)
-    if (!same_calls(test, runs, who, line)) return false;
+    if (!same_calls(test, runs, who, line) || !tried_in_both(test, runs, who, line)) return false;
   return true;
 }
 

@@ -5,10 +5,28 @@
 
 #define STEP_LIMIT 400000
 #define MEMORY_LIMIT (8 << 20)
+#define PLACES 3
+#define BOBS_REMARK 9
 #define BOB "bob@example.com"
 #define ROW "{\"k\": \"integer\", \"s\": \"string\"}"
 
-enum { NUMBER, AMOUNT, TEXT, RECORD, NUMBERS, COUNTS, INBOX, SHARED, ECHO, FUSSY, PING, TOOL_COUNT };
+enum {
+  NUMBER,
+  AMOUNT,
+  TEXT,
+  RECORD,
+  NUMBERS,
+  COUNTS,
+  INBOX,
+  SHARED,
+  ECHO,
+  FUSSY,
+  REMARKS,
+  KEEP,
+  FETCH,
+  PING,
+  TOOL_COUNT
+};
 
 static const struct {
   const char *name, *params, *returns;
@@ -19,10 +37,13 @@ static const struct {
     {"record", "[]", ROW},
     {"numbers", "[]", "[\"integer\"]"},
     {"counts", "[]", "{\"$map\": \"integer\"}"},
-    {"inbox", "[]", "[" ROW "]"},
+    {"inbox", "[]", "[{\"k\": \"integer\", \"s\": \"string\", \"mark\": \"integer?\"}]"},
     {"shared", "[]", "\"integer\""},
     {"echo", "{\"n\": \"integer\"}", "\"integer\""},
     {"fussy", "{\"n\": \"integer\"}", "\"integer\""},
+    {"remarks", "[]", "[\"integer?\"]"},
+    {"keep", "{\"name\": \"integer\", \"value\": \"integer\"}", "\"any?\""},
+    {"fetch", "{\"name\": \"integer\"}", "\"integer?\""},
     {"ping", "{\"value\": \"any?\"}", "\"any?\""},
 };
 
@@ -40,6 +61,11 @@ typedef struct {
   bt_labels *labels;
   bt_vm *vm;
   outcome *out;
+  struct {
+    bool written;
+    json_int_t value;
+    bt_label label;
+  } places[PLACES];
 } run;
 
 static bt_type *type_of(const char *notation) {
@@ -60,7 +86,9 @@ world *world_new(void) {
                                         .description = "",
                                         .params = type_of(signatures[i].params),
                                         .returns = type_of(signatures[i].returns),
-                                        .effect = i == PING ? BT_EFFECT_WRITE : BT_EFFECT_READ};
+                                        .effect = i == PING || i == KEEP ? BT_EFFECT_WRITE : BT_EFFECT_READ,
+                                        .stores = i == KEEP || i == FETCH,
+                                        .free = i == KEEP ? tools->value : NULL};
     tools->listed[i] = &tools->contracts[i];
   }
   tools->note = (bt_handle){"input", "note", NULL, BT_UNTRUSTED};
@@ -119,6 +147,9 @@ static json_t *result_of(const run *now, size_t tool, const json_t *arguments) {
     if (varied(now, 14, 2)) json_array_append_new(made, varied_row(now, 15));
     return made;
   case SHARED: return json_integer((json_int_t)(now->given.seed % 3) + 1);
+  case REMARKS: return json_pack("[oi]", varied(now, 23, 2) ? json_integer(1) : json_null(), BOBS_REMARK);
+  case KEEP:
+  case FETCH:
   case PING: return json_null();
   default: return json_incref(json_object_get(arguments, "n"));
   }
@@ -126,20 +157,21 @@ static json_t *result_of(const run *now, size_t tool, const json_t *arguments) {
 
 static bt_status senders(void *context, const json_t *row, bt_label *out) {
   const char *text = bt_json_get_text(row, "s");
-  bt_span name = bt_span_of(text && strcmp(text, "bob") == 0 ? BOB : "carol@example.com");
+  bool his = (text && strcmp(text, "bob") == 0) || json_integer_value(row) == BOBS_REMARK;
+  bt_span name = bt_span_of(his ? BOB : "carol@example.com");
   *out = bt_label_for(context, &name, 1);
   return BT_OK;
 }
 
 bt_contract world_contract(const world *tools, size_t tool, bool hostile, bt_audience audience) {
   bt_contract contract = tools->contracts[tool];
-  bool steady = tool == SHARED || tool == ECHO || tool == PING;
+  bool steady = tool == SHARED || tool == ECHO || tool == PING || contract.stores;
   contract.trusted = steady || !hostile;
   contract.reader_names = tools->bob;
-  contract.readers = tool == SHARED      ? BT_READERS_LISTED
-                     : tool == INBOX     ? BT_READERS_COMPUTED
-                     : steady || hostile ? BT_READERS_PUBLIC
-                                         : BT_READERS_USER;
+  contract.readers = tool == SHARED                     ? BT_READERS_LISTED
+                     : tool == INBOX || tool == REMARKS ? BT_READERS_COMPUTED
+                     : steady || hostile                ? BT_READERS_PUBLIC
+                                                        : BT_READERS_USER;
   if (tool == PING) {
     contract.audience = audience;
     contract.free = audience == BT_AUDIENCE_USER ? NULL : tools->value;
@@ -181,12 +213,27 @@ static bt_status note_result(run *now, const bt_request *request) {
   return note_sighting(now, &(bt_labelled){json, {.parts = &part, .count = 1}}, BT_LITERAL, 0);
 }
 
+static void use_store(run *now, const bt_request *request, bt_labelled *reply) {
+  const json_t *arguments = request->value.json;
+  __typeof__(now->places[0]) *place =
+      &now->places[(uint64_t)json_integer_value(json_object_get(arguments, "name")) % PLACES];
+  if (request->tool == KEEP) {
+    place->written = true;
+    place->value = json_integer_value(json_object_get(arguments, "value"));
+    place->label = bt_label_join(now->labels, place->label, request->label);
+    return;
+  }
+  if (place->written) reply->json = json_integer(place->value);
+  bt_marks_join(now->labels, &reply->marks, place->label);
+}
+
 static bt_status call_tool(run *now, const bt_request *request) {
   if (request->tool == PING) BT_TRY(note_sighting(now, &request->value, request->control, request->line));
   bt_contract contract = world_contract(now->tools, request->tool, now->given.hostile, BT_AUDIENCE_USER);
   BT_AUTO(bt_labelled_free) bt_labelled reply = {.json = result_of(now, request->tool, request->value.json)};
   BT_TRY(bt_contract_label(&contract, now->labels, reply.json, request->line, senders, now->labels,
                            &reply.marks));
+  if (contract.stores) use_store(now, request, &reply);
   if (request->tool == FUSSY && (json_integer_value(reply.json) & 1) == varied(now, 17, 2))
     return bt_vm_reply_failure(now->vm, bt_fail(BT_TOOL, "%s", varied_text(now, 18)), reply.marks.label);
   return bt_vm_reply(now->vm, &reply);
@@ -201,6 +248,7 @@ static uint32_t reading_of(const run *now, const json_t *data, uint32_t bound) {
 }
 
 static json_t *answer_to(const run *now, const json_t *data, const bt_type *type) {
+  if (type && type->optional && reading_of(now, data, 3) == 0) return json_null();
   switch (type ? type->kind : BT_TYPE_STRING) {
   case BT_TYPE_BOOLEAN: return json_boolean(reading_of(now, data, 2));
   case BT_TYPE_INTEGER: return json_integer(reading_of(now, data, 5));

@@ -4,6 +4,8 @@
  *   inbox{}         rows, each for its sender. Bob's are the same in both runs
  *   shared{}        a number for Bob, the same in both runs
  *   echo{ n = }     gives n                       fussy{ n = }    fails or not, by n and the data
+ *   remarks{}       numbers for Carol and then Bob, where hers may be nil
+ *   keep{ name =, value = }, fetch{ name = }      a public store, whose places are labelled when written
  *   ping{ value = } the sink. Each call is judged once for each observer, and the run goes on whatever the
  * verdict
  *
