@@ -102,11 +102,17 @@ static const bt_value *advance(bt_vm *vm, bt_value *loop, bt_value *key) {
   return value;
 }
 
+static bool has_more_readers(const bt_vm *vm, bt_label own, bt_label shape) {
+  bt_label both = bt_label_join(vm->labels, own, shape);
+  return bt_label_is_public(vm->labels, own) != bt_label_is_public(vm->labels, both) ||
+         bt_label_reader_count(vm->labels, own) != bt_label_reader_count(vm->labels, both);
+}
+
 /* Where an element of a gathered list is tells of the others, so a loop that may stop early gains nothing. */
 static bool has_own_turn(const bt_vm *vm, const bt_instruction *at, const bt_table *table, bt_label own) {
   if (table->flags & BT_TABLE_ITEMIZED) return true;
   bool may_stop = at->flags & BT_FLAG_BREAKS && BT_RULE_HOLDS(GATHERED_BREAKS);
-  return table->flags & BT_TABLE_GATHERED && !may_stop && !bt_covers(vm, own, table->shape);
+  return table->flags & BT_TABLE_GATHERED && !may_stop && has_more_readers(vm, own, table->shape);
 }
 
 static bool enter_own_turn(bt_vm *vm, const bt_instruction *at, bt_value *base, bt_value list,

@@ -255,7 +255,7 @@ class Interpreter:
             own = table.fields[key].selected(listed.label)
             earlier = self.control if breaks(body) else before
             self.enter(shape, body)  # whatever passes between turns bears the shape's label
-            more_open = select(own.label, table.shape) != own.label
+            more_open = join(own.label, table.shape).readers != own.label.readers
             if table.itemized or (table.gathered and more_open and not breaks(body)):
                 self.control = compute(earlier, own.label, Label(shape.trust))
             self.variables[position] = Value(

@@ -22,7 +22,7 @@ source("inbox", {
   returns = { { k = "integer" } }, trusted = { "k" },
   readers = function(mail) return { mail.k == 1 and "bob@example.com" or "carol@example.com" } end,
 }, function() return { { k = 1 }, { k = 2 } } end)
-tool "show" { params = { value = "any" }, effect = "read", run = function() end }
+tool "show" { params = { value = "any" }, effect = "write", free = { "value" }, run = function() end }
 """
 # Past this many elements the C keeps one label for a raise of them all, which only ever rises.
 SMALL_TABLE = 32
