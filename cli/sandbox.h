@@ -8,6 +8,24 @@
 /* Writes "bactrian: " and `text`, escaped, to standard error. */
 void cli_sandbox_say(const char *text);
 
+/* Adds `more` to a list in the settings. A value of the wrong type is left for bt_sandbox_new to report. */
+BT_MUST_CHECK bt_status cli_settings_extend(json_t *settings, const char *section, const char *key,
+                                            json_t *more);
+/* Runs it to its end, passing signals on, and gives the exit status. The caller frees *process either way. */
+BT_MUST_CHECK bt_status cli_sandbox_run(const bt_sandbox *sandbox, const bt_command *command,
+                                        bt_process **process, int *code);
+
+/* sandbox_learn.c */
+typedef struct {
+  const char *const *argv;
+  const json_t *settings;
+  const bt_sandbox_context *context;
+  const char *state;
+} cli_sandbox_job;
+
+/* Prints the settings. Unless it `may_repeat`, the command is run only once. */
+BT_MUST_CHECK bt_status cli_sandbox_learn(const cli_sandbox_job *job, bool may_repeat, int *code);
+
 /* sandbox_overlay.c. Overlays are kept beneath `state`, each under a random id. */
 typedef struct {
   char id[NAME_MAX + 1];

@@ -1,6 +1,6 @@
 /* What every sandbox hides and protects, and the variables that it passes, before any setting. */
 #include "sandbox/backend.h"
-#include "sandbox/tree.h"
+#include "sandbox/toolchains.h"
 #include <pwd.h>
 #include <stdio.h>
 
@@ -69,7 +69,7 @@ bt_status bt_sandbox_add_defaults(bt_sandbox *sandbox) {
     if (find_in(sandbox, "XDG_CONFIG_HOME", ".config", credential_settings[i], path))
       BT_TRY(bt_sandbox_add_path(sandbox, sandbox->credential_paths, path));
   if (find_in(sandbox, "XDG_CONFIG_HOME", ".config", "git/config", path))
-    BT_TRY(bt_sandbox_add_path(sandbox, sandbox->protected, path));
+    BT_TRY(bt_sandbox_add_path(sandbox, sandbox->guarded, path));
   if (find_in(sandbox, "XDG_CONFIG_HOME", ".config", "bactrian", path))
     BT_TRY(bt_sandbox_add_path(sandbox, sandbox->protected, path));
   if (!find_in(sandbox, "XDG_STATE_HOME", ".local/state", "bactrian", path)) return BT_OK;
@@ -123,6 +123,7 @@ bt_status bt_sandbox_environment(const bt_sandbox *sandbox, const char *folder, 
     BT_TRY(set(environment, passed_variables[i], getenv(passed_variables[i])));
   for (char **next = environ; next && *next; next++)
     if (strncmp(*next, "LC_", 3) == 0 && strchr(*next, '=')) BT_TRY(assign(environment, *next));
+  if (sandbox->caches) BT_TRY(bt_registries_pass(environment));
   BT_TRY(set(environment, "PWD", folder));
   BT_TRY(set(environment, "TMPDIR", BT_SANDBOX_TMPDIR));
   BT_TRY(set(environment, "SANDBOX_RUNTIME", "1"));

@@ -1,5 +1,5 @@
 #include "sandbox/file_rules.h"
-#include "sandbox/protected.h"
+#include "sandbox/search.h"
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -142,35 +142,85 @@ static bool belongs_to_kernel(const char *path) {
   return bt_path_beneath("/proc", path) || (bt_path_beneath("/dev", path) && !(shared && *shared));
 }
 
-/* Whether `path` is protected, or lies in a protected folder that is beneath `from`. */
-static bool lies_in_protected(const bt_sandbox *sandbox, const char *from, const char *path) {
-  char part[PATH_MAX];
-  snprintf(part, sizeof part, "%s", path);
-  for (const char *rest; !bt_path_is_protected(part, sandbox->allow_git_config); *strrchr(part, '/') = '\0')
-    if (!(rest = bt_path_beneath(from, part)) || !strchr(rest, '/')) return false;
-  return true;
-}
-
 #define LEADS_ELSEWHERE "a symbolic link leads it elsewhere; name the target"
 
 static bt_status skip_with_note(bt_file_rules *self, const char *key, const char *path, const char *reason) {
   return bt_json_append(self->notes, bt_json_format("%s: %s is skipped, as %s", key, path, reason));
 }
 
+static bool lies_in_another_root(const bt_file_rules *self, const char *path) {
+  for (size_t i = 0; i < json_array_size(self->roots); i++) {
+    const char *rest = bt_path_beneath(text_at(self->roots, i), path);
+    if (rest && *rest) return true;
+  }
+  return false;
+}
+
+/* A path that is yet to be made can be written only as part of a folder above it. Its name still counts. */
+static bt_status grant_missing(bt_file_rules *self, const char *path, const bt_resolved *end) {
+  if (!lies_in_another_root(self, end->path))
+    return skip_with_note(self, "allowWrite", path, "it does not exist");
+  char whole[PATH_MAX];
+  if (*end->rest && !bt_path_join(whole, end->path, end->rest)) return BT_OK;
+  return bt_json_append(self->opened, json_string_nocheck(*end->rest ? whole : end->path));
+}
+
+static bt_status note_kernel_path(bt_file_rules *self, const char *path) {
+  static const char *const always_writable[] = {"/dev/null",   "/dev/zero",   "/dev/full",
+                                                "/dev/tty",    "/dev/shm",    "/dev/pts",
+                                                "/dev/stdout", "/dev/stderr", "/dev/ptmx"};
+  for (size_t i = 0; i < BT_COUNT(always_writable); i++)
+    if (strcmp(path, always_writable[i]) == 0) return BT_OK;
+  return skip_with_note(
+      self, "allowWrite", path,
+      "the sandbox has a /dev and a /proc of its own; name a device in filesystem.allowDevices");
+}
+
+/* Only its exact name opens a protected path, and nothing opens one of ours. */
+static bool stays_protected(const bt_file_rules *self, const char *path, bool named) {
+  const bt_sandbox *sandbox = self->sandbox;
+  bt_protection protection = {sandbox->allow_git_config, sandbox->folder, (const char *const[]){NULL}};
+  bt_finding finding;
+  size_t length = bt_path_beneath(sandbox->folder, path) ? strlen(sandbox->folder) : 0;
+  while ((length = bt_protected_part(&protection, path, length > 1 ? length : 0, &finding)))
+    if (!named || finding == BT_FOUND_OURS) return true;
+  return bt_sandbox_entry_over(sandbox, sandbox->protected, path) != NULL;
+}
+
 static bt_status grant(bt_file_rules *self, const char *path, unsigned rules) {
   link_check check = {self, rules & (BT_ALLOW_WRITE | BT_NAMED_WRITE), false};
+  bool named = rules & BT_NAMED_WRITE;
   bt_resolved end;
-  if (belongs_to_kernel(path)) return BT_OK;
+  if (belongs_to_kernel(path)) return check.writing ? note_kernel_path(self, path) : BT_OK;
   BT_TRY(bt_resolve(path, check_link, &check, &end));
+  if (end.outcome == BT_PATH_MISSING && named && !check.distrusted) return grant_missing(self, path, &end);
   if (end.outcome != BT_PATH_EXISTS || belongs_to_kernel(end.path)) return BT_OK;
   if (check.distrusted)
     return skip_with_note(self, check.writing ? "allowWrite" : "allowRead", path, LEADS_ELSEWHERE);
-  if (check.writing && self->folders_only && !end.is_folder)
+  if (check.writing && self->folders_only && !end.is_folder && !lies_in_another_root(self, end.path))
     return skip_with_note(self, "allowWrite", path, "an overlay needs a folder");
-  if (check.writing && lies_in_protected(self->sandbox, self->sandbox->folder, end.path))
-    return skip_with_note(self, "allowWrite", path, "it is always protected");
+  if (check.writing && stays_protected(self, end.path, named))
+    return skip_with_note(self, "allowWrite", path,
+                          named ? "it is always protected" : "it is protected, and a glob does not open it");
+  if (named) BT_TRY(bt_json_append(self->opened, json_string_nocheck(end.path)));
   BT_TRY(bt_view_grant(&self->view, path, rules, &end));
   return (rules & BT_ALLOW_WRITE) && end.is_folder ? bt_git_allow_worktree(&self->view, end.path) : BT_OK;
+}
+
+/* A block device is a way round every file rule, so only character devices pass. */
+static bt_status pass_device(bt_file_rules *self, const char *path, unsigned rules) {
+  link_check check = {self, false, false};
+  bt_resolved end;
+  struct stat facts;
+  BT_TRY(bt_resolve(path, check_link, &check, &end));
+  if (check.distrusted) return skip_with_note(self, "allowDevices", path, LEADS_ELSEWHERE);
+  if (end.outcome != BT_PATH_EXISTS || stat(end.path, &facts) != 0)
+    return skip_with_note(self, "allowDevices", path, "it does not exist");
+  if (!S_ISCHR(facts.st_mode))
+    return skip_with_note(self, "allowDevices", path,
+                          end.is_folder ? "it is a folder; end it with /*" : "it is not a character device");
+  BT_TRY(bt_view_grant(&self->view, path, rules, &end));
+  return bt_view_mark(&self->view, end.path, 0, BT_MOUNT_DEVICE, end.path);
 }
 
 static bt_status note_socket(bt_file_rules *self, const char *path, unsigned rules) {
@@ -188,6 +238,9 @@ static bt_status mark_writes(bt_file_rules *self) {
   if (!self->view.has_writes) return BT_OK;
   BT_TRY(bt_view_mark(&self->view, "/sys", BT_DENY_WRITE, BT_ENTRY_NONE, NULL));
   BT_TRY(deny_literally(self, sandbox->protected, BT_DENY_WRITE));
+  for (size_t i = 0; i < json_array_size(sandbox->guarded); i++)
+    if (!bt_json_has_text(sandbox->allow_write, text_at(sandbox->guarded, i)))
+      BT_TRY(deny(self, text_at(sandbox->guarded, i), BT_GUARD));
   BT_TRY(deny_literally(self, sandbox->ignore_files, BT_DENY_WRITE));
   return apply_list((list_use){self, BT_DENY_WRITE, deny}, sandbox->deny_write);
 }
@@ -207,6 +260,8 @@ bt_status bt_file_rules_mark(bt_file_rules *rules, bool with_writes) {
   BT_TRY(bt_json_made(json_array(), &rules->roots));
   BT_TRY(bt_json_made(json_array(), &rules->notes));
   BT_TRY(bt_json_made(json_array(), &rules->sockets));
+  BT_TRY(bt_json_made(json_array(), &rules->opened));
+  BT_TRY(bt_json_made(json_object(), &rules->commits));
   BT_TRY(apply_list((list_use){rules, 0, note_root}, sandbox->allow_write));
   if (with_writes)
     BT_TRY(mark_writes(rules));
@@ -219,19 +274,73 @@ bt_status bt_file_rules_mark(bt_file_rules *rules, bool with_writes) {
   BT_TRY(apply_list((list_use){rules, BT_SEAL, deny}, sandbox->credential_files));
   BT_TRY(mark_ignored(rules));
   BT_TRY(apply_list((list_use){rules, 0, note_socket}, sandbox->unix_sockets));
+  BT_TRY(apply_list((list_use){rules, 0, pass_device}, sandbox->devices));
+  if (!(rules->opened_list = calloc(json_array_size(rules->opened) + 1, sizeof(char *))))
+    return bt_out_of_memory();
+  for (size_t i = 0; i < json_array_size(rules->opened); i++)
+    rules->opened_list[i] = text_at(rules->opened, i);
+  rules->protection = (bt_protection){sandbox->allow_git_config, sandbox->folder, rules->opened_list};
   return bt_view_mark(&rules->view, "/proc", 0, BT_MOUNT_PROC, NULL);
 }
 
 static bool has_own_rule(void *context, const char *path) {
-  const bt_view *view = context;
+  const bt_view *view = &((bt_file_rules *)context)->view;
   return bt_mount_at(view->entries, view->mount_count, path) != NULL;
 }
 
-static bt_status protect_found(void *view, int folder, const char *name, const char *path,
+static bt_status protect_found(void *context, int folder, const char *name, const char *path,
                                bt_finding finding) {
   (void)folder, (void)name;
-  if (finding == BT_FOUND_GIT_CONFIG) BT_TRY(bt_git_protect_named(view, path));
-  return bt_view_deny(view, path, finding == BT_FOUND_GIT_LINK ? BT_PINNED : BT_DENY_WRITE, NULL);
+  bt_view *view = &((bt_file_rules *)context)->view;
+  switch (finding) {
+  case BT_FOUND_NAMED: return bt_view_deny(view, path, BT_GUARD_FOR_GIT, NULL);
+  case BT_FOUND_GIT_CONFIG:
+    BT_TRY(bt_git_protect_named(view, path));
+    return bt_view_deny(view, path, BT_GUARD_FOR_GIT, NULL);
+  case BT_FOUND_GIT_LINK: return bt_view_deny(view, path, BT_PINNED, NULL);
+  case BT_FOUND_GIT_FILE:
+  case BT_FOUND_GIT_HOOKS:
+  case BT_FOUND_GIT_COMMON: return bt_view_deny(view, path, BT_GUARD, NULL);
+  default: return bt_view_deny(view, path, BT_DENY_WRITE, NULL);
+  }
+}
+
+static bt_status note_repository(void *context, const char *path) {
+  return bt_git_list_commits(path, ((bt_file_rules *)context)->commits);
+}
+
+/* The index lies in the state folder, where no command can write. Without one the search is only slower. */
+static bool find_index(const bt_sandbox *sandbox, const char *root, char out[PATH_MAX]) {
+  char digest[BT_DIGEST_SIZE];
+  bt_digest(bt_span_of(root), digest);
+  return sandbox->state && snprintf(out, PATH_MAX, "%s/indexes/%.32s", sandbox->state, digest) < PATH_MAX;
+}
+
+static void store_index(bt_folder_index *index, const char *path) {
+  char folder[PATH_MAX];
+  bt_span stored = bt_folder_index_finish(index);
+  bt_path_folder(folder, path);
+  if (stored.length && bt_succeeded(bt_folder_make(folder)))
+    bt_status_free(bt_file_replace(path, stored, S_IRUSR | S_IWUSR));
+}
+
+static bt_status search_root(bt_file_rules *rules, const char *path) {
+  BT_AUTO_FD int root = bt_open_exact(AT_FDCWD, path, O_PATH);
+  if (root < 0) return bt_fail_errno(BT_TOOL, "cannot open %s", path);
+  BT_AUTO(bt_folder_index_free) bt_folder_index index = {0};
+  char index_path[PATH_MAX];
+  bool indexed = find_index(rules->sandbox, path, index_path);
+  if (indexed) bt_folder_index_open(&index, root, index_path);
+  bt_protected_search search = {.protection = &rules->protection,
+                                .most_names = MAX_SEARCHED_NAMES,
+                                .index = indexed ? &index : NULL,
+                                .skips = has_own_rule,
+                                .found = protect_found,
+                                .found_repository = note_repository,
+                                .context = rules};
+  BT_TRY(bt_within(bt_protected_find(&search, root, path), "allowWrite %s", path));
+  if (indexed) store_index(&index, index_path);
+  return BT_OK;
 }
 
 static bool denies_inside_writable(const bt_file_rules *rules) {
@@ -250,20 +359,19 @@ bt_status bt_file_rules_settle(bt_file_rules *rules) {
   bt_view *view = &rules->view;
   BT_TRY(bt_view_settle(view));
   rules->denies_inside_writable = denies_inside_writable(rules);
-  size_t marks_before = view->mark_count;
-  bt_protected_search search = {.allow_git_config = rules->sandbox->allow_git_config,
-                                .most_names = MAX_SEARCHED_NAMES,
-                                .skips = has_own_rule,
-                                .found = protect_found,
-                                .context = view};
-  for (size_t i = 0; i < view->mount_count; i++) {
-    if (view->entries[i].tag != BT_MOUNT_WRITABLE) continue;
-    const char *path = view->entries[i].text;
-    BT_AUTO_FD int root = bt_open_exact(AT_FDCWD, path, O_PATH);
-    if (root < 0) return bt_fail_errno(BT_TOOL, "cannot open %s", path);
-    BT_TRY(bt_within(bt_protected_find(&search, root, path), "allowWrite %s", path));
+  json_auto_t *searched = json_object();
+  /* A folder that is opened inside a protected one becomes a mount only once that has been found. */
+  for (;;) {
+    size_t marks_before = view->mark_count;
+    for (size_t i = 0; i < view->mount_count; i++) {
+      const char *path = view->entries[i].text;
+      if (view->entries[i].tag != BT_MOUNT_WRITABLE || json_object_get(searched, path)) continue;
+      if (json_object_set_nocheck(searched, path, json_true()) != 0) return bt_out_of_memory();
+      BT_TRY(search_root(rules, path));
+    }
+    if (view->mark_count == marks_before) return BT_OK;
+    BT_TRY(bt_view_settle(view));
   }
-  return view->mark_count == marks_before ? BT_OK : bt_view_settle(view);
 }
 
 void bt_file_rules_clear(bt_file_rules *rules) {
@@ -272,6 +380,9 @@ void bt_file_rules_clear(bt_file_rules *rules) {
   json_decref(bt_steal(&rules->roots));
   json_decref(bt_steal(&rules->notes));
   json_decref(bt_steal(&rules->sockets));
+  json_decref(bt_steal(&rules->opened));
+  json_decref(bt_steal(&rules->commits));
+  free(bt_steal(&rules->opened_list));
 }
 
 static bt_status take_snapshot(bt_file_rules *rules, bool for_writing) {
@@ -330,6 +441,8 @@ bool bt_file_rules_may_write(const bt_file_rules *rules, const char *path) {
   if (!mount || mount->tag != BT_MOUNT_WRITABLE || strlen(path) >= PATH_MAX) return false;
   for (size_t i = 0; i < json_array_size(rules->patterns); i++)
     if (lies_in_pattern(json_array_get(rules->patterns, i), path)) return false;
-  return !lies_in_absent(&rules->view, path) && !lies_in_protected(rules->sandbox, mount->text, path) &&
+  bt_finding finding;
+  return !lies_in_absent(&rules->view, path) &&
+         !bt_protected_part(&rules->protection, path, mount->text[1] ? strlen(mount->text) : 0, &finding) &&
          !could_start_repository(bt_path_beneath(mount->text, path));
 }

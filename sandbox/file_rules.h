@@ -3,6 +3,7 @@
 #define BT_SANDBOX_FILE_RULES_H
 
 #include "sandbox/glob.h"
+#include "sandbox/protected.h"
 #include "sandbox/view.h"
 
 /* Start from {.sandbox = ...}, which must outlive it. */
@@ -10,8 +11,12 @@ struct bt_file_rules {
   const bt_sandbox *sandbox;
   bool folders_only; /* for an overlay, which cannot lie on a single file */
   bt_view view;
-  json_t *patterns;            /* denyWrite's globs, each [its folder without links, the rest] */
-  json_t *roots;               /* where allowWrite leads */
+  json_t *patterns;         /* denyWrite's globs, each [its folder without links, the rest] */
+  json_t *roots;            /* where allowWrite leads */
+  json_t *opened;           /* where the paths lead that it names exactly */
+  const char **opened_list; /* the same, for `protection` */
+  bt_protection protection;
+  json_t *commits;             /* an object whose keys are what the repositories' branches and tags name */
   json_t *sockets;             /* where allowUnixSockets leads */
   bool denies_inside_writable; /* by a setting or by hiding, as opposed to by a protected name */
   json_t *notes;               /* sentences about entries that were skipped */
@@ -28,6 +33,8 @@ BT_MUST_CHECK bt_status bt_ignore_file_apply(bt_view *view, const char *path, bo
 
 /* git.c: if `root` is a linked worktree, lets git write what a commit there needs. */
 BT_MUST_CHECK bt_status bt_git_allow_worktree(bt_view *view, const char *root);
+/* git.c: adds to `commits` what the references of `repository` name. */
+BT_MUST_CHECK bt_status bt_git_list_commits(const char *repository, json_t *commits);
 /* git.c: protects the hooks folder and the further files that the configuration at `path` names. */
 BT_MUST_CHECK bt_status bt_git_protect_named(bt_view *view, const char *path);
 #endif

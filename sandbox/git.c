@@ -4,6 +4,12 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+/* Past these, a commit is not known, and what is checked out from it is set aside. */
+#define MAX_COMMITS 20000
+#define MAX_REFERENCE_DEPTH 16
+#define MAX_PACKED_BYTES ((size_t)4 << 20)
+enum { SHA1_DIGITS = 40, SHA256_DIGITS = 64 };
+
 /* Reads the path that follows `label` in a one-line file, and resolves it from the file's folder. */
 static bool read_pointer(const char *folder, const char *name, const char *label, char out[PATH_MAX]) {
   char path[PATH_MAX], text[PATH_MAX];
@@ -35,11 +41,52 @@ bt_status bt_git_allow_worktree(bt_view *view, const char *root) {
   *strrchr(common, '/') = '\0';
   if (!holds(common, "HEAD", S_IFREG, path) || !holds(common, "objects", S_IFDIR, path)) return BT_OK;
 
-  static const char *const shared[] = {"objects", "refs", "reftable", "logs"};
-  for (size_t i = 0; i < BT_COUNT(shared); i++)
-    if (holds(common, shared[i], S_IFDIR, path))
-      BT_TRY(bt_view_mark(view, path, BT_ALLOW_WRITE, BT_ENTRY_NONE, NULL));
-  return bt_view_mark(view, own, BT_ALLOW_WRITE, BT_ENTRY_NONE, NULL);
+  /* Git makes lock files all over the repository, so it is writable as one inside the folder would be, but
+   * for what is the main worktree's alone. */
+  static const char *const not_shared[] = {"HEAD", "index"};
+  BT_TRY(bt_view_mark(view, common, BT_ALLOW_WRITE, BT_ENTRY_NONE, NULL));
+  for (size_t i = 0; i < BT_COUNT(not_shared); i++)
+    if (holds(common, not_shared[i], S_IFREG, path)) BT_TRY(bt_view_deny(view, path, BT_DENY_WRITE, NULL));
+  if (holds(common, "worktrees", S_IFDIR, path)) BT_TRY(bt_view_deny(view, path, BT_GUARD, NULL));
+  return bt_view_mark(view, own, BT_ALLOW_WRITE | BT_UNGUARD, BT_ENTRY_NONE, NULL);
+}
+
+static bt_status add_commits(const char *text, json_t *commits) {
+  for (const char *line = text; *line && json_object_size(commits) < MAX_COMMITS;) {
+    size_t digits = strspn(line, "0123456789abcdef");
+    if ((digits == SHA1_DIGITS || digits == SHA256_DIGITS) &&
+        json_object_setn_nocheck(commits, line, digits, json_true()) != 0)
+      return bt_out_of_memory();
+    line += strcspn(line, "\n");
+    line += *line != '\0';
+  }
+  return BT_OK;
+}
+
+/* `name` is a reference, or a folder of them. */
+static bt_status add_references(int folder, const char *name, int depth, json_t *commits) {
+  char text[256];
+  if (bt_read_small(folder, name, text, sizeof text)) return add_commits(text, commits);
+  BT_AUTO_FD int inner =
+      depth < MAX_REFERENCE_DEPTH ? bt_open_exact(folder, name, O_RDONLY | O_DIRECTORY) : -1;
+  BT_AUTO(bt_listing_free) bt_listing listing = {0};
+  if (inner < 0 || !bt_listing_read(&listing, inner)) return BT_OK;
+  BT_EACH_ENTRY(entry, &listing) {
+    if (json_object_size(commits) < MAX_COMMITS)
+      BT_TRY(add_references(inner, entry->d_name, depth + 1, commits));
+  }
+  return BT_OK;
+}
+
+bt_status bt_git_list_commits(const char *repository, json_t *commits) {
+  BT_AUTO_FD int folder = bt_open_exact(AT_FDCWD, repository, O_PATH | O_DIRECTORY);
+  if (folder < 0) return BT_OK;
+  BT_TRY(add_references(folder, "HEAD", 0, commits));
+  BT_TRY(add_references(folder, "refs", 0, commits));
+  BT_AUTO_FD int packed = bt_open_exact(folder, "packed-refs", O_RDONLY | O_NONBLOCK);
+  BT_AUTO_BUFFER bt_buffer text = {.ceiling = MAX_PACKED_BYTES};
+  if (packed >= 0) bt_status_free(bt_read_all(packed, &text));
+  return add_commits(bt_buffer_string(&text), commits);
 }
 
 /* The value on `line`, if that sets `key`. */
@@ -57,7 +104,7 @@ static char *value_of(char *line, const char *key) {
 static bt_status protect(bt_view *view, const char *folder, const char *name) {
   BT_AUTO_FREE char *path = NULL;
   if (!name || !bt_succeeded(bt_path_resolve(folder, name, &path))) return BT_OK;
-  return bt_view_deny(view, path, BT_DENY_WRITE, NULL);
+  return bt_view_deny(view, path, BT_GUARD, NULL);
 }
 
 bt_status bt_git_protect_named(bt_view *view, const char *path) {

@@ -4,7 +4,7 @@
  *   host --spawns--> supervisor --clones--> init --forks--> command
  *
  * The supervisor stays outside the namespaces: it keeps time, and cleans up even if the host is killed. Init
- * builds the file system, and is process 1 inside. */
+ * builds the file system, and is process 1 inside. One of its threads is the witness (program/witness.h). */
 #ifndef BT_SANDBOX_LAUNCH_H
 #define BT_SANDBOX_LAUNCH_H
 
@@ -29,16 +29,17 @@ typedef struct {
   pid_t host;
   bool has_proxy;
   bool namespaces, jail, privileged, host_network, outer_proc;
-  bool all_unix_sockets, allow_git_config, has_program, shares_terminal;
+  bool all_unix_sockets, allow_git_config, allow_ptrace, has_program, shares_terminal;
 } bt_launch;
 
 typedef enum {
   BT_ENTRY_NONE,
   /* Mounts. They come parents first, and `text` is a path without symbolic links. */
   BT_MOUNT_SHOW,     /* the host's, read-only, inside something hidden */
-  BT_MOUNT_PROTECT,  /* read-only, inside something writable */
+  BT_MOUNT_PROTECT,  /* read-only, inside something writable; `detail` may be BT_LENDABLE */
   BT_MOUNT_WRITABLE, /* the host's; or with a `detail`, an overlay whose layer is in that folder */
   BT_MOUNT_RUNTIME,  /* writable, and never swept */
+  BT_MOUNT_CACHE,    /* writable, and swept, though nothing in it was made read-only */
   BT_MOUNT_HIDE,     /* an empty read-only folder, or an unreadable file */
   BT_MOUNT_SCRATCH,  /* an empty writable folder */
   BT_MOUNT_DEVICE,   /* the device at `detail` */
@@ -52,15 +53,19 @@ typedef enum {
   BT_ENTRY_PIN,     /* cannot be renamed, removed or replaced */
   BT_ENTRY_ABSENT,  /* `text` does not exist, and `detail` beneath it must not exist afterwards */
   BT_ENTRY_PATTERN, /* nothing new may be left that matches `detail` beneath `text` */
+  BT_ENTRY_OPENED,  /* allowWrite names exactly this path, which lifts its protection */
+  BT_ENTRY_COMMIT,  /* one that a branch or a tag named before the command started */
   BT_ENTRY_SOCKET,  /* a Unix socket outside that may be reached, or a folder of them */
   BT_ENTRY_PORT,    /* a loopback port to listen on, for the proxy */
   BT_ENTRY_ARGUMENT,
   BT_ENTRY_VARIABLE,
-  BT_ENTRY_START,     /* the command's folder */
-  BT_ENTRY_ASIDE,     /* where to move what must not be left behind */
+  BT_ENTRY_START,     /* the command's folder; `detail` is that of the settings */
+  BT_ENTRY_STATE,     /* our state folder, for what must not be left behind */
   BT_ENTRY_CGROUP,    /* a delegated cgroup that the user named */
   BT_ENTRY_TEMPORARY, /* a folder to remove at the end */
 } bt_entry_tag;
+
+#define BT_LENDABLE "lendable"
 
 typedef struct {
   bt_entry_tag tag;

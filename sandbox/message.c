@@ -52,3 +52,10 @@ bool bt_message_receive(int socket, bt_message *out, int *descriptor) {
   if (descriptor) *descriptor = bt_steal_fd(&received);
   return true;
 }
+
+bool bt_message_say(int socket, bt_message_kind kind, int number, const char *text, int descriptor) {
+  bt_message message = {.kind = kind, .number = number, .length = strlen(text)};
+  if (message.length >= sizeof message.text) return false;
+  memcpy(message.text, text, message.length);
+  return bt_message_send(socket, &message, descriptor);
+}

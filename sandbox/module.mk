@@ -1,6 +1,6 @@
 # The launcher is static, so that it starts quickly and needs nothing from the host's file system.
 LAUNCHER_SOURCES := $(filter-out %/write_filters.c,$(wildcard sandbox/program/*.c)) \
-  $(addprefix sandbox/,glob.c launch.c message.c protected.c tree.c) base/buffer.c base/status.c
+  $(addprefix sandbox/,folder_index.c glob.c launch.c message.c protected.c search.c tree.c) base/buffer.c base/status.c
 
 $(BUILD)/sandbox/launcher: $(call plain_objects_of,$(LAUNCHER_SOURCES))
 	@mkdir -p $(@D)
@@ -14,7 +14,8 @@ $(BUILD)/sandbox/%.bpf: $(BUILD)/sandbox/write_filters
 	@$< $* > $@
 
 $(call plain_objects_of,sandbox/program/command.c): \
-  $(patsubst %,$(BUILD)/sandbox/%.bpf,usual unix_sockets group_signals no_namespaces)
+  $(patsubst %,$(BUILD)/sandbox/%.bpf,usual tracing witness unix_sockets group_signals no_namespaces)
+$(call plain_objects_of,sandbox/program/verifier.c): sandbox/program/verifier.bash
 $(call objects_of,sandbox/process.c): $(BUILD)/sandbox/launcher
 
 .PHONY: bench-sandbox

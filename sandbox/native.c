@@ -6,6 +6,8 @@
 #include "sandbox/overlay/layer.h"
 #include "sandbox/process.h"
 #include "sandbox/proxy/proxy.h"
+#include "sandbox/refusals.h"
+#include "sandbox/toolchains.h"
 #include <sodium.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -15,21 +17,22 @@ typedef struct {
   bt_runtime_needs needs;
   bt_proxy *proxy;
   int overlay_lock;
+  bt_sandbox *sandbox;
 } attendants;
 
 static bt_status serve_proxy(void *context, bt_message_kind kind, int socket) {
   return bt_proxy_serve(((attendants *)context)->proxy, kind, socket);
 }
 
-static void take_blocked(void *context, json_t *notes) {
+static void explain(void *context, json_t *refusals, bool failed, json_t *notes) {
   attendants *self = context;
+  bt_status_free(bt_refusals_explain(self->sandbox, refusals, failed, notes));
   if (self->proxy) bt_proxy_finish(self->proxy, notes);
 }
 
-static void finish(void *context, bt_exit *exit, json_t *notes) {
+static void finish(void *context, bt_exit *exit) {
   attendants *self = context;
   bt_close(&self->overlay_lock);
-  take_blocked(context, notes);
   if (self->needs.finish) self->needs.finish(self->needs.context, exit);
 }
 
@@ -37,6 +40,7 @@ static void release(void *context) {
   attendants *self = context;
   bt_close(&self->overlay_lock);
   bt_proxy_free(self->proxy);
+  bt_sandbox_free(self->sandbox);
   if (self->needs.release) self->needs.release(self->needs.context);
   free(self);
 }
@@ -70,6 +74,7 @@ static bt_status choose_layers(preparation *self) {
   launch->privileged = needs->privileged;
   launch->outer_proc = sandbox->outer_proc;
   launch->all_unix_sockets = sandbox->all_unix_sockets;
+  launch->allow_ptrace = sandbox->allow_ptrace;
   launch->allow_git_config = sandbox->allow_git_config;
   if (needs->privileged) return BT_OK;
   return strcmp(kind, BT_KIND_NAMESPACES) == 0 ? BT_OK : bt_landlock_require(&launch->landlock_abi);
@@ -147,6 +152,9 @@ static bt_status build_view(preparation *self) {
   const bt_overlay *overlay = self->command->overlay;
   BT_TRY(bt_file_rules_mark(&self->rules, true));
   BT_TRY(bt_view_add_devices(view, true));
+  BT_TRY(bt_registries_show(self->sandbox, self->files, self->rules.notes));
+  if (self->sandbox->caches && self->start.launch.namespaces && !self->start.launch.privileged)
+    BT_TRY(bt_toolchains_add_caches(&self->rules, overlay, self->environment));
   if (self->sandbox->private_tmp) BT_TRY(bt_view_mark(view, "/tmp", 0, BT_MOUNT_SCRATCH, NULL));
   BT_TRY(bt_view_mark(view, self->folder, BT_START, BT_ENTRY_NONE, NULL));
   BT_TRY(mark_needs(self));
@@ -172,14 +180,18 @@ static bt_status write_view(preparation *self) {
   json_array_foreach (self->rules.patterns, i, pair)
     bt_entry_add(&self->start.entries, BT_ENTRY_PATTERN, json_string_value(json_array_get(pair, 0)),
                  json_string_value(json_array_get(pair, 1)));
+  for (bt_walk path = {.of = self->rules.opened}; bt_walk_next(&path);)
+    bt_entry_add(&self->start.entries, BT_ENTRY_OPENED, json_string_value(path.value), NULL);
+  for (bt_walk commit = {.of = self->rules.commits}; bt_walk_next(&commit);)
+    bt_entry_add(&self->start.entries, BT_ENTRY_COMMIT, commit.key.bytes, NULL);
   return BT_OK;
 }
 
-/* Where `path` leads, whether or not all of it exists yet, followed by `ending`. */
-static bt_status follow_path(const char *path, const char *ending, char **out) {
+/* Where `path` leads, whether or not all of it exists yet. */
+static bt_status follow_path(const char *path, char **out) {
   bt_resolved end;
   BT_TRY(bt_resolve(path, NULL, NULL, &end));
-  return bt_format(out, "%s%s%s%s", end.path, *end.rest ? "/" : "", end.rest, ending);
+  return bt_format(out, "%s%s%s", end.path, *end.rest ? "/" : "", end.rest);
 }
 
 static bt_status write_sockets(preparation *self) {
@@ -198,14 +210,14 @@ static bt_status write_sockets(preparation *self) {
 
 static bt_status write_places(preparation *self) {
   const bt_sandbox *sandbox = self->sandbox;
-  BT_AUTO_FREE char *aside = NULL;
+  BT_AUTO_FREE char *state = NULL;
   if (sandbox->state && self->rules.view.has_writes) {
-    BT_TRY(follow_path(sandbox->state, "/set-aside", &aside));
-    bt_entry_add(&self->start.entries, BT_ENTRY_ASIDE, aside, NULL);
+    BT_TRY(follow_path(sandbox->state, &state));
+    bt_entry_add(&self->start.entries, BT_ENTRY_STATE, state, NULL);
   }
   const char *cgroup = getenv("BACTRIAN_CGROUP");
   if (cgroup && *cgroup) bt_entry_add(&self->start.entries, BT_ENTRY_CGROUP, cgroup, NULL);
-  bt_entry_add(&self->start.entries, BT_ENTRY_START, self->folder, NULL);
+  bt_entry_add(&self->start.entries, BT_ENTRY_START, self->folder, sandbox->folder);
   return BT_OK;
 }
 
@@ -244,10 +256,11 @@ static bt_status find_folder(preparation *self) {
   if ((self->folder = realpath(absolute, NULL))) return BT_OK;
   if (errno != ENOENT || !self->command->overlay)
     return bt_fail_errno(BT_TOOL, "cannot start in %s", absolute);
-  return follow_path(absolute, "", &self->folder);
+  return follow_path(absolute, &self->folder);
 }
 
 static bt_status prepare(preparation *self) {
+  BT_TRY(bt_sandbox_share(self->sandbox, &self->kept->sandbox));
   BT_TRY(find_folder(self));
   BT_TRY(choose_layers(self));
   BT_TRY(prepare_environment(self));
@@ -279,7 +292,7 @@ bt_status bt_native_spawn(const bt_sandbox *sandbox, const bt_command *command, 
   }
   self.start.environment = self.environment;
   self.start.notes = self.rules.notes;
-  self.start.companion = (bt_companion){kept, serve_proxy, finish, release, take_blocked};
+  self.start.companion = (bt_companion){kept, serve_proxy, finish, release, explain};
   return bt_process_start(&self.start, command, out);
 }
 

@@ -19,7 +19,7 @@ struct bt_process {
   int streams[3];
   bool ended;
   bt_exit exit;
-  json_t *notes;
+  json_t *notes, *refusals;
   bt_companion companion;
 };
 
@@ -145,24 +145,52 @@ static void reap(bt_process *self) {
   self->supervisor = 0;
 }
 
+static void add_notes(bt_process *self, const bt_message *message) {
+  for (size_t at = 0; at < message->length; at += strlen(message->text + at) + 1)
+    json_array_append_new(self->notes, bt_json_string(bt_span_of(message->text + at)));
+}
+
+static void explain(bt_process *self, bool failed) {
+  if (self->companion.explain)
+    self->companion.explain(self->companion.context, self->refusals, failed, self->notes);
+}
+
 /* `message` is NULL if the supervisor was killed before it could report. */
 static void record_end(bt_process *self, const bt_message *message) {
   self->ended = true;
   self->exit = message ? message->exit : (bt_exit){BT_END_SIGNALLED, 128 + SIGKILL, SIGKILL};
-  for (size_t at = 0; message && at < message->length; at += strlen(message->text + at) + 1)
-    json_array_append_new(self->notes, bt_json_string(bt_span_of(message->text + at)));
-  if (!message)
+  if (message)
+    add_notes(self, message);
+  else
     json_array_append_new(self->notes, json_string("the sandbox was killed before it could clean up"));
   reap(self);
-  if (self->companion.finish) self->companion.finish(self->companion.context, &self->exit, self->notes);
+  if (self->companion.finish) self->companion.finish(self->companion.context, &self->exit);
+  explain(self, self->exit.code != 0);
+}
+
+/* The next message that is not a refusal. Those are gathered on the way. */
+static bool receive(bt_process *self, bt_message *message, int *descriptor) {
+  while (bt_message_receive(self->control, message, descriptor)) {
+    if (message->kind != BT_MESSAGE_REFUSED) return true;
+    json_array_append_new(
+        self->refusals,
+        json_pack("{so sb}", "path", bt_json_string(bt_span_of(message->text)), "writing", message->number));
+  }
+  return false;
+}
+
+static void await_end(bt_process *self) {
+  bt_message message;
+  if (self->ended) return;
+  bool heard = receive(self, &message, NULL) && message.kind == BT_MESSAGE_ENDED;
+  record_end(self, heard ? &message : NULL);
 }
 
 static bt_status await_start(bt_process *self) {
   for (;;) {
     bt_message message;
     BT_AUTO_FD int listener = -1;
-    if (!bt_message_receive(self->control, &message, &listener))
-      return bt_fail(BT_TOOL, "the sandbox's launcher was killed");
+    if (!receive(self, &message, &listener)) return bt_fail(BT_TOOL, "the sandbox's launcher was killed");
     switch (message.kind) {
     case BT_MESSAGE_STARTED: return BT_OK;
     case BT_MESSAGE_ENDED: record_end(self, &message); return BT_OK;
@@ -181,6 +209,7 @@ static bt_status launch(bt_process *self, bt_start *start, const bt_command *com
   if (command->descriptor_count > BT_COMMAND_MAX_DESCRIPTORS)
     return bt_fail(BT_USAGE, "a command takes at most %d descriptors", BT_COMMAND_MAX_DESCRIPTORS);
   BT_TRY(bt_json_made(start->notes ? json_deep_copy(start->notes) : json_array(), &self->notes));
+  BT_TRY(bt_json_made(json_array(), &self->refusals));
   start->launch.host = getpid();
   start->launch.descriptor_count = (int)command->descriptor_count;
   start->launch.has_program = command->program != 0;
@@ -249,19 +278,36 @@ bool bt_process_has_ended(const bt_process *process) {
 
 bt_status bt_process_wait(bt_process *process, bt_deadline deadline, bt_exit *out) {
   if (!bt_process_has_ended(process)) BT_TRY(bt_wait_for(process->control, POLLIN, deadline));
-  if (!process->ended) {
-    bt_message message;
-    bool heard = bt_message_receive(process->control, &message, NULL) && message.kind == BT_MESSAGE_ENDED;
-    record_end(process, heard ? &message : NULL);
-  }
+  await_end(process);
   *out = process->exit;
   return BT_OK;
 }
 
 const json_t *bt_process_notes(const bt_process *process) { return process->notes; }
 
-void bt_process_take_blocked(bt_process *process, json_t *notes) {
-  if (process->companion.take_blocked) process->companion.take_blocked(process->companion.context, notes);
+const json_t *bt_process_refusals(const bt_process *process) { return process->refusals; }
+
+void bt_process_review(bt_process *process, bool failed, json_t *notes) {
+  bt_message message;
+  if (!process->ended) {
+    bt_message_tell(process->control, BT_MESSAGE_REVIEW, 0, -1);
+    bool heard = receive(process, &message, NULL);
+    if (heard && message.kind == BT_MESSAGE_REVIEW) {
+      add_notes(process, &message);
+      explain(process, failed);
+    } else {
+      record_end(process, heard && message.kind == BT_MESSAGE_ENDED ? &message : NULL);
+    }
+  }
+  json_array_extend(notes, process->notes);
+  json_array_clear(process->notes);
+  json_array_clear(process->refusals);
+}
+
+const json_t *bt_process_stop(bt_process *process) {
+  bt_process_signal(process, SIGKILL);
+  await_end(process);
+  return process->notes;
 }
 
 void bt_process_discard(bt_process *process) {
@@ -277,9 +323,11 @@ void bt_process_free(bt_process *process) {
   if (!process) return;
   for (int stream = 0; stream < 3; stream++) bt_close(&process->streams[stream]);
   if (process->supervisor > 0) bt_process_signal(process, SIGKILL);
+  if (process->control >= 0) shutdown(process->control, SHUT_RD); /* so that it never waits to report */
   reap(process);
   bt_close(&process->control);
   if (process->companion.release) process->companion.release(process->companion.context);
   json_decref(process->notes);
+  json_decref(process->refusals);
   free(process);
 }

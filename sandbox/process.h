@@ -8,9 +8,10 @@
 typedef struct {
   void *context;
   bt_status (*serve)(void *context, bt_message_kind kind, int socket); /* for the proxy, which borrows it */
-  void (*finish)(void *context, bt_exit *exit, json_t *notes);
+  void (*finish)(void *context, bt_exit *exit);
   void (*release)(void *context);
-  void (*take_blocked)(void *context, json_t *notes);
+  /* Appends sentences about the refusals, and about the connections that were blocked since the last call. */
+  void (*explain)(void *context, json_t *refusals, bool failed, json_t *notes);
 } bt_companion;
 
 typedef struct {

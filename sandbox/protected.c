@@ -1,13 +1,14 @@
 #include "sandbox/protected.h"
-#include <linux/magic.h>
+#include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
 /* Names are compared without regard to case, since some file systems do the same. */
-static const struct {
+typedef struct {
   const char *parent, *name; /* a NULL parent stands for any */
-} protected_names[] = {
+} known_name;
+
+static const known_name protected_names[] = {
     /* Shells */
     {NULL, ".bashrc"},
     {NULL, ".bash_profile"},
@@ -47,11 +48,21 @@ static const struct {
     {".gemini", "settings.json"},
     {".github", "copilot-instructions.md"},
     {".github", "instructions"},
-    /* Ours */
-    {NULL, "bactrian.lua"},
-    {NULL, "bactrian.lock"},
-    {NULL, ".srt-settings.json"},
-    {NULL, BT_IGNORE_FILE},
+};
+
+static const char *const our_names[] = {"bactrian.lua", "bactrian.lock", ".srt-settings.json",
+                                        BT_IGNORE_FILE};
+
+static const char *const git_names[] = {".git",  "HEAD",   "objects",         "refs",
+                                        "hooks", "config", "config.worktree", "commondir"};
+
+/* Folders of packages that a package manager fills. A package ships whatever its author had lying about, and
+ * nobody opens one as a project. Repositories in them stay protected, since git may look into those. */
+static const known_name dependency_folders[] = {
+    {NULL, "node_modules"}, {NULL, "bower_components"}, {NULL, "site-packages"}, {NULL, "dist-packages"},
+    {NULL, "vendor"},       {NULL, ".cache"},           {NULL, ".npm"},          {NULL, ".pnpm-store"},
+    {NULL, "archive-v0"},   {".yarn", "unplugged"},     {"pkg", "mod"},          {"registry", "src"},
+    {"git", "checkouts"},   {".m2", "repository"},      {".gradle", "caches"},   {"bactrian", "caches"},
 };
 
 /* The first two letters rule out nearly every name, without a call. */
@@ -60,41 +71,44 @@ static bool same(const char *left, const char *right) {
          strcasecmp(left, right) == 0;
 }
 
-static bool name_is_protected(const char *parent, const char *name, bool is_link) {
-  for (size_t i = 0; i < BT_COUNT(protected_names); i++) {
-    const char *needed = protected_names[i].parent;
-    if (same(protected_names[i].name, name) && (!needed || strcasecmp(needed, parent) == 0)) return true;
-    /* A link could lead to a folder that has the protected name inside, under any other parent. */
-    if (is_link && needed && same(needed, name)) return true;
-  }
+static bool is_among(const char *const *names, size_t count, const char *name) {
+  for (size_t i = 0; i < count; i++)
+    if (same(names[i], name)) return true;
   return false;
 }
 
-static bool finds_in_repository(const char *name, bool allow_config, bt_finding *out) {
-  if (same("hooks", name))
-    *out = BT_FOUND_GIT_HOOKS;
-  else if (same("commondir", name))
-    *out = BT_FOUND_GIT_COMMON;
-  else if (!allow_config && (same("config", name) || same("config.worktree", name)))
-    *out = BT_FOUND_GIT_CONFIG;
-  else
-    return false;
-  return true;
+static bool is_known(const known_name *known, size_t count, const char *parent, const char *name) {
+  for (size_t i = 0; i < count; i++)
+    if (same(known[i].name, name) && (!known[i].parent || same(known[i].parent, parent))) return true;
+  return false;
 }
 
-bool bt_path_is_protected(const char *path, bool allow_git_config) {
-  const char *name = bt_path_name(path);
-  if (!*name) return false;
-  char folder[PATH_MAX] = "";
-  if (name > path && name - path < PATH_MAX) memcpy(folder, path, (size_t)(name - path - 1));
-  const char *parent = bt_path_name(folder);
-  bt_finding finding;
-  return name_is_protected(parent, name, false) ||
-         (strcasecmp(parent, ".git") == 0 && finds_in_repository(name, allow_git_config, &finding));
+static bool holds_protected_names(const char *name) {
+  for (size_t i = 0; i < BT_COUNT(protected_names); i++)
+    if (protected_names[i].parent && same(protected_names[i].parent, name)) return true;
+  return false;
+}
+
+bool bt_name_is_notable(const char *name) {
+  for (size_t i = 0; i < BT_COUNT(protected_names); i++)
+    if (same(protected_names[i].name, name)) return true;
+  return (name[0] == '.' && holds_protected_names(name)) || is_among(our_names, BT_COUNT(our_names), name) ||
+         is_among(git_names, BT_COUNT(git_names), name);
+}
+
+uint64_t bt_notable_names_hash(void) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < BT_COUNT(protected_names); i++) {
+    hash = bt_hash_name(hash, protected_names[i].name);
+    if (protected_names[i].parent) hash = bt_hash_name(hash, protected_names[i].parent);
+  }
+  for (size_t i = 0; i < BT_COUNT(our_names); i++) hash = bt_hash_name(hash, our_names[i]);
+  for (size_t i = 0; i < BT_COUNT(git_names); i++) hash = bt_hash_name(hash, git_names[i]);
+  return hash;
 }
 
 /* Git knows a repository by what it holds, so bare ones, submodules' and worktrees' are found that way. */
-static bool is_repository(const char *name, const bt_listing *listing) {
+bool bt_is_repository(const char *name, const bt_listing *listing) {
   bool objects = false, references = false, head = false, common = false;
   BT_EACH_ENTRY(entry, listing) {
     objects |= same("objects", entry->d_name);
@@ -102,117 +116,95 @@ static bool is_repository(const char *name, const bt_listing *listing) {
     head |= same("HEAD", entry->d_name);
     common |= same("commondir", entry->d_name);
   }
-  return strcasecmp(name, ".git") == 0 || (objects && references) || (head && common);
+  return same(".git", name) || (head && (common || (objects && references)));
 }
 
-typedef struct {
-  const bt_protected_search *search;
-  size_t names;
-  dev_t dependable; /* the root's file system, if its times and link counts can be relied on; or 0 */
-  bt_buffer path;
-  bt_listing listings[BT_TREE_MAX_DEPTH + 1];
-} walk;
+/* Go's modules lie in folders such as "text@v0.3.0", wherever its cache is. */
+static bool is_go_module(const char *name) {
+  const char *version = strstr(name, "@v");
+  return version && version[2] >= '0' && version[2] <= '9';
+}
 
-static bool classify(const walk *state, const char *parent, bool repository, const struct dirent64 *entry,
-                     bt_finding *out) {
-  const char *name = entry->d_name;
-  if (repository && finds_in_repository(name, state->search->allow_git_config, out)) return true;
-  if (entry->d_type != DT_DIR && same(".git", name)) {
-    *out = entry->d_type == DT_LNK ? BT_FOUND_GIT_LINK : BT_FOUND_GIT_FILE;
-    return true;
+/* Whether `folder` is a package, or lies in one. */
+static bool is_in_package(const bt_protection *protection, const char *folder) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s", folder);
+  bool beneath = false;
+  for (char *slash; (slash = strrchr(path, '/')) && !bt_path_beneath(path, protection->project);) {
+    *slash = '\0';
+    const char *name = slash + 1;
+    if (is_go_module(name)) return true;
+    if (beneath && is_known(dependency_folders, BT_COUNT(dependency_folders), bt_path_name(path), name))
+      return true;
+    beneath = true;
   }
-  *out = BT_FOUND_PROTECTED;
-  return name_is_protected(parent, name, entry->d_type == DT_LNK);
+  return false;
 }
 
-static bt_status search_folder(walk *state, int folder, const char *name, int depth);
+bool bt_protection_opens(const bt_protection *protection, const char *path) {
+  for (const char *const *opened = protection->opened; *opened; opened++)
+    if (strcmp(*opened, path) == 0) return true;
+  return false;
+}
 
-/* Making or renaming an entry, and renaming the folder itself, each set a time that no process can set back.
- */
-static bool is_untouched_leaf(const walk *state, int parent, const char *name) {
+static bt_finding part_of_repository(const bt_protection *protection, const char *name) {
+  if (same("hooks", name)) return BT_FOUND_GIT_HOOKS;
+  if (same("commondir", name)) return BT_FOUND_GIT_COMMON;
+  bool is_config = same("config", name) || same("config.worktree", name);
+  return is_config && !protection->allow_git_config ? BT_FOUND_GIT_CONFIG : BT_FOUND_NOTHING;
+}
+
+bt_finding bt_protected_as(const bt_protection *protection, const char *path, unsigned char type,
+                           bool in_repository) {
+  const char *name = bt_path_name(path);
+  if (is_among(our_names, BT_COUNT(our_names), name)) return BT_FOUND_OURS;
+  if (bt_protection_opens(protection, path)) return BT_FOUND_NOTHING;
+  bt_finding part = in_repository ? part_of_repository(protection, name) : BT_FOUND_NOTHING;
+  if (part) return part;
+  if (type != DT_DIR && same(".git", name)) return type == DT_LNK ? BT_FOUND_GIT_LINK : BT_FOUND_GIT_FILE;
+  char folder[PATH_MAX];
+  bt_path_folder(folder, path);
+  /* A link could lead to a folder that has the protected name inside, under any other parent. */
+  bool named = is_known(protected_names, BT_COUNT(protected_names), bt_path_name(folder), name) ||
+               (type == DT_LNK && holds_protected_names(name));
+  return named && !is_in_package(protection, folder) ? BT_FOUND_NAMED : BT_FOUND_NOTHING;
+}
+
+static bool holds(const char *folder, const char *name) {
+  char path[PATH_MAX];
   struct stat facts;
-  return state->dependable && fstatat(parent, name, &facts, AT_SYMLINK_NOFOLLOW) == 0 &&
-         facts.st_dev == state->dependable && facts.st_nlink == 2 &&
-         facts.st_ctime < state->search->only_since;
+  return bt_path_join(path, folder, name) && lstat(path, &facts) == 0;
 }
 
-static dev_t dependable_device(int folder) {
-  struct statfs system;
-  struct stat facts;
-  if (fstatfs(folder, &system) != 0 || fstat(folder, &facts) != 0) return 0;
-  return system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC || system.f_type == TMPFS_MAGIC
-             ? facts.st_dev
-             : 0;
+/* As bt_is_repository, for the folder that holds `path`. */
+static bool lies_in_repository(const char *path) {
+  char folder[PATH_MAX];
+  bt_path_folder(folder, path);
+  if (same(".git", bt_path_name(folder))) return true;
+  return holds(folder, "HEAD") &&
+         (holds(folder, "commondir") || (holds(folder, "objects") && holds(folder, "refs")));
 }
 
-static bt_status descend(walk *state, int parent, const char *name, int depth) {
-  const bt_protected_search *search = state->search;
-  if (depth > BT_TREE_MAX_DEPTH || state->path.length > PATH_MAX - 2 * (NAME_MAX + 2))
-    return search->found(search->context, parent, name, state->path.bytes, BT_FOUND_UNSEARCHABLE);
-  if (is_untouched_leaf(state, parent, name)) return BT_OK;
-  int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-  BT_AUTO_FD int folder = openat(parent, name, flags);
-  if (folder < 0 && errno == EACCES && search->unlock) {
-    if (faccessat(parent, ".", X_OK, AT_EACCESS) != 0) bt_folder_unlock(parent, "");
-    bt_folder_unlock(parent, name);
-    folder = openat(parent, name, flags);
+/* Whether allowWrite names something on the way from `part` down to `path`. */
+static bool is_opened_between(const bt_protection *protection, const char *part, const char *path) {
+  for (const char *const *opened = protection->opened; *opened; opened++)
+    if (bt_path_beneath(part, *opened) && bt_path_beneath(*opened, path)) return true;
+  return false;
+}
+
+size_t bt_protected_part(const bt_protection *protection, const char *path, size_t after, bt_finding *out) {
+  char part[PATH_MAX];
+  for (size_t length = after; path[length] && path[length + 1];) {
+    length += 1 + strcspn(path + length + 1, "/");
+    if (length >= sizeof part) return 0;
+    memcpy(part, path, length);
+    part[length] = '\0';
+    if (!bt_name_is_notable(bt_path_name(part))) continue;
+    struct stat facts;
+    bool known = !path[length] && lstat(part, &facts) == 0;
+    *out =
+        bt_protected_as(protection, part, known ? IFTODT(facts.st_mode) : DT_DIR, lies_in_repository(part));
+    if (*out == BT_FOUND_OURS || (*out && !is_opened_between(protection, part, path))) return length;
   }
-  if (folder >= 0) return search_folder(state, folder, name, depth);
-  if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP) return BT_OK; /* it has just been changed */
-  if (errno != EACCES && errno != EPERM) return bt_fail_errno(BT_TOOL, "cannot search %s", state->path.bytes);
-  /* Another user's folder that we may not even enter is closed to the command too. */
-  struct stat facts;
-  if (fstatat(parent, name, &facts, AT_SYMLINK_NOFOLLOW) == 0 && facts.st_uid != geteuid() &&
-      faccessat(parent, name, X_OK, AT_EACCESS) != 0)
-    return BT_OK;
-  return search->found(search->context, parent, name, state->path.bytes, BT_FOUND_UNSEARCHABLE);
-}
-
-static bt_status visit(walk *state, int folder, const struct dirent64 *entry, const bt_finding *finding,
-                       int depth) {
-  const bt_protected_search *search = state->search;
-  BT_TRY(bt_buffer_check(&state->path));
-  const char *path = state->path.bytes;
-  bool matches = search->matches && search->matches(search->context, path);
-  if (!finding && !matches && entry->d_type != DT_DIR) return BT_OK;
-  if (search->skips(search->context, path)) return BT_OK;
-  if (!finding && !matches) return descend(state, folder, entry->d_name, depth + 1);
-  return search->found(search->context, folder, entry->d_name, path, matches ? BT_FOUND_PROTECTED : *finding);
-}
-
-static bt_status search_folder(walk *state, int folder, const char *name, int depth) {
-  bt_listing *listing = &state->listings[depth];
-  if (!bt_listing_read(listing, folder))
-    return errno == ENOENT ? BT_OK : bt_fail_errno(BT_TOOL, "cannot search %s", state->path.bytes);
-  bool repository = is_repository(name, listing);
-  BT_EACH_ENTRY(entry, listing) {
-    if (state->search->most_names && ++state->names > state->search->most_names)
-      return bt_fail(BT_TOOL, "it holds more than %zu names, too many to search for protected paths",
-                     state->search->most_names);
-    bt_finding finding;
-    bool found = classify(state, name, repository, entry, &finding);
-    if (!found && entry->d_type != DT_DIR && !state->search->matches) continue;
-    size_t before = bt_path_push(&state->path, entry->d_name);
-    BT_TRY(visit(state, folder, entry, found ? &finding : NULL, depth));
-    bt_buffer_truncate(&state->path, before);
-  }
-  return BT_OK;
-}
-
-static void walk_free(walk *state) {
-  bt_buffer_free(&state->path);
-  for (size_t i = 0; i < BT_COUNT(state->listings); i++) bt_listing_free(&state->listings[i]);
-}
-
-bt_status bt_protected_find(const bt_protected_search *search, int descriptor, const char *root) {
-  BT_AUTO_FD int folder = bt_open_exact(descriptor, "", O_RDONLY | O_DIRECTORY);
-  if (folder < 0 && errno == EACCES && search->unlock && bt_folder_unlock(descriptor, ""))
-    folder = bt_open_exact(descriptor, "", O_RDONLY | O_DIRECTORY);
-  if (folder < 0) return errno == ENOTDIR ? BT_OK : bt_fail_errno(BT_TOOL, "cannot search %s", root);
-  BT_AUTO(walk_free) walk state = {.search = search};
-  /* What `matches` depends on a folder's whole path, which changes when any parent is renamed. */
-  if (search->only_since && !search->matches) state.dependable = dependable_device(folder);
-  bt_buffer_text(&state.path, root);
-  BT_TRY(bt_buffer_check(&state.path));
-  return search_folder(&state, folder, bt_path_name(root), 0);
+  return 0;
 }

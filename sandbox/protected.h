@@ -1,18 +1,17 @@
 /* Paths that are protected by their name, wherever they are: whatever a shell, git, an editor or an agent
- * would later run or obey, outside the sandbox.
- *
- * The same search runs twice. Before a command, what it finds is made read-only. After, whatever else it
- * finds is new, and is set aside. */
+ * would later run or obey, outside the sandbox. search.h finds them in a tree. */
 #ifndef BT_SANDBOX_PROTECTED_H
 #define BT_SANDBOX_PROTECTED_H
 
 #include "sandbox/tree.h"
-#include <time.h>
 
 #define BT_IGNORE_FILE ".bactrianignore"
 
 typedef enum {
-  BT_FOUND_PROTECTED,
+  BT_FOUND_NOTHING,
+  BT_FOUND_NAMED,     /* a shell's, an editor's or an agent's; git may check it out */
+  BT_FOUND_OURS,      /* no setting opens it */
+  BT_FOUND_DENIED,    /* by a glob in denyWrite */
   BT_FOUND_GIT_FILE,  /* a .git that names a repository elsewhere */
   BT_FOUND_GIT_LINK,  /* the same, as a symbolic link */
   BT_FOUND_GIT_HOOKS, /* these three are protected too, and git itself makes harmless new ones */
@@ -21,24 +20,26 @@ typedef enum {
   BT_FOUND_UNSEARCHABLE, /* a folder that is locked, or nested too deep */
 } bt_finding;
 
+/* What the settings change about the protection. */
 typedef struct {
   bool allow_git_config;
-  bool unlock;       /* give the owner access to a folder that is locked, in place of reporting it */
-  size_t most_names; /* beneath one root; 0 for no limit */
-  /* If not 0: pass over a folder that holds no other, and has not changed since before this second. */
-  time_t only_since;
-  /* Whether to leave a folder or a finding alone. */
-  bool (*skips)(void *context, const char *path);
-  /* Further protected paths; may be NULL. */
-  bool (*matches)(void *context, const char *path);
-  /* `name` in `folder` is what `path` leads to. The search does not look inside it. */
-  bt_status (*found)(void *context, int folder, const char *name, const char *path, bt_finding finding);
-  void *context;
-} bt_protected_search;
+  const char *project;       /* neither this folder nor one above it counts as a tree of dependencies */
+  const char *const *opened; /* the paths that allowWrite names exactly, ending with NULL */
+} bt_protection;
 
-/* Searches all beneath `root`, which is open at `descriptor`. Follows no symbolic link. */
-BT_MUST_CHECK bt_status bt_protected_find(const bt_protected_search *search, int descriptor,
-                                          const char *root);
-/* Whether the last name in `path` is a protected one, going by the path alone. */
-bool bt_path_is_protected(const char *path, bool allow_git_config);
+/* Whether a thing of this name could be protected, or could make something beside it so. */
+bool bt_name_is_notable(const char *name);
+/* Changes whenever the notable names do. */
+uint64_t bt_notable_names_hash(void);
+/* Whether git could take the folder `name`, which has these entries, for a repository. */
+bool bt_is_repository(const char *name, const bt_listing *listing);
+
+/* What the last name in `path` is. `type` is a DT_ constant, and `in_repository` speaks of its folder. */
+bt_finding bt_protected_as(const bt_protection *protection, const char *path, unsigned char type,
+                           bool in_repository);
+/* The length of the shortest leading part of `path` that is protected and longer than `after`, or 0.
+ * `path` is absolute, has no link on the way, and need not exist. */
+size_t bt_protected_part(const bt_protection *protection, const char *path, size_t after, bt_finding *out);
+/* Whether allowWrite names exactly this path. */
+bool bt_protection_opens(const bt_protection *protection, const char *path);
 #endif

@@ -84,6 +84,7 @@ static bt_status run_to_end(bt_process *process, bt_span input, size_t output_ca
   for (int which = 0; which < 2; which++) self.outputs[which] = bt_process_stream(process, 1 + which);
   bt_status status = converse(&self, deadline);
   if (!bt_failed(status)) status = conclude(&self);
+  out->notes = bt_json_share(bt_process_stop(process));
   bt_process_free(process);
   return status;
 }
@@ -111,6 +112,7 @@ bt_status bt_jail_run(const bt_jail *jail, const bt_command *command, bt_span in
 void bt_capture_free(bt_capture *capture) {
   bt_buffer_free(&capture->output);
   bt_buffer_free(&capture->errors);
+  json_decref(bt_steal(&capture->notes));
 }
 
 const char *bt_ending_phrase(bt_ending ending) {

@@ -20,12 +20,16 @@ typedef struct {
   const char *folder;               /* where relative paths and commands start; default: the current one */
   const char *const *protect_paths; /* never written, whatever the settings say */
   const char *const *hide_paths;    /* never read or written, whatever the settings say */
+  const char *file;                 /* that the settings were read from */
+  bool
+      watch_network; /* start the proxy even if no host is allowed, so that the notes name each blocked one */
 } bt_sandbox_context;
 
 /* `settings` has srt's keys, all optional, and these:
  *   isolation  a kind's name, or { kind = NAME, ... } with that kind's own keys
  *   limits     { processes, memory, cpuSeconds, seconds, output }; memory and output are in bytes
  *   env        a list of "NAME" (passed on) and "NAME=value"; or a map from a name to true or to its value
+ * With a `sandbox` or `permissions` key, they are read as Claude Code's.
  * An empty list stands for an empty object. NULL gives the default: no writes, no network, and credential
  * files unreadable. Fails with BT_CONFIG, and sets the error's key. */
 BT_MUST_CHECK bt_status bt_sandbox_new(const json_t *settings, const bt_sandbox_context *context,
@@ -124,11 +128,25 @@ bool bt_process_has_ended(const bt_process *process);
 BT_MUST_CHECK bt_status bt_process_wait(bt_process *process, bt_deadline deadline, bt_exit *out);
 /* After a wait: a borrowed list of sentences about what the sandbox did, such as a path that it set aside. */
 const json_t *bt_process_notes(const bt_process *process);
+/* After a wait: the latest file accesses that were refused, each {"path", "writing"}. Where a setting in
+ * `filesystem` would allow it, there is also its name as "setting", and the "value" to set or add. Borrowed.
+ */
+const json_t *bt_process_refusals(const bt_process *process);
 
 /* Sends `signal` to the command. SIGKILL ends everything in the sandbox. Safe beside a wait in another
  * thread. */
 void bt_process_signal(bt_process *process, int signal);
+/* Kills it, waits for that, and gives its notes. They are borrowed, as from bt_process_notes. */
+const json_t *bt_process_stop(bt_process *process);
 void bt_process_free(bt_process *process); /* Kills it, and waits for that. Accepts NULL. */
+
+/* ---- What was set aside. `state` is as from bt_sandbox_state_folder. ---- */
+
+/* Gives [{ "id", "path", "kept" }]: where each thing was, and where it is. */
+BT_MUST_CHECK bt_status bt_set_aside_list(const char *state, json_t **out);
+/* Puts back all that has this id, and appends a sentence about each. What is in the way changes places with
+ * it. */
+BT_MUST_CHECK bt_status bt_set_aside_restore(const char *state, const char *id, json_t *notes);
 
 /* ---- One run, to its end ---- */
 
@@ -138,6 +156,7 @@ typedef struct {
   bool started; /* the command ran, even if the call then failed */
   bt_exit exit;
   bt_buffer output, errors; /* the sandbox's notes follow the command's own errors */
+  json_t *notes;            /* the same notes as a list, even if the call failed; or NULL */
 } bt_capture;
 
 /* Feeds `input`, and captures both outputs; the command's `streams` are not used. The outputs together may

@@ -1,5 +1,6 @@
 #include "sandbox/settings.h"
 #include "base/text.h"
+#include "sandbox/claude_settings.h"
 #include "sandbox/glob.h"
 #include "sandbox/isolation/isolation.h"
 #include "sandbox/proxy/proxy.h"
@@ -12,16 +13,24 @@ static const bt_key top_keys[] = {{"filesystem", BT_IS_OBJECT},
                                   {"credentials", BT_IS_OBJECT},
                                   {"git", BT_IS_OBJECT},
                                   {"enableWeakerNestedSandbox", BT_IS_FLAG},
+                                  {"allowPtrace", BT_IS_FLAG},
                                   {"isolation", BT_IS_TEXT | BT_IS_OBJECT},
                                   {"limits", BT_IS_OBJECT},
                                   {"env", BT_IS_TEXTS | BT_IS_OBJECT},
                                   {"$schema", BT_IS_TEXT},
                                   {0}};
 
-static const bt_key filesystem_keys[] = {
-    {"denyRead", BT_IS_TEXTS},  {"allowRead", BT_IS_TEXTS},   {"allowWrite", BT_IS_TEXTS},
-    {"denyWrite", BT_IS_TEXTS}, {"ignoreFiles", BT_IS_TEXTS}, {"allowGitConfig", BT_IS_FLAG},
-    {"privateTmp", BT_IS_FLAG}, {"disabled", BT_IS_FLAG},     {0}};
+static const bt_key filesystem_keys[] = {{"denyRead", BT_IS_TEXTS},
+                                         {"allowRead", BT_IS_TEXTS},
+                                         {"allowWrite", BT_IS_TEXTS},
+                                         {"denyWrite", BT_IS_TEXTS},
+                                         {"ignoreFiles", BT_IS_TEXTS},
+                                         {"allowGitConfig", BT_IS_FLAG},
+                                         {"privateTmp", BT_IS_FLAG},
+                                         {"disabled", BT_IS_FLAG},
+                                         {"allowDevices", BT_IS_TEXTS},
+                                         {"caches", BT_IS_FLAG},
+                                         {0}};
 
 static const bt_key git_keys[] = {{"safeDirectories", BT_IS_TEXTS}, {0}};
 
@@ -33,7 +42,7 @@ static const bt_key limit_keys[] = {{"processes", BT_IS_NUMBER},  {"memory", BT_
 static const struct {
   const char *name, *reason;
 } ignored_keys[] = {
-    {"ignoreViolations", "file violations are not reported"},
+    {"ignoreViolations", "a refused access is always reported"},
     {"mandatoryDenySearchDepth", "protected paths are found at any depth"},
     {"ripgrep", "no other program is needed"},
     {"seccomp", "the filter is built in"},
@@ -49,6 +58,10 @@ static const struct {
 static bool has_key(const bt_key *keys, const char *name) {
   while (keys->name && strcmp(keys->name, name) != 0) keys++;
   return keys->name != NULL;
+}
+
+bool bt_settings_has_key(const char *name) {
+  return has_key(top_keys, name) || has_key(filesystem_keys, name);
 }
 
 static bt_status bad_key(const char *key, const char *problem) {
@@ -157,6 +170,7 @@ static bt_status read_filesystem(bt_sandbox *self, const json_t *section) {
   BT_TRY(read_paths(self, section, "allowRead", self->allow_read));
   BT_TRY(read_paths(self, section, "allowWrite", self->allow_write));
   BT_TRY(read_paths(self, section, "denyWrite", self->deny_write));
+  BT_TRY(read_paths(self, section, "allowDevices", self->devices));
   return read_paths(self, section, "ignoreFiles", self->ignore_files);
 }
 
@@ -260,8 +274,15 @@ static bt_status read_settings(bt_sandbox *self, const json_t *settings, const b
   BT_TRY(bt_sandbox_add_defaults(self));
   BT_TRY(add_paths(self, self->protected, context->protect_paths));
   BT_TRY(add_paths(self, self->hidden, context->hide_paths));
+  self->watch_network = context->watch_network;
+  json_auto_t *translated = NULL;
+  if (bt_is_claude_settings(settings)) {
+    BT_TRY(bt_claude_settings_read(self, settings, context->file, &translated));
+    settings = translated;
+  }
 
   BT_TRY(check_section(self, settings, top_keys));
+  self->allow_ptrace = bt_json_get_flag(settings, "allowPtrace");
   self->outer_proc = bt_json_get_flag(settings, "enableWeakerNestedSandbox");
   const json_t *filesystem = json_object_get(settings, "filesystem"), *git = json_object_get(settings, "git");
   const json_t *limits = json_object_get(settings, "limits");
@@ -275,6 +296,9 @@ static bt_status read_settings(bt_sandbox *self, const json_t *settings, const b
   BT_TRY(copy_section(settings, "network", &self->network));
   BT_TRY(copy_section(settings, "credentials", &self->credentials));
   BT_TRY(read_network(self));
+  const json_t *caches = json_object_get(filesystem, "caches");
+  self->caches =
+      json_is_boolean(caches) ? json_is_true(caches) : bt_sandbox_can_write(self) || bt_proxy_wanted(self);
   return read_isolation(self, settings);
 }
 
@@ -282,7 +306,8 @@ static bt_status read_settings(bt_sandbox *self, const json_t *settings, const b
   {                                                                                                          \
     &(self)->withheld, &(self)->deny_read, &(self)->allow_read, &(self)->allow_write, &(self)->deny_write,   \
         &(self)->credential_paths, &(self)->hidden, &(self)->protected, &(self)->ignore_files,               \
-        &(self)->unix_sockets, &(self)->safe_directories, &(self)->credential_files, &(self)->warnings       \
+        &(self)->unix_sockets, &(self)->safe_directories, &(self)->credential_files, &(self)->warnings,      \
+        &(self)->guarded, &(self)->devices                                                                   \
   }
 
 bt_status bt_sandbox_new(const json_t *settings, const bt_sandbox_context *context, bt_sandbox **out) {
@@ -300,6 +325,24 @@ bt_status bt_sandbox_new(const json_t *settings, const bt_sandbox_context *conte
   else
     *out = self;
   return status;
+}
+
+bt_status bt_sandbox_share(const bt_sandbox *sandbox, bt_sandbox **out) {
+  bt_sandbox *self = *out = malloc(sizeof *self);
+  if (!self) return bt_out_of_memory();
+  *self = *sandbox;
+  json_t **lists[] = LISTS_OF(self);
+  for (size_t i = 0; i < BT_COUNT(lists); i++) json_incref(*lists[i]);
+  json_incref(self->isolation);
+  json_incref(self->variables);
+  json_incref(self->network);
+  json_incref(self->credentials);
+  char **texts[] = {&self->folder, &self->home, &self->state};
+  bool copied = true;
+  for (size_t i = 0; i < BT_COUNT(texts); i++)
+    if (*texts[i] && !(*texts[i] = strdup(*texts[i]))) copied = false;
+  if (!copied) bt_sandbox_free(bt_steal(out));
+  return copied ? BT_OK : bt_out_of_memory();
 }
 
 void bt_sandbox_free(bt_sandbox *sandbox) {

@@ -25,8 +25,11 @@ struct bt_sandbox {
   json_t *credential_files;   /* those in credentials.files, which no setting reopens either */
   json_t *ignore_files;       /* each lists further paths to hide */
   json_t *unix_sockets;       /* sockets outside that may be reached */
-  json_t *safe_directories;   /* for git */
-  bool all_unix_sockets, allow_git_config, private_tmp, outer_proc;
+  json_t *guarded;            /* protected, but allowWrite may name them */
+  json_t *devices;
+  json_t *safe_directories; /* for git */
+  bool all_unix_sockets, allow_git_config, private_tmp, outer_proc, allow_ptrace, watch_network;
+  bool caches; /* it gets what toolchains.h gives */
 
   json_t *network, *credentials; /* objects, as they were written, for the proxy */
   json_t *warnings;
@@ -37,6 +40,9 @@ struct bt_sandbox {
 #define BT_KIND_NAMESPACES "namespaces"
 /* Whether the kind is "native" or one of those two. */
 bool bt_sandbox_is_native(const bt_sandbox *sandbox);
+
+/* A copy that shares the lists, for what outlives `sandbox`. */
+BT_MUST_CHECK bt_status bt_sandbox_share(const bt_sandbox *sandbox, bt_sandbox **out);
 
 /* For settings.c: adds the credential files and our own files. */
 BT_MUST_CHECK bt_status bt_sandbox_add_defaults(bt_sandbox *sandbox);
@@ -54,6 +60,8 @@ const char *bt_sandbox_entry_over(const bt_sandbox *sandbox, const json_t *list,
 /* Whether a harmless part of the credential file at `path` may be shown: no setting itself hides the file. */
 bool bt_sandbox_may_show(const bt_sandbox *sandbox, const char *path);
 
+/* Whether it is one of our keys at the top level, or a misplaced one that must be refused there. */
+bool bt_settings_has_key(const char *name);
 /* JSON has no comments, so people write keys such as "//" and "_comment". */
 bool bt_settings_key_is_comment(const char *name);
 #endif

@@ -1,4 +1,5 @@
 #include "sandbox/tree.h"
+#include <ctype.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -23,6 +24,21 @@ int bt_path_compare(const char *left, const char *right) {
 const char *bt_path_name(const char *path) {
   const char *slash = strrchr(path, '/');
   return slash ? slash + 1 : path;
+}
+
+void bt_path_folder(char out[PATH_MAX], const char *path) {
+  int length = (int)(bt_path_name(path) - path);
+  snprintf(out, PATH_MAX, "%.*s", length > 1 ? length - 1 : length, path);
+}
+
+uint64_t bt_hash_number(uint64_t hash, uint64_t number) {
+  hash = (hash ^ number) * 0x9e3779b97f4a7c15ULL;
+  return hash ^ (hash >> 29);
+}
+
+uint64_t bt_hash_name(uint64_t hash, const char *name) {
+  for (; *name; name++) hash = bt_hash_number(hash, (unsigned char)tolower((unsigned char)*name));
+  return bt_hash_number(hash, 0);
 }
 
 size_t bt_path_push(bt_buffer *path, const char *name) {

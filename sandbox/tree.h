@@ -15,10 +15,16 @@ const char *bt_path_beneath(const char *folder, const char *path);
 /* An order in which a folder is followed at once by all that lies beneath it. */
 int bt_path_compare(const char *left, const char *right);
 const char *bt_path_name(const char *path);
+/* Writes the folder that holds `path`, which is absolute, to `out`. */
+void bt_path_folder(char out[PATH_MAX], const char *path);
 /* Adds "/name" to the path, and returns the length to cut it back to. */
 size_t bt_path_push(bt_buffer *path, const char *name);
 /* Writes "folder/name" to `out`. False, with errno set, if that is too long. */
 bool bt_path_join(char out[PATH_MAX], const char *folder, const char *name);
+
+/* Quick hashes, for tables and checksums. Each continues `hash`. That of a name ignores its case. */
+uint64_t bt_hash_number(uint64_t hash, uint64_t number);
+uint64_t bt_hash_name(uint64_t hash, const char *name);
 
 /* openat() that follows no symbolic link anywhere in `path`. An empty path means `folder` itself. */
 int bt_open_exact(int folder, const char *path, int flags);

@@ -87,7 +87,7 @@ bt_status bt_view_add_devices(bt_view *view, bool whole) {
 typedef struct {
   const char *path;
   bool covered; /* inside one of the sandbox's own folders, so that nothing of the host's is there */
-  bool hidden, sealed, allowed, denied, runtime;
+  bool hidden, sealed, allowed, denied, guarded, runtime;
 } standing;
 
 typedef enum { COVERED, HIDDEN, READABLE, WRITABLE, RUNTIME } access_level;
@@ -96,7 +96,7 @@ static access_level access_of(const standing *at) {
   if (at->covered) return COVERED;
   if (at->hidden || at->sealed) return HIDDEN;
   if (at->runtime) return RUNTIME;
-  return at->allowed && !at->denied ? WRITABLE : READABLE;
+  return at->allowed && !at->denied && !at->guarded ? WRITABLE : READABLE;
 }
 
 /* The precedence. A narrower rule beats a wider one, except that nothing undoes denyWrite or a seal. */
@@ -108,6 +108,8 @@ static standing apply_rules(standing at, unsigned rules) {
   if ((rules & BT_DENY_READ) && at.hidden) at.allowed = false;
   if (rules & BT_ALLOW_WRITE) at.allowed = true;
   if (rules & BT_DENY_WRITE) at.denied = true;
+  if (rules & (BT_GUARD | BT_GUARD_FOR_GIT)) at.guarded = true;
+  if (rules & (BT_NAMED_WRITE | BT_UNGUARD)) at.guarded = false;
   if (rules & BT_SEAL) at.sealed = true;
   if ((rules & BT_RUNTIME_WRITE) || ((rules & BT_RUNTIME_READ) && access_of(&at) < READABLE))
     return (standing){.runtime = rules & BT_RUNTIME_WRITE};
@@ -131,6 +133,12 @@ typedef struct {
   size_t guard_count, pin_count;
 } settling;
 
+/* Lending takes the mount away, so it must be for the protection alone, with no other rule beneath. */
+static bool may_lend(const bt_view *view, const standing *here, unsigned rules, const bt_mark *end) {
+  bool has_inner = end < view->marks + view->mark_count && bt_path_beneath(end[-1].path, end->path);
+  return (rules & BT_GUARD_FOR_GIT) && !(rules & BT_GUARD) && !here->denied && !has_inner;
+}
+
 /* Settles one path, which has the marks from `first` up to `end`. */
 static standing settle_path(settling *self, const standing *above, const bt_mark *first, const bt_mark *end) {
   access_level outer = access_of(above);
@@ -149,6 +157,7 @@ static standing settle_path(settling *self, const standing *above, const bt_mark
   if (mount.tag == BT_MOUNT_PROC) here = (standing){.denied = true};
   if (mount.tag == BT_MOUNT_HIDE || mount.tag == BT_MOUNT_SCRATCH) here.covered = true, here.allowed = false;
   if (!mount.tag) mount.tag = mount_between(outer, access_of(&here));
+  if (mount.tag == BT_MOUNT_PROTECT && may_lend(self->view, &here, rules, end)) mount.detail = BT_LENDABLE;
   if (!mount.tag && (rules & BT_START) && outer == HIDDEN) mount.tag = BT_MOUNT_FOLDER;
 
   if (mount.tag) {

@@ -22,6 +22,9 @@ typedef enum {
   BT_RUNTIME_READ = 1 << 7,
   BT_RUNTIME_WRITE = 1 << 8,
   BT_PINNED = 1 << 9,
+  BT_GUARD = 1 << 10,         /* protected: read-only, until BT_NAMED_WRITE or BT_UNGUARD opens it */
+  BT_GUARD_FOR_GIT = 1 << 11, /* the same, but git may be lent it (program/loans.c) */
+  BT_UNGUARD = 1 << 12,
 } bt_rule;
 
 typedef struct bt_mark bt_mark;

@@ -165,6 +165,7 @@ static bt_status run_in(const bt_sandbox *sandbox, const bt_tool *tool, const bt
   if (has_effect) command.last_check = (bt_last_check){call->services.confirm, call->services.run};
   bt_status status =
       bt_sandbox_run(sandbox, &command, bt_buffer_span(&input), BT_TOOL_MAX_OUTPUT, call->deadline, &ran);
+  if (json_array_size(ran.notes)) out->warnings = bt_json_share(ran.notes);
   if (!bt_failed(status)) status = result_of(tool, call, &ran, out);
   out->in_doubt = has_effect && bt_failed(status) && ran.started && !admitted_failure(&ran);
   return status;

@@ -75,6 +75,13 @@ bt_status bt_isolation_check_settings(bt_sandbox *sandbox) {
     return refuse(chosen, "network", "allowedDomains", "a WASI module has no sockets");
   if (bt_proxy_publishes(sandbox))
     return refuse(chosen, "network", "publishPorts", "the host cannot reach into its network");
+  if (json_array_size(sandbox->devices))
+    return refuse(chosen, "filesystem", "allowDevices", "it has devices of its own");
+  if (sandbox->allow_ptrace)
+    BT_TRY(bt_json_append(
+        sandbox->warnings,
+        bt_json_format("'allowPtrace' is for the native sandbox, and %s isolation decides that itself",
+                       chosen->name)));
   if (!chosen->limits_processes && sandbox->limits.processes)
     return refuse(chosen, "limits", "processes", "its kernel does not count them");
   return chosen->plan ? BT_OK : warn_of_wasmer(sandbox);

@@ -1,13 +1,17 @@
 /* A sandbox that is kept: a small server inside takes actions and returns observations, on every kind.
  * Its temporary files and background processes last from one action to the next.
  *
- *   action    its keys                                             the observation's keys
- *   "run"     argv, or command (for sh -c);                        code, stdout, stderr, and ending:
- * "exited", input?, folder?, env?, seconds?, max_output?         "signalled", "time" or "output" "read" path;
- * offset?, length?, encoding?                    content, size (the whole file's), path "write"   path,
- * content; append?, encoding?                    size, path. Missing folders are made "list"    path entries:
- * [{ name, type, size }], path "stat"    path                                                 type, size,
- * path "remove"  path (a file, a link or an empty folder)             path
+ *   action    its keys                          the observation's keys
+ *   "run"     argv, or command (for sh -c);     code, stdout, stderr, and ending: "exited", "signalled",
+ *             input?, folder?, env?, seconds?,  "time" or "output"
+ *             max_output?
+ *   "read"    path; offset?, length?, encoding? content, size (the whole file's), path
+ *   "write"   path, content; append?, encoding? size, path. Missing folders are made
+ *   "list"    path                              entries: [{ name, type, size }], path
+ *   "stat"    path                              type, size, path
+ *   "remove"  path (a file, link, empty folder) path
+ *
+ * After a run or a write, `notes` lists what the sandbox blocked or set aside, if anything.
  *
  * The key "action" names it. An observation's `path` is absolute, with links resolved. A `type` is "file",
  * "folder", "link", "other" or, from stat, "missing". `encoding` is "utf-8" or "base64". Every observation

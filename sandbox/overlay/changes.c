@@ -1,4 +1,5 @@
 #include "sandbox/overlay/changes.h"
+#include "sandbox/overlay/git_index.h"
 #include "sandbox/tree.h"
 #include <sodium.h>
 #include <sys/xattr.h>
@@ -90,6 +91,8 @@ static bt_status compare_entry(comparison *self, int lower, int upper, const cha
   BT_TRY(read_node(self, upper, name, &after));
   /* A device is overlayfs's mark for a removal. FIFOs and sockets are not carried over. */
   if (!S_ISREG(after.mode) && !S_ISDIR(after.mode) && !S_ISLNK(after.mode)) after = nothing;
+  if (S_ISREG(before.mode) && S_ISREG(after.mode) && bt_git_index_is_refreshed(lower, upper, name))
+    return BT_OK;
   if (S_ISDIR(before.mode) == S_ISDIR(after.mode)) {
     BT_TRY(record(self, before, after));
     return S_ISDIR(after.mode) ? enter(self, lower, upper, name, replaced, depth) : BT_OK;

@@ -1,7 +1,7 @@
 /* The last steps before the exec, in the command's own process. */
 #include "base/embed.h"
 #include "sandbox/landlock.h"
-#include "sandbox/program/launcher.h"
+#include "sandbox/program/record.h"
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
@@ -10,12 +10,16 @@
 #include <sys/resource.h>
 
 BT_EMBED(usual_filter, BT_BUILD_DIR "/sandbox/usual.bpf")
+BT_EMBED(tracing_filter, BT_BUILD_DIR "/sandbox/tracing.bpf")
+BT_EMBED(witness_filter, BT_BUILD_DIR "/sandbox/witness.bpf")
 BT_EMBED(unix_sockets_filter, BT_BUILD_DIR "/sandbox/unix_sockets.bpf")
 BT_EMBED(group_signals_filter, BT_BUILD_DIR "/sandbox/group_signals.bpf")
 BT_EMBED(no_namespaces_filter, BT_BUILD_DIR "/sandbox/no_namespaces.bpf")
 
 /* Where the settings name no limit. It stops a fork bomb, and is far above any build's needs. */
 #define DEFAULT_PROCESSES 8192
+/* Linux 5.19. Without it a signal could restart a call that the witness has already made. */
+#define WAIT_KILLABLY (1UL << 5)
 
 static void lower_limit(int resource, uint64_t soft, uint64_t hard) {
   struct rlimit limit;
@@ -25,11 +29,11 @@ static void lower_limit(int resource, uint64_t soft, uint64_t hard) {
   if (setrlimit(resource, &limit) != 0) give_up("cannot set a limit");
 }
 
-static void apply_limits(const bt_launch *launch, const cgroups *groups) {
+static void apply_limits(const bt_launch *launch, const cgroups *groups, bool has_witness) {
   const bt_sandbox_limits *limits = &launch->limits;
   cgroups_join(groups);
-  /* In a user namespace this counts only the sandbox's processes, of which init is one. */
-  uint64_t processes = (limits->processes ? limits->processes : DEFAULT_PROCESSES) + 1;
+  /* In a user namespace this counts only the sandbox's processes, which include init and the witness. */
+  uint64_t processes = (limits->processes ? limits->processes : DEFAULT_PROCESSES) + 1 + has_witness;
   if (launch->namespaces && !groups->of[CGROUP_PROCESSES].path)
     lower_limit(RLIMIT_NPROC, processes, processes);
   /* Not RLIMIT_AS: Node, Go and Java reserve far more address space than they use. */
@@ -40,15 +44,27 @@ static void apply_limits(const bt_launch *launch, const cgroups *groups) {
   lower_limit(RLIMIT_CORE, 1, 1);
 }
 
-static void install_filter(bt_span filter) {
+static int try_filter(bt_span filter, unsigned long flags) {
   struct sock_fprog program = {(unsigned short)(filter.length / sizeof(struct sock_filter)),
                                (struct sock_filter *)filter.bytes};
-  if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) != 0) give_up("cannot install seccomp");
+  return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+}
+
+static void install_filter(bt_span filter) {
+  if (try_filter(filter, 0) != 0) give_up("cannot install seccomp");
+}
+
+/* An older kernel refuses, and so does one where a container already listens. The record then stays
+ * incomplete, which only makes the sweep stricter. */
+static void meet_witness(int witness) {
+  int listener = try_filter(witness_filter(), SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLY);
+  if (listener >= 0) record_begin();
+  if (!bt_message_tell(witness, BT_MESSAGE_LISTENER, 0, listener)) give_up("cannot reach the witness");
 }
 
 /* Each further filter stands in for a layer that this kernel or this mode lacks. */
 static void install_filters(const bt_launch *launch) {
-  install_filter(usual_filter());
+  install_filter(launch->allow_ptrace ? tracing_filter() : usual_filter());
   if (launch->landlock_abi < BT_LANDLOCK_ABI_SOCKETS && !launch->all_unix_sockets)
     install_filter(unix_sockets_filter());
   if (launch->landlock_abi < BT_LANDLOCK_ABI_SCOPES && launch->shares_terminal)
@@ -97,21 +113,28 @@ static bool is_on_path(const char *name) {
   return false;
 }
 
-void command_main(const request *asked, const cgroups *groups, int ruleset, int supervisor) {
+void confine_helper(const bt_launch *launch, int ruleset) {
+  drop_capabilities();
+  landlock_apply(ruleset);
+  install_filters(launch);
+  unblock_signals();
+}
+
+void command_main(const request *asked, const cgroups *groups, int ruleset, int supervisor, int witness) {
   const bt_launch *launch = &asked->launch;
   char **arguments = request_list(asked, BT_ENTRY_ARGUMENT);
   environ = request_list(asked, BT_ENTRY_VARIABLE);
-  apply_limits(launch, groups);
+  apply_limits(launch, groups, witness >= 0);
   if (launch->privileged)
     become_nested_root();
   else
     drop_capabilities();
   const char *folder = request_text(asked, BT_ENTRY_START);
   if (chdir(folder) != 0) give_up("cannot start in %s", folder);
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) give_up("cannot forbid new privileges");
-  if (ruleset >= 0 && syscall(SYS_landlock_restrict_self, ruleset, 0) != 0) give_up("cannot apply Landlock");
+  landlock_apply(ruleset);
   if (launch->jail) enter_jail(launch, arguments, supervisor);
   if (!launch->privileged) install_filters(launch);
+  if (witness >= 0) meet_witness(witness);
 
   bt_message_tell(supervisor, BT_MESSAGE_STARTED, 0, -1);
   unblock_signals();

@@ -39,6 +39,12 @@ static const char *const harmless_keys[] = {
     "remote.tagopt",
     "branch.remote",
     "branch.merge",
+    "branch.rebase",
+    "remote.promisor",
+    "remote.partialclonefilter",
+    "submodule.active",
+    "submodule.url",
+    "lfs.repositoryformatversion",
 };
 
 static bool ends_with(const char *text, const char *ending) {
@@ -72,27 +78,82 @@ static const char *read_section(char *line) {
   return line + 1;
 }
 
-static bool setting_is_harmless(const char *section, const char *line) {
+static bool sets_one_of(const char *const *keys, size_t count, const char *section, const char *line) {
   const char *equals = strstr(line, " = ");
   /* "name::address" runs a remote helper, and a leading dash may be taken for an option. */
   if (!section || !equals || strpbrk(equals, "\"") || strstr(equals, "::") || equals[3] == '-') return false;
   char key[128];
   snprintf(key, sizeof key, "%s.%.*s", section, (int)(equals - line), line);
-  for (size_t i = 0; i < BT_COUNT(harmless_keys); i++)
-    if (strcasecmp(key, harmless_keys[i]) == 0) return true;
+  for (size_t i = 0; i < count; i++)
+    if (strcasecmp(key, keys[i]) == 0) return true;
   return false;
 }
 
-bool git_config_is_harmless(int folder, const char *name) {
+/* A submodule's repository lies in .git/modules, and names its files by a path back into the same project. */
+static bool names_own_submodule(const char *path, const char *section, const char *line) {
+  static const char *const key[] = {"core.worktree"};
+  const char *modules = strstr(path, "/.git/modules/");
+  if (!modules || !sets_one_of(key, 1, section, line)) return false;
+  const char *rest = strstr(line, " = ") + 3;
+  for (const char *slash = modules; (slash = strchr(slash + 1, '/')); rest += 3)
+    if (strncmp(rest, "../", 3) != 0) return false;
+  if (!*rest || strstr(rest, "..") || strcasestr(rest, ".git") || strpbrk(rest, "#;")) return false;
+  char files[PATH_MAX];
+  snprintf(files, sizeof files, "%.*s/%s", (int)(modules - path), path, rest);
+  BT_AUTO_FD int folder = bt_open_exact(AT_FDCWD, files, O_PATH | O_DIRECTORY);
+  return folder >= 0 || errno == ENOENT;
+}
+
+bool git_config_is_harmless(int folder, const char *name, const char *path) {
   char text[16384], *rest = NULL;
   if (!read_unshared(folder, name, text, sizeof text) || strpbrk(text, "\\\r")) return false;
   if (!strstr(text, "repositoryformatversion")) return false;
   const char *section = NULL;
   for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
     line += strspn(line, " \t");
-    if (*line == '[' ? !(section = read_section(line)) : !setting_is_harmless(section, line)) return false;
+    if (*line == '[') {
+      if (!(section = read_section(line))) return false;
+    } else if (!sets_one_of(harmless_keys, BT_COUNT(harmless_keys), section, line) &&
+               !names_own_submodule(path, section, line)) {
+      return false;
+    }
   }
   return true;
+}
+
+static bool is_tracking(const char *section, const char *line) {
+  static const char *const keys[] = {"branch.merge", "branch.rebase", "submodule.active", "submodule.url"};
+  static const char *const remote[] = {"branch.remote"};
+  if (strpbrk(line, "\\\r")) return false;
+  /* A remote by its name. A URL there would send the user's next push elsewhere. */
+  return sets_one_of(keys, BT_COUNT(keys), section, line) ||
+         (sets_one_of(remote, 1, section, line) && !strpbrk(line, ":/"));
+}
+
+/* Writes each line that is not about tracking, after the heading that it stands under. */
+static bool without_tracking(const char *given, bt_buffer *out) {
+  BT_AUTO_FREE char *text = strdup(given);
+  if (!text || strstr(text, "\\\n") || strchr(text, '\r')) return false;
+  char heading[PATH_MAX] = "", *rest = NULL;
+  const char *section = NULL;
+  for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+    line += strspn(line, " \t");
+    if (*line != '[') {
+      if (!is_tracking(section, line)) bt_buffer_format(out, "%s\n%s\n", heading, line);
+      continue;
+    }
+    if (snprintf(heading, sizeof heading, "%s", line) >= (int)sizeof heading) return false;
+    section = strchr(line, '\\') ? NULL : read_section(line);
+    bool plain = section && (strcmp(section, "branch") == 0 || strcmp(section, "submodule") == 0);
+    if (!plain) bt_buffer_format(out, "%s\n", heading);
+  }
+  return !out->state;
+}
+
+bool git_config_change_is_harmless(const char *before, const char *after) {
+  BT_AUTO_BUFFER bt_buffer old = {0}, new = {0};
+  return without_tracking(before, &old) && without_tracking(after, &new) &&
+         bt_span_compare(bt_buffer_span(&old), bt_buffer_span(&new)) == 0;
 }
 
 bool git_common_is_harmless(int folder, const char *name) {

@@ -48,13 +48,19 @@ void become_nested_root(void) {
     give_up_on_namespaces("map a user");
 }
 
+static void keep_capabilities(uint32_t kept) {
+  struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+  struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {{.effective = kept, .permitted = kept}};
+  if (syscall(SYS_capset, &header, sets) != 0) give_up("cannot drop capabilities");
+}
+
+void keep_only_tracing(void) { keep_capabilities(1U << CAP_SYS_PTRACE); }
+
 /* Without a user namespace the first two steps may not be ours to take. Then no_new_privs does their work:
  * an exec cannot bring back what the last step drops. */
 void drop_capabilities(void) {
   if (prctl(PR_SET_SECUREBITS, SECBIT_NOROOT | SECBIT_NOROOT_LOCKED) != 0 && errno != EPERM)
     give_up("cannot give up root's privileges");
   for (unsigned long capability = 0; prctl(PR_CAPBSET_DROP, capability) == 0;) capability++;
-  struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-  struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
-  if (syscall(SYS_capset, &header, none) != 0) give_up("cannot drop capabilities");
+  keep_capabilities(0);
 }

@@ -1,5 +1,6 @@
 /* Process 1 of the sandbox. It sets the namespaces up, starts the command, passes signals on, and reaps. */
-#include "sandbox/program/launcher.h"
+#include "sandbox/program/verifier.h"
+#include "sandbox/program/witness.h"
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,9 +11,10 @@
 #include <sys/wait.h>
 
 typedef struct {
+  const request *asked;
   const bt_launch *launch;
   pid_t command;
-  int supervisor;
+  int supervisor, ruleset;
   int proxy;      /* on which it asks for sockets, or -1 */
   int outputs[2]; /* under an output limit, the pipes through which standard output and error pass */
   uint64_t output_left;
@@ -67,10 +69,13 @@ static void end_others(const init_state *self) {
     kill_descendants();
   } else if (getpid() == 1) {
     kill(-1, SIGKILL);
+    while (waitpid(-1, NULL, __WALL) > 0) continue;
+    witness_stop();
   }
 }
 
-static void start_command(init_state *self, const request *asked, const cgroups *groups, int ruleset) {
+static void start_command(init_state *self, const cgroups *groups, int witness) {
+  const request *asked = self->asked;
   int pipes[2][2] = {{-1, -1}, {-1, -1}};
   for (int i = 0; self->output_left && i < 2; i++)
     if (pipe2(pipes[i], O_CLOEXEC) != 0) give_up("cannot make a pipe");
@@ -78,7 +83,7 @@ static void start_command(init_state *self, const request *asked, const cgroups 
   pid_t command = asked->launch.privileged ? fork() : vfork();
   if (command == 0) {
     for (int i = 0; self->output_left && i < 2; i++) dup2(pipes[i][1], 1 + i);
-    command_main(asked, groups, ruleset, self->supervisor);
+    command_main(asked, groups, self->ruleset, self->supervisor, witness);
   }
   if (command < 0) give_up("cannot start a process");
   self->command = command;
@@ -142,12 +147,26 @@ static bool reaches_group(const init_state *self, int signal) {
          getpgid(self->command) == getpgrp();
 }
 
-static void hear_supervisor(init_state *self) {
+/* False once the supervisor has gone. */
+static bool hear_supervisor(init_state *self) {
   bt_message message;
-  if (!bt_message_receive(self->supervisor, &message, NULL))
-    self->ended = true;
-  else if (message.kind == BT_MESSAGE_SIGNAL)
+  BT_AUTO_FD int socket = -1;
+  if (!bt_message_receive(self->supervisor, &message, &socket)) return false;
+  if (message.kind == BT_MESSAGE_STOP) self->ended = true;
+  if (message.kind == BT_MESSAGE_VERIFY) verifier_start(self->asked, self->ruleset, socket);
+  if (message.kind == BT_MESSAGE_SIGNAL && !self->ended)
     kill(reaches_group(self, message.number) ? 0 : self->command, message.number);
+  return true;
+}
+
+/* The sweep may need the verifier, which needs the sandbox. The supervisor kills us when it is done. */
+static void linger(init_state *self) {
+  for (;;) {
+    struct pollfd watched[] = {{self->supervisor, POLLIN, 0}, {self->proxy, POLLIN, 0}};
+    if (poll(watched, BT_COUNT(watched), -1) < 0) continue;
+    if (watched[0].revents && !hear_supervisor(self)) return;
+    if (watched[1].revents) network_lend_socket(&self->proxy);
+  }
 }
 
 static void attend(init_state *self, int signals) {
@@ -160,7 +179,7 @@ static void attend(init_state *self, int signals) {
     if (poll(watched, BT_COUNT(watched), -1) < 0) continue;
     for (int i = 0; i < 2; i++)
       if (watched[i].revents && !self->ended) pass_output(self, i);
-    if (watched[2].revents) hear_supervisor(self);
+    if (watched[2].revents && !hear_supervisor(self)) self->ended = true;
     if (watched[3].revents && !self->ended) reap(self, signals);
     if (watched[4].revents) network_lend_socket(&self->proxy);
   }
@@ -169,7 +188,7 @@ static void attend(init_state *self, int signals) {
     while (self->outputs[i] >= 0) pass_output(self, i);
 }
 
-void init_main(request *asked, const cgroups *groups, int supervisor) {
+void init_main(request *asked, const cgroups *groups, int supervisor, int loans) {
   const bt_launch *launch = &asked->launch;
   report_to(supervisor);
   prctl(PR_SET_NAME, "bactrian-init");
@@ -188,13 +207,19 @@ void init_main(request *asked, const cgroups *groups, int supervisor) {
   sigaddset(&children, SIGCHLD);
   int signals = signalfd(-1, &children, SFD_CLOEXEC);
   if (signals < 0) give_up("cannot watch for signals");
-  init_state self = {.launch = launch, .supervisor = supervisor, .output_left = launch->limits.output};
+  init_state self = {.asked = asked,
+                     .launch = launch,
+                     .supervisor = supervisor,
+                     .ruleset = ruleset,
+                     .output_left = launch->limits.output};
   self.proxy = launch->has_proxy ? meet_proxy(supervisor) : -1;
-  start_command(&self, asked, groups, ruleset);
+  bool witnessed = launch->namespaces && !launch->jail && !launch->privileged;
+  start_command(&self, groups, witnessed ? witness_start(asked, ruleset, loans) : -1);
   attend(&self, signals);
   bt_message report = {.kind = BT_MESSAGE_ENDED, .exit = self.exit};
   if (self.exit.code != 0 && launch->namespaces && !launch->host_network && !launch->jail)
     network_explain(asked, &report);
   bt_message_send(supervisor, &report, -1);
+  if (launch->namespaces) linger(&self);
   _exit(0);
 }

@@ -4,6 +4,7 @@
 #include "sandbox/landlock.h"
 #include "sandbox/program/launcher.h"
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -58,6 +59,7 @@ static void allow_mount(const ruleset *rules, const bt_entry *entry, int root) {
   switch (entry->tag) {
   case BT_MOUNT_WRITABLE:
   case BT_MOUNT_RUNTIME:
+  case BT_MOUNT_CACHE:
   case BT_MOUNT_SCRATCH: rights |= BT_LANDLOCK_WRITING; break;
   case BT_MOUNT_DEVICE:
   case BT_MOUNT_TERMINALS: rights |= BT_LANDLOCK_WRITE_FILE | BT_LANDLOCK_TRUNCATE; break;
@@ -118,4 +120,9 @@ int landlock_build(const request *asked) {
   if (launch->jail) allow_path(&rules, "/", BT_LANDLOCK_READ_FOLDER);
   allow_streams(&rules);
   return rules.descriptor;
+}
+
+void landlock_apply(int rules) {
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) give_up("cannot forbid new privileges");
+  if (rules >= 0 && syscall(SYS_landlock_restrict_self, rules, 0) != 0) give_up("cannot apply Landlock");
 }

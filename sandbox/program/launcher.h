@@ -4,16 +4,25 @@
 #ifndef BT_SANDBOX_PROGRAM_LAUNCHER_H
 #define BT_SANDBOX_PROGRAM_LAUNCHER_H
 
+#include "sandbox/glob.h"
 #include "sandbox/launch.h"
-#include "sandbox/tree.h"
+#include "sandbox/protected.h"
 #include <pthread.h>
 
 /* request.c */
+typedef struct {
+  const char *base;
+  bt_glob glob;
+} pattern;
+
 typedef struct {
   bt_launch launch;
   bt_entry *entries; /* the mounts come first */
   size_t count, mount_count;
   int *roots; /* for each mount, a descriptor of it or -1; each process fills in those that it needs */
+  bt_protection protection;
+  pattern *patterns; /* those of denyWrite */
+  size_t pattern_count;
 } request;
 
 void request_read(request *out);
@@ -22,7 +31,11 @@ char **request_list(const request *asked, bt_entry_tag tag);      /* all of them
 /* The innermost mount that is `path` or holds it, or NULL. */
 const bt_entry *request_mount_of(const request *asked, const char *path);
 const bt_entry *request_mount_at(const request *asked, const char *path);
+bool request_pattern_matches(const request *asked, const char *path);
+/* Whether the command can leave something in the mount that outlasts it. Accepts NULL. */
+bool is_swept(const bt_entry *mount);
 
+int64_t clock_ms(clockid_t clock);
 void report_to(int socket); /* where give_up sends its message */
 /* Reports the failure, with the text of errno unless that is 0, and exits. */
 _Noreturn void give_up(const char *format, ...) BT_PRINTF(1, 2);
@@ -51,10 +64,12 @@ void cgroups_remove(cgroups *groups);
 bool map_identities(pid_t process); /* from outside its user namespace */
 void become_nested_root(void);
 void drop_capabilities(void);
+/* For this thread alone: leaves it the rights of the command, and that of reading the command's memory. */
+void keep_only_tracing(void);
 _Noreturn void give_up_on_namespaces(const char *step);
 
 /* init.c */
-_Noreturn void init_main(request *asked, const cgroups *groups, int supervisor);
+_Noreturn void init_main(request *asked, const cgroups *groups, int supervisor, int loans);
 /* Kills and reaps every descendant, where there is no process namespace to do it. */
 void kill_descendants(void);
 
@@ -78,15 +93,18 @@ void mounts_build(request *asked, int supervisor);
 
 /* landlock.c: a ruleset for the command, or -1 where none was asked for. */
 int landlock_build(const request *asked);
+void landlock_apply(int rules); /* also forbids new privileges */
 
-/* command.c: the last steps, in the command's own process. */
-_Noreturn void command_main(const request *asked, const cgroups *groups, int ruleset, int supervisor);
-
-/* sweep.c: sets aside the protected paths that the command made, and adds notes to `report`. */
-void sweep(request *asked, time_t started, bt_message *report);
+/* command.c: the last steps, in the command's own process. `witness` is where to send the listener, or -1. */
+_Noreturn void command_main(const request *asked, const cgroups *groups, int ruleset, int supervisor,
+                            int witness);
+/* Confines this process as a command is, with no limits and no witness. */
+void confine_helper(const bt_launch *launch, int ruleset);
 
 /* harmless.c: whether something new in a repository is only what git itself would put there. */
 bool git_hooks_are_harmless(int folder, const char *name);
-bool git_config_is_harmless(int folder, const char *name);
+bool git_config_is_harmless(int folder, const char *name, const char *path);
 bool git_common_is_harmless(int folder, const char *name);
+/* Whether two texts of a configuration differ only in what branches track and which submodules are in use. */
+bool git_config_change_is_harmless(const char *before, const char *after);
 #endif

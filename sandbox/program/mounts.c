@@ -128,7 +128,7 @@ static int take_source(const request *asked, const bt_entry *entry) {
   bool is_device = entry->tag == BT_MOUNT_DEVICE;
   if (entry->tag == BT_MOUNT_PROC) return make_proc(&asked->launch);
   if (entry->tag != BT_MOUNT_SHOW && entry->tag != BT_MOUNT_WRITABLE && entry->tag != BT_MOUNT_RUNTIME &&
-      !is_device)
+      entry->tag != BT_MOUNT_CACHE && !is_device)
     return -1;
   BT_AUTO_FD int source = open_path(is_device ? entry->detail : entry->text, 0);
   if (source < 0) return -1;

@@ -8,6 +8,12 @@
 
 static int report_socket = BT_FD_CONTROL;
 
+int64_t clock_ms(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 void report_to(int socket) { report_socket = socket; }
 
 void give_up(const char *format, ...) {
@@ -52,6 +58,23 @@ static const char *read_entry(const char *at, bt_entry *out) {
   return out->detail + strlen(out->detail) + 1;
 }
 
+static void read_protection(request *asked) {
+  asked->protection = (bt_protection){asked->launch.allow_git_config, "/",
+                                      (const char *const *)request_list(asked, BT_ENTRY_OPENED)};
+  size_t count = 0;
+  for (size_t i = asked->mount_count; i < asked->count; i++)
+    count += asked->entries[i].tag == BT_ENTRY_PATTERN;
+  asked->patterns = allocate(count, sizeof *asked->patterns);
+  for (size_t i = asked->mount_count; i < asked->count; i++) {
+    const bt_entry *entry = &asked->entries[i];
+    if (entry->tag == BT_ENTRY_START && *entry->detail) asked->protection.project = entry->detail;
+    if (entry->tag != BT_ENTRY_PATTERN) continue;
+    pattern *next = &asked->patterns[asked->pattern_count++];
+    next->base = entry->text;
+    if (!bt_succeeded(bt_glob_new(entry->detail, &next->glob))) give_up("cannot read a glob in denyWrite");
+  }
+}
+
 void request_read(request *out) {
   struct stat facts;
   if (fstat(BT_FD_REQUEST, &facts) != 0) give_up("cannot read the request");
@@ -75,6 +98,7 @@ void request_read(request *out) {
     at = read_entry(at, &entry);
     out->entries[bt_entry_is_mount(entry.tag) ? mounts++ : others++] = entry;
   }
+  read_protection(out);
 }
 
 const char *request_text(const request *asked, bt_entry_tag tag) {
@@ -96,4 +120,16 @@ const bt_entry *request_mount_at(const request *asked, const char *path) {
 
 const bt_entry *request_mount_of(const request *asked, const char *path) {
   return bt_mount_of(asked->entries, asked->mount_count, path);
+}
+
+bool request_pattern_matches(const request *asked, const char *path) {
+  for (size_t i = 0; i < asked->pattern_count; i++) {
+    const char *rest = bt_path_beneath(asked->patterns[i].base, path);
+    if (rest && bt_glob_matches(&asked->patterns[i].glob, rest)) return true;
+  }
+  return false;
+}
+
+bool is_swept(const bt_entry *mount) {
+  return mount && (mount->tag == BT_MOUNT_WRITABLE || mount->tag == BT_MOUNT_CACHE);
 }

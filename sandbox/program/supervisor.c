@@ -1,5 +1,7 @@
 /* The launcher's first process. It stays outside the sandbox, keeps time, and cleans up. */
-#include "sandbox/program/launcher.h"
+#include "sandbox/program/loans.h"
+#include "sandbox/program/record.h"
+#include "sandbox/program/sweep.h"
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -11,25 +13,23 @@
 #include <time.h>
 
 #define CPU_POLL_MS 100
+/* For init to end the other processes, when it is to outlive them. */
+#define STOP_MS 2000
 
 typedef struct {
   request asked;
   cgroups groups;
   pid_t init;
   int inside; /* the socket to init */
+  int loans;  /* the socket to the witness */
   int host;   /* readable once the host process has gone */
   int terminal;
   pid_t foreground; /* the terminal's process group at the start */
   bool discarded;
+  bool init_is_alone; /* it has said that every other process has ended */
   int64_t started_ms, started_wall_ms;
   bt_message report;
 } supervisor;
-
-static int64_t clock_ms(clockid_t clock) {
-  struct timespec now;
-  clock_gettime(clock, &now);
-  return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 /* PR_SET_PDEATHSIG would follow the thread that started us, and the host's forks may hold its end of the
  * control socket open. A process descriptor has neither fault. */
@@ -41,8 +41,10 @@ static int watch_host(pid_t host) {
 
 static void start_init(supervisor *self) {
   const bt_launch *launch = &self->asked.launch;
-  int pair[2];
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) != 0) give_up("cannot make a socket");
+  int pair[2], loans[2];
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) != 0 ||
+      socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, loans) != 0)
+    give_up("cannot make a socket");
   unsigned long flags = SIGCHLD;
   if (launch->namespaces)
     flags |= CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
@@ -51,10 +53,11 @@ static void start_init(supervisor *self) {
   self->init = (pid_t)syscall(SYS_clone, flags, 0, 0, 0, 0);
   if (self->init == 0) {
     close(pair[0]);
+    close(loans[0]);
     close(BT_FD_CONTROL);
     bt_close(&self->host);
     bt_close(&self->terminal);
-    init_main(&self->asked, &self->groups, pair[1]);
+    init_main(&self->asked, &self->groups, pair[1], loans[1]);
   }
   if (self->init < 0 || (launch->namespaces && !map_identities(self->init))) {
     int cause = errno;
@@ -64,7 +67,10 @@ static void start_init(supervisor *self) {
     give_up_on_namespaces(self->init < 0 ? "make one" : "map a user");
   }
   close(pair[1]);
+  close(loans[1]);
   self->inside = pair[0];
+  self->loans = loans[0];
+  if (launch->namespaces && request_text(&self->asked, BT_MOUNT_PROTECT)) loans_prepare(self->init);
   bt_message_tell(self->inside, BT_MESSAGE_GO, 0, -1);
 }
 
@@ -72,6 +78,26 @@ static void start_init(supervisor *self) {
 static void step_aside(const bt_launch *launch) {
   setpgid(0, 0);
   close_between(0, 2 + (unsigned)launch->descriptor_count);
+}
+
+/* The start by the wall clock, less a second to spare, and less any step back that the clock has since made.
+ */
+static time_t earliest_change(const supervisor *self) {
+  int64_t reckoned = clock_ms(CLOCK_REALTIME) - (clock_ms(CLOCK_MONOTONIC) - self->started_ms);
+  return (time_t)((reckoned < self->started_wall_ms ? reckoned : self->started_wall_ms) / 1000 - 1);
+}
+
+static void tell_refusals(void) {
+  for (refusal next; record_take_refusal(&next);)
+    bt_message_say(BT_FD_CONTROL, BT_MESSAGE_REFUSED, next.writing, next.path, -1);
+}
+
+/* For a sandbox that is kept, between its commands. Others may still run, so the last sweep repeats it. */
+static void review(supervisor *self) {
+  bt_message report = {.kind = BT_MESSAGE_REVIEW};
+  if (record_take_news()) sweep(&self->asked, earliest_change(self), self->inside, &report);
+  tell_refusals();
+  bt_message_send(BT_FD_CONTROL, &report, -1);
 }
 
 /* Each of these two returns false once the sandbox should end. */
@@ -84,7 +110,10 @@ static bool hear_init(supervisor *self) {
   case BT_MESSAGE_STARTED:
   case BT_MESSAGE_INWARD:
   case BT_MESSAGE_LISTENER: return bt_message_send(BT_FD_CONTROL, &message, descriptor);
-  default: self->report = message; return false;
+  default:
+    self->report = message;
+    self->init_is_alone = message.kind == BT_MESSAGE_ENDED && self->asked.launch.namespaces;
+    return false;
   }
 }
 
@@ -93,7 +122,10 @@ static bool hear_host(supervisor *self) {
   if (!bt_message_receive(BT_FD_CONTROL, &message, NULL)) return false;
   self->discarded = message.kind == BT_MESSAGE_DISCARD;
   if (self->discarded || (message.kind == BT_MESSAGE_SIGNAL && message.number == SIGKILL)) return false;
-  bt_message_send(self->inside, &message, -1); /* dropped, not waited for, if init is not reading */
+  if (message.kind == BT_MESSAGE_REVIEW)
+    review(self);
+  else
+    bt_message_send(self->inside, &message, -1); /* dropped, not waited for, if init is not reading */
   return true;
 }
 
@@ -109,9 +141,12 @@ static void watch(supervisor *self) {
       return;
     }
     if (counts_cpu && wait > CPU_POLL_MS) wait = CPU_POLL_MS;
-    struct pollfd watched[] = {
-        {self->inside, POLLIN, 0}, {BT_FD_CONTROL, POLLIN, 0}, {self->host, POLLIN, 0}};
+    struct pollfd watched[] = {{self->inside, POLLIN, 0},
+                               {BT_FD_CONTROL, POLLIN, 0},
+                               {self->host, POLLIN, 0},
+                               {self->loans, POLLIN, 0}};
     if (poll(watched, BT_COUNT(watched), wait > INT_MAX ? INT_MAX : (int)wait) < 0 && errno != EINTR) return;
+    if (watched[3].revents) loans_serve(&self->asked, &self->loans);
     if (watched[0].revents) {
       if (!hear_init(self)) return;
     } else if (watched[2].revents || (watched[1].revents && !hear_host(self))) {
@@ -121,9 +156,11 @@ static void watch(supervisor *self) {
 }
 
 /* Once init has been reaped, the kernel has ended every process in its namespace. */
-static void end_everything(const supervisor *self) {
+static void end_everything(supervisor *self) {
+  if (!self->init) return;
   kill(self->init, SIGKILL);
   waitpid(self->init, NULL, 0);
+  self->init = 0;
   if (!self->asked.launch.namespaces) kill_descendants();
 }
 
@@ -134,11 +171,24 @@ static void return_terminal(const supervisor *self) {
     tcsetpgrp(self->terminal, self->foreground);
 }
 
-/* The start by the wall clock, less a second to spare, and less any step back that the clock has since made.
- */
-static time_t earliest_change(const supervisor *self) {
-  int64_t reckoned = clock_ms(CLOCK_REALTIME) - (clock_ms(CLOCK_MONOTONIC) - self->started_ms);
-  return (time_t)((reckoned < self->started_wall_ms ? reckoned : self->started_wall_ms) / 1000 - 1);
+static void stop_all_but_init(supervisor *self) {
+  bt_message answer;
+  if (self->init_is_alone || !self->asked.launch.namespaces) return;
+  self->init_is_alone = bt_message_tell(self->inside, BT_MESSAGE_STOP, 0, -1) &&
+                        poll(&(struct pollfd){self->inside, POLLIN, 0}, 1, STOP_MS) > 0 &&
+                        bt_message_receive(self->inside, &answer, NULL) && answer.kind == BT_MESSAGE_ENDED;
+}
+
+/* Invariant: the last sweep starts only when none of the command's processes is left. */
+static void end_and_sweep(supervisor *self) {
+  bool sweeps = self->report.kind == BT_MESSAGE_ENDED && !self->discarded &&
+                request_text(&self->asked, BT_MOUNT_WRITABLE);
+  bt_close(&self->loans);
+  if (sweeps && record_calls_for_sweep()) stop_all_but_init(self);
+  if (!self->init_is_alone) end_everything(self);
+  if (sweeps && record_calls_for_sweep())
+    sweep(&self->asked, earliest_change(self), self->init ? self->inside : -1, &self->report);
+  end_everything(self);
 }
 
 static void clean_up(supervisor *self) {
@@ -147,8 +197,6 @@ static void clean_up(supervisor *self) {
     ended->ending = BT_END_MEMORY;
   cgroups_remove(&self->groups);
   return_terminal(self);
-  if (self->report.kind == BT_MESSAGE_ENDED && !self->discarded)
-    sweep(&self->asked, earliest_change(self), &self->report);
   const char *temporary = request_text(&self->asked, BT_ENTRY_TEMPORARY);
   if (temporary) bt_tree_remove(AT_FDCWD, temporary);
 }
@@ -169,12 +217,14 @@ int main(void) {
   self.report.kind = BT_MESSAGE_ENDED;
   self.report.exit = (bt_exit){BT_END_SIGNALLED, 128 + SIGKILL, SIGKILL};
 
+  record_make();
   cgroups_make(&self.asked, &self.groups);
   start_init(&self);
   step_aside(launch);
   watch(&self);
-  end_everything(&self);
+  end_and_sweep(&self);
   clean_up(&self);
+  if (self.report.kind == BT_MESSAGE_ENDED) tell_refusals();
   bt_message_send(BT_FD_CONTROL, &self.report, -1);
   return 0;
 }

@@ -1,128 +1,148 @@
-/* After the command: whatever protected path it made is moved out of the way.
- *
- * A mount can only guard what exists, and a placeholder to mount on would show in the user's folder. Nothing
- * is deleted from the host, since the user may have made the file while the command ran. */
-#include "sandbox/glob.h"
-#include "sandbox/program/launcher.h"
-#include "sandbox/protected.h"
+#include "sandbox/program/sweep.h"
+#include "sandbox/program/loans.h"
+#include "sandbox/program/record.h"
+#include "sandbox/program/verifier.h"
+#include "sandbox/search.h"
 #include <stdio.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 
 typedef struct {
-  const char *base;
-  bt_glob glob;
-} pattern;
-
-typedef struct {
   request *asked;
-  bt_message *report;
-  pattern *patterns;
-  size_t pattern_count, unreported;
-  time_t started; /* no later than any change that the command made */
-  bool in_overlay;
-  bool aside_is_unsafe; /* the command could have made, or redirected, the folder for what is set aside */
+  aside aside;
+  verifier verifier;
+  time_t started;
 } sweeper;
 
-static BT_PRINTF(2, 3) void note(sweeper *self, const char *format, ...) {
-  bt_message *report = self->report;
-  size_t room = sizeof report->text - 128 - report->length; /* the last is kept for the count */
-  va_list arguments;
-  va_start(arguments, format);
-  size_t length = (size_t)vsnprintf(report->text + report->length, room, format, arguments);
-  va_end(arguments);
-  if (length < room)
-    report->length += length + 1;
-  else
-    self->unreported++;
+/* The review of one protected path, with all that is beneath it. */
+typedef struct {
+  sweeper *sweeper;
+  bool git_may_write;
+  const loan *lent;    /* or NULL */
+  bt_buffer condemned; /* paths, each ended by a NUL */
+} review;
+
+/* An overlay's layer holds exactly what the command wrote. */
+static bool is_blamed(const request *asked, int folder, const char *path) {
+  const bt_entry *overlay = overlay_over(asked, path);
+  if (!overlay) return record_blames(folder, path);
+  char upper[2 * PATH_MAX];
+  struct stat facts;
+  snprintf(upper, sizeof upper, "%s/upper/%s", overlay->detail, bt_path_beneath(overlay->text, path));
+  return lstat(upper, &facts) == 0 || errno != ENOENT;
 }
 
-static void make_parents(char *path) {
-  for (char *slash = path + 1; (slash = strchr(slash, '/')); *slash++ = '/') {
+/* Only a file in a repository's working tree can be a commit's, and most are ruled out here at no cost. */
+static bool lies_in_working_tree(request *asked, const char *path) {
+  char above[PATH_MAX], git[PATH_MAX];
+  struct stat facts;
+  snprintf(above, sizeof above, "%s", path);
+  for (char *slash; (slash = strrchr(above, '/'));) {
     *slash = '\0';
-    mkdir(path, 0700);
+    BT_AUTO_FD int folder = bt_path_join(git, above, ".git") ? open_holder_of(asked, git) : -1;
+    if (folder >= 0 && fstatat(folder, ".git", &facts, AT_SYMLINK_NOFOLLOW) == 0) return true;
+  }
+  return false;
+}
+
+static bool file_may_stay(review *self, int folder, const char *path) {
+  request *asked = self->sweeper->asked;
+  if (!is_blamed(asked, folder, path)) return true;
+  if (self->lent && loan_is_unchanged(self->lent, folder, bt_path_name(path), path)) return true;
+  return self->git_may_write && !request_pattern_matches(asked, path) && lies_in_working_tree(asked, path) &&
+         verifier_ask(&self->sweeper->verifier, IS_CHECKED_OUT, path);
+}
+
+static bool judge(review *self, int folder, const char *path, int depth);
+
+/* Whether anything in the folder stays. One that cannot be looked through goes whole. */
+static bool judge_contents(review *self, int folder, const char *path, int depth) {
+  const char *name = bt_path_name(path);
+  if (depth == MAX_REVIEW_DEPTH || strlen(path) > PATH_MAX - NAME_MAX - 2) return false;
+  if (faccessat(folder, name, R_OK | X_OK, AT_EACCESS) != 0) bt_folder_unlock(folder, name);
+  BT_AUTO_FD int inner = bt_open_exact(folder, name, O_RDONLY | O_DIRECTORY);
+  BT_AUTO(bt_listing_free) bt_listing listing = {0};
+  if (inner < 0 || !bt_listing_read(&listing, inner)) return false;
+  bool stays = !is_blamed(self->sweeper->asked, folder, path);
+  BT_EACH_ENTRY(entry, &listing) {
+    char child[PATH_MAX];
+    stays |= bt_path_join(child, path, entry->d_name) && judge(self, inner, child, depth + 1);
+  }
+  return stays;
+}
+
+/* Whether `path`, or anything beneath it, stays. What does not is added to the condemned. */
+static bool judge(review *self, int folder, const char *path, int depth) {
+  const request *asked = self->sweeper->asked;
+  struct stat facts;
+  if (fstatat(folder, bt_path_name(path), &facts, AT_SYMLINK_NOFOLLOW) != 0) return false;
+  if (depth > 0 && self->git_may_write && bt_protection_opens(&asked->protection, path)) return true;
+  size_t before = self->condemned.length;
+  if (S_ISDIR(facts.st_mode) ? judge_contents(self, folder, path, depth) : file_may_stay(self, folder, path))
+    return true;
+  bt_buffer_truncate(&self->condemned, before);
+  bt_buffer_add(&self->condemned, path, strlen(path) + 1);
+  return false;
+}
+
+static bool was_condemned(const review *self, const char *path) {
+  for (size_t at = 0; at < self->condemned.length; at += strlen(self->condemned.bytes + at) + 1)
+    if (bt_path_beneath(self->condemned.bytes + at, path)) return true;
+  return false;
+}
+
+static void put_back_missing(review *self) {
+  sweeper *owner = self->sweeper;
+  for (const lent_file *file = self->lent->files; file; file = file->next) {
+    struct stat facts;
+    BT_AUTO_FD int folder = open_holder_of(owner->asked, file->path);
+    if (folder >= 0 && fstatat(folder, bt_path_name(file->path), &facts, AT_SYMLINK_NOFOLLOW) == 0) continue;
+    bool removed = !was_condemned(self, file->path);
+    bool blamed = record_blames(-1, file->path) || record_blames(-1, self->lent->path);
+    if (removed && (!blamed || verifier_ask(&owner->verifier, IS_CHECKED_AWAY, file->path))) continue;
+    if (loan_put_back(owner->asked, file))
+      aside_note(&owner->aside, "%s is protected, so it was put back as it was", file->path);
+    else
+      aside_note(&owner->aside, "%s is protected, and could not be put back: %s", file->path,
+                 strerror(errno));
   }
 }
 
-static bool move(int folder, const char *name, int to_folder, const char *to_name) {
-  if (renameat(folder, name, to_folder, to_name) == 0) return true;
-  if (errno != EACCES) return false;
-  bt_folder_unlock(folder, "");
-  bt_folder_unlock(folder, name);
-  return renameat(folder, name, to_folder, to_name) == 0;
-}
-
-static void set_aside(sweeper *self, int folder, const char *name, const char *path) {
-  if (self->in_overlay) {
-    bt_folder_unlock(folder, "");
-    if (bt_tree_remove(folder, name)) {
-      note(self, "%s is protected, so it was left out of the overlay", path);
-      return;
-    }
+static void review_path(sweeper *owner, int folder, const char *path, bool git_may_write) {
+  review self = {owner, git_may_write, loan_at(path), {0}};
+  judge(&self, folder, path, 0);
+  if (self.condemned.state) aside_move(&owner->aside, folder, path);
+  for (size_t at = 0; at < self.condemned.length; at += strlen(self.condemned.bytes + at) + 1) {
+    BT_AUTO_FD int holder = open_holder_of(owner->asked, self.condemned.bytes + at);
+    aside_move(&owner->aside, holder, self.condemned.bytes + at);
   }
-  unsigned long long unique = 0;
-  while (getrandom(&unique, sizeof unique, 0) < 0 && errno == EINTR) continue;
-  char target[PATH_MAX];
-  snprintf(target, sizeof target, "%s/%016llx-%.200s", request_text(self->asked, BT_ENTRY_ASIDE), unique,
-           name);
-  if (!self->aside_is_unsafe && !self->in_overlay) {
-    make_parents(target);
-    if (move(folder, name, AT_FDCWD, target)) {
-      note(self, "%s is protected, so it was moved to %s", path, target);
-      return;
-    }
-  }
-  snprintf(target, sizeof target, "bactrian-blocked-%016llx", unique);
-  if (move(folder, name, folder, target))
-    note(self, "%s is protected, so it was renamed to %s", path, target);
-  else if (errno != ENOENT)
-    note(self, "%s is protected and new, and could not be set aside (%s): check it", path, strerror(errno));
-}
-
-/* The root of a writable mount, as the command saw it. */
-static int open_root(sweeper *self, const bt_entry *mount) {
-  int *root = &self->asked->roots[mount - self->asked->entries];
-  self->in_overlay = *mount->detail != '\0';
-  if (*root < 0 && !self->in_overlay) *root = bt_open_exact(AT_FDCWD, mount->text, O_PATH);
-  return *root;
+  if (self.lent) put_back_missing(&self);
+  bt_buffer_free(&self.condemned);
 }
 
 /* Follows an absent path down. A link on the way could lead to the rest, so it goes too. */
 static void check_absent(sweeper *self, const bt_entry *absent) {
-  const bt_entry *mount = request_mount_of(self->asked, absent->text);
   char path[PATH_MAX];
-  if (!mount || mount->tag != BT_MOUNT_WRITABLE) return;
   snprintf(path, sizeof path, "%s%s%s", absent->text, *absent->detail ? "/" : "", absent->detail);
-  BT_AUTO_FD int folder = fcntl(open_root(self, mount), F_DUPFD_CLOEXEC, 0);
-  for (char *name = (char *)bt_path_beneath(mount->text, path), *slash; folder >= 0; name = slash + 1) {
-    if ((slash = strchr(name, '/'))) *slash = '\0';
+  for (char *end = path + strlen(absent->text);; end = strchrnul(end + 1, '/')) {
+    bool is_last = !*end;
+    *end = '\0';
     struct stat facts;
-    if (fstatat(folder, name, &facts, AT_SYMLINK_NOFOLLOW) != 0 &&
-        !(errno == EACCES && bt_folder_unlock(folder, "") &&
-          fstatat(folder, name, &facts, AT_SYMLINK_NOFOLLOW) == 0))
-      return;
-    if (!slash || S_ISLNK(facts.st_mode)) {
-      set_aside(self, folder, name, path);
+    BT_AUTO_FD int folder = open_holder_of(self->asked, path);
+    if (folder < 0 || fstatat(folder, bt_path_name(path), &facts, AT_SYMLINK_NOFOLLOW) != 0) return;
+    if (is_last || S_ISLNK(facts.st_mode)) {
+      review_path(self, folder, path, false);
       return;
     }
-    int next = bt_open_exact(folder, name, O_PATH | O_DIRECTORY);
-    close(folder);
-    folder = next;
-    *slash = '/';
+    *end = '/';
   }
 }
 
-static bool was_guarded(void *context, const char *path) {
-  return request_mount_at(((sweeper *)context)->asked, path) != NULL;
+static bool is_judged_elsewhere(void *context, const char *path) {
+  return request_mount_at(((sweeper *)context)->asked, path) || loan_at(path);
 }
 
 static bool matches_pattern(void *context, const char *path) {
-  const sweeper *self = context;
-  for (size_t i = 0; i < self->pattern_count; i++) {
-    const char *rest = bt_path_beneath(self->patterns[i].base, path);
-    if (rest && bt_glob_matches(&self->patterns[i].glob, rest)) return true;
-  }
-  return false;
+  return request_pattern_matches(((sweeper *)context)->asked, path);
 }
 
 /* A link cannot be mounted on, so one that was there before is known by its pin. */
@@ -134,66 +154,71 @@ static bool is_pinned_link(const request *asked, int folder, const char *name, c
   return false;
 }
 
-static bool is_harmless(int folder, const char *name, bt_finding finding) {
-  switch (finding) {
-  case BT_FOUND_GIT_FILE: /* the repository that it names is searched in its own right */
-  case BT_FOUND_GIT_LINK: return true;
-  case BT_FOUND_GIT_HOOKS: return git_hooks_are_harmless(folder, name);
-  case BT_FOUND_GIT_CONFIG: return git_config_is_harmless(folder, name);
-  case BT_FOUND_GIT_COMMON: return git_common_is_harmless(folder, name);
-  default: return false;
+/* If the command made a repository of a folder that the user had filled, then what it added goes instead. Git
+ * takes even a socket for these, and the witness does not see who makes one. */
+static void review_repository_part(sweeper *self, int folder, const char *path) {
+  static const char *const makers[] = {"HEAD", "objects", "refs"};
+  char repository[PATH_MAX], maker[PATH_MAX];
+  bt_path_folder(repository, path);
+  for (size_t i = 0; i < BT_COUNT(makers) && !is_blamed(self->asked, folder, path); i++) {
+    struct stat facts;
+    if (!bt_path_join(maker, repository, makers[i]) ||
+        fstatat(folder, makers[i], &facts, AT_SYMLINK_NOFOLLOW) != 0)
+      continue;
+    if (!S_ISSOCK(facts.st_mode) && !is_blamed(self->asked, folder, maker)) continue;
+    aside_move(&self->aside, folder, maker);
+    break;
   }
+  review_path(self, folder, path, false);
 }
 
 static bt_status found_new(void *context, int folder, const char *name, const char *path,
                            bt_finding finding) {
   sweeper *self = context;
-  if (!is_harmless(folder, name, finding) && !is_pinned_link(self->asked, folder, name, path))
-    set_aside(self, folder, name, path);
+  if (is_pinned_link(self->asked, folder, name, path)) return BT_OK;
+  switch (finding) {
+  case BT_FOUND_GIT_FILE: /* the repository that it names is searched in its own right */
+  case BT_FOUND_GIT_LINK: break;
+  case BT_FOUND_GIT_HOOKS:
+    if (!git_hooks_are_harmless(folder, name)) review_repository_part(self, folder, path);
+    break;
+  case BT_FOUND_GIT_CONFIG:
+    if (!git_config_is_harmless(folder, name, path)) review_repository_part(self, folder, path);
+    break;
+  case BT_FOUND_GIT_COMMON:
+    if (!git_common_is_harmless(folder, name)) review_repository_part(self, folder, path);
+    break;
+  case BT_FOUND_UNSEARCHABLE: aside_move(&self->aside, folder, path); break;
+  default: review_path(self, folder, path, finding == BT_FOUND_NAMED);
+  }
   return BT_OK;
 }
 
 static void search_mount(sweeper *self, const bt_entry *mount) {
-  bt_protected_search search = {.allow_git_config = self->asked->launch.allow_git_config,
+  bt_protected_search search = {.protection = &self->asked->protection,
                                 .unlock = true,
                                 .only_since = self->started,
-                                .skips = was_guarded,
-                                .matches = self->pattern_count ? matches_pattern : NULL,
+                                .skips = is_judged_elsewhere,
+                                .matches = self->asked->pattern_count ? matches_pattern : NULL,
                                 .found = found_new,
                                 .context = self};
-  int root = open_root(self, mount);
+  int root = open_root_of(self->asked, mount);
   bt_status status = root < 0 ? BT_OK : bt_protected_find(&search, root, mount->text);
-  if (bt_failed(status)) note(self, "new protected paths may remain: %s", status.error->message);
+  if (bt_failed(status))
+    aside_note(&self->aside, "new protected paths may remain: %s", status.error->message);
   bt_status_free(status);
 }
 
-static void prepare(sweeper *self) {
-  const request *asked = self->asked;
-  const char *aside = request_text(asked, BT_ENTRY_ASIDE);
-  size_t count = 0;
-  for (size_t i = asked->mount_count; i < asked->count; i++)
-    count += asked->entries[i].tag == BT_ENTRY_PATTERN;
-  self->patterns = allocate(count, sizeof *self->patterns);
-  const bt_entry *holder = aside ? request_mount_of(asked, aside) : NULL;
-  self->aside_is_unsafe = !aside || (holder && holder->tag == BT_MOUNT_WRITABLE);
-  for (size_t i = asked->mount_count; i < asked->count; i++) {
-    const bt_entry *entry = &asked->entries[i];
-    pattern *next = &self->patterns[self->pattern_count];
-    if (entry->tag != BT_ENTRY_PATTERN || !bt_succeeded(bt_glob_new(entry->detail, &next->glob))) continue;
-    next->base = entry->text;
-    self->pattern_count++;
-  }
-}
-
-void sweep(request *asked, time_t started, bt_message *report) {
-  if (!request_text(asked, BT_MOUNT_WRITABLE)) return;
-  sweeper self = {.asked = asked, .report = report, .started = started};
-  prepare(&self);
+void sweep(request *asked, time_t started, int init, bt_message *report) {
+  sweeper self = {asked, {.asked = asked, .report = report}, verifier_new(asked, init), started};
   for (size_t i = asked->mount_count; i < asked->count; i++)
     if (asked->entries[i].tag == BT_ENTRY_ABSENT) check_absent(&self, &asked->entries[i]);
+  for (const loan *lent = loans_all(); lent; lent = lent->next) {
+    BT_AUTO_FD int folder = open_holder_of(asked, lent->path);
+    review_path(&self, folder, lent->path, true);
+  }
   for (size_t i = 0; i < asked->mount_count; i++)
-    if (asked->entries[i].tag == BT_MOUNT_WRITABLE) search_mount(&self, &asked->entries[i]);
-  if (self.unreported)
-    report->length += 1 + (size_t)snprintf(report->text + report->length, 100,
-                                           "and the same for %zu more protected paths", self.unreported);
+    if (is_swept(&asked->entries[i])) search_mount(&self, &asked->entries[i]);
+  aside_finish(&self.aside);
+  verifier_close(&self.verifier);
 }

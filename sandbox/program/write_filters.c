@@ -3,6 +3,7 @@
  * Each filter kills a process that makes a call of a foreign ABI (32-bit x86, x32, 32-bit Arm). */
 #include "base/status.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <stdio.h>
@@ -11,9 +12,10 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+/* Looking into other processes. */
+static const char *const tracing_calls[] = {"ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd"};
+
 static const char *const refused_calls[] = {
-    /* Looking into other processes */
-    "ptrace", "process_vm_readv", "process_vm_writev", "pidfd_getfd",
     /* Changing what is mounted, or getting round it */
     "mount", "umount", "umount2", "mount_setattr", "move_mount", "open_tree", "fsopen", "fsconfig", "fsmount",
     "fspick", "pivot_root", "chroot", "open_by_handle_at", "setns",
@@ -70,7 +72,8 @@ static void refuse_odd_sockets(scmp_filter_ctx filter) {
   check(seccomp_rule_add(filter, refuse, SCMP_SYS(socketpair), 1, SCMP_A0(SCMP_CMP_NE, AF_UNIX)));
 }
 
-static void usual_rules(scmp_filter_ctx filter) {
+/* For allowPtrace. */
+static void tracing_rules(scmp_filter_ctx filter) {
   refuse_all(filter, refused_calls, BT_COUNT(refused_calls));
   refuse_new_namespaces(filter);
   refuse_odd_sockets(filter);
@@ -78,6 +81,31 @@ static void usual_rules(scmp_filter_ctx filter) {
   static const unsigned long requests[] = {TIOCSTI, TIOCLINUX, TIOCSETD};
   for (size_t i = 0; i < BT_COUNT(requests); i++)
     check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1, INT_IS(1, requests[i])));
+}
+
+static void usual_rules(scmp_filter_ctx filter) {
+  tracing_rules(filter);
+  refuse_all(filter, tracing_calls, BT_COUNT(tracing_calls));
+}
+
+static void witness_opening(scmp_filter_ctx filter, int call, unsigned flags_at) {
+  check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call, 1,
+                         SCMP_CMP(flags_at, SCMP_CMP_MASKED_EQ, O_PATH | O_DIRECTORY, 0)));
+  /* Before Linux 6.4, O_CREAT made a file even beside O_DIRECTORY. */
+  check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call, 1,
+                         SCMP_CMP(flags_at, SCMP_CMP_MASKED_EQ, O_PATH | O_CREAT, O_CREAT)));
+}
+
+/* Every call that can make, rename or remove a name, or open a file. witness.c reads the same list. */
+static void witness_rules(scmp_filter_ctx filter) {
+  static const char *const calls[] = {
+      "creat",     "openat2",   "mkdir",    "mkdirat", "mknod",  "mknodat",
+      "symlink",   "symlinkat", "link",     "linkat",  "rename", "renameat",
+      "renameat2", "unlink",    "unlinkat", "rmdir",   "bind",   "landlock_restrict_self"};
+  witness_opening(filter, SCMP_SYS(open), 1);
+  witness_opening(filter, SCMP_SYS(openat), 2);
+  for (size_t i = 0; i < BT_COUNT(calls); i++)
+    check(seccomp_rule_add(filter, SCMP_ACT_NOTIFY, seccomp_syscall_resolve_name(calls[i]), 0));
 }
 
 /* Where Landlock cannot tell the host's sockets from the sandbox's own. A connected pair is harmless, unless
@@ -103,12 +131,14 @@ static const struct {
   const char *name;
   void (*add_rules)(scmp_filter_ctx);
 } filters[] = {{"usual", usual_rules},
+               {"tracing", tracing_rules},
+               {"witness", witness_rules},
                {"unix_sockets", unix_socket_rules},
                {"group_signals", group_signal_rules},
                {"no_namespaces", no_namespace_rules}};
 
 int main(int argc, char **argv) {
-  check(seccomp_api_set(3)); /* describe the kernels that we run on, not the one that builds us */
+  check(seccomp_api_set(5)); /* describe the kernels that we run on, not the one that builds us */
   for (size_t i = 0; argc == 2 && i < BT_COUNT(filters); i++) {
     if (strcmp(argv[1], filters[i].name) != 0) continue;
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);

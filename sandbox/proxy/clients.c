@@ -108,7 +108,7 @@ bt_status bt_clients_point(const bt_sandbox *sandbox, json_t *environment, json_
   for (size_t i = 0; i < BT_COUNT(proxy_variables); i++)
     BT_TRY(bt_json_set(environment, proxy_variables[i][0], json_string(proxy_variables[i][1])));
   /* If the settings allow the host's loopback, the proxy tells that from the sandbox's own. */
-  const char *direct = allows_loopback(sandbox) ? "" : OWN_LOOPBACK;
+  const char *direct = allows_loopback(sandbox) || sandbox->watch_network ? "" : OWN_LOOPBACK;
   BT_TRY(bt_json_set(environment, "NO_PROXY", json_string(direct)));
   BT_TRY(bt_json_set(environment, "no_proxy", json_string(direct)));
   BT_TRY(

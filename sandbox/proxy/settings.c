@@ -211,7 +211,7 @@ bt_status bt_proxy_check_settings(bt_sandbox *sandbox) {
 }
 
 bool bt_proxy_wanted(const bt_sandbox *sandbox) {
-  return json_array_size(json_object_get(sandbox->network, "allowedDomains")) > 0;
+  return sandbox->watch_network || json_array_size(json_object_get(sandbox->network, "allowedDomains")) > 0;
 }
 
 bool bt_proxy_publishes(const bt_sandbox *sandbox) {

@@ -1,6 +1,8 @@
 """The `shell` tool."""
 
+import json
 import shutil
+import subprocess
 
 import pytest
 from support.loopback import serving
@@ -190,3 +192,53 @@ def test_a_rule_chooses_the_kind_for_an_untrusted_command(space):
     assert [call.get("isolation") for call in report["calls"]] == ["native", "gvisor", None]
     assert space.report("approve", report["approval"])["status"] == "done"
     assert space.read("work/sub/b.txt") == "new\n"
+
+
+@pytest.mark.parametrize("setter", ["PAGE=$(cat ../a.txt)", "read PAGE <../a.txt", ". ./settings"])
+def test_a_wider_command_sees_only_what_was_spelt_out(space, setter):
+    space.write("work/sub/settings", "export PAGE=old\n")
+    space.write("other/keep", "")
+    report = space.exec(f"""shell{{ command = "cd sub && export MINE='a b'; {setter}" }}
+      local show = 'echo "$MINE|$PAGE|${{PWD##*/}}"'
+      return {{ shell{{ command = show, write = {{ "other" }} }}, shell{{ command = show }} }}""")
+    wider, after = space.report("approve", report["approval"])["result"]
+    assert wider["stdout"] == "a b||sub\n" and "ran without: $PAGE" in wider["stderr"]
+    assert after["stdout"] == "a b|old|sub\n"
+
+
+def test_a_wider_command_does_not_start_in_a_folder_that_data_chose(space):
+    space.write("work/where", "sub")
+    space.write("other/keep", "")
+    report = space.exec("""shell{ command = "cd $(cat where)" }
+      return shell{ command = 'echo "${PWD##*/}"', write = { "other" } }""")
+    assert space.report("approve", report["approval"])["result"]["stdout"] == "work\n"
+
+
+def test_a_wider_command_that_runs_out_of_time_is_in_doubt(space):
+    space.configure('shell { folder = "work", timeout = 1 }')
+    space.write("other/keep", "")
+    plan = """shell{ command = "echo x >>../other/log; sleep 60", write = { "other" } }"""
+    report = space.report("approve", space.exec(plan)["approval"])
+    assert space.read("other/log") == "x\n"
+    assert report["status"] != "done" and "may have had its effect" in json.dumps(report)
+
+
+def test_a_background_job_survives_printing(space):
+    plan = """shell{ command = "(until [ -e go ]; do sleep .02; done; seq 100000; echo x >&2; touch lived) &" }
+      return shell{ command = "touch go; timeout 20 sh -c 'until [ -e lived ]; do sleep .02; done'" }"""
+    assert space.result(plan) == {"code": 0, "stdout": "", "stderr": ""}
+
+
+@pytest.mark.parametrize("version", [2, 4])
+def test_a_refreshed_git_index_is_no_change_to_approve(space, version):
+    script = f"git init -q; git add .; git update-index --index-version {version}; touch -d yesterday a.txt"
+    subprocess.run(script, shell=True, cwd=space.folder / "work", check=True)
+    assert space.exec(RUN_INPUT, command="git status")["status"] == "done"
+    assert space.exec(RUN_INPUT, command="git update-index --chmod +x a.txt")["status"] == "waiting"
+
+
+def test_what_is_blocked_or_set_aside_is_reported_with_the_command(space):
+    first, second = space.result("""return { shell{ command = "touch CLAUDE.md; touch ../out" },
+                                             shell{ command = "ls CLAUDE.md 2>/dev/null" } }""")
+    assert "--restore" in first["stderr"] and "to filesystem.allowWrite" in first["stderr"]
+    assert second["stdout"] == second["stderr"] == ""

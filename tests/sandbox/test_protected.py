@@ -1,6 +1,8 @@
-"""Paths that no setting makes writable."""
+"""Paths that are protected by their name."""
 
+import re
 import time
+from pathlib import Path
 
 import pytest
 from support.confined import WRITE_HERE, files
@@ -11,7 +13,7 @@ SRT_FILES = (
 SRT_FOLDERS = [".vscode", ".idea", ".claude/commands", ".claude/agents", ".git/hooks"]
 OTHERS = ["AGENTS.md", "CLAUDE.md", "claude.MD", ".claude/settings.json", "bactrian.lua", "bactrian.lock"]
 NAMES = [*SRT_FILES, *(f"{folder}/file" for folder in SRT_FOLDERS), ".git/config", *OTHERS]
-PLACES = ["", "a/node_modules/b/c/d/e/", "../outside/"]
+PLACES = ["", "a/lib/b/c/d/e/", "../outside/"]
 BOTH = files(allowWrite=[".", "../outside"])
 
 
@@ -78,7 +80,7 @@ def test_even_an_empty_one_is_not_left_behind(one_place):
 def test_the_sweep_happens_even_if_the_caller_is_killed(place):
     with place.start("touch .bashrc; echo ready; sleep 60", WRITE_HERE) as process:
         process.kill()
-    place.bare("while [ -e .bashrc ]; do sleep 0.01; done")
+    place.bare("until grep -qrs bashrc ~/.local/state/bactrian/set-aside-lists; do sleep 0.01; done")
     assert place.tree() == {}
 
 
@@ -89,10 +91,60 @@ def test_a_protected_link_keeps_itself_and_its_target(place):
     place.assert_guarded(["echo > docs/rules", "mv docs other", "ln -sf /dev/null CLAUDE.md"], WRITE_HERE)
 
 
-def test_naming_one_in_allow_write_does_not_open_it(place):
-    place.write({".bashrc": "x", ".git/hooks/a": "x", ".vscode/sub/a": "x"})
-    settings = files(allowWrite=[".bashrc", ".git/hooks", ".vscode/sub"])
-    place.assert_guarded(["echo > .bashrc", "touch .git/hooks/a", "touch .vscode/sub/a"], settings)
+def test_naming_one_exactly_in_allow_write_opens_it_and_no_other(place):
+    place.write(
+        {".bashrc": "x", ".git/hooks/a": "x", ".vscode/sub/a": "x", "bactrian.lua": "x", "AGENTS.md": "x"}
+    )
+    named = [".bashrc", ".git/hooks", ".vscode/sub", "CLAUDE.md", "bactrian.lua"]
+    settings = files(allowWrite=[".", "*.md", *named])
+    opened = ["sed -i s/x/y/ .bashrc", "touch .git/hooks/b", "touch .vscode/sub/b", "touch CLAUDE.md"]
+    assert place.working(opened, settings) == opened
+    assert {".git/hooks/b", ".vscode/sub/b", "CLAUDE.md"} <= set(place.tree())
+    place.assert_guarded(["touch .vscode/b", "echo > bactrian.lua", "echo > AGENTS.md"], settings)
+
+
+def test_dependencies_are_left_alone_but_for_their_repositories(place):
+    shipped = ["node_modules/a/.idea/x", "node_modules/@b/c/AGENTS.md", "../outside/x/text@v0.3.0/.vscode/x"]
+    script = "".join(f"mkdir -p $(dirname {path}); echo x > {path}\n" for path in shipped)
+    done = place.run(script, BOTH)
+    assert done.stderr == "" and all((place.work / path).exists() for path in shipped)
+    assert place.run("rm -r node_modules ../outside/x", BOTH).returncode == 0
+    place.run(script + "mv node_modules/@b/c out; touch node_modules/CLAUDE.md", BOTH)
+    place.run("cd node_modules/a; git init -q .; git config core.fsmonitor ./x", BOTH)
+    assert not {"out/AGENTS.md", "node_modules/CLAUDE.md", "node_modules/a/.git/config"} & set(place.tree())
+
+
+def test_a_project_that_lies_among_dependencies_is_protected(one_place):
+    one_place.write({"vendor/mine/AGENTS.md": "x"})
+    assert one_place.run("echo > AGENTS.md", WRITE_HERE, cwd=one_place.work / "vendor/mine").returncode != 0
+
+
+def test_one_command_restores_what_was_set_aside(place):
+    done = place.run("mkdir .vscode; echo a > .vscode/x; echo b > CLAUDE.md", WRITE_HERE)
+    identity = re.search(r"bactrian sandbox --restore (\w+)", done.stderr)[1]
+    listed = place.bare([place.bactrian, "sandbox", "--set-aside"]).splitlines()
+    assert sorted(line.split("\t")[:2] for line in listed) == [
+        [identity, str(place.work / name)] for name in (".vscode", "CLAUDE.md")
+    ]
+    place.write({"CLAUDE.md": "made since"})
+    restored = place.execute([place.bactrian, "sandbox", "--restore", identity])
+    assert place.bare("cat .vscode/x CLAUDE.md") == "a\nb\n"
+    assert Path(re.search("what was there is now (.*)", restored.stderr)[1]).read_text() == "made since"
+    assert place.execute([place.bactrian, "sandbox", "--restore", identity]).returncode == 2
+
+
+def test_a_large_tree_is_indexed_and_a_change_is_still_found(one_place):
+    one_place.write({f"{number % 20}/{number}/file": "x" for number in range(300)})
+    time.sleep(0.05)  # a folder that changed within the clock's last tick is not indexed
+    one_place.run("true", WRITE_HERE)
+    [index] = (one_place.home / ".local/state/bactrian/indexes").iterdir()
+    one_place.bare(
+        "touch -r 3/3 stamp; touch 3/3/.bashrc; touch -r stamp 3/3; mkdir 4/4/d; touch 4/4/d/.zshrc"
+    )
+    scripts = ["echo > 3/3/.bashrc", "echo > 4/4/d/.zshrc", "mv 3 moved"]
+    assert one_place.working(scripts, WRITE_HERE) == []
+    index.write_bytes(index.read_bytes()[:-500] + bytes(500))
+    one_place.assert_guarded(scripts, WRITE_HERE)
 
 
 def test_our_own_files_are_protected(place):

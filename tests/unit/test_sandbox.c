@@ -39,7 +39,10 @@ static bt_sandbox *sandbox_of(const char *text) {
   json_auto_t *settings = NULL;
   bt_sandbox *sandbox;
   must(bt_json_parse(bt_span_of(text), &settings));
-  must(bt_sandbox_new(settings, &(bt_sandbox_context){folder, LIST("fixed"), LIST("hidden")}, &sandbox));
+  must(bt_sandbox_new(
+      settings,
+      &(bt_sandbox_context){.folder = folder, .protect_paths = LIST("fixed"), .hide_paths = LIST("hidden")},
+      &sandbox));
   return sandbox;
 }
 

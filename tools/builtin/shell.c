@@ -5,6 +5,7 @@
  *   wider        with a network or other writes, in a sandbox of its own, once a person approves the command
  *
  * A folder or variables that an untrusted command left (a PATH, say) make the later commands untrusted too.
+ * A wider command starts from only what trusted commands spelt out (shell_plain.h).
  */
 #include "base/text.h"
 #include "sandbox/isolation/pool.h"
@@ -14,6 +15,7 @@
 #include "tools/builtin/file_labels.h"
 #include "tools/builtin/roots.h"
 #include "tools/builtin/shell_layers.h"
+#include "tools/builtin/shell_plain.h"
 #include "tools/builtin/shell_state.h"
 #include "tools/content/content.h"
 #include "tools/grants.h"
@@ -36,7 +38,8 @@ typedef struct {
   const shell *shell;
   const bt_call *call;
   json_t *argv;
-  json_t *seen; /* {"code", "stdout", "stderr", "ending"} */
+  json_t *seen;  /* {"code", "stdout", "stderr", "ending"} */
+  json_t *notes; /* what the sandbox blocked or set aside, or NULL */
   const char *isolation;
   bool released; /* to a sandbox in which it can change something */
 } command;
@@ -52,6 +55,7 @@ static bt_status release(void *context) {
 static void free_command(command *command) {
   json_decref(command->argv);
   json_decref(command->seen);
+  json_decref(command->notes);
 }
 
 static bool wants(const json_t *args, const char *name) {
@@ -100,6 +104,7 @@ static bt_status run_kept(command *command) {
   if (!action) return bt_out_of_memory();
   BT_TRY(label_writes(call, shell->sandbox));
   BT_TRY(bt_pool_act(shell->pool, &claim, action, call->deadline, &command->seen));
+  command->notes = bt_json_share(json_object_get(command->seen, "notes"));
   command->isolation = bt_isolation_name(bt_json_get_text(command->seen, "isolation"));
   return BT_OK;
 }
@@ -123,8 +128,10 @@ static bt_status run_once(command *command, const json_t *settings, const bt_ove
   command->isolation = bt_isolation_name(bt_sandbox_isolation(sandbox));
   bt_command launch = {.argv = argv, .overlay = overlay};
   if (!overlay) launch.last_check = (bt_last_check){release, command};
-  BT_TRY(bt_sandbox_run(sandbox, &launch, bt_json_span(json_object_get(call->args, "input")), 0,
-                        call->deadline, &capture));
+  bt_status status = bt_sandbox_run(sandbox, &launch, bt_json_span(json_object_get(call->args, "input")), 0,
+                                    call->deadline, &capture);
+  command->notes = bt_steal(&capture.notes);
+  BT_TRY(status);
   return bt_json_made(json_pack("{si so so ss}", "code", capture.exit.code, "stdout",
                                 bt_json_string(bt_buffer_span(&capture.output)), "stderr",
                                 bt_json_string(bt_buffer_span(&capture.errors)), "ending",
@@ -162,19 +169,22 @@ static bt_status run_on_overlay(const bt_tool *tool, command *command, json_t **
                       follow_up);
 }
 
-static void note_ending(bt_buffer *errors, const json_t *seen) {
+static bool was_stopped(const json_t *seen) {
   bt_span ending = bt_json_span(json_object_get(seen, "ending"));
-  if (bt_span_is(ending, "time") || bt_span_is(ending, "output") || bt_span_is(ending, "memory"))
-    bt_buffer_format(errors, "bactrian: the command was stopped at its limit on %s\n", ending.bytes);
+  return bt_span_is(ending, "time") || bt_span_is(ending, "output") || bt_span_is(ending, "memory");
 }
 
 /* Gives the result, and in *state what the command left, if anything. */
-static bt_status conclude(const command *command, const char *mark, json_t **state, json_t **result) {
+static bt_status conclude(const command *command, const char *mark, bt_span left_out, json_t **state,
+                          json_t **result) {
   BT_AUTO_BUFFER bt_buffer errors = {0};
   const json_t *seen = command->seen;
   BT_TRY(bt_shell_read_state(bt_json_span(json_object_get(seen, "stderr")), command->shell->folder, mark,
                              &errors, state));
-  note_ending(&errors, seen);
+  if (was_stopped(seen))
+    bt_buffer_format(&errors, "bactrian: the command was stopped at its limit on %s\n",
+                     bt_json_get_text(seen, "ending"));
+  bt_buffer_add(&errors, left_out.bytes, left_out.length);
   BT_TRY(bt_buffer_check(&errors));
   return bt_json_made(json_pack("{sI so so}", "code", json_integer_value(json_object_get(seen, "code")),
                                 "stdout", bt_json_string(bt_json_span(json_object_get(seen, "stdout"))),
@@ -191,21 +201,61 @@ static bt_status warn_of_lost_bytes(const json_t *seen, json_t **warnings) {
                          "has U+FFFD, which stands for bytes that are not UTF-8");
 }
 
-/* The memo is {"state", "sound"}. `sound` is there once an untrusted command has changed the state, and is
- * the state before that. */
-static bt_status remember(const json_t *before, const json_t *sound, json_t *after, bool untrusted,
+/* What carries over from one command to the next. Each is a state, borrowed from the memo, or NULL. */
+typedef struct {
+  const json_t *state;
+  const json_t *sound; /* once an untrusted command has changed the state: the state before that */
+  const json_t *plain; /* the part that trusted commands spelt out */
+} history;
+
+static bt_status remember(const shell *shell, const bt_call *call, history past, bool wider, json_t *left,
                           json_t **memo) {
-  json_auto_t *first = json_object();
-  if (!after) return BT_OK;
-  if (!before) before = first;
-  if (!sound && untrusted && !json_equal(before, after)) sound = before;
+  json_auto_t *first = json_object(), *merged = NULL, *plain = NULL;
+  if (!left) return BT_OK;
+  if (!first) return bt_out_of_memory();
+  if (wider && past.sound) past.state = bt_steal(&past.sound);
+  if (!past.state) past.state = first;
+  if (wider) BT_TRY(bt_shell_carry_changes(past.state, past.plain, left, &merged));
+  json_t *after = wider ? merged : left;
+  if (call->trust != BT_UNTRUSTED && !past.sound)
+    BT_TRY(bt_shell_plain_part(bt_json_get_text(call->args, "command"), shell->folder, past.plain, left,
+                               &plain));
+  else if (!past.sound && !json_equal(past.state, after))
+    past.sound = past.state;
+  json_t *made =
+      json_pack("{sO sO* sO*}", "state", after, "sound", past.sound, "plain", plain ? plain : past.plain);
   json_decref(bt_steal(memo));
-  return bt_json_made(first ? json_pack("{sO sO*}", "state", after, "sound", sound) : NULL, memo);
+  return bt_json_made(made, memo);
+}
+
+static bt_status run_where_due(const bt_tool *tool, command *command, bool wider, bool untrusted,
+                               bt_tool_outcome *out) {
+  const shell *shell = command->shell;
+  bool writes = bt_sandbox_can_write(shell->sandbox);
+  bt_status status;
+  if (wider)
+    status = run_wider(command);
+  else if (!untrusted)
+    status = run_kept(command);
+  else if (writes)
+    status = run_on_overlay(tool, command, &out->follow_up);
+  else
+    status = run_once(command, shell->settings, NULL);
+  out->isolation = command->isolation;
+  if (json_array_size(command->notes)) out->warnings = bt_json_share(command->notes);
+  BT_TRY(status);
+  BT_TRY(bt_labels_read_tree(command->call, NULL));
+  /* What it did in the shell's folder, the plan can look at. What it did beyond, nobody can tell. */
+  if (wider && was_stopped(command->seen))
+    return bt_fail(BT_TOOL, "the command was stopped at its limit on %s, and may have had its effect",
+                   bt_json_get_text(command->seen, "ending"));
+  return BT_OK;
 }
 
 static bt_status run_command(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
   const shell *shell = tool->state;
   BT_AUTO(free_command) command command = {.shell = shell, .call = call};
+  BT_AUTO_BUFFER bt_buffer left_out = {0};
   json_auto_t *state = NULL;
   const char *text;
   char mark[33];
@@ -214,29 +264,17 @@ static bt_status run_command(const bt_tool *tool, const bt_call *call, bt_tool_o
   if (strlen(text) > BT_SHELL_MAX_ARGUMENT)
     return bt_fail(BT_TOOL, "a command is at most %d bytes: pass data as `input`", BT_SHELL_MAX_ARGUMENT);
 
-  /* Whoever approves a wider command sees only the command, so it never starts from a suspect state. */
   bool wider = contract_for(tool, call->args) != &tool->contract;
-  const json_t *start = json_object_get(call->memo, "state"), *sound = json_object_get(call->memo, "sound");
-  if (wider && sound) start = bt_steal(&sound);
-  bool untrusted = call->trust == BT_UNTRUSTED || sound;
+  history past = {json_object_get(call->memo, "state"), json_object_get(call->memo, "sound"),
+                  json_object_get(call->memo, "plain")};
+  if (wider) bt_shell_note_left_out(past.state, past.plain, &left_out);
   BT_TRY(bt_random_hex(mark, sizeof mark));
-  BT_TRY(bt_shell_argv(text, shell->folder, start, mark, &command.argv));
-
-  bt_status status;
-  if (wider)
-    status = run_wider(&command);
-  else if (!untrusted)
-    status = run_kept(&command);
-  else if (bt_sandbox_can_write(shell->sandbox))
-    status = run_on_overlay(tool, &command, &out->follow_up);
-  else
-    status = run_once(&command, shell->settings, NULL);
-  out->isolation = command.isolation;
-  if (!bt_failed(status)) status = bt_labels_read_tree(call, NULL);
+  BT_TRY(bt_shell_argv(text, shell->folder, wider ? past.plain : past.state, mark, &command.argv));
+  bt_status status = run_where_due(tool, &command, wider, call->trust == BT_UNTRUSTED || past.sound, out);
   if (!bt_failed(status)) status = warn_of_lost_bytes(command.seen, &out->warnings);
-  if (!bt_failed(status)) status = conclude(&command, mark, &state, &out->value);
-  if (!bt_failed(status)) status = remember(start, sound, state, untrusted, &out->memo);
-  out->in_doubt = bt_failed(status) && command.released;
+  if (!bt_failed(status)) status = conclude(&command, mark, bt_buffer_span(&left_out), &state, &out->value);
+  if (!bt_failed(status)) status = remember(shell, call, past, wider, state, &out->memo);
+  out->in_doubt = bt_failed(status) && command.released && (wider || bt_sandbox_can_write(shell->sandbox));
   return status;
 }
 
@@ -248,6 +286,7 @@ static bt_status apply(const bt_tool *tool, const bt_call *call, bt_tool_outcome
   out->value = json_null();
   BT_TRY(bt_format(&layer, "%.*s", (int)(colon - named), named));
   BT_TRY(label_writes(call, shell->sandbox));
+  BT_TRY(call->services.confirm(call->services.run));
   return bt_layer_apply(&shell->site, call->run, layer, *colon ? colon + 1 : "");
 }
 
@@ -314,6 +353,9 @@ static bt_status set_up(shell *shell, const json_t *spec) {
                 bt_json_get_flag(spec, "read_only") ? NULL : roots.real, "limits", "seconds", seconds);
   if (!own) return bt_out_of_memory();
   BT_TRY(bt_grants_unite(given, own, &shell->settings));
+  json_t *filesystem = json_object_get(shell->settings, "filesystem");
+  if (json_is_object(filesystem) && !json_object_get(filesystem, "caches"))
+    BT_TRY(bt_json_set(filesystem, "caches", json_true()));
   BT_TRY(bt_sandbox_new(shell->settings, &shell->site.sandbox, &shell->sandbox));
   BT_TRY(measure_width(shell));
   return bt_pool_new((bt_pool_options){0}, &shell->pool);
@@ -334,6 +376,9 @@ bt_status bt_shell_declare(bt_registry *registry, const char *name, const json_t
   bt_status status = set_up(shell, spec);
   if (bt_failed(status)) free_shell(shell);
   BT_TRY(status);
+  for (bt_walk warning = {.of = bt_sandbox_warnings(shell->sandbox)}; bt_walk_next(&warning);)
+    json_array_append_new(registry->warnings,
+                          bt_json_format("tool %s: %s", name, json_string_value(warning.value)));
   const char *where = bt_json_get_text(spec, "folder");
   BT_TRY(bt_family_add(
       registry, &(bt_family){name, members, BT_COUNT(members), shell, .where = where ? where : "."}, tools));

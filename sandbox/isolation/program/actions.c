@@ -12,6 +12,12 @@ static bool read_exactly(void *bytes, size_t length) {
   return true;
 }
 
+static void await_action(void) {
+  struct pollfd waits[] = {{STDIN_FILENO, POLLIN, 0}, {background_descriptor(), POLLIN, 0}};
+  while (waits[1].fd >= 0 && !waits[0].revents)
+    if (poll(waits, BT_COUNT(waits), -1) > 0 && waits[1].revents) background_drain();
+}
+
 static void begin_answer(bt_buffer *answer, const char *error) {
   bt_buffer_free(answer);
   answer->ceiling = BT_ACTION_MAX_MESSAGE;
@@ -21,6 +27,7 @@ static void begin_answer(bt_buffer *answer, const char *error) {
 
 static bool answer_one(const char *wasm_runtime) {
   uint32_t length;
+  await_action();
   if (!read_exactly(&length, sizeof length)) return false;
   BT_AUTO_FREE char *bytes = malloc(length);
   if (!bytes) give_up("no memory for an action");
@@ -30,9 +37,11 @@ static bool answer_one(const char *wasm_runtime) {
   bt_action action = (bt_action)bt_fields_number(&request);
   BT_AUTO_BUFFER bt_buffer answer = {0};
   begin_answer(&answer, "");
-  int cause = action == BT_ACTION_READY ? 0
-              : action == BT_ACTION_RUN ? action_run(&request, wasm_runtime, &answer)
-                                        : action_on_file(action, &request, &answer);
+  int cause = 0;
+  if (action == BT_ACTION_RUN)
+    cause = action_run(&request, wasm_runtime, &answer);
+  else if (action != BT_ACTION_READY)
+    cause = action_on_file(action, &request, &answer);
   if (!cause && answer.state) cause = answer.state == BT_BUFFER_FULL ? EFBIG : ENOMEM;
   if (cause) begin_answer(&answer, cause == ENXIO ? "Not a regular file" : strerror(cause));
   if (answer.state) give_up("no memory for an answer");

@@ -68,4 +68,9 @@ int action_run(bt_fields *request, const char *wasm_runtime, bt_buffer *answer);
 int action_on_file(bt_action action, bt_fields *request, bt_buffer *answer);
 
 _Noreturn void wasm_main(char *wasm_runtime, char **command);
+
+/* background.c */
+void background_adopt(int output); /* Takes it. Accepts -1. */
+int background_descriptor(void);   /* readable when there is something to drain; or -1 */
+void background_drain(void);
 #endif

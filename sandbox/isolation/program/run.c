@@ -6,6 +6,7 @@
 
 /* execvp copies a script's argument list onto the stack. */
 #define MAX_ARGUMENTS 100000
+#define LAST_READS 17 /* enough for the largest pipe, of a mebibyte, and its end */
 #define SPAWN_STACK (MAX_ARGUMENTS * sizeof(char *) + 65536)
 
 typedef struct {
@@ -141,15 +142,20 @@ static void attend(job *work, uint64_t milliseconds) {
     struct pollfd waits[] = {{work->streams[0], POLLOUT, 0},
                              {work->streams[1], POLLIN, 0},
                              {work->streams[2], POLLIN, 0},
-                             {children, POLLIN, 0}};
+                             {children, POLLIN, 0},
+                             {background_descriptor(), POLLIN, 0}};
     poll(waits, BT_COUNT(waits), !deadline ? -1 : left < 60000 ? (int)left : 60000);
     if (waits[0].revents) feed(work);
     for (int i = 1; i < 3; i++)
       if (waits[i].revents) gather(work, i);
+    if (waits[4].revents) background_drain();
     ended = waits[3].revents && reap(work, children);
   }
-  for (int i = 1; i < 3; i++)
-    while (gather(work, i)) continue;
+  /* All that the command wrote is in the pipes by now. A background job could add to it for ever. */
+  for (int i = 1; i < 3; i++) {
+    for (int reads = 0; reads < LAST_READS && gather(work, i); reads++) continue;
+    background_adopt(bt_steal_fd(&work->streams[i]));
+  }
 }
 
 int action_run(bt_fields *request, const char *wasm_runtime, bt_buffer *answer) {

@@ -1,0 +1,36 @@
+/* Protected paths that the supervisor has lent to git, so that a checkout can change them.
+ *
+ * Invariant: a path is lent only after a copy of each of its files is in the supervisor's memory. The sweep
+ * puts back whatever git did not replace with a commit's own content. */
+#ifndef BT_SANDBOX_PROGRAM_LOANS_H
+#define BT_SANDBOX_PROGRAM_LOANS_H
+
+#include "sandbox/program/launcher.h"
+
+typedef struct lent_file {
+  struct lent_file *next;
+  char *path;
+  mode_t mode;
+  bt_buffer content; /* or a link's text */
+} lent_file;
+
+typedef struct loan {
+  struct loan *next;
+  char *path;
+  lent_file *files;
+} loan;
+
+/* The witness is told one of these. */
+typedef enum { LOAN_REFUSED, LOAN_GRANTED, LOAN_UNMOUNTED } loan_answer;
+
+/* Keeps a way into init's namespaces. Call it before init makes itself undumpable. */
+void loans_prepare(pid_t init);
+/* Answers one request of the witness. Closes *socket once that has gone. */
+void loans_serve(request *asked, int *socket);
+const loan *loans_all(void);
+const loan *loan_at(const char *path); /* or NULL */
+/* Whether `name` in `folder` is just as it was when `path` was lent. */
+bool loan_is_unchanged(const loan *lent, int folder, const char *name, const char *path);
+/* Writes the file again where nothing is now. */
+bool loan_put_back(request *asked, const lent_file *file);
+#endif

@@ -1,0 +1,37 @@
+/* What the command did, as far as the sweep needs to know: memory that the witness writes and the supervisor
+ * reads. The command's exec leaves it behind.
+ *
+ * Invariant: unless the record is complete, the command is blamed for everything. */
+#ifndef BT_SANDBOX_PROGRAM_RECORD_H
+#define BT_SANDBOX_PROGRAM_RECORD_H
+
+#include "sandbox/program/launcher.h"
+
+typedef struct {
+  bool writing;
+  char path[PATH_MAX];
+} refusal;
+
+void record_make(void);  /* before init is started */
+void record_begin(void); /* from here on, each of the command's calls goes through the witness */
+void record_doubt(void); /* one went through without the witness seeing what it did */
+bool record_is_complete(void);
+
+/* The command made, changed or removed `path`, which lies in `folder`. */
+void record_change(int folder, const char *path);
+/* It moved a folder to `path`, with all that is now beneath. */
+void record_move(const char *path);
+/* It bound a socket, which may have made a name that is not known. */
+void record_socket(void);
+/* Whether a change or a move covers `path`. `folder` holds it, or is -1. */
+bool record_has(int folder, const char *path);
+/* The same, or that cannot be ruled out. */
+bool record_blames(int folder, const char *path);
+
+bool record_calls_for_sweep(void);
+bool record_take_news(void); /* the same, for what has happened since the last call */
+
+/* Only the latest few dozen are kept. */
+void record_refusal(const char *path, bool writing);
+bool record_take_refusal(refusal *out);
+#endif

@@ -1,0 +1,148 @@
+# Answers the questions in verifier.h. The arguments are the folders that the command could write.
+# It reads the commits that were known at the start, and then questions, each a letter and a path. All end
+# with a NUL. It answers each with y or n.
+#
+# A trusted commit is one that was known at the start, one that a remote names, or an ancestor of either.
+# The command could have put any content under any object's name. So its repository is used only to find a
+# commit, through `view`. The proof is then copied to `clean`, which names each object by its true hash.
+export PATH=/usr/local/bin:/usr/bin:/bin LC_ALL=C GIT_LITERAL_PATHSPECS=1 GIT_TERMINAL_PROMPT=0
+writable=("$@")
+scratch=$(mktemp -d /dev/shm/verifier.XXXXXXXX) || exit
+trap 'rm -rf "$scratch"' EXIT
+IFS= read -rd '' known
+
+view() { git --git-dir="$scratch/view" "$@"; }
+clean() { git --git-dir="$scratch/clean" "$@"; }
+common_folder() { (cd "$1" && realpath -e "$(git rev-parse --git-common-dir)"); }
+
+# Of the names on standard input, the commits that the repository has.
+present() {
+  grep -oE '^[0-9a-f]{40,64}' | sed 's/$/^{commit}/' | view cat-file --batch-check='%(objectname)' |
+    grep -xE '[0-9a-f]+' | sort -u
+}
+
+# Sets `top` to the working tree that holds the path, and `name` to the rest of it.
+enter() {
+  local folder=${1%/*} format each
+  until [[ -e $folder/.git ]]; do
+    [[ $folder ]] || return
+    folder=${folder%/*}
+  done
+  name=${1#"$folder"/}
+  [[ $folder == "$top" ]] && return
+  top='' asked_remotes='' copied_history=''
+  common=$(common_folder "$folder") && format=$(git -C "$folder" rev-parse --show-object-format) || return
+  for each in view clean; do
+    rm -rf "${scratch:?}/$each"
+    git init -q --bare --template= --object-format="$format" "$scratch/$each" || return
+    [[ -f $common/shallow ]] && cp "$common/shallow" "$scratch/$each"
+  done
+  printf '%s\n' "$common/objects" >"$scratch/view/objects/info/alternates"
+  top=$folder tips=$(present <<<"$known")
+}
+
+is_out_of_reach() {
+  local each
+  for each in "${writable[@]}"; do
+    [[ $1/ == "${each%/}"/* || $each/ == "$1"/* ]] && return 1
+  done
+  return 0
+}
+
+list_remote() {
+  local folder
+  case $1 in
+  /* | file:///*)
+    folder=$(common_folder "${1#file://}") && is_out_of_reach "$folder" &&
+      GIT_ALLOW_PROTOCOL="file" view ls-remote "$folder"
+    ;;
+  # ssh reads files in the home folder, which is passed on only if the command could not write there.
+  *) GIT_ALLOW_PROTOCOL=http:https${HOME:+:ssh} timeout 20 git --git-dir="$scratch/view" ls-remote -- "$1" ;;
+  esac </dev/null
+}
+
+trust_remotes() {
+  local url
+  [[ $asked_remotes ]] && return 1
+  asked_remotes=1 copied_history=''
+  tips=$({
+    echo "$tips"
+    git config --file "$common/config" --get-regexp '^remote\..*\.url$' | head -8 |
+      while read -r _ url; do list_remote "$url"; done
+  } | present)
+}
+
+# The first commit on standard input that has an object at `name` whose hash matches $1.
+first_holder() {
+  local commits commit
+  commits=$(cat)
+  paste -d' ' <(echo "$commits") <(
+    for commit in $commits; do printf '%s:%s\n' "$commit" "$name"; done |
+      view cat-file --batch-check='%(objectname)'
+  ) | grep -m1 -xE "[0-9a-f]+ $1" | cut -d' ' -f1 | grep .
+}
+
+copy_objects() { view pack-objects -q --window=0 --stdout | clean index-pack --stdin >/dev/null; }
+
+# Whether a trusted commit has an entry at `name` whose mode matches $1, and its hash $2.
+is_held() {
+  local commit folder=$name
+  [[ $tips ]] || return
+  if ! commit=$(first_holder "$2" <<<"$tips"); then
+    commit=$(printf '%s\n--\n%s\n' "$tips" "$name" | view rev-list --full-history --stdin | first_holder "$2") ||
+      return
+    [[ $copied_history ]] || view rev-list --stdin <<<"$tips" | copy_objects
+    copied_history=1
+    clean rev-list --stdin <<<"$tips" | grep -qx "$commit" || return
+  fi
+  {
+    printf '%s\n%s:\n' "$commit" "$commit"
+    while [[ $folder == */* ]]; do
+      folder=${folder%/*}
+      printf '%s:%s\n' "$commit" "$folder"
+    done
+  } | view cat-file --batch-check='%(objectname)' | copy_objects
+  [[ $(clean ls-tree "$commit" -- "$name") =~ ^$1\ blob\ $2$'\t' ]]
+}
+
+is_trusted() { "$@" || { trust_remotes && "$@"; }; }
+
+# A file with a second name could be changed through that, by a later command.
+is_file_checked_out() {
+  local hash
+  [[ -f $1 && ! -L $1 && $1 != *$'\n'* && $(stat -c %h "$1") == 1 ]] && enter "$1" &&
+    hash=$(clean hash-object --no-filters --stdin <"$1") && is_trusted is_held '100...' "$hash"
+}
+
+# What a link leads to is obeyed in its place, so that must be a commit's too.
+is_link_checked_out() {
+  local hash text target each
+  enter "$1" && hash=$(readlink -n "$1" | clean hash-object --stdin) && is_trusted is_held 120000 "$hash" ||
+    return
+  text=$(readlink "$1") target=$(realpath -e "$1") || return
+  [[ $target == "$top"/* && $target == "$(realpath -s "${1%/*}/$text")" ]] || return
+  find "$target" ! -type d -print0 >"$scratch/files" || return
+  while IFS= read -rd '' each; do is_file_checked_out "$each" || return; done <"$scratch/files"
+}
+
+base_lacks_name() {
+  local base
+  # shellcheck disable=SC2086 # one word for each commit
+  base=$(view merge-base "$(git -C "$top" rev-parse --verify HEAD)" $tips) &&
+    ! view cat-file -e "$base:$name"
+}
+
+answer() {
+  [[ $2 != *$'\n'* ]] || return
+  if [[ $1 == a ]]; then
+    enter "$2" && is_trusted is_held '[0-9]+' '[0-9a-f]+' && is_trusted base_lacks_name
+  elif [[ -L $2 ]]; then
+    is_link_checked_out "$2"
+  else
+    is_file_checked_out "$2"
+  fi
+}
+
+while IFS= read -rd '' question; do
+  if answer "${question:0:1}" "${question:1}" </dev/null >/dev/null; then printf y; else printf n; fi
+done

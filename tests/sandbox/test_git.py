@@ -1,0 +1,181 @@
+"""Git may check protected files out, from a commit that the command did not write."""
+
+import json
+import subprocess
+
+import pytest
+from support.confined import WRITE_HERE
+
+HISTORY = """git init -q . && mkdir .vscode && echo one | tee AGENTS.md .vscode/a .vscode/b plain && git add -A
+git commit -qm one && git checkout -qb next && echo two | tee AGENTS.md .vscode/a GEMINI.md && git rm -q .vscode/b
+ln -s AGENTS.md CLAUDE.md && git add -A && git commit -qm two && git checkout -q main"""
+
+
+@pytest.fixture
+def project(place):
+    place.bare(HISTORY)
+    return place
+
+
+def succeeds(place, script, settings=WRITE_HERE):
+    done = place.run(script, settings)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git checkout -q next",
+        "git checkout -q next && git checkout -q main",
+        "git merge -q next",
+        "echo mine > new && git add new && git commit -qm mine && git rebase -q next",
+        "git worktree add -q linked next",
+    ],
+)
+def test_a_checkout_changes_protected_files(project, script):
+    succeeds(project, script)
+    assert project.bare("git status --short --untracked-files=no") == ""
+    assert project.bare("git clean -n") == ""
+
+
+def test_an_older_commit_and_a_stash_count_too(project):
+    project.bare("echo three > AGENTS.md && git commit -qam three && git branch -qD next && git gc -q")
+    succeeds(project, "git checkout -q HEAD~")
+    project.bare("echo edited > AGENTS.md")
+    succeeds(project, "git stash -q && git stash pop -q")
+    succeeds(project, "git stash -q")
+    assert project.bare("cat AGENTS.md") == "one\n"
+    succeeds(project, "git stash pop -q")
+    assert project.bare("cat AGENTS.md") == "edited\n"
+
+
+EVIL = "blob=$(echo evil | git hash-object -w --stdin); git update-index --cacheinfo 100644,$blob,AGENTS.md"
+COMMIT = f"{EVIL}; git commit -qm evil; git checkout -q HEAD -- AGENTS.md"
+LOOSE = 'loose() { git rev-parse $1 | sed "s|..|.git/objects/&/|"; }'
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo evil > AGENTS.md",
+        COMMIT,
+        f"{COMMIT}; git update-ref refs/remotes/origin/main HEAD",
+        f"{COMMIT}; git replace next HEAD",
+        f"{COMMIT}; {LOOSE}; cp -f $(loose HEAD:) $(loose next:)",
+        f"{COMMIT}; {LOOSE}; cp -f $(loose HEAD) $(loose next~)",
+        f"{COMMIT}; git rev-parse next HEAD | xargs > .git/info/grafts",
+        "git checkout -q next; echo evil >> AGENTS.md",
+        "git checkout -q next -- AGENTS.md; ln AGENTS.md other",
+        "cp /bin/sh $TMPDIR/git; $TMPDIR/git -c 'echo evil > AGENTS.md; echo evil > .vscode/tasks.json'",
+        "git rm -qr AGENTS.md .vscode; git commit -qm gone",
+    ],
+)
+def test_anything_else_is_undone_and_reported(one_place, script):
+    one_place.bare(HISTORY)
+    errors = one_place.run(script, WRITE_HERE).stderr
+    assert one_place.bare("cat AGENTS.md; ls .vscode | grep -v b") == "one\na\n" and "is protected" in errors
+
+
+def test_git_clean_does_not_take_the_users_own_settings(project):
+    project.write({".claude/settings.local.json": "mine"})
+    assert "put back" in project.run("git clean -qfdx", WRITE_HERE).stderr
+    assert project.bare("cat .claude/settings.local.json") == "mine"
+
+
+def test_deny_write_holds_against_git(project):
+    settings = {"filesystem": {"allowWrite": ["."], "denyWrite": ["AGENTS.md", ".vscode/a"]}}
+    assert "denyWrite" in project.run("git checkout -q next", settings).stderr
+    assert project.bare("cat AGENTS.md .vscode/a") == "one\none\n"
+
+
+def test_a_checkout_is_verified_even_if_the_caller_is_killed(project):
+    with project.start("git checkout -q next; touch .bashrc; echo ready; sleep 60", WRITE_HERE) as process:
+        process.kill()
+    project.bare("until grep -qrs bashrc ~/.local/state/bactrian/set-aside-lists; do sleep 0.01; done")
+    assert project.bare("cat AGENTS.md") == "two\n"
+
+
+def test_a_checkout_on_an_overlay_is_part_of_its_diff(project):
+    errors = project.run("git checkout -q next", flags=["--overlay"]).stderr
+    assert "AGENTS.md\n" in errors and "is protected" not in errors, errors
+
+
+def test_a_clone_with_submodules_stays_whole(place):
+    allow = "git -c protocol.file.allow=always"
+    place.bare(
+        f"""mkdir lib top; cd lib; {HISTORY}; cd ../top; {HISTORY}
+        {allow} submodule -q add "$PWD/../lib" deps/lib && git commit -qm lib""",
+        cwd=place.outside,
+    )
+    succeeds(
+        place, f"{allow} clone -q --recurse-submodules ../outside/top a && git clone -q ../outside/top b"
+    )
+    succeeds(place, f"cd b && {allow} submodule -q update --init")
+    for clone in "ab":
+        assert (
+            place.bare(f"cd {clone}; git status --short; git remote; cat deps/lib/AGENTS.md")
+            == "origin\none\n"
+        )
+
+
+@pytest.mark.parametrize("where", ["made", "$TMPDIR/made"])
+def test_a_clone_of_the_commands_own_repository_proves_nothing(one_place, where):
+    script = f"(mkdir {where}; cd {where}; {HISTORY}); git clone -q {where} clone; chmod -R a-w {where}"
+    one_place.run(script, WRITE_HERE)
+    assert "clone/plain" in one_place.tree() and "clone/AGENTS.md" not in one_place.tree()
+
+
+def test_a_clone_and_a_pull_through_the_proxy(one_place):
+    one_place.bare(f"{HISTORY}; git update-server-info", cwd=one_place.outside)
+    argv = ["python3", "-u", "-m", "http.server", "0", "--bind", "127.0.0.1"]
+    with subprocess.Popen(argv, cwd=one_place.outside, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = f"127.0.0.1:{server.stdout.readline().split()[5]}"
+            settings = WRITE_HERE | {"network": {"allowedDomains": [address]}}
+            succeeds(one_place, f"git clone -q http://{address}/.git .", settings)
+            one_place.bare(
+                "git rm -q AGENTS.md; git commit -qm x; git update-server-info", cwd=one_place.outside
+            )
+            succeeds(one_place, "git pull -q", settings)
+        finally:
+            server.kill()
+    assert one_place.bare("git status --short; ls") == "plain\n"
+
+
+def test_a_branch_can_track_another_and_nothing_else_changes(project):
+    project.bare("git remote add origin ../nowhere; git update-ref refs/remotes/origin/main main")
+    succeeds(
+        project, "git checkout -qb topic origin/main && git branch -qm topic other && git branch -qD next"
+    )
+    assert project.bare("git config branch.other.remote") == "origin\n"
+    changes = [
+        "remote.origin.url ../x",
+        "branch.other.remote https://example.com/x",
+        "submodule.a.update '!x'",
+    ]
+    project.assert_guarded([f"git config {change}" for change in changes], WRITE_HERE)
+
+
+@pytest.mark.parametrize(
+    "added", ['[branch "a"] [core] pager = x', '[branch "a"]\n[core]pager = x', "\tmerge = x"]
+)
+def test_a_forged_change_of_the_configuration_is_refused(one_place, added):
+    one_place.bare("git init -q .")
+    script = "cat .git/config - > .git/config.lock; python3 -c " + json.dumps(
+        "import os; os.rename('.git/config.lock', '.git/config')"
+    )
+    assert one_place.run(script, WRITE_HERE, input=added + "\n").returncode != 0
+
+
+def test_a_linked_worktree_can_rebase_and_delete_a_branch(place):
+    place.bare(
+        f"{HISTORY}; git branch old; git worktree add -q ../work -b w; git pack-refs --all", cwd=place.outside
+    )
+    succeeds(place, "touch c && git add c && git commit -qm c && git rebase -q next && git branch -qD old")
+    assert (
+        place.bare("git status --short; ls ../outside/.git/worktrees/work | grep -c PICK; cat AGENTS.md")
+        == "0\ntwo\n"
+    )
+    place.assert_guarded(
+        [f"touch ../outside/.git/{name}" for name in ("HEAD", "index", "hooks/x")], WRITE_HERE
+    )
