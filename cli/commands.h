@@ -47,5 +47,7 @@ int cli_code_for(const json_t *report);
 /* job.c */
 /* A job with what --input, --user, --continue and --secret say. */
 BT_MUST_CHECK bt_status cli_job(const cli_options *options, json_t **out);
+/* `given` is JSON, or @FILE. */
+BT_MUST_CHECK bt_status cli_add_result(const char *given, json_t *decision);
 BT_MUST_CHECK bt_status cli_add_plan(const char *path, json_t *job);
 #endif

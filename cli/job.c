@@ -40,6 +40,16 @@ static bt_status input_from_file(const char *path, json_t **out) {
   return plain_text(text, out);
 }
 
+bt_status cli_add_result(const char *given, json_t *decision) {
+  json_t *value;
+  if (given[0] == '@')
+    BT_TRY(bt_within(input_from_file(given + 1, &value), "--result"));
+  else
+    BT_TRY(bt_within(bt_json_parse(bt_span_of(given), &value),
+                     "--result (text needs JSON's quotes, as in --result '\"text\"')"));
+  return bt_json_set(decision, "result", value);
+}
+
 static bt_status add_input(const char *given, json_t *inputs) {
   const char *sign = strchr(given, '=');
   if (!sign) return bt_fail(BT_USAGE, "write --input NAME=JSON or --input NAME=@FILE");

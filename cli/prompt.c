@@ -29,6 +29,29 @@ static bt_status choose_each(const json_t *calls, size_t awaited, json_t *decisi
   return bt_json_set(decision, "refuse", bt_steal(&refused));
 }
 
+/* Leaves *out NULL at an empty line or the end of input. */
+static void ask_for_result(json_t **out) {
+  BT_AUTO_BUFFER bt_buffer line = {0};
+  while (cli_read_line("The plan uses its result. Type that as JSON, or nothing to decide later: ", &line) &&
+         line.length) {
+    bt_status status = bt_json_parse(bt_buffer_span(&line), out);
+    if (!bt_failed(status)) return;
+    cli_complain("%s (text needs JSON's quotes)", status.error->message);
+    bt_status_free(status);
+  }
+}
+
+static bt_status take_as_done(const json_t *call, json_t *decision) {
+  if (bt_json_get_flag(call, "needs_result")) {
+    json_t *result = NULL;
+    ask_for_result(&result);
+    if (!result) return BT_OK;
+    BT_TRY(bt_json_set(decision, "result", result));
+  }
+  BT_TRY(bt_json_set(decision, "done", json_true()));
+  return bt_json_set(decision, "approve", json_true());
+}
+
 bt_status cli_prompt(const json_t *report, json_t *decision) {
   const json_t *calls = json_object_get(report, "calls");
   size_t awaited = 0;
@@ -43,6 +66,6 @@ bt_status cli_prompt(const json_t *report, json_t *decision) {
     BT_TRY(bt_format(&question, "Approve this call? [y]es, [n]o, [l]ater: "));
   char choice = choose(question, in_doubt ? "yndl" : awaited > 1 ? "ynel" : "ynl");
   if (choice == 'e') return choose_each(calls, awaited, decision);
-  if (choice == 'd') BT_TRY(bt_json_set(decision, "done", json_true()));
+  if (choice == 'd') return take_as_done(json_array_get(calls, json_array_size(calls) - 1), decision);
   return choice == 'l' ? BT_OK : bt_json_set(decision, "approve", json_boolean(choice != 'n'));
 }

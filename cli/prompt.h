@@ -4,7 +4,8 @@
 
 #include "bactrian_support.h"
 
-/* Adds "approve", and perhaps "refuse" or "done", to `decision`. It adds nothing if they leave it for later.
+/* Adds "approve", and perhaps "refuse", "done" or "result", to `decision`. It adds nothing if they leave it
+ * for later.
  */
 BT_MUST_CHECK bt_status cli_prompt(const json_t *report, json_t *decision);
 #endif

@@ -163,6 +163,9 @@ void cli_render_ending(FILE *stream, const json_t *report) {
     cli_line(stream, "Decide before %s:", cli_time(json_object_get(report, "expires"), time));
     cli_line(stream, "  bactrian approve %s", approval);
     cli_line(stream, "  bactrian reject %s", approval);
+  } else if (strcmp(cli_text(report, "needs"), "model") == 0) {
+    cli_line(stream, "It is paused, and keeps every answer so far. After %s: bactrian resume %s",
+             cli_time(json_object_get(report, "resume_at"), time), run);
   } else if (*cli_text(report, "needs")) {
     cli_line(stream, "It needs its secrets, which are never stored: bactrian resume %s --secret NAME", run);
   } else if (strcmp(status, "running") == 0) {

@@ -95,8 +95,16 @@ static bt_status follow(bt_engine *engine, const cli_options *options, run_opene
     BT_TRY(new_decision(options, cli_text(report, "approval"), request, &decision));
     BT_TRY(cli_prompt(report, decision));
     if (!json_object_get(decision, "approve")) break;
-    json_decref(bt_steal(&report));
-    BT_TRY(make_pass(engine, bt_run_decide, decision, &report));
+    json_t *next = NULL;
+    bt_status status = make_pass(engine, bt_run_decide, decision, &next);
+    if (bt_failed(status) && status.error->kind == BT_USAGE && json_object_get(decision, "result")) {
+      cli_complain("%s", status.error->message); /* the approval is still open, so they are asked again */
+      bt_status_free(status);
+      continue;
+    }
+    BT_TRY(status);
+    json_decref(report);
+    report = next;
   }
   if (json) {
     cli_json(stdout, report);
@@ -175,6 +183,7 @@ static bt_status decide(const cli_options *options, bool approve, int *code) {
   BT_TRY(new_decision(options, cli_operand(options, 0), job, &decision));
   BT_TRY(bt_json_set(decision, "approve", json_boolean(approve)));
   BT_TRY(bt_json_set(decision, "done", json_boolean(cli_has(options, "done"))));
+  if (cli_has(options, "result")) BT_TRY(cli_add_result(cli_value(options, "result"), decision));
   BT_TRY(add_refusals(options, decision));
   BT_TRY(cli_open_for(options, NULL, cli_operand(options, 0), &engine));
   return follow_for_code(engine, options, bt_run_decide, decision, code);

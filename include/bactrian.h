@@ -35,10 +35,12 @@ BT_API bt_error *bt_engine_new(const char *options, bt_engine **out);
 BT_API void bt_engine_free(bt_engine *engine); /* Free its runs first. */
 
 /* Answers `request` by calling bt_reply_value or bt_reply_error before it returns. It is called on the thread
- * that drives the run; a reader may be called on several at once. */
+ * that drives the run; a reader, or a tool that is `concurrent`, may be called on several at once. */
 typedef void (*bt_callback)(void *context, const char *request, bt_reply *reply);
 BT_API void bt_reply_value(bt_reply *reply, const char *json);
 BT_API void bt_reply_error(bt_reply *reply, const char *message);
+/* An error with one of the codes in the tool's `errors`, which is its word that it changed nothing. */
+BT_API void bt_reply_code(bt_reply *reply, const char *code, const char *message);
 /* An error after which the tool may have had its effect all the same, such as a timeout. The same call then
  * asks before it runs again. No reply, or a value that is not JSON, counts as this. */
 BT_API void bt_reply_doubt(bt_reply *reply, const char *message);

@@ -36,6 +36,11 @@ void bt_reply_error(bt_reply *reply, const char *message) {
   reply->failed_cleanly = true;
 }
 
+void bt_reply_code(bt_reply *reply, const char *code, const char *message) {
+  bt_reply_error(reply, message ? message : code);
+  reply->failure = bt_with_code(reply->failure, code);
+}
+
 static bt_status call_host(const bt_host_function *host, bt_kind kind, const char *request,
                            bt_tool_outcome *out) {
   bt_reply reply = {.kind = kind};
@@ -73,7 +78,10 @@ bt_status bt_host_evaluate(const bt_engine *engine, const json_t *function, cons
   json_auto_t *request = json_pack("{s:s,s:O,s:O}", "tool", tool->contract.name, "function",
                                    json_object_get(function, "$function"), "arguments", arguments);
   bt_tool_outcome outcome = {0};
-  BT_TRY(call_tool(tool, request, &outcome));
+  bt_status status = call_tool(tool, request, &outcome);
+  /* Only a call has a code. This one is not checked against `errors`, and a planner may be told a code. */
+  if (bt_failed(status) && status.error->code) free(bt_steal(&status.error->code));
+  BT_TRY(status);
   *out = outcome.value;
   return BT_OK;
 }

@@ -3,13 +3,30 @@
 #include "tools/command.h"
 #include "tools/mcp/mcp.h"
 
+static bool opens_with(const char *text, bt_span code) {
+  return strncmp(text, code.bytes, code.length) == 0 && (text[code.length] == ':' || !text[code.length]);
+}
+
+/* The one of the tool's `errors` that a function raised, alone or before a colon; or NULL. */
+static const char *error_code_in(const bt_contract *contract, const char *message) {
+  const char *colon = strstr(message, ": ");
+  bool has_place = colon && colon > message && colon[-1] >= '0' && colon[-1] <= '9'; /* as in "FILE:3: " */
+  for (bt_walk code = {.of = contract->errors}; bt_walk_next(&code);)
+    if (opens_with(message, bt_json_span(code.value)) ||
+        (has_place && opens_with(colon + 2, bt_json_span(code.value))))
+      return json_string_value(code.value);
+  return NULL;
+}
+
 static bt_status run_function(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
   json_auto_t *arguments =
       json_pack("[O,{s:s,s:s,s:s*,s:s*,s:O*}]", call->args, "key", call->key, "run", call->run, "user",
                 call->user, "requester", call->requester, "secrets", call->secrets);
   if (!arguments) return bt_out_of_memory();
-  return call->services.evaluate(call->services.run, json_object_get(tool->spec, "run"), arguments,
-                                 &out->value);
+  bt_status status =
+      call->services.evaluate(call->services.run, json_object_get(tool->spec, "run"), arguments, &out->value);
+  return bt_failed(status) ? bt_with_code(status, error_code_in(&tool->contract, status.error->message))
+                           : BT_OK;
 }
 
 static const bt_tool_kind function_kind = {.invoke = run_function};

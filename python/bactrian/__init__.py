@@ -4,9 +4,21 @@ This package is a binding to the C library, which does all the checking, labelli
 """
 
 from ._agent import Agent
-from ._library import Error, InDoubt, version
+from ._library import Error, InDoubt, ToolError, version
 from ._report import Approval, Report
 from ._tool import CallContext, Email, Tool, Url, tool
 
 __version__ = version()
-__all__ = ["Agent", "Approval", "CallContext", "Email", "Error", "InDoubt", "Report", "Tool", "Url", "tool"]
+__all__ = [
+    "Agent",
+    "Approval",
+    "CallContext",
+    "Email",
+    "Error",
+    "InDoubt",
+    "Report",
+    "Tool",
+    "ToolError",
+    "Url",
+    "tool",
+]

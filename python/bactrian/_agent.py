@@ -91,7 +91,7 @@ class Agent:
         def answer(request: dict[str, Any]) -> Any:
             if "function" in request:
                 return added.answer(request)
-            return passages[request["run"]].perform(lambda: added.answer(request))
+            return passages[request["run"]].perform(lambda: added.answer(request), added.needs_threads)
 
         self._callbacks.append(as_callback(answer))
         check(
@@ -201,7 +201,10 @@ class Agent:
         return self._follow(lib.bt_run_new, {**job, "plan": plan, "continue": after})
 
     def decide(self, approval: str, approve: bool, **decision: Any) -> Report:
-        """Decides what a run waits on, and carries on. It also takes `refuse`, `done`, `by` and `secrets`."""
+        """Decides what a run waits on, and carries on.
+
+        It also takes `refuse`, `done`, `result`, `by` and `secrets`.
+        """
         return self._follow(lib.bt_run_decide, {**decision, "approval": approval, "approve": approve})
 
     def resume(self, run: str, secrets: Mapping[str, str] | None = None) -> Report:

@@ -25,6 +25,18 @@ class InDoubt(Exception):
     """For a tool to raise when it cannot tell whether it had its effect."""
 
 
+class ToolError(Exception):
+    """For a tool to raise with one of its `errors`, which is its word that it changed nothing."""
+
+    def __init__(self, code: str, message: str = "") -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return f"{self.code}: {self.message}" if self.message else str(self.code)
+
+
 # By name, since many libraries' classes do not derive from Python's own.
 _DOUBTFUL_NAMES = re.compile("Timeout|TimedOut|Connection|Disconnect|IncompleteRead|ProtocolError|Cancelled")
 
@@ -43,6 +55,7 @@ _FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "bt_engine_set_model": (c_void_p, [c_void_p, c_char_p, Callback, c_void_p]),
     "bt_engine_query": (c_void_p, [c_void_p, c_char_p, c_char_p, _OUT]),
     "bt_reply_value": (None, [c_void_p, c_char_p]),
+    "bt_reply_code": (None, [c_void_p, c_char_p, c_char_p]),
     "bt_reply_doubt": (None, [c_void_p, c_char_p]),
     "bt_reply_error": (None, [c_void_p, c_char_p]),
     "bt_run_new": (c_void_p, [c_void_p, c_char_p, _OUT]),
@@ -126,6 +139,10 @@ def leaves_doubt(error: BaseException) -> bool:
     return any(_DOUBTFUL_NAMES.search(name) for name in names)
 
 
+def _c_text(text: object) -> bytes:
+    return str(text).replace("\0", "\\0").encode(errors="replace")
+
+
 def as_callback(answer: Callable[[Any], Any]) -> Any:
     """No exception may cross into C: each becomes the reply's error."""
 
@@ -136,8 +153,12 @@ def as_callback(answer: Callable[[Any], Any]) -> Any:
             returned = True
             lib.bt_reply_value(reply, encode(value))
         except BaseException as error:
-            text = f"{type(error).__name__}: {error}".replace("\0", "\\0")
-            fail = lib.bt_reply_doubt if returned or leaves_doubt(error) else lib.bt_reply_error
-            fail(reply, text.encode(errors="replace"))
+            text = _c_text(f"{type(error).__name__}: {error}")
+            if returned or leaves_doubt(error):
+                lib.bt_reply_doubt(reply, text)
+            elif isinstance(error, ToolError):
+                lib.bt_reply_code(reply, _c_text(error.code), _c_text(error))
+            else:
+                lib.bt_reply_error(reply, text)
 
     return Callback(callback)

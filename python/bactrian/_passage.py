@@ -2,6 +2,7 @@
 
 Python code is never blocked inside C, so Ctrl-C and task cancellation work. A blocking caller runs the tools on
 its own thread. For an async caller, coroutines run on its loop, and plain functions on the run's thread.
+The reads of a call_each may come on several of the library's threads at once.
 """
 
 import asyncio
@@ -12,13 +13,15 @@ import os
 import queue
 import select
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from ._library import check, lib, take_json
 from ._report import Report
 
 GRACE_SECONDS = 1.0  # for a cancelled run to stop, before the caller is let go without it
+
+Unfinished = tuple[Awaitable[Any], concurrent.futures.Future[Any]]  # work, and where its result goes
 
 
 async def _awaited(value: Any) -> Any:
@@ -52,10 +55,12 @@ class Passage:
         self._wake = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_SEMAPHORE)
         self._lock = threading.Lock()
         self._stopping = False
-        self._current: concurrent.futures.Future[Any] | None = None
+        self._under_way: set[concurrent.futures.Future[Any]] = set()
 
-    def perform(self, work: Callable[[], Any]) -> Any:
-        """Called on the run's thread, for each tool."""
+    def perform(self, work: Callable[[], Any], on_this_thread: bool) -> Any:
+        """Called on a thread of the run's, for each tool."""
+        if on_this_thread and not self.loop:
+            return resolve(work())
         value = work() if self.loop else None
         if self.loop and not inspect.isawaitable(value):
             return value
@@ -63,13 +68,55 @@ class Passage:
             if self._stopping:
                 raise concurrent.futures.CancelledError
             if self.loop:
-                self._current = asyncio.run_coroutine_threadsafe(_awaited(value), self.loop)
+                future = asyncio.run_coroutine_threadsafe(_awaited(value), self.loop)
             else:
-                self._current = concurrent.futures.Future()
-                self._work.put((work, self._current))
+                future = concurrent.futures.Future()
+                self._work.put((work, future))
                 os.eventfd_write(self._wake, 1)
-            current = self._current
-        return current.result()
+            self._under_way.add(future)
+        try:
+            return future.result()
+        finally:
+            with self._lock:
+                self._under_way.discard(future)
+
+    def _begin_work(self) -> Unfinished | None:
+        """Does the next piece of work, up to where it has to be awaited."""
+        os.eventfd_read(self._wake)
+        work, future = self._work.get()
+        try:
+            value = work()
+        except Exception as error:
+            future.set_exception(error)
+            return None
+        if inspect.isawaitable(value):
+            return value, future
+        future.set_result(value)
+        return None
+
+    async def _finish_work(self, first: Unfinished) -> None:
+        """Awaits it, with any that comes meanwhile. What the run does after those must not find a loop going."""
+        loop = asyncio.get_running_loop()
+        tasks: dict[asyncio.Task[Any], concurrent.futures.Future[Any]] = {}
+        ended: asyncio.Queue[asyncio.Task[Any]] = asyncio.Queue()
+
+        def start(unfinished: Unfinished | None) -> None:
+            if unfinished:
+                task = loop.create_task(_awaited(unfinished[0]))
+                task.add_done_callback(ended.put_nowait)
+                tasks[task] = unfinished[1]
+
+        start(first)
+        loop.add_reader(self._wake, lambda: start(self._begin_work()))
+        while tasks:
+            task = await ended.get()
+            future = tasks.pop(task)
+            if not tasks:
+                loop.remove_reader(self._wake)
+            try:
+                future.set_result(task.result())
+            except Exception as error:
+                future.set_exception(error)
 
     def wait(self) -> Report:
         check(lib.bt_run_start(self._run, ctypes.byref(self._ready)))
@@ -77,12 +124,8 @@ class Passage:
         events.register(self._ready.value, select.POLLIN)
         events.register(self._wake, select.POLLIN)
         while self._wake in dict(events.poll()):
-            os.eventfd_read(self._wake)
-            work, future = self._work.get()
-            try:
-                future.set_result(resolve(work()))
-            except Exception as error:
-                future.set_exception(error)
+            if unfinished := self._begin_work():
+                resolve(self._finish_work(unfinished))
         return Report(take_json(lib.bt_run_wait, self._run))
 
     async def wait_async(self) -> Report:
@@ -101,8 +144,8 @@ class Passage:
         lib.bt_run_cancel(self._run)
         with self._lock:
             self._stopping = True
-            if self._current:
-                self._current.cancel()
+            for future in self._under_way:
+                future.cancel()
             os.close(self._wake)
 
         def free() -> None:

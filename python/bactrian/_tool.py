@@ -99,11 +99,15 @@ class Tool(Generic[P, R]):
             if isinstance(default, FieldInfo):
                 self._field_defaults.add(f"field_{parameter.name}")
         self._arguments = create_model(self.name, **fields)
+        is_coroutine = inspect.iscoroutinefunction(annotated)
+        # A plain function can run beside itself only on the library's threads.
+        self.needs_threads = bool(keys.get("concurrent")) and not is_coroutine
         self._functions = {key: value for key, value in keys.items() if callable(value)}
         self.spec: dict[str, Any] = {
             "description": inspect.getdoc(annotated),
             "params": closed(self._arguments.model_json_schema()),
             "returns": result_type(hints.get("return")),
+            "concurrent": is_coroutine,
             **{
                 key: {"$function": key} if callable(value) else value
                 for key, value in keys.items()
@@ -143,6 +147,10 @@ def tool(
     lookup: bool | None = None,
     readers: Names | Callable[[Any, dict[str, Any]], Names] | None = None,
     store: str | Callable[[dict[str, Any]], Any] | None = None,
+    errors: Sequence[str] | None = None,
+    idempotent: bool | None = None,
+    once: Callable[[dict[str, Any]], str | int] | None = None,
+    concurrent: bool | None = None,
 ) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
 def tool(function: Any = None, /, **keys: Any) -> Any:
     """Makes a function a tool. The keys are those of a configuration's `tool`; the types and the description

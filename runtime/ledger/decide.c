@@ -39,11 +39,9 @@ static bool had_effect_under_earlier_plan(const bt_ledger *ledger, const char *t
   return false;
 }
 
-bt_concern bt_ledger_concern(const bt_ledger *ledger, const bt_proposal *proposal) {
-  bt_call_id before = bt_ledger_precedent(ledger, proposal->id, proposal->digest);
+static bt_concern concern_besides_doubt(const bt_ledger *ledger, const bt_proposal *proposal,
+                                        bt_call_id before) {
   const bt_ledger_call *precedent = bt_ledger_find(ledger, before);
-  if (is_doubted(precedent, proposal) && !may_resend(precedent, proposal))
-    return before == proposal->id ? BT_CONCERN_IN_DOUBT : BT_CONCERN_REPEATS_DOUBT;
   if (BT_GUARD(REFUSAL_STANDS, was_refused(ledger, proposal->digest))) return BT_CONCERN_WAS_REFUSED;
   if (!proposal->has_effect) return BT_CONCERN_NONE;
 
@@ -53,6 +51,22 @@ bt_concern bt_ledger_concern(const bt_ledger *ledger, const bt_proposal *proposa
   if (BT_GUARD(AFTER_REPAIR, !repeats && had_effect_under_earlier_plan(ledger, proposal->tool)))
     return BT_CONCERN_AFTER_REPAIR;
   return BT_CONCERN_NONE;
+}
+
+/* Whether a repeat needs leave of its own, since the gate asks for a reason that its precedent did not meet.
+ */
+static bool asks_anew(const bt_proposal *proposal) {
+  return proposal->gate == BT_GATE_ASKS && BT_GUARD(TELLS_MORE, proposal->tells_more);
+}
+
+bt_concern bt_ledger_concern(const bt_ledger *ledger, const bt_proposal *proposal) {
+  bt_call_id before = bt_ledger_precedent(ledger, proposal->id, proposal->digest);
+  const bt_ledger_call *precedent = bt_ledger_find(ledger, before);
+  bt_concern other = concern_besides_doubt(ledger, proposal, before);
+  if (!is_doubted(precedent, proposal)) return other;
+  /* Whatever a person is asked for, they are told of the doubt. */
+  if (may_resend(precedent, proposal) && other == BT_CONCERN_NONE && !asks_anew(proposal)) return other;
+  return before == proposal->id ? BT_CONCERN_IN_DOUBT : BT_CONCERN_REPEATS_DOUBT;
 }
 
 /* The place of an answer that this call can spend, or BT_NO_PLACE. */
@@ -84,11 +98,10 @@ static bt_course course_for_answer(const bt_ledger *ledger, const bt_proposal *p
 
 /* The course of a call that raises no concern, if it needs no person. */
 static bt_course course_unasked(const bt_ledger_call *precedent, const bt_proposal *proposal) {
-  bool asks = BT_GUARD(GATE, proposal->gate == BT_GATE_ASKS);
-  if (asks && BT_GUARD(TELLS_MORE, proposal->tells_more)) return BT_COURSE_WAIT;
+  if (asks_anew(proposal)) return BT_COURSE_WAIT;
   if (may_resend(precedent, proposal)) return BT_COURSE_RESEND;
   if (may_retry(precedent)) return BT_COURSE_RETRY;
-  return asks ? BT_COURSE_WAIT : BT_COURSE_START;
+  return BT_GUARD(GATE, proposal->gate == BT_GATE_ASKS) ? BT_COURSE_WAIT : BT_COURSE_START;
 }
 
 static bool is_dealt_with(const bt_ledger_call *call) {

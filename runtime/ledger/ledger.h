@@ -178,12 +178,12 @@ typedef struct {
   bool catchable; /* the plan would learn of a refusal, and could go on */
   enum { BT_GATE_DENIES, BT_GATE_ASKS, BT_GATE_ALLOWS } gate;
   /* Making it now would tell its audience something that its precedent did not, such as a secret that decided
-   * whether to try again. Then it inherits no leave from that. */
+   * whether to try again; or a rule asks about it, and no person accepted its precedent. Then it inherits no
+   * leave from that. */
   bool tells_more;
   int64_t oldest_ms; /* a decision made before this has lapsed */
 } bt_proposal;
 
-/* It reads neither `gate` nor what follows that, so it can be asked before the gate is. */
 bt_concern bt_ledger_concern(const bt_ledger *ledger, const bt_proposal *proposal);
 
 typedef struct {

@@ -124,7 +124,10 @@ void bt_call_recall(bt_tool_call *call) {
 }
 
 static bool is_in_doubt(const bt_tool_call *call) {
-  if (!call->record.ran || !bt_call_has_effect(call)) return false;
+  const bt_ledger_call *entered = bt_ledger_find(&call->pass->history.ledger, call->id);
+  if (!bt_call_has_effect(call)) return false;
+  if (entered && entered->unsure) return true; /* though its last try failed, or was denied */
+  if (!call->record.ran) return false;
   return call->outcome.present ? call->outcome.kind == BT_OUTCOME_DOUBT
                                : call->pass->waits != BT_WAITS_FOR_CLIENT;
 }
@@ -137,6 +140,7 @@ bt_status bt_call_list(bt_tool_call *call) {
   BT_TRY(bt_record_show(bt_call_record_shape, &record, &shown));
   if (call->outcome.isolation) BT_TRY(bt_json_set(shown, "isolation", json_string(call->outcome.isolation)));
   BT_TRY(BT_MAKE_ROOM(pass->calls, pass->call_count));
+  const bt_ledger_call *entered = bt_ledger_find(&pass->history.ledger, call->id);
   bool succeeded = record.ran && call->outcome.present && bt_outcome_ending(&call->outcome) == BT_ENDED_WELL;
   pass->calls[pass->call_count++] = (bt_made_call){
       .shown = json_incref(shown),
@@ -145,7 +149,8 @@ bt_status bt_call_list(bt_tool_call *call) {
       .labels = record.labels,
       .verdict = record.verdict,
       .line = call->request->line,
-      .ran = record.ran || call->foreseen,
+      .ran =
+          record.ran || call->foreseen || (entered && entered->started), /* it may be refused after a try */
       .ok = succeeded || call->foreseen,
       .changed = bt_call_has_effect(call) && (record.ran || record.in_doubt),
       .delegated = call->request->delegated,

@@ -287,7 +287,8 @@ bt_status bt_history_list_remaining(const bt_history *history, json_t *calls) {
     if (step->event.kind != BT_EVENT_CALL) continue;
     bt_call_record record = step->event.call.record;
     bt_outcome_record outcome = bt_step_outcome(step);
-    record.in_doubt |= record.ran && (!outcome.present || outcome.kind == BT_OUTCOME_DOUBT);
+    record.in_doubt |=
+        record.ran && step->event.call.effect && (!outcome.present || outcome.kind == BT_OUTCOME_DOUBT);
     json_t *shown;
     BT_TRY(bt_record_show(bt_call_record_shape, &record, &shown));
     BT_TRY(bt_json_append(calls, shown));

@@ -63,6 +63,8 @@ static bool goes_beyond(bt_labels *labels, bt_label label, bt_label before) {
 static bool tells_more(const bt_tool_call *call, bt_verdict verdict) {
   bt_pass *pass = call->pass;
   bt_call_id before = bt_ledger_precedent(&pass->history.ledger, call->id, call->digest);
+  const bt_ledger_call *precedent = bt_ledger_find(&pass->history.ledger, before);
+  if (precedent && call->findings.ask && !precedent->approved) return true;
   if (!verdict.audience_failed || before == 0 || before >= call->id) return false;
   return goes_beyond(pass->labels, bt_gate_call_label(&call->gate), pass->calls[before - 1].told);
 }
