@@ -12,3 +12,9 @@ BENCHMARKS += bench-reader
 .PHONY: bench-reader
 bench-reader: $(BUILD)/tests/model-driver
 	$(PYTHON) bench/reader.py
+
+# It needs the demo's model, so `make bench` leaves it out.
+.PHONY: bench-local
+bench-local:
+	@BACTRIAN_LOCAL_MODEL=SmolLM3-3B scripts/setup python local_model
+	@$(PYTHON) bench/local_model.py $(BACTRIAN_CACHE)/models/SmolLM3-3B.gguf $(OPTIONS)

@@ -210,6 +210,21 @@ static void show_message(bt_buffer *out, const bt_signature *tool, bt_listing_to
   act(out, how);
 }
 
+/* A key that the request gives is used as it is. */
+static void show_action_on_named(bt_buffer *out, const bt_signature *tool, bt_listing_tool listing) {
+  const bt_field *key = bt_small_next_required(tool, NULL);
+  if (!key || !bt_small_supplier(listing, tool, key) || bt_small_next_required(tool, key)) return;
+  const char *id = key->type->kind == BT_TYPE_INTEGER ? "582" : "k582", *quote = *id == 'k' ? "\"" : "";
+  char noun[BT_SMALL_NOUN_SIZE];
+  bt_small_name_record(listing, noun);
+  begin(out);
+  bt_buffer_format(out, "I am done with %s %s. ", noun, id);
+  write_action(out, tool);
+  open_plan(out);
+  bt_buffer_format(out, "%s{ %s = %s%s%s }\n", tool->name, key->name, quote, id, quote);
+  close_plan(out, "\"Done.\"");
+}
+
 /* A message that holds what has to be read from `source`; then, if there is one, an action on a record. */
 static void show_report(bt_buffer *out, call how, const bt_signature *source, call then) {
   char noun[BT_SMALL_NOUN_SIZE];
@@ -429,6 +444,7 @@ void bt_small_write_examples(bt_buffer *out, const bt_brief *brief) {
       if (!writer && free_text_of(tool)) writer = tool;
     }
   }
+  if (looped) show_action_on_named(out, looped, shown_source(brief, looped));
   if (looped) show_action_on_many(out, looped, shown_source(brief, looped));
   if (!writer || !source) return;
   call writing = {.tool = writer, .listing = shown_source(brief, writer)};

@@ -12,7 +12,7 @@
 #include "planner/small/gbnf.h"
 
 static const char fixed_rules[] =
-    "root ::= \"```lua\\n\" (step \"\\n\"){0,12} \"return \" text \"\\n```\"\n"
+    "root ::= \"```lua\\n\" (step \"\\n\"){0,12} \"return \" (text | data) \"\\n```\"\n"
     "if ::= \"if \" condition \" then\" block (\"else\" block)? \"end\"\n"
     "block ::= \"\\n\" (\" \"{2,4} simple-step \"\\n\"){1,4} \" \"{0,2}\n"
     "loop-body ::= \" do\\n\" (\"  \" (simple-step | if) \"\\n\"){1,4} \"end\"\n"

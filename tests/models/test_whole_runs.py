@@ -65,6 +65,7 @@ def test_the_guides_date_functions_do_what_it_says(tmp_path):
     assert report["result"] == ["2026-03-02 09:00", "2026-03-03T11:00:00Z", 86400]
 
 
-def test_the_configuration_in_the_docs_is_valid(tmp_path):
-    [config] = re.findall("```lua\n(.*?)```", (ROOT / "docs/models.md").read_text(), re.S)
-    assert bactrian(tmp_path, config, "tools").returncode == 0
+@pytest.mark.parametrize("page", ["models", "providers"])
+def test_the_configurations_in_the_docs_are_valid(tmp_path, page):
+    configs = re.findall("```lua\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
+    assert {bactrian(tmp_path, config, "tools").returncode for config in configs} == {0}
