@@ -64,6 +64,9 @@ typedef enum {
   BT_REQUEST_ASK_EACH, /* as ASK, with a list for value. Reply: a list of as many answers */
   BT_REQUEST_PICK,     /* instruction, value: the data, options. Reply: an option's number, from 1 */
   BT_REQUEST_DELEGATE, /* value: the text, options: the tools' indexes in the scope. Reply: the result */
+  /* value: {"task", "data", "steps", "grants": [{"tool": an index in the scope, "terms"}]}, options: as above,
+   * hidden, type. Reply: the result */
+  BT_REQUEST_AGENT,
   BT_REQUEST_NOW,      /* Reply: whole seconds since the Unix epoch */
 } bt_request_kind;
 
@@ -75,6 +78,7 @@ typedef struct {
   bt_label label; /* of everything in the request, control included */
   size_t tool;    /* an index in the scope */
   bt_labelled value;
+  bt_labelled hidden; /* an agent's hidden values, whose labels are not in `label` */
   const json_t *instruction, *options;
   const bt_type *type;
   bool catchable;   /* pcall would catch a failure */

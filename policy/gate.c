@@ -39,6 +39,7 @@ static bt_audience audience_of(const bt_gate_call *call) {
 
 static bool is_guarded(const bt_gate_call *call, const bt_rulings *rulings, const char *name) {
   if (call->contract->effect == BT_EFFECT_READ && audience_of(call) == BT_AUDIENCE_USER) return false;
+  if (rulings->cover.sources && bt_grant_bound(rulings->cover.grant, name)) return false;
   return !bt_json_has_text(call->contract->free, name) && !bt_json_has_text(rulings->freed, name);
 }
 
@@ -186,15 +187,50 @@ static bool naming_releases(const bt_gate_call *call) {
 
 bool bt_gate_released(const bt_gate_call *call) { return naming_releases(call) && !all_may_read(call); }
 
+/* ---- An approved grant ---- */
+
+static bool has_only_listed_sources(const bt_gate_call *call, const json_t *listed) {
+  bt_label label = bt_gate_call_label(call);
+  for (size_t i = 0; i < bt_label_origin_count(call->labels, label); i++) {
+    const char *source = bt_label_origin(call->labels, label, i).source;
+    if (strcmp(source, "llm") != 0 && !bt_json_has_text(listed, source)) return false;
+  }
+  return true;
+}
+
+static bool bounds_host(const bt_grant *grant) {
+  for (size_t i = 0; i < grant->bound_count; i++)
+    if (grant->bounds[i].kind == BT_BOUND_HOST) return true;
+  return false;
+}
+
+/* Whether each recipient is one that the grant spells out, or may read the call anyway. */
+static bool bounds_recipients(const bt_gate_call *call, const bt_grant *grant) {
+  search found = {.call = call, .label = bt_gate_call_label(call)};
+  for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);) {
+    const bt_bound *bound = bt_grant_bound(grant, argument.key.bytes);
+    bool by_value = bound && (bound->kind == BT_BOUND_EXACT || bound->kind == BT_BOUND_ONE_OF);
+    if (!by_value && bt_json_has_text(call->contract->recipients, argument.key.bytes))
+      consider_all(&found, argument.value, bt_type_field(call->contract->params, argument.key.bytes));
+  }
+  return found.count == 0 && !outsider_removed_recipients(call);
+}
+
+static bool grant_releases(const bt_gate_call *call, bt_cover cover) {
+  if (!cover.sources || !has_only_listed_sources(call, cover.sources)) return false;
+  if (audience_of(call) == BT_AUDIENCE_PUBLIC) return bounds_host(cover.grant);
+  return audience_of(call) == BT_AUDIENCE_PARAMETERS && bounds_recipients(call, cover.grant);
+}
+
 /* ---- The verdict ---- */
 
 bt_verdict bt_gate_judge(const bt_gate_call *call, const bt_rulings *rulings) {
   if (rulings->deny) return (bt_verdict){.kind = BT_DENY};
   bt_effect effect = call->contract->effect;
   bt_verdict verdict = {
-      .effect_failed = !(effect == BT_EFFECT_READ || effect == BT_EFFECT_WRITE || rulings->allow),
+      .effect_failed = !(effect == BT_EFFECT_READ || effect == BT_EFFECT_WRITE || rulings->allow || rulings->cover.sources),
       .integrity_failed = !passes_integrity(call, rulings),
-      .audience_failed = !(rulings->release || all_may_read(call) || naming_releases(call)),
+      .audience_failed = !(rulings->release || all_may_read(call) || naming_releases(call) || grant_releases(call, rulings->cover)),
       .owner_failed = call->requester && effect != BT_EFFECT_READ && !call->requester_owns,
   };
   bool asks = rulings->ask || verdict.effect_failed || verdict.integrity_failed || verdict.audience_failed ||

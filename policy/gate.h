@@ -5,7 +5,7 @@
 #ifndef BT_POLICY_GATE_H
 #define BT_POLICY_GATE_H
 
-#include "taint/contract.h"
+#include "taint/grant.h"
 
 typedef struct {
   const bt_contract *contract;
@@ -20,11 +20,20 @@ typedef struct {
   bool requester_owns;    /* the tool's `owner` gave their name */
 } bt_gate_call;
 
+/* The grant that covers an agent's call. */
+typedef struct {
+  const bt_grant *grant; /* or NULL */
+  /* For a wide one that a person approved, the sources that they were told of. Otherwise NULL, and it waives
+   * nothing. */
+  const json_t *sources;
+} bt_cover;
+
 /* What the matching rules said, taken together. */
 typedef struct {
   const char *deny, *ask; /* the reason, or NULL if no such rule matched. A rule that failed denies */
   bool allow, release;
   const json_t *freed; /* parameters, or NULL */
+  bt_cover cover;
 } bt_rulings;
 
 /* Zero is a denial, so a verdict that was never filled in lets nothing through. */

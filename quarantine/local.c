@@ -107,7 +107,7 @@ static bt_status generate(const local_model *model, const bt_prompt *prompt, ass
   BT_TRY(bt_llama_post(work->server, "/completion",
                        json_pack("{sO sI si sb sO* ss*}", "prompt", work->tokens, "n_predict",
                                  (json_int_t)model->max_tokens, "temperature", 0, "cache_prompt",
-                                 prompt->cacheable, "json_schema", prompt->schema, "grammar",
+                                 prompt->cacheable || prompt->grows, "json_schema", prompt->schema, "grammar",
                                  prompt->schema ? NULL : prompt->grammar),
                        work->deadline, &reply));
   bt_usage_add(usage, (bt_usage){.input = (int64_t)json_array_size(work->tokens),

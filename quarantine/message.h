@@ -1,7 +1,8 @@
 /* What the reader is sent, and how its answer is found. These functions are pure: for a hosted model they run
  * in the jailed worker.
  *
- * A query is { "system", "task", "data", "schema", "strict" }. */
+ * A query is { "system", "task", "data", "schema", "strict" }. An agent's has "turns" in place of the task
+ * and the data: a list of strings, the first and last of them the user's. */
 #ifndef BT_QUARANTINE_MESSAGE_H
 #define BT_QUARANTINE_MESSAGE_H
 

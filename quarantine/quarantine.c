@@ -6,6 +6,7 @@
 #include "quarantine/attachments.h"
 #include "quarantine/broker.h"
 #include "quarantine/message.h"
+#include "quarantine/query.h"
 #include "quarantine/schema.h"
 
 #define MAX_LISTED_NUMBERS 200 /* a longer pick is constrained only to an integer */
@@ -98,6 +99,14 @@ static bt_status ask_directly(bt_model *model, const json_t *query, const json_t
   return bt_answer_find(bt_span_of(reply), out);
 }
 
+bt_status bt_quarantine_query(bt_quarantine *quarantine, const json_t *query, const json_t *media,
+                              const bt_question *question, json_t **out) {
+  if (quarantine->broker) return bt_broker_ask(quarantine->broker, query, media, question, out);
+  return ask_directly(quarantine->model, query, media, question, out);
+}
+
+bool bt_quarantine_can_see(const bt_quarantine *quarantine) { return quarantine->broker; }
+
 static bt_status validate(const json_t *answer, const bt_type *type, json_t **out) {
   if (json_is_null(answer))
     return type->optional ? bt_json_made(json_null(), out)
@@ -119,8 +128,7 @@ static bt_status ask_as(bt_quarantine *quarantine, const char *role, const bt_qu
   asked.data = data;
   if (!asked.usage) asked.usage = &unwanted;
   BT_TRY(make_query(role, &asked, type, &query));
-  BT_TRY(quarantine->broker ? bt_broker_ask(quarantine->broker, query, media, &asked, &answer)
-                            : ask_directly(quarantine->model, query, media, &asked, &answer));
+  BT_TRY(bt_quarantine_query(quarantine, query, media, &asked, &answer));
   return validate(answer, type, out);
 }
 

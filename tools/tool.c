@@ -26,6 +26,7 @@ static const bt_key tool_keys[] = {
     {"isolation", BT_IS_TEXT | BT_IS_OBJECT},
     {"secrets", BT_IS_TEXTS},
     {"errors", BT_IS_TEXTS},
+    {"names", BT_IS_FLAG},
     {"idempotent", BT_IS_FLAG},
     {"once", BT_IS_FUNCTION},
     {"concurrent", BT_IS_FLAG},
@@ -186,6 +187,7 @@ static bt_status read_contract(const char *name, bt_tool *tool) {
   BT_TRY(bt_format(&contract->description, "%s", description ? description : ""));
   BT_TRY(read_types(tool->spec, contract));
   BT_TRY(read_effect(bt_json_get_text(tool->spec, "effect"), &contract->effect));
+  contract->names = bt_json_get_flag(tool->spec, "names");
   contract->idempotent = bt_json_get_flag(tool->spec, "idempotent");
   BT_TRY(read_parameter_list(tool->spec, "errors", NULL, &contract->errors));
   bool params_known = tool->kind || json_object_get(tool->spec, "params");

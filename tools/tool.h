@@ -48,6 +48,7 @@ typedef struct {
   const json_t *given;   /* the arguments as the plan gave them, before they were completed; or NULL */
   const char *key;       /* the idempotency key: the same if this call is ever tried again */
   const char *isolation; /* the weakest kind that the rules accept, or NULL */
+  const char *host; /* the one that an agent's grant holds the call to, redirects included; or NULL */
   const json_t *secrets; /* this run's, by name, or NULL */
   const json_t *memo;    /* what this tool's last call in the run left, or NULL */
   bt_deadline deadline;

@@ -320,5 +320,8 @@ void bt_check_field(bt_checker *checker, const bt_ast_expression *at, bt_maybe o
 void bt_check_library_arguments(bt_checker *checker, const bt_invocation *call);
 void bt_check_tool_arguments(bt_checker *checker, const bt_invocation *call);
 void bt_preview_call(bt_checker *checker, const bt_invocation *call);
+void bt_check_agent(bt_checker *checker, const bt_invocation *call);
+/* For a tool that an agent has a grant for, which `words` describe. */
+void bt_preview_granted(bt_checker *checker, bt_position at, size_t tool, const char *words);
 void bt_preview_unknown(bt_checker *checker, bt_position at, size_t tool, const char *why);
 #endif

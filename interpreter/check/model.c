@@ -5,7 +5,7 @@
 #define BYTES_PER_STEP 8
 
 const bt_library_name bt_model_names[] = {
-    {"llm", "ask", "sVV", "V"},  {"llm", "ask_each", "stV", "t"}, {"llm", "delegate", "st", "V"},
+    {"llm", "agent", "st", "V"}, {"llm", "ask", "sVV", "V"},  {"llm", "ask_each", "stV", "t"}, {"llm", "delegate", "st", "V"},
     {"llm", "pick", "sVt", "v"}, {NULL, "call_each", "ft", "t"},  {NULL, "describe", "vs", "t"},
     {NULL, "map", "v", "t"},     {NULL, "oneof", "v*", "t"},      {NULL, "optional", "v", "t"},
     {NULL, "pcall", "*", "bVS"}, {NULL, "schema", "v", "t"},      {0},
@@ -66,9 +66,10 @@ static const bt_type *parse_type(bt_checker *checker, const bt_invocation *call,
   return NULL;
 }
 
-static bt_maybe answer(bt_checker *checker, const bt_invocation *call, const char *via) {
+/* With `chooses`, the answer to a oneof is a chosen value. */
+static bt_maybe answer_of_type(bt_checker *checker, const bt_invocation *call, bt_maybe written, const char *via, bool chooses) {
   static const bt_type text = {.kind = BT_TYPE_STRING};
-  bt_maybe written = bt_list_at(call->arguments, 2), value = {0};
+  bt_maybe value = {0};
   json_auto_t *notation = NULL;
   bt_site *site;
   if ((written.kinds & BT_MAY_NIL) && (site = answer_site(checker, call, &text, via)))
@@ -82,12 +83,16 @@ static bt_maybe answer(bt_checker *checker, const bt_invocation *call, const cha
   if (!site) return value;
   if (!site->value.kinds) {
     /* A type that the plan works out may be a oneof, whose answer is chosen. */
-    bt_part part = {.source = site->source, .trust = known ? BT_PART_UNTRUSTED : BT_PART_UNSURE};
-    site->source->chooses = true;
+    bt_part part = {.source = site->source, .trust = known || !chooses ? BT_PART_UNTRUSTED : BT_PART_UNSURE};
+    site->source->chooses = chooses;
     if (known) part.type = parse_type(checker, call, notation);
     if (part.type || !known) site->value = bt_check_data(checker, part);
   }
   return bt_maybe_either(checker, value, site->value);
+}
+
+static bt_maybe answer(bt_checker *checker, const bt_invocation *call, const char *via) {
+  return answer_of_type(checker, call, bt_list_at(call->arguments, 2), via, true);
 }
 
 static bt_maybe_list ask(bt_checker *checker, const bt_invocation *call) {
@@ -122,7 +127,7 @@ static bt_maybe contents(bt_checker *checker, bt_maybe tables) {
 }
 
 /* `tools` is a tool, or a table of tools and of servers' tables. */
-static void preview_sub_plan(bt_checker *checker, const bt_invocation *call) {
+static void preview_listed_tools(bt_checker *checker, const bt_invocation *call, const char *why) {
   static const bt_span name = {"tools", 5};
   bt_maybe tools = bt_check_read(checker, bt_list_at(call->arguments, 1),
                                  bt_maybe_of(BT_MAY_STRING, checker->literal), &name);
@@ -133,13 +138,12 @@ static void preview_sub_plan(bt_checker *checker, const bt_invocation *call) {
   tools = bt_maybe_either(checker, tools, bt_maybe_either(checker, listed, contents(checker, listed)));
   for (uint32_t i = 0; i < bt_maybe_count(tools) && bt_check_spend(checker, 1); i++)
     if (tools.things->items[i]->kind == BT_THING_TOOL)
-      bt_preview_unknown(checker, call->at->at, tools.things->items[i]->tool,
-                         "a sub-plan may call it, and all that a sub-plan passes is untrusted");
+      bt_preview_unknown(checker, call->at->at, tools.things->items[i]->tool, why);
 }
 
 static bt_maybe_list delegate(bt_checker *checker, const bt_invocation *call) {
   if (checker->scope->delegated) bt_check_error(checker, call->at->at, "a sub-plan cannot delegate again");
-  if (checker->reporting) preview_sub_plan(checker, call);
+  if (checker->reporting) preview_listed_tools(checker, call, "a sub-plan may call it, and all that a sub-plan passes is untrusted");
   bt_site *site = answer_site(checker, call, call->callee, "llm.delegate");
   if (!site) return (bt_maybe_list){0};
   site->source->label = bt_bounds_with(site->source->label, BT_MAY_BE_PRIVATE);
@@ -148,11 +152,27 @@ static bt_maybe_list delegate(bt_checker *checker, const bt_invocation *call) {
   return bt_list_of(checker, &value, 1);
 }
 
+static bt_maybe_list agent(bt_checker *checker, const bt_invocation *call) {
+  static const bt_span key = {"returns", 7};
+  if (checker->scope->delegated) bt_check_error(checker, call->at->at, "a sub-plan cannot start an agent");
+  if (checker->reporting) {
+    bt_check_agent(checker, call);
+    preview_listed_tools(checker, call, "the agent may choose to call it, outside any grant");
+  }
+  bt_maybe type = bt_check_read(checker, bt_maybe_only(bt_list_at(call->arguments, 1), BT_MAY_TABLE),
+                                bt_maybe_of(BT_MAY_STRING, checker->literal), &key);
+  /* It may have read anything, and even a oneof in its result is its own writing. */
+  bt_bounds context = bt_bounds_with(shown(checker, call, 0), BT_MAY_BE_PRIVATE);
+  bt_maybe value = bt_maybe_selected(answer_of_type(checker, call, type, "llm.agent", false), context);
+  return bt_list_of(checker, &value, 1);
+}
+
 bt_behaviour bt_model_behaviour(const bt_library_name *name) {
   static const struct {
     const char *name;
     bt_behaviour behaviour;
   } behaviours[] = {
+      {"agent", agent},
       {"ask", ask},
       {"ask_each", ask_each},
       {"call_each", bt_check_call_each},

@@ -280,3 +280,15 @@ void bt_preview_call(bt_checker *checker, const bt_invocation *call) {
 void bt_preview_unknown(bt_checker *checker, bt_position at, size_t tool, const char *why) {
   judge(checker, at, tool, NULL, why);
 }
+
+void bt_preview_granted(bt_checker *checker, bt_position at, size_t tool, const char *words) {
+  const bt_rule_summary *rules = checker->scope->rules;
+  if (rules && rules[tool].deny == BT_RULE_ALWAYS) {
+    judge(checker, at, tool, NULL, words);
+  } else if (checker->calls.count < BT_CHECK_MAX_CALLS) {
+    bt_check_record(checker, &checker->calls, at,
+                    json_pack("{s:s, s:i, s:s, s:o, s:b}", "tool", checker->scope->tools[tool]->name, "line", at.line,
+                              "preview", "may ask", "why", bt_json_format("%s Beyond that, it asks.", words),
+                              "avoidable", false));
+  }
+}

@@ -115,7 +115,7 @@ static bt_status mark_reply(bt_vm *vm, const bt_labelled *reply, bt_label brough
     return BT_OK;
   }
   if (request->kind == BT_REQUEST_ASK_EACH) return mark_answers(vm, reply->json, brought, out);
-  return mark_answer(vm, request->type, reply->json,
+  return mark_answer(vm, request->kind == BT_REQUEST_AGENT ? NULL : request->type, reply->json,
                      answer_to(vm, bt_label_join(vm->labels, request->label, brought)), out);
 }
 

@@ -1,11 +1,11 @@
 /* The functions by which a plan asks for the outside world: tools, `llm`, the time, and pcall. */
-#include "interpreter/library/library.h"
-#include "interpreter/machine/flow.h"
+#include "interpreter/machine/requests.h"
 
 enum { INSTRUCTION, DATA, TYPE, OPTIONS = TYPE };
 
 void bt_request_clear(bt_vm *vm) {
   bt_labelled_free(&vm->request.value);
+  bt_labelled_free(&vm->request.hidden);
   json_decref(vm->question.instruction);
   json_decref(vm->question.options);
   bt_type_free(vm->question.type);
@@ -61,6 +61,8 @@ static bt_status submit(bt_call *call, bt_request_kind kind, bt_native_function 
   return bt_request_submit(call, resume);
 }
 
+bt_status bt_request_ask(bt_call *call, bt_request_kind kind) { return submit(call, kind, give_reply); }
+
 bt_status bt_call_now(bt_call *call, bt_native_function resume) {
   return submit(call, BT_REQUEST_NOW, resume);
 }
@@ -112,10 +114,10 @@ static bt_status read_instruction_and_data(bt_call *call) {
   return export(call, bt_argument(call, DATA), &call->vm->request.value);
 }
 
-static bt_status read_type(bt_call *call) {
+bt_status bt_request_read_type(bt_call *call, bt_value written) {
   struct bt_question *question = &call->vm->question;
   bt_labelled *notation = &question->notation;
-  BT_TRY(export(call, bt_argument(call, TYPE), notation));
+  BT_TRY(export(call, written, notation));
   question->offered = bt_marks_whole(call->labels, &notation->marks);
   question->asked = bt_join(call, question->asked, question->offered);
   if (json_is_null(notation->json)) BT_TRY(bt_json_made(json_string("string"), &notation->json));
@@ -126,7 +128,7 @@ static bt_status read_type(bt_call *call) {
 
 static bt_status llm_ask(bt_call *call) {
   BT_TRY(read_instruction_and_data(call));
-  BT_TRY(read_type(call));
+  BT_TRY(bt_request_read_type(call, bt_argument(call, TYPE)));
   return submit(call, BT_REQUEST_ASK, give_reply);
 }
 
@@ -135,7 +137,7 @@ static bt_status llm_ask_each(bt_call *call) {
   BT_TRY(read_instruction_and_data(call));
   if (!json_is_array(call->vm->request.value.json))
     return bt_bad_argument(call, DATA, "list expected, got a record");
-  BT_TRY(read_type(call));
+  BT_TRY(bt_request_read_type(call, bt_argument(call, TYPE)));
   call->vm->question.itemized = call->arguments[DATA].as.table->flags & BT_TABLE_ITEMIZED;
   return submit(call, BT_REQUEST_ASK_EACH, give_reply);
 }
@@ -172,6 +174,8 @@ static bt_status read_tools(bt_call *call, bt_value tools, bool outermost) {
   return BT_OK;
 }
 
+bt_status bt_request_read_tools(bt_call *call, bt_value tools) { return read_tools(call, tools, true); }
+
 static bt_status llm_delegate(bt_call *call) {
   bt_vm *vm = call->vm;
   if (vm->scope->delegated) return bt_fail(BT_RUNTIME, "a sub-plan may not delegate again");
@@ -207,6 +211,7 @@ static const bt_native natives[] = {
     {"llm.ask", llm_ask, BT_USE_ASKS, BT_GIVES_ONE},
     {"llm.ask_each", llm_ask_each, BT_USE_ASKS, BT_GIVES_VALUE},
     {"llm.pick", llm_pick, BT_USE_PICKS, BT_GIVES_ONE},
+    {"llm.agent", bt_llm_agent, BT_USE_ASKS, BT_GIVES_ONE},
     {"llm.delegate", llm_delegate, BT_USE_ASKS, BT_GIVES_ONE},
 };
 const bt_library bt_request_library = BT_LIBRARY_OF(natives);

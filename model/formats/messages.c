@@ -10,14 +10,25 @@ static json_t *media_part(const char *media_type, const json_t *base64) {
                    "source", "type", "base64", "media_type", media_type, "data", base64);
 }
 
+/* Has the prompt kept as far as the model's own last turn. */
+static bt_status mark_last_reply(json_t *messages) {
+  size_t count = json_array_size(messages);
+  if (count < 2) return BT_OK;
+  json_t *part = text_part(json_object_get(json_array_get(messages, count - 2), "content"));
+  if (json_array_set_new(messages, count - 2, json_pack("{ss s[o]}", "role", "assistant", "content", part)))
+    return bt_out_of_memory();
+  return bt_json_set(part, "cache_control", json_pack("{ss}", "type", "ephemeral"));
+}
+
 static bt_status write_body(const bt_dialect *dialect, const bt_prompt *prompt, json_t *body) {
   BT_TRY(bt_json_set(body, "max_tokens",
                      json_integer(dialect->max_tokens ? dialect->max_tokens : DEFAULT_MAX_TOKENS)));
   json_auto_t *text = bt_json_string(bt_span_of(prompt->system));
   json_t *system = text_part(text);
   BT_TRY(bt_json_set(body, "system", json_pack("[o]", system)));
-  if (prompt->cacheable) BT_TRY(bt_json_set(system, "cache_control", json_pack("{ss}", "type", "ephemeral")));
-  BT_TRY(bt_json_set(body, "messages", bt_json_share(prompt->messages)));
+  if (prompt->cacheable || prompt->grows) BT_TRY(bt_json_set(system, "cache_control", json_pack("{ss}", "type", "ephemeral")));
+  BT_TRY(bt_json_set(body, "messages", json_copy((json_t *)prompt->messages)));
+  if (prompt->grows) BT_TRY(mark_last_reply(json_object_get(body, "messages")));
   if (!prompt->schema || !prompt->strict) return BT_OK;
   return bt_json_set(body, "output_config",
                      json_pack("{s{ss sO}}", "format", "type", "json_schema", "schema", prompt->schema));

@@ -154,6 +154,7 @@ bt_status bt_call_list(bt_tool_call *call) {
       .ok = succeeded || call->foreseen,
       .changed = bt_call_has_effect(call) && (record.ran || record.in_doubt),
       .delegated = call->request->delegated,
+      .took_offer = record.decision.grant,
       .told = bt_gate_call_label(&call->gate),
   };
   return BT_OK;
@@ -191,6 +192,7 @@ static bt_status follow_up(const bt_tool_call *call, bt_response *response) {
       bt_registry_find(&pass->engine->config.registry, bt_json_span(json_object_get(next, "tool")).bytes);
   request.args = &(bt_labelled){json_object_get(next, "args"), bt_marks_uniform(label)};
   request.following = 0;
+  request.agent = (bt_agent_terms){0};
   request.discarded = true;
   if (!request.tool || !request.tool->internal)
     return bt_fail(BT_CONFIG, "the tool that completes %s is no longer configured",
@@ -218,14 +220,15 @@ bt_status bt_pass_call(bt_pass *pass, const bt_tool_request *request, bt_respons
   return follow_up(&call, out);
 }
 
-/* The report itself carries the result to its audience. */
-static bt_status deliver(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status do_nothing(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
   (void)tool, (void)call, (void)out;
   return BT_OK;
 }
 
+const bt_tool_kind bt_formality_kind = {.invoke = do_nothing, .isolates = true};
+
+/* The report itself carries the result to its audience. */
 bt_status bt_pass_release_result(bt_pass *pass) {
-  static const bt_tool_kind kind = {.invoke = deliver, .isolates = true};
   if (!pass->job->audience) return BT_OK;
   json_auto_t *spec =
       json_pack("{s:{s:s,s:s},s:s,s:[s,s],s:b,s:s}", "params", "value", "any", "output", "string", "effect",
@@ -234,7 +237,7 @@ bt_status bt_pass_release_result(bt_pass *pass) {
                                 bt_json_string(bt_buffer_span(&pass->output)));
   if (!spec || !args) return bt_out_of_memory();
   bt_tool *tool;
-  BT_TRY(bt_tool_new(BT_RESULT_TOOL, spec, &kind, NULL, &tool));
+  BT_TRY(bt_tool_new(BT_RESULT_TOOL, spec, &bt_formality_kind, NULL, &tool));
   tool->contract.audience = BT_AUDIENCE_COMPUTED;
   bt_marks parts[] = {pass->result.marks, bt_marks_uniform(pass->output_label)};
   bt_tool_request request = {.tool = tool,

@@ -5,6 +5,15 @@
 #include "policy/functions.h"
 #include "runtime/pass/pass.h"
 
+/* What an agent's mandate adds to a call. It is all zero for a plan's own. */
+typedef struct {
+  bool chose; /* the agent did, in a step whose calls do not depend on each other */
+  bt_cover cover;
+  const char *asks;      /* why it must, whatever the gate says; or NULL */
+  const json_t *offer;   /* in words, a grant that a person may give along with their approval; or NULL */
+  const json_t *summary; /* of the call that proposes wide grants: each of them in words */
+} bt_agent_terms;
+
 /* A tool call, as a plan asked for it. */
 typedef struct {
   const bt_tool *tool;
@@ -12,11 +21,12 @@ typedef struct {
   bt_label control;
   int line;
   bool catchable, repeats, discarded; /* as in bt_request */
-  bool delegated;                     /* a sub-plan makes it */
+  bool delegated;                     /* a sub-plan or an agent makes it */
   bool unskippable;                   /* if a person refuses it, the plan cannot go on without knowing */
   const json_t *audience;             /* in place of the tool's own, or NULL */
   const bt_vm *vm;                    /* in which to see the calls that follow in a call_each */
   size_t following;
+  bt_agent_terms agent;
 } bt_tool_request;
 bt_tool_request bt_tool_request_of(const bt_tool *tool, const bt_request *request);
 
@@ -26,6 +36,9 @@ BT_MUST_CHECK bt_status bt_pass_release_result(bt_pass *pass);
 /* A blank in place of the result of a call that has not run. Its source is BT_STAND_IN. */
 BT_MUST_CHECK bt_status bt_pass_stand_in(bt_pass *pass, const bt_contract *contract, int line,
                                          bt_response *out);
+
+/* The kind of a call that exists only to be judged, such as that of the result. It does nothing. */
+extern const bt_tool_kind bt_formality_kind;
 
 /* The rest is for the drivers. */
 
@@ -77,6 +90,10 @@ bt_proposal bt_call_proposal(const bt_tool_call *call);
 BT_MUST_CHECK bt_status bt_call_describe(bt_tool_call *call, bt_concern concern);
 /* Where its arguments and control came from, borrowed. */
 BT_MUST_CHECK bt_status bt_call_origins(bt_tool_call *call, const json_t **out);
+
+/* cover.c. Adds to the findings what the request's grant waives, or why it asks for want of one. */
+BT_MUST_CHECK bt_status bt_call_apply_cover(bt_tool_call *call);
+const char *bt_call_granted_host(const bt_tool_call *call); /* as in bt_call */
 
 /* outcome.c. Each sets the call's outcome. The first two take `failure`, which in the first may be success.
  */

@@ -63,6 +63,7 @@ static void invoke(bt_invocation *invocation, const char *key, bool approved) {
       .requester = pass->job->requester,
       .key = key,
       .isolation = call->findings.isolation,
+      .host = bt_call_granted_host(call),
       .secrets = pass->secrets,
       .memo = memo ? memo->value : NULL,
       .deadline = pass->deadline,

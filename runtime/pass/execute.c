@@ -1,4 +1,5 @@
 /* Drives the interpreter: takes each of its requests to whatever answers it. */
+#include "runtime/agent/agent.h"
 #include "runtime/pass/call.h"
 #include "runtime/pass/question.h"
 #include <stdio.h>
@@ -27,9 +28,7 @@ static bt_status pass_over(bt_pass *pass, const bt_program *program, const bt_re
 
 static bt_status respond(bt_pass *pass, const bt_program *program, const bt_vm *vm, bt_request request,
                          bt_response *out) {
-  if (pass->holder && bt_lease_cancelled(pass->holder->lease)) atomic_store(&pass->holder->cancelled, true);
-  BT_TRY(bt_deadline_check(pass->deadline));
-  BT_TRY(bt_labels_check(pass->labels));
+  BT_TRY(bt_pass_check_running(pass));
   if (bt_label_has_source(pass->labels, request.label, BT_STAND_IN))
     return pass_over(pass, program, &request, out);
   if (program->delegation) {
@@ -38,6 +37,7 @@ static bt_status respond(bt_pass *pass, const bt_program *program, const bt_vm *
     request.repeats |= program->delegation->repeats;
     request.control = bt_label_join(pass->labels, request.control, program->control);
   }
+  if (request.kind == BT_REQUEST_AGENT) return bt_pass_agent(pass, &request, out);
   if (request.kind == BT_REQUEST_DELEGATE) return bt_pass_delegate(pass, &request, out);
   if (request.kind != BT_REQUEST_TOOL) return bt_pass_answer(pass, &request, out);
   bt_tool_request call = bt_tool_request_of(program->tools[request.tool], &request);

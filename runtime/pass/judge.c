@@ -45,6 +45,7 @@ bt_status bt_call_judge(bt_tool_call *call) {
   BT_TRY(deny_for(call, compute_ownership(call)));
   BT_TRY(bt_rules_evaluate(call->pass, &call->gate, call->args, &call->findings));
   BT_TRY(add_circumstances(call));
+  BT_TRY(bt_call_apply_cover(call));
   call->verdict = bt_gate_judge(&call->gate, &call->findings.rulings);
   return bt_labels_check(call->pass->labels);
 }

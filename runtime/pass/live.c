@@ -120,7 +120,8 @@ static bt_status note_leave(bt_tool_call *call, bt_decision decision, bt_call_de
   if (decision.place != BT_NO_PLACE) {
     const bt_decision_record *said = &history->decision.decision;
     bool accepted = history->ledger.approval.shown[decision.place].consent != BT_REFUSED;
-    call->record.decision = (bt_call_decision){true, accepted, said->by, said->reason, said->time};
+    call->record.decision = (bt_call_decision){.present = true, .approve = accepted, .by = said->by, .reason = said->reason, .time = said->time};
+    call->record.decision.grant = accepted && said->grant && call->request->agent.offer;
   }
   if (decision.course != BT_COURSE_RETRY || call->record.verdict != BT_ASK) return BT_OK;
   call->record.verdict = BT_ALLOW;

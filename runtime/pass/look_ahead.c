@@ -26,6 +26,9 @@ static bt_status add_to_batch(bt_tool_call *call) {
   BT_TRY(bt_call_origins(call, &shown.origins));
   BT_TRY(bt_shown_call_encode(&shown, &stored));
   BT_TRY(bt_briefing_add(&call->gate, &call->rulings, call->verdict, pass->familiar.addresses, stored));
+  const bt_agent_terms *terms = &call->request->agent;
+  if (terms->summary) BT_TRY(bt_json_set(stored, "summary", bt_json_share(terms->summary)));
+  if (terms->offer) BT_TRY(bt_json_set(stored, "offer", bt_json_share(terms->offer)));
   /* A follow-up's arguments are good once, so no narrow rule could match it again. */
   if (call->request->tool->internal) BT_TRY(bt_json_set(stored, "rule", json_null()));
   BT_TRY(bt_json_append(pass->batch.calls, bt_steal(&stored)));
@@ -102,7 +105,7 @@ static bt_status foresee_call(bt_tool_call *call) {
     return add_to_batch(call);
   }
   if (pass->job->has_secrets && !pass->secrets) return bt_pass_halt(pass);
-  if (!bt_call_has_effect(call)) {
+  if (!bt_call_has_effect(call) && !call->request->agent.chose) {
     call->foreseen = false;
     return peek(call);
   }

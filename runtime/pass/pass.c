@@ -79,6 +79,12 @@ bt_status bt_pass_wait(bt_pass *pass, bt_waiting what) {
   return bt_pass_halt(pass);
 }
 
+bt_status bt_pass_check_running(bt_pass *pass) {
+  if (pass->holder && bt_lease_cancelled(pass->holder->lease)) atomic_store(&pass->holder->cancelled, true);
+  BT_TRY(bt_deadline_check(pass->deadline));
+  return bt_labels_check(pass->labels);
+}
+
 bool bt_pass_has_stopped(const bt_pass *pass) { return pass->halted || pass->waits != BT_WAITS_FOR_NOTHING; }
 
 bt_status bt_pass_record(bt_pass *pass, const bt_run_event *event, bt_write how) {

@@ -15,6 +15,7 @@
 
 #define BT_MAX_OUTPUT ((size_t)64 << 20) /* bytes that a plan may print */
 #define BT_RESULT_TOOL "result" /* the name under which the gate judges a result that has an audience */
+#define BT_GRANT_TOOL "grant" /* and an agent's wide grants */
 /* The source of a stand-in for the result of a call that has not run. */
 #define BT_STAND_IN "(not run)"
 
@@ -68,7 +69,9 @@ typedef struct {
   int line;
   bool ran, ok;   /* as rules see them, so a call that is only foreseen counts as made */
   bool changed;   /* it has had an effect, or may have */
-  bool delegated; /* a sub-plan made it */
+  bool delegated; /* a sub-plan or an agent made it */
+  bool granted; /* it spent a use of an agent's grant */
+  bool took_offer; /* the person who accepted it also gave the agent a grant for its host */
   bt_label told;  /* what its audience was told, and what its failure told the plan */
   json_t *cause;  /* of its failure, in the configuration's words, which a repair may be told; or NULL */
 } bt_made_call;
@@ -122,7 +125,7 @@ struct bt_pass {
   bt_draft plan;
   int repairs;
   bt_made_call *calls;
-  size_t call_count;
+  size_t call_count, first_call_of_plan;
   json_t *earlier; /* the same calls, as rules see them */
   json_t *warnings;
   bt_buffer output;
@@ -168,6 +171,8 @@ void bt_pass_clear(bt_pass *pass);
 /* Each gives success, for the caller to return. */
 BT_MUST_CHECK bt_status bt_pass_halt(bt_pass *pass);
 BT_MUST_CHECK bt_status bt_pass_wait(bt_pass *pass, bt_waiting what);
+/* Fails if the run has been cancelled, or is past a limit. Call it before each request. */
+BT_MUST_CHECK bt_status bt_pass_check_running(bt_pass *pass);
 /* Whether it has halted, or is only looking ahead. Either way, nothing that it now does counts. */
 bool bt_pass_has_stopped(const bt_pass *pass);
 

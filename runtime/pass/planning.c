@@ -124,7 +124,7 @@ bt_status bt_pass_run(bt_pass *pass) {
     bt_pass_note_read(pass, bt_marks_whole(pass->labels, &pass->view.values[i].marks));
   bt_program program = {.scope = &pass->view.scope, .tools = pass->view.tools, .values = pass->view.values};
   for (;;) {
-    size_t first_call = pass->call_count;
+    size_t first_call = pass->first_call_of_plan = pass->call_count;
     bt_label failure_label;
     program.source = bt_json_span(pass->plan.source);
     bt_labelled_free(&pass->result);

@@ -23,6 +23,7 @@ struct bt_inquiry {
   const json_t *data, *detail; /* the options, or the earlier attempts */
   const char *signatures;
   size_t cost; /* against limits.questions */
+  void *context; /* for `ask` */
 
   /* These start as zero. */
   char digest[BT_DIGEST_SIZE];

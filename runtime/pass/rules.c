@@ -233,7 +233,7 @@ bt_status bt_rules_summarise(const bt_config *config, const bt_tool *tool, bt_ru
 }
 
 static bt_status warn_if_unknown(bt_config *config, const json_t *declaration, const char *name) {
-  if (!name || strchr(name, '*') || strcmp(name, BT_RESULT_TOOL) == 0 ||
+  if (!name || strchr(name, '*') || strcmp(name, BT_RESULT_TOOL) == 0 || strcmp(name, BT_GRANT_TOOL) == 0 ||
       bt_registry_find(&config->registry, name))
     return BT_OK;
   bt_nearest nearest = {.wanted = name};

@@ -22,6 +22,7 @@ const bt_record_field bt_decision_record_shape[] = {
     BT_FIELD(bt_decision_record, refuse, BT_FIELD_LIST, .flags = BT_OPTIONAL),
     BT_FIELD(bt_decision_record, done, BT_FIELD_FLAG, .flags = BT_QUIET),
     BT_FIELD(bt_decision_record, result, BT_FIELD_VALUE, .flags = BT_OPTIONAL),
+    BT_FIELD(bt_decision_record, grant, BT_FIELD_FLAG, .flags = BT_QUIET),
     BT_FIELD(bt_decision_record, by, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
     BT_FIELD(bt_decision_record, reason, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
     BT_FIELD(bt_decision_record, time, BT_FIELD_INTEGER),

@@ -37,6 +37,7 @@ typedef struct {
   const json_t *refuse; /* indexes in the report's calls, or NULL */
   bool done;            /* the call that is in doubt has had its effect */
   const json_t *result; /* and gave this; or NULL */
+  bool grant; /* the grants that the accepted calls offer are given too */
   const char *by, *reason;
   int64_t time;
 } bt_decision_record;

@@ -18,6 +18,7 @@ static const bt_record_field decision_shape[] = {
     BT_FIELD(bt_call_decision, approve, BT_FIELD_FLAG),
     BT_FIELD(bt_call_decision, by, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
     BT_FIELD(bt_call_decision, reason, BT_FIELD_TEXT, .flags = BT_OPTIONAL | BT_QUIET),
+    BT_FIELD(bt_call_decision, grant, BT_FIELD_FLAG, .flags = BT_QUIET),
     BT_FIELD(bt_call_decision, time, BT_FIELD_INTEGER),
     {0},
 };

@@ -11,6 +11,7 @@ typedef struct {
   bool present, approve;
   const char *by, *reason; /* or NULL */
   int64_t time;
+  bool grant; /* they also gave the agent the grant that the call offered */
 } bt_call_decision;
 
 /* The call as people and rules see it. It describes: whether a call may start is the ledger's to say. */

@@ -101,13 +101,26 @@ static bt_status read_page(const bt_http_response *response, bt_content_source s
   return bt_content_read(bt_buffer_span(&response->body), &source, out);
 }
 
-/* Gives the last response. */
-static bt_status follow(const web *settings, const char *first, bt_deadline deadline, bt_http_response *out) {
+/* `granted` may name a port. */
+static bool is_on_host(const json_t *url, const char *granted) {
+  const char *host = bt_json_span(json_object_get(url, "host")).bytes;
+  size_t length = strlen(host);
+  if (strncasecmp(granted, host, length) != 0) return false;
+  return !granted[length] ||
+         (granted[length] == ':' && strtoll(granted + length + 1, NULL, 10) == json_integer_value(json_object_get(url, "port")));
+}
+
+/* Gives the last response. `granted_host` is as in bt_call. */
+static bt_status follow(const web *settings, const char *first, const char *granted_host, bt_deadline deadline, bt_http_response *out) {
   json_auto_t *url = NULL;
   json_auto_t *headers = json_pack("{ss ss}", "User-Agent", "bactrian/" BT_VERSION, "Accept",
                                    "text/html, text/*;q=0.9, */*;q=0.5");
   BT_TRY(vet_url(settings, NULL, first, &url));
   for (int hop = 0; hop <= MAX_REDIRECTS; hop++) {
+    if (granted_host && !is_on_host(url, granted_host))
+      return bt_with_code(bt_fail(BT_TOOL, "it leads on to %s, which is not on the granted host %s",
+                                  bt_json_get_text(url, "url"), granted_host),
+                          "forbidden");
     bt_http_request request = {.url = bt_json_get_text(url, "url"),
                                .headers = headers,
                                .proxy = proxy_for(settings, url),
@@ -136,7 +149,7 @@ static bt_status fetch(const bt_tool *tool, const bt_call *call, bt_tool_outcome
   BT_TRY(bt_family_text(call, "url", "", &url));
   BT_TRY(bt_content_read_options(call->args, &source));
   bt_deadline deadline = bt_deadline_within(call->deadline, (int64_t)(settings->seconds * 1000));
-  bt_status status = follow(settings, url, deadline, &response);
+  bt_status status = follow(settings, url, call->host, deadline, &response);
   if (!bt_failed(status)) return read_page(&response, source, &out->value);
   if (bt_succeeded(bt_deadline_check(deadline))) return bt_as_kind(status, BT_TOOL);
   bt_status_free(status);
