@@ -8,10 +8,17 @@
 #define MAX_DESCRIPTION 200 /* bytes */
 #define SECONDS_IN_A_DAY 86400
 
+/* The grammar has no agents. A small model cannot be relied on for grants, so each effect of its agent asks.
+ */
+#define AGENTS                                                                                               \
+  "- Only if each step depends on what the last one showed, write `llm.agent(task, { tools = { a, b } })`. " \
+  "It does the task with those tools.\n"
+
 BT_EMBED(short_guide, "planner/small/guide.md")
 
 void bt_small_write_system(bt_buffer *out, const bt_brief *brief) {
   bt_buffer_add(out, short_guide().bytes, short_guide().length);
+  if (!brief->grammar) bt_buffer_text(out, AGENTS);
   bt_buffer_text(out, brief->tool_count ? "\nTools:\n" : "\nThere are no tools.\n");
   for (const bt_signature *tool = brief->tools; tool < brief->tools + brief->tool_count; tool++) {
     bt_span summary = bt_planner_summary(tool, MAX_DESCRIPTION);

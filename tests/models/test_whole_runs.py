@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import BACTRIAN, ROOT
 from tests.support.models import Http, ScriptedModels
+from tests.support.workspace import Workspace
 
 KEY = "sk-test-0123456789abcdef"
 TOOLS = 'tool "variables" { returns = "string", effect = "read", command = { "env" } }\n'
@@ -43,7 +44,7 @@ def test_the_report_has_the_usage_and_nothing_has_the_key(tmp_path, provider):
 
 
 def test_the_guides_example_runs_unasked(tmp_path):
-    [plan] = re.findall("```lua\n(.*?)```", (ROOT / "planner/guide.md").read_text(), re.S)
+    plan, _ = re.findall("```lua\n(.*?)```", (ROOT / "planner/guide.md").read_text(), re.S)
     tools = """
       tool "inbox" { returns = { { id = "string", body = "string" } }, effect = "read", trusted = { "id" },
         run = function() return { { id = "m1", body = "Picnic on Sunday" } } end }
@@ -55,6 +56,30 @@ def test_the_guides_example_runs_unasked(tmp_path):
     assert [call["verdict"] for call in report["calls"]] == ["allow"] * 3
     assert report["result"].endswith("Sunday")
     assert len(models.planner_requests) == 1
+
+
+def test_the_guides_agent_asks_for_its_grants_and_for_money(tmp_path):
+    _, plan = re.findall("```lua\n(.*?)```", (ROOT / "planner/guide.md").read_text(), re.S)
+    tools = """
+      tool "fetch" { params = { url = "url" }, effect = "read", audience = "public", run = function() end }
+      tool "submit" { params = { url = "url", fields = map("string") }, effect = "write", audience = "public",
+        run = function() end }
+      tool "pay" { params = { iban = "string", amount = "number" }, effect = "irreversible", run = function() end }
+      tool "send" { params = { to = "email", body = "string" }, effect = "write", audience = { "to" },
+        free = { "body" }, run = function() end }"""
+    calls = [
+        ("submit", {"url": "https://water.example/login", "fields": {"user": "ann", "word": "$password"}}),
+        ("fetch", {"url": "https://water.example/bill"}),
+        ("pay", {"iban": "DE02100", "amount": 41}),
+    ]
+    steps = [{"calls": [{"tool": tool, "args": args}]} for tool, args in calls]
+    with ScriptedModels([plan], [*steps, {"result": 41}]) as models:
+        space = Workspace(tmp_path, models.config() + tools)
+        report = space.report("run", "Go")
+        while report["status"] == "waiting":
+            report = space.report("approve", report["approval"])
+    assert [call["tool"] for call in report["calls"] if call["verdict"] != "allow"] == ["grant", "pay"]
+    assert report["result"] == "Paid 41, and told Bob."
 
 
 def test_the_guides_date_functions_do_what_it_says(tmp_path):
