@@ -52,5 +52,5 @@ int cli_code_for(const json_t *report) {
                                          [CLI_WAITING] = "waiting"};
   for (int code = 0; code < (int)BT_COUNT(statuses); code++)
     if (bt_span_is(bt_json_span(json_object_get(report, "status")), statuses[code])) return code;
-  return CLI_FAILED;
+  return json_object_get(report, "resume_at") ? CLI_WAITING : CLI_FAILED; /* it was put down */
 }

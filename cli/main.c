@@ -4,8 +4,8 @@
 #include "cli/sandbox.h"
 
 #define COMMON "config state json"
-#define STARTING COMMON " input user continue secret"
-#define DECIDING COMMON " user by secret"
+#define STARTING COMMON " input user continue secret patience"
+#define DECIDING COMMON " user by secret patience"
 
 typedef struct {
   const char *name, *operand; /* the operand is "" for none, and in brackets if it is optional */
@@ -25,7 +25,8 @@ static const command commands[] = {
     {"approve", "APPROVAL", "accept the calls that a run waits on, and carry on",
      DECIDING " refuse done result", cli_approve, NULL},
     {"reject", "APPROVAL", "refuse the calls that a run waits on", DECIDING, cli_reject, NULL},
-    {"resume", "RUN", "carry on after a crash, or renew an expired approval", DECIDING, cli_resume, NULL},
+    {"resume", "RUN", "carry on after a crash or a pause, or renew an expired approval", DECIDING, cli_resume,
+     NULL},
     {"replay", "RUN", "judge a past run under today's rules, with no effects", COMMON " user", cli_replay,
      NULL},
     {"audit", "[FILE]", "export the journal as JSON Lines chained by hash, or verify it", COMMON " verify",

@@ -21,6 +21,8 @@ static const flag flags[] = {
     {"by", "NAME", "who decided (default: your login name)", false},
     {"status", "STATUS", "only runs with this status", false},
     {"tool", "NAME", "only runs that called this tool, or asked to", false},
+    {"patience", "SECONDS",
+     "wait this long for a model's rate limit or outage (default: 600 at a terminal, else 0)", false},
     {"full", NULL, "with --json, give large reports whole too", false},
     {"limit", "N", "at most this many (default: 50; 0 for all)", false},
     {"before", "RUN", "only runs older than that one", false},

@@ -166,6 +166,8 @@ void cli_render_ending(FILE *stream, const json_t *report) {
   } else if (strcmp(cli_text(report, "needs"), "model") == 0) {
     cli_line(stream, "It is paused, and keeps every answer so far. After %s: bactrian resume %s",
              cli_time(json_object_get(report, "resume_at"), time), run);
+  } else if (json_object_get(report, "resume_at")) {
+    cli_line(stream, "It was stopped between two calls: bactrian resume %s", run);
   } else if (*cli_text(report, "needs")) {
     cli_line(stream, "It needs its secrets, which are never stored: bactrian resume %s --secret NAME", run);
   } else if (strcmp(status, "running") == 0) {

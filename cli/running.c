@@ -2,12 +2,16 @@
 #include "cli/commands.h"
 #include "cli/prompt.h"
 #include "cli/render.h"
+#include <poll.h>
 #include <pwd.h>
 #include <signal.h>
+
+#define TERMINAL_PATIENCE_SECONDS 600
 
 typedef bt_error *run_opener(bt_engine *engine, const char *request, bt_run **out);
 
 static bt_run *_Atomic interruptible;
+static atomic_bool terminated;
 
 static void interrupt(int signal) {
   (void)signal;
@@ -15,20 +19,33 @@ static void interrupt(int signal) {
   if (run) bt_run_cancel(run);
 }
 
-/* Ctrl-C cancels the run; a second one ends the process, and leaves the run to be resumed. */
+static void terminate(int signal) {
+  (void)signal;
+  terminated = true;
+  bt_run *run = interruptible;
+  if (run) bt_run_suspend(run);
+}
+
+static void handle_once(int signal, void (*handler)(int), struct sigaction *previous) {
+  sigaction(signal, &(struct sigaction){.sa_handler = handler, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
+            previous);
+}
+
+/* Ctrl-C cancels the run, and SIGTERM puts it down before its next call. A second of either ends the process,
+ * and leaves the run to be resumed. */
 static bt_status make_pass(bt_engine *engine, run_opener *open_run, const json_t *request, json_t **report) {
   BT_AUTO_FREE char *text = NULL;
   BT_AUTO_FREE char *answer = NULL;
   bt_run *run;
-  struct sigaction previous;
+  struct sigaction on_interrupt, on_terminate;
   BT_TRY(bt_json_text(request, 0, &text));
   BT_TRY(bt_status_of(open_run(engine, text, &run)));
   interruptible = run;
-  sigaction(SIGINT,
-            &(struct sigaction){.sa_handler = interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
-            &previous);
+  handle_once(SIGINT, interrupt, &on_interrupt);
+  handle_once(SIGTERM, terminate, &on_terminate);
   bt_status status = bt_status_of(bt_run_wait(run, &answer));
-  sigaction(SIGINT, &previous, NULL);
+  sigaction(SIGINT, &on_interrupt, NULL);
+  sigaction(SIGTERM, &on_terminate, NULL);
   interruptible = NULL;
   bt_run_free(run);
   BT_TRY(status);
@@ -77,15 +94,38 @@ static void show_calls(const json_t *report, bool with_plan, progress *shown) {
     shown->calls += !cli_is_awaited(call.value);
 }
 
+/* Carries on after each of a model's pauses, while they add up to no more than the patience. */
+static bt_status outwait_pauses(bt_engine *engine, const json_t *request, int64_t patience_ms,
+                                json_t **report) {
+  int64_t waited_ms = 0;
+  while (strcmp(cli_text(*report, "needs"), "model") == 0 && !terminated) {
+    int64_t pause_ms = json_integer_value(json_object_get(*report, "resume_at")) - bt_wall_ms();
+    if (pause_ms < 1) pause_ms = 1;
+    waited_ms += pause_ms;
+    if (waited_ms > patience_ms) break;
+    cli_line(stderr, "The model is not answering. Run %s goes on in %lld s; Ctrl-C leaves it paused.",
+             cli_text(*report, "run"), (long long)(pause_ms + 999) / 1000);
+    poll(NULL, 0, (int)pause_ms);
+    json_auto_t *paused = bt_steal(report);
+    json_auto_t *which = json_pack("{s:O,s:O*}", "run", json_object_get(paused, "run"), "secrets",
+                                   json_object_get(request, "secrets"));
+    BT_TRY(which ? make_pass(engine, bt_run_resume, which, report) : bt_out_of_memory());
+  }
+  return BT_OK;
+}
+
 /* Drives a run until it ends, or waits with no one here to decide. */
 static bt_status follow(bt_engine *engine, const cli_options *options, run_opener *open_run,
                         const json_t *request, json_t **out) {
   json_auto_t *report = NULL;
   progress shown = {0};
   bool json = cli_has(options, "json");
+  double patience = cli_is_interactive() ? TERMINAL_PATIENCE_SECONDS : 0;
+  BT_TRY(cli_number(options, "patience", &patience));
   BT_TRY(make_pass(engine, open_run, request, &report));
   for (;;) {
-    bool asks = *cli_text(report, "approval") && cli_is_interactive();
+    BT_TRY(outwait_pauses(engine, request, (int64_t)(patience * 1000), &report));
+    bool asks = *cli_text(report, "approval") && cli_is_interactive() && !terminated;
     if (!json || asks) show_calls(report, json_object_get(request, "request"), &shown);
     if (!json) show_output(report, asks, &shown);
     if (!json || asks) cli_render_awaited(stderr, report);
@@ -150,7 +190,7 @@ bt_status cli_chat(const cli_options *options, int *code) {
   BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
   BT_TRY(cli_job(options, &job));
   if (cli_is_interactive()) cli_line(stderr, "Type a request; Ctrl-D ends the conversation.");
-  while (cli_read_line(cli_is_interactive() ? "> " : "", &line)) {
+  while (!terminated && cli_read_line(cli_is_interactive() ? "> " : "", &line)) {
     if (line.length == strspn(bt_buffer_string(&line), " \t")) continue;
     json_auto_t *report = NULL;
     BT_TRY(bt_json_set(job, "request", bt_json_string(bt_buffer_span(&line))));

@@ -4,7 +4,6 @@
 
 #define MAX_REMEMBERED_SECRETS 1024 /* runs; past it the oldest are forgotten */
 #define MAX_REMEMBERED_BYTES 16384  /* of one run's */
-#define TAKEOVER_PAGE 100
 
 struct activity {
   service *server;
@@ -113,6 +112,7 @@ bt_status activity_open(activity *place, run_opener opener, const char *run, jso
   BT_TRY(bt_status_of(opener(server->engine, text, &opened)));
   pthread_mutex_lock(&server->lock);
   place->run = opened;
+  if (server->draining) bt_run_suspend(opened);
   pthread_mutex_unlock(&server->lock);
   return BT_OK;
 }
@@ -121,7 +121,7 @@ static void announce(const activity *place, const json_t *report) {
   const service *server = place->server;
   const char *run = activity_run(place), *approval = bt_json_get_text(report, "approval");
   const char *needs = approval ? "approval" : bt_json_get_text(report, "needs");
-  if (!server->webhook || !needs) return;
+  if (!server->webhook || !needs || report_is_paused(report)) return;
   webhook_send(server->webhook, approval ? approval : run, place->user,
                json_pack("{ss s{ss so ss ss ss?}}", "type", "run.waiting", "data", "run", run, "url",
                          bt_json_format("%s#%s", server->url, run), "user", place->user, "needs", needs,
@@ -189,43 +189,9 @@ void activity_cancel(service *server, const char *run) {
   remember_secrets(server, run, NULL);
 }
 
-/* A run from the command line is left alone: it may need another configuration, and its owner may not want
- * it. */
-static bt_status take_over(service *server, const json_t *report) {
-  BT_AUTO(activity_free_at) activity *place = NULL;
-  if (!json_object_get(json_object_get(report, "tag"), "token")) return BT_OK;
-  if (activity_admit(server, text_at(report, "user"), &place) != ADMITTED) return BT_OK;
-  const char *run = text_at(report, "run");
-  json_auto_t *which = NULL;
-  BT_TRY(bt_json_made(json_pack("{ss}", "run", run), &which));
-  bt_status status = activity_open(place, bt_run_resume, run, which);
-  if (bt_failed(status) && status.error->kind != BT_CONFLICT) return bt_within(status, "run %s", run);
-  if (!bt_succeeded(status)) return BT_OK; /* another replica was quicker */
-  server->metrics.takeovers++;
-  log_line("took over run %s", run);
-  activity_detach(&place);
-  return BT_OK;
-}
-
-static bt_status first_failure(bt_status first, bt_status second) {
-  if (!bt_failed(first)) return second;
-  bt_status_free(second);
-  return first;
-}
-
-/* One run that cannot be resumed does not hold up the rest. */
-bt_status activity_take_over(service *server) {
-  json_auto_t *last = NULL;
-  bt_status status = BT_OK;
-  do {
-    json_auto_t *reports = NULL;
-    json_t *filter = json_pack("{sbsssisO*}", "abandoned", true, "detail", "brief", "limit", TAKEOVER_PAGE,
-                               "before", last);
-    status = first_failure(status, service_ask(server, "runs", filter, &reports));
-    for (size_t i = 0; i < json_array_size(reports); i++)
-      status = first_failure(status, take_over(server, json_array_get(reports, i)));
-    json_decref(last);
-    last = json_incref(json_object_get(json_array_get(reports, TAKEOVER_PAGE - 1), "run"));
-  } while (last && !server->draining);
-  return status;
+void activity_suspend_all(service *server) {
+  pthread_mutex_lock(&server->lock);
+  for (activity *each = server->activities; each; each = each->next)
+    if (each->run) bt_run_suspend(each->run);
+  pthread_mutex_unlock(&server->lock);
 }

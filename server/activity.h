@@ -28,6 +28,6 @@ void watcher_leave(service *server, const char *user);
 
 /* Interrupts the run if this replica is driving it, and forgets its secrets. */
 void activity_cancel(service *server, const char *run);
-/* Resumes the runs that a server began and that have lost their replica. */
-BT_MUST_CHECK bt_status activity_take_over(service *server);
+/* Has each run put down before its next call. Set `draining` first, which does the same for later ones. */
+void activity_suspend_all(service *server);
 #endif

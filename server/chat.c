@@ -1,8 +1,10 @@
 /* Which run a conversation is in. The ids that we hand out name it, so any replica can take the next turn. */
 #include "server/chat.h"
+#include "server/inert.h"
 #include <strings.h>
 
 #define CALL_PREFIX "call_"
+#define PAUSE_WAIT_SECONDS 60
 
 static bool is_from(const json_t *message, const char *role) {
   return !strcmp(text_at(message, "role"), role);
@@ -107,6 +109,26 @@ static bool awaits_a_person(const json_t *report) {
   return report_is(report, "running") || bt_json_get_text(report, "approval");
 }
 
+static bool awaits_its_model(const json_t *report) {
+  return report_is_running(report) || report_is_paused(report);
+}
+
+static bool has_nothing_to_lose(const json_t *report) {
+  return !json_array_size(json_object_get(report, "calls")) && !bt_json_get_text(report, "plan");
+}
+
+/* A chat client has its own way to wait and try again. Without a key its next try starts another run. */
+static bt_status pass_on_outage(exchange *call, const json_t *report) {
+  json_auto_t *ignored = NULL;
+  if (!http_header(call->request, "Idempotency-Key"))
+    BT_TRY(service_ask(call->server, "cancel", json_pack("{ss}", "run", text_at(report, "run")), &ignored));
+  const json_t *warnings = json_object_get(report, "warnings");
+  BT_AUTO_BUFFER bt_buffer message = {0};
+  inert_write(&message, bt_json_span(json_array_get(warnings, json_array_size(warnings) - 1)), false);
+  http_reply_error(call->request, 502, "model", "%s", bt_buffer_string(&message));
+  return BT_OK;
+}
+
 bt_status route_chat(exchange *call) {
   json_auto_t *body = NULL, *messages = NULL, *report = NULL;
   BT_TRY(exchange_body(call, NULL, &body));
@@ -120,6 +142,8 @@ bt_status route_chat(exchange *call) {
   BT_TRY(named.length ? go_on(call, named, user, messages, &report)
                       : begin(call, body, user, messages, &report));
   BT_TRY(exchange_await(call, report_is_running, EXCHANGE_AWAIT_SECONDS, &report));
+  if (report_is_paused(report) && has_nothing_to_lose(report)) return pass_on_outage(call, report);
+  BT_TRY(exchange_await(call, awaits_its_model, PAUSE_WAIT_SECONDS, &report));
   BT_TRY(exchange_await(call, awaits_a_person, call->server->limits.chat_wait_seconds, &report));
   return chat_reply(call, body, report);
 }

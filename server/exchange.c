@@ -129,13 +129,16 @@ bt_status exchange_reopen(exchange *call, const json_t *report, run_opener opene
 static bt_status watch_while(exchange *call, bool (*unsettled)(const json_t *report), long long seconds,
                              json_t **report) {
   int64_t until_ms = bt_monotonic_ms() + seconds * 1000;
+  json_int_t events = -1; /* when a waiting run was last read: it may have moved on to another wait */
   for (unsigned looks = 0; unsettled(*report) && bt_monotonic_ms() < until_ms; looks++) {
     if (!service_pause(call->server, looks) || http_client_left(call->request)) break;
     json_auto_t *progress = NULL;
     BT_TRY(unless_forgotten(service_progress(call->server, text_at(*report, "run"), &progress)));
+    json_int_t events_now = json_integer_value(json_object_get(progress, "events"));
     if (report_is(*report, text_at(progress, "status")) &&
-        !strcmp(text_at(*report, "approval"), text_at(progress, "approval")))
+        (report_is(*report, "running") || events_now == events))
       continue;
+    events = events_now;
     json_auto_t *before = bt_steal(report);
     BT_TRY(unless_forgotten(service_report(call->server, text_at(before, "run"), report)));
   }

@@ -4,3 +4,8 @@ BENCHMARKS += bench-server
 .PHONY: bench-server
 bench-server: all
 	$(PYTHON) bench/server.py
+
+FAULTS ?= 10000
+.PHONY: test-faults
+test-faults: all $(BUILD)/tests/disk-faults.so
+	FAULTS=$(FAULTS) $(PYTHON) -m pytest -s --timeout 0 tests/server/test_random_faults.py

@@ -2,26 +2,19 @@
 #include "server/server.h"
 #include "server/log.h"
 #include "server/routes.h"
+#include "server/takeover.h"
 #include <signal.h>
 #include <sys/resource.h>
 
 #define DEFAULT_LISTEN "127.0.0.1:8420"
-#define TAKEOVER_EVERY_MS 500
 #define RELOAD_EVERY_SECONDS 1
 #define EXIT_REFUSED 2
 #define SPARE_CONNECTIONS 2048 /* beyond one for each run */
 #define DESCRIPTORS_PER_RUN 4  /* while it waits on a model */
 #define DESCRIPTORS_ASKED_PER_CONNECTION 16
 
-/* On a thread of its own, since a database that is down keeps it waiting. */
-static void *watch_for_abandoned_runs(void *context) {
-  service *server = context;
-  for (bool failing = false; !server->draining;) {
-    bt_status status = bt_within(activity_take_over(server), "cannot take over abandoned runs");
-    if (bt_failed(status) && !failing) log_line("%s", status.error->message);
-    failing = !bt_succeeded(status);
-    for (int waited = 0; waited < TAKEOVER_EVERY_MS && !server->draining; waited += 50) usleep(50000);
-  }
+static void *watch_for_abandoned_runs(void *server) {
+  takeover_watch(server);
   return NULL;
 }
 
@@ -48,6 +41,7 @@ static void serve_until_stopped(service *server, const sigset_t *signals) {
 /* False if work was still under way at the deadline, or at a second signal. */
 static bool drain(service *server, http_server *http, const sigset_t *signals) {
   server->draining = true;
+  activity_suspend_all(server);
   int64_t until_ms = bt_monotonic_ms() + server->limits.drain_seconds * 1000;
   while (!http_drain(http, (bt_deadline){.at_ms = 1}) || server->activity_count) {
     int number = sigtimedwait(signals, NULL, &(struct timespec){.tv_nsec = 10000000});

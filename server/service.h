@@ -60,4 +60,8 @@ static inline bool report_is_running(const json_t *report) { return report_is(re
 static inline const char *text_at(const json_t *object, const char *key) {
   return bt_json_span(json_object_get(object, key)).bytes;
 }
+/* It waits for its model, and goes on by itself. */
+static inline bool report_is_paused(const json_t *report) {
+  return report_is(report, "waiting") && !strcmp(text_at(report, "needs"), "model");
+}
 #endif

@@ -60,6 +60,7 @@ static bt_status evaluate(bt_config *config, bt_layer *layer) {
   bt_script *script;
   BT_TRY(locate(&layer->source, NULL, bt_script_new(&layer->source, &script)));
   layer->declarations = bt_json_share(bt_script_declarations(script));
+  layer->rules = bt_json_share(bt_script_rules(script));
   bt_script_free(script);
   for (bt_walk declaration = {.of = layer->declarations}; bt_walk_next(&declaration);)
     BT_TRY(locate(&layer->source, declaration.value, bt_config_apply(config, declaration.value)));
@@ -155,6 +156,7 @@ void bt_config_clear(bt_config *config) {
   bt_registry_clear(&config->registry);
   for (bt_layer *layer = config->layers; layer < config->layers + BT_LAYER_COUNT; layer++) {
     json_decref(layer->declarations);
+    json_decref(layer->rules);
     bt_script_source_clear(&layer->source);
   }
   char *held[] = {config->path,         config->folder,        config->lock_path,      config->user_folder,

@@ -14,7 +14,7 @@ enum { BT_LAYER_MACHINE, BT_LAYER_SITE, BT_LAYER_USER, BT_LAYER_PROJECT, BT_LAYE
 
 typedef struct {
   bt_script_source source; /* its name is NULL where there is no file */
-  json_t *declarations;
+  json_t *declarations, *rules;
 } bt_layer;
 
 typedef struct {

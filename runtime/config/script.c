@@ -22,7 +22,7 @@ struct bt_script {
   bool used_chance; /* while it was evaluated, so no other evaluation need come out the same */
   bt_script_budget left;
   bool overran, loaded;
-  json_t *declarations;
+  json_t *declarations, *rules;
   size_t earlier_count, earlier_valid; /* entries in call.earlier, and how many of those still hold */
 };
 
@@ -113,6 +113,8 @@ static int declare(lua_State *lua) {
   json_t *declaration = json_pack("{s:s,s:o,s:i,s:b}", "word", word, "name", bt_json_string(bt_span_of(name)),
                                   "line", calling_line(lua), "rule", words[which].rule);
   if (json_array_append_new(script->declarations, declaration)) return luaL_error(lua, "out of memory");
+  if (words[which].rule && json_array_append(script->rules, declaration))
+    return luaL_error(lua, "out of memory");
   if (!words[which].named) return set_spec(lua, index);
   if (lua_gettop(lua) > 1) {
     lua_remove(lua, 1);
@@ -252,15 +254,19 @@ static void destroy(bt_script *script) {
   if (!script) return;
   bt_lua_memory_clear(&script->memory);
   json_decref(script->declarations);
+  json_decref(script->rules);
   free(script);
 }
 
 static bt_status evaluate(bt_script_source *source, bt_script **out) {
   bt_script *script = *out = calloc(1, sizeof *script);
   if (!script) return bt_out_of_memory();
-  *script = (bt_script){.source = source, .memory.heap.limit = LOAD_MEMORY, .declarations = json_array()};
+  *script = (bt_script){.source = source,
+                        .memory.heap.limit = LOAD_MEMORY,
+                        .declarations = json_array(),
+                        .rules = json_array()};
   script->lua = lua_newstate(bt_lua_memory_resize, &script->memory);
-  if (!script->lua || !script->declarations) return bt_out_of_memory();
+  if (!script->lua || !script->declarations || !script->rules) return bt_out_of_memory();
   *(bt_script **)lua_getextraspace(script->lua) = script;
   BT_TRY(protect(script, evaluate_source, NULL, (bt_script_budget){.steps = LOAD_STEPS}));
   script->loaded = true;
@@ -298,7 +304,8 @@ static bool keep_as_spare(bt_script *script) {
                         .source = script->source,
                         .memory = script->memory,
                         .loaded = true,
-                        .declarations = script->declarations};
+                        .declarations = script->declarations,
+                        .rules = script->rules};
   for (size_t i = 0; i < BT_SCRIPT_SPARES; i++)
     if (atomic_compare_exchange_strong(&script->source->spares[i], &(bt_script *){NULL}, script)) return true;
   return false;
@@ -315,6 +322,7 @@ void bt_script_source_clear(bt_script_source *source) {
 }
 
 const json_t *bt_script_declarations(const bt_script *script) { return script->declarations; }
+const json_t *bt_script_rules(const bt_script *script) { return script->rules; }
 
 typedef struct {
   const json_t *function, *arguments, *earlier;

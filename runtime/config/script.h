@@ -34,6 +34,7 @@ void bt_script_free(bt_script *script); /* It may become a spare. Accepts NULL. 
 /* [{"word", "name", "spec", "line"}], in order. A function appears as {"$function": ID}. Except in a rule, an
  * ID means the same function in every evaluation of the source. */
 const json_t *bt_script_declarations(const bt_script *script);
+const json_t *bt_script_rules(const bt_script *script); /* those of them that are rules */
 
 /* These fail with BT_TOOL when the function raises an error or overruns its budget. */
 BT_MUST_CHECK bt_status bt_script_call(bt_script *script, const json_t *function, const json_t *arguments,

@@ -181,14 +181,14 @@ static bt_status evaluate_rule(evaluation *at, int layer, const json_t *declarat
 
 static bt_status evaluate_layer(evaluation *at, int layer) {
   const char *tool = at->call->contract->name;
-  const json_t *declarations = at->pass->engine->config.layers[layer].declarations;
+  const json_t *declarations = at->pass->engine->config.layers[layer].rules;
   bool needs_lua = false;
   for (bt_walk each = {.of = declarations}; !needs_lua && bt_walk_next(&each);)
     needs_lua = json_object_get(rule_about(each.value, tool), "when");
   if (needs_lua) {
     bt_script *script;
     BT_TRY(bt_pass_script(at->pass, layer, &script));
-    declarations = bt_script_declarations(script);
+    declarations = bt_script_rules(script);
   }
   for (bt_walk each = {.of = declarations}; (!at->out->deny || at->out->recoverable) && bt_walk_next(&each);)
     if (rule_about(each.value, tool)) BT_TRY(evaluate_rule(at, layer, each.value));
@@ -217,7 +217,7 @@ bt_status bt_rules_summarise(const bt_config *config, const bt_tool *tool, bt_ru
   bool may_ask = config->screen == BT_SCREEN_ASKS || tool->kind->contract_for;
   *out = (bt_rule_summary){.ask = may_ask ? BT_RULE_SOMETIMES : BT_RULE_NONE};
   for (int layer = 0; layer < BT_LAYER_COUNT; layer++) {
-    for (bt_walk each = {.of = config->layers[layer].declarations}; bt_walk_next(&each);) {
+    for (bt_walk each = {.of = config->layers[layer].rules}; bt_walk_next(&each);) {
       const json_t *rule = rule_about(each.value, tool->contract.name);
       if (!rule || (is_word(each.value, "isolate") && tool->kind->isolates)) continue;
       widen(is_word(each.value, "allow") ? &out->allow

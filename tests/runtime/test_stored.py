@@ -91,6 +91,12 @@ def restore(state, request):
     return restored
 
 
+def test_todays_format_is_among_them(project):
+    project.exec("return 1")
+    today = json.loads(project.cli("audit").stdout.splitlines()[0])["version"]
+    assert list(range(1, today + 1)) == FORMATS
+
+
 @pytest.mark.parametrize("number", FORMATS)
 def test_it_opens_whole(tmp_path, restore, number):
     project = Project(tmp_path, CONFIG, restore(f"format-{number}"))

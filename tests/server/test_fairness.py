@@ -92,3 +92,13 @@ def test_a_users_long_plans_do_not_take_anothers_share_of_the_processor(tmp_path
         unfinished = [report for report in greedy if server.report(report)["status"] == "running"]
         assert (len(unfinished) > 20) == overtakes
         server.kill()
+
+
+def test_the_configured_questions_are_all_asked_at_once(tmp_path):
+    everyone = threading.Barrier(64, timeout=60)
+    with (
+        ScriptedModels(answers=lambda _: str(everyone.wait())) as models,
+        Server(tmp_path, models.config(extra="concurrency = 64")) as server,
+    ):
+        plan = "local t = {} for i = 1, 64 do t[i] = 'item ' .. i end return llm.ask_each('When?', t)"
+        assert sorted(map(int, server.run(plan)["result"])) == list(range(64))

@@ -117,17 +117,12 @@ def test_a_greedy_or_crashing_run_takes_no_other_with_it(tmp_path, slow_model):
         assert server.settled(bystander)["result"] == "late"
 
 
-def refuses_connections(server):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", server.port)) != 0
-
-
 def test_sigterm_drains(tmp_path, slow_model):
     with Server(tmp_path, slow_model.config()) as server, ThreadPoolExecutor(1) as pool:
         awaited, detached = pool.submit(server.run, SLOW), server.run(SLOW, wait=False)
         eventually(lambda: len(slow_model.reader_requests) == 2)
         server.process.terminate()
-        eventually(lambda: refuses_connections(server))
+        eventually(server.refuses_connections)
         slow_model.release.set()
         assert awaited.result()["result"] == "late"
         assert server.process.wait(60) == 0

@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support.server import CLIENT, OFFICE, Server
+from support.server import ASKS_ONCE, CLIENT, OFFICE, Server
 
 MANY_CALLS = 'for _ = 1, 200 do inbox{} end send{ to = inbox{}[2].from, body = "hello" }'
 SMALL_LIMIT = """limits { memory = 16e6 }
@@ -94,3 +94,14 @@ def test_a_configuration_that_is_reused_carries_nothing_from_run_to_run(tmp_path
     assert [result["before"] for result in results] == [[0, 1, "from the start", False, False, False]] * 20
     assert len({result["drawn"] for result in results}) == 20
     assert len({result["early"] for result in results}) == (20 if "random" in start else 1)
+
+
+@pytest.mark.heavy
+def test_a_replay_does_not_hold_the_results_that_the_plan_dropped(tmp_path):
+    page = 'tool "page" { returns = "string", effect = "read", run = function() return ("x"):rep(2e6) end }'
+    with Server(tmp_path, OFFICE + SMALL_LIMIT + page) as server:
+        report = server.run("for _ = 1, 100 do page{} end " + ASKS_ONCE)
+    with Server(tmp_path, None) as server:
+        at_rest = server.peak_bytes()
+        assert server.decide(report).json["status"] == "done"
+        assert server.peak_bytes() - at_rest < 2 * 16e6
