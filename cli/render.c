@@ -9,7 +9,7 @@ const char *cli_time(const json_t *milliseconds, char out[static 32]) {
   return localtime_r(&seconds, &parts) && strftime(out, 32, "%Y-%m-%d %H:%M:%S", &parts) ? out : "?";
 }
 
-static const char *joined(const json_t *list, const char *joint, bt_buffer *out) {
+const char *cli_joined(const json_t *list, const char *joint, bt_buffer *out) {
   bt_buffer_truncate(out, 0);
   if (json_is_string(list)) return json_string_value(list);
   for (bt_walk item = {.of = list}; bt_walk_next(&item);) {
@@ -22,9 +22,9 @@ static const char *joined(const json_t *list, const char *joint, bt_buffer *out)
 static void render_label(FILE *stream, const char *margin, const char *name, const json_t *label) {
   BT_AUTO_BUFFER bt_buffer sources = {0};
   BT_AUTO_BUFFER bt_buffer readers = {0};
-  const char *who = joined(json_object_get(label, "readers"), ", ", &readers);
+  const char *who = cli_joined(json_object_get(label, "readers"), ", ", &readers);
   cli_line(stream, "%s%s: %s; from %s; readers: %s", margin, name, cli_text(label, "trust"),
-           joined(json_object_get(label, "sources"), ", ", &sources), *who ? who : "the user");
+           cli_joined(json_object_get(label, "sources"), ", ", &sources), *who ? who : "the user");
 }
 
 void cli_render_plan(FILE *stream, const json_t *report) {
@@ -73,56 +73,6 @@ void cli_render_calls(FILE *stream, const json_t *report, size_t first, bool lab
     for (bt_walk label = {.of = json_object_get(call, "labels")}; bt_walk_next(&label);)
       render_label(stream, "       ", label.key.bytes, label.value);
   }
-}
-
-static void render_part(FILE *stream, const json_t *part) {
-  const char *trust = cli_text(part, "trust"), *text = cli_text(part, "text");
-  const char *author = strcmp(trust, "untrusted") == 0 ? "[an outsider may have written]"
-                       : strcmp(trust, "chosen") == 0  ? "[an outsider may have chosen]"
-                                                       : "[trusted]";
-  json_auto_t *value = NULL;
-  /* Text of many lines, such as a diff, is easier to judge as lines. A carriage return would not show there.
-   */
-  bool as_lines = text[0] == '"' && bt_succeeded(bt_json_parse(bt_span_of(text), &value)) &&
-                  strchr(json_string_value(value), '\n') &&
-                  !memchr(json_string_value(value), '\r', json_string_length(value));
-  cli_line(stream, "    %s %s =%s%s", author, cli_text(part, "path"), as_lines ? "" : " ",
-           as_lines ? "" : text);
-  if (as_lines) cli_block(stream, "        | ", bt_json_span(value));
-}
-
-static void render_briefing(FILE *stream, const json_t *call, size_t number) {
-  BT_AUTO_BUFFER bt_buffer first = {0};
-  BT_AUTO_BUFFER bt_buffer second = {0};
-  cli_line(stream, "%3zu. [ask] %s, on line %lld", number, cli_text(call, "tool"),
-           json_integer_value(json_object_get(call, "line")));
-  for (bt_walk part = {.of = json_object_get(call, "parts")}; bt_walk_next(&part);)
-    render_part(stream, part.value);
-  cli_line(stream, "    Why: %s", cli_text(call, "why"));
-  for (bt_walk path = {.of = json_object_get(call, "path")}; bt_walk_next(&path);)
-    cli_line(stream, "    Path of %s: %s", path.key.bytes, joined(path.value, " -> ", &first));
-  for (bt_walk each = {.of = json_object_get(call, "exposure")}; bt_walk_next(&each);) {
-    BT_AUTO_BUFFER bt_buffer who = {0};
-    const char *from = joined(json_object_get(each.value, "from"), ", ", &second);
-    bt_json_write(&who, json_object_get(each.value, "who"), BT_JSON_ESCAPED);
-    cli_line(stream, "    Would newly see %s%s%s%s: %s",
-             joined(json_object_get(each.value, "what"), ", ", &first), *from ? " (from " : "", from,
-             *from ? ")" : "", bt_buffer_string(&who));
-  }
-  for (bt_walk warning = {.of = json_object_get(call, "warnings")}; bt_walk_next(&warning);)
-    cli_line(stream, "    WARNING: %s", json_string_value(warning.value));
-}
-
-void cli_render_awaited(FILE *stream, const json_t *report) {
-  const json_t *first_rule = NULL;
-  for (bt_walk call = {.of = json_object_get(report, "calls")}; bt_walk_next(&call);) {
-    if (!cli_is_awaited(call.value)) continue;
-    render_briefing(stream, call.value, call.index + 1);
-    if (!json_is_string(first_rule)) first_rule = json_object_get(call.value, "rule");
-  }
-  if (!json_is_string(first_rule)) return;
-  cli_line(stream, "To let such a call run unasked, add this to the configuration:");
-  cli_block(stream, "    ", bt_json_span(first_rule));
 }
 
 void cli_render_warnings(FILE *stream, const json_t *warnings) {

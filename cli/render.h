@@ -15,6 +15,8 @@ void cli_render_awaited(FILE *stream, const json_t *report);
 /* The warnings, and then the result, the error or how to carry on. */
 void cli_render_ending(FILE *stream, const json_t *report);
 void cli_render_warnings(FILE *stream, const json_t *warnings);
+/* The strings of `list`, escaped, in `out`. */
+const char *cli_joined(const json_t *list, const char *joint, bt_buffer *out);
 /* A time of the journal's, in the local zone. */
 const char *cli_time(const json_t *milliseconds, char out[static 32]);
 #endif

@@ -1,5 +1,8 @@
 #include "policy/briefing.h"
 #include "base/text.h"
+#include "taint/name.h"
+
+#define DESCRIPTION_BYTES 200
 
 bt_status bt_briefing_origins(const bt_labels *labels, bt_label label, json_t **out) {
   json_auto_t *origins = json_array();
@@ -10,16 +13,28 @@ bt_status bt_briefing_origins(const bt_labels *labels, bt_label label, json_t **
   return bt_json_made(bt_steal(&origins), out);
 }
 
-/* `above` is what selected this value: the references and shapes of the tables round it. */
+static bt_status add_leaf(const bt_labels *labels, const json_t *value, bt_label label, const char *parameter,
+                          const char *path, json_t *parts) {
+  BT_AUTO_FREE char *text = NULL;
+  BT_AUTO_BUFFER bt_buffer names = {0};
+  json_auto_t *origins = NULL;
+  BT_TRY(bt_json_text(value, BT_JSON_ESCAPED, &text));
+  BT_TRY(bt_briefing_origins(labels, label, &origins));
+  bt_briefing_name_origins(labels, label, &names);
+  BT_TRY(bt_buffer_check(&names));
+  json_t *origin = names.length ? bt_json_format("It depends on %s.", names.bytes) : json_null();
+  return bt_json_append(parts, json_pack("{s:s,s:s,s:s,s:s,s:O,s:o}", "path", path, "parameter", parameter,
+                                         "text", text, "trust", bt_trust_name(bt_label_trust(label)),
+                                         "origins", origins, "origin", origin));
+}
+
+/* `above` is what selected this value: the references and shapes of the tables round it. `parameter` is NULL
+ * for the table of arguments itself. */
 static bt_status add_parts(bt_labels *labels, const json_t *value, bt_marks marks, bt_label above,
-                           bt_buffer *path, json_t *parts) {
-  if (json_array_size(value) + json_object_size(value) == 0) {
-    BT_AUTO_FREE char *text = NULL;
-    BT_TRY(bt_json_text(value, BT_JSON_ESCAPED, &text));
-    bt_label label = bt_label_select(labels, bt_marks_whole(labels, &marks), above);
-    return bt_json_append(parts, json_pack("{s:s,s:s,s:s}", "path", bt_buffer_string(path), "text", text,
-                                           "trust", bt_trust_name(bt_label_trust(label))));
-  }
+                           const char *parameter, bt_buffer *path, json_t *parts) {
+  if (json_array_size(value) + json_object_size(value) == 0)
+    return add_leaf(labels, value, bt_label_select(labels, bt_marks_whole(labels, &marks), above), parameter,
+                    bt_buffer_string(path), parts);
   size_t length = path->length;
   above = bt_label_join(labels, above, bt_label_join(labels, marks.label, marks.shape));
   for (bt_walk part = {.of = value}; bt_walk_next(&part);) {
@@ -37,7 +52,7 @@ static bt_status add_parts(bt_labels *labels, const json_t *value, bt_marks mark
     BT_TRY(bt_buffer_check(path));
     /* Which parameters are given says nothing of who chose each one's value. */
     BT_TRY(add_parts(labels, part.value, bt_marks_part(&marks, part.index), length ? above : marks.label,
-                     path, parts));
+                     parameter ? parameter : part.key.bytes, path, parts));
     bt_buffer_truncate(path, length);
   }
   return BT_OK;
@@ -106,6 +121,35 @@ static bt_status add_exposure(const bt_gate_call *call, json_t *list) {
   return found.failed ? bt_out_of_memory() : BT_OK;
 }
 
+bt_status bt_recipient_name(const json_t *value, json_t **out) {
+  bt_name_space space;
+  BT_AUTO_BUFFER bt_buffer digits = {0};
+  if (json_is_string(value))
+    return bt_json_made(bt_json_string(bt_name_folded(bt_json_span(value), &space)), out);
+  bt_json_write(&digits, value, 0);
+  return bt_json_made(bt_json_string(bt_buffer_span(&digits)), out);
+}
+
+static void note_recipient(void *context, bt_span name) {
+  json_t **names = context;
+  bt_name_space space;
+  json_t *folded = name.bytes ? bt_json_string(bt_name_folded(name, &space)) : json_null();
+  if (json_array_append_new(*names, folded)) json_decref(bt_steal(names));
+}
+
+bt_status bt_briefing_recipients(const bt_gate_call *call, json_t **out) {
+  json_t *names = json_array();
+  bt_gate_strangers(call, BT_LABEL_TOP, note_recipient, &names);
+  return bt_json_made(names, out);
+}
+
+static json_t *first_sentence(const char *description) {
+  size_t length = strcspn(description, "\n");
+  const char *stop = memmem(description, length, ". ", 2);
+  if (stop) length = (size_t)(stop - description) + 1;
+  return length && length <= DESCRIPTION_BYTES ? bt_json_string((bt_span){description, length}) : json_null();
+}
+
 static bt_status add_warnings(const bt_gate_call *call, const json_t *known, json_t *warnings) {
   json_auto_t *used = json_object();
   BT_TRY(bt_addresses_collect(call->args->json, used)); /* the user too may have pasted an imitation */
@@ -115,18 +159,20 @@ static bt_status add_warnings(const bt_gate_call *call, const json_t *known, jso
 bt_status bt_briefing_add(const bt_gate_call *call, const bt_rulings *rulings, bt_verdict verdict,
                           const json_t *known, json_t *record) {
   json_auto_t *parts = json_array(), *paths = json_object(), *exposure = json_array(),
-              *warnings = json_array();
+              *warnings = json_array(), *reasons = json_array();
   BT_AUTO_BUFFER bt_buffer path = {0};
   BT_AUTO_BUFFER bt_buffer rule = {0};
   if (json_object_size(call->args->json))
-    BT_TRY(add_parts(call->labels, call->args->json, call->args->marks, BT_LITERAL, &path, parts));
+    BT_TRY(add_parts(call->labels, call->args->json, call->args->marks, BT_LITERAL, NULL, &path, parts));
   for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);)
     BT_TRY(add_path(call, &argument, paths));
+  BT_TRY(bt_briefing_reasons(call, rulings, verdict, reasons));
   BT_TRY(add_exposure(call, exposure));
   BT_TRY(add_warnings(call, known, warnings));
   if (!rulings->ask && !verdict.owner_failed) bt_briefing_write_rule(call, rulings, verdict, &rule);
   BT_TRY(bt_buffer_check(&rule));
-  json_t *briefing = json_pack("{s:O,s:O,s:O,s:O,s:s?}", "parts", parts, "path", paths, "exposure", exposure,
-                               "warnings", warnings, "rule", rule.bytes);
+  json_t *briefing = json_pack(
+      "{s:o,s:O,s:O,s:O,s:O,s:O,s:s?}", "does", first_sentence(call->contract->description), "reasons",
+      reasons, "parts", parts, "path", paths, "exposure", exposure, "warnings", warnings, "rule", rule.bytes);
   return json_object_update_new(record, briefing) ? bt_out_of_memory() : BT_OK;
 }

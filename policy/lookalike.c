@@ -12,7 +12,7 @@
 #define ICU_SYMBOLS(X) X(uspoof_open) X(uspoof_close) X(uspoof_getSkeletonUTF8)
 BT_DYNLIB(icu, "libicui18n.so." U_ICU_VERSION_SHORT, ICU_SYMBOLS)
 
-static bool ends_word(char byte) { return (unsigned char)byte <= ' ' || strchr("\"'<>()[]{},;=\\", byte); }
+bool bt_ends_address(char byte) { return (unsigned char)byte <= ' ' || strchr("\"'<>()[]{},;=\\", byte); }
 
 static bt_status collect_word(bt_span word, json_t *found) {
   const char *scheme_end = memmem(word.bytes, word.length, "://", 3);
@@ -33,7 +33,7 @@ static bt_status collect_word(bt_span word, json_t *found) {
 bt_status bt_addresses_collect(const json_t *value, json_t *found) {
   bt_span text = bt_json_span(value);
   for (size_t start = 0, end; start < text.length; start = end + 1) {
-    for (end = start; end < text.length && !ends_word(text.bytes[end]);) end++;
+    for (end = start; end < text.length && !bt_ends_address(text.bytes[end]);) end++;
     BT_TRY(collect_word((bt_span){text.bytes + start, end - start}, found));
   }
   for (bt_walk part = {.of = value}; bt_walk_next(&part);) BT_TRY(bt_addresses_collect(part.value, found));

@@ -164,6 +164,14 @@ BT_MUST_CHECK bt_status bt_journal_label_add(bt_lease *lease, const char *user, 
 BT_MUST_CHECK bt_status bt_journal_labels(bt_journal *journal, const char *user, const char *place,
                                           bool prefix, json_t **out);
 
+/* Notes that the user has reached each string in `recipients` with this tool. Only hashes of them are kept,
+ * and they outlive pruning. Events that were appended before are stored in the same step. */
+BT_MUST_CHECK bt_status bt_journal_recipients_add(bt_lease *lease, const char *user, const char *tool,
+                                                  const json_t *recipients);
+/* The tools with which they have, sorted. */
+BT_MUST_CHECK bt_status bt_journal_recipient_uses(bt_journal *journal, const char *user, bt_span recipient,
+                                                  json_t **out);
+
 /* A NULL value deletes; a missing note reads as null; the list is of names, sorted. */
 BT_MUST_CHECK bt_status bt_journal_note_set(bt_lease *lease, const char *user, const char *name,
                                             const json_t *value);

@@ -1,4 +1,4 @@
-/* What outlives a run: the labels of places, and notes. */
+/* What outlives a run: the labels of places, the recipients that a user has used, and notes. */
 #include "runtime/journal/lease.h"
 #include <sodium.h>
 
@@ -68,6 +68,48 @@ bt_status bt_journal_labels(bt_journal *journal, const char *user, const char *p
              " AND substr(place, 1, length($4)) = $4 ORDER BY label",
              BT_SQL_TEXT(scope), BT_SQL_TEXT(start.text), BT_SQL_TEXT(end.text), BT_SQL_TEXT(place));
   return select_column(journal, prefix ? under : exact, "label", true, out);
+}
+
+/* Recipients share the table of labels, in a scope that no place has. */
+static bt_status recipients_scope(const char *user, char **out) {
+  BT_TRY(bt_journal_check_name("the user's name", user));
+  return bt_format(out, "recipients:%s", user);
+}
+
+typedef struct {
+  const char *scope, *tool;
+  const json_t *recipients;
+} reached;
+
+static bt_status store_recipients(bt_connection *connection, void *context) {
+  const reached *them = context;
+  bt_hash tool = bt_hash_fields((bt_span[]){bt_span_of(them->tool)}, 1);
+  for (bt_walk each = {.of = them->recipients}; bt_walk_next(&each);) {
+    if (!json_is_string(each.value)) continue;
+    bt_hash name = bt_hash_fields((bt_span[]){bt_json_span(each.value)}, 1);
+    BT_TRY(bt_sql_do(connection,
+                     BT_SQL("INSERT INTO bt_labels VALUES ($1, $2, $3, $4, 'null') ON CONFLICT DO NOTHING",
+                            BT_SQL_TEXT(them->scope), BT_SQL_TEXT(name.text), BT_SQL_TEXT(tool.text),
+                            BT_SQL_TEXT(them->tool))));
+  }
+  return BT_OK;
+}
+
+bt_status bt_journal_recipients_add(bt_lease *lease, const char *user, const char *tool,
+                                    const json_t *recipients) {
+  BT_AUTO_FREE char *scope = NULL;
+  BT_TRY(recipients_scope(user, &scope));
+  return bt_lease_write(lease, BT_WRITE_KEPT, store_recipients, &(reached){scope, tool, recipients});
+}
+
+bt_status bt_journal_recipient_uses(bt_journal *journal, const char *user, bt_span recipient, json_t **out) {
+  BT_AUTO_FREE char *scope = NULL;
+  BT_TRY(recipients_scope(user, &scope));
+  bt_hash name = bt_hash_fields(&recipient, 1);
+  return select_column(journal,
+                       BT_SQL("SELECT place FROM bt_labels WHERE scope = $1 AND stem = $2 ORDER BY place",
+                              BT_SQL_TEXT(scope), BT_SQL_TEXT(name.text)),
+                       "place", false, out);
 }
 
 bt_status bt_journal_note_set(bt_lease *lease, const char *user, const char *name, const json_t *value) {

@@ -1,5 +1,6 @@
 /* A call that a client runs: it leaves in the report, and its outcome comes with a later request. */
 #include "runtime/pass/dispatch.h"
+#include "runtime/pass/evidence.h"
 #include "tools/command.h"
 
 static bt_status read_result(const bt_contract *contract, const bt_client_outcome *supplied, json_t **out) {
@@ -30,6 +31,5 @@ bt_status bt_call_await_client(bt_tool_call *call) {
   if (!bt_failed(invocation.reply.failure))
     invocation.reply.failure = read_result(call->gate.contract, supplied, &invocation.reply.given.value);
   BT_TRY(bt_invocation_finish(&invocation));
-  return bt_pass_record(pass, &(bt_run_event){BT_EVENT_OUTCOME, .outcome = {call->id, call->outcome}},
-                        BT_WRITE_KEPT);
+  return bt_call_record_outcome(call);
 }

@@ -1,5 +1,6 @@
 /* How a pass ended: the report, and the journal's record of it. */
 #include "runtime/pass/concurrent.h"
+#include "runtime/pass/evidence.h"
 #include "runtime/record/report.h"
 
 /* A report in the making. */
@@ -35,6 +36,7 @@ static bt_status set_error(conclusion *end, bt_status failure) {
 /* What was done while looking ahead did not happen: the batch takes its place. */
 static bt_status list_calls(bt_pass *pass, json_t *calls) {
   if (pass->batch.calls) {
+    BT_TRY(bt_pass_gather_evidence(pass));
     bt_pass_forget_calls(pass, pass->batch.real_calls);
     bt_buffer_truncate(&pass->output, pass->batch.real_output);
     pass->output_label = pass->batch.real_output_label;

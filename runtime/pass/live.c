@@ -2,6 +2,7 @@
  *
  * Invariant: the intent to have an effect is durable before the effect starts. */
 #include "runtime/pass/concurrent.h"
+#include "runtime/pass/evidence.h"
 #include "runtime/pass/once.h"
 #include "runtime/pass/question.h"
 
@@ -79,7 +80,7 @@ static bt_status record_outcome(bt_tool_call *call, const bt_once *once) {
   bt_run_event event = {BT_EVENT_OUTCOME, .outcome = {call->id, call->outcome}};
   if (!once->key.bytes || bt_outcome_ending(&call->outcome) != BT_ENDED_UNCHANGED ||
       bt_ledger_find(&pass->history.ledger, call->id)->unsure)
-    return bt_pass_record(pass, &event, BT_WRITE_KEPT);
+    return bt_call_record_outcome(call);
   /* It changed nothing, so its key is freed, in the same write. */
   BT_TRY(bt_pass_record(pass, &event, BT_WRITE_BUFFERED));
   return bt_journal_unspend(pass->holder->lease, once);

@@ -2,6 +2,7 @@
  * would follow into one batch. The ledger hears of none of them, and the rest of its work is thrown away. */
 #include "policy/briefing.h"
 #include "runtime/pass/dispatch.h"
+#include "runtime/pass/evidence.h"
 #include "runtime/pass/question.h"
 
 #define LOOK_AHEAD_MS 60000 /* a person is waiting */
@@ -29,6 +30,7 @@ static bt_status add_to_batch(bt_tool_call *call) {
   const bt_agent_terms *terms = &call->request->agent;
   if (terms->summary) BT_TRY(bt_json_set(stored, "summary", bt_json_share(terms->summary)));
   if (terms->offer) BT_TRY(bt_json_set(stored, "offer", bt_json_share(terms->offer)));
+  BT_TRY(bt_call_begin_evidence(call, stored));
   /* A follow-up's arguments are good once, so no narrow rule could match it again. */
   if (call->request->tool->internal) BT_TRY(bt_json_set(stored, "rule", json_null()));
   BT_TRY(bt_json_append(pass->batch.calls, bt_steal(&stored)));

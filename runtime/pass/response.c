@@ -2,7 +2,7 @@
 #include "base/list.h"
 #include "policy/briefing.h"
 #include "policy/result.h"
-#include "runtime/pass/call.h"
+#include "runtime/pass/evidence.h"
 #include "runtime/pass/question.h"
 
 #define MAX_UNREAD_BYTES (1u << 20)
@@ -97,6 +97,7 @@ bt_status bt_call_respond(bt_tool_call *call, bt_response *out) {
   bt_status status =
       bt_result_of_value(&source, outcome->value ? (json_t *)outcome->value : json_null(), result);
   if (bt_failed(status)) return respond_with_failure(call, &source, status, out);
+  bt_pass_keep_source(pass, &pass->calls[call->id - 1], result->json);
   bt_label whole = bt_marks_whole(pass->labels, &result->marks);
   /* An effect that declares no result, and gives none, has told the plan nothing. */
   if (!json_is_null(result->json) || contract->returns || !bt_call_has_effect(call))
