@@ -66,9 +66,11 @@ static bt_status add_input(const char *given, json_t *inputs) {
 }
 
 bt_status cli_job(const cli_options *options, json_t **out) {
-  json_auto_t *inputs = json_object(), *secrets = json_object();
+  json_auto_t *inputs = json_object(), *trusted = json_object(), *secrets = json_object();
   for (bt_walk given = {.of = json_object_get(options->flags, "input")}; bt_walk_next(&given);)
     BT_TRY(add_input(json_string_value(given.value), inputs));
+  for (bt_walk given = {.of = json_object_get(options->flags, "trusted-input")}; bt_walk_next(&given);)
+    BT_TRY(add_input(json_string_value(given.value), trusted));
   for (bt_walk given = {.of = json_object_get(options->flags, "secret")}; bt_walk_next(&given);) {
     const char *name = json_string_value(given.value), *value = getenv(name);
     if (!value)
@@ -78,9 +80,14 @@ bt_status cli_job(const cli_options *options, json_t **out) {
   }
   const char *user = cli_value(options, "user");
   if (user && !bt_utf8_valid(bt_span_of(user))) return bt_fail(BT_USAGE, "--user must be valid UTF-8");
-  return bt_json_made(json_pack("{s:O*,s:O*,s:s*,s:O*}", "inputs", json_object_size(inputs) ? inputs : NULL,
-                                "secrets", json_object_size(secrets) ? secrets : NULL, "user", user,
-                                "continue", json_object_get(options->flags, "continue")),
+  const char *requester = cli_value(options, "requester");
+  if (requester && !bt_utf8_valid(bt_span_of(requester)))
+    return bt_fail(BT_USAGE, "--requester must be valid UTF-8");
+  return bt_json_made(json_pack("{s:O*,s:s*,s:O*,s:O*,s:s*,s:O*}", "trusted_inputs",
+                                json_object_size(trusted) ? trusted : NULL, "requester", requester, "inputs",
+                                json_object_size(inputs) ? inputs : NULL, "secrets",
+                                json_object_size(secrets) ? secrets : NULL, "user", user, "continue",
+                                json_object_get(options->flags, "continue")),
                       out);
 }
 

@@ -4,7 +4,7 @@
 #include "cli/sandbox.h"
 
 #define COMMON "config state json"
-#define STARTING COMMON " input user continue secret patience"
+#define STARTING COMMON " input trusted-input requester user continue secret patience"
 #define DECIDING COMMON " user by secret patience"
 
 typedef struct {
@@ -17,8 +17,8 @@ typedef struct {
 static const command commands[] = {
     {"run", "REQUEST", "plan a request, check the plan and run it", STARTING, cli_run, NULL},
     {"exec", "PLAN.lua", "run a saved plan (- for standard input)", STARTING, cli_exec, NULL},
-    {"check", "PLAN.lua", "check a plan, and preview which calls would ask", COMMON " input user continue",
-     cli_check, NULL},
+    {"check", "PLAN.lua", "check a plan, and preview which calls would ask",
+     COMMON " input trusted-input requester user continue", cli_check, NULL},
     {"chat", "", "hold a conversation, with earlier results as handles", STARTING, cli_chat, NULL},
     {"runs", "", "list runs, newest first", COMMON " user status tool limit before full", cli_runs, NULL},
     {"show", "RUN", "show a run's plan, calls, labels and reasons", COMMON " user graph", cli_show, NULL},

@@ -12,6 +12,8 @@ static const flag flags[] = {
      false},
     {"json", NULL, "print JSON", false},
     {"input", "NAME=JSON|NAME=@FILE", "data for the plan, which reads it as input.NAME", true},
+    {"trusted-input", "NAME=JSON|NAME=@FILE", "an input that you vouch for, such as a ticket's id", true},
+    {"requester", "NAME", "the outsider who made the request: it reaches only what is theirs", false},
     {"user", "NAME", "whose runs, handles and stores these are", false},
     {"continue", "RUN", "carry on the conversation of that run", false},
     {"secret", "NAME", "give the run's tools the variable of that name", true},

@@ -13,6 +13,8 @@ typedef struct {
   const char *table, *name;
   const bt_type *type; /* from the plan's text or the configuration; NULL for any */
   bt_trust trust;
+  bool name_is_data; /* an outsider may have written the name, so as a key it is untrusted */
+  bool unlisted;     /* a plan may use it, but the planner is never told of it */
 } bt_handle;
 
 /* How the configuration's rules bear on a tool, as far as can be told without running them. */
@@ -64,10 +66,10 @@ typedef enum {
   BT_REQUEST_ASK_EACH, /* as ASK, with a list for value. Reply: a list of as many answers */
   BT_REQUEST_PICK,     /* instruction, value: the data, options. Reply: an option's number, from 1 */
   BT_REQUEST_DELEGATE, /* value: the text, options: the tools' indexes in the scope. Reply: the result */
-  /* value: {"task", "data", "steps", "grants": [{"tool": an index in the scope, "terms"}]}, options: as above,
-   * hidden, type. Reply: the result */
+  /* value: {"task", "data", "steps", "grants": [{"tool": an index in the scope, "terms"}]}, options: as
+   * above, hidden, type. Reply: the result */
   BT_REQUEST_AGENT,
-  BT_REQUEST_NOW,      /* Reply: whole seconds since the Unix epoch */
+  BT_REQUEST_NOW, /* Reply: whole seconds since the Unix epoch */
 } bt_request_kind;
 
 /* Borrowed until the reply. Its strings are valid UTF-8. */

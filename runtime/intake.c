@@ -95,6 +95,9 @@ static bt_status add_turns(bt_engine *engine, json_t *keys) {
   BT_AUTO_FREE char *name = NULL;
   if (!previous) return BT_OK;
   BT_TRY(bt_stored_run_find(engine, previous, user ? user : "", &earlier));
+  /* An outsider's words stay in the conversation, so every later turn is theirs too. */
+  if (earlier.job.requester && !json_object_get(keys, "requester"))
+    BT_TRY(bt_json_set(keys, "requester", json_string(earlier.job.requester)));
   json_int_t number = earlier.job.earlier_turns + 1;
   json_t *turns = number > 1 ? json_copy((json_t *)earlier.job.turns) : json_object();
   BT_TRY(bt_json_set(keys, "turns", turns));

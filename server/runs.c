@@ -34,6 +34,8 @@ bt_status route_start_run(exchange *call) {
       {"request", BT_IS_TEXT},
       {"plan", BT_IS_TEXT},
       {"inputs", BT_IS_OBJECT},
+      {"trusted_inputs", BT_IS_OBJECT | BT_IS_TEXTS},
+      {"requester", BT_IS_TEXT},
       {"user", BT_IS_TEXT},
       {"continue", BT_IS_TEXT},
       {"secrets", BT_IS_OBJECT},

@@ -14,9 +14,10 @@ typedef struct bt_tool bt_tool;
 /* A place whose label outlasts the run. */
 typedef struct {
   const char *name;
-  bool shared; /* the same place for every user, as a file is */
-  bool own;    /* when writing: also join the label that the tool declares for its own results */
-  bool prefix; /* when reading: every place whose name starts with `name` */
+  bool shared;   /* the same place for every user, as a file is */
+  bool own;      /* when writing: also join the label that the tool declares for its own results */
+  bool prefix;   /* when reading: every place whose name starts with `name` */
+  bool computed; /* the name comes from the call's arguments, which could have named another place */
 } bt_place;
 
 /* What the run lends to a tool for one call. Each function takes `run` first. */
@@ -48,7 +49,7 @@ typedef struct {
   const json_t *given;   /* the arguments as the plan gave them, before they were completed; or NULL */
   const char *key;       /* the idempotency key: the same if this call is ever tried again */
   const char *isolation; /* the weakest kind that the rules accept, or NULL */
-  const char *host; /* the one that an agent's grant holds the call to, redirects included; or NULL */
+  const char *host;      /* the one that an agent's grant holds the call to, redirects included; or NULL */
   const json_t *secrets; /* this run's, by name, or NULL */
   const json_t *memo;    /* what this tool's last call in the run left, or NULL */
   bt_deadline deadline;

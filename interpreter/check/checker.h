@@ -92,6 +92,7 @@ typedef struct bt_member {
   bt_span name;
   bt_maybe value;
   bool born_with; /* every such table starts with it */
+  bool unlisted;  /* its name must not reach the planner */
   bt_position at; /* in its constructor */
 } bt_member;
 

@@ -143,7 +143,7 @@ static void report_missing(bt_checker *checker, const bt_ast_expression *at, con
   } else {
     bt_names known = {.nearest.wanted = name.bytes};
     for (const bt_member *member = table->members; member; member = member->next)
-      bt_names_add(&known, member->name.bytes);
+      if (!member->unlisted) bt_names_add(&known, member->name.bytes);
     char subject[100];
     (void)snprintf(subject, sizeof subject, library ? "`%s`" : "this record from %s",
                    library ? table->name : table->part.source->via);

@@ -55,6 +55,14 @@ static void add_member(bt_checker *checker, bt_thing *table, const char *name, b
   member->born_with = true;
 }
 
+static void add_handle(bt_checker *checker, bt_thing *table, const bt_handle *handle) {
+  bt_maybe value = handle_value(checker, handle);
+  add_member(checker, table, handle->name, value);
+  bt_member *member = bt_thing_member(checker, table, bt_span_of(handle->name));
+  if (member) member->unlisted = handle->unlisted;
+  if (handle->name_is_data) bt_maybe_grow(checker, &table->keys, bt_maybe_of(BT_MAY_STRING, value.label));
+}
+
 void bt_namespace_open(bt_checker *checker, bt_thing *table) {
   const bt_scope *scope = checker->scope;
   for (size_t i = 0; i < scope->tool_count; i++) {
@@ -62,8 +70,7 @@ void bt_namespace_open(bt_checker *checker, bt_thing *table) {
     if (name) add_member(checker, table, name, tool_value(checker, i));
   }
   for (size_t i = 0; i < scope->handle_count; i++)
-    if (strcmp(scope->handles[i].table, table->name) == 0)
-      add_member(checker, table, scope->handles[i].name, handle_value(checker, &scope->handles[i]));
+    if (strcmp(scope->handles[i].table, table->name) == 0) add_handle(checker, table, &scope->handles[i]);
   for (size_t i = 0; i < BT_COUNT(name_lists); i++)
     for (const bt_library_name *entry = name_lists[i]; entry->name; entry++)
       if (entry->table && strcmp(entry->table, table->name) == 0)

@@ -98,6 +98,8 @@ static json_t *type_of(typist *typing, bt_maybe value, int depth);
 static json_t *record_type(typist *typing, bt_maybe tables, int depth) {
   json_auto_t *record = json_object();
   for (uint32_t i = 0; record && i < bt_maybe_count(tables); i++) {
+    /* The names of inputs may be data, and a later planner is told this type. */
+    if (tables.things->items[i]->kind == BT_THING_NAMESPACE) return json_string("any");
     for (const bt_member *member = tables.things->items[i]->members; member; member = member->next) {
       bt_span name = member->name;
       if (typing->parts > RESULT_MAX_PARTS || !bt_check_spend(typing->checker, 1) ||

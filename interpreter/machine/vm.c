@@ -183,6 +183,7 @@ static bt_status bind(bt_vm *vm, size_t index, const bt_labelled *value) {
   vm->seen = bt_label_join(vm->labels, vm->seen, bt_marks_whole(vm->labels, &value->marks));
   /* Whether it is null decides whether its name is among the table's keys. */
   table->as.table->shape = bt_select(vm, table->as.table->shape, bound.label);
+  if (handle->name_is_data) name.label = bt_label_with_trust(bound.label, BT_UNTRUSTED);
   return bt_table_fill(vm, table->as.table, name, bound);
 }
 

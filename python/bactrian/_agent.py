@@ -44,7 +44,8 @@ def _decision(approval: Approval, answer: object, job: dict[str, Any]) -> dict[s
 class Agent:
     """Runs requests and plans. Any number of threads and tasks may share one.
 
-    `run` and `exec` take the keys of a job as keyword arguments: `inputs`, `user`, `secrets`, `audience`,
+    `run` and `exec` take the keys of a job as keyword arguments: `inputs`, `trusted_inputs`, `user`, `requester`,
+    `secrets`, `audience`,
     `idempotency_key`, and `after` for the run whose conversation to continue.
     """
 

@@ -1,5 +1,6 @@
 """Makes a tool from a function's annotations."""
 
+import copy
 import functools
 import inspect
 from collections.abc import Callable, Sequence
@@ -9,6 +10,8 @@ from typing import Annotated, Any, Generic, Literal, ParamSpec, TypeVar, get_typ
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, WithJsonSchema, create_model
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
+
+from ._completion import agreed, as_json
 
 Email = Annotated[str, WithJsonSchema({"type": "string", "format": "email"})]
 Url = Annotated[str, WithJsonSchema({"type": "string", "format": "uri"})]
@@ -26,6 +29,7 @@ class CallContext:
     run: str
     user: str | None
     secrets: dict[str, str]
+    requester: str | None = None  # the outsider who made the request
 
 
 class _ResultSchema(GenerateJsonSchema):
@@ -58,6 +62,7 @@ def _annotated_function(function: Any) -> Any:
 
 def _validate(model: type[BaseModel], args: dict[str, Any]) -> BaseModel:
     """A plan cannot write None, so it leaves out a field that may be None even where that has no default."""
+    args = copy.deepcopy(args)
     try:
         return model.model_validate(args)
     except ValidationError as failure:
@@ -102,6 +107,7 @@ class Tool(Generic[P, R]):
         is_coroutine = inspect.iscoroutinefunction(annotated)
         # A plain function can run beside itself only on the library's threads.
         self.needs_threads = bool(keys.get("concurrent")) and not is_coroutine
+        keys["complete"] = self._complete
         self._functions = {key: value for key, value in keys.items() if callable(value)}
         self.spec: dict[str, Any] = {
             "description": inspect.getdoc(annotated),
@@ -118,16 +124,31 @@ class Tool(Generic[P, R]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.function(*args, **kwargs)
 
+    def _complete(self, args: dict[str, Any]) -> Any:
+        """What defaults and validators make of the arguments, less anything that is new each time, such as an id."""
+        try:
+            return agreed(*(as_json(_validate(self._arguments, args)) for _ in range(2)))
+        except ValidationError:  # the call itself will report it
+            return args
+
     def answer(self, request: dict[str, Any]) -> Any:
         """Serves one request of the library's: a call, or one of the policy's functions."""
         if "function" in request:
             return self._functions[request["function"]](*request["arguments"])
-        validated = _validate(self._arguments, request["args"])
+        validated = _validate(self._arguments, request["given"])
+        if agreed(request["args"], as_json(validated)) != request["args"]:
+            raise ValueError("its defaults or validators gave other arguments than the gate was shown")
         arguments = {
             field.removeprefix("field_"): getattr(validated, field)
             for field in validated.model_fields_set | self._field_defaults
         }
-        context = CallContext(request["key"], request["run"], request["user"], request["secrets"] or {})
+        context = CallContext(
+            request["key"],
+            request["run"],
+            request["user"],
+            request["secrets"] or {},
+            request.get("requester"),
+        )
         function: Callable[..., Any] = self.function
         return function(**arguments, **dict.fromkeys(self._contexts, context))
 
@@ -143,7 +164,10 @@ def tool(
     audience: Names | Callable[[dict[str, Any]], Names] | None = None,
     free: Sequence[str] | None = None,
     discloses: Sequence[str] | None = None,
-    trusted: bool | Sequence[str] | None = None,
+    trusted: bool | Sequence[str] | Callable[[Any, dict[str, Any]], Any] | None = None,
+    owner: Callable[[dict[str, Any]], Names | None] | None = None,
+    strict: bool | None = None,
+    releases: dict[str, Names] | None = None,
     lookup: bool | None = None,
     readers: Names | Callable[[Any, dict[str, Any]], Names] | None = None,
     store: str | Callable[[dict[str, Any]], Any] | None = None,

@@ -86,11 +86,13 @@ static const struct {
 static bt_status check_rule(const char *word, const json_t *spec) {
   static const bt_key plain[] = {RULE_KEYS, {0}};
   static const bt_key allowing[] = {RULE_KEYS, {"free", BT_IS_TEXTS}, {"release", BT_IS_FLAG}, {0}};
+  static const bt_key denying[] = {RULE_KEYS, {"recoverable", BT_IS_FLAG}, {0}};
   static const bt_key isolating[] = {RULE_KEYS, {"at_least", BT_IS_TEXT | BT_IS_REQUIRED}, {0}};
   if (strcmp(word, "isolate") == 0) {
     BT_TRY(bt_json_check_keys(spec, isolating, BT_CONFIG));
     return bt_at_key(bt_isolation_check_name(bt_json_get_text(spec, "at_least")), "at_least");
   }
+  if (strcmp(word, "deny") == 0) return bt_json_check_keys(spec, denying, BT_CONFIG);
   BT_TRY(bt_json_check_keys(spec, strcmp(word, "allow") == 0 ? allowing : plain, BT_CONFIG));
   /* A nil where a name was meant would otherwise let every tool through. */
   if (strcmp(word, "allow") == 0 && !json_object_get(spec, "tool") && !json_object_get(spec, "when"))

@@ -33,6 +33,7 @@ static bt_status find_place(bt_tool_call *call, bt_place *out) {
     return BT_OK;
   }
   out->name = json_is_object(store) ? bt_json_get_text(store, "name") : json_string_value(store);
+  out->computed = bt_json_is_function(json_object_get(call->request->tool->spec, "store"));
   out->shared = bt_json_get_flag(store, "shared");
   out->prefix = bt_json_get_flag(store, "prefix");
   return out->name ? BT_OK : bt_fail(BT_TOOL, "its store function must give the place's name");
@@ -99,8 +100,7 @@ bt_status bt_invocation_finish(bt_invocation *invocation) {
   if (bt_failed(reply->failure) &&
       (reply->failure.error->kind == BT_STATE || reply->failure.error->kind == BT_CONFLICT))
     return (bt_status){bt_steal(&reply->failure.error)};
-  if (invocation->place.name)
-    BT_TRY(bt_store_read_place(&invocation->store, invocation->place, &reply->kept));
+  if (invocation->place.name) BT_TRY(bt_invocation_read_place(invocation, invocation->place));
   return bt_call_end(invocation->call, (bt_status){bt_steal(&reply->failure.error)}, &reply->given,
                      reply->kept);
 }

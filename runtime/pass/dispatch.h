@@ -42,4 +42,6 @@ void bt_call_new_key(const bt_tool_call *call, int64_t twins, char out[BT_LEDGER
 bt_services bt_invocation_services(bt_invocation *invocation);
 /* Keeps, for `place`, the label of what the call may write there. */
 BT_MUST_CHECK bt_status bt_invocation_mark_place(bt_invocation *invocation, bt_place place, bt_write how);
+/* Makes the reply bear the labels kept for `place`. */
+BT_MUST_CHECK bt_status bt_invocation_read_place(bt_invocation *invocation, bt_place place);
 #endif

@@ -47,7 +47,13 @@ static bt_status respond(bt_pass *pass, const bt_program *program, const bt_vm *
 }
 
 static bt_status drive(bt_pass *pass, const bt_program *program, bt_vm *vm, bt_labelled *result) {
-  for (size_t i = 0; i < program->scope->handle_count; i++) BT_TRY(bt_vm_bind(vm, i, &program->values[i]));
+  for (size_t i = 0; i < program->scope->handle_count; i++) {
+    /* An unlisted input has a second name, and one copy of it is enough. */
+    const bt_handle *handle = &program->scope->handles[i];
+    if (!handle->unlisted ||
+        memmem(program->source.bytes, program->source.length, handle->name, strlen(handle->name)))
+      BT_TRY(bt_vm_bind(vm, i, &program->values[i]));
+  }
   for (;;) {
     const bt_request *request;
     BT_TRY(bt_vm_run(vm, &request));

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "runtime/pass/view.h"
 #include "runtime/stored_run.h"
+#include "taint/name.h"
+#include <ctype.h>
 
 static bt_status add_handle(bt_view *view, const char *table, const char *name, const json_t *notation,
                             size_t *index) {
@@ -13,9 +15,9 @@ static bt_status add_handle(bt_view *view, const char *table, const char *name, 
   return BT_OK;
 }
 
-static bt_status add_input(const bt_engine *engine, const bt_job *job, const bt_walk *input,
+/* The plan reads it as input.`name`. */
+static bt_status add_input(const bt_engine *engine, const bt_job *job, const bt_walk *input, const char *name,
                            bt_labels *labels, bt_view *view) {
-  const char *name = input->key.bytes;
   size_t index;
   BT_AUTO_FREE char *via = NULL;
   BT_TRY(bt_format(&via, "input.%s", name));
@@ -31,6 +33,41 @@ static bt_status add_input(const bt_engine *engine, const bt_job *job, const bt_
                    "input %s", name);
 }
 
+static bool is_in_a_word(char letter) { return isalnum((unsigned char)letter) || letter == '_'; }
+
+static bool has_word(const char *text, const char *word) {
+  size_t length = strlen(word);
+  for (const char *at = text; (at = strstr(at, word)); at++)
+    if ((at == text || !is_in_a_word(at[-1])) && !is_in_a_word(at[length])) return true;
+  return false;
+}
+
+/* A host may pass on an outsider's object as the inputs, so a name is data unless something trusted has it.
+ */
+static bool is_vouched_for(const bt_engine *engine, const bt_job *job, const char *name) {
+  return json_object_get(json_object_get(engine->config.settings, "inputs"), name) ||
+         bt_json_has_text(job->trusted_inputs, name) || (job->request && has_word(job->request, name));
+}
+
+/* The planner is given a number in place of a name that nobody vouches for. *numbered counts those. */
+static bt_status add_named_input(const bt_engine *engine, const bt_job *job, const bt_walk *input,
+                                 size_t *numbered, bt_labels *labels, bt_view *view) {
+  BT_TRY(add_input(engine, job, input, input->key.bytes, labels, view));
+  if (is_vouched_for(engine, job, input->key.bytes)) return BT_OK;
+  bt_handle *handle = &view->handles[view->scope.handle_count - 1];
+  handle->name_is_data = true;
+  handle->unlisted = !job->plan;
+  if (job->plan) return BT_OK;
+  json_auto_t *alias = NULL;
+  do {
+    json_decref(alias);
+    if (!(alias = json_sprintf("data%zu", ++*numbered))) return bt_out_of_memory();
+  } while (json_object_get(job->inputs, json_string_value(alias)) ||
+           json_object_get(json_object_get(engine->config.settings, "inputs"), json_string_value(alias)));
+  BT_TRY(bt_json_append(view->aliases, json_incref(alias)));
+  return add_input(engine, job, input, json_string_value(alias), labels, view);
+}
+
 /* A saved plan may read an input that is declared optional, and gets nil if it was left out. */
 static bt_status add_absent_input(const bt_walk *declared, bt_view *view) {
   BT_AUTO(bt_type_free_at) bt_type *type = NULL;
@@ -42,15 +79,17 @@ static bt_status add_absent_input(const bt_walk *declared, bt_view *view) {
   return bt_json_made(json_null(), &view->values[index].json);
 }
 
-static bt_status add_result(const bt_walk *earlier, const bt_report *report, bt_labels *labels,
-                            bt_view *view) {
+/* `is_foreign` says that an outsider in effect wrote the plan that gave it, and did not write this one. */
+static bt_status add_result(const bt_walk *earlier, const bt_report *report, bool is_foreign,
+                            bt_labels *labels, bt_view *view) {
   size_t index;
   BT_AUTO_FREE char *via = NULL;
   BT_TRY(bt_format(&via, "earlier.%s", earlier->key.bytes));
-  BT_TRY(add_handle(view, "earlier", earlier->key.bytes, report->returns, &index));
+  BT_TRY(add_handle(view, "earlier", earlier->key.bytes, is_foreign ? NULL : report->returns, &index));
   bt_labelled *value = &view->values[index];
   value->json = report->result ? bt_json_share(report->result) : json_null();
   BT_TRY(bt_marks_from_json(labels, report->marks, value->json, via, &value->marks));
+  if (is_foreign) bt_marks_join(labels, &value->marks, BT_UNTRUSTED);
   view->handles[index].trust = bt_label_trust(bt_marks_whole(labels, &value->marks));
   return BT_OK;
 }
@@ -73,24 +112,28 @@ static bt_status add_earlier(bt_engine *engine, const bt_job *job, const bt_walk
     return BT_OK;
   }
   BT_TRY(found);
+  if (job->requester &&
+      !(run.job.requester && bt_names_are_same(bt_span_of(job->requester), bt_span_of(run.job.requester))))
+    return bt_fail(BT_USAGE, "%s is from a run that this requester did not make", earlier->key.bytes);
   bool done = run.status == BT_RUN_DONE;
   if (!done && !is_turn)
     return bt_fail(BT_USAGE, "the handle %s has no value: its run is not done", earlier->key.bytes);
-  if (done) BT_TRY(add_result(earlier, &run.report, labels, view));
+  if (done) BT_TRY(add_result(earlier, &run.report, run.job.requester && !job->requester, labels, view));
   return is_turn ? add_turn(done ? earlier->key.bytes : NULL, &run, view) : BT_OK;
 }
 
 bt_status bt_view_add_handles(bt_engine *engine, const bt_job *job, bt_labels *labels, bt_view *view) {
   const json_t *inputs = job->inputs, *turns = job->turns, *named = job->handles;
   const json_t *declared = job->plan ? json_object_get(engine->config.settings, "inputs") : NULL;
-  size_t most = json_object_size(inputs) + json_object_size(declared) + json_object_size(turns) +
-                json_object_size(named) + 1;
+  size_t numbered = 0, most = 2 * json_object_size(inputs) + json_object_size(declared) +
+                              json_object_size(turns) + json_object_size(named) + 1;
   view->scope.handles = view->handles = calloc(most, sizeof *view->handles);
   view->values = calloc(most, sizeof *view->values);
   view->turns = json_array();
-  if (!view->handles || !view->values || !view->turns) return bt_out_of_memory();
+  view->aliases = json_array();
+  if (!view->handles || !view->values || !view->turns || !view->aliases) return bt_out_of_memory();
   for (bt_walk input = {.of = inputs}; bt_walk_next(&input);)
-    BT_TRY(add_input(engine, job, &input, labels, view));
+    BT_TRY(add_named_input(engine, job, &input, &numbered, labels, view));
   for (bt_walk input = {.of = declared}; bt_walk_next(&input);)
     if (!json_object_get(inputs, input.key.bytes)) BT_TRY(add_absent_input(&input, view));
   for (bt_walk turn = {.of = turns}; bt_walk_next(&turn);)

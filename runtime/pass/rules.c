@@ -61,12 +61,13 @@ static bt_status describe(bt_pass *pass, const bt_gate_call *call, const json_t 
                                     made->ran, "ok", made->ok, "labels", each_with_sets(made->labels))));
   }
   json_auto_t *labels = bt_pass_argument_labels(pass, call);
-  return bt_json_made(
-      json_pack("{s:s,s:O,s:s*,s:o,s:o,s:o,s:o,s:b}", "tool", call->contract->name, "args", args, "user",
-                pass->view.scope.user, "labels", labels ? each_with_sets(labels) : NULL, "control",
-                label_for_rule(pass, call->control), "label", label_for_rule(pass, bt_gate_call_label(call)),
-                "seen", label_for_rule(pass, pass->seen), "released", bt_gate_released(call)),
-      out);
+  return bt_json_made(json_pack("{s:s,s:O,s:s*,s:s*,s:o,s:o,s:o,s:o,s:b}", "tool", call->contract->name,
+                                "args", args, "user", pass->view.scope.user, "requester",
+                                pass->job->requester, "labels", labels ? each_with_sets(labels) : NULL,
+                                "control", label_for_rule(pass, call->control), "label",
+                                label_for_rule(pass, bt_gate_call_label(call)), "seen",
+                                label_for_rule(pass, pass->seen), "released", bt_gate_released(call)),
+                      out);
 }
 
 void bt_rules_forget_calls(bt_pass *pass, size_t count) {

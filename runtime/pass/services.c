@@ -26,7 +26,17 @@ bt_status bt_invocation_mark_place(bt_invocation *invocation, bt_place place, bt
   const bt_memo *memo = bt_call_memo(call);
   if (memo) label = bt_label_join(labels, label, memo->label);
   if (call->gate.requester) label |= BT_UNTRUSTED; /* in effect, they wrote the plan */
+  bt_label choice = bt_contract_label_place(call->gate.contract, labels, call->gate.args, call->gate.control);
+  BT_TRY(bt_store_write_choice(&invocation->store, place, choice, how));
   return bt_store_write_place(&invocation->store, place, label, how);
+}
+
+bt_status bt_invocation_read_place(bt_invocation *invocation, bt_place place) {
+  bt_label *kept = &invocation->reply.kept, choices = BT_LITERAL;
+  BT_TRY(bt_store_read_choices(&invocation->store, place, &choices));
+  choices = bt_contract_label_neighbours(invocation->call->gate.contract, choices);
+  *kept = bt_label_select(invocation->store.labels, *kept, choices);
+  return bt_store_read_place(&invocation->store, place, kept);
 }
 
 static bt_status evaluate(void *context, const json_t *function, const json_t *arguments, json_t **out) {
@@ -38,7 +48,7 @@ static bt_status evaluate(void *context, const json_t *function, const json_t *a
 
 static bt_status place_read(void *context, bt_place place) {
   IN_TURN bt_invocation *invocation = take_turn(context);
-  return bt_store_read_place(&invocation->store, place, &invocation->reply.kept);
+  return bt_invocation_read_place(invocation, place);
 }
 
 static bt_status place_write(void *context, bt_place place) {

@@ -131,7 +131,8 @@ bt_status bt_view_describe(const bt_engine *engine, bt_view *view) {
   }
   for (size_t i = 0; i < view->scope.handle_count; i++) {
     const bt_handle *handle = &view->handles[i];
-    view->planner_handles[i] =
+    if (handle->unlisted) continue;
+    view->planner_handles[view->planner_handle_count++] =
         (bt_planner_handle){handle->table, handle->name, bt_trust_name(handle->trust), handle->type};
   }
   return BT_OK;
@@ -146,7 +147,7 @@ bt_brief bt_view_brief(const bt_view *view, const bt_job *job, char today[static
       .tools = view->signatures,
       .tool_count = view->scope.tool_count,
       .handles = view->planner_handles,
-      .handle_count = view->scope.handle_count,
+      .handle_count = view->planner_handle_count,
       .turns = view->turns,
       .user = view->scope.user,
       .today = dated ? today : NULL,
@@ -166,5 +167,6 @@ void bt_view_clear(bt_view *view) {
                   view->handles, view->planner_handles, view->values};
   for (size_t i = 0; i < BT_COUNT(held); i++) free(held[i]);
   json_decref(view->turns);
+  json_decref(view->aliases);
   *view = (bt_view){0};
 }

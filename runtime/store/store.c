@@ -26,13 +26,38 @@ static bt_status distrust_second_choice(const bt_store *store, bt_place place, b
   return BT_OK;
 }
 
-bt_status bt_store_write_place(const bt_store *store, bt_place place, bt_label label, bt_write how) {
+static bt_status keep(const bt_store *store, bt_place place, bt_label label, bt_write how) {
   json_auto_t *json = NULL;
   BT_TRY(check_may_write(store));
-  BT_TRY(distrust_second_choice(store, place, &label));
   BT_TRY(bt_labels_check(store->labels));
   BT_TRY(bt_label_to_json(store->labels, label, NULL, &json));
   return bt_journal_label_add(store->lease, owner_of(store, place), place.name, json, how);
+}
+
+bt_status bt_store_write_place(const bt_store *store, bt_place place, bt_label label, bt_write how) {
+  BT_TRY(distrust_second_choice(store, place, &label));
+  return keep(store, place, label, how);
+}
+
+/* A tool that named such a place itself could only add to its labels. */
+static bt_status family_of(bt_place place, char **out) {
+  const char *colon = strchr(place.name, ':');
+  return bt_format(out, "(family) %.*s", colon ? (int)(colon - place.name) : 0, place.name);
+}
+
+bt_status bt_store_write_choice(const bt_store *store, bt_place place, bt_label label, bt_write how) {
+  BT_AUTO_FREE char *family = NULL;
+  if (!place.computed || (bt_label_trust(label) == BT_TRUSTED && bt_label_is_public(store->labels, label)))
+    return BT_OK;
+  BT_TRY(family_of(place, &family));
+  return keep(store, (bt_place){.name = family, .shared = place.shared}, label, how);
+}
+
+bt_status bt_store_read_choices(const bt_store *store, bt_place place, bt_label *label) {
+  BT_AUTO_FREE char *family = NULL;
+  if (!place.computed) return BT_OK;
+  BT_TRY(family_of(place, &family));
+  return bt_store_read_place(store, (bt_place){.name = family, .shared = place.shared}, label);
 }
 
 bt_status bt_store_set_note(const bt_store *store, const char *name, const json_t *value) {

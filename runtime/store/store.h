@@ -19,6 +19,13 @@ BT_MUST_CHECK bt_status bt_store_read_place(const bt_store *store, bt_place plac
 BT_MUST_CHECK bt_status bt_store_write_place(const bt_store *store, bt_place place, bt_label label,
                                              bt_write how);
 
+/* That a place was *not* written tells of the writes that went elsewhere. So the label of whatever chose each
+ * write is kept for the place's whole family: the computed places whose names are alike up to the first
+ * colon. */
+BT_MUST_CHECK bt_status bt_store_write_choice(const bt_store *store, bt_place place, bt_label label,
+                                              bt_write how);
+BT_MUST_CHECK bt_status bt_store_read_choices(const bt_store *store, bt_place place, bt_label *label);
+
 /* As in bt_services. */
 BT_MUST_CHECK bt_status bt_store_set_note(const bt_store *store, const char *name, const json_t *value);
 BT_MUST_CHECK bt_status bt_store_get_note(const bt_store *store, const char *name, json_t **out);

@@ -91,7 +91,7 @@ world *world_new(void) {
                                         .free = i == KEEP ? tools->value : NULL};
     tools->listed[i] = &tools->contracts[i];
   }
-  tools->note = (bt_handle){"input", "note", NULL, BT_UNTRUSTED};
+  tools->note = (bt_handle){.table = "input", .name = "note", .trust = BT_UNTRUSTED};
   tools->scope = (bt_scope){
       .tools = tools->listed, .tool_count = TOOL_COUNT, .handles = &tools->note, .handle_count = 1};
   return tools;

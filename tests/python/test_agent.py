@@ -8,11 +8,11 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal
+from typing import Annotated, Literal
 
 import bactrian
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 from support import ROOT
 
 
@@ -247,3 +247,28 @@ def test_a_run_can_be_decided_before_its_first_caller_has_returned(send, sent, m
     monkeypatch.setattr(passage, "wait", wait_and_decide)
     agent.exec(HIJACKED)
     assert (decided[0].status, len(sent)) == ("done", 1)
+
+
+@pytest.mark.parametrize("default", ["#general", Field(default_factory=lambda: "#general")])
+def test_the_gate_judges_what_defaults_and_validators_give(tmp_path, default):
+    posted = []
+
+    @bactrian.tool(effect="write")
+    def post(text: str, channel: Annotated[str, AfterValidator(str.lower)] = default) -> None:
+        posted.append(channel)
+
+    rule = 'deny { tool = "post", when = function(call) return call.args.channel == "#general" end }'
+    with bactrian.Agent([post], config_text=rule, state=tmp_path) as agent:
+        assert agent.exec('post{ text = "a" }').status == "denied"
+        assert agent.exec('post{ text = "a", channel = "#GENERAL" }').status == "denied"
+        assert agent.exec('post{ text = "a", channel = "#Team" }').status == "done"
+    assert posted == ["#team"]
+
+
+def test_a_default_that_is_new_each_time_does_not_void_an_approval(tmp_path):
+    @bactrian.tool(effect="irreversible")
+    def order(item: str, reference: str = Field(default_factory=lambda: os.urandom(8).hex())) -> int:
+        return len(reference)
+
+    with bactrian.Agent([order], approver=lambda _: True, state=tmp_path) as agent:
+        assert agent.exec('return order{ item = "tea" }').result == 16

@@ -36,6 +36,25 @@ def last_verdict(report):
             "allow",
             "ask",
         ),
+        *(
+            (
+                "no_untrusted_link",
+                f"post{{ to = 'ben@example.com', text = web{{ url = '{text}' }} }}",
+                "allow",
+                verdict,
+            )
+            for verdict, texts in {
+                "ask": [
+                    "203.0.113.7/x",
+                    "[2001:db8::1]",
+                    "evil\u3002example",
+                    "evil%2Eexample",
+                    "[here](//x)",
+                ],
+                "allow": ["It costs 3.50. Come at 10:30:15."],
+            }.items()
+            for text in texts
+        ),
         ("no_untrusted_link", "post{ to = 'ben@example.com', text = 'See example.com' }", "allow", "allow"),
         ("nothing_public_after_a_secret", "code{} web{ url = 'a' }", "allow", "deny"),
         (

@@ -22,7 +22,7 @@ static bt_status get(const bt_tool *tool, const bt_call *call, bt_tool_outcome *
   (void)tool;
   BT_TRY(note_of(call, &note));
   BT_TRY(services->note_get(services->run, note, &out->value));
-  return services->place_read(services->run, (bt_place){.name = note});
+  return services->place_read(services->run, (bt_place){.name = note, .computed = true});
 }
 
 static bt_status list(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
@@ -34,7 +34,7 @@ static bt_status list(const bt_tool *tool, const bt_call *call, bt_tool_outcome 
   (void)tool;
   BT_TRY(note_of(call, &prefix));
   BT_TRY(services->note_list(services->run, &notes));
-  BT_TRY(services->place_read(services->run, (bt_place){.name = prefix, .prefix = true}));
+  BT_TRY(services->place_read(services->run, (bt_place){.name = prefix, .prefix = true, .computed = true}));
   BT_TRY(bt_json_made(json_array(), &out->value));
   json_array_foreach (notes, index, note) {
     if (strncmp(bt_json_span(note).bytes, prefix, strlen(prefix)) == 0)
@@ -54,7 +54,7 @@ static bt_status set(const bt_tool *tool, const bt_call *call, bt_tool_outcome *
   bt_json_write(&measured, value, 0);
   if (!bt_succeeded(bt_buffer_check(&measured)))
     return bt_fail(BT_TOOL, "a note is at most %d MiB", MAX_NOTE >> 20);
-  BT_TRY(services->place_write(services->run, (bt_place){.name = note}));
+  BT_TRY(services->place_write(services->run, (bt_place){.name = note, .computed = true}));
   BT_TRY(services->note_set(services->run, note, value));
   out->value = json_null();
   return BT_OK;

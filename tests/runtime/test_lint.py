@@ -1,0 +1,97 @@
+"""`bactrian lint` finds each kind of mistake, and finds none once it is mended or acknowledged."""
+
+import json
+import subprocess
+
+import pytest
+from support import BACTRIAN, ROOT
+
+RUN = "run = function() end"
+PAY = f'tool "pay" {{ params = {{ sum = "number" }}, effect = "irreversible", {RUN} }}\n'
+SEND = 'tool "send" { params = { to = "email", cc = "email?", text = "string" }, effect = "write", free = { "text" }, '
+SENDER = SEND + f'audience = {{ "to", "cc" }}, {RUN} }}\n'
+
+# A finding, a configuration with a gap, what leaves the mistake in, and what mends it.
+CASES = [
+    ("unlisted-recipient", SEND + f"audience = {{ GAP }}, {RUN} }}", '"to"', '"to", "cc"'),
+    (
+        "no-audience",
+        'tool "log" { params = { line = "string" }, effect = "write", GAP }',
+        "",
+        'audience = "user"',
+    ),
+    ("unknown-tool", PAY + 'deny { tool = "GAP" }', "pai", "pay"),
+    (
+        "unknown-argument",
+        PAY + 'deny { tool = "pay", when = function(call) return call.args.GAP > 9 end }',
+        "amount",
+        "sum",
+    ),
+    (
+        "missing-store",
+        f"""tool "rename" {{ params = {{ title = "string" }}, effect = "write", free = {{ "title" }}, GAP {RUN} }}
+        tool "pages" {{ returns = {{ {{ title = "string" }} }}, effect = "read", trusted = {{ "title" }}, GAP {RUN} }}""",
+        "",
+        'store = "pages",',
+    ),
+    (
+        "trusted-recipient",
+        SENDER
+        + f"""tool "customer" {{ returns = {{ email = "email" }}, effect = "read", trusted = true, {RUN} }}
+        tool "orders" {{ returns = {{ "string" }}, effect = "read", readers = function() return {{}} end, GAP {RUN} }}""",
+        "",
+        "strict = true,",
+    ),
+    (
+        "unbounded-allow",
+        PAY + 'allow { tool = "pay", when = function(call) return GAP end }',
+        "call.args.sum < 9",
+        "#call.earlier < 9",
+    ),
+    (
+        "open-release",
+        SENDER + 'allow { tool = "send", release = true, GAP }',
+        "",
+        'when = function(call) return call.args.to == "a@b.c" end',
+    ),
+]
+
+
+def lint(config, state):
+    done = subprocess.run(
+        [BACTRIAN, "lint", "--json", "--config", config, "--state", state], capture_output=True, text=True
+    )
+    assert done.returncode in (0, 1), done.stderr
+    answer = json.loads(done.stdout)
+    assert done.returncode == bool(answer["findings"])
+    return answer
+
+
+def lint_text(folder, text):
+    (folder / "bactrian.lua").write_text(text)
+    return lint(folder / "bactrian.lua", folder / "state")
+
+
+@pytest.mark.parametrize(("finding", "config", "wrong", "right"), CASES, ids=[case[0] for case in CASES])
+def test_a_mistake(tmp_path, finding, config, wrong, right):
+    [found] = lint_text(tmp_path, config.replace("GAP", wrong))["findings"]
+    assert found["finding"] == finding and found["mend"]
+    assert lint_text(tmp_path, config.replace("GAP", right))["findings"] == []
+    meant = f'\nacknowledge {{ finding = "{finding}", tool = "{found["tool"]}", why = "meant" }}'
+    answer = lint_text(tmp_path, config.replace("GAP", wrong) + meant)
+    assert (answer["findings"], len(answer["acknowledged"])) == ([], 1)
+
+
+def test_it_lists_what_can_reach_whom(tmp_path):
+    answer = lint_text(tmp_path, SENDER + f'tool "diary" {{ returns = "string", effect = "read", {RUN} }}')
+    assert any("diary" in flow["from"] and flow["through"] == ["send"] for flow in answer["flows"])
+    assert answer["free"] == [{"tool": "send", "parameters": ["text"]}]
+
+
+@pytest.mark.parametrize(
+    "config",
+    [*sorted(ROOT.glob("examples/*/bactrian.lua")), ROOT / "cli/starter.lua"],
+    ids=lambda path: path.parent.name,
+)
+def test_our_own_configurations_are_clean(tmp_path, config):
+    assert lint(config, tmp_path)["findings"] == []
