@@ -11,7 +11,7 @@
 
 #define BT_DATABASE_PATIENCE_MS 30000 /* for a database that is locked, restarting or silent */
 #define BT_DATABASE_GLANCE_MS 1000    /* for tidying up, and after the patience has run out once */
-#define BT_MAX_STATEMENTS 96          /* distinct ones that a connection keeps prepared */
+#define BT_MAX_STATEMENTS 128         /* distinct ones that a connection keeps prepared */
 #define BT_MAX_ARGUMENTS 12
 
 typedef struct {

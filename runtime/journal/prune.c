@@ -2,6 +2,7 @@
  * loss. */
 #include "runtime/journal/chain.h"
 #include "runtime/journal/database.h"
+#include "runtime/journal/sessions.h"
 
 #define BATCH_RUNS 1000 /* in one transaction, which keeps other writers waiting */
 
@@ -53,7 +54,7 @@ bt_status bt_journal_prune(bt_journal *journal, int64_t before_ms, int64_t *coun
     json_auto_t *deleted = bt_steal(&job.deleted);
     BT_TRY(status);
     *count += (int64_t)json_array_size(deleted);
-    if (json_array_size(deleted) < BATCH_RUNS) return BT_OK;
+    if (json_array_size(deleted) < BATCH_RUNS) return bt_journal_prune_sessions(journal, before_ms);
     job.after_serial = serial_at(deleted, BATCH_RUNS - 1);
   }
 }

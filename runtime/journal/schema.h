@@ -15,6 +15,12 @@
   " PRIMARY KEY (serial, part))" THEN()                                                                      \
   "CREATE TABLE bt_tools(tool " NAME ", serial " NUMBER ", PRIMARY KEY (tool, serial))" KEYED THEN()         \
   "CREATE INDEX bt_tools_run ON bt_tools(serial)" THEN()                                                     \
+  "CREATE TABLE bt_sessions(id " NAME " PRIMARY KEY, revision " NUMBER ", updated " NUMBER ", seal TEXT,"    \
+  " body TEXT)" THEN()                                                                                       \
+  "CREATE TABLE bt_facts(session " NAME ", name " NAME ", seal TEXT, body TEXT,"                             \
+  " PRIMARY KEY (session, name))" KEYED THEN()                                                               \
+  "CREATE TABLE bt_links(name " NAME " PRIMARY KEY, session " NAME ", seal TEXT, body TEXT)" KEYED THEN()    \
+  "CREATE INDEX bt_links_session ON bt_links(session)" THEN()                                                \
   "CREATE TABLE bt_spent(digest " NAME " PRIMARY KEY, run " NAME ", call " NUMBER ")" KEYED THEN()
 #define BT_SEMICOLON() ";"
 #define BT_COMMA() ,

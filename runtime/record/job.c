@@ -19,6 +19,7 @@ static const bt_record_field job_shape[] = {
     OPTIONAL(client_tools, BT_FIELD_VALUE),
     OPTIONAL(tag, BT_FIELD_VALUE),
     OPTIONAL(now, BT_FIELD_VALUE),
+    OPTIONAL(guard, BT_FIELD_OBJECT),
     BT_FIELD(bt_job, seed, BT_FIELD_INTEGER),
     BT_FIELD(bt_job, time, BT_FIELD_INTEGER),
     BT_FIELD(bt_job, has_secrets, BT_FIELD_FLAG),

@@ -19,6 +19,7 @@ typedef struct {
   const json_t *turns;                   /* {"turnN": run}, for those that it remembers */
   int64_t earlier_turns;
   const json_t *audience, *tools, *client_tools, *tag, *now;
+  const json_t *guard; /* a bt_guarded_call, in place of a plan */
   int64_t seed, time;
   bool has_secrets, config_named;
   const char *config;
