@@ -163,8 +163,8 @@ bt_status bt_contract_mark(const bt_contract *contract, bt_labels *labels, const
   marker at = {contract, labels, functions, contract->trusted, contract->trusted_paths, {0}};
   *out = (bt_marks){0};
   bt_label origin = bt_label_from(labels, BT_TRUSTED, (bt_origin){contract->name, contract->name, line});
-  bool by_element =
-      json_is_array(result) && (contract->readers == BT_READERS_COMPUTED || contract->trusted_computed);
+  bool readers_differ = contract->readers == BT_READERS_COMPUTED && !contract->same_readers;
+  bool by_element = json_is_array(result) && (readers_differ || contract->trusted_computed);
   bt_status status = by_element ? mark_each(&at, result, origin, out)
                                 : mark_item(&at, contract->returns, result, origin, out);
   bt_buffer_free(&at.path);

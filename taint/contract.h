@@ -30,6 +30,7 @@ typedef struct {
   bool trusted_computed; /* or those that a function gives for each element */
   bool lookup;
   bt_readers readers;
+  bool same_readers;    /* computed once, and not for each element of a list */
   json_t *reader_names; /* for BT_READERS_LISTED */
   bool strict;          /* naming a recipient does not release its data */
   /* A redactor gives back what came from these sources readable by these readers, or by "public". */

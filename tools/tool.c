@@ -21,6 +21,7 @@ static const bt_key tool_keys[] = {
     {"complete", BT_IS_FUNCTION},
     {"lookup", BT_IS_FLAG},
     {"readers", BT_IS_TEXT | BT_IS_TEXTS | BT_IS_FUNCTION},
+    {"same_readers", BT_IS_FLAG},
     {"store", BT_IS_FUNCTION | BT_IS_TEXT},
     {"sandbox", BT_IS_OBJECT},
     {"isolation", BT_IS_TEXT | BT_IS_OBJECT},
@@ -136,6 +137,7 @@ static bt_status read_result_policy(const json_t *spec, bt_contract *contract) {
   contract->trusted = json_is_true(trusted);
   contract->lookup = bt_json_get_flag(spec, "lookup");
   contract->stores = json_object_get(spec, "store") && !json_is_null(json_object_get(spec, "store"));
+  contract->same_readers = bt_json_get_flag(spec, "same_readers");
   contract->strict = bt_json_get_flag(spec, "strict");
   contract->trusted_computed = bt_json_is_function(trusted);
   if (json_is_array(trusted)) contract->trusted_paths = bt_json_share(trusted);

@@ -21,6 +21,9 @@ void bt_lua_bound_patterns(lua_State *lua);
 bool bt_lua_spend(lua_State *lua, uint64_t steps);
 /* Fills in *out for the function on top of the stack, which `source` defines. It may raise a Lua error. */
 void bt_lua_function_source(lua_State *lua, const char *source, bt_function_source *out);
+/* With an `mcp` declaration on top of the stack, and `spec` its JSON: adds to `spec` what its preset gives.
+ */
+BT_MUST_CHECK bt_status bt_lua_add_preset(lua_State *lua, const char *server, json_t *spec);
 /* Raises `status` as a Lua error, and frees it. */
 int bt_lua_raise(lua_State *lua, bt_status status);
 #endif

@@ -90,6 +90,7 @@ static int set_spec(lua_State *lua, size_t index) {
   lua_insert(lua, 1);
   bt_status status = bt_lua_to_json(lua, lua_tostring(lua, 1), &spec);
   if (!bt_failed(status)) status = bt_json_set(declaration, "spec", spec);
+  if (!bt_failed(status) && strcmp(word, "mcp") == 0) status = bt_lua_add_preset(lua, name, spec);
   return bt_failed(status) ? bt_lua_raise(lua, status) : 0;
 }
 

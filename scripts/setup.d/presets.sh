@@ -26,7 +26,7 @@ install_into() {
 }
 say "installing the servers that have presets"
 install_into workspace "${workspace[@]}"
-install_into postgres "${postgres[@]}"
+install_into postgres "${postgres[@]}" --overrides <(echo 'pglast>=7.2,<8') # It pins one release of the parser.
 PATH=$BACTRIAN_CACHE/mcp/node/bin:$PATH npm install --prefix "$folder" --silent --no-audit --no-fund \
   --ignore-scripts "${packages[@]}"
 touch "$stamp"

@@ -82,7 +82,7 @@ static void results_become_values(void **state) {
     json_auto_t *warnings = NULL;
     bt_contract contract = {.name = "tool", .returns = type};
     bt_mcp_reading reading = {&contract, type ? BT_MCP_AS_TYPED : BT_MCP_AS_PUBLISHED, .warnings = &warnings};
-    bool succeeded = bt_succeeded(bt_mcp_result_check(result, NULL)) &&
+    bool succeeded = bt_succeeded(bt_mcp_result_check(result, NULL, NULL)) &&
                      bt_succeeded(bt_mcp_result_value(result, &reading, &value));
     if (expected ? !json_equal(value, expected) : succeeded) fail_msg("case %zu", index);
   }

@@ -30,7 +30,7 @@ static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcom
   json_auto_t *result = errand.result;
   out->isolation = errand.isolation;
   if (!bt_failed(status)) {
-    BT_TRY(bt_mcp_result_check(result, tool->contract.errors));
+    BT_TRY(bt_mcp_result_check(result, bt_mcp_failures(offer->server), tool->contract.errors));
     bt_mcp_reading reading = {&tool->contract, offer->form, call->deadline, &out->warnings};
     status = bt_mcp_result_value(result, &reading, &out->value);
   }

@@ -4,6 +4,7 @@
 #include "tools/mcp/lock.h"
 #include "tools/mcp/mcp.h"
 #include "tools/mcp/names.h"
+#include "tools/mcp/presets/presets.h"
 #include "tools/mcp/server.h"
 
 #define DEFAULT_TIMEOUT_SECONDS 120
@@ -22,8 +23,20 @@ bool bt_mcp_is_wanted(const bt_mcp_server *server, const json_t *pins, const cha
 }
 
 bt_status bt_mcp_policy(const bt_mcp_server *server, const json_t *pins, const char *name, json_t **out) {
-  const json_t *keys = bt_mcp_tool_keys(server, pins, name);
-  return bt_json_made(json_is_object(keys) ? json_copy((json_t *)keys) : json_object(), out);
+  const json_t *own = bt_mcp_tool_keys(server, pins, name);
+  json_auto_t *keys = json_object();
+  if (!keys) return bt_out_of_memory();
+  BT_TRY(bt_preset_add_keys(server->spec, json_object_get(pins, name), keys));
+  /* A preset's paths are those of its own type. */
+  if (json_object_get(own, "returns")) json_object_del(keys, "trusted");
+  if (json_object_get(own, "readers")) json_object_del(keys, "same_readers");
+  if (json_is_object(own) && json_object_update(keys, (json_t *)own) != 0) return bt_out_of_memory();
+  return bt_json_made(bt_steal(&keys), out);
+}
+
+const json_t *bt_mcp_failures(const bt_mcp_server *server) {
+  const json_t *own = json_object_get(server->spec, "failures");
+  return own ? own : json_object_get(json_object_get(server->spec, BT_PRESET_KEY), "failures");
 }
 
 bt_status bt_mcp_params(const json_t *definition, json_t **out) {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "tools/mcp/names.h"
+#include "tools/mcp/presets/presets.h"
 
 /* ${NAME}, ${NAME:-default}, or as some editors write it, ${env:NAME}. */
 static void write_variable(bt_buffer *out, bt_span inside) {
@@ -55,7 +56,7 @@ static void write_map(bt_buffer *out, const char *key, const json_t *map) {
   bt_buffer_text(out, "  },\n");
 }
 
-static void write_command(bt_buffer *out, const json_t *server) {
+static void write_command(bt_buffer *out, const json_t *server, const bt_preset *preset) {
   const char *program = bt_json_get_text(server, "command");
   size_t index;
   json_t *argument;
@@ -77,9 +78,11 @@ static void write_command(bt_buffer *out, const json_t *server) {
     bt_buffer_text(out, ",\n");
   }
   write_map(out, "env", json_object_get(server, "env"));
-  bt_buffer_text(out, "  -- It can write no file and reach no host until you grant that:\n"
-                      "  -- sandbox = { filesystem = { allowWrite = { \"data\" } },\n"
-                      "  --             network = { allowedDomains = { \"api.example.com\" } } },\n");
+  bt_buffer_format(out,
+                   "  -- It can write no file and reach no host until you grant that:\n"
+                   "  -- sandbox = { filesystem = { allowWrite = { \"data\" } },\n"
+                   "  --             network = { allowedDomains = { %s } } },\n",
+                   preset && preset->hosts ? preset->hosts : "\"api.example.com\"");
 }
 
 const char *bt_mcp_suggestion(const json_t *definition) {
@@ -133,6 +136,14 @@ static void write_omissions(bt_buffer *out, const json_t *server) {
   }
 }
 
+static const bt_preset *preset_for(const json_t *server) {
+  const bt_preset *found = bt_preset_suggested_by(json_string_value(url_of(server)));
+  if (!found) found = bt_preset_suggested_by(bt_json_get_text(server, "command"));
+  for (bt_walk word = {.of = json_object_get(server, "args")}; !found && bt_walk_next(&word);)
+    found = bt_preset_suggested_by(json_string_value(word.value));
+  return found;
+}
+
 static bt_status write_server(bt_buffer *out, const char *name, const json_t *server, const json_t *tools) {
   const json_t *arguments = json_object_get(server, "args");
   if (bt_json_get_flag(server, "disabled")) {
@@ -149,8 +160,14 @@ static bt_status write_server(bt_buffer *out, const char *name, const json_t *se
   bt_buffer_text(out, "\nmcp ");
   bt_mcp_write_quoted(out, bt_span_of(name));
   bt_buffer_text(out, " {\n");
+  const bt_preset *preset = preset_for(server);
+  if (preset)
+    bt_buffer_format(out,
+                     "  -- This looks like a server whose tools have ready policies. If it is, uncomment:\n"
+                     "  -- preset = \"%s\",\n",
+                     preset->name);
   if (bt_json_get_text(server, "command")) {
-    write_command(out, server);
+    write_command(out, server, preset);
   } else {
     if (bt_span_is(bt_json_span(json_object_get(server, "type")), "sse"))
       bt_buffer_text(

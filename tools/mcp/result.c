@@ -37,10 +37,18 @@ static const char *code_of(const json_t *result, const json_t *text, const json_
   return NULL;
 }
 
-bt_status bt_mcp_result_check(const json_t *result, const json_t *codes) {
+static bool is_failure(const json_t *result, const json_t *failures) {
   const json_t *flag = json_object_get(result, "isError");
+  bt_span text = bt_json_span(json_object_get(json_array_get(json_object_get(result, "content"), 0), "text"));
+  for (bt_walk start = {.of = failures}; bt_walk_next(&start);)
+    if (strncmp(text.bytes, json_string_value(start.value), json_string_length(start.value)) == 0)
+      return true;
+  return flag && !json_is_false(flag) && !json_is_null(flag);
+}
+
+bt_status bt_mcp_result_check(const json_t *result, const json_t *failures, const json_t *codes) {
   const json_t *structured = json_object_get(result, "structuredContent");
-  if (!flag || json_is_false(flag) || json_is_null(flag)) return BT_OK;
+  if (!is_failure(result, failures)) return BT_OK;
 
   BT_AUTO(bt_mcp_blocks_free) bt_mcp_blocks blocks = {0};
   json_auto_t *warnings = NULL, *text = NULL;

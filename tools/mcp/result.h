@@ -8,9 +8,10 @@
 #include "base/system.h"
 #include "taint/contract.h"
 
-/* Fails with BT_TOOL if the result is marked isError. The failure has the first of `codes`, a list that may
- * be NULL, which the result gives as its code. */
-BT_MUST_CHECK bt_status bt_mcp_result_check(const json_t *result, const json_t *codes);
+/* Fails with BT_TOOL if the result is marked isError, or its text starts with one of `failures`, which may be
+ * NULL. The failure has the first of `codes`, a list that may be NULL, which the result gives as its code. */
+BT_MUST_CHECK bt_status bt_mcp_result_check(const json_t *result, const json_t *failures,
+                                            const json_t *codes);
 
 /* Where a tool's `returns` comes from. */
 typedef enum {

@@ -4,6 +4,7 @@
 #include "tools/mcp/lock.h"
 #include "tools/mcp/mcp.h"
 #include "tools/mcp/packages/packages.h"
+#include "tools/mcp/presets/presets.h"
 #include "tools/mcp/server.h"
 
 #define GLANCE_MS 10000
@@ -60,6 +61,14 @@ static bt_status pin_wanted(const bt_mcp_server *server, const json_t *tools, js
   return bt_json_made(bt_steal(&wanted), out);
 }
 
+static bt_status write_departure(bt_buffer *out, const bt_mcp_server *server, const json_t *definition) {
+  const bt_preset *preset = bt_preset_find(bt_json_get_text(server->spec, "preset"));
+  BT_AUTO_FREE char *departure = NULL;
+  if (preset) BT_TRY(bt_preset_departure(preset, definition, &departure));
+  if (departure) write_indented(out, "The preset does not apply: this tool ", bt_span_of(departure));
+  return BT_OK;
+}
+
 static bt_status write_changes(bt_buffer *out, const bt_mcp_server *server, const json_t *pins) {
   const char *name;
   json_t *definition;
@@ -77,6 +86,7 @@ static bt_status write_changes(bt_buffer *out, const bt_mcp_server *server, cons
       bt_mcp_write_difference(out, pinned, definition);
     else
       write_definition(out, definition, keys);
+    BT_TRY(write_departure(out, server, definition));
   }
   json_object_foreach (server->pins, name, definition) {
     if (!json_object_get(pins, name)) bt_buffer_format(out, "  removed %s.%s\n", server->prefix, name);

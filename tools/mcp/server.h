@@ -36,9 +36,11 @@ BT_MUST_CHECK bt_status bt_mcp_check_spec(const json_t *spec);
 
 /* The configured keys of a tool: an object, false for one that is left out, or NULL. */
 const json_t *bt_mcp_tool_keys(const bt_mcp_server *server, const json_t *pins, const char *name);
-/* All the keys that a tool has by the configuration, as a new object. */
+/* All the keys that a tool has by its preset and the configuration, as a new object. */
 BT_MUST_CHECK bt_status bt_mcp_policy(const bt_mcp_server *server, const json_t *pins, const char *name,
                                       json_t **out);
+/* The starts of the texts that mean a failure, from a server that does not say isError; or NULL. */
+const json_t *bt_mcp_failures(const bt_mcp_server *server);
 /* Whether the configuration lets plans use the tool that `pins` calls `name`. */
 bool bt_mcp_is_wanted(const bt_mcp_server *server, const json_t *pins, const char *name);
 /* The type of the tool's parameters, in the notation of base/type.h. Fails where its schema is unusable. */

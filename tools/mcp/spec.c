@@ -1,17 +1,29 @@
 /* The keys of `mcp "name" {...}`. */
+#include "tools/mcp/presets/presets.h"
 #include "tools/mcp/server.h"
 #include <strings.h>
 
 #define MAX_TIMEOUT_SECONDS 86400
 
-static const bt_key server_keys[] = {{"command", BT_IS_TEXTS},  {"env", BT_IS_OBJECT},
-                                     {"sandbox", BT_IS_OBJECT}, {"isolation", BT_IS_TEXT | BT_IS_OBJECT},
-                                     {"cwd", BT_IS_TEXT},       {"fetch", BT_IS_FLAG | BT_IS_OBJECT},
-                                     {"url", BT_IS_TEXT},       {"oauth", BT_IS_OBJECT},
-                                     {"proxy", BT_IS_TEXT},     {"resources", BT_IS_FLAG},
-                                     {"headers", BT_IS_OBJECT}, {"secrets", BT_IS_TEXTS},
-                                     {"tools", BT_IS_OBJECT},   {"only", BT_IS_FLAG},
-                                     {"timeout", BT_IS_NUMBER}, {0}};
+static const bt_key server_keys[] = {{"command", BT_IS_TEXTS},
+                                     {"env", BT_IS_OBJECT},
+                                     {"sandbox", BT_IS_OBJECT},
+                                     {"isolation", BT_IS_TEXT | BT_IS_OBJECT},
+                                     {"cwd", BT_IS_TEXT},
+                                     {"fetch", BT_IS_FLAG | BT_IS_OBJECT},
+                                     {"url", BT_IS_TEXT},
+                                     {"oauth", BT_IS_OBJECT},
+                                     {"proxy", BT_IS_TEXT},
+                                     {"resources", BT_IS_FLAG},
+                                     {"failures", BT_IS_TEXTS},
+                                     {"preset", BT_IS_TEXT},
+                                     {BT_PRESET_KEY, BT_IS_OBJECT},
+                                     {"headers", BT_IS_OBJECT},
+                                     {"secrets", BT_IS_TEXTS},
+                                     {"tools", BT_IS_OBJECT},
+                                     {"only", BT_IS_FLAG},
+                                     {"timeout", BT_IS_NUMBER},
+                                     {0}};
 
 static bt_status refuse(const char *key, const char *why) {
   return bt_at_key(bt_fail(BT_CONFIG, "`%s` %s", key, why), key);
@@ -70,6 +82,8 @@ bt_status bt_mcp_check_spec(const json_t *spec) {
     BT_TRY(bt_within(bt_oauth_check_settings(json_object_get(spec, "oauth")), "oauth"));
   if (timeout && (json_number_value(timeout) < 0.001 || json_number_value(timeout) > MAX_TIMEOUT_SECONDS))
     return refuse("timeout", "must be a number of seconds, up to a day");
+  const char *preset = bt_json_get_text(spec, "preset");
+  if (preset && !bt_preset_find(preset)) return bt_at_key(bt_preset_unknown(preset), "preset");
   BT_TRY(check_texts(spec, "env"));
   BT_TRY(check_texts(spec, "headers"));
   return check_tools(spec);
