@@ -17,11 +17,26 @@ async function connect() {
   return client;
 }
 
+// With REQUEST_TIMEOUT_MS the client gives up, and then asks for the run that progress told it of.
+async function run(client) {
+  let id;
+  const request = { name: "exec", arguments: { plan } };
+  const options = {
+    timeout: Number(process.env.REQUEST_TIMEOUT_MS ?? 60000),
+    onprogress: ({ message }) => (id = message.split(" ")[1]),
+  };
+  try {
+    return { ran: await (major === "1" ? client.callTool(request, undefined, options) : client.callTool(request, options)) };
+  } catch (error) {
+    return { timedOut: error.message, ran: await client.callTool({ name: "result", arguments: { run: id } }) };
+  }
+}
+
 connect().then(async (client) => {
   const { tools } = await client.listTools();
   const guide = await client.callTool({ name: "guide", arguments: {} });
   const checked = await client.callTool({ name: "check", arguments: { plan: "nonsense{}" } });
-  const ran = await client.callTool({ name: "exec", arguments: { plan } });
-  console.log(JSON.stringify({ tools: tools.map((tool) => tool.name), guide, checked, ran }));
+  const { ran, timedOut } = await run(client);
+  console.log(JSON.stringify({ tools: tools.map((tool) => tool.name), guide, checked, ran, timedOut }));
   await client.close();
 });

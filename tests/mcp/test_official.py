@@ -5,10 +5,11 @@ import json
 import os
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from support import BACTRIAN, npm
+from support import BACTRIAN, CACHE, npm
 from support.assistant import http_server
 from support.workspace import Workspace
 
@@ -73,7 +74,7 @@ def test_memory_from_an_imported_file(tmp_path, monkeypatch):
     assert space.result("return graph.read_graph{}.entities[1].name") == "Emma"
 
 
-EVERYTHING = """mcp "all" { %s } allow { tool = "all.*" }"""
+EVERYTHING = """mcp "all" { %s, resources = true } allow { tool = "all.*" }"""
 TOUR = """return { all.echo{ message = "é" }, all.get_sum{ a = 1, b = 2 }, all.get_tiny_image{},
   all.get_structured_content{ location = "Chicago" }.humidity,
   all.trigger_long_running_operation{ duration = 0.1, steps = 2 } }"""
@@ -85,6 +86,47 @@ def take_the_tour(space):
     assert (
         "é" in echo and "3" in total and "[image: image/png" in image and humidity > 0 and "completed" in slow
     )
+
+
+def test_resources(tmp_path):
+    space = Workspace(tmp_path, EVERYTHING % command(npm.program("mcp-server-everything")))
+    space.trust()
+    plan = """local listed = all.list_resources{}
+      return { #listed.templates, all.read_resource{ uri = listed.resources[1].uri } }"""
+    report = space.exec(plan)
+    assert (
+        report["result"][0] > 0
+        and report["result"][1].startswith("#")
+        and report["label"]["trust"] == "untrusted"
+    )
+
+
+def test_each_shape_that_the_python_sdk_gives(tmp_path):
+    python = CACHE / "presets/workspace/bin/python"
+    if not python.exists():
+        pytest.skip("run scripts/setup presets")
+    points = '{ returns = { { x = "integer" } } }'
+    space = Workspace(
+        tmp_path,
+        f"""allow {{ tool = "*" }} mcp "s" {{ {command([str(python), str(HERE / "sdk_server.py")])}, resources = true,
+          tools = {{ words = {{ returns = {{ "string" }} }}, points = {points}, untyped = {points} }} }}""",
+    )
+    space.trust()
+    report = space.exec("""s.nothing{}
+      return { s.number{}.result, s.words{}, s.points{}, s.untyped{ count = 0 }, s.untyped{ count = 1 },
+               s.untyped{ count = 2 }, s.picture{}.media_type, s.read_resource{ uri = "note://tea" } }""")
+    points = [{"x": x} for x in range(3)]
+    assert report["result"] == [
+        7,
+        ["a", "1"],
+        points[1:],
+        [],
+        points[:1],
+        points[:2],
+        "image/png",
+        "About tea",
+    ]
+    assert not report["warnings"]
 
 
 def test_everything_over_stdio(tmp_path):
@@ -129,6 +171,19 @@ def test_the_official_client_drives_our_server(tmp_path, monkeypatch, major):
             assert told["ran"]["structuredContent"]["result"] == 42
 
 
+@pytest.mark.parametrize("major", [1, 2])
+def test_a_run_outlasts_the_official_clients_timeout(tmp_path, monkeypatch, major):
+    monkeypatch.setenv("BACTRIAN_MCP_TOKEN", "a-token-for-the-test")
+    monkeypatch.setenv("REQUEST_TIMEOUT_MS", "500")
+    space = Workspace(tmp_path, 'tool "pause" { effect = "write", command = { "sleep", "1.5" } }')
+    with http_server(space) as url:
+        for target in (space.words("mcp"), [url]):
+            done = npm.run(npm.script(HERE / "sdk_client.cjs", major, "pause{} return 42", *target))
+            assert done.returncode == 0, done.stderr
+            told = json.loads(done.stdout)
+            assert told["timedOut"] and told["ran"]["structuredContent"]["result"] == 42
+
+
 def conform(folder, *arguments, tries=1):
     for _ in range(tries):
         done = npm.run([*npm.program("conformance"), *arguments], cwd=folder)
@@ -144,6 +199,20 @@ def test_client_conformance(tmp_path, scenario):
     # sse-retry times our reconnection to within 200 ms, which a busy machine can miss.
     tries = 4 if scenario == "sse-retry" else 1
     conform(tmp_path, "client", "--command", client, "--scenario", scenario, tries=tries)
+
+
+AUTHORISATION = """metadata-default metadata-var1 metadata-var2 metadata-var3 basic-cimd scope-from-www-authenticate
+  scope-from-scopes-supported scope-omitted-when-undefined scope-step-up scope-retry-limit token-endpoint-auth-basic
+  token-endpoint-auth-post token-endpoint-auth-none pre-registration 2025-03-26-oauth-metadata-backcompat
+  2025-03-26-oauth-endpoint-fallback resource-mismatch offline-access-scope offline-access-not-supported
+  client-credentials-jwt client-credentials-basic cross-app-access-complete-flow"""
+
+
+@pytest.mark.parametrize("scenario", AUTHORISATION.split())
+def test_authorisation_conformance(tmp_path, monkeypatch, scenario):
+    monkeypatch.setenv("BROWSER", "true")
+    client = f"{sys.executable} {HERE}/conformance_login.py {BACTRIAN}"
+    conform(tmp_path, "client", "--command", client, "--scenario", f"auth/{scenario}")
 
 
 @pytest.mark.parametrize(

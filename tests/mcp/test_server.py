@@ -8,6 +8,7 @@ import urllib.request
 import pytest
 from support.assistant import Assistant, http_server
 from support.mcp_server import STATELESS, VERSION_KEY
+from support.server import eventually
 from support.workspace import Workspace
 
 CONFIG = """
@@ -132,6 +133,37 @@ def test_a_call_can_be_cancelled_while_others_go_on(space, assistant):
     while not any((run["error"] or {}).get("kind") == "cancelled" for run in space.report("runs")):
         time.sleep(0.02)
     assert assistant.ask("ping")["result"] == {}
+
+
+# It writes once the file `go` is there.
+LATE_WRITE = """tool "write" { effect = "write", sandbox = { filesystem = { allowWrite = { "." } } },
+  command = { "sh", "-c", "until [ -e go ]; do sleep 0.02; done; touch written" } }"""
+
+
+def test_a_long_run_gives_its_id_and_goes_on(space):
+    space.configure(LATE_WRITE)
+    with Assistant(space.words("mcp", "--wait", "0.1")) as assistant:
+        told = assistant.exec("write{} return 7")
+        assert (
+            told["status"]
+            == assistant.call("result", run=told["run"])["structuredContent"]["status"]
+            == "running"
+        )
+        space.write("go", "")
+        eventually(lambda: assistant.call("result", run=told["run"])["structuredContent"].get("result") == 7)
+
+
+def test_progress_names_the_run_and_a_clients_timeout_does_not_stop_it(space):
+    space.configure(LATE_WRITE)
+    with Assistant(space.words("mcp")) as assistant:
+        params = {"name": "exec", "arguments": {"plan": "write{}"}, "_meta": {"progressToken": "t"}}
+        assistant.send("tools/call", params, id="slow")
+        progress = assistant.receive()["params"]
+        assistant.send("notifications/cancelled", {"requestId": "slow", "reason": "Request timed out"})
+        assert assistant.ask("ping")["result"] == {} and progress["progressToken"] == "t"
+        space.write("go", "")
+    assert space.report("show", progress["_meta"]["bactrian/run"])["status"] == "done"
+    assert (space.folder / "written").exists()
 
 
 def test_malformed_messages(assistant):

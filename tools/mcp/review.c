@@ -142,7 +142,8 @@ static bt_status review_server(bt_mcp_server *server, const bt_mcp_review_option
   if (downloads) BT_TRY(fetch_package(server, options->update, review, text, &package));
 
   bt_mcp_caller caller = {.user = options->user, .is_operator = true, .package = package};
-  if (options->glance) caller.deadline = bt_deadline_within(caller.deadline, GLANCE_MS);
+  bool is_long_shot = downloads && !package && !server->networked;
+  if (options->glance || is_long_shot) caller.deadline = bt_deadline_within(caller.deadline, GLANCE_MS);
   bt_status status = bt_mcp_server_tools(server, &caller, &tools);
   if (bt_failed(status)) {
     bt_buffer_truncate(text, before);
