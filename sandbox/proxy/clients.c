@@ -107,8 +107,9 @@ static bt_status point_ssh(const bt_sandbox *sandbox, json_t *environment, json_
 bt_status bt_clients_point(const bt_sandbox *sandbox, json_t *environment, json_t *files) {
   for (size_t i = 0; i < BT_COUNT(proxy_variables); i++)
     BT_TRY(bt_json_set(environment, proxy_variables[i][0], json_string(proxy_variables[i][1])));
-  /* If the settings allow the host's loopback, the proxy tells that from the sandbox's own. */
-  const char *direct = allows_loopback(sandbox) || sandbox->watch_network ? "" : OWN_LOOPBACK;
+  /* If the settings allow the host's loopback, the proxy tells that from the sandbox's own. The proxy itself
+   * is always dialled directly, or Node would send it what axios had already addressed to it. */
+  const char *direct = allows_loopback(sandbox) || sandbox->watch_network ? "127.0.0.1:" PORT : OWN_LOOPBACK;
   BT_TRY(bt_json_set(environment, "NO_PROXY", json_string(direct)));
   BT_TRY(bt_json_set(environment, "no_proxy", json_string(direct)));
   BT_TRY(

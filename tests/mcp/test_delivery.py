@@ -4,6 +4,7 @@ import contextlib
 import json
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -109,3 +110,68 @@ def test_users_past_the_last_seat_wait_their_turn(tmp_path):
             finally:
                 full.set()
         assert [report["result"] for report in reports] == ["paid"] * (SEATS + 4)
+
+
+RETRIES = "for _ = 1, 3 do if pcall(bank.pay, { id = 1 }) then break end end"
+
+
+def refusal(code, **more):
+    return lambda *_: {"error": {"code": code, "message": "no"} | more}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        hang_up,
+        lambda *_: time.sleep(3),
+        lambda name, arguments, request: request.reply(502),
+        lambda name, arguments, request: request.reply(200, b"{", JSON),
+        refusal(-32001),
+    ],
+    ids=["lost", "timed out", "gateway", "unreadable", "timed out behind a gateway"],
+)
+def test_a_write_with_no_answer_is_in_doubt_and_its_retry_asks(tmp_path, answer):
+    with bank(tmp_path, answer, server_keys="timeout = 1.5,") as (space, remote):
+        report = space.exec(RETRIES)
+    assert report["status"] == "waiting" and any(call.get("in_doubt") for call in report["calls"])
+    assert remote.names() == ["pay"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        refusal(-32602),
+        lambda *_: text("no") | {"isError": True},
+        lambda name, arguments, request: request.reply(429),
+    ],
+)
+def test_a_write_that_was_refused_is_not_in_doubt(tmp_path, answer):
+    with bank(tmp_path, answer) as (space, remote):
+        assert space.exec(RETRIES)["status"] == "done"
+    assert remote.names() == ["pay"] * 3
+
+
+def test_an_idempotent_call_is_sent_again_under_the_same_key(tmp_path):
+    def lose_the_first(*call):
+        return hang_up(*call) if len(remote.calls) == 1 else text("paid")
+
+    with bank(tmp_path, lose_the_first, "idempotent = true") as (space, remote):
+        assert space.exec(RETRIES)["status"] == "done"
+    first, second = remote.calls
+    assert first == second
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"),
+    [
+        (refusal(-32000, data={"code": "no_funds"}), "no_funds"),
+        (refusal(-32602), "-32602"),
+        (lambda *_: text({"error": {"code": "no_funds"}}) | {"isError": True}, "no_funds"),
+        (lambda *_: text("Error executing tool pay: no_funds: 3 short") | {"isError": True}, "no_funds"),
+        (refusal(-32000, data={"code": "HOSTILE"}), "none"),
+        (lambda *_: text("it was not no_funds") | {"isError": True}, "none"),
+    ],
+)
+def test_a_declared_error_code_reaches_the_plan(tmp_path, answer, code):
+    with bank(tmp_path, answer, 'errors = { "no_funds", "-32602" }') as (space, _):
+        assert space.result('local _, _, code = pcall(bank.pay, {}) return code or "none"') == code

@@ -15,7 +15,7 @@ class Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):
             self.server.answer(self)
 
-    do_GET = do_POST = do_DELETE = answer
+    do_GET = do_HEAD = do_POST = do_DELETE = answer
 
     def reply(self, code, body=b"", headers=None):
         """A `body` of None leaves the connection open, for the test to write to."""
@@ -24,7 +24,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.send_header(*(("Connection", "close") if body is None else ("Content-Length", str(len(body)))))
         self.end_headers()
-        self.wfile.write(body or b"")
+        self.wfile.write(body if body and self.command != "HEAD" else b"")
 
     def log_message(self, *_):
         pass

@@ -102,10 +102,9 @@ static bt_status note_failure(json_t *sentences, const bt_mcp_server *server, bt
   return bt_json_append(sentences, sentence);
 }
 
-/* Fetches what the server's command would download, and shows it. Leaves *out NULL if that fails: the command
- * may still work as it is, in a sandbox that reaches its registry. */
+/* Fetches what the server's command would download, and shows it. If that fails, *problem says why. */
 static bt_status fetch_package(const bt_mcp_server *server, bool update, json_t *review, bt_buffer *text,
-                               json_t **out) {
+                               json_t **problem, json_t **out) {
   json_auto_t *notes = json_array();
   bt_status status =
       bt_package_fetch(&server->site, server->spec, update ? NULL : server->package, notes, out);
@@ -113,7 +112,7 @@ static bt_status fetch_package(const bt_mcp_server *server, bool update, json_t 
     json_t *sentence =
         bt_json_format("mcp \"%s\" cannot be fetched: %s", server->name, status.error->message);
     bt_status_free(status);
-    return bt_json_append(json_object_get(review, "warnings"), sentence);
+    return bt_json_made(sentence, problem);
   }
   for (bt_walk note = {.of = notes}; bt_walk_next(&note);)
     BT_TRY(bt_json_append(json_object_get(review, "warnings"),
@@ -132,23 +131,27 @@ static bt_status fetch_package(const bt_mcp_server *server, bool update, json_t 
 /* A server that cannot be asked keeps its pins. */
 static bt_status review_server(bt_mcp_server *server, const bt_mcp_review_options *options, json_t *review,
                                bt_buffer *text) {
-  json_auto_t *tools = NULL, *pins = NULL, *package = NULL;
+  json_auto_t *tools = NULL, *pins = NULL, *package = NULL, *unfetched = NULL;
   json_t *locked = json_object_get(review, "pins");
   bool remote = json_object_get(server->spec, "url");
   bool downloads = !remote && bt_package_is_wanted(&server->site, server->spec);
   size_t before = text->length;
   if (options->glance && (remote || downloads)) return BT_OK;
   bt_buffer_format(text, "MCP server %s:\n", server->prefix);
-  if (downloads) BT_TRY(fetch_package(server, options->update, review, text, &package));
+  if (downloads) BT_TRY(fetch_package(server, options->update, review, text, &unfetched, &package));
 
   bt_mcp_caller caller = {.user = options->user, .is_operator = true, .package = package};
-  bool is_long_shot = downloads && !package && !server->networked;
+  /* A command that cannot be pinned may still work as it is, most likely if its sandbox has a network. */
+  bool is_long_shot = unfetched && !server->networked;
   if (options->glance || is_long_shot) caller.deadline = bt_deadline_within(caller.deadline, GLANCE_MS);
   bt_status status = bt_mcp_server_tools(server, &caller, &tools);
   if (bt_failed(status)) {
     bt_buffer_truncate(text, before);
-    return note_failure(json_object_get(review, "failures"), server, status);
+    if (!unfetched) return note_failure(json_object_get(review, "failures"), server, status);
+    bt_status_free(status);
+    return bt_json_append(json_object_get(review, "failures"), bt_steal(&unfetched));
   }
+  if (unfetched) BT_TRY(bt_json_append(json_object_get(review, "warnings"), bt_steal(&unfetched)));
   BT_TRY(pin_wanted(server, tools, &pins));
   BT_TRY(write_changes(text, server, pins));
   BT_TRY(bt_json_set(json_object_get(review, "tools"), server->name, json_incref(tools)));

@@ -28,7 +28,8 @@ case $step in
     ;;
   install)
     cat >package-lock.json
-    node -p 'JSON.stringify(require("./package-lock.json").packages[""])' >package.json
+    manifest=$(node -p 'JSON.stringify(require("./package-lock.json").packages[""])')
+    printf '%s\n' "$manifest" >package.json
     npm ci --ignore-scripts >&2
     rm -rf .cache
     ;;
