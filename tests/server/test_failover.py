@@ -12,7 +12,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
-from support.server import Server, eventually
+from support.loopback import serving
+from support.mcp_http import Remote, definition, text
+from support.server import APPROVER, Server, eventually
+from support.workspace import Workspace
 
 pytestmark = pytest.mark.heavy
 
@@ -53,6 +56,35 @@ def test_a_replica_that_stalls_and_comes_back_repeats_nothing(folder, postgres, 
         stalled.process.send_signal(signal.SIGCONT)
         assert answer.result()["result"] == "paid"
         assert payments(folder) == {"once": 1}
+
+
+def test_a_replica_that_froze_while_connecting_does_not_send_its_mcp_call(tmp_path, postgres):
+    remote, to_freeze = Remote([definition("pay")], lambda *_: text("paid")), []
+
+    def freeze_the_caller(request):
+        if to_freeze:
+            to_freeze.pop().process.send_signal(signal.SIGSTOP)
+        remote(request)
+
+    with serving(freeze_the_caller) as site, ThreadPoolExecutor(1) as pool:
+        space = Workspace(
+            tmp_path, f'mcp "bank" {{ url = "{site.url}", tools = {{ pay = {{ effect = "write" }} }} }}'
+        )
+        space.trust()
+        state = postgres.new_database()
+        with (
+            Server(space.folder, None, state, LEASE) as stalled,
+            Server(space.folder, None, state, LEASE, "other") as other,
+        ):
+            to_freeze.append(stalled)
+            answer = pool.submit(stalled.run, "return bank.pay{}")
+            (waiting,) = eventually(lambda: other.get("/v1/runs?status=waiting").json["runs"])
+            assert not remote.calls
+            other.post(f"/v1/approvals/{waiting['approval']}/approve", {}, token=APPROVER)
+            eventually(lambda: other.get("/v1/runs?status=done").json["runs"])
+            stalled.process.send_signal(signal.SIGCONT)
+            assert answer.result()["result"] == "paid"
+    assert remote.names() == ["pay"]
 
 
 def test_a_frozen_database_gives_503_and_the_refused_runs_never_start(folder, postgres):
