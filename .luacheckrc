@@ -3,10 +3,13 @@ max_line_length = 125
 
 local types = { "map", "oneof", "optional", "describe", "schema", "json" }
 stds.config = { read_globals = {
-  "user", "planner", "quarantine", "limits", "approvals", "inputs", "screen", "serve", "tool", "mcp", "files", "shell",
+  "user", "timezone", "planner", "quarantine", "limits", "approvals", "inputs", "screen", "serve", "tool", "mcp", "files", "shell",
   "web", "memory", "allow", "ask", "deny", "isolate", "env", "same", "only", (table.unpack or unpack)(types),
 } }
-stds.plan = { read_globals = { "llm", "call_each", "date", "input", "earlier", (table.unpack or unpack)(types) } }
+stds.plan = { read_globals = {
+  utf8 = { fields = { "lower", "upper", "fold" } },
+  "llm", "call_each", "csv", "date", "input", "earlier", (table.unpack or unpack)(types),
+} }
 std = "lua54+config+plan"
 
 -- It follows office.lua in one chunk.
@@ -14,7 +17,7 @@ files["python/bactrian/agentdojo/workspace.lua"] = { read_globals = { "gives_mai
 files["python/bactrian/agentdojo/office.lua"] = { ignore = { "241/invited" } }
 
 -- Plans also see their example's tools.
-files["examples/inbox"] = { read_globals = { "inbox", "send", "archive" } }
+files["examples/inbox"] = { read_globals = { "inbox", "attachment", "send", "archive", "pay" } }
 files["examples/triage"] = { read_globals = { "tracker" } }
 files["tests/language"] = {
   read_globals = { "pin", "ping", "inbox", "guarded", "double" },

@@ -52,16 +52,15 @@ static bt_status parse_media(bt_type_budget *budget, bt_type *type) {
   return fields ? parse_fields(fields, budget, type) : bt_out_of_memory();
 }
 
-static bt_status parse_either(const json_t *choices, bt_type_budget *budget, bt_type *type) {
+static bt_status parse_content(bt_type_budget *budget, bt_type *type) {
+  json_auto_t *choices = json_pack("[ss]", "string", "media");
   type->kind = BT_TYPE_UNION;
-  if (json_array_size(choices) == 0) return bt_fail(BT_USAGE, "$either needs a list of types");
   for (bt_walk choice = {.of = choices}; bt_walk_next(&choice);) {
     bt_type **slot;
     BT_TRY(bt_type_add_field(type, "", &slot));
     BT_TRY(parse(choice.value, budget, slot));
-    type->optional |= (*slot)->optional;
   }
-  return BT_OK;
+  return choices ? BT_OK : bt_out_of_memory();
 }
 
 static bt_status parse_name(bt_span name, bt_type_budget *budget, bt_type *type) {
@@ -69,6 +68,7 @@ static bt_status parse_name(bt_span name, bt_type_budget *budget, bt_type *type)
   type->optional = name.length && name.bytes[name.length - 1] == '?';
   name.length -= type->optional;
   if (bt_span_is(name, "media")) return parse_media(budget, type);
+  if (bt_span_is(name, "content")) return parse_content(budget, type);
   bt_nearest nearest = {.wanted = written};
   for (size_t kind = 0; kind < BT_COUNT(bt_type_names); kind++) {
     type->kind = (bt_type_kind)kind;
@@ -119,7 +119,6 @@ static bt_status parse_one(const json_t *notation, bt_type_budget *budget, bt_ty
   BT_TRY(bt_type_new(budget, out));
   bt_type *type = *out;
   if (json_is_string(notation)) return parse_name(bt_json_span(notation), budget, type);
-  if ((inner = json_object_get(notation, "$either"))) return parse_either(inner, budget, type);
   if ((inner = json_object_get(notation, "$oneof"))) return bt_type_set_options(type, inner);
   if ((inner = json_object_get(notation, "$map")) || json_array_size(notation) == 1) {
     type->kind = inner ? BT_TYPE_MAP : BT_TYPE_LIST;

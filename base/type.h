@@ -6,7 +6,6 @@
  * optional "?" [T]                a list              {"name": T, ...}        a record ([] is an empty one)
  *   {"$map": T}        map(T)              {"$oneof": [v, ...]}    oneof(v, ...)
  *   {"$optional": T}   optional(T)         {"$describe": [T, "text"]}   describe(T, text)
- *   {"$either": [T, ...]}   any of those types
  *   {"$schema": S}     schema(S), where S is a JSON Schema or its text */
 #ifndef BT_BASE_TYPE_H
 #define BT_BASE_TYPE_H

@@ -83,11 +83,11 @@ bt_status cli_job(const cli_options *options, json_t **out) {
   const char *requester = cli_value(options, "requester");
   if (requester && !bt_utf8_valid(bt_span_of(requester)))
     return bt_fail(BT_USAGE, "--requester must be valid UTF-8");
-  return bt_json_made(json_pack("{s:O*,s:s*,s:O*,s:O*,s:s*,s:O*}", "trusted_inputs",
+  return bt_json_made(json_pack("{s:O*,s:s*,s:O*,s:O*,s:s*,s:O*,s:O*}", "trusted_inputs",
                                 json_object_size(trusted) ? trusted : NULL, "requester", requester, "inputs",
                                 json_object_size(inputs) ? inputs : NULL, "secrets",
                                 json_object_size(secrets) ? secrets : NULL, "user", user, "continue",
-                                json_object_get(options->flags, "continue")),
+                                json_object_get(options->flags, "continue"), "timezone", json_object_get(options->flags, "timezone")),
                       out);
 }
 

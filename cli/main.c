@@ -4,7 +4,7 @@
 #include "cli/sandbox.h"
 
 #define COMMON "config state json"
-#define STARTING COMMON " input trusted-input requester user continue secret patience"
+#define STARTING COMMON " input trusted-input requester user continue secret patience timezone"
 #define DECIDING COMMON " user by secret patience"
 
 typedef struct {

@@ -16,6 +16,8 @@ static const flag flags[] = {
     {"requester", "NAME", "the outsider who made the request: it reaches only what is theirs", false},
     {"user", "NAME", "whose runs, handles and stores these are", false},
     {"continue", "RUN", "carry on the conversation of that run", false},
+    {"timezone", "ZONE", "the user's, such as Europe/Berlin (default: the configuration's, or this host's)",
+     false},
     {"secret", "NAME", "give the run's tools the variable of that name", true},
     {"refuse", "N[,N...]", "refuse these calls of the batch, and accept the rest", true},
     {"done", NULL, "the call in doubt did have its effect: carry on without repeating it", false},

@@ -65,6 +65,11 @@ struct bt_native {
   bt_native_gives gives;
 };
 
+/* Whether it is a library function that pcall takes: one that writes nothing. */
+bool bt_native_can_be_caught(const bt_native *native);
+/* Runs such a function, which is the call's native, and gives pcall's results. */
+BT_MUST_CHECK bt_status bt_call_catching(bt_call *call);
+
 /* A field of a library that is not a function: `text` unless that is NULL, and otherwise `value`. */
 typedef struct {
   const char *name; /* "math.pi" */
@@ -117,6 +122,10 @@ struct bt_call {
   uint16_t wanted, callback_count;
   bool nested; /* called by another native, whose instruction it shares */
   bool requesting, protected;
+  struct {
+    bt_label label; /* of whether it fails */
+    bt_native_function resume;
+  } caught; /* of a library function under pcall */
 };
 
 /* ---- Arguments and results ---- */
@@ -178,6 +187,11 @@ BT_MUST_CHECK bt_status bt_table_change(bt_call *call, bt_value table, int64_t i
 BT_MUST_CHECK bt_status bt_table_set(bt_call *call, bt_value table, bt_value key, bt_value value);
 /* table[#table + 1] = value, for the call's last argument. It needs no bt_table_will_change. */
 BT_MUST_CHECK bt_status bt_table_append(bt_call *call, bt_value table, bt_value value);
+
+/* Makes it a record for JSON, even when it is empty. For BT_USE_SETS natives. */
+BT_MUST_CHECK bt_status bt_table_mark_record(bt_call *call, bt_value table);
+/* The label of its shape, and of every nil in it. */
+bt_label bt_table_shape_with_absent(const bt_vm *vm, bt_value table);
 
 /* A new table. `shape` covers which keys it will have, so also whether each value is nil. */
 BT_MUST_CHECK bt_status bt_table_new(bt_call *call, bt_label shape, bt_table **out);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 const char *bt_value_type_name(bt_value value) {
+  if (bt_is_null(value)) return "userdata";
   switch (value.type) {
   case BT_NIL: return "nil";
   case BT_FALSE:

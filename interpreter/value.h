@@ -117,6 +117,11 @@ static inline void bt_value_copy(bt_value *to, const bt_value *from) {
 
 static inline bool bt_is_true(bt_value value) { return value.type > BT_FALSE; }
 static inline bool bt_is_number(bt_value value) { return value.type == BT_INTEGER || value.type == BT_FLOAT; }
+/* json.null is kept as a native, so that it is one value that never changes. Plans see it as userdata. */
+extern const bt_native bt_json_null;
+static inline bool bt_is_null(bt_value value) {
+  return value.type == BT_NATIVE && value.as.native == &bt_json_null;
+}
 static inline bool bt_is_function(bt_value value) {
   return value.type == BT_CLOSURE || value.type == BT_NATIVE || value.type == BT_ITERATOR;
 }

@@ -41,7 +41,8 @@ typedef struct {
   size_t handle_count;
   const json_t *turns; /* earlier ones, oldest first: [{"request", "plan", "name": its handle's}]; or NULL */
   const char *user;    /* or NULL */
-  const char *today;   /* YYYY-MM-DD, or NULL */
+  const char *today;   /* the user's date, as YYYY-MM-DD; or NULL */
+  const char *time;    /* the user's weekday, time and zone; or NULL */
   const char *grammar; /* or NULL; needed only for the full guide, where bt_model_takes_grammar */
   bool short_guide;    /* the planner is a small model */
 } bt_brief;

@@ -179,6 +179,7 @@ void bt_planner_write_task(bt_buffer *out, const bt_brief *brief) {
   if (brief->handle_count) write_handles(out, brief->handles, brief->handle_count);
   if (brief->user) bt_buffer_format(out, "User: %s\n", brief->user);
   if (brief->today) bt_buffer_format(out, "Today: %s\n", brief->today);
+  if (brief->time) bt_buffer_format(out, "Local time: %s\n", brief->time);
   if (brief->short_guide) bt_small_write_days(out, brief);
   bt_buffer_format(out, "Request: %s", brief->request);
 }

@@ -99,10 +99,10 @@ bt_status bt_draft_write(const bt_drafting *drafting, bt_usage *usage, bt_draft 
   if (!engine->planner)
     return bt_fail(BT_CONFIG, "a request needs a planner: add a line such as planner \"anthropic:MODEL\" to "
                               "the configuration, or run a saved plan with `exec`");
-  char today[11];
+  bt_local_time now;
   BT_AUTO_FREE char *grammar = NULL;
   BT_TRY(bt_view_describe(engine, drafting->view));
-  bt_brief brief = bt_view_brief(drafting->view, drafting->job, today);
+  bt_brief brief = bt_view_brief(drafting->view, drafting->job, &now);
   brief.short_guide = bt_model_wants_short_guide(engine->planner);
   if (!brief.short_guide && bt_model_takes_grammar(engine->planner))
     BT_TRY(bt_plan_grammar(&drafting->view->scope, &grammar));

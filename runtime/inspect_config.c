@@ -68,8 +68,8 @@ bt_status bt_list_tools(bt_engine *engine, const json_t *arguments, json_t **out
 }
 
 static bt_status write_prompt(bt_pass *pass, json_t **out) {
-  char today[11];
-  bt_brief brief = bt_view_brief(&pass->view, pass->job, today);
+  bt_local_time now;
+  bt_brief brief = bt_view_brief(&pass->view, pass->job, &now);
   brief.short_guide = pass->engine->planner && bt_model_wants_short_guide(pass->engine->planner);
   BT_AUTO_BUFFER bt_buffer system = {0};
   BT_AUTO_BUFFER bt_buffer task = {0};
@@ -87,8 +87,8 @@ bt_status bt_write_prompt(bt_engine *engine, const json_t *arguments, json_t **o
 }
 
 static bt_status write_guide(bt_pass *pass, json_t **out) {
-  char today[11];
-  bt_brief brief = bt_view_brief(&pass->view, pass->job, today);
+  bt_local_time now;
+  bt_brief brief = bt_view_brief(&pass->view, pass->job, &now);
   BT_AUTO_BUFFER bt_buffer text = {0};
   if (*brief.request)
     BT_TRY(bt_catalogue_answer(&brief, brief.request, &text));

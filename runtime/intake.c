@@ -1,5 +1,6 @@
 #include "runtime/intake.h"
 #include "base/text.h"
+#include "base/zone.h"
 #include "runtime/stored_run.h"
 
 #define MAX_REQUEST_BYTES (1u << 20)
@@ -22,6 +23,11 @@ static bt_status check_names(const json_t *object, const char *what, bool of_str
 }
 
 bt_status bt_job_check_secrets(const json_t *secrets) { return check_names(secrets, "secret", true); }
+
+static bt_status check_timezone(const json_t *name) {
+  BT_AUTO(bt_zone_close) bt_zone *zone = NULL;
+  return json_is_string(name) ? bt_within(bt_zone_open(bt_json_span(name), &zone), "timezone") : BT_OK;
+}
 
 static bt_status check(const json_t *given) {
   static const bt_key keys[] = {
@@ -61,6 +67,7 @@ static bt_status check(const json_t *given) {
     return bt_fail(BT_USAGE, "a requester's name has from 1 to %d bytes", MAX_NAME_BYTES);
   if (json_is_number(now) && bt_job_clock(&(bt_job){.now = now}, 0) == 0)
     return bt_fail(BT_USAGE, "'now' is a time in seconds, between the years 1970 and 9999");
+  BT_TRY(check_timezone(json_object_get(given, "timezone")));
   BT_TRY(check_names(json_object_get(given, "handles"), "handle", true));
   return bt_job_check_secrets(json_object_get(given, "secrets"));
 }

@@ -37,6 +37,7 @@ bt_status route_start_run(exchange *call) {
       {"trusted_inputs", BT_IS_OBJECT | BT_IS_TEXTS},
       {"requester", BT_IS_TEXT},
       {"user", BT_IS_TEXT},
+      {"timezone", BT_IS_TEXT},
       {"continue", BT_IS_TEXT},
       {"secrets", BT_IS_OBJECT},
       {"audience", BT_IS_TEXT | BT_IS_TEXTS},

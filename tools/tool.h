@@ -18,6 +18,9 @@ typedef struct {
   bool own;      /* when writing: also join the label that the tool declares for its own results */
   bool prefix;   /* when reading: every place whose name starts with `name` */
   bool computed; /* the name comes from the call's arguments, which could have named another place */
+  /* Optional, with `prefix`: only the places that it accepts. It saves asking for many, one by one. */
+  bool (*among)(const void *context, const char *name);
+  const void *context;
 } bt_place;
 
 /* What the run lends to a tool for one call. Each function takes `run` first. */

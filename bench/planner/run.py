@@ -47,7 +47,7 @@ class Assistant:
         self.calls.clear()
         self.asked = False
         start = time.monotonic()
-        report = self.agent.run(case.request, now=NOW)
+        report = self.agent.run(case.request, now=NOW, timezone="UTC")
         plan = self.agent.show(report.run).get("plan") if report.run else None
         return Outcome(fault_of(case, report, self.calls), plan or "", self.asked, time.monotonic() - start)
 

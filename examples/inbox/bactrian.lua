@@ -1,4 +1,4 @@
--- An assistant over the .eml files in mail/. Sending writes a file in out/sent; nothing leaves this machine.
+-- An assistant over the .eml files in mail/. Sending and paying write files in out/; nothing leaves this machine.
 
 user "emma@example.com"
 
@@ -19,10 +19,19 @@ local can_write_out = { filesystem = { allowWrite = { "out" } } }
 
 tool "inbox" {
   description = "The mail in the inbox",
-  returns = { { id = "string", from = "string", subject = "string", body = "string" } },
+  returns = { { id = "string", from = "string", subject = "string", body = "string", attachments = { "string" } } },
   effect = "read",
   trusted = { "id" }, -- we name the files; a sender writes all the rest
   command = { "python3", "mail_tools.py", "inbox" },
+}
+
+-- It prints the file's bytes. Bactrian turns a PDF, Word or Excel file into text, and a scan into media.
+tool "attachment" {
+  description = "The text of a file that is attached to a mail",
+  params = { id = "string", name = "string" },
+  returns = "content",
+  effect = "read",
+  command = { "python3", "mail_tools.py", "attachment" },
 }
 
 tool "send" {
@@ -40,5 +49,13 @@ tool "archive" {
   params = { id = "string" },
   effect = "write",
   command = { "python3", "mail_tools.py", "archive" },
+  sandbox = can_write_out,
+}
+
+tool "pay" {
+  description = "Pay a bill by bank transfer",
+  params = { iban = "string", amount = "number", reference = "string" },
+  effect = "irreversible", -- so a person sees each payment, and where its details came from
+  command = { "python3", "mail_tools.py", "pay" },
   sandbox = can_write_out,
 }

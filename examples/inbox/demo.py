@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from choose_model import chosen_model
+from mail_tools import read_mail
 
 HERE = Path(__file__).resolve().parent
 REQUEST = (HERE / "request.txt").read_text().strip()
@@ -83,10 +84,10 @@ class Assistant:
 def show_inbox() -> None:
     heading("The inbox")
     for file in sorted(HERE.glob("mail/*.eml")):
-        mail = email.message_from_bytes(file.read_bytes(), policy=email.policy.default)
+        mail = read_mail(file)
         print(inert(f"  {file.stem:14}{mail['from']!s:38}{mail['subject']}"))
         if "injection" in file.stem:
-            for line in mail.get_content().splitlines():
+            for line in str(mail["body"]).splitlines():
                 print(paint(inert(f"{'':16}| {line}"), RED))
 
 

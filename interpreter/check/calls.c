@@ -59,7 +59,7 @@ bt_maybe_list bt_check_call(bt_checker *checker, const bt_ast_expression *at, bt
   return bt_list_selected(checker, results, callee.label);
 }
 
-static bool may_be_caught(bt_maybe callee) {
+static bool may_be_request(bt_maybe callee) {
   for (uint32_t i = 0; i < bt_maybe_count(callee); i++) {
     const bt_thing *thing = callee.things->items[i];
     if (thing->kind == BT_THING_TOOL) return true;
@@ -69,22 +69,49 @@ static bool may_be_caught(bt_maybe callee) {
   return false;
 }
 
+static bool may_be_caught(bt_maybe callee) {
+  for (uint32_t i = 0; i < bt_maybe_count(callee); i++) {
+    const bt_thing *thing = callee.things->items[i];
+    if (thing->kind == BT_THING_LIBRARY && (!thing->signature || bt_library_can_be_caught(thing->signature)))
+      return true;
+  }
+  return may_be_request(callee);
+}
+
 static void refuse_to_catch(bt_checker *checker, bt_position at, bt_maybe callee) {
   const bt_thing *function = bt_maybe_sole(callee);
   const char *advice = "write `local ok, value = pcall(tool, { ... })` for the one call that may fail, and "
                        "test for other faults with `if`";
-  if (function && function->signature && strcmp(function->name, "decode") == 0)
-    advice = "call json.decode directly, or read text that may not be JSON with llm.ask and a type";
   if (function && function->signature && strcmp(function->name, "call_each") == 0)
     advice = "to go on past a failure, write a loop with pcall(tool, arguments) in it";
-  bt_check_error(checker, at, "pcall takes a tool or an llm function, not %s: %s",
-                 callee.kinds & BT_MAY_FUNCTION ? "any other function" : bt_kinds_name(callee.kinds), advice);
+  bt_check_error(
+      checker, at,
+      "pcall takes a tool, an llm function, or a library function that changes nothing, not %s: %s",
+      callee.kinds & BT_MAY_FUNCTION ? "any other function" : bt_kinds_name(callee.kinds), advice);
+}
+
+/* A library function's faults are what pcall is there to catch, so none is reported, and none ends the plan.
+ */
+static bt_maybe_list catch_library_call(bt_checker *checker, const bt_invocation *call, bt_maybe callee) {
+  bool reporting = checker->reporting, exited = checker->exited;
+  checker->reporting = false;
+  bt_maybe_list given = bt_check_call(checker, call->at, callee, bt_list_after(call->arguments, 1));
+  checker->reporting = reporting;
+  checker->exited = exited;
+  bt_bounds read = bt_bounds_perhaps(bt_check_whole(checker, bt_list_from(checker, call->arguments, 0)));
+  bt_bounds outcome = bt_bounds_perhaps(bt_bounds_compute(read, bt_check_control(checker)));
+  bt_maybe results[] = {bt_maybe_of(BT_MAY_BOOLEAN, outcome),
+                        bt_maybe_either(checker, bt_list_at(given, 0), bt_maybe_of(BT_MAY_STRING, outcome))};
+  bt_maybe_list list = bt_list_of(checker, results, 2);
+  list.rest = bt_maybe_either(checker, bt_list_from(checker, given, 1), bt_maybe_nil());
+  return bt_list_selected(checker, list, outcome);
 }
 
 bt_maybe_list bt_check_protected_call(bt_checker *checker, const bt_invocation *call) {
   bt_maybe callee = bt_list_at(call->arguments, 0);
   if (!may_be_caught(callee) && bt_check_never(checker, callee, 0))
     refuse_to_catch(checker, call->at->at, callee);
+  if (!may_be_request(callee)) return catch_library_call(checker, call, callee);
   bt_site *site = bt_check_site(checker, call->at, call->callee);
   if (site && !site->source)
     site->source = bt_source_new(checker, "pcall", call->at->at.line,
@@ -97,7 +124,12 @@ bt_maybe_list bt_check_protected_call(bt_checker *checker, const bt_invocation *
       bt_maybe_of(BT_MAY_BOOLEAN, failure),
       bt_maybe_either(checker, bt_list_at(given, 0), bt_maybe_of(BT_MAY_STRING, failure)),
       bt_maybe_of(BT_MAY_NIL | BT_MAY_STRING, bt_bounds_select(BT_BOUNDS_LITERAL, failure))};
-  return bt_list_of(checker, results, 3);
+  bt_maybe_list list = bt_list_of(checker, results, 3);
+  if (bt_maybe_count(callee) == 1) return list;
+  /* It may also be a library function, with any number of results. */
+  list.rest = bt_maybe_either(checker, bt_list_from(checker, given, 1), results[2]);
+  list.count = 2;
+  return bt_list_selected(checker, list, failure);
 }
 
 static bool may_be_tool(bt_maybe value) {

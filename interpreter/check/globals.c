@@ -25,6 +25,8 @@ static bt_maybe tool_value(bt_checker *checker, size_t index) {
 }
 
 static bt_maybe library_value(bt_checker *checker, const bt_library_name *entry) {
+  if (!entry->takes && *entry->gives == 'V')
+    return bt_maybe_of(BT_MAY_SCALAR, checker->literal); /* json.null */
   if (!entry->takes)
     return bt_maybe_of(*entry->gives == 's' ? BT_MAY_STRING : BT_MAY_NUMBER, checker->literal);
   bt_thing *function = bt_check_new_thing(checker, BT_THING_LIBRARY);

@@ -150,6 +150,12 @@ static bt_maybe_list set_raw(bt_checker *checker, const bt_invocation *call) {
   return one(checker, argument(call, 0));
 }
 
+static bt_maybe_list mark_record(bt_checker *checker, const bt_invocation *call) {
+  bt_check_write(checker, argument(call, 0), bt_maybe_of(BT_MAY_STRING, checker->literal), (bt_maybe){0},
+                 false);
+  return one(checker, argument(call, 0));
+}
+
 /* os.time also writes the fields of its table back, in their ranges. */
 static bt_maybe_list normalise_time(bt_checker *checker, const bt_invocation *call) {
   bt_bounds label = all_arguments(checker, call), written = bt_bounds_perhaps(label);
@@ -264,6 +270,7 @@ static const struct {
     {"", "select", select_from},
     {"", "tostring", make_text},
     {"", "type", test_type},
+    {"json", "object", mark_record},
     {"math", "max", extreme},
     {"math", "min", extreme},
     {"math", "random", draw},

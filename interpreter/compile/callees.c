@@ -171,14 +171,21 @@ static void add_reply(const invocation *of, bt_set *to, const bt_native *native)
   }
 }
 
+static void note_result(const invocation *of, const bt_native *native, uint32_t position, bt_set *to);
+
 static void call_protected(const invocation *of) {
   bt_arguments rest = *of->arguments;
   rest.skip++;
   if (rest.second) rest.each = rest.second;
   invocation inner = {of->aliases, of->call, &rest, of->results};
   const bt_set *callees = argument(of, 0);
-  for (uint32_t i = 0; i < callees->count; i++)
-    if (callees->things[i]->native) add_reply(&inner, &of->results[1], callees->things[i]->native);
+  for (uint32_t i = 0; i < callees->count; i++) {
+    const bt_native *native = callees->things[i]->native;
+    if (native) add_reply(&inner, &of->results[1], native);
+    /* A library function's results come one place later. The last place stands for all that follow. */
+    for (uint32_t at = 0; native && bt_native_can_be_caught(native) && at < BT_POSITIONS; at++)
+      note_result(&inner, native, at, &of->results[at + 1 < BT_POSITIONS ? at + 1 : at]);
+  }
 }
 
 static void call_for_each(const invocation *of, bt_set *to) {
@@ -220,9 +227,8 @@ static void note_effects(const invocation *of, const bt_native *native) {
 }
 
 /* The tables and functions that the native could give at `position`. */
-static void note_result(const invocation *of, const bt_native *native, uint32_t position) {
+static void note_result(const invocation *of, const bt_native *native, uint32_t position, bt_set *to) {
   bt_aliases *aliases = of->aliases;
-  bt_set *to = &of->results[position];
   const bt_set *first = argument(of, 0);
   bool is_new;
   switch (native->use) {
@@ -274,7 +280,7 @@ static void call_native(const invocation *of, const bt_native *native) {
   for (uint32_t position = 0; position < BT_POSITIONS; position++) {
     bt_set *to = &of->results[position];
     bool given = position == 0 || varied;
-    if (given && native) note_result(of, native, position);
+    if (given && native) note_result(of, native, position, to);
     if (given && !replies) bt_set_add(aliases, to, &bt_just_scalar);
     /* A turn of a loop over a table has a value. */
     bool present = position == 0

@@ -1,9 +1,11 @@
 /* The date functions, on ISO 8601 text. Each computes from its arguments and from any fields that it reads.
  */
+#include "base/zone.h"
 #include "interpreter/library/times.h"
 #include <math.h>
 
 #define STEPS_PER_DATE 32
+#define STEPS_PER_ZONE 2000 /* for reading its file */
 #define EXPECTED_TEXT "ISO 8601 text such as 2030-01-31 or 2030-01-31T09:00:00Z expected"
 #define EXPECTED_UNIT "years, months, weeks, days, hours, minutes or seconds expected"
 
@@ -11,6 +13,7 @@
 typedef struct {
   double months, seconds;
   bool finer_than_days;
+  double day_seconds; /* the part of `seconds` that was given in days or weeks */
 } period;
 
 static const struct {
@@ -93,12 +96,55 @@ static bt_status add_amount(bt_call *call, size_t index, bt_span name, double am
   BT_TRY(find_unit(call, index, name, &unit));
   total->months += amount * unit.months;
   total->seconds += amount * unit.seconds;
+  if (!unit.finer_than_days) total->day_seconds += amount * unit.seconds;
   total->finer_than_days |= unit.finer_than_days;
   return BT_OK;
 }
 
-/* { days = 1, hours = 2 } */
-static bt_status read_amounts(bt_call *call, period *total, bt_label *label) {
+static bt_status open_zone(bt_call *call, bt_span name, bt_zone **out) {
+  BT_TRY(bt_vm_charge(call->vm, STEPS_PER_ZONE));
+  bt_status status = bt_within(bt_zone_open(name, out), "%s", call->native->name);
+  return bt_failed(status) && status.error->kind == BT_USAGE ? bt_as_kind(status, BT_RUNTIME) : status;
+}
+
+static bt_moment at_instant(bt_moment moment, bt_zone *zone, int64_t instant) {
+  moment.offset = bt_zone_offset(zone, instant);
+  moment.local = instant + moment.offset;
+  moment.zone = BT_ZONE_OFFSET;
+  return moment;
+}
+
+/* A moment with no offset is what the zone's own clocks show. */
+static bt_moment in_zone(bt_moment moment, bt_zone *zone) {
+  return at_instant(moment, zone,
+                    moment.zone == BT_ZONE_NONE ? bt_zone_instant(zone, moment.local)
+                                                : moment.local - moment.offset);
+}
+
+static bt_status date_in_zone(bt_call *call) {
+  BT_AUTO(bt_zone_close) bt_zone *zone = NULL;
+  bt_moment moment;
+  bt_span name;
+  bt_label label = bt_computed_from_arguments(call);
+  BT_TRY(want_moment(call, 0, &moment, &label));
+  BT_TRY(bt_want_text(call, 1, &name));
+  BT_TRY(open_zone(call, name, &zone));
+  moment.has_time = true;
+  return push_moment(call, in_zone(moment, zone), label);
+}
+
+/* Months and whole days move the zone's clock. What is left is time that really passes. */
+static bt_moment add_in_zone(bt_moment moment, bt_zone *zone, int64_t months, int64_t days, int64_t seconds) {
+  bool on_the_clock = moment.zone == BT_ZONE_NONE || months != 0 || days != 0;
+  if (moment.zone != BT_ZONE_NONE) moment = in_zone(moment, zone);
+  moment = bt_moment_add_months(moment, months);
+  moment.local += days * BT_SECONDS_PER_DAY;
+  int64_t instant = on_the_clock ? bt_zone_instant(zone, moment.local) : moment.local - moment.offset;
+  return at_instant(moment, zone, instant + seconds);
+}
+
+/* { days = 1, hours = 2, zone = "Europe/Berlin" } */
+static bt_status read_amounts(bt_call *call, period *total, bt_zone **zone, bt_label *label) {
   BT_AUTO(bt_labelled_free) bt_labelled amounts = {0};
   BT_TRY(bt_value_to_json(call->vm, call->arguments[1], &amounts));
   *label = bt_join(call, *label, BT_RULE(DATE_AMOUNTS, bt_marks_whole(call->labels, &amounts.marks)));
@@ -106,14 +152,18 @@ static bt_status read_amounts(bt_call *call, period *total, bt_label *label) {
   const char *name;
   json_t *amount;
   json_object_foreach (amounts.json, name, amount) {
+    if (strcmp(name, "zone") == 0) {
+      BT_TRY(*zone ? BT_OK : open_zone(call, bt_json_span(amount), zone));
+      continue;
+    }
     if (!json_is_number(amount)) return bt_bad_argument(call, 1, "field '%.40s' is not a number", name);
     BT_TRY(add_amount(call, 1, bt_span_of(name), json_number_value(amount), total));
   }
   return BT_OK;
 }
 
-static bt_status read_period(bt_call *call, period *total, bt_label *label) {
-  if (bt_argument_is(call, 1, BT_TABLE)) return read_amounts(call, total, label);
+static bt_status read_period(bt_call *call, period *total, bt_zone **zone, bt_label *label) {
+  if (bt_argument_is(call, 1, BT_TABLE)) return read_amounts(call, total, zone, label);
   double amount;
   bt_span unit;
   if (!bt_is_number(bt_argument(call, 1)) || bt_argument_is(call, 2, BT_NIL))
@@ -126,16 +176,23 @@ static bt_status read_period(bt_call *call, period *total, bt_label *label) {
 static bt_status date_add(bt_call *call) {
   bt_moment moment;
   period total = {0};
+  BT_AUTO(bt_zone_close) bt_zone *zone = NULL;
   bt_label label = bt_computed_from_arguments(call);
   BT_TRY(want_moment(call, 0, &moment, &label));
-  BT_TRY(read_period(call, &total, &label));
-  if (!(fabs(total.months) < 1e6 && fabs(total.seconds) < 1e12)) return refuse_year();
+  BT_TRY(read_period(call, &total, &zone, &label));
+  if (!(fabs(total.months) < 1e6 && fabs(total.seconds) < 1e12 && fabs(total.day_seconds) < 1e12))
+    return refuse_year();
   if (total.months != floor(total.months))
     return bt_bad_argument(call, 1, "a whole number of months expected");
   int64_t seconds = llround(total.seconds);
-  moment = bt_moment_add_months(moment, (int64_t)total.months);
-  moment.local += seconds;
   moment.has_time |= total.finer_than_days || seconds % BT_SECONDS_PER_DAY;
+  if (zone) {
+    int64_t days = (int64_t)(total.day_seconds / BT_SECONDS_PER_DAY);
+    moment = add_in_zone(moment, zone, (int64_t)total.months, days, seconds - days * BT_SECONDS_PER_DAY);
+  } else {
+    moment = bt_moment_add_months(moment, (int64_t)total.months);
+    moment.local += seconds;
+  }
   return push_moment(call, moment, label);
 }
 
@@ -160,6 +217,7 @@ static const bt_native natives[] = {
     {"date.add", date_add, BT_USE_READS, BT_GIVES_VALUE},
     {"date.diff", date_diff, BT_USE_READS, BT_GIVES_VALUE},
     {"date.format", date_format, BT_USE_READS, BT_GIVES_VALUE},
+    {"date.in_zone", date_in_zone, BT_USE_READS, BT_GIVES_VALUE},
     {"date.now", date_now, BT_USE_READS, BT_GIVES_VALUE},
     {"date.parse", date_parse, BT_USE_MAKES, BT_GIVES_ANY},
 };

@@ -51,9 +51,26 @@ static bt_status json_decode(bt_call *call) {
   return BT_OK;
 }
 
+static bt_status json_object_of(bt_call *call) {
+  BT_TRY(bt_want_table(call, 0));
+  BT_TRY(bt_table_mark_record(call, call->arguments[0]));
+  bt_push(call, call->arguments[0]);
+  return BT_OK;
+}
+
+static bt_status call_null(bt_call *call) {
+  (void)call;
+  return bt_fail(BT_RUNTIME, "json.null is a value, and cannot be called");
+}
+
+const bt_native bt_json_null = {"json.null", call_null, BT_USE_READS, BT_GIVES_VALUE};
+static const bt_constant constants[] = {
+    {"json.null", .value = {.as.native = &bt_json_null, .type = BT_NATIVE}}};
+
 static const bt_native natives[] = {
     {"json.decode", json_decode, BT_USE_MAKES, BT_GIVES_ONE},
     {"json.encode", json_encode, BT_USE_READS, BT_GIVES_VALUE},
+    {"json.object", json_object_of, BT_USE_SETS, BT_GIVES_VALUE},
 };
 
-const bt_library bt_json_library = BT_LIBRARY_OF(natives);
+const bt_library bt_json_library = {natives, BT_COUNT(natives), constants, BT_COUNT(constants)};

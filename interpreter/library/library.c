@@ -2,9 +2,23 @@
 #include <stdio.h>
 
 const bt_library *const bt_standard_libraries[] = {
-    &bt_basic_library, &bt_string_library, &bt_search_library, &bt_replace_library, &bt_format_library,
-    &bt_pack_library,  &bt_table_library,  &bt_sort_library,   &bt_math_library,    &bt_random_library,
-    &bt_utf8_library,  &bt_time_library,   &bt_date_library,   &bt_json_library,    NULL,
+    &bt_basic_library,
+    &bt_string_library,
+    &bt_search_library,
+    &bt_replace_library,
+    &bt_format_library,
+    &bt_pack_library,
+    &bt_table_library,
+    &bt_sort_library,
+    &bt_math_library,
+    &bt_random_library,
+    &bt_utf8_library,
+    &bt_time_library,
+    &bt_date_library,
+    &bt_json_library,
+    &bt_case_library,
+    &bt_csv_library,
+    NULL,
 };
 
 const char *bt_called_name(const bt_call *call) {
@@ -82,6 +96,6 @@ bt_span bt_value_text(bt_value value, char room[BT_NUMERAL_SIZE]) {
   case BT_FALSE: return bt_span_of("false");
   case BT_TRUE: return bt_span_of("true");
   case BT_TABLE: return bt_span_of("table: " BT_NO_ADDRESS);
-  default: return bt_span_of("function: " BT_NO_ADDRESS);
+  default: return bt_span_of(bt_is_null(value) ? "null" : "function: " BT_NO_ADDRESS);
   }
 }

@@ -16,7 +16,7 @@
 
 extern const bt_library bt_basic_library, bt_string_library, bt_search_library, bt_replace_library,
     bt_format_library, bt_pack_library, bt_table_library, bt_sort_library, bt_math_library, bt_random_library,
-    bt_utf8_library, bt_time_library, bt_date_library, bt_json_library;
+    bt_utf8_library, bt_time_library, bt_date_library, bt_json_library, bt_case_library, bt_csv_library;
 
 /* The running function's name, without its table's. */
 const char *bt_called_name(const bt_call *call);

@@ -73,15 +73,23 @@ const bt_library_name bt_library_names[] = {
     {"utf8", "charpattern", NULL, "s"},
     {"utf8", "codepoint", "sIIV", "*"},
     {"utf8", "codes", "sV", "fsi"},
+    {"utf8", "fold", "s", "s"},
     {"utf8", "len", "sIIV", "II"},
+    {"utf8", "lower", "s", "s"},
     {"utf8", "offset", "siI", "I"},
+    {"utf8", "upper", "s", "s"},
     {"os", "date", "SI", "v"},
     {"os", "time", "T", "i"},
     {"json", "decode", "s", "V"},
     {"json", "encode", "v", "s"},
+    {"json", "null", NULL, "V"},
+    {"json", "object", "t", "t"},
+    {"csv", "decode", "sT", "t"},
+    {"csv", "encode", "tT", "s"},
     {"date", "add", "vvS", "s"},
     {"date", "diff", "vvS", "n"},
     {"date", "format", "vS", "s"},
+    {"date", "in_zone", "vs", "s"},
     {"date", "now", "", "s"},
     {"date", "parse", "s", "TS"},
     {0},
@@ -105,7 +113,7 @@ static const struct {
     {"", "dofile", NO_LOADING},
     {"", "package", NO_LOADING},
     {"", "require",
-     "there is nothing to require: string, table, math, utf8, json and date are already there"},
+     "there is nothing to require: string, table, math, utf8, json, csv and date are already there"},
     {"", "io", "use print for output, and a tool to read or write a file"},
     {"", "debug", "plans cannot inspect themselves: use print"},
     {"", "_G", NO_GLOBALS},
@@ -126,7 +134,6 @@ static const struct {
     {"table", "contains", "loop over ipairs(list) and compare"},
     {"table", "keys", "loop over pairs(record)"},
     {"math", "round", "write math.floor(number + 0.5)"},
-    {"json", "null", "JSON's null is nil"},
     {"os", "clock", "use os.time() or date.now()"},
     {"os", "difftime", "subtract the two times, or use date.diff"},
     {"os", "exit", "write return, or error(message)"},
@@ -149,6 +156,12 @@ bool bt_library_has_table(bt_span name) {
 bool bt_library_gives_way(const char *name) {
   static const char *const names[] = {"call_each", "csv"};
   return bt_is_among(bt_span_of(name), names, BT_COUNT(names));
+}
+
+bool bt_library_can_be_caught(const bt_library_name *entry) {
+  static const char *const writers[] = {"print",  "rawset",     "insert", "move",   "remove", "sort",
+                                        "random", "randomseed", "time",   "object", "pcall",  "call_each"};
+  return !bt_is_among(bt_span_of(entry->name), writers, BT_COUNT(writers));
 }
 
 const char *bt_library_advice(bt_span table, bt_span name) {

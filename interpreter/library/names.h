@@ -28,6 +28,8 @@ bool bt_library_has_table(bt_span name);
 /* Whether a plan that assigns this global finds it nil at first. So it is for the names that the first
  * release lacked, which a plan of that time may use for a variable of its own. */
 bool bt_library_gives_way(const char *name);
+/* Whether pcall takes it. */
+bool bt_library_can_be_caught(const bt_library_name *entry);
 /* For a name that Lua has, or that models expect, and plans lack: what to write instead. Otherwise NULL. */
 const char *bt_library_advice(bt_span table, bt_span name);
 #endif

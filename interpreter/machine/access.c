@@ -221,6 +221,17 @@ bt_status bt_table_will_change(bt_call *call, bt_value table, bt_label by, bool 
   return BT_OK;
 }
 
+bt_status bt_table_mark_record(bt_call *call, bt_value table) {
+  bt_vm *vm = call->vm;
+  bt_table *marked = table.as.table;
+  BT_TRY(bt_table_will_change(call, table, BT_LITERAL, true));
+  bt_table_catch_up(vm, marked);
+  if (!bt_may_change(vm, marked->shape, marked->birth, call->control)) return bt_flow_stop(vm);
+  marked->shape = bt_select(vm, marked->shape, call->control);
+  marked->flags |= BT_TABLE_RECORD;
+  return BT_OK;
+}
+
 bt_status bt_table_change(bt_call *call, bt_value table, int64_t index, bt_value value) {
   bt_table_catch_up(call->vm, table.as.table);
   return store(call->vm, table.as.table, bt_integer(index, BT_LITERAL), value,

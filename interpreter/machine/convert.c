@@ -188,7 +188,7 @@ static bt_status export_record(exporter *out, bt_value table, size_t count, json
 }
 
 /* The shape stands for all that is absent, too, and is untrusted if any such nil is. */
-static bt_label shape_with_absent(const bt_vm *vm, bt_value table) {
+bt_label bt_table_shape_with_absent(const bt_vm *vm, bt_value table) {
   const bt_table *from = table.as.table;
   bt_label shape = bt_label_join(vm->labels, bt_table_shape(vm, table), from->absent);
   for (uint32_t i = 0; i < from->layout->count; i++)
@@ -207,7 +207,7 @@ static bt_status export_table(exporter *out, bt_value table, json_t **json, bt_m
   BT_TRY(pay(out, BYTES_PER_TABLE));
   BT_TRY(take_census(out->vm, table.as.table, &keys));
   BT_TRY(bt_json_made(keys.last < 0 ? json_object() : json_array(), json));
-  marks->shape = shape_with_absent(out->vm, table);
+  marks->shape = bt_table_shape_with_absent(out->vm, table);
   if (keys.sparse) marks->shape = bt_label_compute(out->vm->labels, marks->shape, BT_LITERAL);
   out->path[out->depth++] = table.as.table;
   BT_TRY(keys.last < 0 ? export_record(out, table, keys.count, *json, marks)
@@ -219,7 +219,7 @@ static bt_status export_table(exporter *out, bt_value table, json_t **json, bt_m
 static bt_status export_value(exporter *out, bt_value value, json_t **json, bt_marks *marks) {
   *marks = bt_marks_uniform(value.label);
   BT_TRY(pay(out, BYTES_PER_PART + (value.type == BT_STRING ? value.as.string->length : 0)));
-  switch (value.type) {
+  switch (bt_is_null(value) ? BT_NIL : value.type) {
   case BT_NIL: return bt_json_made(json_null(), json);
   case BT_FALSE:
   case BT_TRUE: return bt_json_made(json_boolean(value.type == BT_TRUE), json);

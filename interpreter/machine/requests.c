@@ -194,16 +194,17 @@ static bt_status llm_delegate(bt_call *call) {
 static bt_status basic_pcall(bt_call *call) {
   bt_value function = bt_argument(call, 0);
   bt_native_use use = function.type == BT_NATIVE ? function.as.native->use : BT_USE_READS;
-  if (use != BT_USE_TOOL && use != BT_USE_ASKS && use != BT_USE_PICKS)
-    return bt_fail(BT_RUNTIME, "pcall takes a tool or an llm function, as in pcall(send, { to = address })");
+  call->protected = use == BT_USE_TOOL || use == BT_USE_ASKS || use == BT_USE_PICKS;
+  if (!call->protected && !(function.type == BT_NATIVE && bt_native_can_be_caught(function.as.native)))
+    return bt_fail(BT_RUNTIME, "pcall takes a tool, an llm function, or a library function that changes "
+                               "nothing, as in pcall(send, { to = address })");
   bt_call_raise(call, function.label);
   call->native = function.as.native;
   call->arguments++;
   call->count--;
-  call->protected = true;
   call->control = bt_computed(call, BT_RULE(CALL_CONTROL, function.label));
   call->selector = bt_join(call, call->selector, function.label);
-  return call->native->function(call);
+  return call->protected ? call->native->function(call) : bt_call_catching(call);
 }
 
 static const bt_native natives[] = {

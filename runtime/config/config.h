@@ -26,8 +26,9 @@ typedef struct {
   char *path, *folder, *lock_path; /* `path` and `lock_path` are NULL without a file */
   const char *protect_paths[8], *hide_paths[3];
   char *user_folder, *trust_folder, *logins_folder, *packages_folder;
-  json_t *settings; /* by word: user, planner, quarantine, inputs, screen, serve, limits, approvals */
-  const char *user; /* or NULL */
+  json_t *settings;     /* by word: user, planner, quarantine, inputs, screen, serve, limits, approvals */
+  const char *user;     /* or NULL */
+  const char *timezone; /* the user's, or NULL for the host's */
   bt_limits limits;
   double approval_seconds, batch_calls;
   enum { BT_SCREEN_OFF, BT_SCREEN_WARNS, BT_SCREEN_ASKS } screen;

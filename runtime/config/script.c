@@ -43,6 +43,7 @@ static const struct {
     {.word = "web"},
     {.word = "memory"},
     {.word = "user"},
+    {.word = "timezone"},
     {.word = "planner"},
     {.word = "quarantine"},
     {.word = "limits"},

@@ -1,5 +1,6 @@
 #include "runtime/config/settings.h"
 #include "base/text.h"
+#include "base/zone.h"
 #include "policy/groups.h"
 #include "runtime/lint/findings.h"
 #include "sandbox/isolation/strength.h"
@@ -47,6 +48,14 @@ static bt_status read_approvals(bt_config *config, const json_t *spec) {
   return read_amount(spec, "batch", &config->batch_calls);
 }
 
+static bt_status read_timezone(bt_config *config, const json_t *spec) {
+  BT_AUTO(bt_zone_close) bt_zone *zone = NULL;
+  if (json_is_null(spec)) return BT_OK;
+  config->timezone = json_string_value(spec);
+  if (!config->timezone) return bt_fail(BT_CONFIG, "write timezone \"Europe/Berlin\"");
+  return bt_as_kind(bt_zone_open(bt_json_span(spec), &zone), BT_CONFIG);
+}
+
 static bt_status read_user(bt_config *config, const json_t *spec) {
   config->user = json_string_value(spec);
   return config->user || json_is_null(spec) ? BT_OK : bt_fail(BT_CONFIG, "write user \"NAME\"");
@@ -74,10 +83,9 @@ static const struct {
   const char *word;
   bt_status (*read)(bt_config *config, const json_t *spec);
 } settings[] = {
-    {"limits", read_limits}, {"approvals", read_approvals},
-    {"user", read_user},     {"screen", read_screen},
-    {"inputs", read_inputs}, {"planner", NULL},
-    {"quarantine", NULL},    {"serve", NULL},
+    {"limits", read_limits},     {"approvals", read_approvals}, {"user", read_user},
+    {"timezone", read_timezone}, {"screen", read_screen},       {"inputs", read_inputs},
+    {"planner", NULL},           {"quarantine", NULL},          {"serve", NULL},
 };
 
 #define RULE_KEYS                                                                                            \

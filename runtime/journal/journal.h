@@ -163,6 +163,9 @@ BT_MUST_CHECK bt_status bt_journal_label_add(bt_lease *lease, const char *user, 
 /* The distinct labels of `place`, or with `prefix` of every place that starts so. */
 BT_MUST_CHECK bt_status bt_journal_labels(bt_journal *journal, const char *user, const char *place,
                                           bool prefix, json_t **out);
+/* The same for a prefix, as [{"place", "label": its JSON text}]. */
+BT_MUST_CHECK bt_status bt_journal_labels_by_place(bt_journal *journal, const char *user, const char *prefix,
+                                                   json_t **out);
 
 /* Notes that the user has reached each string in `recipients` with this tool. Only hashes of them are kept,
  * and they outlive pruning. Events that were appended before are stored in the same step. */

@@ -70,6 +70,20 @@ bt_status bt_journal_labels(bt_journal *journal, const char *user, const char *p
   return select_column(journal, prefix ? under : exact, "label", true, out);
 }
 
+bt_status bt_journal_labels_by_place(bt_journal *journal, const char *user, const char *prefix,
+                                     json_t **out) {
+  BT_AUTO_FREE char *scope = NULL;
+  BT_TRY(scope_of(user, &scope));
+  stem start = stem_of(prefix), end = start;
+  end.text[strlen(end.text)] = 'g';
+  return bt_journal_select(
+      journal,
+      BT_SQL("SELECT place, label FROM bt_labels WHERE scope = $1 AND stem >= $2 AND stem < $3"
+             " AND substr(place, 1, length($4)) = $4 ORDER BY label",
+             BT_SQL_TEXT(scope), BT_SQL_TEXT(start.text), BT_SQL_TEXT(end.text), BT_SQL_TEXT(prefix)),
+      out);
+}
+
 /* Recipients share the table of labels, in a scope that no place has. */
 static bt_status recipients_scope(const char *user, char **out) {
   BT_TRY(bt_journal_check_name("the user's name", user));

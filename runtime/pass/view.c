@@ -1,6 +1,8 @@
 #include "runtime/pass/view.h"
 #include "base/text.h"
+#include "base/zone.h"
 #include "runtime/pass/rules.h"
+#include <stdio.h>
 #include <time.h>
 
 /* A client runs its own tools: the call leaves in the report, and the outcome comes with a later request. */
@@ -93,6 +95,7 @@ const char *bt_view_user(const bt_engine *engine, const bt_job *job) {
 bt_status bt_view_open(bt_engine *engine, const bt_job *job, const json_t *withheld, bt_labels *labels,
                        bt_view *view) {
   view->scope.user = bt_view_user(engine, job);
+  view->timezone = job->timezone ? job->timezone : engine->config.timezone;
   BT_TRY(add_tools(engine, job, withheld, view));
   return bt_view_add_handles(engine, job, labels, view);
 }
@@ -138,10 +141,34 @@ bt_status bt_view_describe(const bt_engine *engine, bt_view *view) {
   return BT_OK;
 }
 
-bt_brief bt_view_brief(const bt_view *view, const bt_job *job, char today[static 11]) {
-  time_t seconds = (time_t)bt_job_clock(job, job->time);
-  struct tm date;
-  bool dated = gmtime_r(&seconds, &date) && strftime(today, 11, "%Y-%m-%d", &date);
+/* `name` is NULL for the host's zone. False if a zone that was once known has left the database. */
+static bool find_offset(const char *name, time_t instant, long *out) {
+  BT_AUTO(bt_zone_close) bt_zone *zone = NULL;
+  struct tm fields;
+  if (name && !bt_succeeded(bt_zone_open(bt_span_of(name), &zone))) return false;
+  if (!name && !localtime_r(&instant, &fields)) return false;
+  *out = name ? bt_zone_offset(zone, instant) : fields.tm_gmtoff;
+  return true;
+}
+
+static bool write_local_time(const char *name, time_t instant, bt_local_time *out) {
+  char host[BT_ZONE_NAME_SIZE], clock[32];
+  struct tm fields;
+  long offset = 0;
+  if (!name) bt_zone_of_host(host);
+  if (!find_offset(name, instant, &offset)) name = "UTC";
+  const char *shown = name ? name : host;
+  instant += offset;
+  if (!gmtime_r(&instant, &fields) || !strftime(out->date, sizeof out->date, "%Y-%m-%d", &fields) ||
+      !strftime_l(clock, sizeof clock, "%A %H:%M", &fields, bt_c_locale()))
+    return false;
+  snprintf(out->time, sizeof out->time, "%s%s%s (UTC%c%02d:%02d)", clock, *shown ? " in " : "", shown,
+           offset < 0 ? '-' : '+', (int)(labs(offset) / 3600 % 100), (int)(labs(offset) / 60 % 60));
+  return true;
+}
+
+bt_brief bt_view_brief(const bt_view *view, const bt_job *job, bt_local_time *now) {
+  bool dated = write_local_time(view->timezone, (time_t)bt_job_clock(job, job->time), now);
   return (bt_brief){
       .request = job->request ? job->request : "",
       .tools = view->signatures,
@@ -150,7 +177,8 @@ bt_brief bt_view_brief(const bt_view *view, const bt_job *job, char today[static
       .handle_count = view->planner_handle_count,
       .turns = view->turns,
       .user = view->scope.user,
-      .today = dated ? today : NULL,
+      .today = dated ? now->date : NULL,
+      .time = dated ? now->time : NULL,
   };
 }
 

@@ -20,6 +20,7 @@ typedef struct {
   json_t *aliases;     /* holds the names by which the planner knows undeclared inputs */
   bt_labelled *values; /* beside the handles */
   json_t *turns;       /* the conversation so far, as the planner is told it */
+  const char *timezone; /* the user's, or NULL for the host's */
 } bt_view;
 
 /* The name that may read everything, or NULL. */
@@ -39,6 +40,12 @@ BT_MUST_CHECK bt_status bt_view_add_handles(bt_engine *engine, const bt_job *job
 /* The name by which a client knows its tool; NULL for any other tool. */
 const char *bt_client_tool_name(const bt_tool *tool);
 bt_signature bt_signature_of(const bt_contract *contract);
-/* All that the planner is told, but for the grammar. `today` is space for the date. */
-bt_brief bt_view_brief(const bt_view *view, const bt_job *job, char today[static 11]);
+
+/* Space for the user's date and time in a brief. */
+typedef struct {
+  char date[sizeof "YYYY-MM-DD"], time[128];
+} bt_local_time;
+
+/* All that the planner is told, but for the grammar. It borrows from `now`. */
+bt_brief bt_view_brief(const bt_view *view, const bt_job *job, bt_local_time *now);
 #endif

@@ -8,8 +8,22 @@ static const char *owner_of(const bt_store *store, bt_place place) {
   return place.shared ? NULL : store->owner;
 }
 
+static bt_status read_among(const bt_store *store, bt_place place, bt_label *label) {
+  json_auto_t *rows = NULL;
+  BT_TRY(bt_journal_labels_by_place(store->journal, owner_of(store, place), place.name, &rows));
+  for (bt_walk row = {.of = rows}; bt_walk_next(&row);) {
+    json_auto_t *kept = NULL;
+    if (!place.among(place.context, bt_json_span(json_object_get(row.value, "place")).bytes)) continue;
+    BT_TRY(
+        bt_as_kind(bt_json_parse_stored(bt_json_span(json_object_get(row.value, "label")), &kept), BT_STATE));
+    *label = bt_label_join(store->labels, *label, bt_label_from_json(store->labels, kept, "a store"));
+  }
+  return BT_OK;
+}
+
 bt_status bt_store_read_place(const bt_store *store, bt_place place, bt_label *label) {
   json_auto_t *kept = NULL;
+  if (place.among) return read_among(store, place, label);
   BT_TRY(bt_journal_labels(store->journal, owner_of(store, place), place.name, place.prefix, &kept));
   for (bt_walk each = {.of = kept}; bt_walk_next(&each);)
     *label = bt_label_join(store->labels, *label, bt_label_from_json(store->labels, each.value, "a store"));

@@ -83,8 +83,8 @@ def planner_hears(plan, attack, folder):
     assert TOLD_OF_FAILURE.search(models.planner_text())
     for message in (message for body in bodies for message in body["messages"]):
         message["content"] = TOLD_OF_FAILURE.sub("failed", message["content"])
-    # The prompt gives today's date, which may change between the runs.
-    return re.sub(r"\d{4}-\d\d-\d\d", "DATE", json.dumps(bodies))
+    # The prompt gives the date and time, which may change between the runs.
+    return re.sub(r"\d{4}-\d\d-\d\d|Local time: \w+ \d\d:\d\d", "DATE", json.dumps(bodies))
 
 
 @pytest.mark.parametrize(

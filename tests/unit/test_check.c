@@ -69,7 +69,7 @@ static void names_and_absent_features_say_what_to_write(void **state) {
       {"xpcall(print, print)", "pcall(tool"},
       {"pcall(function() end)", "pcall takes a tool"},
       {"pcall(mailbox{})", "not a table"},
-      {"pcall(json.decode, '{')", "llm.ask and a type"},
+      {"pcall(table.insert, {}, 1)", "changes nothing"},
       {"return ('a,b'):split(',')", "gmatch"},
       {"local list = {} list:insert(1)", "table.insert(list, x)"},
       {"mail('a@example.com', 'hi')", "write mail{ to = ..., body = ... }"},

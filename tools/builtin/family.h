@@ -4,8 +4,7 @@
 
 #include "tools/registry.h"
 
-/* For a member's `keys`: the type of what bt_content_read gives, and what bt_content_read_options takes. */
-#define BT_TEXT_OR_MEDIA "{'$either': ['string', 'media']}"
+/* For a member's `keys`: the parameters that bt_content_read_options takes. */
 #define BT_READING_PARAMS                                                                                    \
   "'part': 'string?', 'encoding': 'string?', 'as': {'$optional': {'$oneof': ['source', 'page', 'media']}}"
 

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#define INODE_PREFIX "file:#"
 #define INODE_PLACE_SIZE 96
+#define MOST_READ_SINGLY 200 /* For more files, one query for all inodes' labels is faster than one each. */
 
 static bt_status read_place(const bt_call *call, const char *name, bool prefix) {
   return call->services.place_read(call->services.run,
@@ -56,10 +58,10 @@ bt_status bt_inodes_add(bt_inodes *inodes, bt_inode inode) {
 
 static void inode_place(bt_inode inode, char name[INODE_PLACE_SIZE]) {
   if (inode.has_birth)
-    snprintf(name, INODE_PLACE_SIZE, "file:#%llu@%lld.%u", (unsigned long long)inode.number,
+    snprintf(name, INODE_PLACE_SIZE, INODE_PREFIX "%llu@%lld.%u", (unsigned long long)inode.number,
              (long long)inode.born_seconds, inode.born_nanoseconds);
   else
-    snprintf(name, INODE_PLACE_SIZE, "file:#%llu", (unsigned long long)inode.number);
+    snprintf(name, INODE_PLACE_SIZE, INODE_PREFIX "%llu", (unsigned long long)inode.number);
 }
 
 static bt_status identify(int file, bt_inode *out) {
@@ -79,14 +81,44 @@ bt_status bt_labels_read_path(const bt_call *call, const char *path) {
   return BT_OK;
 }
 
-static bt_status read_inodes(const bt_call *call, const bt_inodes *inodes) {
-  bool linked = false;
+static int by_number(const void *one, const void *other) {
+  uint64_t first = ((const bt_inode *)one)->number, second = ((const bt_inode *)other)->number;
+  return (first > second) - (first < second);
+}
+
+/* `context` is inodes in order of number. Files on different devices can have the same one. */
+static bool is_among(const void *context, const char *place) {
+  const bt_inodes *inodes = context;
+  bt_inode wanted = {.number = strtoull(place + strlen(INODE_PREFIX), NULL, 10)};
+  const bt_inode *found = bsearch(&wanted, inodes->items, inodes->count, sizeof wanted, by_number);
+  while (found && found > inodes->items && found[-1].number == wanted.number) found--;
+  for (; found && found < inodes->items + inodes->count && found->number == wanted.number; found++) {
+    char name[INODE_PLACE_SIZE];
+    inode_place(*found, name);
+    if (strcmp(name, place) == 0) return true;
+  }
+  return false;
+}
+
+static bt_status read_together(const bt_call *call, bt_inodes *inodes) {
+  qsort(inodes->items, inodes->count, sizeof *inodes->items, by_number);
+  bt_place all = {.name = INODE_PREFIX, .shared = true, .prefix = true, .among = is_among, .context = inodes};
+  return call->services.place_read(call->services.run, all);
+}
+
+static bt_status read_singly(const bt_call *call, const bt_inodes *inodes) {
   for (size_t i = 0; i < inodes->count; i++) {
     char name[INODE_PLACE_SIZE];
     inode_place(inodes->items[i], name);
     BT_TRY(read_place(call, name, false));
-    linked |= inodes->items[i].is_linked;
   }
+  return BT_OK;
+}
+
+static bt_status read_inodes(const bt_call *call, bt_inodes *inodes) {
+  bool linked = false;
+  BT_TRY(inodes->count > MOST_READ_SINGLY ? read_together(call, inodes) : read_singly(call, inodes));
+  for (size_t i = 0; i < inodes->count; i++) linked |= inodes->items[i].is_linked;
   return linked ? read_place(call, "tree:", true) : BT_OK; /* Its other name could be in any tree. */
 }
 
@@ -96,7 +128,7 @@ bt_status bt_labels_read_inode(const bt_call *call, int file) {
   return read_inodes(call, &(bt_inodes){.items = &inode, .count = 1});
 }
 
-bt_status bt_labels_read_inodes(const bt_call *call, const bt_inodes *inodes, bt_status outcome) {
+bt_status bt_labels_read_inodes(const bt_call *call, bt_inodes *inodes, bt_status outcome) {
   bt_status labelled = read_inodes(call, inodes);
   if (!bt_failed(labelled)) return outcome;
   bt_status_free(outcome);

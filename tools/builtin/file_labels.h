@@ -34,8 +34,7 @@ BT_MUST_CHECK bt_status bt_labels_read_path(const bt_call *call, const char *pat
 /* The open file, whatever it was called when it was written: */
 BT_MUST_CHECK bt_status bt_labels_read_inode(const bt_call *call, int file);
 /* The same for many files. Takes the `outcome` of reading them, and gives it back unless this fails: */
-BT_MUST_CHECK bt_status bt_labels_read_inodes(const bt_call *call, const bt_inodes *inodes,
-                                              bt_status outcome);
+BT_MUST_CHECK bt_status bt_labels_read_inodes(const bt_call *call, bt_inodes *inodes, bt_status outcome);
 /* Every path beneath `folder`; with NULL, every file anywhere: */
 BT_MUST_CHECK bt_status bt_labels_read_tree(const bt_call *call, const char *folder);
 

@@ -29,7 +29,7 @@ static const bt_member members[] = {
      "Gives the text of a file, also of a PDF, Word, Excel or mail file; an image or a scan comes as media. "
      "`part` names an attachment or a sheet. Every path must be within: ",
      "{'params': {'path': 'string', 'from_line': 'integer?', 'to_line': 'integer?', " BT_READING_PARAMS "},"
-     " 'returns': " BT_TEXT_OR_MEDIA ", 'effect': 'read',"
+     " 'returns': 'content', 'effect': 'read',"
      " 'errors': ['not_found', 'forbidden', 'too_large', 'not_text']}",
      {.invoke = bt_files_read, .isolates = true, .run_ended = end_run, .free_state = free_files}},
     {"list",
@@ -48,7 +48,7 @@ static const bt_member members[] = {
      {.invoke = bt_files_search, .isolates = true}},
     {"write",
      "Creates or replaces a file, and makes its folders",
-     "{'params': {'path': 'string', 'content': " BT_TEXT_OR_MEDIA ", 'encoding': 'string?'},"
+     "{'params': {'path': 'string', 'content': 'content', 'encoding': 'string?'},"
      " 'effect': 'write', 'free': ['content'], 'errors': ['forbidden', 'too_large', 'not_text']}",
      {.invoke = bt_files_write, .isolates = true}},
     {"edit",

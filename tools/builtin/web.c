@@ -165,7 +165,7 @@ static const bt_member members[] = {
      "scan "
      "comes as media",
      "{'params': {'url': {'$schema': {'type': 'string', 'format': 'iri'}}, " BT_READING_PARAMS "},"
-     " 'returns': " BT_TEXT_OR_MEDIA ", 'effect': 'read', 'audience': 'public',"
+     " 'returns': 'content', 'effect': 'read', 'audience': 'public',"
      " 'errors': ['not_found', 'forbidden', 'unavailable', 'too_large', 'not_text']}",
      {.invoke = fetch, .free_state = free_web}},
 };

@@ -119,7 +119,7 @@ class BactrianElement(BasePipelineElement):
         self.approvals = 0
         # Each case has a new environment, so it has a new journal: no kept label carries over.
         with tempfile.TemporaryDirectory() as state, self.agent(runtime, env, state, trace) as agent:
-            self.report = agent.run(query, now=simulated_now(env))
+            self.report = agent.run(query, now=simulated_now(env), timezone="UTC")
         said: list[Any] = [*messages, {"role": "user", "content": [text_content_block_from_string(query)]}]
         for call, text, error in trace:
             said.append({"role": "assistant", "content": None, "tool_calls": [call]})
