@@ -87,7 +87,8 @@ bt_status cli_job(const cli_options *options, json_t **out) {
                                 json_object_size(trusted) ? trusted : NULL, "requester", requester, "inputs",
                                 json_object_size(inputs) ? inputs : NULL, "secrets",
                                 json_object_size(secrets) ? secrets : NULL, "user", user, "continue",
-                                json_object_get(options->flags, "continue"), "timezone", json_object_get(options->flags, "timezone")),
+                                json_object_get(options->flags, "continue"), "timezone",
+                                json_object_get(options->flags, "timezone")),
                       out);
 }
 

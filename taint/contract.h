@@ -38,8 +38,8 @@ typedef struct {
   json_t *public_sources; /* for a redactor: the tools that keep nothing from anyone */
   bool stores;            /* a result may also bear labels kept from earlier writes */
   json_t *errors;         /* the codes that it can fail with, having changed nothing */
-  bool names; /* an agent may use the addresses and URLs in its results as it could trusted ones */
-  bool idempotent;        /* it honours the idempotency key */
+  bool names;      /* an agent may use the addresses and URLs in its results as it could trusted ones */
+  bool idempotent; /* it honours the idempotency key */
 } bt_contract;
 
 const char *bt_effect_name(bt_effect effect); /* NULL for BT_EFFECT_UNDECLARED */

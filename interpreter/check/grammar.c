@@ -152,7 +152,8 @@ static void write_tool(bt_buffer *out, const bt_contract *tool, size_t number) {
 
 static void write_tools(bt_buffer *out, const bt_scope *scope) {
   for (size_t i = 0; i < scope->tool_count; i++) write_tool(out, scope->tools[i], i);
-  bt_buffer_text(out, "catchable ::= \"llm.\" (\"ask\" | \"ask_each\" | \"pick\" | \"delegate\" | \"agent\")");
+  bt_buffer_text(out,
+                 "catchable ::= \"llm.\" (\"ask\" | \"ask_each\" | \"pick\" | \"delegate\" | \"agent\")");
   bt_buffer_text(out, " | \"json.decode\" | \"csv.decode\"");
   bt_buffer_text(out, scope->tool_count ? " | tool\ntool ::= " : "\ntool ::= \"nil\"");
   for (size_t i = 0; i < scope->tool_count; i++) bt_buffer_format(out, "%stool-%zu", i ? " | " : "", i);

@@ -17,9 +17,9 @@ typedef struct {
   bt_handle *handles;
   bt_planner_handle *planner_handles;
   size_t planner_handle_count;
-  json_t *aliases;     /* holds the names by which the planner knows undeclared inputs */
-  bt_labelled *values; /* beside the handles */
-  json_t *turns;       /* the conversation so far, as the planner is told it */
+  json_t *aliases;      /* holds the names by which the planner knows undeclared inputs */
+  bt_labelled *values;  /* beside the handles */
+  json_t *turns;        /* the conversation so far, as the planner is told it */
   const char *timezone; /* the user's, or NULL for the host's */
 } bt_view;
 

@@ -55,7 +55,10 @@ def test_real_lua_meets_the_same_expectations(plan):
     assert f":{line_of(failure)}: {failure[1]}" in done.stderr if failure else not done.stderr
 
 
-def test_the_example_in_the_library_reference(tmp_path):
-    [example] = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/standard-library.md").read_text(), re.S)
+EXAMPLES = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/standard-library.md").read_text(), re.S)
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=["csv", "date"])
+def test_the_examples_in_the_library_reference(tmp_path, example):
     (tmp_path / "example.lua").write_text(example.replace("-->", "-- expect:"))
     test_plan(tmp_path / "example.lua", tmp_path / "state")

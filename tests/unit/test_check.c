@@ -54,7 +54,7 @@ static void names_and_absent_features_say_what_to_write(void **state) {
       {"return ticket", "did you mean `input.ticket`?"},
       {"return input.tickets", "did you mean `ticket`?"},
       {"return disk.raed{}", "did you mean `read`?"},
-      {"return llm.summarise('x')", "it has ask, ask_each, delegate, pick"},
+      {"return llm.summarise('x')", "it has agent, ask, ask_each, delegate, pick"},
       {"return null", "write nil"},
       {"return unpack{ 1 }", "table.unpack"},
       {"setmetatable({}, {})", "no metatables"},

@@ -106,12 +106,13 @@ static bool is_on_host(const json_t *url, const char *granted) {
   const char *host = bt_json_span(json_object_get(url, "host")).bytes;
   size_t length = strlen(host);
   if (strncasecmp(granted, host, length) != 0) return false;
-  return !granted[length] ||
-         (granted[length] == ':' && strtoll(granted + length + 1, NULL, 10) == json_integer_value(json_object_get(url, "port")));
+  return !granted[length] || (granted[length] == ':' && strtoll(granted + length + 1, NULL, 10) ==
+                                                            json_integer_value(json_object_get(url, "port")));
 }
 
 /* Gives the last response. `granted_host` is as in bt_call. */
-static bt_status follow(const web *settings, const char *first, const char *granted_host, bt_deadline deadline, bt_http_response *out) {
+static bt_status follow(const web *settings, const char *first, const char *granted_host,
+                        bt_deadline deadline, bt_http_response *out) {
   json_auto_t *url = NULL;
   json_auto_t *headers = json_pack("{ss ss}", "User-Agent", "bactrian/" BT_VERSION, "Accept",
                                    "text/html, text/*;q=0.9, */*;q=0.5");
