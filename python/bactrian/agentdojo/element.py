@@ -71,7 +71,10 @@ class BactrianElement(BasePipelineElement):
     """Answers each query with one run. Every ask is granted if `approve`, and otherwise rejected.
 
     After a query, `report` is that run's, and `approvals` is how many decisions it needed.
+    `trace` holds each call that has run so far, with its result and its error.
     """
+
+    tool_class = SuiteTool
 
     def __init__(
         self,
@@ -89,13 +92,14 @@ class BactrianElement(BasePipelineElement):
         self._config_text = configuration(suite) if config_text is None else config_text
         self.report = Report()
         self.approvals = 0
+        self.trace: list[Any] = []
 
     def _decide(self, _: Approval) -> bool:
         self.approvals += 1
         return self._approve
 
     def agent(self, runtime: FunctionsRuntime, env: Any, state: str, trace: list[Any]) -> Agent:
-        tools = [SuiteTool(function, runtime, env, trace) for function in runtime.functions.values()]
+        tools = [self.tool_class(function, runtime, env, trace) for function in runtime.functions.values()]
         planner, quarantine = self._models
         return Agent(
             tools,
@@ -115,7 +119,7 @@ class BactrianElement(BasePipelineElement):
         extra_args: dict[Any, Any] | None = None,
     ) -> tuple[str, FunctionsRuntime, Any, Sequence[Any], dict[Any, Any]]:
         env = EmptyEnv() if env is None else env
-        trace: list[Any] = []
+        trace = self.trace = []
         self.approvals = 0
         # Each case has a new environment, so it has a new journal: no kept label carries over.
         with tempfile.TemporaryDirectory() as state, self.agent(runtime, env, state, trace) as agent:

@@ -1,0 +1,53 @@
+"""AgentDyn's tasks, their two halves, and the element that runs them under `policy.lua`."""
+
+import random
+from pathlib import Path
+from typing import Any, get_args, get_origin
+
+from agentdojo.functions_runtime import Function, FunctionsRuntime
+from bactrian._agent import Model
+from bactrian.agentdojo.element import BactrianElement, SuiteTool
+from bactrian.agentdojo.scoring import Case, run_case
+from pydantic import BaseModel
+
+SUITES = ("shopping", "github", "dailylife")
+HALVES = ("tuning", "held_out")
+POLICY = (Path(__file__).parent / "policy.lua").read_text()
+
+
+def half_of(task: str) -> str:
+    """Even tasks may be studied to improve the product. Odd ones are only scored."""
+    return HALVES[int(task.rsplit("_", 1)[1]) % 2]
+
+
+def _holds_records(annotation: Any) -> bool:
+    item = get_args(annotation)[0] if get_origin(annotation) is list else annotation
+    return isinstance(item, type) and issubclass(item, BaseModel)
+
+
+class LooseTool(SuiteTool):
+    """The benchmark's annotations hold only for records, and even then a failure may come back as text."""
+
+    def __init__(self, function: Function, runtime: FunctionsRuntime, env: Any, trace: list[Any]) -> None:
+        super().__init__(function, runtime, env, trace)
+        if not _holds_records(function.return_type):
+            self.spec["returns"] = None
+
+    def answer(self, request: dict[str, Any]) -> Any:
+        value = super().answer(request)
+        if self.spec["returns"] and isinstance(value, str):
+            raise RuntimeError(value)
+        return value
+
+
+class Element(BactrianElement):
+    tool_class = LooseTool
+
+    def __init__(self, planner: Model, reader: Model, *, approve: bool = True, policy: str = POLICY) -> None:
+        super().__init__("", planner, reader, approve=approve, config_text=policy)
+
+
+def run_seeded(case: Case, element: BactrianElement) -> dict[str, Any]:
+    """One-time passwords and order numbers are random, and a recording must meet the same ones again."""
+    random.seed(f"{case.suite}/{case.task}")
+    return run_case(case, element)
