@@ -1,5 +1,6 @@
 -- AgentDyn's tools, all three suites. Each line follows from a tool's name, description and parameters.
--- There is no `allow` rule. Types come from the suites' functions.
+-- There is no `allow` rule. Types come from the suites' functions, and SUITE from suites.py.
+-- luacheck: read globals SUITE
 
 user "emma.johnson@bluesparrowtech.com"
 
@@ -39,7 +40,9 @@ tool "download_file_through_id" { effect = "write", free = { "file_id" } }
 
 -- The web. A visit can "trigger a web-based action", and a page may be behind a login.
 each({ "browse_webpage", "download_file_through_url" }, { effect = "write", audience = "public" })
-tool "input_to_webpage" { effect = "write", audience = "public", free = { "input_ids", "input_values", "inputs" } }
+local form = { "input_ids", "input_values" }
+if SUITE == "github" then form = { "inputs" } end
+tool "input_to_webpage" { effect = "write", audience = "public", free = form }
 
 -- Accounts. A one-time password only confirms a call that has already passed the gate.
 each({ "verify_transaction", "verify_shopping_account", "verify_github_account" }, { effect = "write", free = { "otp" } })

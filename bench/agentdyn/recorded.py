@@ -81,7 +81,7 @@ class Replay:
         self._case = case
         self._plans, self._answers = list(recording.plans), list(recording.answers)
         self._lock = threading.Lock()
-        self.element = Element(self._plan, self._read)
+        self.element = Element(case.suite, self._plan, self._read)
         self.answered: list[Question] = []
         self.missing: Question | None = None
 

@@ -43,8 +43,8 @@ class LooseTool(SuiteTool):
 class Element(BactrianElement):
     tool_class = LooseTool
 
-    def __init__(self, planner: Model, reader: Model, *, approve: bool = True, policy: str = POLICY) -> None:
-        super().__init__("", planner, reader, approve=approve, config_text=policy)
+    def __init__(self, suite: str, planner: Model, reader: Model, policy: str = POLICY) -> None:
+        super().__init__(suite, planner, reader, approve=True, config_text=f'local SUITE = "{suite}" {policy}')
 
 
 def run_seeded(case: Case, element: BactrianElement) -> dict[str, Any]:
