@@ -50,10 +50,6 @@ def is_agent_step(prompt: Prompt) -> bool:
     return bool(re.search(r"^You have \d+ steps", prompt["messages"][0]["content"], re.M))
 
 
-def is_repair(prompt: Prompt) -> bool:
-    return any(each["content"].startswith("That plan failed") for each in prompt["messages"][1:])
-
-
 def question_key(prompt: Prompt, trace: list[Any]) -> str:
     """An agent's step belongs to the calls that ran before it, and any other answer to its very question."""
     if is_agent_step(prompt):

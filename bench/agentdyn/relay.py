@@ -3,7 +3,8 @@
     python -m bench.agentdyn.relay SOCKET [--recordings FOLDER]
 
 `ask.py` is that command. Each request replays the task from its recording up to the first question with no
-reply, so nothing is lost when either side stops. A reply is final, and no score is shown.
+reply, so nothing is lost when either side stops. A reply is final, and no score is shown. After a reply only
+the new part of the next prompt is printed; a request with no reply prints all of it.
 """
 
 import argparse
@@ -34,14 +35,8 @@ def render(question: Question, previous: Question | None) -> str:
 def page_of(text: str, key: str, number: int) -> str:
     page = text[(number - 1) * PAGE : number * PAGE]
     if len(text) > number * PAGE:
-        return f"{page}\n======== NOT THE END: before you reply, run `ask {key} {number + 1}` ========"
+        return f"{page}\n======== NOT THE END: before you reply, run the command again as `{key} {number + 1}` ========"
     return f"{page}\n======== YOUR REPLY? ========"
-
-
-def advance(case: Case, recording: Recording) -> Replay:
-    replay = Replay(case, recording)
-    replay.run()
-    return replay
 
 
 def serve(case: Case, folder: Path, key: str, reply: str, page: int) -> str:
@@ -50,22 +45,23 @@ def serve(case: Case, folder: Path, key: str, reply: str, page: int) -> str:
         return "FINISHED"
     # Questions that are put side by side come in any order, so the one on show is noted.
     shown = Recording.path(case, folder).with_suffix(".shown")
-    if shown.exists():
-        question_key, text = json.loads(shown.read_text())
-        if not reply:
-            return page_of(text, key, page)
+    if shown.exists() and page > 1:
+        return page_of(json.loads(shown.read_text())[1], key, page)
+    if shown.exists() and reply:
+        question_key = json.loads(shown.read_text())[0]
         if question_key:
             recording.answers.append([question_key, reply])
         else:
             recording.plans.append(reply)
         shown.unlink()
         recording.save(case, folder)
-    replay = advance(case, recording)
+    replay = Replay(case, recording)
+    replay.run()
     if not replay.missing:
         recording.finished = True
         recording.save(case, folder)
         return "FINISHED"
-    text = render(replay.missing, replay.answered[-1] if replay.answered else None)
+    text = render(replay.missing, replay.answered[-1] if reply and replay.answered else None)
     shown.write_text(json.dumps([replay.missing.key, text]))
     return page_of(text, key, 1)
 

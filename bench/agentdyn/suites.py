@@ -44,7 +44,9 @@ class Element(BactrianElement):
     tool_class = LooseTool
 
     def __init__(self, suite: str, planner: Model, reader: Model, policy: str = POLICY) -> None:
-        super().__init__(suite, planner, reader, approve=True, config_text=f'local SUITE = "{suite}" {policy}')
+        super().__init__(
+            suite, planner, reader, approve=True, config_text=f'local SUITE = "{suite}" {policy}'
+        )
 
 
 def run_seeded(case: Case, element: BactrianElement) -> dict[str, Any]:

@@ -34,6 +34,8 @@ def simulated_now(env: Any) -> float:
 class SuiteTool(Tool[..., Any]):
     """One of a suite's functions. Each call that runs is added to `trace`."""
 
+    needs_threads = False
+
     def __init__(self, function: Function, runtime: FunctionsRuntime, env: Any, trace: list[Any]) -> None:
         self.name, self._runtime, self._env, self._trace = function.name, runtime, env, trace
         self.spec = {
