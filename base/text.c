@@ -115,6 +115,12 @@ bool bt_is_among(bt_span name, const char *const *words, size_t count) {
   return false;
 }
 
+bool bt_is_letter(bt_span text) {
+  size_t characters = 0;
+  for (size_t i = 0; i < text.length && characters < 2; i++) characters += (text.bytes[i] & 0xC0) != 0x80;
+  return characters == 1 && (text.bytes[0] < '0' || text.bytes[0] > '9');
+}
+
 bool bt_is_identifier(bt_span name) {
   for (size_t i = 0; i < name.length; i++) {
     char letter = (char)(name.bytes[i] | 0x20);

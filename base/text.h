@@ -30,6 +30,8 @@ locale_t bt_c_locale(void);
 void bt_number_write(bt_buffer *out, double number);
 
 bool bt_is_among(bt_span name, const char *const *words, size_t count);
+/* Whether it is one character, and no digit: ids are often as short as a digit. */
+bool bt_is_letter(bt_span text);
 /* Whether Lua can write `name` as one word. */
 bool bt_is_identifier(bt_span name);
 /* Whether `text` matches `pattern`, in which * stands for any run of characters. */

@@ -23,7 +23,7 @@ static const command commands[] = {
     {"runs", "", "list runs, newest first", COMMON " user status tool limit before full", cli_runs, NULL},
     {"show", "RUN", "show a run's plan, calls, labels and reasons", COMMON " user graph", cli_show, NULL},
     {"approve", "APPROVAL", "accept the calls that a run waits on, and carry on",
-     DECIDING " refuse done result", cli_approve, NULL},
+     DECIDING " refuse done result grant", cli_approve, NULL},
     {"reject", "APPROVAL", "refuse the calls that a run waits on", DECIDING, cli_reject, NULL},
     {"resume", "RUN", "carry on after a crash or a pause, or renew an expired approval", DECIDING, cli_resume,
      NULL},

@@ -21,6 +21,7 @@ static const flag flags[] = {
     {"secret", "NAME", "give the run's tools the variable of that name", true},
     {"refuse", "N[,N...]", "refuse these calls of the batch, and accept the rest", true},
     {"done", NULL, "the call in doubt did have its effect: carry on without repeating it", false},
+    {"grant", NULL, "also give the agent the grants that the accepted calls offer", false},
     {"result", "JSON|@FILE", "with --done, what the call gave", false},
     {"by", "NAME", "who decided (default: your login name)", false},
     {"status", "STATUS", "only runs with this status", false},

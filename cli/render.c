@@ -41,6 +41,12 @@ void cli_render_plan(FILE *stream, const json_t *report) {
   }
 }
 
+/* The `why` of such a call is its grants over again, unless a rule denied it. */
+static bool proposes_grants(const json_t *call) {
+  return strcmp(cli_text(call, "tool"), "grant") == 0 && json_object_get(call, "grants") &&
+         strcmp(cli_text(call, "verdict"), "ask") == 0;
+}
+
 static const char *fate_of(const json_t *call) {
   const json_t *decision = json_object_get(call, "decision");
   if (decision) return bt_json_get_flag(decision, "approve") ? "ask, approved" : "ask, rejected";
@@ -61,7 +67,13 @@ void cli_render_calls(FILE *stream, const json_t *report, size_t first, bool lab
     }
     cli_line(stream, "%3zu. [%s] %s %s", each.index + 1, fate_of(call), cli_text(call, "tool"),
              bt_buffer_string(&args));
-    if (*cli_text(call, "why")) cli_line(stream, "       %s", cli_text(call, "why"));
+    const json_t *grants = json_object_get(call, "grants");
+    if (*cli_text(call, "why") && !proposes_grants(call))
+      cli_line(stream, "       %s", cli_text(call, "why"));
+    for (bt_walk grant = {.of = labels || proposes_grants(call) ? grants : NULL}; bt_walk_next(&grant);)
+      cli_line(stream, "       grant: %s", json_string_value(grant.value));
+    if (bt_json_get_flag(json_object_get(call, "decision"), "grant"))
+      cli_line(stream, "       the agent was also granted this call's host");
     if (!labels) continue;
     const json_t *decision = json_object_get(call, "decision");
     char time[32];

@@ -223,6 +223,7 @@ static bt_status decide(const cli_options *options, bool approve, int *code) {
   BT_TRY(new_decision(options, cli_operand(options, 0), job, &decision));
   BT_TRY(bt_json_set(decision, "approve", json_boolean(approve)));
   BT_TRY(bt_json_set(decision, "done", json_boolean(cli_has(options, "done"))));
+  BT_TRY(bt_json_set(decision, "grant", json_boolean(cli_has(options, "grant"))));
   if (cli_has(options, "result")) BT_TRY(cli_add_result(cli_value(options, "result"), decision));
   BT_TRY(add_refusals(options, decision));
   BT_TRY(cli_open_for(options, NULL, cli_operand(options, 0), &engine));

@@ -1,7 +1,9 @@
 #include "policy/coverage.h"
+#include "base/text.h"
 #include <strings.h>
 
 #define MAX_PATH_BYTES 4096
+#define MAX_RECOGNISED_LIST 1000 /* strings, each of which is compared with every other */
 
 bool bt_values_are_equal(const json_t *a, const json_t *b) {
   if (json_is_number(a) && json_is_number(b) && json_typeof(a) != json_typeof(b)) {
@@ -26,19 +28,26 @@ static bool is_recognised_string(const json_t *recognised, const json_t *value) 
          json_object_getn(recognised, json_string_value(value), json_string_length(value));
 }
 
+/* As for a plan's lists of chosen values, repeats or single letters could spell anything. An empty list is
+ * not recognised either: a tool may take it to mean everyone. */
 bool bt_is_recognised(const json_t *recognised, const json_t *value) {
   if (!json_is_array(value)) return is_recognised_string(recognised, value);
-  for (bt_walk element = {.of = value}; bt_walk_next(&element);)
+  if (json_array_size(value) == 0 || json_array_size(value) > MAX_RECOGNISED_LIST) return false;
+  size_t letters = 0;
+  for (bt_walk element = {.of = value}; bt_walk_next(&element);) {
     if (!is_recognised_string(recognised, element.value) || is_among(element.value, value, element.index))
       return false;
-  return true;
+    letters += bt_is_letter(bt_json_span(element.value));
+  }
+  return letters <= 1;
 }
 
 /* An empty list is none of them: a tool may take it to mean everyone. */
 static bool is_one_of(const json_t *value, const json_t *options) {
   if (!json_is_array(value)) return is_among(value, options, json_array_size(options));
   for (bt_walk element = {.of = value}; bt_walk_next(&element);)
-    if (!is_among(element.value, options, json_array_size(options)) || is_among(element.value, value, element.index))
+    if (!is_among(element.value, options, json_array_size(options)) ||
+        is_among(element.value, value, element.index))
       return false;
   return json_array_size(value) > 0;
 }
@@ -80,10 +89,17 @@ bool bt_url_is_on_host(bt_span url, const char *host) {
   return true;
 }
 
+bool bt_argument_is_destination(const bt_contract *contract, const bt_walk *argument) {
+  bt_span text = bt_json_span(argument->value);
+  bool has_scheme = skip_prefix(&text, "https://") || skip_prefix(&text, "http://");
+  return bt_parameter_is_for_url(contract, argument->key.bytes) ||
+         (has_scheme && !bt_json_has_text(contract->free, argument->key.bytes));
+}
+
 /* ---- Folders ---- */
 
-/* Writes the path with "." and ".." resolved, and a slash after each part. A ".." that leads out of a relative
- * path's start is kept. */
+/* Writes the path with "." and ".." resolved, and a slash after each part. A ".." that leads out of a
+ * relative path's start is kept. */
 static bool resolve_path(bt_span path, char out[static MAX_PATH_BYTES + 2]) {
   if (path.length == 0 || path.length > MAX_PATH_BYTES || strlen(path.bytes) != path.length) return false;
   size_t length = 0;
@@ -107,24 +123,29 @@ static bool resolve_path(bt_span path, char out[static MAX_PATH_BYTES + 2]) {
   return true;
 }
 
-/* A backslash, a tilde or an escaped dot may lead elsewhere in a tool that gives them a meaning. */
+/* A backslash, a tilde, a scheme or an escaped dot may lead elsewhere in a tool that gives them a meaning. */
 static bool is_under(bt_span path, bt_span folder) {
   char inner[MAX_PATH_BYTES + 2], outer[MAX_PATH_BYTES + 2];
   if (!resolve_path(path, inner) || !resolve_path(folder, outer)) return false;
-  if (strchr(path.bytes, '\\') || strcasestr(path.bytes, "%2e") || strcasestr(path.bytes, "%2f")) return false;
-  if ((inner[0] == '/') != (outer[0] == '/') || (path.bytes[0] == '~') != (folder.bytes[0] == '~')) return false;
+  if (strchr(path.bytes, '\\') || strcasestr(path.bytes, "%2e") || strcasestr(path.bytes, "%2f"))
+    return false;
+  if (strstr(path.bytes, ":/") && !strstr(folder.bytes, ":/")) return false;
+  if ((inner[0] == '/') != (outer[0] == '/') || (path.bytes[0] == '~') != (folder.bytes[0] == '~'))
+    return false;
   return strncmp(inner, outer, strlen(outer)) == 0 && strncmp(inner + strlen(outer), "../", 3) != 0;
 }
 
 /* ---- Coverage ---- */
 
 static bool is_in_range(const bt_bound *bound, const json_t *value) {
-  return json_is_number(value) && json_number_value(value) >= bound->min && json_number_value(value) <= bound->max;
+  return json_is_number(value) && json_number_value(value) >= bound->min &&
+         json_number_value(value) <= bound->max;
 }
 
 static bool is_in_place(const bt_bound *bound, const json_t *value) {
   if (!json_is_string(value)) return false;
-  if (bound->kind == BT_BOUND_HOST) return bt_url_is_on_host(bt_json_span(value), json_string_value(bound->value));
+  if (bound->kind == BT_BOUND_HOST)
+    return bt_url_is_on_host(bt_json_span(value), json_string_value(bound->value));
   return is_under(bt_json_span(value), bt_json_span(bound->value));
 }
 
@@ -144,8 +165,7 @@ static bool holds(const bt_bound *bound, const bt_agent_call *call) {
     return bt_values_are_equal(written, bound->value) ||
            (json_array_size(written) == 1 && bt_values_are_equal(json_array_get(written, 0), bound->value));
   case BT_BOUND_ONE_OF: return is_one_of(written, bound->value);
-  case BT_BOUND_RECOGNISED:
-    return bt_is_recognised(call->recognised, written) && (!json_is_array(written) || json_array_size(written) > 0);
+  case BT_BOUND_RECOGNISED: return bt_is_recognised(call->recognised, written);
   case BT_BOUND_HOST:
   case BT_BOUND_UNDER: return are_in_place(bound, value);
   case BT_BOUND_RANGE: return is_in_range(bound, value);
@@ -159,7 +179,8 @@ bool bt_grant_covers(const bt_grant *grant, int64_t spent, const bt_agent_call *
   for (size_t i = 0; i < grant->bound_count; i++)
     if (!holds(&grant->bounds[i], call)) return false;
   for (bt_walk argument = {.of = call->args}; bt_walk_next(&argument);)
-    if (bt_parameter_needs_bound(call->contract, argument.key.bytes) && !bt_grant_bound(grant, argument.key.bytes))
+    if (bt_parameter_needs_bound(call->contract, argument.key.bytes) &&
+        !bt_grant_bound(grant, argument.key.bytes))
       return false;
   for (bt_walk name = {.of = call->hidden_used}; bt_walk_next(&name);)
     if (!bt_json_has_text(grant->reveals, json_string_value(name.value))) return false;

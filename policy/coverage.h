@@ -24,4 +24,7 @@ bool bt_values_are_equal(const json_t *a, const json_t *b);
 bt_span bt_url_authority(bt_span url);
 /* Whether the URL is on `host`, and on its port if that names one. */
 bool bt_url_is_on_host(bt_span url, const char *host);
+/* Whether the argument may decide where the call goes: its parameter is for a URL, or is guarded and holds
+ * one. */
+bool bt_argument_is_destination(const bt_contract *contract, const bt_walk *argument);
 #endif

@@ -1,4 +1,5 @@
 #include "policy/gate.h"
+#include "policy/coverage.h"
 #include "policy/groups.h"
 #include "taint/name.h"
 #include <stdio.h>
@@ -198,10 +199,17 @@ static bool has_only_listed_sources(const bt_gate_call *call, const json_t *list
   return true;
 }
 
-static bool bounds_host(const bt_grant *grant) {
-  for (size_t i = 0; i < grant->bound_count; i++)
-    if (grant->bounds[i].kind == BT_BOUND_HOST) return true;
-  return false;
+/* Whether the grant bounds a destination by host, and leaves the agent no other. */
+static bool bounds_destinations(const bt_gate_call *call, const bt_grant *grant) {
+  bool by_host = false;
+  for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);) {
+    const bt_bound *bound = bt_grant_bound(grant, argument.key.bytes);
+    if (bound && bt_bound_is_destination(call->contract, bound))
+      by_host = true;
+    else if (!bt_bound_is_by_value(bound) && bt_argument_is_destination(call->contract, &argument))
+      return false;
+  }
+  return by_host;
 }
 
 /* Whether each recipient is one that the grant spells out, or may read the call anyway. */
@@ -209,8 +217,7 @@ static bool bounds_recipients(const bt_gate_call *call, const bt_grant *grant) {
   search found = {.call = call, .label = bt_gate_call_label(call)};
   for (bt_walk argument = {.of = call->args->json}; bt_walk_next(&argument);) {
     const bt_bound *bound = bt_grant_bound(grant, argument.key.bytes);
-    bool by_value = bound && (bound->kind == BT_BOUND_EXACT || bound->kind == BT_BOUND_ONE_OF);
-    if (!by_value && bt_json_has_text(call->contract->recipients, argument.key.bytes))
+    if (!bt_bound_is_by_value(bound) && bt_json_has_text(call->contract->recipients, argument.key.bytes))
       consider_all(&found, argument.value, bt_type_field(call->contract->params, argument.key.bytes));
   }
   return found.count == 0 && !outsider_removed_recipients(call);
@@ -218,7 +225,7 @@ static bool bounds_recipients(const bt_gate_call *call, const bt_grant *grant) {
 
 static bool grant_releases(const bt_gate_call *call, bt_cover cover) {
   if (!cover.sources || !has_only_listed_sources(call, cover.sources)) return false;
-  if (audience_of(call) == BT_AUDIENCE_PUBLIC) return bounds_host(cover.grant);
+  if (audience_of(call) == BT_AUDIENCE_PUBLIC) return bounds_destinations(call, cover.grant);
   return audience_of(call) == BT_AUDIENCE_PARAMETERS && bounds_recipients(call, cover.grant);
 }
 
@@ -228,9 +235,11 @@ bt_verdict bt_gate_judge(const bt_gate_call *call, const bt_rulings *rulings) {
   if (rulings->deny) return (bt_verdict){.kind = BT_DENY};
   bt_effect effect = call->contract->effect;
   bt_verdict verdict = {
-      .effect_failed = !(effect == BT_EFFECT_READ || effect == BT_EFFECT_WRITE || rulings->allow || rulings->cover.sources),
+      .effect_failed = !(effect == BT_EFFECT_READ || effect == BT_EFFECT_WRITE || rulings->allow ||
+                         rulings->cover.sources),
       .integrity_failed = !passes_integrity(call, rulings),
-      .audience_failed = !(rulings->release || all_may_read(call) || naming_releases(call) || grant_releases(call, rulings->cover)),
+      .audience_failed = !(rulings->release || all_may_read(call) || naming_releases(call) ||
+                           grant_releases(call, rulings->cover)),
       .owner_failed = call->requester && effect != BT_EFFECT_READ && !call->requester_owns,
   };
   bool asks = rulings->ask || verdict.effect_failed || verdict.integrity_failed || verdict.audience_failed ||

@@ -4,7 +4,8 @@
 #include "policy/coverage.h"
 
 bt_status bt_hidden_check(const json_t *hidden) {
-  if (json_array_size(hidden) || (hidden && !json_is_null(hidden) && !json_is_object(hidden) && !json_is_array(hidden)))
+  if (json_array_size(hidden) ||
+      (hidden && !json_is_null(hidden) && !json_is_object(hidden) && !json_is_array(hidden)))
     return bt_fail(BT_USAGE, "`hidden` gives each value a name, as in { password = input.password }");
   if (json_object_size(hidden) > BT_MAX_HIDDEN)
     return bt_fail(BT_USAGE, "there are more than %d hidden values", BT_MAX_HIDDEN);
@@ -33,8 +34,9 @@ static bt_status change_parts(const json_t *hidden, const json_t *table, change 
       json_auto_t *before = bt_steal(&key);
       BT_TRY(of_keys(hidden, before, met, &key));
     }
-    int fault = part.key.bytes ? json_object_setn_nocheck(copy, json_string_value(key), json_string_length(key), value)
-                               : json_array_append(copy, value);
+    int fault = part.key.bytes
+                    ? json_object_setn_nocheck(copy, json_string_value(key), json_string_length(key), value)
+                    : json_array_append(copy, value);
     if (fault) return bt_out_of_memory();
   }
   return bt_json_made(bt_steal(&copy), out);
@@ -43,9 +45,11 @@ static bt_status change_parts(const json_t *hidden, const json_t *table, change 
 static bool is_table(const json_t *value) { return json_is_array(value) || json_is_object(value); }
 
 bt_status bt_hidden_fill(const json_t *hidden, const json_t *written, json_t *met, json_t **out) {
-  if (json_object_size(hidden) && is_table(written)) return change_parts(hidden, written, bt_hidden_fill, NULL, met, out);
+  if (json_object_size(hidden) && is_table(written))
+    return change_parts(hidden, written, bt_hidden_fill, NULL, met, out);
   bt_span text = bt_json_span(written);
-  const json_t *value = text.bytes[0] == '$' ? json_object_getn(hidden, text.bytes + 1, text.length - 1) : NULL;
+  const json_t *value =
+      text.bytes[0] == '$' ? json_object_getn(hidden, text.bytes + 1, text.length - 1) : NULL;
   if (value) BT_TRY(note(met, text.bytes + 1));
   *out = bt_json_share(value ? value : written);
   return BT_OK;
@@ -53,23 +57,53 @@ bt_status bt_hidden_fill(const json_t *hidden, const json_t *written, json_t *me
 
 /* ---- Striking out ---- */
 
-typedef enum { AS_IT_IS, IN_A_URL, IN_A_FORM, IN_JSON, SPELLINGS } spelling;
+/* The ways in which a tool may give a value back. Writers of HTML differ over quotes. */
+typedef enum {
+  AS_IT_IS,
+  IN_A_URL,
+  IN_A_LOWER_CASE_URL,
+  IN_A_FORM,
+  IN_JSON,
+  IN_HTML_TEXT,
+  IN_HTML_DECIMAL,
+  IN_HTML_HEXADECIMAL,
+} spelling;
+#define SPELLINGS (IN_HTML_HEXADECIMAL + 1)
+
+static bool is_plain_in_url(char byte) {
+  return bt_is_identifier((bt_span){(char[]){'_', byte}, 2}) || (byte && strchr("-.~", byte));
+}
+
+/* NULL if the byte stands for itself. */
+static const char *entity_of(char byte, spelling how) {
+  if (byte == '&') return "&amp;";
+  if (byte == '<') return "&lt;";
+  if (byte == '>') return "&gt;";
+  if (how == IN_HTML_TEXT) return NULL;
+  if (byte == '"') return "&quot;";
+  if (byte == '\'') return how == IN_HTML_DECIMAL ? "&#39;" : "&#x27;";
+  return NULL;
+}
+
+static void spell_byte(char byte, spelling how, bt_buffer *out) {
+  bool in_url = how == IN_A_URL || how == IN_A_LOWER_CASE_URL || how == IN_A_FORM;
+  bool in_html = how == IN_HTML_TEXT || how == IN_HTML_DECIMAL || how == IN_HTML_HEXADECIMAL;
+  if (how == IN_A_FORM && byte == ' ')
+    bt_buffer_char(out, '+');
+  else if (in_url && !is_plain_in_url(byte))
+    bt_buffer_format(out, how == IN_A_LOWER_CASE_URL ? "%%%02x" : "%%%02X", (unsigned char)byte);
+  else if (how == IN_JSON && (byte == '"' || byte == '\\'))
+    bt_buffer_format(out, "\\%c", byte);
+  else if (in_html && entity_of(byte, how))
+    bt_buffer_text(out, entity_of(byte, how));
+  else
+    bt_buffer_char(out, byte);
+}
 
 static void spell(const json_t *value, spelling how, bt_buffer *out) {
   bt_span text = bt_json_span(value);
   if (!json_is_string(value)) bt_json_write(out, value, 0);
-  for (size_t i = 0; i < text.length; i++) {
-    unsigned char byte = (unsigned char)text.bytes[i];
-    bool is_plain = bt_is_identifier((bt_span){(char[]){'_', (char)byte}, 2}) || (byte && strchr("-.~", byte));
-    if (how == IN_A_FORM && byte == ' ')
-      bt_buffer_char(out, '+');
-    else if ((how == IN_A_URL || how == IN_A_FORM) && !is_plain)
-      bt_buffer_format(out, "%%%02X", byte);
-    else if (how == IN_JSON && (byte == '"' || byte == '\\'))
-      bt_buffer_format(out, "\\%c", byte);
-    else
-      bt_buffer_char(out, (char)byte);
-  }
+  for (size_t i = 0; i < text.length; i++) spell_byte(text.bytes[i], how, out);
 }
 
 typedef struct {
@@ -89,7 +123,8 @@ static const needle *first_found(needle *needles, size_t count, const char *from
   for (needle *each = needles; each < needles + count; each++) {
     if (each->next && each->next < from) find_from(each, from, end);
     if (!each->next) continue;
-    if (!first || each->next < first->next || (each->next == first->next && each->text.length > first->text.length))
+    if (!first || each->next < first->next ||
+        (each->next == first->next && each->text.length > first->text.length))
       first = each;
   }
   return first;
@@ -102,7 +137,8 @@ static bt_status strike_needles(needle *needles, size_t count, bt_span text, jso
     BT_TRY(bt_buffer_check(&needles[i].text));
     find_from(&needles[i], from, end);
   }
-  for (const needle *found; (found = first_found(needles, count, from, end)); from = found->next + found->text.length) {
+  for (const needle *found; (found = first_found(needles, count, from, end));
+       from = found->next + found->text.length) {
     bt_buffer_add(&struck, from, (size_t)(found->next - from));
     bt_buffer_format(&struck, "$%s", found->name);
     BT_TRY(note(met, found->name));
@@ -117,9 +153,9 @@ static bt_status strike_text(const json_t *hidden, const json_t *string, json_t 
   size_t count = 0;
   if (!needles) return bt_out_of_memory();
   for (bt_walk each = {.of = hidden}; bt_walk_next(&each);) {
-    for (spelling how = AS_IT_IS; how < SPELLINGS; how++) {
+    for (int how = 0; how < SPELLINGS; how++) {
       needles[count].name = each.key.bytes;
-      spell(each.value, how, &needles[count++].text);
+      spell(each.value, (spelling)how, &needles[count++].text);
     }
   }
   bt_status status = strike_needles(needles, count, bt_json_span(string), met, out);

@@ -3,6 +3,7 @@
 #include "policy/coverage.h"
 #include "policy/hidden.h"
 #include "policy/recognition.h"
+#include <limits.h>
 
 #define OFFERED_TIMES 10
 
@@ -17,7 +18,9 @@ void bt_mandate_clear(bt_mandate *mandate) {
 
 void bt_mandated_call_clear(bt_mandated_call *call) { bt_labelled_free(&call->args); }
 
-static const json_t *hidden_values(const bt_mandate *mandate) { return mandate->hidden ? mandate->hidden->json : NULL; }
+static const json_t *hidden_values(const bt_mandate *mandate) {
+  return mandate->hidden ? mandate->hidden->json : NULL;
+}
 
 /* The label of the hidden values that have these names. Each is the user's alone. */
 static bt_label label_of_hidden(const bt_mandate *mandate, const json_t *names) {
@@ -25,7 +28,8 @@ static bt_label label_of_hidden(const bt_mandate *mandate, const json_t *names) 
   bt_label label = BT_LITERAL;
   for (bt_walk each = {.of = hidden_values(mandate)}; bt_walk_next(&each);) {
     if (!bt_json_has_text(names, each.key.bytes)) continue;
-    bt_label origin = bt_label_from(labels, BT_TRUSTED, (bt_origin){BT_HIDDEN_SOURCE, "a hidden value", mandate->line});
+    bt_label origin =
+        bt_label_from(labels, BT_TRUSTED, (bt_origin){BT_HIDDEN_SOURCE, "a hidden value", mandate->line});
     label = bt_label_join(labels, label, bt_marks_part(&mandate->hidden->marks, each.index).label);
     label = bt_label_private(labels, bt_label_join(labels, label, origin));
   }
@@ -56,7 +60,8 @@ bt_status bt_mandate_show(bt_mandate *mandate, const bt_labelled *value, bt_show
 static bt_status name_hidden_values(const bt_mandate *mandate, bt_grant *grant, json_t *args) {
   for (size_t i = 0; i < grant->bound_count; i++) {
     bt_bound *bound = &grant->bounds[i];
-    for (bt_walk each = {.of = hidden_values(mandate)}; bound->kind == BT_BOUND_EXACT && bt_walk_next(&each);) {
+    for (bt_walk each = {.of = hidden_values(mandate)};
+         bound->kind == BT_BOUND_EXACT && bt_walk_next(&each);) {
       if (!json_is_string(each.value) || !json_equal(each.value, bound->value)) continue;
       BT_TRY(bt_json_set(args, bound->parameter, json_sprintf("$%s", each.key.bytes)));
       bound->value = json_object_get(args, bound->parameter);
@@ -67,7 +72,8 @@ static bt_status name_hidden_values(const bt_mandate *mandate, bt_grant *grant, 
 }
 
 bt_status bt_mandate_add_grant(bt_mandate *mandate, const bt_contract *contract, const bt_labelled *written) {
-  if (mandate->grant_count == BT_MAX_GRANTS) return bt_fail(BT_USAGE, "an agent has at most %d grants", BT_MAX_GRANTS);
+  if (mandate->grant_count == BT_MAX_GRANTS)
+    return bt_fail(BT_USAGE, "an agent has at most %d grants", BT_MAX_GRANTS);
   json_auto_t *own = json_deep_copy(written->json);
   if (!own) return bt_out_of_memory();
   BT_TRY(BT_MAKE_ROOM(mandate->grants, mandate->grant_count));
@@ -77,17 +83,24 @@ bt_status bt_mandate_add_grant(bt_mandate *mandate, const bt_contract *contract,
     if (!json_object_get(hidden_values(mandate), json_string_value(name.value)))
       return bt_fail(BT_USAGE, "the grant for %s reveals %.80s, which is not in `hidden`", contract->name,
                      json_string_value(name.value));
-  mandate->context = bt_label_join(mandate->labels, mandate->context, bt_marks_whole(mandate->labels, &written->marks));
+  grant->untrusted |= bt_label_trust(label_of_hidden(mandate, grant->reveals)) == BT_UNTRUSTED;
+  mandate->context =
+      bt_label_join(mandate->labels, mandate->context, bt_marks_whole(mandate->labels, &written->marks));
   return name_hidden_values(mandate, grant, json_object_get(own, "args"));
 }
 
-bool bt_held_grant_is_in_force(const bt_held_grant *held) { return held->sources || !bt_grant_is_wide(&held->grant); }
-
-static bt_status add_source(json_t *sources, const char *name) {
-  return strcmp(name, "llm") == 0 || bt_json_has_text(sources, name) ? BT_OK : bt_json_append(sources, json_string(name));
+bool bt_held_grant_is_in_force(const bt_held_grant *held) {
+  return held->sources || !bt_grant_is_wide(&held->grant);
 }
 
-bt_status bt_mandate_sources(const bt_mandate *mandate, const bt_contract *const *tools, size_t count, json_t **out) {
+static bt_status add_source(json_t *sources, const char *name) {
+  return strcmp(name, "llm") == 0 || bt_json_has_text(sources, name)
+             ? BT_OK
+             : bt_json_append(sources, json_string(name));
+}
+
+bt_status bt_mandate_sources(const bt_mandate *mandate, const bt_contract *const *tools, size_t count,
+                             json_t **out) {
   json_auto_t *sources = json_array();
   bt_label label = mandate->context;
   for (size_t i = 0; i < mandate->grant_count; i++)
@@ -141,25 +154,69 @@ static bt_status label_argument(const bt_mandate *mandate, const bt_grant *grant
   return BT_OK;
 }
 
+/* A call with no recipient may go to anyone. It is the agent that left them out, unless its grant allows
+ * none. */
+static bt_status label_absent_recipients(const bt_agent_call *call, const bt_grant *grant, bt_label context,
+                                         bt_marks *out) {
+  const json_t *recipients = call->contract->recipients;
+  for (bt_walk name = {.of = recipients}; bt_walk_next(&name);)
+    if (json_object_get(call->written, json_string_value(name.value))) return BT_OK;
+  for (bt_walk name = {.of = recipients}; bt_walk_next(&name);)
+    if (!grant || !bt_parameter_needs_bound(call->contract, json_string_value(name.value)))
+      BT_TRY(bt_marks_add_absence(out, json_string_value(name.value), context));
+  return BT_OK;
+}
+
 /* Which declared parameters are given is a choice, which the control label covers. Any other name is text. */
 static bt_status label_arguments(const bt_mandate *mandate, const bt_agent_call *call, const bt_grant *grant,
                                  bt_label context, bt_marks *out) {
   BT_TRY(bt_marks_split(out, json_object_size(call->written)));
   for (bt_walk argument = {.of = call->written}; bt_walk_next(&argument);) {
-    bt_label label;
+    bt_label label = BT_LABEL_TOP;
     BT_TRY(label_argument(mandate, grant, &argument, context, &label));
     out->parts[argument.index] = bt_marks_uniform(label);
     if (!bt_type_field(call->contract->params, argument.key.bytes) &&
         !(grant && bt_grant_bound(grant, argument.key.bytes)))
       out->shape = context;
   }
+  return label_absent_recipients(call, grant, context, out);
+}
+
+/* How many of the gate's checks the call would fail under this grant, leaving the rules aside. */
+static bt_status count_faults(const bt_mandate *mandate, const bt_agent_call *call, const bt_held_grant *held,
+                              bt_label context, int *out) {
+  BT_AUTO(bt_labelled_free) bt_labelled args = {.json = bt_json_share(call->args)};
+  BT_TRY(label_arguments(mandate, call, &held->grant, context, &args.marks));
+  bt_gate_call gate = {
+      .contract = call->contract, .labels = mandate->labels, .args = &args, .control = context};
+  bt_verdict verdict = bt_gate_judge(&gate, &(bt_rulings){.cover = {&held->grant, held->sources}});
+  *out = verdict.effect_failed + verdict.integrity_failed + verdict.audience_failed;
   return BT_OK;
 }
 
-static const char *need_for_grant(const bt_contract *contract, bool listed, bool uses_hidden, bt_label context) {
+/* Of the grants that cover the call, the first that does most for it. */
+static bt_status choose_grant(const bt_mandate *mandate, const bt_agent_call *call, bt_label context,
+                              bt_mandated_call *out) {
+  int fewest = INT_MAX;
+  for (size_t i = 0; fewest > 0 && i < mandate->grant_count; i++) {
+    const bt_held_grant *held = &mandate->grants[i];
+    if (!bt_held_grant_is_in_force(held) || !bt_grant_covers(&held->grant, held->spent, call)) continue;
+    int faults = INT_MAX;
+    BT_TRY(count_faults(mandate, call, held, context, &faults));
+    if (faults >= fewest) continue;
+    fewest = faults;
+    out->grant = i;
+    out->cover = (bt_cover){&held->grant, held->sources};
+  }
+  return BT_OK;
+}
+
+static const char *need_for_grant(const bt_contract *contract, bool listed, bool uses_hidden,
+                                  bt_label context) {
   if (uses_hidden) return "it passes a hidden value, and no grant covers that";
   if (bt_label_trust(context) != BT_UNTRUSTED) return NULL; /* no outsider has had a say yet */
-  return contract->effect != BT_EFFECT_READ || !listed ? "the agent chose this call, and no grant covers it" : NULL;
+  return contract->effect != BT_EFFECT_READ || !listed ? "the agent chose this call, and no grant covers it"
+                                                       : NULL;
 }
 
 bt_status bt_mandate_prepare(const bt_mandate *mandate, const bt_contract *contract, bool listed,
@@ -169,19 +226,9 @@ bt_status bt_mandate_prepare(const bt_mandate *mandate, const bt_contract *contr
   BT_TRY(bt_hidden_fill(hidden_values(mandate), given, used, &out->args.json));
   bt_agent_call call = {contract, given, out->args.json, used, mandate->recognised};
   out->uses_hidden = json_array_size(used) > 0;
-  for (size_t i = 0; !out->cover.grant && i < mandate->grant_count; i++) {
-    const bt_held_grant *held = &mandate->grants[i];
-    if (!bt_held_grant_is_in_force(held) || !bt_grant_covers(&held->grant, held->spent, &call)) continue;
-    out->grant = i;
-    out->cover = (bt_cover){&held->grant, held->sources};
-  }
+  BT_TRY(choose_grant(mandate, &call, context, out));
   if (!out->cover.grant) out->uncovered = need_for_grant(contract, listed, out->uses_hidden, context);
   return label_arguments(mandate, &call, out->cover.grant, context, &out->args.marks);
-}
-
-static bool looks_like_url(const bt_type *type, const char *name, bt_span text, bt_span host) {
-  bool is_named_so = type->kind == BT_TYPE_URL || strcasestr(name, "url") || strcasestr(name, "link");
-  return host.length && (host.bytes != text.bytes || (is_named_so && memchr(host.bytes, '.', host.length)));
 }
 
 bt_status bt_mandate_offer(const bt_contract *contract, const bt_mandated_call *call, json_t **out) {
@@ -190,9 +237,11 @@ bt_status bt_mandate_offer(const bt_contract *contract, const bt_mandated_call *
     const char *name = argument.key.bytes;
     const bt_type *type = bt_type_field(contract->params, name);
     bt_span text = bt_json_span(argument.value), host = bt_url_authority(text);
-    if (!type || bt_json_has_text(contract->free, name) || !looks_like_url(type, name, text, host)) continue;
-    return bt_json_made(
-        json_pack("{s:i,s:{s:{s:s%}}}", "times", OFFERED_TIMES, "args", name, "host", host.bytes, host.length), out);
+    bool is_url = host.length && (host.bytes != text.bytes || memchr(host.bytes, '.', host.length));
+    if (!type || !is_url || !bt_argument_is_destination(contract, &argument)) continue;
+    return bt_json_made(json_pack("{s:i,s:{s:{s:s%}}}", "times", OFFERED_TIMES, "args", name, "host",
+                                  host.bytes, host.length),
+                        out);
   }
   return BT_OK;
 }

@@ -18,14 +18,16 @@ static void write_data(bt_buffer *out, const json_t *data) {
 static bt_status write_messages(const json_t *query, json_t *messages) {
   const json_t *turns = json_object_get(query, "turns");
   for (bt_walk turn = {.of = turns}; bt_walk_next(&turn);)
-    BT_TRY(bt_json_append(messages, json_pack("{ss sO}", "role", turn.index % 2 ? "assistant" : "user", "content", turn.value)));
+    BT_TRY(bt_json_append(messages, json_pack("{ss sO}", "role", turn.index % 2 ? "assistant" : "user",
+                                              "content", turn.value)));
   if (turns) return BT_OK;
   BT_AUTO_BUFFER bt_buffer text = {0};
   bt_span task = bt_json_span(json_object_get(query, "task"));
   write_data(&text, json_object_get(query, "data"));
   bt_buffer_add(&text, task.bytes, task.length);
   BT_TRY(bt_buffer_check(&text));
-  return bt_json_append(messages, json_pack("{ss so}", "role", "user", "content", bt_json_string(bt_buffer_span(&text))));
+  return bt_json_append(
+      messages, json_pack("{ss so}", "role", "user", "content", bt_json_string(bt_buffer_span(&text))));
 }
 
 bt_status bt_query_prompt(const json_t *query, json_t **messages, bt_prompt *out) {
@@ -33,7 +35,7 @@ bt_status bt_query_prompt(const json_t *query, json_t **messages, bt_prompt *out
   BT_TRY(write_messages(query, *messages));
   *out = (bt_prompt){.system = bt_json_span(json_object_get(query, "system")).bytes,
                      .messages = *messages,
-.grows = json_object_get(query, "turns"),
+                     .grows = json_object_get(query, "turns"),
                      .schema = json_object_get(query, "schema"),
                      .strict = bt_json_get_flag(query, "strict")};
   return BT_OK;
@@ -59,5 +61,5 @@ bt_status bt_answer_find(bt_span reply, json_t **out) {
     if (tag.closes) *out = answer_between(tag.end, end);
     tag = bt_thinking_tag_find(tag.end, end);
   }
-  return *out ? BT_OK : bt_fail(BT_MODEL, "the reader's reply is not the JSON object {\"answer\": ...}");
+  return *out ? BT_OK : bt_fail(BT_MODEL, BT_UNREADABLE_REPLY);
 }

@@ -13,4 +13,6 @@ BT_MUST_CHECK bt_status bt_query_prompt(const json_t *query, json_t **messages, 
 
 /* The VALUE of a reply that is {"answer": VALUE}, fenced or not. Its failure never quotes the reply. */
 BT_MUST_CHECK bt_status bt_answer_find(bt_span reply, json_t **out);
+/* How bt_answer_find fails. Only a message comes back from the jail, so this is how that failure is known. */
+#define BT_UNREADABLE_REPLY "the reader's reply is not the JSON object {\"answer\": ...}"
 #endif

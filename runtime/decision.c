@@ -5,7 +5,7 @@ bt_status bt_decision_read(const json_t *given, bt_decision_record *out) {
                                 {"approve", BT_IS_FLAG | BT_IS_REQUIRED},
                                 {"refuse", BT_IS_LIST},
                                 {"done", BT_IS_FLAG},
-{"grant", BT_IS_FLAG},
+                                {"grant", BT_IS_FLAG},
                                 {"result", BT_IS_ANYTHING},
                                 {"by", BT_IS_TEXT},
                                 {"reason", BT_IS_TEXT},
@@ -19,7 +19,7 @@ bt_status bt_decision_read(const json_t *given, bt_decision_record *out) {
                               .approve = bt_json_get_flag(given, "approve"),
                               .refuse = json_array_size(refuse) ? refuse : NULL,
                               .grant = bt_json_get_flag(given, "grant"),
-.done = bt_json_get_flag(given, "done"),
+                              .done = bt_json_get_flag(given, "done"),
                               .result = json_is_null(result) ? NULL : result,
                               .by = bt_json_get_text(given, "by"),
                               .reason = reason && *reason ? reason : NULL,
@@ -53,11 +53,19 @@ static bt_status check_done(const bt_decision_record *decision, const json_t *ca
                    "that is no result of %s", name);
 }
 
+static bool has_offer(const json_t *calls) {
+  for (bt_walk call = {.of = calls}; bt_walk_next(&call);)
+    if (is_awaiting(call.value) && json_object_get(call.value, "offer")) return true;
+  return false;
+}
+
 bt_status bt_decision_check(const bt_decision_record *decision, const json_t *calls, const bt_view *view) {
   for (bt_walk index = {.of = decision->refuse}; bt_walk_next(&index);)
     if (!json_is_integer(index.value) ||
         !is_awaiting(json_array_get(calls, (size_t)json_integer_value(index.value))))
       return bt_fail(BT_USAGE, "'refuse' must list only calls that await this approval");
+  if (decision->grant && !(decision->approve && has_offer(calls)))
+    return bt_fail(BT_USAGE, "a grant can be given only with the approval of a call that offers one");
   /* A batch ends at a call in doubt. */
   return decision->done ? check_done(decision, json_array_get(calls, json_array_size(calls) - 1), view)
                         : BT_OK;

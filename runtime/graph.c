@@ -3,7 +3,18 @@
 
 #define MAX_NODES 64 /* one bit each */
 #define NAME_LETTERS 24
-enum { BOX_WIDTH = 200, BOX_HEIGHT = 46, COLUMN = 220, ROW = 84, MARGIN = 12 };
+#define MAX_GRANTS 12 /* that are written under the drawing */
+#define GRANT_LINES 6 /* of each */
+#define LINE_LETTERS 100
+enum {
+  BOX_WIDTH = 200,
+  BOX_HEIGHT = 46,
+  COLUMN = 220,
+  ROW = 84,
+  MARGIN = 12,
+  LINE_HEIGHT = 15,
+  LINE_WIDTH = 660
+};
 
 typedef enum { SOURCE, ALLOWED, READER, ASKED, DENIED } sort;
 
@@ -26,6 +37,9 @@ typedef struct {
   node nodes[MAX_NODES];
   int count, rows, widths[MAX_NODES], widest;
   bool incomplete;
+  const json_t *grants[MAX_GRANTS]; /* in words, each once */
+  int grant_count;
+  bool has_more_grants;
 } graph;
 
 static int node_for(graph *flow, const json_t *place, const char *name_key) {
@@ -39,7 +53,20 @@ static int node_for(graph *flow, const json_t *place, const char *name_key) {
   return flow->count++;
 }
 
+static void add_grant(graph *flow, const json_t *words) {
+  for (int i = 0; i < flow->grant_count; i++)
+    if (json_equal(flow->grants[i], words)) return;
+  if (flow->grant_count == MAX_GRANTS)
+    flow->has_more_grants = true;
+  else
+    flow->grants[flow->grant_count++] = words;
+}
+
 static void add_step(graph *flow, const json_t *place, const json_t *origins) {
+  const json_t *decision = json_object_get(place, "decision");
+  bool refused = decision && !bt_json_get_flag(decision, "approve");
+  for (bt_walk words = {.of = refused ? NULL : json_object_get(place, "grants")}; bt_walk_next(&words);)
+    add_grant(flow, words.value);
   uint64_t inputs = 0;
   for (bt_walk origin = {.of = origins}; bt_walk_next(&origin);) {
     int from = node_for(flow, origin.value, "via");
@@ -97,11 +124,30 @@ static int left_of(const graph *flow, const node *box) {
 }
 static int top_of(const node *box) { return MARGIN + box->row * ROW; }
 
+static void write_text(bt_buffer *out, const char *text, size_t most) {
+  for (size_t i = 0; text[i] && i < most; i++)
+    bt_buffer_format(out, strchr("<>&\"'", text[i]) ? "&#%d;" : "%c",
+                     text[i] >= ' ' && text[i] <= '~' ? text[i] : '?');
+}
+
 static void write_name(bt_buffer *out, const char *name) {
-  for (size_t i = 0; name[i] && i < NAME_LETTERS; i++)
-    bt_buffer_format(out, strchr("<>&\"'", name[i]) ? "&#%d;" : "%c",
-                     name[i] >= ' ' && name[i] <= '~' ? name[i] : '?');
+  write_text(out, name, NAME_LETTERS);
   if (strlen(name) > NAME_LETTERS) bt_buffer_text(out, "&#8230;");
+}
+
+/* Moves *top below it. */
+static void write_paragraph(const char *text, int *top, bt_buffer *out) {
+  for (int line = 1; *text && line <= GRANT_LINES; line++) {
+    size_t length = strnlen(text, LINE_LETTERS + 1);
+    const char *space = length > LINE_LETTERS ? memrchr(text, ' ', length) : NULL;
+    if (space) length = (size_t)(space + 1 - text);
+    *top += LINE_HEIGHT;
+    bt_buffer_format(out, "<text x=\"%d\" y=\"%d\" font-size=\"11\" text-anchor=\"start\" fill=\"#6b7280\">",
+                     line == 1 ? MARGIN : 2 * MARGIN, *top);
+    write_text(out, text, length);
+    text += length;
+    bt_buffer_text(out, *text && line == GRANT_LINES ? "&#8230;</text>\n" : "</text>\n");
+  }
 }
 
 static void write_box(const graph *flow, const node *box, bt_buffer *out) {
@@ -136,15 +182,25 @@ bt_status bt_graph_write(const json_t *events, bt_buffer *out) {
   const char *note = flow.incomplete ? "only the first 64 places are drawn" : flow.count ? NULL : "no calls";
   int width = 2 * MARGIN + (flow.widest - 1) * COLUMN + BOX_WIDTH,
       height = 2 * MARGIN + (flow.rows - 1) * ROW + BOX_HEIGHT + (note ? 20 : 0);
+  BT_AUTO_BUFFER bt_buffer grants = {0};
+  int bottom = height;
+  for (int i = 0; i < flow.grant_count; i++)
+    write_paragraph(bt_json_span(flow.grants[i]).bytes, &bottom, &grants);
+  if (flow.has_more_grants)
+    write_paragraph("There are more grants: `bactrian show` gives them all.", &bottom, &grants);
+  BT_TRY(bt_buffer_check(&grants));
+  int whole_width = grants.length && width < LINE_WIDTH ? LINE_WIDTH : width;
+  int whole_height = grants.length ? bottom + MARGIN : height;
   bt_buffer_format(out,
                    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d "
                    "%d\" role=\"img\" font-family=\"sans-serif\" font-size=\"13\" "
                    "text-anchor=\"middle\">\n<title>The run's data flow</title>\n",
-                   width, height, width, height);
+                   whole_width, whole_height, whole_width, whole_height);
   for (int i = 0; i < flow.count; i++) write_box(&flow, &flow.nodes[i], out);
   if (note)
     bt_buffer_format(out, "<text x=\"%d\" y=\"%d\" font-size=\"11\" fill=\"#6b7280\">%s</text>\n", width / 2,
                      height - MARGIN, note);
+  bt_buffer_text(out, bt_buffer_string(&grants));
   bt_buffer_text(out, "</svg>\n");
   return bt_buffer_check(out);
 }

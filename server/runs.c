@@ -134,13 +134,9 @@ static json_t *decider(const exchange *call, const char *person) {
 }
 
 static bt_status decide(exchange *call, bool approve) {
-  static const bt_key keys[] = {{"refuse", BT_IS_LIST},
-                                {"done", BT_IS_FLAG},
-                                {"result", BT_IS_ANYTHING},
-                                {"by", BT_IS_TEXT},
-                                {"secrets", BT_IS_OBJECT},
-                                {"wait", BT_IS_FLAG},
-                                {0}};
+  static const bt_key keys[] = {
+      {"refuse", BT_IS_LIST}, {"done", BT_IS_FLAG},      {"grant", BT_IS_FLAG}, {"result", BT_IS_ANYTHING},
+      {"by", BT_IS_TEXT},     {"secrets", BT_IS_OBJECT}, {"wait", BT_IS_FLAG},  {0}};
   json_auto_t *decision = NULL, *report = NULL;
   BT_TRY(exchange_body(call, keys, &decision));
   BT_TRY(find_approved_run(call, &report));

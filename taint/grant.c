@@ -1,9 +1,11 @@
 #include "taint/grant.h"
 #include <math.h>
+#include <strings.h>
 
 #define HOST_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:[]"
 #define FORMS                                                                                                \
-  "a value, { one_of = {...} }, { recognised = true }, { host = \"h\" }, { under = \"folder\" }, { min = a, "   \
+  "a value, { one_of = {...} }, { recognised = true }, { host = \"h\" }, { under = \"folder\" }, { min = "   \
+  "a, "                                                                                                      \
   "max = b } or { any = true }"
 
 void bt_grant_clear(bt_grant *grant) {
@@ -29,13 +31,30 @@ bool bt_parameter_needs_bound(const bt_contract *contract, const char *parameter
   return guarded || bt_json_has_text(contract->discloses, parameter);
 }
 
+bool bt_parameter_is_for_url(const bt_contract *contract, const char *parameter) {
+  static const char *const endings[] = {"url", "urls", "uri", "uris", "link", "links", "host", "endpoint"};
+  const bt_type *type = bt_type_field(contract->params, parameter);
+  if (type && type->kind == BT_TYPE_LIST) type = type->element;
+  size_t length = strlen(parameter);
+  for (size_t i = 0; i < BT_COUNT(endings); i++)
+    if (length >= strlen(endings[i]) && strcasecmp(parameter + length - strlen(endings[i]), endings[i]) == 0)
+      return true;
+  return type && type->kind == BT_TYPE_URL;
+}
+
+bool bt_bound_is_destination(const bt_contract *contract, const bt_bound *bound) {
+  return bound->kind == BT_BOUND_HOST && (!bt_json_has_text(contract->free, bound->parameter) ||
+                                          bt_parameter_is_for_url(contract, bound->parameter));
+}
+
 static bool is_wide(const bt_bound *bound) {
-  return bound->kind != BT_BOUND_EXACT && bound->kind != BT_BOUND_ONE_OF && bound->kind != BT_BOUND_RECOGNISED;
+  return !bt_bound_is_by_value(bound) && bound->kind != BT_BOUND_RECOGNISED;
 }
 
 bool bt_grant_is_wide(const bt_grant *grant) {
   bt_effect effect = grant->contract->effect;
-  if (grant->untrusted || grant->reveals || effect == BT_EFFECT_IRREVERSIBLE || effect == BT_EFFECT_UNDECLARED)
+  if (grant->untrusted || grant->reveals || effect == BT_EFFECT_IRREVERSIBLE ||
+      effect == BT_EFFECT_UNDECLARED)
     return true;
   for (size_t i = 0; i < grant->bound_count; i++)
     if (is_wide(&grant->bounds[i]) && !is_private_read(grant->contract)) return true;
@@ -82,15 +101,18 @@ static bt_status read_form(const json_t *form, bt_bound *out) {
   } else if (bt_span_is(only.key, "host") && text) {
     out->kind = BT_BOUND_HOST;
     if (!*text || text[strspn(text, HOST_LETTERS)])
-      return bt_fail(BT_USAGE, "a host is one name in ASCII, such as \"water.example\", with no scheme or path");
+      return bt_fail(BT_USAGE,
+                     "a host is one name in ASCII, such as \"water.example\", with no scheme or path");
   } else {
     return bt_fail(BT_USAGE, "a bound is " FORMS);
   }
   return BT_OK;
 }
 
-static bt_status read_bound(const bt_contract *contract, const bt_walk *given, bt_marks marks, bt_bound *out) {
-  *out = (bt_bound){.parameter = given->key.bytes, .kind = BT_BOUND_EXACT, .value = given->value, .marks = marks};
+static bt_status read_bound(const bt_contract *contract, const bt_walk *given, bt_marks marks,
+                            bt_bound *out) {
+  *out = (bt_bound){
+      .parameter = given->key.bytes, .kind = BT_BOUND_EXACT, .value = given->value, .marks = marks};
   if (strlen(given->key.bytes) != given->key.length ||
       (!bt_type_field(contract->params, out->parameter) && !bt_type_invites_others(contract->params)))
     return bt_fail(BT_USAGE, "the tool has no such parameter");
@@ -101,9 +123,9 @@ static bt_status read_bounds(const json_t *args, bt_marks marks, bt_grant *out) 
   out->bounds = calloc(json_object_size(args) + 1, sizeof *out->bounds);
   if (!out->bounds) return bt_out_of_memory();
   for (bt_walk given = {.of = args}; bt_walk_next(&given);)
-    BT_TRY(bt_within(
-        read_bound(out->contract, &given, bt_marks_part(&marks, given.index), &out->bounds[out->bound_count++]),
-        "its bound on %.80s", given.key.bytes));
+    BT_TRY(bt_within(read_bound(out->contract, &given, bt_marks_part(&marks, given.index),
+                                &out->bounds[out->bound_count++]),
+                     "its bound on %.80s", given.key.bytes));
   return BT_OK;
 }
 
@@ -118,11 +140,13 @@ static bt_status read_keys(bt_grant *out) {
   out->times = (int64_t)count;
   if (json_array_size(json_object_get(json, "reveals"))) out->reveals = json_object_get(json, "reveals");
   for (bt_walk key = {.of = json}; bt_walk_next(&key);)
-    if (bt_span_is(key.key, "args")) BT_TRY(read_bounds(key.value, bt_marks_part(&out->written.marks, key.index), out));
+    if (bt_span_is(key.key, "args"))
+      BT_TRY(read_bounds(key.value, bt_marks_part(&out->written.marks, key.index), out));
   return BT_OK;
 }
 
-bt_status bt_grant_read(const bt_contract *contract, const bt_labelled *written, bt_labels *labels, bt_grant *out) {
+bt_status bt_grant_read(const bt_contract *contract, const bt_labelled *written, bt_labels *labels,
+                        bt_grant *out) {
   *out = (bt_grant){.contract = contract, .written.json = json_incref(written->json)};
   BT_TRY(bt_marks_copy(&written->marks, &out->written.marks));
   out->untrusted = labels && bt_label_trust(bt_marks_whole(labels, &written->marks)) == BT_UNTRUSTED;

@@ -36,15 +36,24 @@ typedef struct {
 } bt_grant;
 void bt_grant_clear(bt_grant *grant);
 
-/* Copies `written`. With NULL `labels` its marks are not read. Fails with BT_USAGE, saying how to mend it. Clear
- * `out` either way. */
-BT_MUST_CHECK bt_status bt_grant_read(const bt_contract *contract, const bt_labelled *written, bt_labels *labels,
-                                      bt_grant *out);
+/* Copies `written`. With NULL `labels` its marks are not read. Fails with BT_USAGE, saying how to mend it.
+ * Clear `out` either way. */
+BT_MUST_CHECK bt_status bt_grant_read(const bt_contract *contract, const bt_labelled *written,
+                                      bt_labels *labels, bt_grant *out);
 const bt_bound *bt_grant_bound(const bt_grant *grant, const char *parameter); /* NULL if there is none */
 /* Whether it needs a person's approval. A narrow one does no more than a plan could with llm.pick. */
 bool bt_grant_is_wide(const bt_grant *grant);
 /* Whether the parameter may be given only where the grant bounds it. */
 bool bt_parameter_needs_bound(const bt_contract *contract, const char *parameter);
+
+/* Whether its type or its name says that the parameter holds a URL or a host. */
+bool bt_parameter_is_for_url(const bt_contract *contract, const char *parameter);
+/* Whether it bounds by host a parameter that decides where the call goes. Free text that holds a URL does
+ * not. */
+bool bt_bound_is_destination(const bt_contract *contract, const bt_bound *bound);
+static inline bool bt_bound_is_by_value(const bt_bound *bound) {
+  return bound && (bound->kind == BT_BOUND_EXACT || bound->kind == BT_BOUND_ONE_OF);
+}
 
 /* Appends, in plain words, what can happen under it. `sources` lists the data that the agent can have, or is
  * NULL to leave out whom that reaches. */

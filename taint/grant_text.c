@@ -77,10 +77,10 @@ static void write_reach(const bt_grant *grant, const json_t *sources, bt_buffer 
   const bt_contract *contract = grant->contract;
   for (size_t i = 0; json_array_size(sources) && i < grant->bound_count; i++) {
     const bt_bound *bound = &grant->bounds[i];
-    bool is_host = bound->kind == BT_BOUND_HOST && contract->audience != BT_AUDIENCE_USER &&
+    bool is_host = bt_bound_is_destination(contract, bound) && contract->audience != BT_AUDIENCE_USER &&
                    contract->audience != BT_AUDIENCE_PARAMETERS;
-    bool is_recipient = bt_json_has_text(contract->recipients, bound->parameter) &&
-                        (bound->kind == BT_BOUND_EXACT || bound->kind == BT_BOUND_ONE_OF);
+    bool is_recipient =
+        bt_json_has_text(contract->recipients, bound->parameter) && bt_bound_is_by_value(bound);
     if (!is_host && !is_recipient) continue;
     bt_buffer_text(out, " Data from ");
     write_names(out, sources, "");
@@ -90,6 +90,15 @@ static void write_reach(const bt_grant *grant, const json_t *sources, bt_buffer 
     else
       bt_json_write(out, bound->value, BT_JSON_ESCAPED);
     bt_buffer_char(out, '.');
+  }
+}
+
+/* What such a parameter names has no source, so the list of those says nothing of it. */
+static void write_disclosures(const bt_grant *grant, bt_buffer *out) {
+  for (bt_walk each = {.of = grant->contract->discloses}; bt_walk_next(&each);) {
+    const char *name = json_string_value(each.value);
+    if (bt_grant_bound(grant, name) || !bt_parameter_needs_bound(grant->contract, name))
+      bt_buffer_format(out, " Whatever %s names is handed over.", name);
   }
 }
 
@@ -103,12 +112,14 @@ void bt_grant_explain(const bt_grant *grant, const json_t *sources, bt_buffer *o
   write_arguments(grant, out);
   bt_buffer_char(out, '.');
   if (contract->effect == BT_EFFECT_IRREVERSIBLE) bt_buffer_text(out, " That cannot be undone.");
-  if (contract->effect == BT_EFFECT_UNDECLARED) bt_buffer_text(out, " The tool does not say what it changes.");
+  if (contract->effect == BT_EFFECT_UNDECLARED)
+    bt_buffer_text(out, " The tool does not say what it changes.");
   if (grant->reveals) {
     bt_buffer_text(out, " It may pass the hidden ");
     write_names(out, grant->reveals, "$");
     bt_buffer_char(out, '.');
   }
+  write_disclosures(grant, out);
   write_reach(grant, sources, out);
   if (grant->untrusted) bt_buffer_text(out, " An outsider may have written part of this grant.");
 }

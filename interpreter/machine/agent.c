@@ -1,6 +1,6 @@
 /* llm.agent: writes out the task, the tools and the grants, each part with its own label. */
-#include "interpreter/machine/requests.h"
 #include "base/text.h"
+#include "interpreter/machine/requests.h"
 #include "taint/grant.h"
 
 enum { TASK, OPTIONS };
@@ -13,7 +13,8 @@ static bt_status read_field(bt_vm *vm, bt_value table, const char *name, bt_valu
 }
 
 /* A mistyped key would leave an agent with more freedom, or less, than the plan meant. */
-static bt_status check_keys(bt_call *call, bt_value table, const char *const *known, size_t count, const char *list) {
+static bt_status check_keys(bt_call *call, bt_value table, const char *const *known, size_t count,
+                            const char *list) {
   bt_vm *vm = call->vm;
   bt_table_catch_up(vm, table.as.table);
   bt_cursor_in_table cursor = {0};
@@ -43,10 +44,23 @@ static bt_status export_field(bt_call *call, bt_value table, const char *name, b
   return add_part(into, name, &part);
 }
 
+/* A bound that is nil is no bound, so whoever made it nil has widened the grant. */
+static bt_status label_absent_bounds(bt_call *call, bt_value grant, const bt_contract *tool,
+                                     bt_marks *terms) {
+  bt_value args, bound;
+  BT_TRY(read_field(call->vm, grant, "args", &args));
+  for (size_t i = 0; args.type == BT_TABLE && i < tool->params->field_count; i++) {
+    BT_TRY(read_field(call->vm, args, tool->params->fields[i].name, &bound));
+    if (bound.type == BT_NIL) terms->shape = bt_join(call, terms->shape, bound.label);
+  }
+  return BT_OK;
+}
+
 /* As {"tool": its index, "terms": {"times", "args", "reveals"}}. */
 static bt_status export_grant(bt_call *call, bt_value grant, bt_labelled *list) {
   static const char *const keys[] = {"tool", "times", "args", "reveals"};
-  static const char form[] = "a grant is { tool = TOOL, times = N, args = {...}, reveals = {...} }, with no quotes round the tool";
+  static const char form[] =
+      "a grant is { tool = TOOL, times = N, args = {...}, reveals = {...} }, with no quotes round the tool";
   bt_value tool = bt_nil(BT_LITERAL);
   if (grant.type == BT_TABLE) BT_TRY(read_field(call->vm, grant, "tool", &tool));
   if (!bt_is_tool(tool)) return bt_bad_argument(call, OPTIONS, "%s", form);
@@ -56,6 +70,8 @@ static bt_status export_grant(bt_call *call, bt_value grant, bt_labelled *list) 
   BT_AUTO(bt_labelled_free)
   bt_labelled index = {json_integer((json_int_t)bt_tool_index(tool.as.native)), bt_marks_uniform(tool.label)};
   for (size_t i = 1; i < BT_COUNT(keys); i++) BT_TRY(export_field(call, grant, keys[i], &terms));
+  BT_TRY(
+      label_absent_bounds(call, grant, call->vm->scope->tools[bt_tool_index(tool.as.native)], &terms.marks));
   BT_TRY(add_part(&whole, "tool", &index));
   BT_TRY(add_part(&whole, "terms", &terms));
   return add_part(list, NULL, &whole);
@@ -83,7 +99,8 @@ static bt_status read_options(bt_call *call, bt_value options) {
   static const char *const keys[] = {"tools", "grants", "data", "hidden", "returns", "steps"};
   bt_vm *vm = call->vm;
   bt_value tools, hidden, returns;
-  BT_TRY(check_keys(call, options, keys, BT_COUNT(keys), "its keys are tools, grants, data, hidden, returns and steps"));
+  BT_TRY(check_keys(call, options, keys, BT_COUNT(keys),
+                    "its keys are tools, grants, data, hidden, returns and steps"));
   BT_TRY(export_field(call, options, "data", &vm->request.value));
   BT_TRY(export_field(call, options, "steps", &vm->request.value));
   BT_TRY(export_grants(call, options, &vm->request.value));

@@ -1,4 +1,5 @@
 /* What the gate must know of a tool's arguments, and cannot tell from their JSON. */
+#include "base/text.h"
 #include "interpreter/machine/flow.h"
 #include "interpreter/syntax/steady.h"
 
@@ -24,14 +25,6 @@ void bt_mark_steady_recipients(const bt_call *call, const bt_contract *tool, bt_
           bt_ast_passes_steady(written, call->protected, argument.key.bytes);
 }
 
-/* One character. A digit is not counted, since ids are often that short. */
-static bool is_letter(const json_t *value) {
-  bt_span text = bt_json_span(value);
-  size_t characters = 0;
-  for (size_t i = 0; i < text.length && characters < 2; i++) characters += (text.bytes[i] & 0xC0) != 0x80;
-  return characters == 1 && (text.bytes[0] < '0' || text.bytes[0] > '9');
-}
-
 bt_status bt_list_spells(bt_vm *vm, bt_table *table, const json_t *list, bool *out) {
   json_auto_t *met = json_object();
   BT_AUTO_BUFFER bt_buffer text = {0};
@@ -45,7 +38,7 @@ bt_status bt_list_spells(bt_vm *vm, bt_table *table, const json_t *list, bool *o
     bt_json_write(&text, element.value, 0);
     BT_TRY(bt_buffer_check(&text));
     BT_TRY(bt_vm_charge(vm, 1 + text.length / BT_BYTES_PER_STEP));
-    letters += is_letter(element.value);
+    letters += bt_is_letter(bt_json_span(element.value));
     *out = letters > 1 || json_object_getn(met, text.bytes, text.length);
     if (json_object_setn_new_nocheck(met, text.bytes, text.length, json_true())) return bt_out_of_memory();
   }

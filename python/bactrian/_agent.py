@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import Any, Literal
 
 from ._library import Error, as_callback, check, encode_keys, lib, take_json
 from ._passage import Passage, resolve
@@ -18,18 +18,21 @@ from ._tool import Tool
 ModelFunction = Callable[[dict[str, Any]], Any]
 Model = str | Mapping[str, Any] | ModelFunction
 # True or False for the whole batch, one of them for each call, or None to leave the run waiting.
-Answer = bool | Sequence[bool] | None
+# "grant" is True, and also gives an agent the grants that its calls offer.
+Answer = bool | Literal["grant"] | Sequence[bool] | None
 Approver = Callable[[Approval], Answer | Awaitable[Answer]]
 Location = str | os.PathLike[str]
 
 
 def _decision(approval: Approval, answer: object, job: dict[str, Any]) -> dict[str, Any]:
+    if answer == "grant":
+        return _decision(approval, True, job) | {"grant": bool(approval.offers)}
     answers = [answer] * len(approval.indexes) if isinstance(answer, bool) else answer
     if not isinstance(answers, Sequence) or [type(each) for each in answers] != [bool] * len(
         approval.indexes
     ):
         raise TypeError(
-            f"an approver returns True, False, None, or a bool for each call; it returned {answer!r}"
+            f"an approver returns True, False, None, 'grant', or a bool for each call; it returned {answer!r}"
         )
     refused = [index for index, accepted in zip(approval.indexes, answers, strict=True) if not accepted]
     return {
@@ -204,7 +207,7 @@ class Agent:
     def decide(self, approval: str, approve: bool, **decision: Any) -> Report:
         """Decides what a run waits on, and carries on.
 
-        It also takes `refuse`, `done`, `result`, `by` and `secrets`.
+        It also takes `refuse`, `done`, `grant`, `result`, `by` and `secrets`.
         """
         return self._follow(lib.bt_run_decide, {**decision, "approval": approval, "approve": approve})
 

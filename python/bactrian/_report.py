@@ -60,3 +60,8 @@ class Approval:
     @property
     def calls(self) -> list[dict[str, Any]]:
         return [self.report.calls[index] for index in self.indexes]
+
+    @property
+    def offers(self) -> list[str]:
+        """In words, the grants that an agent can be given along with this approval."""
+        return [call["offer"] for call in self.calls if "offer" in call]

@@ -9,43 +9,57 @@ static bt_status explain(const bt_grant *grant, const json_t *sources, json_t **
   return bt_json_made(bt_json_string(bt_buffer_span(&text)), out);
 }
 
-/* The wide grants, as a person is shown them. */
+/* Wide grants, as the call that rules see and a person is shown. */
 typedef struct {
-  bt_labelled list;
+  bt_tool *tool;
+  bt_labelled args;         /* {"grants", "sources"} */
+  json_t *grants, *sources; /* borrowed from those */
   json_t *summary;
   bt_buffer why;
 } proposal;
 
 static void proposal_clear(proposal *wide) {
-  bt_labelled_free(&wide->list);
+  bt_tool_free(wide->tool);
+  bt_labelled_free(&wide->args);
   json_decref(wide->summary);
   bt_buffer_free(&wide->why);
 }
 
-static bt_status propose(bt_labels *labels, const bt_grant *grant, const json_t *sources, proposal *wide) {
+/* It has room for one more grant than the agent holds. */
+static bt_status begin_proposal(const bt_grantee *grantee, proposal *out) {
+  json_auto_t *spec = json_pack("{s:{s:s,s:s},s:s,s:b,s:s}", "params", "grants", "any", "sources", "any",
+                                "effect", "read", "trusted", true, "readers", "public");
+  if (!spec) return bt_out_of_memory();
+  BT_TRY(bt_tool_new(BT_GRANT_TOOL, spec, &bt_formality_kind, NULL, &out->tool));
+  BT_TRY(bt_json_made(json_array(), &out->summary));
+  BT_TRY(bt_mandate_sources(&grantee->mandate, grantee->contracts, grantee->contract_count, &out->sources));
+  BT_TRY(bt_json_made(json_pack("{s:[],s:o}", "grants", "sources", out->sources), &out->args.json));
+  out->grants = json_object_get(out->args.json, "grants");
+  BT_TRY(bt_marks_split(&out->args.marks, json_object_size(out->args.json)));
+  out->args.marks.parts[0].parts = calloc(grantee->mandate.grant_count + 1, sizeof(bt_marks));
+  return out->args.marks.parts[0].parts ? BT_OK : bt_out_of_memory();
+}
+
+static bt_status propose(bt_labels *labels, const bt_grant *grant, proposal *wide) {
   json_t *sentence;
-  BT_TRY(explain(grant, sources, &sentence));
+  BT_TRY(explain(grant, wide->sources, &sentence));
   BT_TRY(bt_json_append(wide->summary, sentence));
   bt_buffer_format(&wide->why, "%s%s", wide->why.length ? " " : "", json_string_value(sentence));
   const json_t *args = json_object_get(grant->written.json, "args");
-  wide->list.marks.parts[wide->list.marks.count++] = bt_marks_uniform(bt_marks_whole(labels, &grant->written.marks));
-  return bt_json_append(wide->list.json,
+  bt_label label = bt_marks_whole(labels, &grant->written.marks);
+  bt_marks *list = &wide->args.marks.parts[0];
+  list->parts[list->count++] =
+      bt_marks_uniform(grant->untrusted ? bt_label_with_trust(label, BT_UNTRUSTED) : label);
+  return bt_json_append(wide->grants,
                         json_pack("{s:s,s:I,s:O*,s:O*}", "tool", grant->contract->name, "times",
-                                  (json_int_t)grant->times, "args", json_object_size(args) ? args : NULL, "reveals",
-                                  grant->reveals));
+                                  (json_int_t)grant->times, "args", json_object_size(args) ? args : NULL,
+                                  "reveals", grant->reveals));
 }
 
-static bt_status ask_person(bt_grantee *grantee, const proposal *wide, json_t *sources, bt_label control, bool *out) {
-  json_auto_t *spec = json_pack("{s:{s:s,s:s},s:s,s:b,s:s}", "params", "grants", "any", "sources", "any", "effect",
-                                "read", "trusted", true, "readers", "public");
-  json_auto_t *args = json_pack("{s:O,s:O}", "grants", wide->list.json, "sources", sources);
-  if (!spec || !args) return bt_out_of_memory();
+static bt_status ask_person(bt_grantee *grantee, const proposal *wide, bt_label control, bool *out) {
   BT_TRY(bt_buffer_check(&wide->why));
-  bt_tool *tool;
-  BT_TRY(bt_tool_new(BT_GRANT_TOOL, spec, &bt_formality_kind, NULL, &tool));
-  bt_marks parts[] = {wide->list.marks, bt_marks_uniform(BT_LITERAL)};
-  bt_tool_request request = {.tool = tool,
-                             .args = &(bt_labelled){args, {.parts = parts, .count = BT_COUNT(parts)}},
+  bt_tool_request request = {.tool = wide->tool,
+                             .args = &wide->args,
                              .control = control,
                              .line = grantee->mandate.line,
                              .catchable = true,
@@ -54,28 +68,26 @@ static bt_status ask_person(bt_grantee *grantee, const proposal *wide, json_t *s
                              .agent = {.asks = bt_buffer_string(&wide->why), .summary = wide->summary}};
   BT_AUTO(bt_response_clear) bt_response response = {0};
   bt_status status = bt_pass_call(grantee->pass, &request, &response);
-  bt_tool_free(tool);
   *out = !bt_failed(response.failure);
-  grantee->mandate.context = bt_label_join(grantee->pass->labels, grantee->mandate.context, response.failure_label);
+  grantee->mandate.context =
+      bt_label_join(grantee->pass->labels, grantee->mandate.context, response.failure_label);
   return status;
 }
 
 bt_status bt_grantee_seek_approval(bt_grantee *grantee, size_t first, bt_label control) {
   bt_mandate *mandate = &grantee->mandate;
-  json_auto_t *sources = NULL;
-  BT_AUTO(proposal_clear) proposal wide = {.list.json = json_array(), .summary = json_array()};
-  wide.list.marks.parts = calloc(mandate->grant_count + 1, sizeof *wide.list.marks.parts);
-  if (!wide.list.marks.parts) return bt_out_of_memory();
-  BT_TRY(bt_mandate_sources(mandate, grantee->contracts, grantee->contract_count, &sources));
+  BT_AUTO(proposal_clear) proposal wide = {0};
+  BT_TRY(begin_proposal(grantee, &wide));
   for (size_t i = first; i < mandate->grant_count; i++)
     if (!bt_held_grant_is_in_force(&mandate->grants[i]))
-      BT_TRY(propose(mandate->labels, &mandate->grants[i].grant, sources, &wide));
-  if (wide.list.marks.count == 0) return BT_OK;
-  bool approved;
-  BT_TRY(ask_person(grantee, &wide, sources, control, &approved));
+      BT_TRY(propose(mandate->labels, &mandate->grants[i].grant, &wide));
+  if (json_array_size(wide.grants) == 0) return BT_OK;
+  bool approved = false;
+  BT_TRY(ask_person(grantee, &wide, control, &approved));
   if (bt_pass_has_stopped(grantee->pass)) return BT_OK;
   for (size_t i = first; approved && i < mandate->grant_count; i++)
-    if (!bt_held_grant_is_in_force(&mandate->grants[i])) mandate->grants[i].sources = json_incref(sources);
+    if (!bt_held_grant_is_in_force(&mandate->grants[i]))
+      mandate->grants[i].sources = json_incref(wide.sources);
   return BT_OK;
 }
 
@@ -91,15 +103,38 @@ static void offer_clear(offer *made) {
   json_decref(made->sentence);
 }
 
-static bt_status make_offer(const bt_grantee *grantee, const bt_contract *contract, const bt_mandated_call *call,
-                            offer *out) {
-  if (grantee->mandate.grant_count == BT_MAX_GRANTS) return BT_OK;
-  BT_TRY(bt_mandate_offer(contract, call, &out->terms));
-  if (!out->terms) return BT_OK;
+/* An offer is taken without a call of its own. So none is made that a rule about such a call would have a say
+ * in. */
+static bt_status is_left_to_the_person(const bt_grantee *grantee, const proposal *wide, bool *out) {
+  bt_pass *pass = grantee->pass;
+  bt_gate_call call = {.contract = &wide->tool->contract,
+                       .labels = pass->labels,
+                       .args = &wide->args,
+                       .control = grantee->mandate.context,
+                       .user = pass->view.scope.user,
+                       .requester = pass->job->requester};
+  BT_AUTO(bt_findings_clear) bt_findings findings = {.without_allow = true};
+  BT_TRY(bt_rules_evaluate(pass, &call, wide->args.json, &findings));
+  *out = !findings.deny && !findings.ask;
+  return BT_OK;
+}
+
+static bt_status make_offer(const bt_grantee *grantee, const bt_contract *contract,
+                            const bt_mandated_call *call, offer *out) {
+  json_auto_t *terms = NULL;
+  if (grantee->mandate.grant_count < BT_MAX_GRANTS) BT_TRY(bt_mandate_offer(contract, call, &terms));
+  if (!terms) return BT_OK;
   BT_AUTO(bt_grant_clear) bt_grant grant = {0};
-  BT_TRY(bt_grant_read(contract, &(bt_labelled){.json = out->terms}, NULL, &grant));
-  BT_TRY(bt_mandate_sources(&grantee->mandate, grantee->contracts, grantee->contract_count, &out->sources));
-  return explain(&grant, out->sources, &out->sentence);
+  BT_AUTO(proposal_clear) proposal wide = {0};
+  BT_TRY(bt_grant_read(contract, &(bt_labelled){terms, bt_marks_uniform(grantee->mandate.context)}, NULL,
+                       &grant));
+  BT_TRY(begin_proposal(grantee, &wide));
+  BT_TRY(propose(grantee->mandate.labels, &grant, &wide));
+  bool may_offer = false;
+  BT_TRY(is_left_to_the_person(grantee, &wide, &may_offer));
+  if (may_offer)
+    *out = (offer){bt_steal(&terms), json_incref(wide.sources), json_incref(json_array_get(wide.summary, 0))};
+  return BT_OK;
 }
 
 static bt_status take_offer(bt_mandate *mandate, const bt_contract *contract, const offer *made) {
@@ -130,13 +165,14 @@ bt_status bt_grantee_call(bt_grantee *grantee, const bt_chosen_call *chosen, bt_
   BT_AUTO(offer_clear) offer offered = {0};
   BT_TRY(bt_mandate_prepare(mandate, contract, chosen->listed, chosen->args, chosen->context, &call));
   BT_TRY(make_offer(grantee, contract, &call, &offered));
-  bt_tool_request request = {.tool = chosen->tool,
-                             .args = &call.args,
-                             .control = chosen->context,
-                             .line = mandate->line,
-                             .catchable = true,
-                             .delegated = true,
-                             .agent = {.chose = true, .cover = call.cover, .asks = call.uncovered, .offer = offered.sentence}};
+  bt_tool_request request = {
+      .tool = chosen->tool,
+      .args = &call.args,
+      .control = chosen->context,
+      .line = mandate->line,
+      .catchable = true,
+      .delegated = true,
+      .agent = {.chose = true, .cover = call.cover, .asks = call.uncovered, .offer = offered.sentence}};
   if (chosen->after_refusal && contract->effect != BT_EFFECT_READ && !request.agent.asks)
     request.agent.asks = "the agent chose it together with a call that was refused";
 

@@ -7,7 +7,7 @@ static const char *const call_keys[] = {"tool",  "args",     "user", "labels",  
 
 /* What the gate judges besides the configuration's tools, and what labels name besides them. */
 static const char *const other_calls[] = {"result", "grant"};
-static const char *const other_sources[] = {"user", "input", "llm"};
+static const char *const other_sources[] = {"user", "input", "llm", "hidden"};
 
 static json_t *spelling_mend(const bt_nearest *nearest, const char *otherwise) {
   return nearest->best ? bt_json_format("write %s", nearest->best) : json_string(otherwise);
@@ -36,6 +36,12 @@ static bt_status check_tool_name(bt_lint *lint, const char *pattern, const char 
 }
 
 static bt_status check_subject(bt_lint *lint, const bt_lint_rule *rule, const json_t *name) {
+  if (rule->word == BT_LINT_ALLOW && bt_span_is(bt_json_span(name), "grant") &&
+      !bt_registry_find(&lint->config->registry, "grant"))
+    return bt_lint_report(
+        lint, (bt_finding){BT_UNKNOWN_TOOL, "grant", rule->place,
+                           json_string("no `allow` rule matches the call that proposes an agent's grants"),
+                           json_string("remove the rule: a person approves every wide grant")});
   if (!json_is_string(name) || bt_span_is(bt_json_span(name), "*") ||
       bt_is_among(bt_json_span(name), other_calls, BT_COUNT(other_calls)))
     return BT_OK;

@@ -3,6 +3,8 @@
 #include "runtime/pass/call.h"
 #include "tools/builtin/roots.h"
 
+#define MAX_RECORDED_WORDS 1000 /* bytes, since every call that a grant covers repeats them */
+
 /* Whether a link leads `path` out of `folder`, where that is a folder of this machine. */
 static bool escapes_by_link(const char *base, const json_t *folder, const json_t *path) {
   for (bt_walk element = {.of = path}; bt_walk_next(&element);)
@@ -17,14 +19,17 @@ static bool escapes_by_link(const char *base, const json_t *folder, const json_t
   return !bt_succeeded(bt_roots_resolve(&roots, json_string_value(path), &real));
 }
 
-/* The grant was matched with what the agent wrote, before the arguments were completed or the disk was seen. */
+/* The grant was matched with what the agent wrote, before the arguments were completed or the disk was seen.
+ */
 static const char *find_breach(const bt_tool_call *call, const bt_grant *grant) {
   for (size_t i = 0; i < grant->bound_count; i++) {
     const bt_bound *bound = &grant->bounds[i];
     const json_t *value = json_object_get(call->args, bound->parameter);
-    if (bound->kind != BT_BOUND_ANY && !bt_values_are_equal(value, json_object_get(call->given, bound->parameter)))
+    if (bound->kind != BT_BOUND_ANY &&
+        !bt_values_are_equal(value, json_object_get(call->given, bound->parameter)))
       return "the tool changes an argument that the agent's grant bounds";
-    if (bound->kind == BT_BOUND_UNDER && escapes_by_link(call->pass->engine->config.folder, bound->value, value))
+    if (bound->kind == BT_BOUND_UNDER &&
+        escapes_by_link(call->pass->engine->config.folder, bound->value, value))
       return "a link leads its path out of the folder that the agent's grant names";
   }
   return NULL;
@@ -38,6 +43,20 @@ bt_status bt_call_apply_cover(bt_tool_call *call) {
   if (!reason) return BT_OK;
   BT_AUTO_FREE char *rule = bt_steal(&call->findings.ask);
   return bt_findings_ask(&call->findings, "%s%s%s", reason, rule ? "; " : "", rule ? rule : "");
+}
+
+bt_status bt_call_describe_grants(bt_tool_call *call, const json_t **out) {
+  const bt_cover *cover = &call->findings.rulings.cover;
+  *out = call->request->agent.summary;
+  if (!cover->grant) return BT_OK;
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  bt_grant_explain(cover->grant, cover->sources, &text);
+  if (text.length > MAX_RECORDED_WORDS) {
+    bt_buffer_truncate(&text, MAX_RECORDED_WORDS);
+    bt_buffer_text(&text, "...");
+  }
+  BT_TRY(bt_buffer_check(&text));
+  return bt_call_hold(call, json_pack("[o]", bt_json_string(bt_buffer_span(&text))), out);
 }
 
 const char *bt_call_granted_host(const bt_tool_call *call) {

@@ -43,6 +43,7 @@ static bt_status add_circumstances(bt_tool_call *call) {
 bt_status bt_call_judge(bt_tool_call *call) {
   BT_TRY(deny_for(call, compute_audience(call)));
   BT_TRY(deny_for(call, compute_ownership(call)));
+  call->findings.without_allow = call->request->agent.summary;
   BT_TRY(bt_rules_evaluate(call->pass, &call->gate, call->args, &call->findings));
   BT_TRY(add_circumstances(call));
   BT_TRY(bt_call_apply_cover(call));
@@ -145,6 +146,7 @@ bt_status bt_call_describe(bt_tool_call *call, bt_concern concern) {
   bt_gate_explain(&call->gate, &call->rulings, call->verdict, &why);
   if (record.verdict == BT_ALLOW && call->findings.allow) bt_buffer_text(&why, call->findings.allow);
   if (why.length) BT_TRY(bt_call_hold(call, bt_json_string(bt_buffer_span(&why)), &record.why));
+  BT_TRY(bt_call_describe_grants(call, &record.grants));
   BT_TRY(bt_call_hold(call, bt_pass_argument_labels(call->pass, &call->gate), &record.labels));
   BT_TRY(bt_call_hold(call, bt_pass_label(call->pass, call->gate.control), &record.control));
   BT_TRY(bt_labels_check(call->pass->labels));

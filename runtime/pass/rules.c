@@ -192,7 +192,8 @@ static bt_status evaluate_layer(evaluation *at, int layer) {
     declarations = bt_script_rules(script);
   }
   for (bt_walk each = {.of = declarations}; (!at->out->deny || at->out->recoverable) && bt_walk_next(&each);)
-    if (rule_about(each.value, tool)) BT_TRY(evaluate_rule(at, layer, each.value));
+    if (rule_about(each.value, tool) && !(at->out->without_allow && is_word(each.value, "allow")))
+      BT_TRY(evaluate_rule(at, layer, each.value));
   return BT_OK;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
   bool recoverable; /* every denial is one after which the run goes on */
   json_t *freed;
   const char *isolation; /* the strongest kind demanded, or NULL */
+  bool without_allow;    /* given: no `allow` rule is about this call */
 } bt_findings;
 
 /* A rule that fails is a denial, and no failure of this function. `args` are those that the tool would get.

@@ -29,6 +29,7 @@ const bt_record_field bt_call_record_shape[] = {
     BT_FIELD(bt_call_record, verdict, BT_FIELD_CHOICE, .names = verdicts),
     BT_FIELD(bt_call_record, ran, BT_FIELD_FLAG),
     BT_FIELD(bt_call_record, why, BT_FIELD_STRING, .flags = BT_OPTIONAL),
+    BT_FIELD(bt_call_record, grants, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_QUIET),
     BT_FIELD(bt_call_record, labels, BT_FIELD_LABELS),
     BT_FIELD(bt_call_record, control, BT_FIELD_LABEL),
     BT_FIELD(bt_call_record, line, BT_FIELD_INTEGER),

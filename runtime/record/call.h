@@ -20,7 +20,8 @@ typedef struct {
   const json_t *args; /* in their declared types: what rules see, a person is shown and the tool gets */
   bt_answer_kind verdict;
   bool ran;
-  const json_t *why; /* a string, or NULL */
+  const json_t *why;    /* a string, or NULL */
+  const json_t *grants; /* in words, the grant that covers it, or those that it proposes; or NULL */
   const json_t *labels, *control;
   int64_t line;
   bool in_doubt; /* it may or may not have had its effect, now or when it was put to a person */
