@@ -38,9 +38,6 @@ typedef struct {
 /* bt_sandbox_spawn, whatever kind the settings name. `needs` may be NULL. */
 BT_MUST_CHECK bt_status bt_native_spawn(const bt_sandbox *sandbox, const bt_command *command,
                                         const bt_runtime_needs *needs, bt_process **out);
-/* For a process that runs one command after another. Sweeps now, and moves to `notes` every sentence that it
- * has not yet given. `failed` says how the last command ended. */
-void bt_process_review(bt_process *process, bool failed, json_t *notes);
 /* Ends a sandbox in which nothing untrusted has run. New protected paths are the user's own, and stay. */
 void bt_process_discard(bt_process *process);
 #endif

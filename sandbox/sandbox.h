@@ -132,6 +132,9 @@ const json_t *bt_process_notes(const bt_process *process);
  * `filesystem` would allow it, there is also its name as "setting", and the "value" to set or add. Borrowed.
  */
 const json_t *bt_process_refusals(const bt_process *process);
+/* For a process that runs one command after another. Sweeps now, and moves to `notes` every sentence that it
+ * has not yet given. `failed` says how the last command ended. */
+void bt_process_review(bt_process *process, bool failed, json_t *notes);
 
 /* Sends `signal` to the command. SIGKILL ends everything in the sandbox. Safe beside a wait in another
  * thread. */

@@ -119,6 +119,16 @@ def test_the_sandbox_follows_from_the_accepted_tools(tmp_path):
     assert touches(f'touch = {{ effect = "write" }}, echo = {{ {grant} }}', "theirs")
 
 
+def test_what_the_sandbox_ignores_blocks_or_sets_aside_is_reported(tmp_path):
+    keys = 'sandbox = { allowPty = true, filesystem = { allowWrite = { "own" } } }'
+    space = accepted(tmp_path, keys, 'touch = { effect = "write" }')
+    space.write("own/keep", "")
+    report = space.exec('my_s.touch{ path = "own/CLAUDE.md" } pcall(my_s.touch, { path = "file" })')
+    ignored, moved, remedy, blocked = report["warnings"]
+    assert "'allowPty' is ignored" in ignored and "CLAUDE.md is protected" in moved and "--restore" in remedy
+    assert "/file: it is not in filesystem.allowWrite" in blocked
+
+
 def test_a_network_for_one_tool_makes_them_all_public(tmp_path):
     network = 'sandbox = { network = { allowedDomains = { "example.com" } } }'
     tools = f'echo = {{ effect = "read" }}, route = {{ {network} }}'

@@ -15,6 +15,7 @@ class Place:
 
     def __init__(self, root: Path, programs: Path, user: int):
         self.root, self.user = root, user
+        self.seconds = 60  # for one command
         self.bactrian, self.probe = programs / "bactrian", programs / "sandbox_probe"
         self.work, self.home, self.outside = (root / name for name in ("work", "home", "outside"))
         for folder in (self.work, self.home, self.outside):
@@ -50,7 +51,7 @@ class Place:
     def execute(self, argv, **more):
         if "input" not in more:
             more.setdefault("stdin", subprocess.DEVNULL)
-        return subprocess.run(argv, capture_output=True, timeout=60, **self.options(**more))
+        return subprocess.run(argv, capture_output=True, timeout=self.seconds, **self.options(**more))
 
     def argv(self, command, settings=None, flags=()):
         """`command` is a list, or a script for the shell."""

@@ -25,7 +25,8 @@ static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcom
                           .arguments = call->args,
                           .delivery = {.schema = json_object_get(offer->definition, "inputSchema"),
                                        .key = call->key,
-                                       .services = &call->services}};
+                                       .services = &call->services,
+                                       .warnings = &out->warnings}};
   bt_status status = bt_mcp_server_use(offer->server, &caller, &errand);
   json_auto_t *result = errand.result;
   out->isolation = errand.isolation;

@@ -225,6 +225,9 @@ bt_status bt_mcp_declare(bt_registry *registry, const char *name, const json_t *
   server->package = bt_json_share(json_object_get(json_object_get(locked, "packages"), name));
   BT_TRY(derive_sandbox(server));
   BT_TRY(bt_sandbox_new(server->sandbox, &registry->site.sandbox, &sandbox));
+  for (bt_walk warning = {.of = bt_sandbox_warnings(sandbox)}; bt_walk_next(&warning);)
+    BT_TRY(bt_json_append(registry->warnings,
+                          bt_json_format("mcp \"%s\": %s", name, json_string_value(warning.value))));
   server->networked = json_object_get(spec, "url") || bt_sandbox_has_network(sandbox);
   return offer_tools(registry, server);
 }

@@ -19,7 +19,8 @@ typedef struct {
   /* The link sets this as the request leaves, and clears it only if the server says that it did not take it.
    * A request for which it is set is never sent again. */
   bool taken;
-  bool unconfirmed; /* the failure is that of `confirm` */
+  json_t **warnings; /* a list, made when first needed, for what the server's sandbox blocked; or NULL */
+  bool unconfirmed;  /* the failure is that of `confirm` */
 } bt_mcp_delivery;
 
 typedef struct {

@@ -4,6 +4,7 @@
  * has delivered their reply or left. */
 #include "sandbox/isolation/strength.h"
 #include "tools/grants.h"
+#include "tools/mcp/blocks.h"
 #include "tools/mcp/link.h"
 #include "tools/mcp/message.h"
 #include <poll.h>
@@ -158,6 +159,14 @@ static bt_status await_reply(stdio_link *link, const waiter *self, bt_deadline d
   return BT_OK;
 }
 
+static void report_blocked(stdio_link *link, const json_t *reply, json_t **warnings) {
+  const json_t *result = json_object_get(reply, "result");
+  json_auto_t *notes = json_array();
+  bt_process_review(link->process, !result || bt_json_get_flag(result, "isError"), notes);
+  for (bt_walk note = {.of = notes}; bt_walk_next(&note);)
+    bt_status_free(bt_mcp_warn(warnings, json_incref(note.value)));
+}
+
 static bt_status exchange(bt_mcp_link *base, const bt_mcp_request *request, json_t **reply) {
   stdio_link *link = (stdio_link *)base;
   bt_status status = BT_OK;
@@ -177,6 +186,8 @@ static bt_status exchange(bt_mcp_link *base, const bt_mcp_request *request, json
     while (*slot != &self) slot = &(*slot)->next;
     *slot = self.next;
     *reply = self.reply;
+    if (request->delivery && request->delivery->warnings)
+      report_blocked(link, self.reply, request->delivery->warnings);
   }
   pthread_mutex_unlock(&link->lock);
   return status;
