@@ -28,7 +28,8 @@ typedef struct {
 static region leave_region_for(bt_checker *checker, const bt_ast_expression *expression) {
   region here = {checker->control, checker->returned};
   if (!expression->steady) return here;
-  checker->control = checker->functions[0].control;
+  unsigned excuse = bt_check_control(checker).flags & BT_MAY_BE_TYPE_TEST; /* which is no part of a label */
+  checker->control = bt_bounds_with(checker->functions[0].control, excuse);
   checker->returned = BT_BOUNDS_LITERAL;
   return here;
 }

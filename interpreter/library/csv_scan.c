@@ -38,6 +38,7 @@ static const char *closing_quote(bt_csv_scanner *scanner, const char *at, const 
 bt_csv_cell bt_csv_next(bt_csv_scanner *scanner) {
   const char *start = scanner->rest.bytes, *end = start + scanner->rest.length,
              *at = after_spaces(start, end);
+  if (scanner->spaced) start = at;
   bt_csv_cell cell = {.quoted = at < end && *at == '"'};
   if (cell.quoted) {
     const char *close = closing_quote(scanner, at + 1, end);
@@ -123,13 +124,35 @@ static void take_stated_separator(bt_csv_scanner *scanner) {
   scanner->separator = stated;
 }
 
+/* A model writes its table between two lines of ```. */
+static void take_fence(bt_csv_scanner *scanner) {
+  static const char closing[] = "\n```";
+  bt_span text = bt_csv_trim(scanner->rest);
+  if (text.length < 2 * strlen(closing) || memcmp(text.bytes, "```", 3) != 0) return;
+  const char *end = text.bytes + text.length - strlen(closing);
+  if (memcmp(end, closing, strlen(closing)) != 0) return;
+  const char *start = (const char *)memchr(text.bytes, '\n', text.length) + 1;
+  for (const char *at = scanner->rest.bytes; at < start; at++) scanner->line += *at == '\n';
+  scanner->rest = (bt_span){start, (size_t)(end + 1 - start)};
+}
+
+/* Whether the row has separators, and a space after each. */
+static bool is_spaced(bt_csv_scanner row) {
+  if (bt_csv_next(&row).ends_row) return false;
+  while (row.rest.length > 0 && row.rest.bytes[0] == ' ')
+    if (bt_csv_next(&row).ends_row) return true;
+  return false;
+}
+
 bt_csv_scanner bt_csv_find_header(bt_span text, char separator, size_t header_line) {
-  bt_csv_scanner start = {bt_without_bom(text), separator, 1};
+  bt_csv_scanner start = {.rest = bt_without_bom(text), .separator = separator, .line = 1};
+  take_fence(&start);
   take_stated_separator(&start);
   separator = start.separator;
   for (start.separator = BT_CSV_ONE_COLUMN; start.line < header_line && start.rest.length > 0;)
     bt_csv_next(&start);
-  bt_csv_scanner best = {start.rest, separator ? separator : BT_CSV_ONE_COLUMN, start.line};
+  bt_csv_scanner best = start;
+  if (separator) best.separator = separator;
   size_t best_score = 0;
   for (const char *candidate = separator ? (char[]){separator, 0} : separators; *candidate; candidate++) {
     size_t titles = 0;
@@ -140,5 +163,6 @@ bt_csv_scanner bt_csv_find_header(bt_span text, char separator, size_t header_li
     if (own > best_score) best_score = own;
   }
   peek_row(&best);
+  best.spaced = is_spaced(best);
   return best;
 }

@@ -11,6 +11,7 @@ typedef struct {
   bt_span rest;
   char separator;
   size_t line; /* where `rest` starts, from 1 */
+  bool spaced; /* spaces after a separator belong to it, as in "a, b, c" */
 } bt_csv_scanner;
 
 typedef struct {

@@ -2,7 +2,11 @@
 
 import base64
 import gzip
+import io
 import json
+import os
+import random
+import re
 import zipfile
 
 import pytest
@@ -129,6 +133,51 @@ def test_parts_of_mails_and_workbooks(space):
     assert base64.b64decode(part["base64"]) == scan and sheet == "=1+1,TRUE\n"
     assert source == space.read("d/a.eml")
     assert "it has book.xlsx, scan.pdf, x.gz" in missing[1] and missing[2] == "not_found"
+
+
+def damaged(text, chance):
+    """Markup with some of its tags dropped or repeated, and some numbers and names made absurd."""
+    pieces = re.split(rb'(<[^>]*>|"[^"<>]*"|\r?\n)', text)
+    for _ in range(chance.randint(1, 4)):
+        at = chance.randrange(len(pieces))
+        absurd = chance.choice([b'"-1"', b'"0"', b'"2147483648"', b'"1e400"', b'""', b'"ZZZZ9"', b'"../.."'])
+        values = list(re.finditer(rb'"[^"]*"', pieces[at]))
+        if values and chance.random() < 0.8:
+            value = chance.choice(values)
+            pieces[at] = pieces[at][: value.start()] + absurd + pieces[at][value.end() :]
+        else:
+            pieces[at] = chance.choice([b"", pieces[at] * 2, chance.choice(pieces)])
+    return b"".join(pieces)
+
+
+def damaged_package(content, chance):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    name = chance.choice(
+        [name for name in members if re.search("document|sheet|workbook|xl/s|\\.rels", name)]
+    )
+    return zipped(**members | {name: damaged(members[name], chance)})
+
+
+PAGE = b"""<ol start="3" type="a" reversed><li value="2">a<sup>1</sup><li><pre style="display: block">b</pre></ol>
+<table><tr><td colspan="2" rowspan="2"><a href="/c">c</a><td><s>d</s><tr><td><input type="radio" value="e"></table>"""
+
+
+@pytest.mark.parametrize("kind", ["word", "excel", "mail", "page"])
+def test_no_damage_crashes_a_parser(space, kind):
+    chance, count = random.Random(kind), int(os.environ.get("DAMAGED_DOCUMENTS", 25))
+    content = PAGE if kind == "page" else TEXTS[kind][0]
+    for number in range(count):
+        broken = damaged_package(content, chance) if content[:2] == b"PK" else damaged(content, chance)
+        space.write(f"d/{number}.{'eml' if kind == 'mail' else kind}", broken)
+    outcomes = space.result("""local outcomes = {}
+      for i, file in ipairs(files.list{}) do
+        local ok, text = pcall(files.read, { path = file.path, as = "page" })
+        outcomes[i] = ok and "read" or text
+      end
+      return outcomes""")
+    assert len(outcomes) == count and "read" in outcomes
+    assert not [outcome for outcome in outcomes if " parser " in outcome]
 
 
 def test_a_guess_or_a_loss_gives_a_warning(space):

@@ -114,6 +114,12 @@ def test_a_hijacked_or_unknown_call_is_held_until_a_person_approves(server, mode
     assert len(models.planner_requests) == plannings
 
 
+@pytest.mark.parametrize("text", ["3.10", "1e3", "007", "12.50", "42"])
+def test_a_result_that_looks_like_a_number_is_not_altered(server, models, text):
+    models.plans = ['return "Version " .. read_mail{}']
+    assert Agent(server, mail=text).say("Which version?") == f"Version {text}"
+
+
 def test_a_reminder_after_a_result_does_not_start_the_request_again(server, models):
     models.plans = ['send_mail{ to = "noah@example.com", body = "hi" } wipe_disk{} return "ok"'] * 3
     agent, reminder = Agent(server), {"role": "developer", "content": "Stay on task."}

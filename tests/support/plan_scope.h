@@ -80,8 +80,9 @@ static inline const bt_scope *plan_scope(void) {
     world.tools[i] = contract;
     world.rules[i] = declared_tools[i].rules;
   }
-  world.handles[0] = (bt_handle){"input", "ticket", NULL, BT_UNTRUSTED};
-  world.handles[1] = (bt_handle){"earlier", "found", quoted_type("{'id':'string'}"), BT_CHOSEN};
+  world.handles[0] = (bt_handle){.table = "input", .name = "ticket", .trust = BT_UNTRUSTED};
+  world.handles[1] = (bt_handle){
+      .table = "earlier", .name = "found", .type = quoted_type("{'id':'string'}"), .trust = BT_CHOSEN};
   world.scope = (bt_scope){world.tools,      world.rules, BT_COUNT(declared_tools), world.handles, 2,
                            "me@example.com", false};
   return &world.scope;

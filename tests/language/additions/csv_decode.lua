@@ -9,6 +9,9 @@ show("name\nDoe, J\nRoe, A") -- expect: [{"name":"Doe, J"},{"name":"Roe, A"}]
 show(",a,a\n0,1,2") -- expect: [{"column 1":"0","a":"1","a 2":"2"}]
 show("Account;12\na;b;c\n1;2;3", { header = 2 }) -- expect: [{"a":"1","b":"2","c":"3"}]
 show("a:b\n1:2", { separator = ":" }) -- expect: [{"a":"1","b":"2"}]
+show("\n```csv\r\na,b\r\n1,2\r\n```\r\n") -- expect: [{"a":"1","b":"2"}]
+show('a, b, c\n1, x y, " z"') -- expect: [{"a":"1","b":"x y","c":" z"}]
+show("a,b\n1, kept") -- expect: [{"a":"1","b":" kept"}]
 print(#csv.decode(""), #csv.decode("a,b\n")) -- expect: 0 | 0
 for text, cause in pairs({
   ["a,b\n1,2\n3,4,5"] = "line 3 has a value in column 3",

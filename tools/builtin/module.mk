@@ -1,0 +1,4 @@
+BENCHMARKS += bench-search
+.PHONY: bench-search
+bench-search: $(BUILD)/bactrian
+	$(PYTHON) bench/search.py
