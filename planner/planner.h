@@ -35,6 +35,10 @@ typedef struct {
 /* All that the planner is told. */
 typedef struct {
   const char *request;
+  const char *instructions; /* the host's, or NULL */
+  const bt_type *returns;   /* the type that the result must have, or NULL */
+  const char *first_call;   /* the tool that must be called first, "*" for any, or NULL */
+  const json_t *made;       /* the names of the tools that a plan under other terms called, or NULL */
   const bt_signature *tools;
   size_t tool_count;
   const bt_planner_handle *handles;

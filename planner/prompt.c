@@ -174,12 +174,34 @@ static void write_handles(bt_buffer *out, const bt_planner_handle *handles, size
   }
 }
 
+static void write_demands(bt_buffer *out, const bt_brief *brief) {
+  if (brief->made) {
+    bt_buffer_text(out,
+                   "An earlier plan for this request was stopped, since the tools or instructions changed. "
+                   "Do what is left, and repeat no change. It made these calls:");
+    for (bt_walk tool = {.of = brief->made}; bt_walk_next(&tool);)
+      bt_buffer_format(out, "%s %s", tool.index ? "," : "", bt_json_span(tool.value).bytes);
+    bt_buffer_char(out, '\n');
+  }
+  if (is(brief->first_call, "*"))
+    bt_buffer_text(out, "The plan must call at least one tool.\n");
+  else if (brief->first_call)
+    bt_buffer_format(out, "The plan's first call must be to %s.\n", brief->first_call);
+  if (!brief->returns) return;
+  bt_buffer_text(out, "A program reads the answer, so the plan must return a value of this type: ");
+  bt_type_write(out, brief->returns, true);
+  bt_buffer_char(out, '\n');
+}
+
 void bt_planner_write_task(bt_buffer *out, const bt_brief *brief) {
+  if (brief->instructions && *brief->instructions)
+    bt_buffer_format(out, "Instructions: %s\n\n", brief->instructions);
   write_turns(out, brief->turns);
   if (brief->handle_count) write_handles(out, brief->handles, brief->handle_count);
   if (brief->user) bt_buffer_format(out, "User: %s\n", brief->user);
   if (brief->today) bt_buffer_format(out, "Today: %s\n", brief->today);
   if (brief->time) bt_buffer_format(out, "Local time: %s\n", brief->time);
   if (brief->short_guide) bt_small_write_days(out, brief);
+  write_demands(out, brief);
   bt_buffer_format(out, "Request: %s", brief->request);
 }

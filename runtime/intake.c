@@ -1,6 +1,7 @@
 #include "runtime/intake.h"
 #include "base/text.h"
 #include "base/zone.h"
+#include "runtime/dialogue/recall.h"
 #include "runtime/stored_run.h"
 
 #define MAX_REQUEST_BYTES (1u << 20)
@@ -43,6 +44,10 @@ static bt_status check(const json_t *given) {
       {"tools", BT_IS_TEXTS},
       {"client_tools", BT_IS_LIST},
       {"instructions", BT_IS_TEXT},
+      {"returns", BT_IS_ANYTHING},
+      {"first_call", BT_IS_TEXT},
+      {"terms_digest", BT_IS_TEXT},
+      {"dialogue", BT_IS_OBJECT},
       {"durable", BT_IS_FLAG},
       {"tag", BT_IS_ANYTHING},
       {"now", BT_IS_NUMBER},
@@ -120,15 +125,11 @@ static bt_status add_turns(bt_engine *engine, json_t *keys) {
 bt_status bt_job_make(bt_engine *engine, const json_t *given, bt_job *out) {
   BT_TRY(check(given));
   json_auto_t *keys = json_object();
-  static const char *const not_copied[] = {"secrets", "idempotency_key", "durable", "instructions",
-                                           "trusted_inputs"};
+  static const char *const not_copied[] = {"secrets", "idempotency_key", "durable", "trusted_inputs"};
   for (bt_walk key = {.of = given}; bt_walk_next(&key);)
     if (!json_is_null(key.value) && !bt_is_among(key.key, not_copied, BT_COUNT(not_copied)))
       BT_TRY(bt_json_set(keys, key.key.bytes, json_incref(key.value)));
-  const char *instructions = bt_json_get_text(given, "instructions"),
-             *request = bt_json_get_text(given, "request");
-  if (instructions && *instructions && request)
-    BT_TRY(bt_json_set(keys, "request", bt_json_format("%s\n\n%s", instructions, request)));
+  BT_TRY(bt_dialogue_recall(engine, keys));
   BT_TRY(add_trusted_inputs(json_object_get(given, "trusted_inputs"), keys));
   BT_TRY(check_names(json_object_get(keys, "inputs"), "input", false));
   BT_TRY(add_turns(engine, keys));

@@ -1,5 +1,6 @@
 /* The public face of a run: how one is begun, decided, resumed and driven. */
 #include "runtime/decision.h"
+#include "runtime/dialogue/handles.h"
 #include "runtime/intake.h"
 #include "runtime/pass/pass.h"
 #include "runtime/stored_run.h"
@@ -86,7 +87,13 @@ static bt_status check_can_go_on(bt_run *run, bt_journal *journal, const bt_stor
   const json_t *source = stored->report.plan ? stored->report.plan : run->job.plan;
   json_auto_t *checked = NULL;
   BT_TRY(bt_journal_replay(journal, run->id, NULL, NULL));
+  if (stored->report.terms.present) {
+    look->turn.job = bt_job_under(&run->job, &stored->report.terms);
+    look->job = &look->turn.job;
+  }
   BT_TRY(bt_pass_open(look, false));
+  if (stored->report.terms.present)
+    BT_TRY(bt_dialogue_add_results(&(bt_labelled){0}, look->labels, &look->view));
   if (!source) return BT_OK;
   BT_TRY(bt_plan_check(bt_json_span(source), &look->view.scope, &checked));
   return bt_as_kind(bt_within(bt_check_failure(checked),
@@ -112,6 +119,26 @@ static bt_status decide(bt_run *run, bt_journal *journal) {
   return bt_journal_decide(journal, decision.approval, event, &run->holder.lease);
 }
 
+/* Takes what the client says of the call that the run waits for, and of the reads that went with it. */
+static bt_status read_client_reply(bt_run *run, const bt_pending_record *pending) {
+  bt_client_reply *reply = &run->holder.supplied;
+  json_t *terms = json_object_get(run->given, "terms");
+  BT_TRY(bt_json_made(json_pack("{s:O}", pending->key, run->given), &reply->outcomes));
+  for (bt_walk other = {.of = pending->others}; bt_walk_next(&other);) {
+    const char *key = bt_json_span(json_object_get(other.value, "key")).bytes;
+    json_t *outcome = json_object_get(json_object_get(run->given, "others"), key);
+    if (outcome) BT_TRY(bt_json_set(reply->outcomes, key, json_incref(outcome)));
+  }
+  if (!json_is_object(terms) || !run->job.dialogue.present) return BT_OK;
+  BT_TRY(bt_record_spell_out(bt_terms_shape, terms));
+  BT_TRY(bt_as_kind(bt_record_decode(bt_terms_shape, terms, &(bt_reader_sets){0}, &reply->terms), BT_USAGE));
+  reply->terms.present = true;
+  /* Terms that no plan could run under are refused while the run has lost nothing. */
+  bt_job revised = bt_job_under(&run->job, &reply->terms);
+  BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &revised};
+  return bt_pass_open(&look, false);
+}
+
 static bt_status resume(bt_run *run, bt_journal *journal) {
   static const bt_key keys[] = {{"run", BT_IS_TEXT | BT_IS_REQUIRED},
                                 {"user", BT_IS_TEXT},
@@ -119,18 +146,18 @@ static bt_status resume(bt_run *run, bt_journal *journal) {
                                 {"key", BT_IS_TEXT},
                                 {"result", BT_IS_ANYTHING},
                                 {"failure", BT_IS_TEXT},
+                                {"others", BT_IS_OBJECT},
+                                {"terms", BT_IS_OBJECT},
                                 {0}};
   BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
   BT_TRY(bt_json_check_keys(run->given, keys, BT_USAGE));
   BT_TRY(adopt(run, bt_json_get_text(run->given, "run"), &stored));
-  bt_client_outcome supplied = {.key = bt_json_get_text(run->given, "key"),
-                                .result = json_object_get(run->given, "result"),
-                                .failure = bt_json_get_text(run->given, "failure")};
+  const char *key = bt_json_get_text(run->given, "key");
   const bt_pending_record *pending = &stored.report.pending;
   /* A run that has ended, or an outcome that was already supplied, gives the report as it stands. */
   if (bt_run_has_ended(stored.status)) return BT_OK;
-  if (supplied.key && !(pending->present && strcmp(supplied.key, pending->key) == 0)) return BT_OK;
-  run->holder.supplied = supplied;
+  if (key && !(pending->present && strcmp(key, pending->key) == 0)) return BT_OK;
+  if (key) BT_TRY(read_client_reply(run, pending));
   BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &run->job};
   BT_TRY(check_can_go_on(run, journal, &stored, &look));
   return bt_journal_claim(journal, run->id, &run->holder.lease);
@@ -212,6 +239,7 @@ void bt_run_free(bt_run *run) {
   bt_close(&run->ready);
   bt_status_free(run->failure);
   bt_job_clear(&run->job);
+  json_decref(run->holder.supplied.outcomes);
   json_decref(run->given);
   json_decref(run->report);
   free(run->id);

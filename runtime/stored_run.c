@@ -17,13 +17,23 @@ static bt_status find_row(bt_engine *engine, bt_status (*read)(bt_journal *, con
   return BT_OK;
 }
 
-bt_status bt_stored_run_find(bt_engine *engine, const char *id, const char *owner, bt_stored_run *out) {
-  BT_TRY(find_row(engine, bt_journal_run, id, owner, &out->row));
-  BT_TRY(bt_job_decode(json_object_get(out->row, "job"), &out->job));
+static bt_status decode_row(bt_stored_run *out) {
   BT_TRY(bt_run_status_named(bt_json_get_text(out->row, "status"), &out->status));
   out->approval = bt_json_get_text(out->row, "approval");
   json_t *report = json_object_get(out->row, "report");
   return json_is_object(report) ? bt_report_decode(report, &out->report) : BT_OK;
+}
+
+bt_status bt_stored_run_find(bt_engine *engine, const char *id, const char *owner, bt_stored_run *out) {
+  BT_TRY(find_row(engine, bt_journal_run, id, owner, &out->row));
+  BT_TRY(bt_job_decode(json_object_get(out->row, "job"), &out->job));
+  return decode_row(out);
+}
+
+bt_status bt_stored_run_find_report(bt_engine *engine, const char *id, const char *owner,
+                                    bt_stored_run *out) {
+  BT_TRY(find_row(engine, bt_journal_report, id, owner, &out->row));
+  return decode_row(out);
 }
 
 bt_status bt_stored_run_report(bt_engine *engine, const char *id, const char *owner, json_t **out) {

@@ -2,6 +2,7 @@
 #include "runtime/pass/call.h"
 #include "base/list.h"
 #include "policy/arguments.h"
+#include "runtime/dialogue/turn.h"
 
 bt_tool_request bt_tool_request_of(const bt_tool *tool, const bt_request *request) {
   return (bt_tool_request){.tool = tool,
@@ -210,13 +211,16 @@ bt_status bt_pass_call(bt_pass *pass, const bt_tool_request *request, bt_respons
   BT_TRY(bt_call_conform(&call, &out->failure));
   if (bt_failed(out->failure)) return BT_OK;
   BT_TRY(check_limits(&call));
+  BT_TRY(bt_turn_check_first_call(pass, request->tool));
   BT_TRY(bt_history_next(&pass->history, BT_EVENT_CALL, call.digest, &call.past));
   BT_TRY(bt_call_prepare(&call));
   BT_STEP(pass, settle(&call));
   if (!call.outcome.present)
     return bt_fail(BT_REJECTED, "%s was denied: %s", call.gate.contract->name,
                    bt_json_span(call.record.why).bytes);
+  bt_label seen = pass->seen;
   BT_STEP(pass, bt_call_respond(&call, out));
+  BT_STEP(pass, bt_turn_hear(&call, out, seen));
   return follow_up(&call, out);
 }
 

@@ -115,4 +115,7 @@ BT_MUST_CHECK bt_status bt_call_await_person(bt_tool_call *call);
 
 /* client.c: finishes a call that a client was handed, or waits until the client has. */
 BT_MUST_CHECK bt_status bt_call_await_client(bt_tool_call *call);
+/* together.c: waits for the client. If it takes several calls, a driver first looks for reads to go with it.
+ */
+BT_MUST_CHECK bt_status bt_call_gather_reads(bt_tool_call *call);
 #endif

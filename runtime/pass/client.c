@@ -1,31 +1,27 @@
 /* A call that a client runs: it leaves in the report, and its outcome comes with a later request. */
+#include "runtime/dialogue/result_text.h"
 #include "runtime/pass/dispatch.h"
 #include "runtime/pass/evidence.h"
-#include "tools/command.h"
 
-static bt_status read_result(const bt_contract *contract, const bt_client_outcome *supplied, json_t **out) {
-  if (supplied->failure) return bt_fail(BT_TOOL, "%s", supplied->failure);
-  if (json_is_string(supplied->result)) {
-    bt_status status = bt_tool_result_from_text(contract, bt_json_span(supplied->result), out);
-    /* A client sends all results as text, so where no type is declared, text that is not JSON is just text.
-     */
-    if (!bt_failed(status) || contract->returns) return status;
-    bt_status_free(status);
-  }
-  *out = bt_json_share(supplied->result);
+static bt_status read_result(const bt_contract *contract, const json_t *supplied, json_t **out) {
+  const json_t *failure = json_object_get(supplied, "failure"), *result = json_object_get(supplied, "result");
+  if (json_is_string(failure)) return bt_fail(BT_TOOL, "%s", json_string_value(failure));
+  if (json_is_string(result)) return bt_result_text_read(contract->returns, bt_json_span(result), out);
+  *out = bt_json_share(result);
   return BT_OK;
 }
 
 bt_status bt_call_await_client(bt_tool_call *call) {
   bt_pass *pass = call->pass;
-  const bt_client_outcome *supplied = &pass->holder->supplied;
   const char *key = bt_ledger_find(&pass->history.ledger, call->id)->key;
-  if (!supplied->key || strcmp(supplied->key, key) != 0) {
+  const json_t *supplied = json_object_get(pass->holder->supplied.outcomes, key);
+  if (!supplied) {
     BT_TRY(bt_json_made(json_pack("{s:s?,s:O,s:s}", "tool", bt_client_tool_name(call->request->tool), "args",
                                   call->args, "key", key),
                         &pass->pending));
-    return bt_pass_wait(pass, BT_WAITS_FOR_CLIENT);
+    return bt_call_gather_reads(call);
   }
+  pass->turn.outcomes_used++;
   BT_AUTO(bt_invocation_clear) bt_invocation invocation = {0};
   BT_TRY(bt_invocation_open(call, NULL, &invocation));
   if (!bt_failed(invocation.reply.failure))

@@ -1,4 +1,5 @@
 /* How a pass ended: the report, and the journal's record of it. */
+#include "runtime/dialogue/turn.h"
 #include "runtime/pass/concurrent.h"
 #include "runtime/pass/evidence.h"
 #include "runtime/record/report.h"
@@ -57,6 +58,8 @@ static bt_status add_progress(bt_pass *pass, conclusion *end) {
   report->plan = pass->plan.source;
   report->returns = pass->plan.returns;
   report->repairs = pass->repairs;
+  report->terms = pass->turn.terms;
+  BT_TRY(bt_turn_conclude(pass, &report->heard));
   report->warnings = pass->warnings;
   report->usage = (bt_usage_record){true, pass->history.planner_usage, pass->history.planner_usage,
                                     pass->history.reader_usage};
@@ -95,9 +98,9 @@ static bt_status add_wait(bt_pass *pass, conclusion *end) {
   switch (pass->waits) {
   case BT_WAITS_FOR_PERSON: return open_approval(pass, end);
   case BT_WAITS_FOR_CLIENT:
-    report->pending =
-        (bt_pending_record){true, bt_json_get_text(pass->pending, "tool"),
-                            bt_json_get_text(pass->pending, "key"), json_object_get(pass->pending, "args")};
+    report->pending = (bt_pending_record){
+        true, bt_json_get_text(pass->pending, "tool"), bt_json_get_text(pass->pending, "key"),
+        json_object_get(pass->pending, "args"), json_object_get(pass->pending, "others")};
     break;
   case BT_WAITS_FOR_SECRETS: report->needs = "secrets"; break;
   case BT_WAITS_FOR_MODEL:

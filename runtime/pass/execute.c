@@ -29,6 +29,8 @@ static bt_status pass_over(bt_pass *pass, const bt_program *program, const bt_re
 static bt_status respond(bt_pass *pass, const bt_program *program, const bt_vm *vm, bt_request request,
                          bt_response *out) {
   BT_TRY(bt_pass_check_running(pass));
+  if (request.kind != BT_REQUEST_TOOL && pass->driver->pass_over_question)
+    return pass->driver->pass_over_question(pass, &request, out);
   if (bt_label_has_source(pass->labels, request.label, BT_STAND_IN))
     return pass_over(pass, program, &request, out);
   if (program->delegation) {

@@ -46,7 +46,8 @@ static bool has_word(const char *text, const char *word) {
  */
 static bool is_vouched_for(const bt_engine *engine, const bt_job *job, const char *name) {
   return json_object_get(json_object_get(engine->config.settings, "inputs"), name) ||
-         bt_json_has_text(job->trusted_inputs, name) || (job->request && has_word(job->request, name));
+         bt_json_has_text(job->trusted_inputs, name) || (job->request && has_word(job->request, name)) ||
+         (job->instructions && has_word(job->instructions, name));
 }
 
 /* The planner is given a number in place of a name that nobody vouches for. *numbered counts those. */
@@ -94,10 +95,9 @@ static bt_status add_result(const bt_walk *earlier, const bt_report *report, boo
   return BT_OK;
 }
 
-/* A repaired plan was shaped by a failure, which data chose, so only a first plan is ever shown again. */
 static bt_status add_turn(const char *name, const bt_stored_run *run, bt_view *view) {
   const char *request = run->job.request;
-  const char *plan = run->report.repairs ? NULL : json_string_value(run->report.plan);
+  const char *plan = bt_report_has_first_plan(&run->report) ? json_string_value(run->report.plan) : NULL;
   return bt_json_append(view->turns,
                         json_pack("{s:s,s:s*,s:s*}", "request", request ? request : "(a saved plan)", "plan",
                                   plan, "name", name));

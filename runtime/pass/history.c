@@ -106,6 +106,7 @@ static bt_status enter(bt_history *history, const bt_run_event *event) {
   case BT_EVENT_DECISION: return enter_decision(history, &event->decision);
   case BT_EVENT_NONE:
   case BT_EVENT_PEEK:
+  case BT_EVENT_TERMS:
   case BT_EVENT_READERS: break;
   }
   return BT_OK;
@@ -222,7 +223,8 @@ static bt_status load_event(void *context, bt_run_event *event, const bt_stored_
   bool is_whole_answer = event->kind == BT_EVENT_ANSWER || event->kind == BT_EVENT_AHEAD;
   while (is_whole_answer && drop_spare(history, BT_EVENT_PARTIAL, event->answer.digest)) continue;
   switch (event->kind) {
-  case BT_EVENT_PLAN: return add_step(history, event);
+  case BT_EVENT_PLAN:
+  case BT_EVENT_TERMS: return add_step(history, event);
   case BT_EVENT_CALL: return add_call(history, event);
   case BT_EVENT_OUTCOME: return add_outcome(history, event, stored);
   case BT_EVENT_ANSWER: return add_answer(history, event, stored);

@@ -9,7 +9,7 @@
 #include "runtime/record/reading.h"
 
 typedef struct {
-  bt_run_event event;  /* a plan, an answer or a call; BT_EVENT_NONE where there is no step */
+  bt_run_event event;  /* a plan, an answer, a call or terms; BT_EVENT_NONE where there is no step */
   bt_run_event ending; /* of a call that started, once it has an outcome */
   int64_t value_event; /* the event whose value is left in the journal until it is needed, or 0 */
 } bt_step;

@@ -10,8 +10,9 @@
 /* Addresses that the user knows: their own, those in the request and the plan, and those in trusted results.
  */
 static bt_status find_known_addresses(bt_pass *pass) {
-  BT_TRY(bt_json_append(pass->familiar.unread, json_pack("[s?,s?,O?]", pass->view.scope.user,
-                                                         pass->job->request, pass->plan.source)));
+  BT_TRY(bt_json_append(pass->familiar.unread,
+                        json_pack("[s?,s?,s?,O?]", pass->view.scope.user, pass->job->instructions,
+                                  pass->job->request, pass->plan.source)));
   return bt_pass_read_familiar(pass);
 }
 

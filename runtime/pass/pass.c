@@ -1,4 +1,5 @@
 #include "runtime/pass/pass.h"
+#include "runtime/dialogue/turn.h"
 #include "runtime/pass/concurrent.h"
 #include "runtime/pass/secrets.h"
 #include "tools/mcp/mcp.h"
@@ -62,6 +63,7 @@ void bt_pass_clear(bt_pass *pass) {
   for (size_t i = 0; i < BT_COUNT(held); i++) json_decref(held[i]);
   for (int layer = 0; layer < BT_LAYER_COUNT; layer++) bt_script_free(pass->scripts[layer]);
   bt_early_reads_free(pass->early);
+  bt_turn_clear(&pass->turn);
   bt_draft_clear(&pass->plan);
   bt_labelled_free(&pass->result);
   bt_buffer_free(&pass->output);

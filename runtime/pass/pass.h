@@ -15,7 +15,7 @@
 
 #define BT_MAX_OUTPUT ((size_t)64 << 20) /* bytes that a plan may print */
 #define BT_RESULT_TOOL "result" /* the name under which the gate judges a result that has an audience */
-#define BT_GRANT_TOOL "grant" /* and an agent's wide grants */
+#define BT_GRANT_TOOL "grant"   /* and an agent's wide grants */
 /* The source of a stand-in for the result of a call that has not run. */
 #define BT_STAND_IN "(not run)"
 
@@ -28,6 +28,7 @@
 
 typedef struct bt_tool_call bt_tool_call;
 typedef struct bt_inquiry bt_inquiry;
+typedef struct bt_response bt_response;
 
 typedef struct {
   /* Gives a call its record and its outcome. */
@@ -37,6 +38,10 @@ typedef struct {
   bt_status (*plan)(bt_pass *pass, const json_t *repair);
   /* Optional: whether to go on past a call that needs the result of one that has not run. */
   bool (*passes_over)(bt_pass *pass, const bt_contract *contract);
+  /* Optional: answers every request that is no tool call with a stand-in. */
+  bt_status (*pass_over_question)(bt_pass *pass, const bt_request *request, bt_response *out);
+  /* Optional: the value that stands in for a tool's result, in place of its type's blank. */
+  bt_status (*stand_in)(bt_pass *pass, const bt_contract *contract, json_t **out);
 } bt_driver;
 
 /* Does the run's work. It alone can start a call that has an effect. */
@@ -46,18 +51,17 @@ extern const bt_driver bt_look_ahead;
 /* Judges a past run under today's rules. It runs and stores nothing. */
 extern const bt_driver bt_rejudge;
 
-/* What a client says came of the call that it was handed. */
+/* What a client says of the calls that it was handed. */
 typedef struct {
-  const char *key; /* NULL if it says nothing */
-  const json_t *result;
-  const char *failure;
-} bt_client_outcome;
+  json_t *outcomes; /* {"result"} or {"failure"}, by the call's key; NULL if it says nothing */
+  bt_terms terms;   /* under which the run is to go on, if they have changed */
+} bt_client_reply;
 
 /* What the run's holder lends to a pass. */
 typedef struct {
   bt_lease *lease;
   atomic_bool cancelled, suspended;
-  bt_client_outcome supplied;
+  bt_client_reply supplied;
 } bt_holder;
 
 /* A call that the pass has made, or has come past. */
@@ -67,13 +71,13 @@ typedef struct {
   const json_t *args, *labels;
   bt_answer_kind verdict;
   int line;
-  bool ran, ok;   /* as rules see them, so a call that is only foreseen counts as made */
-  bool changed;   /* it has had an effect, or may have */
-  bool delegated; /* a sub-plan or an agent made it */
-  bool granted; /* it spent a use of an agent's grant */
+  bool ran, ok;    /* as rules see them, so a call that is only foreseen counts as made */
+  bool changed;    /* it has had an effect, or may have */
+  bool delegated;  /* a sub-plan or an agent made it */
+  bool granted;    /* it spent a use of an agent's grant */
   bool took_offer; /* the person who accepted it also gave the agent a grant for its host */
-  bt_label told;  /* what its audience was told, and what its failure told the plan */
-  json_t *cause;  /* of its failure, in the configuration's words, which a repair may be told; or NULL */
+  bt_label told;   /* what its audience was told, and what its failure told the plan */
+  json_t *cause;   /* of its failure, in the configuration's words, which a repair may be told; or NULL */
   bool gave_result;
   json_t *result; /* that result, if there was room to keep it for evidence */
 } bt_made_call;
@@ -102,6 +106,20 @@ typedef struct {
   size_t real_calls, real_output;
   bt_label real_output_label;
 } bt_batch;
+
+/* What a pass keeps if its job has a dialogue. See runtime/dialogue/turn.h. */
+typedef struct {
+  bt_labelled *results; /* of its calls */
+  size_t result_count;
+  size_t outcomes_used; /* of those that the client supplied */
+  bt_terms terms;       /* once they have changed */
+  bt_job job;           /* the job under those */
+  bool terms_changed;   /* the pass has halted to take them up */
+  bt_label control;     /* of all that had a say in its getting that far */
+  size_t calls_before;  /* the terms in force */
+  bool missed_first_call;
+  json_t *held_terms, *heard; /* lists of what `terms` and the report borrow from */
+} bt_turn;
 
 struct bt_pass {
   /* Given. The rest starts as zero. */
@@ -133,6 +151,7 @@ struct bt_pass {
   bt_buffer output;
   bt_label output_label;
   bt_labelled result;
+  bt_turn turn;
 
   /* What it has learned. */
   bt_label seen;        /* of everything read so far */
@@ -152,7 +171,7 @@ struct bt_pass {
   bool halted;
   bt_waiting waits;
   bt_batch batch;
-  json_t *pending; /* {"tool", "args", "key"}: the call that a client must run */
+  json_t *pending; /* as in bt_pending_record */
   int64_t resume_at_ms;
   struct {
     json_t *changes;
@@ -161,11 +180,11 @@ struct bt_pass {
 };
 
 /* The world's answer to one request. */
-typedef struct {
+struct bt_response {
   bt_labelled value;
   bt_status failure;      /* one that the plan may catch */
   bt_label failure_label; /* what that failure brings with it */
-} bt_response;
+};
 void bt_response_clear(bt_response *response);
 
 /* With `shows_tools` their definitions are wanted, so MCP servers are first compared with their pins. */

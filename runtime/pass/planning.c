@@ -1,5 +1,5 @@
 /* Gets a run its plan, from the job or from the planner, and has a failed one repaired. */
-#include "runtime/pass/call.h"
+#include "runtime/dialogue/turn.h"
 
 #define MAX_REPAIRS 2
 
@@ -28,6 +28,11 @@ bt_status bt_pass_write_plan(bt_pass *pass, const json_t *repair) {
     return status;
   }
   adopt(pass, &draft);
+  /* As with a repair, data had a say in which plan this is, so its type is kept from later planners. */
+  if (pass->turn.terms.present) {
+    json_decref(pass->plan.returns);
+    BT_TRY(bt_json_made(json_string("any"), &pass->plan.returns));
+  }
   bt_run_event event = {BT_EVENT_PLAN,
                         .plan = {pass->plan.source, pass->plan.returns, pass->plan.conversation, usage}};
   return bt_pass_record(pass, &event, saved ? BT_WRITE_BUFFERED : BT_WRITE_KEPT);
@@ -50,6 +55,7 @@ static bt_status next_plan(bt_pass *pass, const json_t *repair) {
 
 /* The configuration's own words for the failure, where the plan's last call caused it; or NULL. */
 static const char *cause_of(const bt_pass *pass, const bt_error *error, size_t first_call) {
+  if (pass->turn.missed_first_call) return "It did not begin with the call that it had to";
   if (pass->call_count == first_call) return NULL;
   const bt_made_call *last = &pass->calls[pass->call_count - 1];
   bt_kind caused = last->verdict == BT_DENY ? BT_REJECTED : BT_TOOL;
@@ -118,21 +124,50 @@ static bt_status repair(bt_pass *pass, bt_status failure, size_t first_call) {
   return failure;
 }
 
+/* The planner is told which calls ran, as for a repair. */
+static bt_status plan_under_new_terms(bt_pass *pass) {
+  BT_TRY(bt_turn_take_terms(pass));
+  BT_AUTO_FREE bt_call_site *ran = calloc(pass->call_count + 1, sizeof *ran);
+  if (!ran) return bt_out_of_memory();
+  size_t count = list_call_sites(pass, 0, ran);
+  BT_TRY(bt_json_made(json_array(), &pass->view.made));
+  for (size_t i = 0; i < count; i++) BT_TRY(bt_json_append(pass->view.made, json_string(ran[i].tool)));
+  bt_draft_clear(&pass->plan);
+  return next_plan(pass, NULL);
+}
+
+/* Runs the pass's plan, and sees that its result is what the job asks for. */
+static bt_status run_plan(bt_pass *pass, bt_label control, bt_label *failure_label) {
+  bt_program program = {.source = bt_json_span(pass->plan.source),
+                        .scope = &pass->view.scope,
+                        .tools = pass->view.tools,
+                        .values = pass->view.values,
+                        .control = control};
+  bt_labelled_free(&pass->result);
+  pass->turn.missed_first_call = false;
+  BT_TRY(bt_pass_execute(pass, &program, &pass->result, failure_label));
+  if (bt_pass_has_stopped(pass)) return BT_OK;
+  BT_TRY(bt_turn_check_first_call(pass, NULL));
+  return bt_turn_shape_result(pass, control);
+}
+
 bt_status bt_pass_run(bt_pass *pass) {
   BT_STEP(pass, next_plan(pass, NULL));
   for (size_t i = 0; i < pass->view.scope.handle_count; i++)
     bt_pass_note_read(pass, bt_marks_whole(pass->labels, &pass->view.values[i].marks));
-  bt_program program = {.scope = &pass->view.scope, .tools = pass->view.tools, .values = pass->view.values};
-  for (;;) {
+  for (bt_label control = BT_LITERAL;;) {
     size_t first_call = pass->first_call_of_plan = pass->call_count;
     bt_label failure_label;
-    program.source = bt_json_span(pass->plan.source);
-    bt_labelled_free(&pass->result);
-    bt_status failure = bt_pass_execute(pass, &program, &pass->result, &failure_label);
+    bt_status failure = run_plan(pass, control, &failure_label);
+    if (!bt_failed(failure) && pass->turn.terms_changed) {
+      control = bt_label_join(pass->labels, control, pass->turn.control);
+      BT_STEP(pass, plan_under_new_terms(pass));
+      continue;
+    }
     if (!bt_failed(failure)) return bt_pass_has_stopped(pass) ? BT_OK : bt_pass_release_result(pass);
     if (!is_repairable(pass, failure.error, first_call)) return failure;
     /* Which calls ran may turn on anything that the run has read. */
-    program.control = bt_label_join(pass->labels, failure_label, pass->seen);
+    control = bt_label_join(pass->labels, failure_label, pass->seen);
     BT_STEP(pass, repair(pass, failure, first_call));
   }
 }

@@ -42,6 +42,7 @@ static bt_status carry_over(bt_tool_call *call, bt_label *out) {
 bt_status bt_pass_stand_in(bt_pass *pass, const bt_contract *contract, int line, bt_response *out) {
   out->value.marks = bt_marks_uniform(
       bt_label_from(pass->labels, BT_TRUSTED, (bt_origin){BT_STAND_IN, contract->name, line}));
+  if (pass->driver->stand_in) return pass->driver->stand_in(pass, contract, &out->value.json);
   return contract->returns ? bt_type_blank(contract->returns, &out->value.json)
                            : bt_json_made(json_null(), &out->value.json);
 }

@@ -1,6 +1,7 @@
 #include "runtime/pass/view.h"
 #include "base/text.h"
 #include "base/zone.h"
+#include "runtime/dialogue/handles.h"
 #include "runtime/pass/rules.h"
 #include <stdio.h>
 #include <time.h>
@@ -45,17 +46,20 @@ static bt_status plan_name_for(const char *given, char **out) {
 
 static bt_status add_client_tool(const bt_engine *engine, const bt_job *job, const json_t *given,
                                  bt_view *view) {
-  static const bt_key keys[] = {
-      {"name", BT_IS_TEXT | BT_IS_REQUIRED}, {"description", BT_IS_TEXT}, {"parameters", BT_IS_OBJECT}, {0}};
+  static const bt_key keys[] = {{"name", BT_IS_TEXT | BT_IS_REQUIRED},
+                                {"description", BT_IS_TEXT},
+                                {"parameters", BT_IS_OBJECT},
+                                {"effect", BT_IS_TEXT},
+                                {0}};
   BT_AUTO_FREE char *name = NULL;
   BT_TRY(bt_json_check_keys(given, keys, BT_USAGE));
   BT_TRY(plan_name_for(bt_json_get_text(given, "name"), &name));
   if (!is_granted(job, name)) return BT_OK;
   if (has_tool(view, name)) return bt_fail(BT_USAGE, "two tools are called %s", name);
   const json_t *schema = json_object_get(given, "parameters");
-  json_auto_t *spec =
-      json_pack("{s:s*,s:o*}", "description", bt_json_get_text(given, "description"), "params",
-                json_is_object(schema) ? json_pack("{s:O}", "$schema", schema) : NULL);
+  json_auto_t *spec = json_pack("{s:s*,s:s*,s:o*}", "description", bt_json_get_text(given, "description"),
+                                "effect", bt_json_get_text(given, "effect"), "params",
+                                json_is_object(schema) ? json_pack("{s:O}", "$schema", schema) : NULL);
   json_auto_t *merged = NULL;
   BT_TRY(bt_tool_spec_under(spec, bt_registry_find(&engine->config.registry, name), &merged));
   char *client_name;
@@ -88,6 +92,15 @@ static bt_status add_tools(const bt_engine *engine, const bt_job *job, const jso
   return BT_OK;
 }
 
+static bt_status add_demands(const bt_job *job, bt_view *view) {
+  if (job->returns) BT_TRY(bt_within(bt_type_parse(job->returns, &view->returns), "the type of the answer"));
+  if (!job->first_call) return BT_OK;
+  bool takes_any = strcmp(job->first_call, "*") == 0;
+  BT_TRY(takes_any ? bt_format(&view->first_call, "*") : plan_name_for(job->first_call, &view->first_call));
+  if (takes_any ? view->scope.tool_count > 0 : has_tool(view, view->first_call)) return BT_OK;
+  return bt_fail(BT_USAGE, "`tool_choice` demands a tool that the run may not use");
+}
+
 const char *bt_view_user(const bt_engine *engine, const bt_job *job) {
   return *bt_job_owner(job) ? job->user : engine->config.user;
 }
@@ -97,6 +110,8 @@ bt_status bt_view_open(bt_engine *engine, const bt_job *job, const json_t *withh
   view->scope.user = bt_view_user(engine, job);
   view->timezone = job->timezone ? job->timezone : engine->config.timezone;
   BT_TRY(add_tools(engine, job, withheld, view));
+  BT_TRY(add_demands(job, view));
+  if (job->dialogue.present) return bt_dialogue_add_handles(job, labels, view);
   return bt_view_add_handles(engine, job, labels, view);
 }
 
@@ -171,6 +186,10 @@ bt_brief bt_view_brief(const bt_view *view, const bt_job *job, bt_local_time *no
   bool dated = write_local_time(view->timezone, (time_t)bt_job_clock(job, job->time), now);
   return (bt_brief){
       .request = job->request ? job->request : "",
+      .instructions = job->instructions,
+      .returns = view->returns,
+      .first_call = view->first_call,
+      .made = view->made,
       .tools = view->signatures,
       .tool_count = view->scope.tool_count,
       .handles = view->planner_handles,
@@ -194,6 +213,9 @@ void bt_view_clear(bt_view *view) {
   void *held[] = {view->tools,   view->contracts,       view->rules, view->signatures,
                   view->handles, view->planner_handles, view->values};
   for (size_t i = 0; i < BT_COUNT(held); i++) free(held[i]);
+  bt_type_free(view->returns);
+  free(view->first_call);
+  json_decref(view->made);
   json_decref(view->turns);
   json_decref(view->aliases);
   *view = (bt_view){0};

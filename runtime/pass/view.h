@@ -21,6 +21,9 @@ typedef struct {
   bt_labelled *values;  /* beside the handles */
   json_t *turns;        /* the conversation so far, as the planner is told it */
   const char *timezone; /* the user's, or NULL for the host's */
+  bt_type *returns;     /* the type that the result must have, or NULL */
+  char *first_call;     /* the plan's name of the tool that must be called first, "*" for any, or NULL */
+  json_t *made;         /* under new terms, the tools that were called before them; else NULL */
 } bt_view;
 
 /* The name that may read everything, or NULL. */

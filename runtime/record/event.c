@@ -100,6 +100,7 @@ static const struct {
     [BT_EVENT_ASK] = {"ask", bt_ask_record_shape},
     [BT_EVENT_DECISION] = {"decision", bt_decision_record_shape},
     [BT_EVENT_READERS] = {"readers", readers_shape},
+    [BT_EVENT_TERMS] = {"terms", bt_terms_shape},
 };
 
 const char *bt_event_name(bt_event_kind kind) { return kinds[kind].name; }

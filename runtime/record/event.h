@@ -4,6 +4,7 @@
 
 #include "model/model.h"
 #include "runtime/record/approval.h"
+#include "runtime/record/dialogue.h"
 
 extern const bt_record_field bt_usage_shape[];
 
@@ -70,6 +71,7 @@ typedef enum {
   BT_EVENT_ASK,
   BT_EVENT_DECISION,
   BT_EVENT_READERS,
+  BT_EVENT_TERMS,
 } bt_event_kind;
 
 typedef struct {
@@ -86,6 +88,7 @@ typedef struct {
     bt_ask_record ask;
     bt_decision_record decision;
     const json_t *readers;
+    bt_terms terms;
   };
 } bt_run_event;
 void bt_run_event_clear(bt_run_event *event);

@@ -4,6 +4,7 @@
 static const bt_record_field job_shape[] = {
     BT_FIELD(bt_job, version, BT_FIELD_INTEGER),
     OPTIONAL(request, BT_FIELD_TEXT),
+    OPTIONAL(instructions, BT_FIELD_TEXT),
     OPTIONAL(plan, BT_FIELD_STRING),
     OPTIONAL(user, BT_FIELD_TEXT),
     OPTIONAL(requester, BT_FIELD_TEXT),
@@ -17,6 +18,10 @@ static const bt_record_field job_shape[] = {
     OPTIONAL(audience, BT_FIELD_VALUE),
     OPTIONAL(tools, BT_FIELD_VALUE),
     OPTIONAL(client_tools, BT_FIELD_VALUE),
+    OPTIONAL(returns, BT_FIELD_VALUE),
+    OPTIONAL(first_call, BT_FIELD_TEXT),
+    OPTIONAL(terms_digest, BT_FIELD_TEXT),
+    BT_FIELD(bt_job, dialogue, BT_FIELD_RECORD, .flags = BT_OPTIONAL, .shape = bt_dialogue_shape),
     OPTIONAL(tag, BT_FIELD_VALUE),
     OPTIONAL(now, BT_FIELD_VALUE),
     OPTIONAL(guard, BT_FIELD_OBJECT),
@@ -51,6 +56,21 @@ bt_status bt_job_from_keys(json_t *keys, bt_job *out) {
   return bt_job_decode(keys, out);
 }
 
+bt_terms bt_job_terms(const bt_job *job) {
+  return (bt_terms){true,         job->instructions, job->client_tools,
+                    job->returns, job->first_call,   job->terms_digest};
+}
+
+bt_job bt_job_under(const bt_job *job, const bt_terms *terms) {
+  bt_job revised = *job;
+  revised.instructions = terms->instructions;
+  revised.client_tools = terms->client_tools;
+  revised.returns = terms->returns;
+  revised.first_call = terms->first_call;
+  revised.terms_digest = terms->digest;
+  return revised;
+}
+
 const char *bt_job_owner(const bt_job *job) { return job->user ? job->user : ""; }
 
 int64_t bt_job_clock(const bt_job *job, int64_t real_ms) {
@@ -59,8 +79,9 @@ int64_t bt_job_clock(const bt_job *job, int64_t real_ms) {
 }
 
 bool bt_job_is_same_work(const bt_job *first, const bt_job *second) {
-  static const char *const keys[] = {"request", "plan",     "inputs",       "trusted_inputs", "continue",
-                                     "handles", "audience", "client_tools", "tools",          "requester"};
+  static const char *const keys[] = {
+      "request",      "plan",  "inputs",    "trusted_inputs", "continue", "handles",   "audience",
+      "client_tools", "tools", "requester", "instructions",   "returns",  "first_call"};
   for (size_t i = 0; i < BT_COUNT(keys); i++)
     if (!json_equal(json_object_get(first->stored, keys[i]), json_object_get(second->stored, keys[i])))
       return false;

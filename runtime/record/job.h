@@ -2,7 +2,7 @@
 #ifndef BT_RUNTIME_RECORD_JOB_H
 #define BT_RUNTIME_RECORD_JOB_H
 
-#include "runtime/record/codec.h"
+#include "runtime/record/dialogue.h"
 
 #define BT_LATEST_SECOND 253402300800.0 /* the end of the year 9999 */
 
@@ -10,7 +10,7 @@
 typedef struct {
   json_t *stored; /* what the rest borrows from */
   int64_t version;
-  const char *request;
+  const char *request, *instructions;
   const json_t *plan;
   const char *user, *requester, *timezone;
   const json_t *inputs, *trusted_inputs; /* the second lists names in the first */
@@ -19,7 +19,10 @@ typedef struct {
   const json_t *turns;                   /* {"turnN": run}, for those that it remembers */
   int64_t earlier_turns;
   const json_t *audience, *tools, *client_tools, *tag, *now;
-  const json_t *guard; /* a bt_guarded_call, in place of a plan */
+  const json_t *guard;   /* a bt_guarded_call, in place of a plan */
+  const json_t *returns; /* these three are as in bt_terms */
+  const char *first_call, *terms_digest;
+  bt_dialogue_record dialogue;
   int64_t seed, time;
   bool has_secrets, config_named;
   const char *config;
@@ -30,6 +33,10 @@ void bt_job_clear(bt_job *job);
 BT_MUST_CHECK bt_status bt_job_decode(json_t *stored, bt_job *out);
 /* The same for a new job, in which a key may be left out. */
 BT_MUST_CHECK bt_status bt_job_from_keys(json_t *keys, bt_job *out);
+
+bt_terms bt_job_terms(const bt_job *job);
+/* A copy that has other terms. It borrows from both, and is not to be cleared. */
+bt_job bt_job_under(const bt_job *job, const bt_terms *terms);
 
 /* Whose runs, handles and stores these are; "" for the default user. */
 const char *bt_job_owner(const bt_job *job);

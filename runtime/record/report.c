@@ -51,6 +51,7 @@ static const bt_record_field pending_shape[] = {
     BT_FIELD(bt_pending_record, tool, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
     BT_FIELD(bt_pending_record, args, BT_FIELD_OBJECT),
     BT_FIELD(bt_pending_record, key, BT_FIELD_TEXT),
+    BT_FIELD(bt_pending_record, others, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_QUIET),
     {0},
 };
 
@@ -76,6 +77,8 @@ static const bt_record_field report_shape[] = {
     BT_FIELD(bt_report, resume_at, BT_FIELD_INTEGER, .flags = SOMETIMES),
     BT_FIELD(bt_report, marks, BT_FIELD_VALUE, .flags = BT_OPTIONAL | BT_PRIVATE),
     BT_FIELD(bt_report, cause, BT_FIELD_STRING, .flags = BT_OPTIONAL | BT_PRIVATE),
+    BT_FIELD(bt_report, terms, BT_FIELD_RECORD, .flags = BT_OPTIONAL | BT_PRIVATE, .shape = bt_terms_shape),
+    BT_FIELD(bt_report, heard, BT_FIELD_RECORD, .flags = BT_OPTIONAL | BT_PRIVATE, .shape = bt_heard_shape),
     {0},
 };
 

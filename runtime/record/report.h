@@ -22,6 +22,7 @@ typedef struct {
   bool present;
   const char *tool, *key;
   const json_t *args;
+  const json_t *others; /* [{"tool", "args", "key"}]: reads that it may run at the same time; or NULL */
 } bt_pending_record;
 
 typedef struct {
@@ -52,7 +53,14 @@ typedef struct {
   bt_pending_record pending;
   const char *needs; /* "secrets" or "model" */
   int64_t resume_at;
+  bt_terms terms; /* where the client has changed the job's */
+  bt_heard_record heard;
 } bt_report;
+
+/* Whether its plan is the run's first. A later one was shaped by data, so no planner is shown it again. */
+static inline bool bt_report_has_first_plan(const bt_report *report) {
+  return report->plan && !report->repairs && !report->terms.present;
+}
 
 BT_MUST_CHECK bt_status bt_report_encode(const bt_report *report, json_t **out);
 /* Upgrades `stored` in place, and borrows from it. */
