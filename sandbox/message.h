@@ -8,6 +8,12 @@
 #define BT_MESSAGE_TEXT 8192
 
 typedef enum {
+  BT_REFUSED_READ,
+  BT_REFUSED_WRITE,
+  BT_REFUSED_IN_PART /* a text of ours was read in place of the file */
+} bt_refused;
+
+typedef enum {
   BT_MESSAGE_GO,        /* inwards: carry on */
   BT_MESSAGE_SIGNAL,    /* inwards: `number` */
   BT_MESSAGE_DISCARD,   /* inwards: end, and do not sweep */
@@ -21,7 +27,7 @@ typedef enum {
   BT_MESSAGE_LEND,      /* from the witness: let git change the path `text`; `number` answers */
   BT_MESSAGE_TRACK,     /* the same, to copy the file that comes with it into the git configuration `text` */
   BT_MESSAGE_REVIEW,    /* to the supervisor: sweep now; answered with notes, as in ENDED */
-  BT_MESSAGE_REFUSED,   /* before REVIEW or ENDED: access to the path `text`; `number` is 1 for a write */
+  BT_MESSAGE_REFUSED,   /* before REVIEW or ENDED: access to the path `text`; `number` is a bt_refused */
   BT_MESSAGE_STARTED,
   BT_MESSAGE_FAILED, /* `text` says why */
   BT_MESSAGE_ENDED,  /* `exit`; `text` holds notes, each ended by a NUL */

@@ -18,6 +18,7 @@ typedef struct {
   bt_proxy *proxy;
   int overlay_lock;
   bt_sandbox *sandbox;
+  json_t *redacted; /* the paths of files that are shown without their logins */
 } attendants;
 
 static bt_status serve_proxy(void *context, bt_message_kind kind, int socket) {
@@ -26,7 +27,10 @@ static bt_status serve_proxy(void *context, bt_message_kind kind, int socket) {
 
 static void explain(void *context, json_t *refusals, bool failed, json_t *notes) {
   attendants *self = context;
+  /* A login is of use only with a network. */
+  bool may_need_login = failed && bt_proxy_wanted(self->sandbox);
   bt_status_free(bt_refusals_explain(self->sandbox, refusals, failed, notes));
+  if (may_need_login) bt_status_free(bt_refusals_explain_logins(refusals, self->redacted, notes));
   if (self->proxy) bt_proxy_finish(self->proxy, notes);
 }
 
@@ -41,6 +45,7 @@ static void release(void *context) {
   bt_close(&self->overlay_lock);
   bt_proxy_free(self->proxy);
   bt_sandbox_free(self->sandbox);
+  json_decref(self->redacted);
   if (self->needs.release) self->needs.release(self->needs.context);
   free(self);
 }
@@ -152,7 +157,8 @@ static bt_status build_view(preparation *self) {
   const bt_overlay *overlay = self->command->overlay;
   BT_TRY(bt_file_rules_mark(&self->rules, true));
   BT_TRY(bt_view_add_devices(view, true));
-  BT_TRY(bt_registries_show(self->sandbox, self->files, self->rules.notes));
+  BT_TRY(bt_json_made(json_array(), &self->kept->redacted));
+  BT_TRY(bt_registries_show(&self->rules, self->files, self->kept->redacted));
   if (self->sandbox->caches && self->start.launch.namespaces && !self->start.launch.privileged)
     BT_TRY(bt_toolchains_add_caches(&self->rules, overlay, self->environment));
   if (self->sandbox->private_tmp) BT_TRY(bt_view_mark(view, "/tmp", 0, BT_MOUNT_SCRATCH, NULL));

@@ -172,9 +172,10 @@ static void record_end(bt_process *self, const bt_message *message) {
 static bool receive(bt_process *self, bt_message *message, int *descriptor) {
   while (bt_message_receive(self->control, message, descriptor)) {
     if (message->kind != BT_MESSAGE_REFUSED) return true;
-    json_array_append_new(
-        self->refusals,
-        json_pack("{so sb}", "path", bt_json_string(bt_span_of(message->text)), "writing", message->number));
+    json_array_append_new(self->refusals,
+                          json_pack("{so sb sb}", "path", bt_json_string(bt_span_of(message->text)),
+                                    "writing", message->number == BT_REFUSED_WRITE, "in_part",
+                                    message->number == BT_REFUSED_IN_PART));
   }
   return false;
 }

@@ -134,7 +134,7 @@ bt_status bt_refusals_explain(const bt_sandbox *sandbox, json_t *refusals, bool 
     const char *path = bt_json_span(json_object_get(refusal, "path")).bytes;
     bool writing = bt_json_get_flag(refusal, "writing");
     reason why = {0};
-    explain(sandbox, path, writing, &why);
+    if (!bt_json_get_flag(refusal, "in_part")) explain(sandbox, path, writing, &why);
     if (!*why.rule) continue;
     BT_TRY(describe(refusal, &why));
     json_auto_t *cause = bt_json_format("%s; %s", why.rule, why.remedy);
@@ -146,6 +146,18 @@ bt_status bt_refusals_explain(const bt_sandbox *sandbox, json_t *refusals, bool 
                               bt_json_format("blocked %s %s: %s", writing ? "a change to" : "reading", path,
                                              json_string_value(cause))) != 0)
       return bt_out_of_memory();
+  }
+  return BT_OK;
+}
+
+bt_status bt_refusals_explain_logins(const json_t *refusals, const json_t *redacted, json_t *notes) {
+  for (bt_walk refusal = {.of = refusals}; bt_walk_next(&refusal);) {
+    const char *path = bt_json_span(json_object_get(refusal.value, "path")).bytes;
+    if (!bt_json_get_flag(refusal.value, "in_part") || !bt_json_has_text(redacted, path)) continue;
+    BT_TRY(bt_json_append(notes,
+                          bt_json_format("%s was shown without its logins; if the command needs one, mask "
+                                         "it with credentials.files, or add the file to filesystem.allowRead",
+                                         path)));
   }
   return BT_OK;
 }

@@ -10,4 +10,7 @@
  * refused is mentioned only if the command `failed`: programs try many such things, and do well without. */
 BT_MUST_CHECK bt_status bt_refusals_explain(const bt_sandbox *sandbox, json_t *refusals, bool failed,
                                             json_t *notes);
+/* Appends a sentence for each of the paths in `redacted` that the command read. */
+BT_MUST_CHECK bt_status bt_refusals_explain_logins(const json_t *refusals, const json_t *redacted,
+                                                   json_t *notes);
 #endif

@@ -128,8 +128,9 @@ bool bt_process_has_ended(const bt_process *process);
 BT_MUST_CHECK bt_status bt_process_wait(bt_process *process, bt_deadline deadline, bt_exit *out);
 /* After a wait: a borrowed list of sentences about what the sandbox did, such as a path that it set aside. */
 const json_t *bt_process_notes(const bt_process *process);
-/* After a wait: the latest file accesses that were refused, each {"path", "writing"}. Where a setting in
- * `filesystem` would allow it, there is also its name as "setting", and the "value" to set or add. Borrowed.
+/* After a wait: the latest file accesses that were refused, each {"path", "writing", "in_part"}; the last is
+ * for a file that was read with its secrets left out. Where a setting in `filesystem` would allow it, there
+ * is also its name as "setting", and the "value" to set or add. Borrowed.
  */
 const json_t *bt_process_refusals(const bt_process *process);
 /* For a process that runs one command after another. Sweeps now, and moves to `notes` every sentence that it

@@ -13,6 +13,7 @@ BT_MUST_CHECK bt_status bt_toolchains_add_caches(bt_file_rules *rules, bool on_o
 
 /* registries.c. Both leave out whatever could be a credential. */
 BT_MUST_CHECK bt_status bt_registries_pass(json_t *environment);
-/* Adds to `files` a copy of ~/.npmrc, to be shown in its place. */
-BT_MUST_CHECK bt_status bt_registries_show(const bt_sandbox *sandbox, json_t *files, json_t *notes);
+/* After bt_file_rules_mark. Adds to `files` a copy of each package manager's settings, to be shown in their
+ * place, and to the list `redacted` the paths of those from which something was left out. */
+BT_MUST_CHECK bt_status bt_registries_show(bt_file_rules *rules, json_t *files, json_t *redacted);
 #endif

@@ -59,6 +59,12 @@ bt_status bt_view_grant(bt_view *view, const char *path, unsigned rules, bt_reso
   return out->outcome == BT_PATH_EXISTS ? bt_view_mark(view, out->path, rules, BT_ENTRY_NONE, NULL) : BT_OK;
 }
 
+bool bt_view_denies_reading(const bt_view *view, const char *path) {
+  for (const bt_mark *mark = view->marks; mark < view->marks + view->mark_count; mark++)
+    if ((mark->rules & (BT_DENY_READ | BT_SEAL)) && bt_path_beneath(mark->path, path)) return true;
+  return false;
+}
+
 bt_status bt_view_add_devices(bt_view *view, bool whole) {
   static const bt_entry devices[] = {
       {BT_MOUNT_HIDE, "/dev", ""},

@@ -48,6 +48,8 @@ BT_MUST_CHECK bt_status bt_view_mark(bt_view *view, const char *path, unsigned r
 BT_MUST_CHECK bt_status bt_view_deny(bt_view *view, const char *path, unsigned rules, const char *text);
 /* Marks where `path` leads, if it exists, and keeps the links on the way visible. */
 BT_MUST_CHECK bt_status bt_view_grant(bt_view *view, const char *path, unsigned rules, bt_resolved *out);
+/* Whether a mark so far hides `path`, or a folder above it, even if another shows it again. */
+bool bt_view_denies_reading(const bt_view *view, const char *path);
 /* A private /dev with the harmless devices; `whole` adds terminals, shared memory and TMPDIR. */
 BT_MUST_CHECK bt_status bt_view_add_devices(bt_view *view, bool whole);
 

@@ -94,15 +94,17 @@ int guard_explain(const file_call *call, const char *path, int result) {
   bool refused = result == -EROFS || result == -EBUSY ||
                  ((result == -EACCES || result == -ENOENT) && is_hidden(call->asked, path));
   /* Python tries to write these beside every module that it reads, and does well without. */
-  if (refused && !strstr(path, "/__pycache__")) record_refusal(path, true);
+  if (refused && !strstr(path, "/__pycache__")) record_refusal(path, BT_REFUSED_WRITE);
   return result;
 }
 
 void guard_explain_hidden(const file_call *call, const given_path *given, bool writing) {
   char path[PATH_MAX];
-  if (!path_as_written(call, given, path) || !is_hidden(call->asked, path)) return;
+  const bt_entry *mount = path_as_written(call, given, path) ? request_mount_of(call->asked, path) : NULL;
+  if (mount && mount->tag == BT_MOUNT_TEXT && !writing) record_refusal(path, BT_REFUSED_IN_PART);
+  if (!mount || mount->tag != BT_MOUNT_HIDE) return;
   /* The folders and links on the way to something that is shown lie in a hidden one too. */
   struct stat facts;
   if (stat(path, &facts) != 0 || (S_ISREG(facts.st_mode) && !(facts.st_mode & ACCESSPERMS)))
-    record_refusal(path, writing);
+    record_refusal(path, writing ? BT_REFUSED_WRITE : BT_REFUSED_READ);
 }

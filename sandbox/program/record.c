@@ -107,13 +107,13 @@ static size_t oldest_refusal(void) {
   return made - taken > REFUSALS ? made - REFUSALS : taken;
 }
 
-void record_refusal(const char *path, bool writing) {
+void record_refusal(const char *path, bt_refused kind) {
   for (size_t i = oldest_refusal(); i < record->refusals_made; i++) {
     const refusal *known = &record->refusals[i % REFUSALS];
-    if (known->writing == writing && strcmp(known->path, path) == 0) return;
+    if (known->kind == kind && strcmp(known->path, path) == 0) return;
   }
   refusal *next = &record->refusals[record->refusals_made % REFUSALS];
-  next->writing = writing;
+  next->kind = kind;
   snprintf(next->path, sizeof next->path, "%s", path);
   record->refusals_made++;
 }

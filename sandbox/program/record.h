@@ -8,7 +8,7 @@
 #include "sandbox/program/launcher.h"
 
 typedef struct {
-  bool writing;
+  bt_refused kind;
   char path[PATH_MAX];
 } refusal;
 
@@ -32,6 +32,6 @@ bool record_calls_for_sweep(void);
 bool record_take_news(void); /* the same, for what has happened since the last call */
 
 /* Only the latest few dozen are kept. */
-void record_refusal(const char *path, bool writing);
+void record_refusal(const char *path, bt_refused kind);
 bool record_take_refusal(refusal *out);
 #endif

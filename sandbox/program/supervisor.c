@@ -89,7 +89,7 @@ static time_t earliest_change(const supervisor *self) {
 
 static void tell_refusals(void) {
   for (refusal next; record_take_refusal(&next);)
-    bt_message_say(BT_FD_CONTROL, BT_MESSAGE_REFUSED, next.writing, next.path, -1);
+    bt_message_say(BT_FD_CONTROL, BT_MESSAGE_REFUSED, (int)next.kind, next.path, -1);
 }
 
 /* For a sandbox that is kept, between its commands. Others may still run, so the last sweep repeats it. */

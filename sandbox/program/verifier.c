@@ -59,8 +59,9 @@ static bool takes_writes(const bt_entry *mount) {
 
 /* Only what git needs to reach a remote, and nothing that could lead it to a file of the command's. */
 static char **choose_variables(const request *asked) {
-  static const char *const passed[] = {"http_proxy=", "https_proxy=", "no_proxy=", "GIT_SSL_CAINFO=/dev/",
-                                       "GIT_SSH_COMMAND=ssh -F /dev/"};
+  static const char *const passed[] = {
+      "http_proxy=",   "https_proxy=", "no_proxy=", "GIT_SSL_CAINFO=/dev/", "GIT_SSH_COMMAND=ssh -F /dev/",
+      "SSH_AUTH_SOCK="};
   char **variables = request_list(asked, BT_ENTRY_VARIABLE), **kept = variables;
   for (char **each = variables; *each; each++) {
     bool passes = strncmp(*each, "HOME=", strlen("HOME=")) == 0;

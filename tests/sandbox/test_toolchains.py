@@ -48,6 +48,36 @@ def test_a_registry_is_kept_without_its_token(place):
     assert done.stdout == "" and "will not use the registry" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".config/pip/pip.conf", "[global]\nindex-url = https://me:hunter2@own.example.com/simple\n"),
+        (".config/uv/uv.toml", '[[index]]\nurl = "https://hunter2@own.example.com/simple"\n'),
+        (".config/go/env", "GOPROXY=https://a.example.com,https://me:hunter2@own.example.com/\n"),
+        (".cargo/config.toml", '[registries.a]\nindex = "ssh://git@own.example.com/"\ntoken = "hunter2"\n'),
+        (".yarnrc.yml", "npmRegistryServer: https://own.example.com/\nnpmAuthToken: hunter2\n"),
+        (".m2/settings.xml", "<servers><value>hunter2</value></servers><url>https://own.example.com/</url>"),
+    ],
+)
+def test_other_package_managers_keep_their_registry_too(one_place, name, text):
+    path = f"~/{name}"
+    one_place.write({path: text})
+    seen = one_place.run(f"cat {path}").stdout
+    assert "hunter2" not in seen and "own.example.com/" in seen and ("git@" in seen) == ("git@" in text)
+    assert one_place.run(f"cat {path}", files(allowRead=[path])).stdout == text
+    one_place.write({"~/ignored": f"/{name}"})
+    assert one_place.run(f"cat {path}", files(ignoreFiles=["~/ignored"])).stdout == ""
+
+
+def test_a_command_that_may_have_failed_for_want_of_a_login_is_told_so(one_place):
+    one_place.write({"~/.npmrc": NPMRC, "~/.pip/pip.conf": "[global]\n"})
+    network = ["--allow-domain", "example.com"]
+    [line] = one_place.run("cat ~/.npmrc ~/.pip/pip.conf; false", flags=network).stderr.splitlines()
+    assert ".npmrc was shown without its logins" in line and "allowRead" in line
+    for script, flags in (("cat ~/.npmrc", network), ("false", network), ("cat ~/.npmrc; false", [])):
+        assert one_place.run(script, flags=flags).stderr == ""
+
+
 TRACE = "import ctypes, sys; sys.exit(ctypes.CDLL(None).ptrace({}, {}, 0, 0) != 0)"
 
 
