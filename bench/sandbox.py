@@ -1,4 +1,4 @@
-"""Start-up time and memory of `bactrian sandbox`, beside bubblewrap and srt.
+"""Start-up time, memory and the cost of a file operation in `bactrian sandbox`, beside bubblewrap and srt.
 
 The tools take turns, so that a change in the machine's load falls on each alike. Times are medians of the
 wall clock, from the spawn to the exit.
@@ -6,8 +6,10 @@ wall clock, from the spawn to the exit.
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -20,6 +22,16 @@ SETTINGS = {
     "network": {"allowedDomains": [], "deniedDomains": []},
     "filesystem": {"denyRead": [], "allowWrite": ["."], "denyWrite": []},
 }
+FILE_WORK = """
+import os, time
+def each(act):
+    start = time.perf_counter()
+    for number in range(5000):
+        act(f"file{number}")
+    return (time.perf_counter() - start) / 5000 * 1e6
+print(each(lambda name: os.close(os.open(name, os.O_WRONLY | os.O_CREAT))),
+      each(lambda name: os.close(os.open(name, os.O_RDONLY))), each(os.unlink))
+"""
 Commands = dict[str, list[str]]
 
 
@@ -47,6 +59,24 @@ def median_times(commands: Commands, turns: int) -> dict[str, float]:
         for name, argv in commands.items():
             times[name].append(time_once([*argv, "/bin/true"]))
     return {name: statistics.median(each[1:]) for name, each in times.items()}
+
+
+def first_start(argv: list[str], state: Path) -> float:
+    """With no index of the folders."""
+    shutil.rmtree(state, ignore_errors=True)
+    return time_once([*argv, "/bin/true"])
+
+
+def file_costs(commands: Commands, turns: int) -> dict[str, list[float]]:
+    """Microseconds to make, to open and to remove a file."""
+    runs: dict[str, list[list[float]]] = {name: [] for name in commands}
+    for _ in range(turns):
+        for name, argv in commands.items():
+            printed = subprocess.check_output([*argv, sys.executable, "-c", FILE_WORK])
+            runs[name].append([float(word) for word in printed.split()])
+    return {
+        name: [statistics.median(cost) for cost in zip(*each, strict=True)] for name, each in runs.items()
+    }
 
 
 def family(process: int) -> list[int]:
@@ -92,13 +122,17 @@ def main() -> None:
         work.mkdir()
         settings.write_text(json.dumps(SETTINGS))
         os.chdir(work)
+        os.environ["XDG_STATE_HOME"] = str(state := Path(folder, "state"))
         commands = tools(settings, work)
-        empty = median_times({name: commands[name] for name in ("bactrian", "bubblewrap")}, 400)
+        quick = {name: commands[name] for name in ("bactrian", "bubblewrap")}
+        empty = median_times(quick, 400)
         empty |= median_times({"srt": commands["srt"]}, 9)
         used = {name: memory(argv) for name, argv in commands.items()}
+        costs = file_costs(quick, 5)
         fill(work)
         os.sync()
-        large = median_times(commands, 7)
+        first = statistics.median(first_start(commands["bactrian"], state) for _ in range(7))
+        large = median_times(quick, 21) | median_times({"srt": commands["srt"]}, 3)
     print("| tool | empty folder | against bubblewrap | 100,000 files | peak RSS | total PSS |")
     print("|---|---|---|---|---|---|")
     for name in commands:
@@ -107,6 +141,11 @@ def main() -> None:
             f"| {name} | {empty[name]:.2f} ms | {ratio:.2f}x "
             f"| {large[name]:.0f} ms | {peak:.1f} MB | {total:.1f} MB |"
         )
+    print(f"\nThe first start among those files: {first:.0f} ms\n")
+    print("| tool | make a file | open it to read | remove it |")
+    print("|---|---|---|---|")
+    for name, each in costs.items():
+        print(f"| {name} | {' | '.join(f'{cost:.1f} µs' for cost in each)} |")
 
 
 if __name__ == "__main__":
