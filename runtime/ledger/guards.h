@@ -23,6 +23,7 @@
   GUARD(ANSWER_ONCE)     /* an answer is spent once */                                                       \
   GUARD(ANSWER_MATCHES)  /* on the arguments that were shown */                                              \
   GUARD(ANSWER_KNEW)     /* on a call in doubt only if the person was told of the doubt */                   \
+  GUARD(ANSWER_ITS_TRY)  /* and only until the call is tried again */                                        \
   GUARD(ANSWER_LAPSES)   /* and not after its time */                                                        \
   GUARD(ANSWER_ITS_PLAN) /* nor under another plan */
 

@@ -72,6 +72,14 @@ static void begin(bt_ledger *ledger, const bt_entry *entry, bt_ledger_call *call
   ledger->buckets[bucket] = entry->id;
 }
 
+/* What a person finds out about one try says nothing of the next, which can start without them. */
+static void withdraw_doubt(bt_ledger *ledger, const char *digest) {
+  for (size_t place = 0; place < ledger->approval.count; place++) {
+    bt_question_to_person *shown = &ledger->approval.shown[place];
+    if (BT_GUARD(ANSWER_ITS_TRY, shown->in_doubt && strcmp(shown->digest, digest) == 0)) shown->spent = true;
+  }
+}
+
 static bt_status enter_call(bt_ledger *ledger, const bt_entry *entry) {
   BT_AUTO_FREE char *tool = strdup(entry->call.tool);
   if (!tool) return bt_out_of_memory();
@@ -96,6 +104,7 @@ static bt_status enter_call(bt_ledger *ledger, const bt_entry *entry) {
     call->unsure = false;
     return BT_OK;
   }
+  withdraw_doubt(ledger, call->digest);
   call->state = BT_CALL_INTENDED;
   call->sends++;
   call->approved |= course == BT_COURSE_START_APPROVED;
