@@ -28,7 +28,8 @@ void bt_json_allow(size_t bytes);
 enum {
   BT_JSON_PRETTY = 1,
   BT_JSON_SORTED = 2,
-  BT_JSON_ESCAPED = 4 /* nothing that bt_escape would escape */
+  BT_JSON_ESCAPED = 4, /* nothing that bt_escape would escape */
+  BT_JSON_WHOLE = 8,   /* 2.0 as 2 */
 };
 /* Appends `value`; NULL is written as null. Check the buffer afterwards. */
 void bt_json_write(bt_buffer *out, const json_t *value, unsigned flags);

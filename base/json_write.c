@@ -1,6 +1,7 @@
 /* Writes JSON text: floats in their shortest exact form, and always valid UTF-8. */
 #include "base/json.h"
 #include "base/text.h"
+#include <math.h>
 
 static void write_value(bt_buffer *out, const json_t *value, unsigned flags, int depth);
 
@@ -49,6 +50,13 @@ static void write_field(bt_buffer *out, const json_t *object, bt_span key, bool 
   write_value(out, json_object_getn(object, key.bytes, key.length), flags, depth + 1);
 }
 
+static void write_real(bt_buffer *out, double number, unsigned flags) {
+  if ((flags & BT_JSON_WHOLE) && number == floor(number) && fabs(number) < 0x1p63)
+    bt_buffer_format(out, "%lld", (long long)number);
+  else
+    bt_number_write(out, number);
+}
+
 static int compare_keys(const void *left, const void *right) {
   return bt_span_compare(*(bt_span *)left, *(bt_span *)right);
 }
@@ -79,7 +87,7 @@ static void write_value(bt_buffer *out, const json_t *value, unsigned flags, int
   case JSON_TRUE: bt_buffer_text(out, "true"); break;
   case JSON_FALSE: bt_buffer_text(out, "false"); break;
   case JSON_INTEGER: bt_buffer_format(out, "%lld", json_integer_value(value)); break;
-  case JSON_REAL: bt_number_write(out, json_real_value(value)); break;
+  case JSON_REAL: write_real(out, json_real_value(value), flags); break;
   case JSON_STRING: write_string(out, bt_json_span(value), flags); break;
   case JSON_ARRAY:
     bt_buffer_char(out, '[');

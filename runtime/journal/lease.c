@@ -144,6 +144,9 @@ static bt_status write_fenced(bt_connection *connection, void *context) {
 
 bt_status bt_lease_write(bt_lease *lease, bt_write how, bt_work work, void *context) {
   if (!lease->running) return lease_lost(lease);
+  /* A database server can crash while its clients live on. The fence then notices events that were lost, but
+   * would not notice anything else, such as a spent key. */
+  if (work && lease->journal->lease_ms) how = BT_WRITE_DURABLE;
   bt_status status = bt_transact_within(lease->journal, lease->patience_ms,
                                         how == BT_WRITE_DURABLE ? BT_ACCESS_DURABLE : BT_ACCESS_WRITE,
                                         write_fenced, &(fenced_write){lease, work, context});
@@ -217,9 +220,7 @@ bt_status bt_journal_stop(bt_lease *lease, const bt_run_stop *stop) {
   BT_AUTO_FREE char *report = NULL;
   BT_TRY(bt_json_text(stop->report, 0, &report));
   stopping what = {lease, stop, report, bt_hash_seal(lease->run, stop->status, bt_span_of(report))};
-  /* A database server can crash while its clients live on, and they have been told that this is stored. */
-  bt_write how = lease->journal->lease_ms ? BT_WRITE_DURABLE : stop->how;
-  BT_TRY(bt_lease_write(lease, how, store_stop, &what));
+  BT_TRY(bt_lease_write(lease, stop->how, store_stop, &what));
   lease->running = false;
   return BT_OK;
 }

@@ -51,6 +51,7 @@ static const char *object_to_start(const bt_ledger *ledger, const bt_entry *entr
   if (course == BT_COURSE_RESEND && !(precedent && precedent->unsure && precedent->sends < BT_MAX_SENDS))
     return "a call is resent that is not in doubt, or too often";
   if (!entry->call.has_effect || !precedent || !precedent->unsure) return NULL;
+  if (entry->call.ignored_twins && before != entry->id) return NULL;
   if (strcmp(precedent->key, entry->call.key) != 0) return "a call in doubt changes its key";
   if (course == BT_COURSE_RESEND) return NULL;
   bool person_knew = course == BT_COURSE_START_APPROVED && ledger->approval.shown[entry->call.place].in_doubt;

@@ -149,7 +149,8 @@ typedef struct {
       const char *tool, *digest, *key;
       bool has_effect;
       bt_course course;
-      int64_t place; /* among the calls shown, of the answer that it spends; or BT_NO_PLACE */
+      int64_t place;      /* among the calls shown, of the answer that it spends; or BT_NO_PLACE */
+      bool ignored_twins; /* it was made by a release in which no doubt passed from one call to another */
     } call;
     bt_call_ending ending;
     struct {

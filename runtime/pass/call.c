@@ -57,7 +57,7 @@ bt_status bt_call_conform(bt_tool_call *call, bt_status *mistake) {
   }
   BT_TRY(status);
   BT_TRY(bt_call_hold(call, conformed, &call->given));
-  return bt_request_digest(json_pack("[s,O]", contract->name, call->given), call->digest);
+  return bt_call_digest(call->pass->job, contract->name, call->given, call->digest);
 }
 
 /* Arguments are completed once. What the journal has, or a person was shown, is what runs. */

@@ -26,14 +26,21 @@ void bt_history_clear(bt_history *history) {
   bt_ledger_clear(&history->ledger);
 }
 
-bt_status bt_request_digest(json_t *parts, char out[BT_DIGEST_SIZE]) {
+static bt_status digest_parts(json_t *parts, unsigned flags, char out[BT_DIGEST_SIZE]) {
   json_auto_t *held = parts;
   BT_AUTO_BUFFER bt_buffer text = {0};
   if (!held) return bt_out_of_memory();
-  bt_json_write(&text, held, 0);
+  bt_json_write(&text, held, flags);
   BT_TRY(bt_buffer_check(&text));
   bt_digest(bt_buffer_span(&text), out);
   return BT_OK;
+}
+
+bt_status bt_request_digest(json_t *parts, char out[BT_DIGEST_SIZE]) { return digest_parts(parts, 0, out); }
+
+bt_status bt_call_digest(const bt_job *job, const char *tool, const json_t *args, char out[BT_DIGEST_SIZE]) {
+  unsigned spelling = job->version == 1 ? 0 : BT_JSON_SORTED | BT_JSON_WHOLE;
+  return digest_parts(json_pack("[s,O]", tool, args), spelling, out);
 }
 
 /* ---- Events as entries of the ledger ---- */
@@ -67,9 +74,9 @@ static bt_status enter_decision(bt_history *history, const bt_decision_record *d
 }
 
 static bt_status enter_call(bt_ledger *ledger, const bt_call_event *call) {
-  bt_entry entry = {
-      BT_ENTRY_CALL, call->call,
-      .call = {call->record.tool, call->digest, call->key, call->effect, call->course, call->place}};
+  bt_entry entry = {BT_ENTRY_CALL, call->call,
+                    .call = {call->record.tool, call->digest, call->key, call->effect, call->course,
+                             call->place, call->of_format_1}};
   return bt_ledger_enter(ledger, &entry);
 }
 

@@ -6,6 +6,7 @@
 #ifndef BT_RUNTIME_PASS_HISTORY_H
 #define BT_RUNTIME_PASS_HISTORY_H
 
+#include "runtime/record/job.h"
 #include "runtime/record/reading.h"
 
 typedef struct {
@@ -59,4 +60,7 @@ bt_run_event bt_history_take_spare(bt_history *history, bt_event_kind kind, cons
 
 /* The digest of a request. Takes `parts`. */
 BT_MUST_CHECK bt_status bt_request_digest(json_t *parts, char out[BT_DIGEST_SIZE]);
+/* That of a call. Neither the order of keys nor 2.0 for 2 makes a difference, but in a run of format 1. */
+BT_MUST_CHECK bt_status bt_call_digest(const bt_job *job, const char *tool, const json_t *args,
+                                       char out[BT_DIGEST_SIZE]);
 #endif

@@ -23,6 +23,7 @@ typedef struct {
   bt_call_record record;
   const json_t *origins;
   bt_outcome_record outcome; /* of a call that does not start, unless that ends the run */
+  bool of_format_1;          /* set as it is read, and not stored */
 } bt_call_event;
 
 typedef struct {

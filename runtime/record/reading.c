@@ -15,6 +15,7 @@ static bt_status deliver(void *context, bt_event_kind kind, json_t *body) {
   BT_AUTO(bt_run_event_clear) bt_run_event event = {0};
   BT_TRY(bt_event_decode(kind, body, at->sets, &event));
   if (kind == BT_EVENT_READERS) return bt_reader_sets_add(at->sets, event.readers);
+  if (kind == BT_EVENT_CALL) event.call.of_format_1 = at->format == 1;
   return at->visit(at->context, &event, at->stored);
 }
 
