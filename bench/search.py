@@ -15,9 +15,11 @@ from tests.support import BACTRIAN
 ROUNDS = 11
 SEARCHES = {
     "rare text": ('text = "pthread_barrier_wait"', ["-F", "pthread_barrier_wait"]),
-    "common text": ('text = "size_t"', ["-F", "size_t"]),
+    "common text": ('text = "malloc"', ["-F", "malloc"]),
+    "very common text": ('text = "size_t"', ["-F", "size_t"]),
     "ignoring case": ('text = "deadlock", ignore_case = true', ["-iF", "deadlock"]),
     "pattern": (r"pattern = [[struct \w+_header\b]]", [r"struct \w+_header\b"]),
+    "alternatives": ('pattern = "TODO|FIXME"', ["TODO|FIXME"]),
     "pattern with no fixed start": (r"pattern = [[\w+_init\(]]", [r"\w+_init\("]),
 }
 

@@ -79,6 +79,15 @@ def test_patterns_find_the_lines_that_python_does(space):
         r"\Aend",
         r"12(?!\s)",
         r"\s$",
+        # Each of these has text that a match need not hold, or that it holds in another place.
+        r"müller|end",
+        r"(müller)?end",
+        r"müü?ller12*",
+        r"endx{0}12",
+        r"[]end]12",
+        r"(?x) e n d",
+        r"\x65nd12",
+        r"(?<!müller)end",
     ]:
         found = space.result(
             'return files.search{ pattern = input.p, ignore_case = true, path = "d" }', p=pattern

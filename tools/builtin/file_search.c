@@ -23,6 +23,7 @@ typedef struct {
   char *real;
   bt_inode inode; /* its number is 0 unless the file was opened */
   json_t *lines, *warnings;
+  json_t *shown; /* its path, which all of its lines share; NULL until there is one */
   bt_status status;
 } candidate;
 
@@ -49,6 +50,7 @@ static void clear_batch(search *self) {
   for (candidate *file = self->batch; self->count > 0; self->count--, file++) {
     free(file->real);
     json_decref(file->lines);
+    json_decref(file->shown);
     json_decref(file->warnings);
     bt_status_free(file->status);
   }
@@ -85,12 +87,18 @@ static bt_status add_line(void *context, size_t number, bt_span line) {
     line.length = MAX_LINE;
     while (line.length > 0 && (line.bytes[line.length] & 0xc0) == 0x80) line.length--;
   }
-  bt_span path = bt_span_of(source_of(self).name);
-  BT_TRY(
-      bt_files_check_results(++self->search->results, self->search->bytes_kept += path.length + line.length));
-  if (!file->lines) BT_TRY(bt_json_made(json_array(), &file->lines));
-  return bt_json_append(file->lines, json_pack("{so sI so}", "path", bt_json_string(path), "line",
-                                               (json_int_t)number, "text", bt_json_string(line)));
+  if (!file->lines) {
+    BT_TRY(bt_json_made(bt_json_string(bt_span_of(source_of(self).name)), &file->shown));
+    BT_TRY(bt_json_made(json_array(), &file->lines));
+  }
+  size_t bytes = json_string_length(file->shown) + line.length;
+  BT_TRY(bt_files_check_results(++self->search->results, self->search->bytes_kept += bytes));
+  json_auto_t *match = json_object();
+  if (json_object_set_nocheck(match, "path", file->shown) ||
+      json_object_set_new_nocheck(match, "line", json_integer((json_int_t)number)) ||
+      json_object_set_new_nocheck(match, "text", json_stringn_nocheck(line.bytes, line.length)))
+    return bt_out_of_memory();
+  return bt_json_append(file->lines, bt_steal(&match));
 }
 
 static bt_status search_document(searcher *self, bt_span bytes) {

@@ -1,12 +1,15 @@
 #include "tools/builtin/line_matcher.h"
 
 #include "base/regex.h"
+#include "tools/builtin/fixed_text.h"
 
 /* Many lines are tried at once, which is faster. The deadline is checked between blocks. */
 #define BLOCK_BYTES 16384
+#define LEAST_FIXED_TEXT 3 /* bytes; less is in too many lines to be worth looking for first */
 
 struct bt_line_matcher {
   bt_regex *regex;
+  bt_regex *fixed_text; /* which every match of a pattern holds; or NULL */
   bt_matcher_options options;
   size_t block_bytes;
 };
@@ -20,6 +23,14 @@ static bool needs_single_lines(bt_span pattern) {
   return false;
 }
 
+static bt_status find_fixed_text(bt_line_matcher *matcher, unsigned flags) {
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  BT_TRY(bt_fixed_text_of(matcher->options.wanted, &text));
+  if (text.length < LEAST_FIXED_TEXT) return BT_OK;
+  matcher->block_bytes = BLOCK_BYTES;
+  return bt_regex_new(bt_buffer_span(&text), flags | BT_REGEX_LITERAL, &matcher->fixed_text);
+}
+
 bt_status bt_line_matcher_new(bt_matcher_options options, bt_line_matcher **out) {
   bt_line_matcher *matcher = *out = calloc(1, sizeof *matcher);
   if (!matcher) return bt_out_of_memory();
@@ -27,11 +38,14 @@ bt_status bt_line_matcher_new(bt_matcher_options options, bt_line_matcher **out)
   matcher->block_bytes = options.is_pattern && needs_single_lines(options.wanted) ? 0 : BLOCK_BYTES;
   unsigned flags = BT_REGEX_FAST | (options.is_pattern ? BT_REGEX_LINES : BT_REGEX_LITERAL);
   if (options.ignore_case) flags |= BT_REGEX_CASELESS;
-  return bt_as_kind(bt_regex_new(options.wanted, flags, &matcher->regex), BT_TOOL);
+  BT_TRY(bt_as_kind(bt_regex_new(options.wanted, flags, &matcher->regex), BT_TOOL));
+  return options.is_pattern ? bt_as_kind(find_fixed_text(matcher, flags), BT_TOOL) : BT_OK;
 }
 
 void bt_line_matcher_free(bt_line_matcher *matcher) {
-  if (matcher) bt_regex_free(matcher->regex);
+  if (!matcher) return;
+  bt_regex_free(matcher->regex);
+  bt_regex_free(matcher->fixed_text);
   free(matcher);
 }
 
@@ -48,8 +62,8 @@ typedef struct {
 
 static void scan_free(scan *self) { bt_regex_scratch_free(&self->scratch); }
 
-static bt_status first_match(scan *self, bt_span subject, bt_span *out) {
-  return bt_as_kind(bt_regex_find(self->matcher->regex, &self->scratch, subject, out), BT_TOOL);
+static bt_status first_match(scan *self, const bt_regex *regex, bt_span subject, bt_span *out) {
+  return bt_as_kind(bt_regex_find(regex, &self->scratch, subject, out), BT_TOOL);
 }
 
 static const char *line_end(const char *at, const char *end) {
@@ -68,14 +82,16 @@ static bt_status report(scan *self, bt_span line) {
 
 /* The block is whole lines, without the last one's line feed. */
 static bt_status scan_block(scan *self, const char *at, const char *end) {
+  const bt_regex *whole = self->matcher->regex, *fixed_text = self->matcher->fixed_text;
   for (bt_span match; at <= end;) {
-    BT_TRY(first_match(self, without_return(at, end), &match));
+    BT_TRY(first_match(self, fixed_text ? fixed_text : whole, without_return(at, end), &match));
     if (!match.bytes) break;
     const char *before = memrchr(at, '\n', (size_t)(match.bytes - at)), *after = line_end(match.bytes, end);
     bt_span line = without_return(before ? before + 1 : at, after);
     /* Only exact text may run on into the next line. */
-    if (self->matcher->options.is_pattern && match.bytes + match.length > line.bytes + line.length)
-      BT_TRY(first_match(self, line, &match));
+    bool overruns =
+        self->matcher->options.is_pattern && match.bytes + match.length > line.bytes + line.length;
+    if (fixed_text || overruns) BT_TRY(first_match(self, whole, line, &match));
     if (match.bytes) BT_TRY(report(self, line));
     at = after + 1;
   }

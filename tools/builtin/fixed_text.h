@@ -1,0 +1,9 @@
+/* Finds some text that every match of a regular expression holds, since looking for that is much faster. */
+#ifndef BT_TOOLS_BUILTIN_FIXED_TEXT_H
+#define BT_TOOLS_BUILTIN_FIXED_TEXT_H
+
+#include "base/buffer.h"
+
+/* `pattern` is valid PCRE. `out` starts empty, and stays so if there is no such text or it cannot be told. */
+BT_MUST_CHECK bt_status bt_fixed_text_of(bt_span pattern, bt_buffer *out);
+#endif
