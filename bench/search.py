@@ -21,6 +21,7 @@ SEARCHES = {
     "pattern": (r"pattern = [[struct \w+_header\b]]", [r"struct \w+_header\b"]),
     "alternatives": ('pattern = "TODO|FIXME"', ["TODO|FIXME"]),
     "pattern with no fixed start": (r"pattern = [[\w+_init\(]]", [r"\w+_init\("]),
+    "pattern with little fixed text": (r"pattern = [[\d{4}-\d\d-\d\d]]", [r"\d{4}-\d\d-\d\d"]),
 }
 
 

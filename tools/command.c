@@ -24,15 +24,20 @@ static bt_status result_from_text(const bt_contract *contract, bt_span text, jso
   return bt_json_made(bt_json_string(text), out);
 }
 
-bt_status bt_tool_result_from_text(const bt_contract *contract, bt_span text, json_t **out) {
+/* Whether `value` is a number that nobody asked for, and is not spelt as its text was, like the version 3.10.
+ */
+static bool is_respelt(const bt_contract *contract, const json_t *value, bt_span text) {
   BT_AUTO_BUFFER bt_buffer written = {0};
+  if (contract->returns || !json_is_number(value)) return false;
+  bt_json_write(&written, value, 0);
+  while (text.length > 0 && strchr(" \t\r\n", text.bytes[text.length - 1])) text.length--;
+  return bt_span_compare(bt_buffer_span(&written), text) != 0;
+}
+
+bt_status bt_tool_result_from_text(const bt_contract *contract, bt_span text, json_t **out) {
   BT_TRY(result_from_text(contract, text, out));
-  if (contract->returns || !json_is_number(*out)) return BT_OK;
-  bt_json_write(&written, *out, 0);
-  bt_span digits = text;
-  while (digits.length > 0 && strchr(" \t\r\n", digits.bytes[digits.length - 1])) digits.length--;
-  if (bt_span_compare(bt_buffer_span(&written), digits) == 0) return BT_OK;
-  json_decref(bt_steal(out)); /* such as the version 3.10 */
+  if (!is_respelt(contract, *out, text)) return BT_OK;
+  json_decref(bt_steal(out));
   return bt_json_made(bt_json_string(text), out);
 }
 
@@ -82,8 +87,11 @@ static bt_status read_output(const bt_contract *contract, bt_span output, bt_con
   json_auto_t *content = NULL;
   if (contract->returns && bt_type_is_media(contract->returns)) source.as = BT_CONTENT_AS_MEDIA;
   BT_TRY(bt_content_read(output, &source, &content));
-  if (json_is_string(content)) return result_from_text(contract, bt_json_span(content), out);
-  return bt_json_made(bt_steal(&content), out);
+  if (!json_is_string(content)) return bt_json_made(bt_steal(&content), out);
+  BT_TRY(result_from_text(contract, bt_json_span(content), out));
+  if (!is_respelt(contract, *out, bt_json_span(content))) return BT_OK;
+  return bt_content_warn(&source, "was read as a number, which does not keep its spelling: give the tool "
+                                  "returns = \"string\", or \"number\"");
 }
 
 /* Complaints are read as well as they can be, so that the cause of a failure is never lost. */

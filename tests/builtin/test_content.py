@@ -195,6 +195,13 @@ def test_a_guess_or_a_loss_gives_a_warning(space):
     assert space.result('return files.read{ path = "d/guessed", encoding = "koi8-r" }') == "MЭller"
 
 
+def test_output_that_is_respelt_as_a_number_gives_a_warning(space):
+    space.write("d/version", "3.10\n")
+    space.write("d/count", "310\n")
+    assert "read as a number" in space.exec('cat{ path = "d/version" }')["warnings"][0]
+    assert not space.exec('cat{ path = "d/count" }')["warnings"]
+
+
 def test_a_missing_parser_is_named(space, monkeypatch):
     space.write("d/a.pdf", documents.pdf(["Invoice"]))
     monkeypatch.setenv("PATH", str(space.folder))

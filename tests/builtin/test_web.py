@@ -136,6 +136,7 @@ def test_pages_read_as_a_browser_shows_them(space):
     shown = {
         "<p>$19<sup>99</sup> for 10<sup>6</sup> of H<sub>2</sub>O": "$19^99 for 10^6 of H_2O",
         "<s>$30</s> $20": "~~$30~~ $20",
+        "a<video>cannot play</video>b": "ab",
         "a<span hidden>b</span><i style='display: none'>c</i>d": "ad",
         "<!DOCTYPE html><title>T</title><h2>A  b</h2>\n<p>c<br>d": "T\n\n## A b\n\nc\nd",
         "a<script>if (1 </b) x</SCRIPT >b<style>p{}</style><!-- <p> -->c<!-->d": "abcd",

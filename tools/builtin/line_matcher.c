@@ -5,7 +5,6 @@
 
 /* Many lines are tried at once, which is faster. The deadline is checked between blocks. */
 #define BLOCK_BYTES 16384
-#define LEAST_FIXED_TEXT 3 /* bytes; less is in too many lines to be worth looking for first */
 
 struct bt_line_matcher {
   bt_regex *regex;
@@ -23,10 +22,15 @@ static bool needs_single_lines(bt_span pattern) {
   return false;
 }
 
+/* A letter or two is in too many lines to be worth looking for first. */
+static bool is_too_common(const char *text) {
+  return strlen(text) < 3 && strspn(text, "abcdefghijklmnopqrstuvwxyz_ ") == strlen(text);
+}
+
 static bt_status find_fixed_text(bt_line_matcher *matcher, unsigned flags) {
   BT_AUTO_BUFFER bt_buffer text = {0};
   BT_TRY(bt_fixed_text_of(matcher->options.wanted, &text));
-  if (text.length < LEAST_FIXED_TEXT) return BT_OK;
+  if (is_too_common(bt_buffer_string(&text))) return BT_OK;
   matcher->block_bytes = BLOCK_BYTES;
   return bt_regex_new(bt_buffer_span(&text), flags | BT_REGEX_LITERAL, &matcher->fixed_text);
 }

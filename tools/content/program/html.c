@@ -84,7 +84,8 @@ static bool has_style(const GumboNode *node, const char *property, const char *v
 }
 
 static bool is_hidden(const element *self) {
-  if (is_among(self->name, " script style template iframe datalist noembed noframes rp annotation "))
+  if (is_among(self->name,
+               " script style template iframe datalist noembed noframes rp annotation video audio "))
     return true;
   if (self->node->v.element.tag_namespace == GUMBO_NAMESPACE_SVG && is_among(self->name, " title desc defs "))
     return true;
