@@ -61,6 +61,7 @@ typedef struct {
 } preparation;
 
 static void preparation_free(preparation *self) {
+  bt_launcher_copy_drop(&self->start.copy);
   bt_buffer_free(&self->start.entries);
   bt_file_rules_clear(&self->rules);
   json_decref(self->environment);
@@ -290,6 +291,7 @@ bt_status bt_native_spawn(const bt_sandbox *sandbox, const bt_command *command, 
   BT_AUTO(preparation_free)
   preparation self = {sandbox, command, kept,
                       .rules = {.sandbox = sandbox, .folders_only = command->overlay}};
+  bt_launcher_copy_begin(&self.start.copy);
   bt_status status = prepare(&self);
   if (!bt_failed(status)) status = bt_last_check_make(command->last_check);
   if (bt_failed(status)) {

@@ -38,6 +38,34 @@ int bt_command_stream(const bt_command *command, int stream) {
   }
 }
 
+static bt_status open_launcher(int *out) { return bt_embedded_open("bactrian-launcher", launcher_program(), out); }
+
+/* A failure here is met again, and reported, by take_launcher. */
+static void *copy_launcher(void *context) {
+  bt_launcher_copy *copy = context;
+  bt_status_free(open_launcher(&copy->descriptor));
+  return NULL;
+}
+
+void bt_launcher_copy_begin(bt_launcher_copy *copy) {
+  copy->descriptor = -1;
+  copy->is_begun = bt_succeeded(bt_thread_start(&copy->thread, copy_launcher, copy));
+}
+
+static int finish_copy(bt_launcher_copy *copy) {
+  if (!copy->is_begun) return -1;
+  pthread_join(copy->thread, NULL);
+  copy->is_begun = false;
+  return copy->descriptor;
+}
+
+void bt_launcher_copy_drop(bt_launcher_copy *copy) { bt_close(&(int){finish_copy(copy)}); }
+
+static bt_status take_launcher(bt_launcher_copy *copy, int *out) {
+  *out = finish_copy(copy);
+  return *out >= 0 ? BT_OK : open_launcher(out);
+}
+
 /* The launcher's descriptors by number, with the launcher itself last. Each is a copy above them all, so
  * that putting one in its place cannot overwrite another. */
 typedef struct {
@@ -105,7 +133,7 @@ static bt_status fill_table(bt_process *self, bt_start *start, const bt_command 
   BT_AUTO_FD int theirs = pair[1], launcher = -1;
   BT_TRY(table_copy(table, BT_FD_CONTROL, theirs));
   BT_TRY(write_request(start, command, table));
-  BT_TRY(bt_embedded_open("bactrian-launcher", launcher_program(), &launcher));
+  BT_TRY(take_launcher(&start->copy, &launcher));
   return table_copy(table, BT_FD_COUNT, launcher);
 }
 
