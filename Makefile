@@ -66,13 +66,17 @@ all: $(BUILD)/libbactrian.a $(BUILD)/libbactrian.so $(BUILD)/bactrian
 # A module.mk may add to TEST_PROGRAMS (built before the tests) and BENCHMARKS (phony targets).
 include $(wildcard */module.mk */*/module.mk)
 
+# A compiler cache does not see the files that an object embeds, so their checksum goes among its flags.
+embedded_files = $(filter-out %.c %.h,$^)
+embedded_flag = $(if $(embedded_files),-DBT_EMBEDDED_SUM=$(firstword $(shell cat $(embedded_files) | cksum)))
+
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(ALL_CFLAGS) $(embedded_flag) -MMD -MP -c $< -o $@
 
 $(BUILD)/plain/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(PLAIN_CFLAGS) -MMD -MP -c $< -o $@
+	$(CC) $(PLAIN_CFLAGS) $(embedded_flag) -MMD -MP -c $< -o $@
 
 $(BUILD)/libbactrian.a: $(call objects_of,$(LIBRARY_SOURCES))
 	@rm -f $@
