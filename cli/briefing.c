@@ -22,7 +22,7 @@ static void render_passage(FILE *stream, const json_t *passage) {
     cli_line(stream, "        It stands in %s, %s the field %s:", cli_text(passage, "source"),
              is_whole ? "as" : "in", as_json(field, &text));
   else
-    cli_line(stream, "        It %s %s:", is_whole ? "is the whole of" : "stands in",
+    cli_line(stream, is_whole ? "        It is the whole of %s." : "        It stands in %s:",
              cli_text(passage, "source"));
   for (bt_walk fact = {.of = json_object_get(passage, "about")}; bt_walk_next(&fact);)
     cli_line(stream, "          - %s: %s", cli_text(fact.value, "name"),
@@ -107,15 +107,16 @@ static void render_approvers(FILE *stream, const json_t *call) {
   BT_AUTO_BUFFER bt_buffer names = {0};
   for (bt_walk rule = {.of = json_object_get(call, "approvers")}; bt_walk_next(&rule);) {
     const char *among = cli_joined(json_object_get(rule.value, "among"), ", ", &names);
-    cli_line(stream, "    People who must accept: %lld%s%s",
-             json_integer_value(json_object_get(rule.value, "count")), *among ? ", among " : "", among);
+    const char *except = cli_text(rule.value, "except");
+    cli_line(stream, "    People who must accept: %lld%s%s%s%s",
+             json_integer_value(json_object_get(rule.value, "count")), *among ? ", among " : "", among,
+             *except ? ", other than " : "", except);
   }
   if (json_array_size(json_object_get(call, "accepted_by")))
     cli_line(stream, "    Accepted so far by %s",
              cli_joined(json_object_get(call, "accepted_by"), ", ", &names));
-  if (json_array_size(json_object_get(call, "refused_by")))
-    cli_line(stream, "    Already refused by %s",
-             cli_joined(json_object_get(call, "refused_by"), ", ", &names));
+  if (*cli_text(call, "refused_by"))
+    cli_line(stream, "    Already refused by %s", cli_text(call, "refused_by"));
 }
 
 /* For those who know the plan. Several origins make no path: one need not have led to the next. */

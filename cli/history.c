@@ -28,7 +28,8 @@ bt_status cli_runs(const cli_options *options, int *code) {
   double limit = -1;
   BT_TRY(cli_number(options, "limit", &limit));
   BT_TRY(query(options, "runs",
-               json_pack("{s:s*,s:s*,s:s*,s:s*,s:s*,s:o*}", "tool", cli_value(options, "tool"), "detail",
+               json_pack("{s:s*,s:s*,s:s*,s:s*,s:s*,s:s*,s:o*}", "search", cli_value(options, "search"),
+                         "tool", cli_value(options, "tool"), "detail",
                          cli_has(options, "full") ? "full" : NULL, "user", cli_value(options, "user"),
                          "status", cli_value(options, "status"), "before", cli_value(options, "before"),
                          "limit", limit < 0 ? NULL : json_integer((json_int_t)limit)),

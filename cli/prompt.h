@@ -8,4 +8,6 @@
  * for later.
  */
 BT_MUST_CHECK bt_status cli_prompt(const json_t *report, json_t *decision);
+/* Adds NUMBER.PARAMETER=JSON to the decision's corrections. People count calls from 1. */
+BT_MUST_CHECK bt_status cli_add_correction(const char *given, json_t *decision);
 #endif

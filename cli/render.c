@@ -53,6 +53,25 @@ static const char *fate_of(const json_t *call) {
   return bt_json_get_flag(call, "in_doubt") ? "in doubt" : cli_text(call, "verdict");
 }
 
+static void render_decision(FILE *stream, const json_t *call) {
+  static const char *const namers[] = {"accepted_by", "person", "by"};
+  const json_t *decision = json_object_get(call, "decision");
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  const char *who = "";
+  char time[32];
+  if (!decision) return;
+  for (size_t i = 0; !*who && i < BT_COUNT(namers); i++)
+    who = cli_joined(json_object_get(decision, namers[i]), " and ", &text);
+  cli_line(stream, "       decided by %s at %s", *who ? who : "the host",
+           cli_time(json_object_get(decision, "time"), time));
+  if (*cli_text(decision, "reason")) cli_line(stream, "       reason: %s", cli_text(decision, "reason"));
+  for (bt_walk planned = {.of = json_object_get(call, "corrected")}; bt_walk_next(&planned);) {
+    bt_buffer_truncate(&text, 0);
+    bt_json_write(&text, planned.value, BT_JSON_ESCAPED);
+    cli_line(stream, "       corrected: %s was %s", planned.key.bytes, bt_buffer_string(&text));
+  }
+}
+
 void cli_render_calls(FILE *stream, const json_t *report, size_t first, bool labels) {
   for (bt_walk each = {.of = json_object_get(report, "calls")}; bt_walk_next(&each);) {
     const json_t *call = each.value;
@@ -74,13 +93,9 @@ void cli_render_calls(FILE *stream, const json_t *report, size_t first, bool lab
       cli_line(stream, "       grant: %s", json_string_value(grant.value));
     if (bt_json_get_flag(json_object_get(call, "decision"), "grant"))
       cli_line(stream, "       the agent was also granted this call's host");
+    if (bt_json_get_flag(call, "failed")) cli_line(stream, "       it failed");
     if (!labels) continue;
-    const json_t *decision = json_object_get(call, "decision");
-    char time[32];
-    if (decision)
-      cli_line(stream, "       decided by %s at %s",
-               *cli_text(decision, "by") ? cli_text(decision, "by") : "the host",
-               cli_time(json_object_get(decision, "time"), time));
+    render_decision(stream, call);
     if (*cli_text(call, "isolation")) cli_line(stream, "       isolation: %s", cli_text(call, "isolation"));
     for (bt_walk label = {.of = json_object_get(call, "labels")}; bt_walk_next(&label);)
       render_label(stream, "       ", label.key.bytes, label.value);

@@ -137,14 +137,20 @@ static bt_status follow(bt_engine *engine, const cli_options *options, run_opene
     if (!json_object_get(decision, "approve")) break;
     json_t *next = NULL;
     bt_status status = make_pass(engine, bt_run_decide, decision, &next);
-    if (bt_failed(status) && status.error->kind == BT_USAGE && json_object_get(decision, "result")) {
+    if (bt_failed(status) && (status.error->kind == BT_USAGE || status.error->kind == BT_REJECTED)) {
       cli_complain("%s", status.error->message); /* the approval is still open, so they are asked again */
       bt_status_free(status);
       continue;
     }
     BT_TRY(status);
+    /* The same approval still needs other people. */
+    bool needs_others = json_equal(json_object_get(report, "approval"), json_object_get(next, "approval"));
     json_decref(report);
     report = next;
+    if (needs_others) {
+      cli_line(stderr, "That is recorded. It needs someone else to accept too.");
+      break;
+    }
   }
   if (json) {
     cli_json(stdout, report);
@@ -226,8 +232,15 @@ static bt_status decide(const cli_options *options, bool approve, int *code) {
   BT_TRY(bt_json_set(decision, "grant", json_boolean(cli_has(options, "grant"))));
   if (cli_has(options, "result")) BT_TRY(cli_add_result(cli_value(options, "result"), decision));
   BT_TRY(add_refusals(options, decision));
+  for (bt_walk given = {.of = json_object_get(options->flags, "set")}; bt_walk_next(&given);)
+    BT_TRY(bt_within(cli_add_correction(json_string_value(given.value), decision), "--set"));
+  if (cli_has(options, "reason"))
+    BT_TRY(bt_json_set(decision, "reason", bt_json_format("%s", cli_value(options, "reason"))));
   BT_TRY(cli_open_for(options, NULL, cli_operand(options, 0), &engine));
-  return follow_for_code(engine, options, bt_run_decide, decision, code);
+  bt_status status = follow_for_code(engine, options, bt_run_decide, decision, code);
+  /* It is the person who was turned away. The run still waits, and the exit code must not say that it was
+   * denied. */
+  return bt_failed(status) && status.error->kind == BT_REJECTED ? bt_as_kind(status, BT_USAGE) : status;
 }
 
 bt_status cli_approve(const cli_options *options, int *code) { return decide(options, true, code); }

@@ -84,3 +84,13 @@ bt_status bt_arguments_label(const bt_contract *contract, bt_labels *labels, con
   }
   return BT_OK;
 }
+
+void bt_arguments_trust(bt_labels *labels, const json_t *corrected, bt_labelled *args) {
+  for (bt_walk argument = {.of = args->json}; bt_walk_next(&argument);) {
+    if (!json_object_get(corrected, argument.key.bytes)) continue;
+    bt_marks *marks = &args->marks.parts[argument.index];
+    bt_label label = bt_label_with_trust(bt_marks_whole(labels, marks), BT_TRUSTED);
+    bt_marks_free(marks);
+    *marks = bt_marks_uniform(label);
+  }
+}

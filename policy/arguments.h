@@ -16,4 +16,7 @@ BT_MUST_CHECK bt_status bt_arguments_complete(const bt_contract *contract, const
 BT_MUST_CHECK bt_status bt_arguments_label(const bt_contract *contract, bt_labels *labels,
                                            const bt_labelled *given, const json_t *completed,
                                            bt_labelled *out);
+/* Makes each argument that is a key of `corrected` trusted, since a person wrote it. It keeps its readers and
+ * sources. `args` came from bt_arguments_label. */
+void bt_arguments_trust(bt_labels *labels, const json_t *corrected, bt_labelled *args);
 #endif

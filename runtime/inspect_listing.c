@@ -25,6 +25,7 @@ static bt_status read_filter(const json_t *arguments, bt_run_filter *out) {
                          .status = bt_json_get_text(arguments, "status"),
                          .before = bt_json_get_text(arguments, "before"),
                          .tool = bt_json_get_text(arguments, "tool"),
+                         .search = bt_json_get_text(arguments, "search"),
                          .abandoned = bt_json_get_flag(arguments, "abandoned"),
                          .asking = bt_json_get_flag(arguments, "asking"),
                          .asked = bt_json_get_flag(arguments, "asked"),

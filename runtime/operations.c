@@ -9,11 +9,17 @@
 #define ONE_ACCOUNT                                                                                          \
   {"server", BT_IS_TEXT | BT_IS_REQUIRED}, { "user", BT_IS_TEXT }
 
-static const bt_key filter_keys[] = {{"user", BT_IS_TEXT},   {"status", BT_IS_TEXT},
-                                     {"tool", BT_IS_TEXT},   {"asking", BT_IS_FLAG},
-                                     {"asked", BT_IS_FLAG},  {"abandoned", BT_IS_FLAG},
-                                     {"before", BT_IS_TEXT}, {"limit", BT_IS_NUMBER},
-                                     {"detail", BT_IS_TEXT}, {0}};
+static const bt_key filter_keys[] = {{"user", BT_IS_TEXT},
+                                     {"status", BT_IS_TEXT},
+                                     {"tool", BT_IS_TEXT},
+                                     {"asking", BT_IS_FLAG},
+                                     {"asked", BT_IS_FLAG},
+                                     {"abandoned", BT_IS_FLAG},
+                                     {"before", BT_IS_TEXT},
+                                     {"limit", BT_IS_NUMBER},
+                                     {"detail", BT_IS_TEXT},
+                                     {"search", BT_IS_TEXT},
+                                     {0}};
 
 static const struct {
   const char *name;
@@ -39,6 +45,7 @@ static const struct {
     {"heard", bt_give_heard, KEYS(ONE_RUN), false},
     {"declared", bt_tell_if_declared, KEYS({"tool", BT_IS_TEXT | BT_IS_REQUIRED}), false},
     {"graph", bt_draw_run, KEYS(ONE_RUN), false},
+    {"timeline", bt_give_timeline, KEYS(ONE_RUN), false},
     {"approval", bt_give_approval, KEYS({"approval", BT_IS_TEXT | BT_IS_REQUIRED}), false},
     {"cancel", bt_cancel_run, KEYS(ONE_RUN), false},
     {"replay", bt_rejudge_run, KEYS(ONE_RUN), false},

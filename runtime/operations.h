@@ -17,6 +17,8 @@ bt_operation bt_show_run, bt_draw_run, bt_give_approval, bt_cancel_run, bt_rejud
     bt_verify_audit, bt_prune_runs;
 /* dialogue/inspect.c */
 bt_operation bt_give_dialogue, bt_give_heard, bt_tell_if_declared;
+/* inspect_timeline.c */
+bt_operation bt_give_timeline;
 /* lint/lint.c */
 bt_operation bt_lint_configuration;
 /* mcp_operations.c */

@@ -6,6 +6,10 @@
 #include "runtime/stored_run.h"
 #include <sys/eventfd.h>
 
+/* Of two people who accept at the same moment, one waits while the run counts the other. */
+#define TURN_WAIT_MS 5000
+#define TURN_PAUSE_MS 25
+
 struct bt_run {
   bt_engine *engine;
   bt_holder holder; /* its lease is NULL when there is nothing to drive */
@@ -102,21 +106,43 @@ static bt_status check_can_go_on(bt_run *run, bt_journal *journal, const bt_stor
                     BT_CONFIG);
 }
 
+static bool is_text(const char *text, const char *wanted) { return text && strcmp(text, wanted) == 0; }
+
+/* Sets *is_shared if other people's decisions may close the approval and open it again. */
+static bt_status store_decision(bt_run *run, bt_journal *journal, const bt_decision_record *decision,
+                                bool *is_shared) {
+  BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
+  BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &run->job};
+  json_auto_t *event = NULL;
+  BT_TRY(bt_stored_run_find(run->engine, run->id, NULL, &stored));
+  *is_shared =
+      is_text(stored.report.approval, decision->approval) && bt_calls_name_approvers(stored.report.calls);
+  if (!is_text(stored.approval, decision->approval))
+    return bt_fail(BT_CONFLICT, "approval %s has already been decided or withdrawn", decision->approval);
+  BT_TRY(check_can_go_on(run, journal, &stored, &look));
+  bt_status checked = bt_decision_check(decision, stored.report.calls, &look.view);
+  *is_shared &= !bt_failed(checked);
+  BT_TRY(checked);
+  BT_TRY(bt_event_encode(&(bt_run_event){BT_EVENT_DECISION, .decision = *decision}, &(bt_reader_sets){0},
+                         &event));
+  if (!decision->approve) return bt_journal_refuse(journal, decision->approval, event, &run->holder.lease);
+  return bt_journal_decide(journal, decision->approval, event, &run->holder.lease);
+}
+
 static bt_status decide(bt_run *run, bt_journal *journal) {
   bt_decision_record decision;
-  json_auto_t *approval = NULL, *event = NULL;
+  json_auto_t *approval = NULL;
   BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
   BT_TRY(bt_decision_read(run->given, &decision));
   BT_TRY(bt_journal_approval(journal, decision.approval, &approval));
   BT_TRY(adopt(run, bt_json_get_text(approval, "run"), &stored));
-  if (stored.approval && strcmp(stored.approval, decision.approval) == 0) {
-    BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &run->job};
-    BT_TRY(check_can_go_on(run, journal, &stored, &look));
-    BT_TRY(bt_decision_check(&decision, stored.report.calls, &look.view));
+  for (int64_t until_ms = bt_monotonic_ms() + TURN_WAIT_MS;; usleep(TURN_PAUSE_MS * 1000)) {
+    bool is_shared = false;
+    bt_status status = store_decision(run, journal, &decision, &is_shared);
+    if (!bt_failed(status) || status.error->kind != BT_CONFLICT || !is_shared || bt_monotonic_ms() > until_ms)
+      return status;
+    bt_status_free(status);
   }
-  BT_TRY(bt_event_encode(&(bt_run_event){BT_EVENT_DECISION, .decision = decision}, &(bt_reader_sets){0},
-                         &event));
-  return bt_journal_decide(journal, decision.approval, event, &run->holder.lease);
 }
 
 /* Takes what the client says of the call that the run waits for, and of the reads that went with it. */

@@ -122,10 +122,9 @@ static void announce(const activity *place, const json_t *report) {
   const char *run = activity_run(place), *approval = bt_json_get_text(report, "approval");
   const char *needs = approval ? "approval" : bt_json_get_text(report, "needs");
   if (!server->webhook || !needs || report_is_paused(report)) return;
-  webhook_send(server->webhook, approval ? approval : run, place->user,
-               json_pack("{ss s{ss so ss ss ss?}}", "type", "run.waiting", "data", "run", run, "url",
-                         bt_json_format("%s#%s", server->url, run), "user", place->user, "needs", needs,
-                         "approval", approval));
+  BT_AUTO_FREE char *url = NULL;
+  if (bt_succeeded(bt_format(&url, "%s#%s", server->url, run)))
+    webhook_send(server->webhook, &(waiting_run){run, url, place->user, needs, approval});
 }
 
 static bt_party *party_of(service *server, const char *user) {

@@ -7,8 +7,8 @@
 /* clang-format off */
 #define MHD_SYMBOLS(X) \
   X(MHD_add_response_header) X(MHD_create_response_from_buffer) X(MHD_create_response_from_callback) \
-  X(MHD_destroy_response) X(MHD_get_connection_info) X(MHD_lookup_connection_value) X(MHD_queue_response) \
-  X(MHD_quiesce_daemon) X(MHD_start_daemon) X(MHD_stop_daemon)
+  X(MHD_destroy_response) X(MHD_get_connection_info) X(MHD_get_connection_values) \
+  X(MHD_lookup_connection_value) X(MHD_queue_response) X(MHD_quiesce_daemon) X(MHD_start_daemon) X(MHD_stop_daemon)
 /* clang-format on */
 BT_DYNLIB(mhd, "libmicrohttpd.so.12", MHD_SYMBOLS)
 
@@ -46,6 +46,25 @@ int http_reply_code(const http_request *request) { return request->code; }
 
 const char *http_header(const http_request *request, const char *name) {
   return mhd.MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+typedef struct {
+  const char *name;
+  int count;
+} header_count;
+
+static enum MHD_Result count_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                    const char *value) {
+  (void)kind, (void)value;
+  header_count *wanted = context;
+  wanted->count += !strcasecmp(name, wanted->name);
+  return MHD_YES;
+}
+
+const char *http_sole_header(const http_request *request, const char *name) {
+  header_count wanted = {name, 0};
+  mhd.MHD_get_connection_values(request->connection, MHD_HEADER_KIND, count_header, &wanted);
+  return wanted.count == 1 ? http_header(request, name) : NULL;
 }
 
 const char *http_query(const http_request *request, const char *name) {

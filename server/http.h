@@ -38,6 +38,7 @@ void http_free(http_server *server); /* Waits for handlers to return. Accepts NU
 const char *http_method(const http_request *request);
 const char *http_path(const http_request *request);
 const char *http_header(const http_request *request, const char *name);
+const char *http_sole_header(const http_request *request, const char *name); /* NULL too if it is repeated */
 const char *http_query(const http_request *request, const char *name);
 const char *http_bearer(const http_request *request); /* the token in Authorization */
 bt_span http_body(const http_request *request);

@@ -11,8 +11,8 @@ static bt_status check_status(const char *status) {
 }
 
 static bt_status read_filter(exchange *call, json_t **out) {
-  static const char *const texts[] = {"status", "tool", "before", "detail"}, *const flags[] = {"asking",
-                                                                                               "asked"};
+  static const char *const texts[] = {"status", "tool", "search", "before", "detail"}, *const flags[] = {
+                                                                                           "asking", "asked"};
   const char *user;
   BT_TRY(exchange_user(call, http_query(call->request, "user"), &user));
   BT_TRY(check_status(http_query(call->request, "status")));

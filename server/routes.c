@@ -2,13 +2,25 @@
 #include "server/routes.h"
 #include "server/log.h"
 
+#define MAX_PERSON_BYTES 320
 #define OPEN 0 /* no token: these serve nothing of any run's */
 #define READERS (SCOPE_RUNS | SCOPE_APPROVALS)
+#define ANY_TOKEN (READERS | SCOPE_SANDBOXES | SCOPE_METRICS)
 
 static bt_status route_health(exchange *call) {
   bool draining = call->server->draining;
   json_auto_t *body = json_pack("{ssss}", "status", draining ? "draining" : "ok", "version", bt_version());
   http_reply_json(call->request, draining ? 503 : 200, body);
+  return BT_OK;
+}
+
+static bt_status route_caller(exchange *call) {
+  const caller *who = &call->who;
+  json_auto_t *body = NULL;
+  BT_TRY(bt_json_made(json_pack("{s:s,s:s?,s:s?,s:b}", "token", who->name, "person", who->person, "user",
+                                who->user, "may_decide", (who->scopes & SCOPE_APPROVALS) != 0),
+                      &body));
+  http_reply_json(call->request, 200, body);
   return BT_OK;
 }
 
@@ -32,6 +44,7 @@ static const route routes[] = {
     {"GET", "/v1/runs/{id}", READERS, route_get_run},
     {"GET", "/v1/runs/{id}/details", READERS, route_run_details},
     {"GET", "/v1/runs/{id}/graph", READERS, route_run_graph},
+    {"GET", "/v1/runs/{id}/timeline", READERS, route_run_timeline},
     {"GET", "/v1/runs/{id}/events", READERS, route_run_events},
     {"POST", "/v1/runs/{id}/cancel", READERS, route_cancel_run},
     {"POST", "/v1/runs/{id}/resume", READERS, route_resume_run},
@@ -42,6 +55,7 @@ static const route routes[] = {
     {"POST", "/v1/sandboxes", SCOPE_SANDBOXES, route_create_sandbox},
     {"POST", "/v1/sandboxes/{id}/actions", SCOPE_SANDBOXES, route_act_in_sandbox},
     {"DELETE", "/v1/sandboxes/{id}", SCOPE_SANDBOXES, route_destroy_sandbox},
+    {"GET", "/v1/caller", ANY_TOKEN, route_caller},
     {"GET", "/metrics", SCOPE_METRICS, route_metrics},
     {"GET", "/healthz", OPEN, route_health},
     {"GET", "/openapi.json", OPEN, route_openapi},
@@ -87,6 +101,15 @@ static const char *scope_wanted(unsigned scopes) {
                                  : "\"runs\", which BACTRIAN_TOKEN has";
 }
 
+/* A sign-in proxy vouches for the name in its header, and its token shows that it is the proxy. */
+static bool learn_person(exchange *call) {
+  if (!call->who.person_header) return true;
+  const char *name = http_sole_header(call->request, call->who.person_header);
+  if (!name || !*name || strlen(name) > MAX_PERSON_BYTES || !bt_utf8_valid(bt_span_of(name))) return false;
+  call->who.person = name;
+  return true;
+}
+
 /* The route that the caller may use, or NULL after a refusal. */
 static const route *authorize(exchange *call) {
   const route *found = find_route(call);
@@ -95,6 +118,9 @@ static const route *authorize(exchange *call) {
     http_reply_error(call->request, 401, "unauthorized",
                      "send a valid token, as \"Authorization: Bearer TOKEN\"");
     http_reply_header(call->request, "WWW-Authenticate", "Bearer");
+  } else if (!learn_person(call)) {
+    http_reply_error(call->request, 403, "forbidden",
+                     "the sign-in proxy must name the person, in one %s header", call->who.person_header);
   } else if (!(call->who.scopes & found->scopes)) {
     http_reply_error(call->request, 403, "forbidden", "this needs the scope %s", scope_wanted(found->scopes));
   } else if (http_is_cross_site(call->request)) {
@@ -111,6 +137,7 @@ static int code_for(bt_kind kind) {
   case BT_SYNTAX:
   case BT_CHECK:
   case BT_LIMIT: return 400;
+  case BT_REJECTED: return 403;
   case BT_MISSING: return 404;
   case BT_CONFLICT: return 409;
   case BT_STATE: return 503;

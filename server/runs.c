@@ -76,6 +76,13 @@ bt_status route_run_details(exchange *call) {
   return BT_OK;
 }
 
+bt_status route_run_timeline(exchange *call) {
+  json_auto_t *timeline = NULL;
+  BT_TRY(ask_about_run(call, "timeline", &timeline));
+  http_reply_json(call->request, 200, timeline);
+  return BT_OK;
+}
+
 bt_status route_run_graph(exchange *call) {
   json_auto_t *graph = NULL;
   BT_TRY(ask_about_run(call, "graph", &graph));
@@ -127,21 +134,27 @@ static bt_status find_approved_run(exchange *call, json_t **report) {
   return bt_fail(BT_MISSING, "there is no approval %s", call->id);
 }
 
-/* The record always names the token. A person's name beside it is only the token holder's word. */
-static json_t *decider(const exchange *call, const char *person) {
-  return person ? bt_json_format("token %s, for %s", call->who.name, person)
-                : bt_json_format("token %s", call->who.name);
+/* The record always names the token. What a shared token's holder says of whom it acts for is noted beside
+ * that, and is never taken for a person's name. */
+static bt_status name_decider(const caller *who, json_t *decision) {
+  const char *claim = who->person ? NULL : bt_json_get_text(decision, "by");
+  BT_TRY(bt_json_set(decision, "by",
+                     claim ? bt_json_format("token %s, for %s", who->name, claim)
+                           : bt_json_format("token %s", who->name)));
+  return bt_json_set(decision, "person", json_string(who->person ? who->person : ""));
 }
 
 static bt_status decide(exchange *call, bool approve) {
-  static const bt_key keys[] = {
-      {"refuse", BT_IS_LIST}, {"done", BT_IS_FLAG},      {"grant", BT_IS_FLAG}, {"result", BT_IS_ANYTHING},
-      {"by", BT_IS_TEXT},     {"secrets", BT_IS_OBJECT}, {"wait", BT_IS_FLAG},  {0}};
+  static const bt_key keys[] = {{"refuse", BT_IS_LIST},     {"done", BT_IS_FLAG},
+                                {"result", BT_IS_ANYTHING}, {"grant", BT_IS_FLAG},
+                                {"set", BT_IS_LIST},        {"reason", BT_IS_TEXT},
+                                {"by", BT_IS_TEXT},         {"secrets", BT_IS_OBJECT},
+                                {"wait", BT_IS_FLAG},       {0}};
   json_auto_t *decision = NULL, *report = NULL;
   BT_TRY(exchange_body(call, keys, &decision));
   BT_TRY(find_approved_run(call, &report));
   bool wait = take_wait(decision);
-  BT_TRY(bt_json_set(decision, "by", decider(call, bt_json_get_text(decision, "by"))));
+  BT_TRY(name_decider(&call->who, decision));
   BT_TRY(bt_json_set(decision, "approval", json_string(call->id)));
   BT_TRY(bt_json_set(decision, "approve", json_boolean(approve)));
   BT_AUTO(activity_free_at) activity *place = NULL;

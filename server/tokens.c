@@ -17,6 +17,8 @@ static const bt_key token_keys[] = {
     {"sha256", BT_IS_TEXT},
     {"scopes", BT_IS_TEXTS},
     {"user", BT_IS_TEXT},
+    {"person", BT_IS_TEXT},
+    {"person_header", BT_IS_TEXT},
     {"tools", BT_IS_TEXTS},
     {"revoked", BT_IS_FLAG},
     {0},
@@ -31,6 +33,14 @@ static bt_status hash_token(const char *token, char digest[BT_DIGEST_SIZE]) {
   return BT_OK;
 }
 
+/* The environment's tokens, which have no entry, are shared. */
+static const char *person_of(const json_t *entry) {
+  static const char *const keys[] = {"person", "user", "name"};
+  for (size_t i = 0; i < BT_COUNT(keys); i++)
+    if (bt_json_get_text(entry, keys[i])) return bt_json_get_text(entry, keys[i]);
+  return NULL;
+}
+
 static bt_status add_grant(json_t *grants, const char *digest, const char *name, unsigned scopes,
                            const json_t *entry) {
   const char *other_digest;
@@ -42,8 +52,10 @@ static bt_status add_grant(json_t *grants, const char *digest, const char *name,
       return bt_fail(BT_CONFIG, "it is the same as the %s token, and must differ", other_name);
   }
   return bt_json_set(grants, digest,
-                     json_pack("{sssisO*sO*}", "name", name, "scopes", (int)scopes, "user",
-                               json_object_get(entry, "user"), "tools", json_object_get(entry, "tools")));
+                     json_pack("{ss ss* ss* si sO* sO*}", "name", name, "person", person_of(entry),
+                               "person_header", bt_json_get_text(entry, "person_header"), "scopes",
+                               (int)scopes, "user", json_object_get(entry, "user"), "tools",
+                               json_object_get(entry, "tools")));
 }
 
 static bt_status read_scopes(const json_t *names, unsigned *out) {
@@ -72,6 +84,8 @@ static bt_status add_configured(json_t *grants, const json_t *entry) {
     return bt_fail(BT_CONFIG, "`sha256` must be 64 hexadecimal digits, in lower case");
   if (json_object_get(entry, "user") && !bt_json_get_text(entry, "user"))
     return bt_fail(BT_CONFIG, "`user` must be a name");
+  if (json_object_get(entry, "person") && json_object_get(entry, "person_header"))
+    return bt_fail(BT_CONFIG, "give either `person` or `person_header`");
   unsigned scopes;
   BT_TRY(read_scopes(json_object_get(entry, "scopes"), &scopes));
   if (json_object_get(entry, "tools") && scopes != SCOPE_RUNS)
@@ -109,9 +123,13 @@ bool tokens_find(token_table *tokens, const char *token, caller *out) {
   pthread_mutex_lock(&tokens->lock);
   json_t *grant = json_deep_copy(json_object_get(tokens->grants, digest));
   pthread_mutex_unlock(&tokens->lock);
-  *out = (caller){grant, bt_json_get_text(grant, "name"),
+  *out = (caller){grant,
+                  bt_json_get_text(grant, "name"),
                   (unsigned)json_integer_value(json_object_get(grant, "scopes")),
-                  bt_json_get_text(grant, "user"), json_object_get(grant, "tools")};
+                  bt_json_get_text(grant, "user"),
+                  json_object_get(grant, "tools"),
+                  bt_json_get_text(grant, "person"),
+                  bt_json_get_text(grant, "person_header")};
   return grant != NULL;
 }
 

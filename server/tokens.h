@@ -17,8 +17,10 @@ typedef struct {
   json_t *grant;
   const char *name;
   unsigned scopes;
-  const char *user;    /* the only user that it may act for, or NULL for any */
-  const json_t *tools; /* patterns of the only tools that its runs may use, or NULL for any */
+  const char *user;          /* the only user that it may act for, or NULL for any */
+  const json_t *tools;       /* patterns of the only tools that its runs may use, or NULL for any */
+  const char *person;        /* whose decisions are made with it, or NULL for a token that is shared */
+  const char *person_header; /* in which a sign-in proxy names that person, or NULL */
 } caller;
 static inline void caller_free(caller *who) { json_decref(who->grant); }
 

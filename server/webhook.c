@@ -24,7 +24,8 @@ typedef struct delivery {
 
 struct webhook {
   char *url;
-  bt_buffer secret;
+  bool is_slack;
+  bt_buffer secret; /* empty for Slack, whose address is the secret */
   metrics *counts;
   atomic_bool abandoned; /* ends the tries that are under way */
 
@@ -128,6 +129,7 @@ static void stop_sending(webhook *hook, const delivery *item) {
 }
 
 static bt_status signed_headers(const webhook *hook, const delivery *item, json_t **out) {
+  if (!hook->secret.length) return bt_json_made(json_pack("{ss}", "content-type", "application/json"), out);
   long long now = bt_wall_ms() / 1000;
   BT_AUTO_FREE char *content = NULL;
   BT_TRY(bt_format(&content, "%s.%lld.%s", item->id, now, item->body));
@@ -178,13 +180,35 @@ static void *deliver(void *context) {
   return NULL;
 }
 
-void webhook_send(webhook *hook, const char *id, const char *user, json_t *message) {
-  json_auto_t *taken = message;
+static json_t *slack_message(const waiting_run *waiting) {
+  BT_AUTO_BUFFER bt_buffer link = {0};
+  for (const char *at = waiting->url; *at; at++) {
+    if (*at == '&')
+      bt_buffer_text(&link, "&amp;");
+    else if (strchr("<>|", *at))
+      bt_buffer_format(&link, "%%%02X", *at);
+    else
+      bt_buffer_char(&link, *at);
+  }
+  return json_pack("{s:o,s:b}", "text",
+                   bt_json_format("A run is waiting for %s%s: <%s|open it>", waiting->approval ? "" : "its ",
+                                  waiting->needs, bt_buffer_string(&link)),
+                   "unfurl_links", false);
+}
+
+static json_t *standard_message(const waiting_run *waiting) {
+  return json_pack("{ss s{ss ss ss ss ss?}}", "type", "run.waiting", "data", "run", waiting->run, "url",
+                   waiting->url, "user", waiting->user, "needs", waiting->needs, "approval",
+                   waiting->approval);
+}
+
+void webhook_send(webhook *hook, const waiting_run *waiting) {
+  json_auto_t *message = hook->is_slack ? slack_message(waiting) : standard_message(waiting);
   delivery *item = calloc(1, sizeof *item);
   if (!item) return;
-  *item = (delivery){.id = strdup(id),
-                     .user = strdup(user),
-                     .body = taken ? bt_front_write(taken, false) : NULL,
+  *item = (delivery){.id = strdup(waiting->approval ? waiting->approval : waiting->run),
+                     .user = strdup(waiting->user),
+                     .body = message ? bt_front_write(message, false) : NULL,
                      .due_ms = bt_monotonic_ms()};
   if (item->id && item->user && item->body)
     enqueue(hook, item);
@@ -207,13 +231,19 @@ static bt_status read_secret(bt_span secret, bt_buffer *out) {
 
 static bt_status start(webhook *hook, const json_t *settings) {
   static const bt_key keys[] = {
-      {"url", BT_IS_TEXT | BT_IS_REQUIRED}, {"secret", BT_IS_TEXT | BT_IS_REQUIRED}, {0}};
+      {"url", BT_IS_TEXT | BT_IS_REQUIRED}, {"secret", BT_IS_TEXT}, {"format", BT_IS_TEXT}, {0}};
   BT_TRY(bt_json_check_keys(settings, keys, BT_CONFIG));
+  const json_t *secret = json_object_get(settings, "secret");
+  const char *format = bt_json_get_text(settings, "format");
+  hook->is_slack = format && !strcmp(format, "slack");
+  if (format && !hook->is_slack && strcmp(format, "standard"))
+    return bt_fail(BT_CONFIG, "'format' must be \"standard\" or \"slack\"");
+  if (!secret && !hook->is_slack) return bt_fail(BT_CONFIG, "'secret' is missing");
   hook->url = strdup(json_string_value(json_object_get(settings, "url")));
   if (!hook->url) return bt_out_of_memory();
   json_auto_t *parts = NULL;
   BT_TRY(bt_http_url_parse(NULL, hook->url, &parts));
-  BT_TRY(read_secret(bt_json_span(json_object_get(settings, "secret")), &hook->secret));
+  if (secret) BT_TRY(read_secret(bt_json_span(secret), &hook->secret));
   pthread_mutex_lock(&hook->lock);
   call_relief(hook);
   bool started = hook->sender_count > 0;

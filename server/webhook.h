@@ -1,4 +1,5 @@
-/* Tells another service that a run waits for a person, signed as the Standard Webhooks specification says.
+/* Tells another service that a run waits for a person, in Slack's format or as the Standard Webhooks
+ * specification says.
  *
  * A message names the run and holds none of its data. The queue is in memory: the list of waiting runs is the
  * record, and this is only the bell. */
@@ -9,11 +10,15 @@
 
 typedef struct webhook webhook;
 
-/* settings: {"url", "secret"} */
+typedef struct {
+  const char *run, *url, *user, *needs;
+  const char *approval; /* or NULL */
+} waiting_run;
+
+/* settings: {"url", "secret", "format"} */
 BT_MUST_CHECK bt_status webhook_new(const json_t *settings, metrics *counts, webhook **out);
-/* Queues a `message` about a run of `user`'s, which it takes. `id` is the same for any repeat. Never blocks.
- */
-void webhook_send(webhook *hook, const char *id, const char *user, json_t *message);
+/* Queues a message. Never blocks. */
+void webhook_send(webhook *hook, const waiting_run *waiting);
 /* Gives what is queued a few seconds to be delivered. Accepts NULL. */
 void webhook_free(webhook *hook);
 #endif

@@ -24,6 +24,11 @@ Approver = Callable[[Approval], Answer | Awaitable[Answer]]
 Location = str | os.PathLike[str]
 
 
+def _is_anyones(report: Report) -> bool:
+    """Whether it waits for a decision that needs no named person, so that a callback can make it."""
+    return bool(report.approval) and not any("approvers" in call for call in Approval(report).calls)
+
+
 def _decision(approval: Approval, answer: object, job: dict[str, Any]) -> dict[str, Any]:
     if answer == "grant":
         return _decision(approval, True, job) | {"grant": bool(approval.offers)}
@@ -40,6 +45,7 @@ def _decision(approval: Approval, answer: object, job: dict[str, Any]) -> dict[s
         "approve": any(answers),
         "refuse": refused,
         "by": "callback",
+        "person": "",
         "secrets": job.get("secrets"),
     }
 
@@ -173,7 +179,9 @@ class Agent:
         while True:
             with self._passage(opener, request) as passage:
                 report = passage.wait()
-            answer = resolve(self._approver(Approval(report))) if report.approval and self._approver else None
+            answer = (
+                resolve(self._approver(Approval(report))) if self._approver and _is_anyones(report) else None
+            )
             if answer is None:
                 return report
             opener, request = lib.bt_run_decide, _decision(Approval(report), answer, request)
@@ -182,7 +190,7 @@ class Agent:
         while True:
             with self._passage(opener, request) as passage:
                 report = await passage.wait_async()
-            answer = self._approver(Approval(report)) if report.approval and self._approver else None
+            answer = self._approver(Approval(report)) if self._approver and _is_anyones(report) else None
             if inspect.isawaitable(answer):
                 answer = await answer
             if answer is None:
@@ -207,7 +215,7 @@ class Agent:
     def decide(self, approval: str, approve: bool, **decision: Any) -> Report:
         """Decides what a run waits on, and carries on.
 
-        It also takes `refuse`, `done`, `grant`, `result`, `by` and `secrets`.
+        It also takes `refuse`, `done`, `grant`, `result`, `reason`, `set`, `by` and `secrets`.
         """
         return self._follow(lib.bt_run_decide, {**decision, "approval": approval, "approve": approve})
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/zone.h"
 #include "policy/groups.h"
+#include "policy/quorum.h"
 #include "runtime/lint/findings.h"
 #include "sandbox/isolation/strength.h"
 
@@ -92,7 +93,7 @@ static const struct {
   {"tool", BT_IS_TEXT | BT_IS_TEXTS}, {"why", BT_IS_TEXT}, { "when", BT_IS_FUNCTION }
 
 static bt_status check_rule(const char *word, const json_t *spec) {
-  static const bt_key plain[] = {RULE_KEYS, {0}};
+  static const bt_key asking[] = {RULE_KEYS, {"approvers", BT_IS_NUMBER}, {"among", BT_IS_TEXTS}, {0}};
   static const bt_key allowing[] = {RULE_KEYS, {"free", BT_IS_TEXTS}, {"release", BT_IS_FLAG}, {0}};
   static const bt_key denying[] = {RULE_KEYS, {"recoverable", BT_IS_FLAG}, {0}};
   static const bt_key isolating[] = {RULE_KEYS, {"at_least", BT_IS_TEXT | BT_IS_REQUIRED}, {0}};
@@ -101,9 +102,13 @@ static bt_status check_rule(const char *word, const json_t *spec) {
     return bt_at_key(bt_isolation_check_name(bt_json_get_text(spec, "at_least")), "at_least");
   }
   if (strcmp(word, "deny") == 0) return bt_json_check_keys(spec, denying, BT_CONFIG);
-  BT_TRY(bt_json_check_keys(spec, strcmp(word, "allow") == 0 ? allowing : plain, BT_CONFIG));
+  if (strcmp(word, "ask") == 0) {
+    BT_TRY(bt_json_check_keys(spec, asking, BT_CONFIG));
+    return bt_quorum_check_rule(spec);
+  }
+  BT_TRY(bt_json_check_keys(spec, allowing, BT_CONFIG));
   /* A nil where a name was meant would otherwise let every tool through. */
-  if (strcmp(word, "allow") == 0 && !json_object_get(spec, "tool") && !json_object_get(spec, "when"))
+  if (!json_object_get(spec, "tool") && !json_object_get(spec, "when"))
     return bt_fail(BT_CONFIG, "'tool' is missing; write tool = \"*\" to mean every tool");
   return BT_OK;
 }

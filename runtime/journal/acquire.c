@@ -122,15 +122,19 @@ static bt_status adopt(bt_lease *lease, const json_t *row) {
   return BT_OK;
 }
 
+bt_status bt_lease_keep_approval(bt_lease *lease, const char *approval) {
+  free(lease->approval);
+  lease->approval = approval ? strdup(approval) : NULL;
+  return approval && !lease->approval ? bt_out_of_memory() : BT_OK;
+}
+
 static bt_status claim_run(bt_connection *connection, void *context) {
   bt_lease *lease = context;
   json_auto_t *row = NULL;
   BT_TRY(try_to_take(connection, lease, &row));
   BT_TRY(adopt(lease, row));
   const char *approval = bt_json_get_text(row, "approval");
-  free(lease->approval);
-  lease->approval = approval ? strdup(approval) : NULL;
-  return approval && !lease->approval ? bt_out_of_memory() : BT_OK;
+  return bt_lease_keep_approval(lease, approval);
 }
 
 bt_status bt_journal_claim(bt_journal *journal, const char *run, bt_lease **out) {
@@ -148,6 +152,7 @@ typedef struct {
   bt_lease *lease;
   const char *approval;
   char *decision;
+  bool may_be_late;
 } deciding;
 
 static bt_status store_decision(bt_connection *connection, void *context) {
@@ -161,7 +166,7 @@ static bt_status store_decision(bt_connection *connection, void *context) {
   if (strcmp(bt_row_text(row, "approval"), what->approval))
     return bt_fail(BT_CONFLICT, "approval %s has already been decided or withdrawn", what->approval);
   bt_event event = {.kind = "decision", .body = what->decision, .time = bt_wall_ms()};
-  if (bt_row_number(row, "expires") <= event.time)
+  if (!what->may_be_late && bt_row_number(row, "expires") <= event.time)
     return bt_fail(BT_CONFLICT, "approval %s has expired; resume run %s to be asked again", what->approval,
                    lease->run);
   BT_TRY(adopt(lease, row));
@@ -175,8 +180,8 @@ static bt_status store_decision(bt_connection *connection, void *context) {
              BT_SQL_TEXT(lease->run), BT_SQL_NUMBER(lease->stored), BT_SQL_TEXT(lease->head.text)));
 }
 
-bt_status bt_journal_decide(bt_journal *journal, const char *approval, const json_t *decision,
-                            bt_lease **out) {
+static bt_status decide(bt_journal *journal, const char *approval, const json_t *decision, bool may_be_late,
+                        bt_lease **out) {
   *out = NULL;
   json_auto_t *found = NULL;
   BT_TRY(bt_journal_approval(journal, approval, &found));
@@ -184,8 +189,20 @@ bt_status bt_journal_decide(bt_journal *journal, const char *approval, const jso
   BT_TRY(bt_json_text(decision, 0, &text));
   BT_AUTO(bt_lease_free_at) bt_lease *lease = NULL;
   BT_TRY(bt_lease_new(journal, bt_row_text(found, "run"), &lease));
-  BT_TRY(bt_transact(journal, BT_ACCESS_DURABLE, store_decision, &(deciding){lease, approval, text}));
+
+  BT_TRY(bt_transact(journal, BT_ACCESS_DURABLE, store_decision,
+                     &(deciding){lease, approval, text, may_be_late}));
   lease->running = true;
   *out = bt_steal(&lease);
   return BT_OK;
+}
+
+bt_status bt_journal_decide(bt_journal *journal, const char *approval, const json_t *decision,
+                            bt_lease **out) {
+  return decide(journal, approval, decision, false, out);
+}
+
+bt_status bt_journal_refuse(bt_journal *journal, const char *approval, const json_t *decision,
+                            bt_lease **out) {
+  return decide(journal, approval, decision, true, out);
 }

@@ -50,16 +50,32 @@ static bool is_awaiting(const json_t *call) {
   return parts && !json_is_null(parts);
 }
 
+/* A list of those who decided a call. NULL when out of memory. */
+static json_t *deciders_of(const json_t *call) {
+  json_t *decision = json_object_get(call, "decision"), *all = json_object_get(decision, "accepted_by");
+  if (all) return json_incref(all);
+  const char *person = bt_json_get_text(decision, "person");
+  return json_pack("[s*]", person ? person : bt_json_get_text(decision, "by"));
+}
+
 static bt_status outline_calls(const json_t *calls, json_t **out) {
-  json_auto_t *tools = json_array(), *awaiting = json_array(), *deciders = json_array();
+  json_auto_t *tools = json_array(), *awaiting = json_array(), *deciders = json_array(),
+              *decided = json_array(), *failed = json_array();
+  bool in_doubt = false;
   for (bt_walk call = {.of = calls}; bt_walk_next(&call);) {
     const char *tool = bt_json_get_text(call.value, "tool");
+    json_auto_t *names = deciders_of(call.value);
     BT_TRY(add_name(tools, tool));
     if (is_awaiting(call.value)) BT_TRY(add_name(awaiting, tool));
-    BT_TRY(add_name(deciders, bt_json_get_text(json_object_get(call.value, "decision"), "by")));
+    if (json_object_get(call.value, "decision")) BT_TRY(add_name(decided, tool));
+    if (bt_json_get_flag(call.value, "failed")) BT_TRY(add_name(failed, tool));
+    for (bt_walk name = {.of = names}; bt_walk_next(&name);)
+      BT_TRY(add_name(deciders, json_string_value(name.value)));
+    in_doubt |= is_awaiting(call.value) && bt_json_get_flag(call.value, "in_doubt");
   }
-  return bt_json_made(json_pack("{sIsOsOsO}", "calls", (json_int_t)json_array_size(calls), "tools", tools,
-                                "awaiting", awaiting, "decided_by", deciders),
+  return bt_json_made(json_pack("{sIsOsOsOsOsOsb}", "calls", (json_int_t)json_array_size(calls), "tools",
+                                tools, "awaiting", awaiting, "decided", decided, "decided_by", deciders,
+                                "failed", failed, "in_doubt", in_doubt),
                       out);
 }
 
@@ -79,23 +95,34 @@ bt_status bt_brief_of_report(const json_t *report, json_t **out) {
   return BT_OK;
 }
 
-static bt_status store_tools(bt_connection *connection, const char *run, const json_t *calls) {
+static bt_status store_term(bt_connection *connection, const char *run, const char *term, json_t *seen) {
+  if (!term || strlen(term) > BT_JOURNAL_MAX_NAME || json_object_get(seen, term)) return BT_OK;
+  BT_TRY(bt_json_set(seen, term, json_true()));
+  return bt_sql_do(connection,
+                   BT_SQL("INSERT INTO bt_tools VALUES ($2, (SELECT serial FROM bt_runs WHERE id = $1))"
+                          " ON CONFLICT DO NOTHING",
+                          BT_SQL_TEXT(run), BT_SQL_TEXT(term)));
+}
+
+/* A run is found by its tools, and by who decided. Those come after a space, with which no tool's name
+ * starts. */
+static bt_status store_terms(bt_connection *connection, const char *run, const json_t *calls) {
   json_auto_t *seen = json_object();
   for (bt_walk call = {.of = calls}; bt_walk_next(&call);) {
-    const char *tool = bt_json_get_text(call.value, "tool");
-    if (!tool || strlen(tool) > BT_JOURNAL_MAX_NAME || json_object_get(seen, tool)) continue;
-    BT_TRY(bt_json_set(seen, tool, json_true()));
-    BT_TRY(bt_sql_do(connection,
-                     BT_SQL("INSERT INTO bt_tools VALUES ($2, (SELECT serial FROM bt_runs WHERE id = $1))"
-                            " ON CONFLICT DO NOTHING",
-                            BT_SQL_TEXT(run), BT_SQL_TEXT(tool))));
+    BT_TRY(store_term(connection, run, bt_json_get_text(call.value, "tool"), seen));
+    json_auto_t *names = deciders_of(call.value);
+    for (bt_walk name = {.of = names}; bt_walk_next(&name);) {
+      BT_AUTO_FREE char *term = NULL;
+      BT_TRY(bt_format(&term, " %s", bt_json_span(name.value).bytes));
+      BT_TRY(store_term(connection, run, term, seen));
+    }
   }
   return BT_OK;
 }
 
 bt_status bt_brief_store_report(bt_connection *connection, const char *run, const char *seal,
                                 const json_t *report, size_t bytes) {
-  BT_TRY(store_tools(connection, run, json_object_get(report, "calls")));
+  BT_TRY(store_terms(connection, run, json_object_get(report, "calls")));
   if (bytes <= SMALL_REPORT_BYTES) return BT_OK;
   json_auto_t *brief = NULL;
   BT_TRY(bt_brief_of_report(report, &brief));

@@ -44,6 +44,13 @@ BT_MUST_CHECK bt_status bt_journal_claim(bt_journal *journal, const char *run, b
  * and leases the run. Exactly one caller succeeds; the rest, and any after it expired, get BT_CONFLICT. */
 BT_MUST_CHECK bt_status bt_journal_decide(bt_journal *journal, const char *approval, const json_t *decision,
                                           bt_lease **out);
+/* The same for a decision that lets nothing run, and so is taken after the approval has expired too. */
+BT_MUST_CHECK bt_status bt_journal_refuse(bt_journal *journal, const char *approval, const json_t *decision,
+                                          bt_lease **out);
+
+/* Lets the run stop with an approval that has had a decision, and needs more. Otherwise none is open twice.
+ */
+BT_MUST_CHECK bt_status bt_lease_keep_approval(bt_lease *lease, const char *approval);
 
 const char *bt_lease_run(const bt_lease *lease);
 /* Whether bt_journal_cancel was called for the run, as far as the holder has learned. Cheap. */
@@ -135,6 +142,7 @@ typedef struct {
   bool asking;      /* only those with an open approval */
   bool asked;       /* only those that have ever had one */
   bt_detail detail;
+  const char *search; /* words that must each be part of its user, a tool or a decider, or be its id */
 } bt_run_filter;
 
 /* Runs as bt_journal_report gives them, newest first. */

@@ -158,8 +158,10 @@ static bt_status enter_decision(bt_ledger *ledger, const bt_entry *entry) {
     BT_TRY(BT_MAKE_ROOM(ledger->refused, ledger->refused_count));
     copy_text(ledger->refused[ledger->refused_count++], ledger->approval.shown[i].digest);
   }
-  for (size_t i = 0; i < entry->decided.count; i++)
+  for (size_t i = 0; i < entry->decided.count; i++) {
     ledger->approval.shown[i].consent = entry->decided.consents[i];
+    if (entry->decided.digests) copy_text(ledger->approval.shown[i].digest, entry->decided.digests[i]);
+  }
   ledger->approval.decided = true;
   ledger->approval.goes_on = entry->decided.goes_on;
   ledger->approval.decided_ms = entry->decided.time_ms;

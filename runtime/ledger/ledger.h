@@ -13,7 +13,7 @@
  *   - A call that is refused, done or with a client never starts.
  *   - A call with an effect starts a second time only from doubt, under the same key, and only if a person
  * who was told of the doubt accepted it, or its tool honours the key.
- *   - Each answer of a person is spent once, on a call with the arguments that they were shown. */
+ *   - Each answer of a person is spent once, on a call with the arguments that they were shown, or wrote. */
 #ifndef BT_RUNTIME_LEDGER_LEDGER_H
 #define BT_RUNTIME_LEDGER_LEDGER_H
 
@@ -162,7 +162,8 @@ typedef struct {
       const bt_consent *consents; /* one for each call shown */
       size_t count;
       int64_t time_ms;
-      bool goes_on; /* the person approved the batch, though they may have left calls out */
+      bool goes_on;               /* the person approved the batch, though they may have left calls out */
+      const char *const *digests; /* of each call as the person corrected it; NULL if they corrected none */
     } decided;
   };
 } bt_entry;

@@ -57,20 +57,25 @@ bt_status bt_call_conform(bt_tool_call *call, bt_status *mistake) {
   }
   BT_TRY(status);
   BT_TRY(bt_call_hold(call, conformed, &call->given));
-  return bt_call_digest(call->pass->job, contract->name, call->given, call->digest);
+  BT_TRY(bt_call_digest(call->pass->job, contract->name, call->given, call->planned));
+  memcpy(call->digest, call->planned, sizeof call->digest);
+  return BT_OK;
 }
 
 /* Arguments are completed once. What the journal has, or a person was shown, is what runs. */
 static bt_status recall_arguments(bt_tool_call *call) {
-  const bt_history *history = &call->pass->history;
-  if (call->past.event.kind == BT_EVENT_CALL) call->args = call->past.event.call.record.args;
-  for (size_t place = 0; !call->args && place < history->ledger.approval.count; place++) {
-    const bt_question_to_person *asked = &history->ledger.approval.shown[place];
-    bt_shown_call shown;
-    if (asked->spent || strcmp(asked->digest, call->digest) != 0) continue;
-    BT_TRY(bt_ask_call(&history->ask.ask, place, &shown));
-    BT_TRY(bt_call_hold(call, bt_json_share(shown.record.args), &call->args));
+  const char *digest = NULL;
+  if (call->past.event.kind == BT_EVENT_CALL) {
+    const bt_call_event *past = &call->past.event.call;
+    call->args = past->record.args;
+    call->corrected = past->record.corrected;
+    digest = past->digest;
+  } else if ((call->standing = bt_call_find_standing(call))) {
+    BT_TRY(bt_call_hold(call, json_incref(call->standing->args), &call->args));
+    call->corrected = call->standing->corrected;
+    digest = call->standing->digest;
   }
+  if (call->corrected) *(char *)mempcpy(call->digest, digest, strnlen(digest, BT_DIGEST_SIZE - 1)) = '\0';
   return BT_OK;
 }
 
@@ -100,9 +105,10 @@ bt_status bt_call_prepare(bt_tool_call *call) {
   BT_TRY(recall_arguments(call));
   if (!call->args) BT_TRY(complete_arguments(call));
   call->functions.args = call->args;
-  bool completed = !json_equal(call->args, call->given);
+  bool completed = call->corrected || !json_equal(call->args, call->given);
   if (completed)
     BT_TRY(bt_arguments_label(&tool->contract, pass->labels, request->args, call->args, &call->labelled));
+  if (call->corrected) bt_arguments_trust(pass->labels, call->corrected, &call->labelled);
   call->gate = (bt_gate_call){
       .contract = tool->kind->contract_for ? tool->kind->contract_for(tool, call->args) : &tool->contract,
       .labels = pass->labels,
@@ -140,6 +146,7 @@ bt_status bt_call_list(bt_tool_call *call) {
   json_auto_t *shown = NULL;
   BT_TRY(bt_record_show(bt_call_record_shape, &record, &shown));
   if (call->outcome.isolation) BT_TRY(bt_json_set(shown, "isolation", json_string(call->outcome.isolation)));
+  if (bt_outcome_is_failure(&record, &call->outcome)) BT_TRY(bt_json_set(shown, "failed", json_true()));
   BT_TRY(BT_MAKE_ROOM(pass->calls, pass->call_count));
   const bt_ledger_call *entered = bt_ledger_find(&pass->history.ledger, call->id);
   bool succeeded = record.ran && call->outcome.present && bt_outcome_ending(&call->outcome) == BT_ENDED_WELL;

@@ -46,13 +46,16 @@ struct bt_tool_call {
   bt_pass *pass;
   const bt_tool_request *request;
   bt_call_id id;
-  const json_t *given;         /* the plan's arguments, in their declared types */
-  char digest[BT_DIGEST_SIZE]; /* of the tool's name and those */
-  const json_t *args;          /* the same, completed: what rules see, a person is shown and the tool gets */
-  bt_labelled labelled;        /* where those differ, the second with their labels */
+  const json_t *given;          /* the plan's arguments, in their declared types */
+  char planned[BT_DIGEST_SIZE]; /* the digest of the tool's name and those */
+  char digest[BT_DIGEST_SIZE];  /* by which the ledger knows it: the same, unless a person corrected it */
+  const json_t *args;           /* the same, completed: what rules see, a person is shown and the tool gets */
+  bt_labelled labelled;         /* where those differ, the second with their labels */
   bt_tool_functions functions;
   bt_gate_call gate;
-  bt_step past; /* what the journal has of it */
+  bt_step past;            /* what the journal has of it */
+  bt_standing *standing;   /* failing that, what the last approval has; or NULL */
+  const json_t *corrected; /* as in bt_call_record */
 
   bt_findings findings;
   bt_rulings rulings; /* the findings, and the ledger's concern */
@@ -86,10 +89,20 @@ bt_memo *bt_call_memo(const bt_tool_call *call);
 BT_MUST_CHECK bt_status bt_call_judge(bt_tool_call *call);
 /* What the ledger is to be told of a call that has been judged. */
 bt_proposal bt_call_proposal(const bt_tool_call *call);
+int64_t bt_pass_oldest_answer_ms(const bt_pass *pass); /* A decision made before this has lapsed. */
 /* Gives such a call its verdict, and a record in which it has not run. */
 BT_MUST_CHECK bt_status bt_call_describe(bt_tool_call *call, bt_concern concern);
 /* Where its arguments and control came from, borrowed. */
 BT_MUST_CHECK bt_status bt_call_origins(bt_tool_call *call, const json_t **out);
+
+/* answer.c. The first of the last approval's calls that this one could be, or NULL. */
+bt_standing *bt_call_find_standing(const bt_tool_call *call);
+/* Whether the answer at `place` is a refusal, or an acceptance that is enough under today's rules. */
+BT_MUST_CHECK bt_status bt_call_is_answered(const bt_tool_call *call, int64_t place, bool *out);
+/* Puts that answer in its record. */
+BT_MUST_CHECK bt_status bt_call_note_answer(bt_tool_call *call, int64_t place);
+/* For a call that goes into a new batch: lends the people whose acceptance still counts, if there are any. */
+BT_MUST_CHECK bt_status bt_call_carry_acceptances(const bt_tool_call *call, const json_t **out);
 
 /* cover.c. Adds to the findings what the request's grant waives, or why it asks for want of one. */
 BT_MUST_CHECK bt_status bt_call_apply_cover(bt_tool_call *call);

@@ -48,6 +48,7 @@ static bt_status list_calls(bt_pass *pass, json_t *calls) {
     json_t *shown;
     BT_TRY(bt_shown_call_for_report(stored.value, &shown));
     BT_TRY(bt_json_append(calls, shown));
+    if (pass->batch.is_open) BT_TRY(bt_tally_show(&pass->history.tally, stored.index, shown));
   }
   return bt_history_list_remaining(&pass->history, calls);
 }
@@ -79,7 +80,9 @@ static bt_status add_result(bt_pass *pass, conclusion *end) {
 
 static bt_status open_approval(bt_pass *pass, conclusion *end) {
   bt_ask_record ask = pass->history.ask.ask;
-  if (!pass->batch.is_open) {
+  if (pass->batch.is_open) {
+    BT_TRY(bt_lease_keep_approval(pass->holder->lease, ask.approval));
+  } else {
     BT_TRY(bt_random_hex(end->approval, sizeof end->approval));
     ask = (bt_ask_record){.approval = end->approval,
                           .expires = bt_wall_ms() + (int64_t)(pass->engine->config.approval_seconds * 1000),

@@ -21,7 +21,7 @@ void bt_history_clear(bt_history *history) {
   free(history->steps);
   free(history->spare);
   bt_run_event_clear(&history->ask);
-  bt_run_event_clear(&history->decision);
+  bt_tally_clear(&history->tally);
   bt_reader_sets_clear(&history->readers);
   bt_ledger_clear(&history->ledger);
 }
@@ -59,18 +59,26 @@ static bt_status enter_ask(bt_ledger *ledger, const bt_ask_record *ask) {
                          &(bt_entry){BT_ENTRY_ASKED, ask->first + 1, .asked = {shown, count, ask->expires}});
 }
 
-static bt_status enter_decision(bt_history *history, const bt_decision_record *decision) {
-  bt_ledger *ledger = &history->ledger;
+/* The ledger hears only of the last decision. Whether each call has all whom it needs is checked as it comes
+ * to run. */
+static bt_status enter_decision(bt_history *history, const bt_run_event *event) {
+  const bt_decision_record *decision = &event->decision;
+  bt_tally *tally = &history->tally;
   if (history->ask.kind != BT_EVENT_ASK || strcmp(history->ask.ask.approval, decision->approval) != 0)
     return bt_fail(BT_STATE, "it decides an approval that is not open");
-  size_t count = ledger->approval.count;
-  BT_AUTO_FREE bt_consent *consents = calloc(count + 1, sizeof *consents);
-  if (!consents) return bt_out_of_memory();
-  for (size_t place = 0; place < count; place++)
-    consents[place] = bt_decision_consent(decision, history->ask.ask.first + (int64_t)place,
-                                          ledger->approval.shown[place].in_doubt);
+  BT_TRY(bt_tally_add(tally, event));
+  if (!tally->is_final) return BT_OK;
+  BT_AUTO_FREE bt_consent *consents = calloc(tally->count + 1, sizeof *consents);
+  BT_AUTO_FREE const char **digests = calloc(tally->count + 1, sizeof *digests);
+  if (!consents || !digests) return bt_out_of_memory();
+  for (size_t place = 0; place < tally->count; place++) {
+    consents[place] = tally->calls[place].consent;
+    digests[place] = tally->calls[place].digest;
+  }
   return bt_ledger_enter(
-      ledger, &(bt_entry){BT_ENTRY_DECIDED, .decided = {consents, count, decision->time, decision->approve}});
+      &history->ledger,
+      &(bt_entry){BT_ENTRY_DECIDED, .decided = {consents, tally->count, decision->time, decision->approve,
+                                                decision->set ? digests : NULL}});
 }
 
 static bt_status enter_call(bt_ledger *ledger, const bt_call_event *call) {
@@ -87,7 +95,7 @@ static bt_status enter(bt_history *history, const bt_run_event *event) {
     history->pauses = 0;
     bt_usage_add(&history->planner_usage, event->plan.usage);
     bt_run_event_clear(&history->ask);
-    bt_run_event_clear(&history->decision);
+    bt_tally_clear(&history->tally);
     return bt_ledger_enter(ledger, &(bt_entry){.kind = BT_ENTRY_PLAN});
   case BT_EVENT_ANSWER:
   case BT_EVENT_AHEAD:
@@ -109,8 +117,8 @@ static bt_status enter(bt_history *history, const bt_run_event *event) {
     return bt_ledger_enter(ledger, &(bt_entry){BT_ENTRY_ENDED, event->outcome.call,
                                                .ending = bt_outcome_ending(&event->outcome.outcome)});
   case BT_EVENT_TAKEOVER: return bt_ledger_enter(ledger, &(bt_entry){.kind = BT_ENTRY_TAKEOVER});
-  case BT_EVENT_ASK: return enter_ask(ledger, &event->ask);
-  case BT_EVENT_DECISION: return enter_decision(history, &event->decision);
+  case BT_EVENT_ASK: bt_tally_clear(&history->tally); return enter_ask(ledger, &event->ask);
+  case BT_EVENT_DECISION: return enter_decision(history, event);
   case BT_EVENT_NONE:
   case BT_EVENT_PEEK:
   case BT_EVENT_TERMS:
@@ -139,7 +147,7 @@ bt_status bt_history_append(bt_history *history, bt_lease *lease, const bt_run_e
 
 static const char *digest_of(const bt_run_event *event) {
   switch (event->kind) {
-  case BT_EVENT_CALL: return event->call.digest;
+  case BT_EVENT_CALL: return event->call.record.planned ? event->call.record.planned : event->call.digest;
   case BT_EVENT_ANSWER:
   case BT_EVENT_AHEAD: return event->answer.digest;
   case BT_EVENT_PARTIAL: return event->partial.digest;
@@ -239,10 +247,8 @@ static bt_status load_event(void *context, bt_run_event *event, const bt_stored_
   case BT_EVENT_PARTIAL: return keep_spare(history, event);
   case BT_EVENT_ASK:
     bt_run_event_clear(&history->ask);
-    bt_run_event_clear(&history->decision);
     history->ask = bt_run_event_take(event);
-    return BT_OK;
-  case BT_EVENT_DECISION: history->decision = bt_run_event_take(event); return BT_OK;
+    return bt_tally_begin(&history->tally, &history->ask.ask);
   default: return BT_OK;
   }
 }
@@ -301,6 +307,7 @@ bt_status bt_history_list_remaining(const bt_history *history, json_t *calls) {
     json_t *shown;
     BT_TRY(bt_record_show(bt_call_record_shape, &record, &shown));
     BT_TRY(bt_json_append(calls, shown));
+    if (bt_outcome_is_failure(&record, &outcome)) BT_TRY(bt_json_set(shown, "failed", json_true()));
   }
   return BT_OK;
 }

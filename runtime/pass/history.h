@@ -6,6 +6,7 @@
 #ifndef BT_RUNTIME_PASS_HISTORY_H
 #define BT_RUNTIME_PASS_HISTORY_H
 
+#include "runtime/pass/tally.h"
 #include "runtime/record/job.h"
 #include "runtime/record/reading.h"
 
@@ -32,8 +33,9 @@ typedef struct {
   bt_run_event *spare;
   size_t spare_count;
 
-  bt_run_event ask, decision; /* those of the ledger's approval */
-  int pauses;                 /* since the run last got anywhere */
+  bt_run_event ask; /* that of the ledger's approval */
+  bt_tally tally;   /* and what has been said of it, if it was read from the journal */
+  int pauses;       /* since the run last got anywhere */
   bt_usage planner_usage, reader_usage;
 } bt_history;
 

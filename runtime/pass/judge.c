@@ -1,5 +1,6 @@
 /* Gathers all that the gate and the ledger need for one call, and records what they said. */
 #include "policy/briefing.h"
+#include "policy/quorum.h"
 #include "runtime/pass/call.h"
 
 /* Like a rule, a tool's function that fails denies. Takes `failure`. */
@@ -47,6 +48,8 @@ bt_status bt_call_judge(bt_tool_call *call) {
   BT_TRY(bt_rules_evaluate(call->pass, &call->gate, call->args, &call->findings));
   BT_TRY(add_circumstances(call));
   BT_TRY(bt_call_apply_cover(call));
+  /* So it spends the answer that came with the correction, and never starts without one. */
+  if (call->corrected) BT_TRY(bt_findings_ask(&call->findings, "a person corrected its arguments"));
   call->verdict = bt_gate_judge(&call->gate, &call->findings.rulings);
   return bt_labels_check(call->pass->labels);
 }
@@ -62,13 +65,24 @@ static bool goes_beyond(bt_labels *labels, bt_label label, bt_label before) {
          bt_label_reader_count(labels, both) != bt_label_reader_count(labels, before);
 }
 
+/* Who accepted the call `id`, which is this one or an earlier one, under a rule that named approvers. */
+static const json_t *accepted_by(const bt_tool_call *call, bt_call_id id) {
+  if (id >= call->id) return call->record.decision.accepted_by;
+  return json_object_get(json_object_get(call->pass->calls[id - 1].shown, "decision"), "accepted_by");
+}
+
 static bool tells_more(const bt_tool_call *call, bt_verdict verdict) {
   bt_pass *pass = call->pass;
   bt_call_id before = bt_ledger_precedent(&pass->history.ledger, call->id, call->digest);
   const bt_ledger_call *precedent = bt_ledger_find(&pass->history.ledger, before);
   if (precedent && call->findings.ask && !precedent->approved) return true;
+  if (precedent && !bt_quorums_are_met(call->findings.approvers, accepted_by(call, before))) return true;
   if (!verdict.audience_failed || before == 0 || before >= call->id) return false;
   return goes_beyond(pass->labels, bt_gate_call_label(&call->gate), pass->calls[before - 1].told);
+}
+
+int64_t bt_pass_oldest_answer_ms(const bt_pass *pass) {
+  return bt_wall_ms() - (int64_t)(pass->engine->config.approval_seconds * 1000);
 }
 
 bt_proposal bt_call_proposal(const bt_tool_call *call) {
@@ -83,7 +97,7 @@ bt_proposal bt_call_proposal(const bt_tool_call *call) {
       .catchable = call->request->catchable || call->request->unskippable,
       .gate = BT_GATE_DENIES,
       .tells_more = tells_more(call, verdict),
-      .oldest_ms = bt_wall_ms() - (int64_t)(call->pass->engine->config.approval_seconds * 1000),
+      .oldest_ms = bt_pass_oldest_answer_ms(call->pass),
   };
   if (verdict.kind == BT_ASK) proposal.gate = BT_GATE_ASKS;
   if (verdict.kind == BT_ALLOW) proposal.gate = BT_GATE_ALLOWS;
@@ -141,7 +155,9 @@ bt_status bt_call_describe(bt_tool_call *call, bt_concern concern) {
                            .verdict = call->verdict.kind,
                            .line = call->request->line,
                            .in_doubt = bt_concern_is_doubt(concern),
-                           .concern = concern};
+                           .concern = concern,
+                           .corrected = call->corrected,
+                           .planned = call->corrected ? call->planned : NULL};
   BT_AUTO_BUFFER bt_buffer why = {0};
   bt_gate_explain(&call->gate, &call->rulings, call->verdict, &why);
   if (record.verdict == BT_ALLOW && call->findings.allow) bt_buffer_text(&why, call->findings.allow);

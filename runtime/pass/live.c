@@ -48,7 +48,7 @@ static bt_status refuse(bt_tool_call *call, bt_decision decision) {
 
 /* What a person says that the call gave is labelled as if the tool had said it. */
 static bt_status take_as_done(bt_tool_call *call, bt_decision decision) {
-  const json_t *result = call->pass->history.decision.decision.result;
+  const json_t *result = call->pass->history.tally.calls[decision.place].result;
   const bt_type *returns = call->gate.contract->returns;
   call->record.ran = true;
   if (!result && returns && !returns->optional) {
@@ -116,14 +116,8 @@ static bt_status start(bt_tool_call *call, bt_decision decision) {
 
 /* Says in the record on whose leave the call goes ahead, or does not. */
 static bt_status note_leave(bt_tool_call *call, bt_decision decision, bt_call_decision before) {
-  const bt_history *history = &call->pass->history;
   if (decision.course == BT_COURSE_RESEND) call->record.decision = before;
-  if (decision.place != BT_NO_PLACE) {
-    const bt_decision_record *said = &history->decision.decision;
-    bool accepted = history->ledger.approval.shown[decision.place].consent != BT_REFUSED;
-    call->record.decision = (bt_call_decision){.present = true, .approve = accepted, .by = said->by, .reason = said->reason, .time = said->time};
-    call->record.decision.grant = accepted && said->grant && call->request->agent.offer;
-  }
+  if (decision.place != BT_NO_PLACE) BT_TRY(bt_call_note_answer(call, decision.place));
   if (decision.course != BT_COURSE_RETRY || call->record.verdict != BT_ASK) return BT_OK;
   call->record.verdict = BT_ALLOW;
   return bt_call_hold(call, json_string("it is one retry of a call that failed and changed nothing"),
@@ -162,6 +156,18 @@ static bool is_unanswered(const bt_tool_call *call) {
          call->outcome.error.kind == BT_TOOL && !moved_on;
 }
 
+/* An acceptance that is not enough is as good as one that has lapsed. */
+static bt_status decide(const bt_tool_call *call, bt_proposal *proposal, bt_decision *out) {
+  const bt_ledger *ledger = &call->pass->history.ledger;
+  bool is_answered = true;
+  *out = bt_ledger_decide(ledger, proposal);
+  if (out->place != BT_NO_PLACE) BT_TRY(bt_call_is_answered(call, out->place, &is_answered));
+  if (is_answered) return BT_OK;
+  proposal->oldest_ms = INT64_MAX;
+  *out = bt_ledger_decide(ledger, proposal);
+  return BT_OK;
+}
+
 static bt_status make_call(bt_tool_call *call) {
   bt_pass *pass = call->pass;
   const bt_ledger *ledger = &pass->history.ledger;
@@ -174,7 +180,8 @@ static bt_status make_call(bt_tool_call *call) {
   BT_TRY(bt_call_judge(call));
   do {
     bt_proposal proposal = bt_call_proposal(call);
-    bt_decision decision = bt_ledger_decide(ledger, &proposal);
+    bt_decision decision;
+    BT_TRY(decide(call, &proposal, &decision));
     /* A plan that catches the failure is told of it. If it tries again, that call asks. */
     if (call->outcome.present && call->request->catchable && decision.course != BT_COURSE_RESEND)
       return BT_OK;

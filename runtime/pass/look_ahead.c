@@ -22,18 +22,25 @@ static bt_status add_to_batch(bt_tool_call *call) {
   bt_shown_call shown = {
       .record = call->record,
       .digest = call->digest,
+      .approvers = call->findings.approvers,
       .needs_result = call->record.in_doubt && returns && !returns->optional && !call->request->discarded,
   };
-  json_auto_t *stored = NULL;
+  json_auto_t *stored = NULL, *audience = NULL;
+  BT_TRY(bt_briefing_recipients(&call->gate, &audience));
+  shown.audience = audience;
+  BT_TRY(bt_call_carry_acceptances(call, &shown.accepted_by));
   BT_TRY(bt_call_origins(call, &shown.origins));
   BT_TRY(bt_shown_call_encode(&shown, &stored));
   BT_TRY(bt_briefing_add(&call->gate, &call->rulings, call->verdict, pass->familiar.addresses, stored));
   const bt_agent_terms *terms = &call->request->agent;
   if (terms->summary) BT_TRY(bt_json_set(stored, "summary", bt_json_share(terms->summary)));
-  if (terms->offer) BT_TRY(bt_json_set(stored, "offer", bt_json_share(terms->offer)));
+  if (terms->offer && !call->corrected) BT_TRY(bt_json_set(stored, "offer", bt_json_share(terms->offer)));
+  const bt_tool *tool = call->request->tool;
+  if (!call->record.in_doubt && !tool->internal && tool->kind != &bt_formality_kind)
+    BT_TRY(bt_json_set(stored, "correctable", json_true()));
   BT_TRY(bt_call_begin_evidence(call, stored));
   /* A follow-up's arguments are good once, so no narrow rule could match it again. */
-  if (call->request->tool->internal) BT_TRY(bt_json_set(stored, "rule", json_null()));
+  if (tool->internal) BT_TRY(bt_json_set(stored, "rule", json_null()));
   BT_TRY(bt_json_append(pass->batch.calls, bt_steal(&stored)));
   /* What follows a call in doubt turns on what the person finds out. */
   if (call->record.in_doubt || (double)json_array_size(pass->batch.calls) >= pass->engine->config.batch_calls)

@@ -1,5 +1,6 @@
 #include "runtime/pass/rules.h"
 #include "base/text.h"
+#include "policy/quorum.h"
 #include "runtime/pass/pass.h"
 #include "sandbox/isolation/strength.h"
 
@@ -111,6 +112,7 @@ void bt_findings_clear(bt_findings *findings) {
   free(findings->ask);
   free(findings->allow);
   json_decref(findings->freed);
+  json_decref(findings->approvers);
 }
 
 static bt_status add_freed(const json_t *rule, json_t **freed) {
@@ -169,6 +171,9 @@ static bt_status evaluate_rule(evaluation *at, int layer, const json_t *declarat
     if (bt_failed(failure) && failure.error->kind == BT_CANCELLED) return failure;
   }
   if (!matches && !bt_failed(failure)) return BT_OK;
+  if (!bt_failed(failure))
+    failure = bt_quorums_add(&at->out->approvers, json_object_get(declaration, "spec"),
+                             pass->engine->config.groups, pass->view.scope.user);
   BT_AUTO_FREE char *place = NULL;
   bt_status status =
       bt_format(&place, "%s:%lld", file, json_integer_value(json_object_get(declaration, "line")));

@@ -16,6 +16,7 @@ typedef struct {
   char *deny, *ask, *allow;
   bool recoverable; /* every denial is one after which the run goes on */
   json_t *freed;
+  json_t *approvers;     /* as in policy/quorum.h */
   const char *isolation; /* the strongest kind demanded, or NULL */
   bool without_allow;    /* given: no `allow` rule is about this call */
 } bt_findings;

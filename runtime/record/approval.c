@@ -5,6 +5,9 @@ const bt_record_field bt_shown_call_shape[] = {
     BT_FIELD(bt_shown_call, digest, BT_FIELD_TEXT, .flags = BT_PRIVATE),
     BT_FIELD(bt_shown_call, origins, BT_FIELD_LIST, .flags = BT_PRIVATE),
     BT_FIELD(bt_shown_call, needs_result, BT_FIELD_FLAG, .flags = BT_QUIET),
+    BT_FIELD(bt_shown_call, audience, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_PRIVATE),
+    BT_FIELD(bt_shown_call, approvers, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_QUIET),
+    BT_FIELD(bt_shown_call, accepted_by, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_QUIET),
     {0},
 };
 
@@ -23,11 +26,23 @@ const bt_record_field bt_decision_record_shape[] = {
     BT_FIELD(bt_decision_record, done, BT_FIELD_FLAG, .flags = BT_QUIET),
     BT_FIELD(bt_decision_record, result, BT_FIELD_VALUE, .flags = BT_OPTIONAL),
     BT_FIELD(bt_decision_record, grant, BT_FIELD_FLAG, .flags = BT_QUIET),
+    BT_FIELD(bt_decision_record, set, BT_FIELD_LIST, .flags = BT_OPTIONAL),
     BT_FIELD(bt_decision_record, by, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
+    BT_FIELD(bt_decision_record, person, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
     BT_FIELD(bt_decision_record, reason, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
     BT_FIELD(bt_decision_record, time, BT_FIELD_INTEGER),
     {0},
 };
+
+bt_status bt_correction_decode(const json_t *json, bt_correction *out) {
+  static const bt_record_field shape[] = {
+      BT_FIELD(bt_correction, call, BT_FIELD_INTEGER),
+      BT_FIELD(bt_correction, parameter, BT_FIELD_TEXT),
+      BT_FIELD(bt_correction, value, BT_FIELD_VALUE),
+      {0},
+  };
+  return bt_record_decode(shape, (json_t *)json, &(bt_reader_sets){0}, out);
+}
 
 static bt_status decode_shown(const json_t *stored, bt_shown_call *out) {
   *out = (bt_shown_call){0};

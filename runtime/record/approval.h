@@ -13,6 +13,9 @@ typedef struct {
   const char *digest;
   const json_t *origins;
   bool needs_result; /* it is in doubt and the plan uses its result, so "it was done" must come with one */
+  const json_t *audience;    /* as bt_briefing_recipients gives it; NULL in an older record */
+  const json_t *approvers;   /* its quorums, or NULL where anyone may decide */
+  const json_t *accepted_by; /* under an earlier approval, or NULL */
 } bt_shown_call;
 extern const bt_record_field bt_shown_call_shape[];
 
@@ -37,11 +40,23 @@ typedef struct {
   const json_t *refuse; /* indexes in the report's calls, or NULL */
   bool done;            /* the call that is in doubt has had its effect */
   const json_t *result; /* and gave this; or NULL */
-  bool grant; /* the grants that the accepted calls offer are given too */
-  const char *by, *reason;
+  bool grant;           /* the grants that the accepted calls offer are given too */
+  const json_t *set;    /* each a bt_correction; or NULL */
+  const char *by;       /* how the decision came, for the record */
+  const char *person;   /* the name that counts towards a quorum, or NULL */
+  const char *reason;
   int64_t time;
 } bt_decision_record;
 extern const bt_record_field bt_decision_record_shape[];
+
+/* A person's value for one argument. */
+typedef struct {
+  int64_t call; /* its index in the report's calls */
+  const char *parameter;
+  const json_t *value;
+} bt_correction;
+/* Borrows from `json`. */
+BT_MUST_CHECK bt_status bt_correction_decode(const json_t *json, bt_correction *out);
 
 /* What the decision says of the call that has this index in the report. */
 bt_consent bt_decision_consent(const bt_decision_record *decision, int64_t index, bool in_doubt);

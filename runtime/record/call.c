@@ -17,6 +17,8 @@ static const char *const outcome_kinds[] = {[BT_OUTCOME_VALUE] = "value",
 static const bt_record_field decision_shape[] = {
     BT_FIELD(bt_call_decision, approve, BT_FIELD_FLAG),
     BT_FIELD(bt_call_decision, by, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
+    BT_FIELD(bt_call_decision, person, BT_FIELD_TEXT, .flags = BT_OPTIONAL | BT_QUIET),
+    BT_FIELD(bt_call_decision, accepted_by, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_QUIET),
     BT_FIELD(bt_call_decision, reason, BT_FIELD_TEXT, .flags = BT_OPTIONAL | BT_QUIET),
     BT_FIELD(bt_call_decision, grant, BT_FIELD_FLAG, .flags = BT_QUIET),
     BT_FIELD(bt_call_decision, time, BT_FIELD_INTEGER),
@@ -37,6 +39,8 @@ const bt_record_field bt_call_record_shape[] = {
     BT_FIELD(bt_call_record, concern, BT_FIELD_CHOICE, .flags = BT_PRIVATE, .names = concerns),
     BT_FIELD(bt_call_record, decision, BT_FIELD_RECORD, .flags = BT_OPTIONAL | BT_QUIET,
              .shape = decision_shape),
+    BT_FIELD(bt_call_record, corrected, BT_FIELD_OBJECT, .flags = BT_OPTIONAL | BT_QUIET),
+    BT_FIELD(bt_call_record, planned, BT_FIELD_TEXT, .flags = BT_OPTIONAL | BT_PRIVATE),
     {0},
 };
 
@@ -73,4 +77,8 @@ bt_call_ending bt_outcome_ending(const bt_outcome_record *outcome) {
   case BT_OUTCOME_DOUBT: break;
   }
   return BT_ENDED_UNSURE;
+}
+
+bool bt_outcome_is_failure(const bt_call_record *call, const bt_outcome_record *outcome) {
+  return call->ran && outcome->present && outcome->kind == BT_OUTCOME_ERROR;
 }

@@ -9,7 +9,8 @@
 /* What a person said of the call. */
 typedef struct {
   bool present, approve;
-  const char *by, *reason; /* or NULL */
+  const char *by, *person, *reason; /* as in bt_decision_record */
+  const json_t *accepted_by;        /* all who did, where a rule says who must; or NULL */
   int64_t time;
   bool grant; /* they also gave the agent the grant that the call offered */
 } bt_call_decision;
@@ -27,6 +28,10 @@ typedef struct {
   bool in_doubt; /* it may or may not have had its effect, now or when it was put to a person */
   bt_concern concern;
   bt_call_decision decision;
+  /* Both NULL unless a person corrected it: what the plan gave for each such parameter, and the digest of the
+   * call as the plan made it. */
+  const json_t *corrected;
+  const char *planned;
 } bt_call_record;
 extern const bt_record_field bt_call_record_shape[];
 
@@ -58,4 +63,6 @@ typedef struct {
 } bt_outcome_record;
 extern const bt_record_field bt_outcome_record_shape[];
 bt_call_ending bt_outcome_ending(const bt_outcome_record *outcome);
+/* Whether the call ran, and is known to have failed. */
+bool bt_outcome_is_failure(const bt_call_record *call, const bt_outcome_record *outcome);
 #endif
