@@ -83,7 +83,7 @@ bt_status bt_mandate_add_grant(bt_mandate *mandate, const bt_contract *contract,
     if (!json_object_get(hidden_values(mandate), json_string_value(name.value)))
       return bt_fail(BT_USAGE, "the grant for %s reveals %.80s, which is not in `hidden`", contract->name,
                      json_string_value(name.value));
-  grant->untrusted |= bt_label_trust(label_of_hidden(mandate, grant->reveals)) == BT_UNTRUSTED;
+  grant->reveals_untrusted = bt_label_trust(label_of_hidden(mandate, grant->reveals)) == BT_UNTRUSTED;
   mandate->context =
       bt_label_join(mandate->labels, mandate->context, bt_marks_whole(mandate->labels, &written->marks));
   return name_hidden_values(mandate, grant, json_object_get(own, "args"));

@@ -121,5 +121,6 @@ void bt_grant_explain(const bt_grant *grant, const json_t *sources, bt_buffer *o
   }
   write_disclosures(grant, out);
   write_reach(grant, sources, out);
+  if (grant->reveals_untrusted) bt_buffer_text(out, " An outsider may have written a hidden value that it passes.");
   if (grant->untrusted) bt_buffer_text(out, " An outsider may have written part of this grant.");
 }

@@ -46,10 +46,9 @@ static bt_status propose(bt_labels *labels, const bt_grant *grant, proposal *wid
   BT_TRY(bt_json_append(wide->summary, sentence));
   bt_buffer_format(&wide->why, "%s%s", wide->why.length ? " " : "", json_string_value(sentence));
   const json_t *args = json_object_get(grant->written.json, "args");
-  bt_label label = bt_marks_whole(labels, &grant->written.marks);
   bt_marks *list = &wide->args.marks.parts[0];
   list->parts[list->count++] =
-      bt_marks_uniform(grant->untrusted ? bt_label_with_trust(label, BT_UNTRUSTED) : label);
+      bt_marks_uniform(bt_marks_whole(labels, &grant->written.marks));
   return bt_json_append(wide->grants,
                         json_pack("{s:s,s:I,s:O*,s:O*}", "tool", grant->contract->name, "times",
                                   (json_int_t)grant->times, "args", json_object_size(args) ? args : NULL,
