@@ -22,6 +22,8 @@ typedef struct {
   /* Parts of a turn. Each gives NULL when out of memory. */
   json_t *(*text_part)(const json_t *text);
   json_t *(*media_part)(const char *media_type, const json_t *base64);
+  /* Marks a text part as the end of what the provider is to keep. NULL where a provider needs no mark. */
+  bt_status (*mark_kept)(json_t *part);
   /* Reads a response with status 200 and no "error". */
   bt_status (*read)(const json_t *reply, json_t *reading);
 } bt_wire_format;

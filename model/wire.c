@@ -22,14 +22,17 @@ bt_status bt_wire_request(const bt_dialect *dialect, const bt_prompt *prompt, js
 }
 
 /* A string, or one part that holds only a string. */
-static bool is_plain_text(const bt_wire_format *format, const json_t *content) {
+static bool is_plain_text(const bt_wire_format *format, const json_t *content, bool grows) {
   if (json_is_string(content)) return true;
   const json_t *part = json_array_get(content, 0), *text = json_object_get(part, "text");
   json_auto_t *plain = json_is_string(text) ? format->text_part(text) : NULL;
+  if (plain && grows && format->mark_kept && json_object_size(part) > json_object_size(plain) &&
+      !bt_succeeded(format->mark_kept(plain)))
+    return false;
   return json_array_size(content) == 1 && json_equal(plain, part);
 }
 
-bool bt_wire_is_plain(const bt_dialect *dialect, const json_t *body) {
+bool bt_wire_is_plain(const bt_dialect *dialect, const json_t *body, bool grows) {
   const bt_wire_format *format = bt_wire_format_of(dialect->provider);
   size_t known = 0;
   for (const char *const *key = format->keys; *key; key++) known += json_object_get(body, *key) != NULL;
@@ -37,11 +40,11 @@ bool bt_wire_is_plain(const bt_dialect *dialect, const json_t *body) {
   if (known != json_object_size(body) || !json_is_array(turns)) return false;
   for (bt_walk turn = {.of = turns}; bt_walk_next(&turn);)
     if (json_object_size(turn.value) != 2 ||
-        !is_plain_text(format, json_object_get(turn.value, format->content_key)))
+        !is_plain_text(format, json_object_get(turn.value, format->content_key), grows))
       return false;
   const json_t *system = format->system_key ? json_object_get(body, format->system_key) : NULL;
   if (json_object_size(system) == 1) system = json_object_get(system, format->content_key);
-  if (system && !is_plain_text(format, system)) return false;
+  if (system && !is_plain_text(format, system, grows)) return false;
   return !format->names_model || bt_text_is(body, "model", dialect->model);
 }
 

@@ -16,8 +16,8 @@ typedef struct {
 /* A request holds no sampling settings, which many models reject. */
 BT_MUST_CHECK bt_status bt_wire_request(const bt_dialect *dialect, const bt_prompt *prompt, json_t **out);
 /* Whether `body` has only what bt_wire_request writes, and so offers the model no tool, and names no image or
- * document for the provider to fetch. */
-bool bt_wire_is_plain(const bt_dialect *dialect, const json_t *body);
+ * document for the provider to fetch. It may ask for the prompt to be kept only if that `grows`. */
+bool bt_wire_is_plain(const bt_dialect *dialect, const json_t *body, bool grows);
 
 /* Why a response holds no reply. Zero is a failure that is not tried again. */
 typedef enum {

@@ -122,7 +122,7 @@ static bt_status build_request(errand *job, const json_t *query, json_t **out) {
               json_pack("{sO si ss sI}", "query", query, "provider", (int)dialect->provider, "model",
                         dialect->model, "max_tokens", (json_int_t)dialect->max_tokens),
               out));
-  return bt_wire_is_plain(dialect, *out)
+  return bt_wire_is_plain(dialect, *out, json_object_get(query, "turns"))
              ? BT_OK
              : bt_fail(BT_MODEL, "the jailed reader built a request that is not allowed");
 }

@@ -64,7 +64,7 @@ static void add_grant(graph *flow, const json_t *words) {
 
 static void add_step(graph *flow, const json_t *place, const json_t *origins) {
   const json_t *decision = json_object_get(place, "decision");
-  bool refused = decision && !bt_json_get_flag(decision, "approve");
+  bool refused = json_is_object(decision) && !bt_json_get_flag(decision, "approve");
   for (bt_walk words = {.of = refused ? NULL : json_object_get(place, "grants")}; bt_walk_next(&words);)
     add_grant(flow, words.value);
   uint64_t inputs = 0;

@@ -10,6 +10,10 @@ static json_t *media_part(const char *media_type, const json_t *base64) {
                    "source", "type", "base64", "media_type", media_type, "data", base64);
 }
 
+static bt_status mark_kept(json_t *part) {
+  return bt_json_set(part, "cache_control", json_pack("{ss}", "type", "ephemeral"));
+}
+
 /* Has the prompt kept as far as the model's own last turn. */
 static bt_status mark_last_reply(json_t *messages) {
   size_t count = json_array_size(messages);
@@ -17,7 +21,7 @@ static bt_status mark_last_reply(json_t *messages) {
   json_t *part = text_part(json_object_get(json_array_get(messages, count - 2), "content"));
   if (json_array_set_new(messages, count - 2, json_pack("{ss s[o]}", "role", "assistant", "content", part)))
     return bt_out_of_memory();
-  return bt_json_set(part, "cache_control", json_pack("{ss}", "type", "ephemeral"));
+  return mark_kept(part);
 }
 
 static bt_status write_body(const bt_dialect *dialect, const bt_prompt *prompt, json_t *body) {
@@ -26,7 +30,7 @@ static bt_status write_body(const bt_dialect *dialect, const bt_prompt *prompt, 
   json_auto_t *text = bt_json_string(bt_span_of(prompt->system));
   json_t *system = text_part(text);
   BT_TRY(bt_json_set(body, "system", json_pack("[o]", system)));
-  if (prompt->cacheable || prompt->grows) BT_TRY(bt_json_set(system, "cache_control", json_pack("{ss}", "type", "ephemeral")));
+  if (prompt->cacheable || prompt->grows) BT_TRY(mark_kept(system));
   BT_TRY(bt_json_set(body, "messages", json_copy((json_t *)prompt->messages)));
   if (prompt->grows) BT_TRY(mark_last_reply(json_object_get(body, "messages")));
   if (!prompt->schema || !prompt->strict) return BT_OK;
@@ -71,4 +75,5 @@ const bt_wire_format bt_messages_format = {.keys = keys,
                                            .loosen = loosen,
                                            .text_part = text_part,
                                            .media_part = media_part,
+.mark_kept = mark_kept,
                                            .read = read_reply};

@@ -149,7 +149,7 @@ static void a_request_that_offers_the_model_anything_is_not_plain(void **state) 
   };
   for (size_t i = 0; i < BT_COUNT(bodies); i++) {
     json_auto_t *body = parsed(bodies[i]);
-    assert_int_equal(bt_wire_is_plain(&(bt_dialect){.model = "m"}, body), i == 0);
+    assert_int_equal(bt_wire_is_plain(&(bt_dialect){.model = "m"}, body, false), i == 0);
   }
 }
 
