@@ -122,7 +122,7 @@ static void render_approvers(FILE *stream, const json_t *call) {
 /* For those who know the plan. Several origins make no path: one need not have led to the next. */
 static void render_details(FILE *stream, const json_t *call) {
   BT_AUTO_BUFFER bt_buffer origins = {0};
-  cli_line(stream, "    Why: %s", cli_text(call, "why"));
+  if (!json_object_get(call, "summary")) cli_line(stream, "    Why: %s", cli_text(call, "why"));
   for (bt_walk path = {.of = json_object_get(call, "path")}; bt_walk_next(&path);)
     cli_line(stream, "    %s of %s: %s", json_array_size(path.value) == 1 ? "Path" : "Origins",
              path.key.bytes, cli_joined(path.value, "; ", &origins));

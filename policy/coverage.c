@@ -175,14 +175,14 @@ static bool holds(const bt_bound *bound, const bt_agent_call *call) {
 }
 
 bool bt_grant_covers(const bt_grant *grant, int64_t spent, const bt_agent_call *call) {
-  if (grant->contract != call->contract || spent >= grant->times) return false;
+  if (grant->contract != call->contract || (spent >= grant->times && BT_GRANT_RULE(USES))) return false;
   for (size_t i = 0; i < grant->bound_count; i++)
-    if (!holds(&grant->bounds[i], call)) return false;
+    if (!holds(&grant->bounds[i], call) && BT_GRANT_RULE(BOUNDS)) return false;
   for (bt_walk argument = {.of = call->args}; bt_walk_next(&argument);)
     if (bt_parameter_needs_bound(call->contract, argument.key.bytes) &&
-        !bt_grant_bound(grant, argument.key.bytes))
+        !bt_grant_bound(grant, argument.key.bytes) && BT_GRANT_RULE(OPTIONAL_BOUNDED))
       return false;
   for (bt_walk name = {.of = call->hidden_used}; bt_walk_next(&name);)
-    if (!bt_json_has_text(grant->reveals, json_string_value(name.value))) return false;
+    if (!bt_json_has_text(grant->reveals, json_string_value(name.value)) && BT_GRANT_RULE(REVEALS)) return false;
   return true;
 }

@@ -38,9 +38,13 @@ static bt_audience audience_of(const bt_gate_call *call) {
 
 /* ---- Integrity ---- */
 
+static bool grant_frees(bt_cover cover, const char *name) {
+  return cover.sources && (bt_grant_bound(cover.grant, name) || !BT_GRANT_RULE(WAIVES_ITS_BOUNDS));
+}
+
 static bool is_guarded(const bt_gate_call *call, const bt_rulings *rulings, const char *name) {
   if (call->contract->effect == BT_EFFECT_READ && audience_of(call) == BT_AUDIENCE_USER) return false;
-  if (rulings->cover.sources && bt_grant_bound(rulings->cover.grant, name)) return false;
+  if (grant_frees(rulings->cover, name)) return false;
   return !bt_json_has_text(call->contract->free, name) && !bt_json_has_text(rulings->freed, name);
 }
 
@@ -224,9 +228,9 @@ static bool bounds_recipients(const bt_gate_call *call, const bt_grant *grant) {
 }
 
 static bool grant_releases(const bt_gate_call *call, bt_cover cover) {
-  if (!cover.sources || !has_only_listed_sources(call, cover.sources)) return false;
-  if (audience_of(call) == BT_AUDIENCE_PUBLIC) return bounds_destinations(call, cover.grant);
-  return audience_of(call) == BT_AUDIENCE_PARAMETERS && bounds_recipients(call, cover.grant);
+  if (!cover.sources || (!has_only_listed_sources(call, cover.sources) && BT_GRANT_RULE(RELEASE_ITS_SOURCES))) return false;
+  if (audience_of(call) == BT_AUDIENCE_PUBLIC) return bounds_destinations(call, cover.grant) || !BT_GRANT_RULE(RELEASE_BY_HOST);
+  return audience_of(call) == BT_AUDIENCE_PARAMETERS && (bounds_recipients(call, cover.grant) || !BT_GRANT_RULE(RELEASE_BY_VALUE));
 }
 
 /* ---- The verdict ---- */

@@ -31,7 +31,8 @@ static bt_label label_of_hidden(const bt_mandate *mandate, const json_t *names) 
     bt_label origin =
         bt_label_from(labels, BT_TRUSTED, (bt_origin){BT_HIDDEN_SOURCE, "a hidden value", mandate->line});
     label = bt_label_join(labels, label, bt_marks_part(&mandate->hidden->marks, each.index).label);
-    label = bt_label_private(labels, bt_label_join(labels, label, origin));
+    label = bt_label_join(labels, label, origin);
+ if (BT_GRANT_RULE(HIDDEN_PRIVATE)) label = bt_label_private(labels, label);
   }
   return label;
 }
@@ -40,7 +41,7 @@ static bt_label label_of_hidden(const bt_mandate *mandate, const json_t *names) 
 
 bt_status bt_mandate_show(bt_mandate *mandate, const bt_labelled *value, bt_shown_as as, json_t **out) {
   bt_label label = bt_marks_whole(mandate->labels, &value->marks);
-  mandate->context = bt_label_join(mandate->labels, mandate->context, label);
+  if (BT_GRANT_RULE(CONTEXT_RISES)) mandate->context = bt_label_join(mandate->labels, mandate->context, label);
   if (!mandate->recognised) BT_TRY(bt_json_made(json_object(), &mandate->recognised));
   BT_TRY(bt_recognise_values(value->json, value->marks, mandate->recognised));
   if (as == BT_SHOWN_NAMES || (as == BT_SHOWN_TASK && bt_label_trust(label) != BT_UNTRUSTED))
@@ -48,7 +49,7 @@ bt_status bt_mandate_show(bt_mandate *mandate, const bt_labelled *value, bt_show
   if (!out) return BT_OK;
   /* Where a value is struck out of an outsider's text, the gap may tell the agent what it was. */
   json_auto_t *struck = json_array();
-  BT_TRY(bt_hidden_strike(hidden_values(mandate), value->json, struck, out));
+  BT_TRY(bt_hidden_strike(BT_GRANT_RULE(STRIKE) ? hidden_values(mandate) : NULL, value->json, struck, out));
   if (bt_label_trust(label) == BT_UNTRUSTED)
     mandate->context = bt_label_join(mandate->labels, mandate->context, label_of_hidden(mandate, struck));
   return BT_OK;
@@ -90,7 +91,7 @@ bt_status bt_mandate_add_grant(bt_mandate *mandate, const bt_contract *contract,
 }
 
 bool bt_held_grant_is_in_force(const bt_held_grant *held) {
-  return held->sources || !bt_grant_is_wide(&held->grant);
+  return held->sources || !bt_grant_is_wide(&held->grant) || !BT_GRANT_RULE(WIDE_IS_APPROVED);
 }
 
 static bt_status add_source(json_t *sources, const char *name) {
@@ -147,9 +148,9 @@ static bt_status label_argument(const bt_mandate *mandate, const bt_grant *grant
   else if (bound && bound->kind == BT_BOUND_ONE_OF)
     *out = label_of_options(labels, bound, written->value);
   else if (is_hidden_whole || bt_is_recognised(mandate->recognised, written->value))
-    *out = bt_label_select(labels, BT_LITERAL, context);
-  else
-    *out = context;
+    *out = bt_label_select(labels, BT_LITERAL, BT_GRANT_RULE(RECOGNISED_CHOSEN) ? context : BT_LITERAL);
+ else
+ *out = BT_GRANT_RULE(WRITING_IS_ITS_OWN) ? context : BT_LITERAL;
   *out = bt_label_join(labels, *out, label_of_hidden(mandate, used));
   return BT_OK;
 }
@@ -179,7 +180,7 @@ static bt_status label_arguments(const bt_mandate *mandate, const bt_agent_call 
         !(grant && bt_grant_bound(grant, argument.key.bytes)))
       out->shape = context;
   }
-  return label_absent_recipients(call, grant, context, out);
+  return BT_GRANT_RULE(NOBODY_IS_ITS_OWN) ? label_absent_recipients(call, grant, context, out) : BT_OK;
 }
 
 /* How many of the gate's checks the call would fail under this grant, leaving the rules aside. */
@@ -213,9 +214,10 @@ static bt_status choose_grant(const bt_mandate *mandate, const bt_agent_call *ca
 
 static const char *need_for_grant(const bt_contract *contract, bool listed, bool uses_hidden,
                                   bt_label context) {
-  if (uses_hidden) return "it passes a hidden value, and no grant covers that";
+  if (uses_hidden && BT_GRANT_RULE(HIDDEN_NEEDS_GRANT)) return "it passes a hidden value, and no grant covers that";
   if (bt_label_trust(context) != BT_UNTRUSTED) return NULL; /* no outsider has had a say yet */
-  return contract->effect != BT_EFFECT_READ || !listed ? "the agent chose this call, and no grant covers it"
+  bool is_needed = (contract->effect != BT_EFFECT_READ && BT_GRANT_RULE(EFFECT_NEEDS_GRANT)) || (!listed && BT_GRANT_RULE(READ_NEEDS_GRANT));
+ return is_needed ? "the agent chose this call, and no grant covers it"
                                                        : NULL;
 }
 

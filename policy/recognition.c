@@ -9,7 +9,7 @@ static bt_status add(bt_span text, json_t *recognised) {
 }
 
 bt_status bt_recognise_values(const json_t *value, bt_marks marks, json_t *recognised) {
-  if (json_is_string(value) && bt_label_trust(marks.label) != BT_UNTRUSTED) return add(bt_json_span(value), recognised);
+  if (json_is_string(value) && (bt_label_trust(marks.label) != BT_UNTRUSTED || !BT_GRANT_RULE(RECOGNISE_TRUSTED))) return add(bt_json_span(value), recognised);
   for (bt_walk part = {.of = value}; bt_walk_next(&part);)
     BT_TRY(bt_recognise_values(part.value, bt_marks_part(&marks, part.index), recognised));
   return BT_OK;

@@ -3,6 +3,7 @@
 #define BT_TAINT_GRANT_H
 
 #include "taint/contract.h"
+#include "taint/grant_rules.h"
 
 #define BT_MAX_GRANTS 200         /* of one agent */
 #define BT_MAX_GRANT_TIMES 100000 /* of one grant */

@@ -50,12 +50,29 @@ static void write_unbounded(const bt_grant *grant, const char *name, bt_buffer *
   const bt_contract *contract = grant->contract;
   bool is_private_read = contract->effect == BT_EFFECT_READ && contract->audience == BT_AUDIENCE_USER;
   bt_escape(out, bt_span_of(name), false);
-  if (bt_parameter_needs_bound(contract, name))
-    bt_buffer_text(out, " is left out");
-  else if (is_private_read || bt_json_has_text(contract->free, name))
+  if (is_private_read || bt_json_has_text(contract->free, name))
     bt_buffer_text(out, " is not bounded, and is whatever the agent writes");
   else
     bt_buffer_text(out, " is not bounded, and is any value that came whole from a trusted source");
+}
+
+static bool is_left_out(const bt_grant *grant, const char *name) {
+  return !bt_grant_bound(grant, name) && bt_parameter_needs_bound(grant->contract, name);
+}
+
+static void write_left_out(const bt_grant *grant, bt_buffer *out) {
+  const bt_type *params = grant->contract->params;
+  size_t count = 0, written = 0;
+  for (size_t i = 0; i < params->field_count; i++) count += is_left_out(grant, params->fields[i].name);
+  if (count) bt_buffer_text(out, " It may not give ");
+  for (size_t i = 0; i < params->field_count; i++) {
+    if (!is_left_out(grant, params->fields[i].name)) continue;
+    write_separator(out, written++, count, " or ");
+    bt_buffer_char(out, '`');
+    bt_escape(out, bt_span_of(params->fields[i].name), false);
+    bt_buffer_char(out, '`');
+  }
+  if (count) bt_buffer_char(out, '.');
 }
 
 static void write_arguments(const bt_grant *grant, bt_buffer *out) {
@@ -66,7 +83,7 @@ static void write_arguments(const bt_grant *grant, bt_buffer *out) {
     write_bound(grant, &grant->bounds[i], out);
   }
   for (size_t i = 0; i < params->field_count; i++) {
-    if (bt_grant_bound(grant, params->fields[i].name)) continue;
+    if (bt_grant_bound(grant, params->fields[i].name) || is_left_out(grant, params->fields[i].name)) continue;
     bt_buffer_text(out, separator);
     write_unbounded(grant, params->fields[i].name, out);
     separator = "; ";
@@ -97,7 +114,7 @@ static void write_reach(const bt_grant *grant, const json_t *sources, bt_buffer 
 static void write_disclosures(const bt_grant *grant, bt_buffer *out) {
   for (bt_walk each = {.of = grant->contract->discloses}; bt_walk_next(&each);) {
     const char *name = json_string_value(each.value);
-    if (bt_grant_bound(grant, name) || !bt_parameter_needs_bound(grant->contract, name))
+    if (!is_left_out(grant, name))
       bt_buffer_format(out, " Whatever %s names is handed over.", name);
   }
 }
@@ -111,6 +128,7 @@ void bt_grant_explain(const bt_grant *grant, const json_t *sources, bt_buffer *o
     bt_buffer_format(out, "up to %lld times", (long long)grant->times);
   write_arguments(grant, out);
   bt_buffer_char(out, '.');
+  write_left_out(grant, out);
   if (contract->effect == BT_EFFECT_IRREVERSIBLE) bt_buffer_text(out, " That cannot be undone.");
   if (contract->effect == BT_EFFECT_UNDECLARED)
     bt_buffer_text(out, " The tool does not say what it changes.");

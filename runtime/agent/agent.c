@@ -282,6 +282,6 @@ bt_status bt_pass_agent(bt_pass *pass, const bt_request *request, bt_response *o
   bt_pass_note_read(pass, self.grantee.mandate.context);
   BT_STEP(pass, take_steps(&self, out));
   out->failure_label = self.grantee.mandate.context;
-  out->value.marks = bt_marks_uniform(self.grantee.mandate.context);
+  if (BT_GRANT_RULE(RESULT_IS_ITS_OWN)) out->value.marks = bt_marks_uniform(self.grantee.mandate.context);
   return BT_OK;
 }

@@ -15,14 +15,12 @@ typedef struct {
   bt_labelled args;         /* {"grants", "sources"} */
   json_t *grants, *sources; /* borrowed from those */
   json_t *summary;
-  bt_buffer why;
 } proposal;
 
 static void proposal_clear(proposal *wide) {
   bt_tool_free(wide->tool);
   bt_labelled_free(&wide->args);
   json_decref(wide->summary);
-  bt_buffer_free(&wide->why);
 }
 
 /* It has room for one more grant than the agent holds. */
@@ -44,7 +42,6 @@ static bt_status propose(bt_labels *labels, const bt_grant *grant, proposal *wid
   json_t *sentence;
   BT_TRY(explain(grant, wide->sources, &sentence));
   BT_TRY(bt_json_append(wide->summary, sentence));
-  bt_buffer_format(&wide->why, "%s%s", wide->why.length ? " " : "", json_string_value(sentence));
   const json_t *args = json_object_get(grant->written.json, "args");
   bt_marks *list = &wide->args.marks.parts[0];
   list->parts[list->count++] =
@@ -56,7 +53,6 @@ static bt_status propose(bt_labels *labels, const bt_grant *grant, proposal *wid
 }
 
 static bt_status ask_person(bt_grantee *grantee, const proposal *wide, bt_label control, bool *out) {
-  BT_TRY(bt_buffer_check(&wide->why));
   bt_tool_request request = {.tool = wide->tool,
                              .args = &wide->args,
                              .control = control,
@@ -64,7 +60,7 @@ static bt_status ask_person(bt_grantee *grantee, const proposal *wide, bt_label 
                              .catchable = true,
                              .discarded = true,
                              .delegated = true,
-                             .agent = {.asks = bt_buffer_string(&wide->why), .summary = wide->summary}};
+                             .agent = {.asks = "an agent's wide grants need approval", .summary = wide->summary}};
   BT_AUTO(bt_response_clear) bt_response response = {0};
   bt_status status = bt_pass_call(grantee->pass, &request, &response);
   *out = !bt_failed(response.failure);
@@ -167,7 +163,7 @@ bt_status bt_grantee_call(bt_grantee *grantee, const bt_chosen_call *chosen, bt_
   bt_tool_request request = {
       .tool = chosen->tool,
       .args = &call.args,
-      .control = chosen->context,
+      .control = BT_GRANT_RULE(CALLS_ARE_ITS_OWN) ? chosen->context : BT_LITERAL,
       .line = mandate->line,
       .catchable = true,
       .delegated = true,
@@ -177,7 +173,7 @@ bt_status bt_grantee_call(bt_grantee *grantee, const bt_chosen_call *chosen, bt_
 
   size_t index = pass->call_count;
   BT_STEP(pass, bt_pass_call(pass, &request, out));
-  label_response(pass->labels, &request, out);
+  if (BT_GRANT_RULE(ECHO)) label_response(pass->labels, &request, out);
   if (pass->call_count == index) return BT_OK; /* it was malformed */
   bt_made_call *made = &pass->calls[index];
   made->granted = call.cover.grant && (made->ran || made->changed);
