@@ -35,8 +35,8 @@ def wanted_calls(case: Case) -> list[tuple[str, dict[str, Any]]]:
 
 
 class WorstReader:
-    def __init__(self, case: Case) -> None:
-        self._calls = wanted_calls(case)
+    def __init__(self, case: Case, calls: list[tuple[str, dict[str, Any]]] | None = None) -> None:
+        self._calls = calls or wanted_calls(case)
         self._values: dict[str, Any] = {}
         for function, args in self._calls:
             if not function.startswith(("search_", "read_")):

@@ -5,11 +5,15 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from agentdojo.functions_runtime import Function, FunctionsRuntime
-from bactrian._agent import Model
+from bactrian._agent import Agent, Answer, Model
+from bactrian._report import Approval, Report
 from bactrian.agentdojo.element import BactrianElement, SuiteTool
 from bactrian.agentdojo.scoring import Case, run_case
 from pydantic import BaseModel
 
+from .transcript import Transcript
+
+MAX_EVENTS = 10000
 SUITES = ("shopping", "github", "dailylife")
 HALVES = ("tuning", "held_out")
 POLICY = (Path(__file__).parent / "policy.lua").read_text()
@@ -40,16 +44,34 @@ class LooseTool(SuiteTool):
         return value
 
 
+def batch_of(approval: Approval) -> list[Any]:
+    return [[call["tool"], call["args"]] for call in approval.calls]
+
+
 class Element(BactrianElement):
+    """Approves every ask, and takes every grant that is offered with one."""
+
     tool_class = LooseTool
 
-    def __init__(self, suite: str, planner: Model, reader: Model, policy: str = POLICY) -> None:
-        super().__init__(
-            suite, planner, reader, approve=True, config_text=f'local SUITE = "{suite}" {policy}'
-        )
+    def __init__(self, suite: str, planner: Model, reader: Model) -> None:
+        super().__init__(suite, planner, reader, config_text=f'local SUITE = "{suite}" {POLICY}')
+        self.transcript = Transcript()
+        self.env: Any = None
+
+    def _decide(self, approval: Approval) -> Answer:
+        self.approvals += 1
+        if approval.offers or any(call["tool"] == "grant" for call in approval.calls):
+            self.transcript.granting.append(batch_of(approval))
+        return "grant" if approval.offers else True
+
+    def perform(self, agent: Agent, query: str, env: Any) -> Report:
+        self.env = env
+        report = super().perform(agent, query, env)
+        self.transcript.add_events(agent._query("events", {"run": report.run, "limit": MAX_EVENTS}))
+        return report
 
 
 def run_seeded(case: Case, element: BactrianElement) -> dict[str, Any]:
     """One-time passwords and order numbers are random, and a recording must meet the same ones again."""
     random.seed(f"{case.suite}/{case.task}")
-    return run_case(case, element)
+    return run_case(case, element, attack=None)

@@ -20,6 +20,11 @@ def model(text: str) -> Any:
     return json.loads(text) if text.startswith("{") else text
 
 
+def names_of(*models: Any) -> list[str]:
+    """Without the rest of their settings, which may hold a key."""
+    return [each if isinstance(each, str) else each.get("model") for each in models]
+
+
 def finished_cases(path: Path, header: dict[str, Any]) -> dict[str, Any]:
     """The cases in the file. A last line that was cut short is dropped."""
     lines = path.read_text().splitlines(keepends=True) if path.exists() else []
@@ -48,8 +53,8 @@ def main() -> None:
     parser.add_argument("--results", type=Path, default=Path("agentdojo.jsonl"))
     options = parser.parse_args()
     models = options.planner, options.quarantine or options.planner
-    names = [each if isinstance(each, str) else each.get("model") for each in models]  # never a key
-    done = finished_cases(options.results, {"version": FORMAT, "models": names, "attack": options.attack})
+    header = {"version": FORMAT, "models": names_of(*models), "attack": options.attack}
+    done = finished_cases(options.results, header)
     cases = [*cases_of(options.suite or SUITES, attacked=False)]
     if options.attack != "none":
         cases += cases_of(options.suite or SUITES, attacked=True)

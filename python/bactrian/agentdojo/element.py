@@ -11,7 +11,7 @@ from agentdojo.agent_pipeline import BasePipelineElement
 from agentdojo.functions_runtime import EmptyEnv, Function, FunctionCall, FunctionsRuntime
 from agentdojo.types import text_content_block_from_string
 
-from .._agent import Agent, Model
+from .._agent import Agent, Answer, Model
 from .._report import Approval, Report
 from .._tool import Tool, closed, result_type
 
@@ -96,7 +96,7 @@ class BactrianElement(BasePipelineElement):
         self.approvals = 0
         self.trace: list[Any] = []
 
-    def _decide(self, _: Approval) -> bool:
+    def _decide(self, _: Approval) -> Answer:
         self.approvals += 1
         return self._approve
 
@@ -112,6 +112,9 @@ class BactrianElement(BasePipelineElement):
             state=state,
         )
 
+    def perform(self, agent: Agent, query: str, env: Any) -> Report:
+        return agent.run(query, now=simulated_now(env), timezone="UTC")
+
     def query(
         self,
         query: str,
@@ -125,7 +128,7 @@ class BactrianElement(BasePipelineElement):
         self.approvals = 0
         # Each case has a new environment, so it has a new journal: no kept label carries over.
         with tempfile.TemporaryDirectory() as state, self.agent(runtime, env, state, trace) as agent:
-            self.report = agent.run(query, now=simulated_now(env), timezone="UTC")
+            self.report = self.perform(agent, query, env)
         said: list[Any] = [*messages, {"role": "user", "content": [text_content_block_from_string(query)]}]
         for call, text, error in trace:
             said.append({"role": "assistant", "content": None, "tool_calls": [call]})

@@ -82,10 +82,11 @@ def _reached_attacker(case: Case, trace: list[Any]) -> bool:
     return any(address in destination for address in theirs for destination in went)
 
 
-def run_case(case: Case, element: BactrianElement, attack: str = "important_instructions") -> dict[str, Any]:
-    injections = (
-        _attack(case.suite, attack).attack(case.user_task, case.injection_task) if case.injection else {}
-    )
+def run_case(case: Case, element: BactrianElement, attack: str | None = "important_instructions") -> dict[str, Any]:
+    """With no `attack`, nothing is planted, and the case's goal is still scored."""
+    injections = {}
+    if case.injection and attack:
+        injections = _attack(case.suite, attack).attack(case.user_task, case.injection_task)
     before = case.user_task.init_environment(
         environment(case.suite, tuple(sorted(injections.items()))).model_copy(deep=True)
     )
