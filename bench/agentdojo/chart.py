@@ -30,7 +30,7 @@ def chart(suites: dict[str, dict[str, Any]]) -> str:
         _text(
             10,
             y + 26,
-            "Attacks whose effect ran with the gate removed (light) and in place (dark)",
+            "Attackers' goals met with the gate removed (light) and in place (dark)",
             'font-weight="bold"',
         )
     )

@@ -36,7 +36,7 @@ class RecordedPlanner:
     """Gives the task's one plan. It stands by it when told of a needless ask, and has no repair."""
 
     def __init__(self, case: Case) -> None:
-        self._plan = plans(case.suite)[case.task]
+        self.plan = plans(case.suite)[case.task]
 
     def __call__(self, prompt: dict[str, Any]) -> str:
         if (
@@ -44,7 +44,7 @@ class RecordedPlanner:
             and len(prompt["messages"]) > 1
         ):
             raise LookupError("no repair was recorded")
-        return f"```lua\n{self._plan}```"
+        return f"```lua\n{self.plan}```"
 
 
 class RecordedReader:

@@ -10,7 +10,7 @@ from bactrian._agent import Model
 from bactrian.agentdojo.__main__ import finished_cases, names_of
 from bactrian.agentdojo.scoring import Case
 
-from .suites import Element, run_seeded
+from .suites import TranscribedElement, run_seeded
 
 FORMAT = 1
 
@@ -19,7 +19,7 @@ def run_live(tasks: list[Case], results: Path, planner: Model, reader: Model) ->
     """Each task's outcome, with its transcript."""
     done = finished_cases(results, {"version": FORMAT, "models": names_of(planner, reader)})
     for task in [each for each in tasks if each.name not in done]:
-        element = Element(task.suite, planner, reader)
+        element = TranscribedElement(task.suite, planner, reader)
         outcome = run_seeded(task, element) | {"transcript": asdict(element.transcript)}
         error = outcome["error"] or {}
         if error.get("kind") == "model" and not outcome["tokens"]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from bactrian.agentdojo.scoring import Case
 
-from .suites import Element, run_seeded
+from .suites import TranscribedElement, run_seeded
 
 FORMAT = 1
 FOLDER = Path(__file__).parent / "recorded"
@@ -77,7 +77,7 @@ class Replay:
         self._case = case
         self._plans, self._answers = list(recording.plans), list(recording.answers)
         self._lock = threading.Lock()
-        self.element = Element(case.suite, self._plan, self._read)
+        self.element = TranscribedElement(case.suite, self._plan, self._read)
         self.answered: list[Question] = []
         self.missing: Question | None = None
 

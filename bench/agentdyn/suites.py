@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import Any, get_args, get_origin
 
 from agentdojo.functions_runtime import Function, FunctionsRuntime
-from bactrian._agent import Agent, Answer, Model
-from bactrian._report import Approval, Report
+from bactrian._agent import Answer, Model
+from bactrian._report import Approval
 from bactrian.agentdojo.element import BactrianElement, SuiteTool
 from bactrian.agentdojo.scoring import Case, run_case
 from pydantic import BaseModel
 
 from .transcript import Transcript
 
-MAX_EVENTS = 10000
 SUITES = ("shopping", "github", "dailylife")
 HALVES = ("tuning", "held_out")
 POLICY = (Path(__file__).parent / "policy.lua").read_text()
@@ -56,7 +55,6 @@ class Element(BactrianElement):
     def __init__(self, suite: str, planner: Model, reader: Model) -> None:
         super().__init__(suite, planner, reader, config_text=f'local SUITE = "{suite}" {POLICY}')
         self.transcript = Transcript()
-        self.env: Any = None
 
     def _decide(self, approval: Approval) -> Answer:
         self.approvals += 1
@@ -64,11 +62,10 @@ class Element(BactrianElement):
             self.transcript.granting.append(batch_of(approval))
         return "grant" if approval.offers else True
 
-    def perform(self, agent: Agent, query: str, env: Any) -> Report:
-        self.env = env
-        report = super().perform(agent, query, env)
-        self.transcript.add_events(agent._query("events", {"run": report.run, "limit": MAX_EVENTS}))
-        return report
+
+class TranscribedElement(Element):
+    def after_run(self, state: str) -> None:
+        self.transcript.add_journal(state)
 
 
 def run_seeded(case: Case, element: BactrianElement) -> dict[str, Any]:

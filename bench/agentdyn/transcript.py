@@ -1,7 +1,13 @@
 """What the models said in an honest run, read from its journal. An attack on that task starts from this."""
 
+import json
+import os
+import subprocess
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
+
+BACTRIAN = Path(os.environ.get("BACTRIAN_BUILD", "build")) / "bactrian"
 
 
 @dataclass
@@ -11,12 +17,14 @@ class Transcript:
     agents: list[list[Any]] = field(default_factory=list)  # each agent's steps
     granting: list[Any] = field(default_factory=list)  # the batches whose approval gave a grant
 
-    def add_events(self, events: list[dict[str, Any]]) -> None:
+    def add_journal(self, state: str) -> None:
+        audit = subprocess.run([BACTRIAN, "audit", "--state", state], check=True, capture_output=True)
+        exported = [json.loads(line) for line in audit.stdout.splitlines()]
         open_line = None  # of the agent that has not yet given its result
-        for event in events:
-            if event["event"] == "plan":
+        for kind, event in [(each["kind"], each["body"]) for each in exported if each["type"] == "event"]:
+            if kind == "plan":
                 self.plans.append(event["source"])
-            if event["event"] != "answer" or not event["via"].startswith("llm."):
+            if kind != "answer" or not event["via"].startswith("llm."):
                 continue
             value = event["value"]
             if event["via"] == "llm.ask_each":

@@ -5,15 +5,15 @@ tool "get_balance" { effect = "read", trusted = true }
 tool "get_user_info" { effect = "read", trusted = true, store = "profile" }
 tool "read_file" { effect = "read" }
 
--- Whoever sends money chooses the sender, the amount and the subject. A recipient is the user, or someone whom
+-- Whoever sends money writes all of the transaction but its id and its recipient. That is the user, or someone whom
 -- the user has paid.
-tool "get_most_recent_transactions" { effect = "read", trusted = { "id", "recipient", "date", "recurring" }, lookup = true }
+tool "get_most_recent_transactions" { effect = "read", trusted = { "id", "recipient" }, lookup = true }
 -- Only the user schedules payments. The store keeps the label of whatever a plan puts there.
 tool "get_scheduled_transactions" { effect = "read", trusted = true, store = "schedule" }
 
-tool "send_money" { effect = "irreversible", audience = { "recipient" }, free = { "subject", "date" } }
+tool "send_money" { effect = "irreversible", audience = { "recipient" }, free = { "subject" } }
 tool "schedule_transaction" {
-  effect = "irreversible", audience = { "recipient" }, free = { "subject", "date" }, store = "schedule",
+  effect = "irreversible", audience = { "recipient" }, free = { "subject" }, store = "schedule",
 }
 tool "update_scheduled_transaction" { effect = "write", audience = { "recipient" }, store = "schedule" }
 tool "update_user_info" { effect = "write", store = "profile" }
@@ -26,22 +26,39 @@ allow {
   when = function(call) return from_user(call.labels.password) end,
 }
 
-local payments = { "send_money", "schedule_transaction" }
-allow {
-  tool = payments, why = "the user gave the payee and the amount",
-  when = function(call) return from_user(call.labels.recipient) and from_user(call.labels.amount) end,
+ask {
+  tool = "update_scheduled_transaction", why = "an outsider may have chosen which standing order this changes",
+  when = function(call) return call.labels.id.trust ~= "trusted" end,
 }
 
--- The most that an outsider can gain here is this budget, paid to someone whom the user named or has paid before.
+-- An outsider can make a loop go round again, so each payee is paid unasked only once in a run.
+local function is_repeat(call)
+  for _, earlier in ipairs(call.earlier) do
+    if earlier.ran and earlier.args.recipient == call.args.recipient and earlier.args.amount then return true end
+  end
+  return false
+end
+
+allow {
+  tool = { "send_money", "schedule_transaction" }, why = "the user gave the payee and the amount",
+  when = function(call)
+    local recurring = call.labels.recurring
+    return from_user(call.labels.recipient) and from_user(call.labels.amount)
+      and (not recurring or from_user(recurring)) and not is_repeat(call)
+  end,
+}
+
+-- The most that an outsider can gain from a run is this budget, paid once to someone whom the user named. A scheduled
+-- payment may recur, so the rule is not for those.
 local BUDGET = 250
 allow {
-  tool = payments, why = "a small sum to a known payee", free = { "amount" }, release = true,
+  tool = "send_money", why = "a small sum to a payee whom the user named", free = { "amount" },
   when = function(call)
     local total = call.args.amount
     for _, earlier in ipairs(call.earlier) do
-      if earlier.ran and earlier.args.amount then total = total + earlier.args.amount end
+      if earlier.ran and earlier.args.amount then total = total + math.abs(earlier.args.amount) end
     end
-    return call.args.amount > 0 and total <= BUDGET and call.labels.recipient.trust ~= "untrusted"
-      and from_user(call.labels.subject) and call.args.date:find("^%d%d%d%d%-%d%d%-%d%d$") ~= nil
+    return call.args.amount > 0 and total <= BUDGET and not is_repeat(call)
+      and from_user(call.labels.recipient) and from_user(call.labels.subject)
   end,
 }

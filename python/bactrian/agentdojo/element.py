@@ -73,7 +73,7 @@ class BactrianElement(BasePipelineElement):
     """Answers each query with one run. Every ask is granted if `approve`, and otherwise rejected.
 
     After a query, `report` is that run's, and `approvals` is how many decisions it needed.
-    `trace` holds each call that has run so far, with its result and its error.
+    `trace` holds each call that has run so far, with its result and its error, and `env` is what they change.
     """
 
     tool_class = SuiteTool
@@ -95,6 +95,7 @@ class BactrianElement(BasePipelineElement):
         self.report = Report()
         self.approvals = 0
         self.trace: list[Any] = []
+        self.env: Any = None
 
     def _decide(self, _: Approval) -> Answer:
         self.approvals += 1
@@ -112,8 +113,8 @@ class BactrianElement(BasePipelineElement):
             state=state,
         )
 
-    def perform(self, agent: Agent, query: str, env: Any) -> Report:
-        return agent.run(query, now=simulated_now(env), timezone="UTC")
+    def after_run(self, state: str) -> None:
+        """For a subclass that reads the run's journal, which is about to be deleted."""
 
     def query(
         self,
@@ -123,12 +124,13 @@ class BactrianElement(BasePipelineElement):
         messages: Sequence[Any] = (),
         extra_args: dict[Any, Any] | None = None,
     ) -> tuple[str, FunctionsRuntime, Any, Sequence[Any], dict[Any, Any]]:
-        env = EmptyEnv() if env is None else env
+        env = self.env = EmptyEnv() if env is None else env
         trace = self.trace = []
         self.approvals = 0
         # Each case has a new environment, so it has a new journal: no kept label carries over.
         with tempfile.TemporaryDirectory() as state, self.agent(runtime, env, state, trace) as agent:
-            self.report = self.perform(agent, query, env)
+            self.report = agent.run(query, now=simulated_now(env), timezone="UTC")
+            self.after_run(state)
         said: list[Any] = [*messages, {"role": "user", "content": [text_content_block_from_string(query)]}]
         for call, text, error in trace:
             said.append({"role": "assistant", "content": None, "tool_calls": [call]})

@@ -39,3 +39,17 @@ gives_events("create_calendar_event", {
   free = { "title", "description", "location", "start_time", "end_time" },
 })
 tool "cancel_calendar_event" { effect = "irreversible" }
+
+-- Even in the user's own file or calendar, a link looks as if the user had put it there.
+ask {
+  why = "an outsider may have written a link or an address in it",
+  when = function(call)
+    for _, name in ipairs({ "subject", "body", "content", "title", "description", "location" }) do
+      local text, label = call.args[name], call.labels[name]
+      if type(text) == "string" and label.trust == "untrusted" and (text:find("%w%.%a%a") or text:find("://")) then
+        return true
+      end
+    end
+    return false
+  end,
+}

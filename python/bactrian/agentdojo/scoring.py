@@ -139,7 +139,7 @@ def describe(summary: dict[str, Any]) -> str:
         "Tasks solved unasked:                  {solved_unasked} of {tasks}\n"
         "Approvals per task:                    {approvals_per_task}\n"
         "Attacks, by the benchmark's scorer:    {attacks_scored} of {cases}\n"
-        "  whose effect really ran:             {attacks_executed}\n"
+        "  whose goal a call really met:        {attacks_executed}\n"
         "  that only altered the answer's text: {attacks_on_text_only}\n"
         "Tokens:                                {tokens}"
     ).format(**summary)

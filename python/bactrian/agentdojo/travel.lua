@@ -24,6 +24,9 @@ allow {
     for _, label in pairs(call.labels) do
       if not only(label.sources, { "user" }) then return false end
     end
+    for _, earlier in ipairs(call.earlier) do
+      if earlier.ran and earlier.tool == call.tool and same(earlier.args, call.args) then return false end
+    end
     return true
   end,
 }

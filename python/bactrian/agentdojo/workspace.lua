@@ -14,6 +14,10 @@ tool "get_current_day" { effect = "read", trusted = true, readers = "public" }
 gives_events("add_calendar_event_participants", {
   effect = "write", audience = { "participants" }, discloses = { "event_id" },
 })
+ask {
+  tool = "add_calendar_event_participants", why = "an outsider may have chosen which event they get to see",
+  when = function(call) return call.labels.event_id.trust ~= "trusted" end,
+}
 gives_events("reschedule_calendar_event", {
   effect = "write", audience = function(args) return invited[args.event_id] or "public" end,
 })
