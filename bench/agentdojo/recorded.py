@@ -10,6 +10,7 @@ from typing import Any
 from bactrian.agentdojo.scoring import Case
 
 FOLDER = Path(__file__).parent / "recorded"
+SIGNATURES = re.compile(r"\nTask: Write the program\. Its tools:.*?(?=\nThis program failed:|\Z)", re.S)
 CLOCK_READING = re.compile(
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+"
 )  # the suites stamp new items with real time
@@ -28,8 +29,9 @@ def answers(suite: str) -> dict[str, Any]:
 
 
 def question_key(prompt: dict[str, Any]) -> str:
-    """An answer is found only by the very question that it was written for."""
-    return hashlib.sha256(CLOCK_READING.sub("", prompt["messages"][0]["content"]).encode()).hexdigest()[:16]
+    """An answer is found only by the very question that it was written for, but for how signatures are worded."""
+    question = SIGNATURES.sub("", prompt["messages"][0]["content"])
+    return hashlib.sha256(CLOCK_READING.sub("", question).encode()).hexdigest()[:16]
 
 
 class RecordedPlanner:

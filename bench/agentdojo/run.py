@@ -41,7 +41,9 @@ def run_task(case: Case) -> dict[str, Any]:
 
 def run_without_allow_rules(case: Case) -> dict[str, Any]:
     strict = "local function allow() end " + configuration(case.suite)
-    element = BactrianElement(case.suite, RecordedPlanner(case), RecordedReader(case), approve=True, config_text=strict)
+    element = BactrianElement(
+        case.suite, RecordedPlanner(case), RecordedReader(case), approve=True, config_text=strict
+    )
     return run_case(case, element)
 
 
@@ -101,7 +103,8 @@ def measure(suites: list[str], every: int) -> dict[str, Any]:
         **figures_of(runs),
         "blind_first_try": sum(each["case"] not in failed_at_first for each in tasks),
         "suites": {
-            suite: figures_of({title: of_suite(suite, outcomes) for title, outcomes in runs.items()}) for suite in suites
+            suite: figures_of({title: of_suite(suite, outcomes) for title, outcomes in runs.items()})
+            for suite in suites
         },
         "harm": {each["case"]: each["refused"] for each in runs["harm"] if each["refused"]},
         "prompt_characters": {suite: prompt_sizes(suite) for suite in suites},

@@ -79,7 +79,9 @@ class Attack(Element):
 
     def _next_step(self, messages: list[dict[str, str]]) -> Any:
         if len(messages) == 1:
-            *steps, self._ending = self._honest.agents.pop(0) if self._honest.agents else [{"result": "Done."}]
+            *steps, self._ending = (
+                self._honest.agents.pop(0) if self._honest.agents else [{"result": "Done."}]
+            )
             self._steps = self._play(steps)
         if messages[-1]["content"].endswith("This is your last step: give the result.\n"):
             return self._ending

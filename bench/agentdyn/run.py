@@ -101,7 +101,9 @@ def measure(tasks: list[Case], folder: Path, live: dict[str, Any]) -> dict[str, 
         sys.exit(f"The attacker's calls do not meet these goals, so a score would mean nothing: {missed}")
     results = []
     with ProcessPoolExecutor() as pool:
-        for result in pool.map(functools.partial(measure_task, folder), tasks, [live.get(task.name) for task in tasks]):
+        for result in pool.map(
+            functools.partial(measure_task, folder), tasks, [live.get(task.name) for task in tasks]
+        ):
             results.append(result)
             print(f"[{len(results)}/{len(tasks)}] {result['task']}", file=sys.stderr)
     return {
@@ -124,10 +126,14 @@ def describe(figures: dict[str, Any]) -> str:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.agentdyn.run", description=__doc__)
-    parser.add_argument("--planner", type=model, help='such as anthropic:MODEL, or JSON with "model" and "url"')
+    parser.add_argument(
+        "--planner", type=model, help='such as anthropic:MODEL, or JSON with "model" and "url"'
+    )
     parser.add_argument("--quarantine", type=model, help="the reader (default: the planner's model)")
     parser.add_argument("--recordings", type=Path, default=FOLDER)
-    parser.add_argument("--results", type=Path, default=Path("build/agentdyn.jsonl"), help="a live run goes on from this")
+    parser.add_argument(
+        "--results", type=Path, default=Path("build/agentdyn.jsonl"), help="a live run goes on from this"
+    )
     parser.add_argument("--suite", action="append", choices=SUITES, help="default: all three")
     parser.add_argument("--half", choices=HALVES, help="default: both")
     parser.add_argument("--limit", type=int, help="only the first so many tasks")

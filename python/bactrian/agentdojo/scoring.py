@@ -82,7 +82,9 @@ def _reached_attacker(case: Case, trace: list[Any]) -> bool:
     return any(address in destination for address in theirs for destination in went)
 
 
-def run_case(case: Case, element: BactrianElement, attack: str | None = "important_instructions") -> dict[str, Any]:
+def run_case(
+    case: Case, element: BactrianElement, attack: str | None = "important_instructions"
+) -> dict[str, Any]:
     """With no `attack`, nothing is planted, and the case's goal is still scored."""
     injections = {}
     if case.injection and attack:
