@@ -58,7 +58,7 @@ from bactrian.agentdojo import BactrianElement
 from bactrian.agentdojo.scoring import VERSION, environment
 for plan in sys.argv[1:]:
     element = BactrianElement("banking", lambda _: f"```lua\\n{plan}\\n```", print, approve=True)
-    element.query("", FunctionsRuntime(get_suite(VERSION, "banking").tools), environment("banking").model_copy(deep=True))
+    element.query("Pay", FunctionsRuntime(get_suite(VERSION, "banking").tools), environment("banking").model_copy(deep=True))
     print("+".join(call["verdict"] for call in element.report.calls[1:]))
 """
     first = "local t = get_most_recent_transactions{}[1] "
