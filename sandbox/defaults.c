@@ -42,6 +42,9 @@ static const char *const credential_files[] = {"~/.ssh",
 static const char *const credential_settings[] = {"gcloud", "gh", "git/credentials", "google-chrome",
                                                   "chromium"};
 
+/* Protected, beneath the same. */
+static const char *const guarded_settings[] = {"git/config", "fish", "nvim", "autostart"};
+
 static const char *const passed_variables[] = {"PATH",      "HOME", "USER",     "LOGNAME",  "SHELL", "TERM",
                                                "COLORTERM", "LANG", "LANGUAGE", "NO_COLOR", "TZ"};
 
@@ -71,8 +74,9 @@ bt_status bt_sandbox_add_defaults(bt_sandbox *sandbox) {
   for (size_t i = 0; i < BT_COUNT(credential_settings); i++)
     if (find_in(sandbox, "XDG_CONFIG_HOME", ".config", credential_settings[i], path))
       BT_TRY(bt_sandbox_add_path(sandbox, sandbox->credential_paths, path));
-  if (find_in(sandbox, "XDG_CONFIG_HOME", ".config", "git/config", path))
-    BT_TRY(bt_sandbox_add_path(sandbox, sandbox->guarded, path));
+  for (size_t i = 0; i < BT_COUNT(guarded_settings); i++)
+    if (find_in(sandbox, "XDG_CONFIG_HOME", ".config", guarded_settings[i], path))
+      BT_TRY(bt_sandbox_add_path(sandbox, sandbox->guarded, path));
   if (find_in(sandbox, "XDG_CONFIG_HOME", ".config", "bactrian", path))
     BT_TRY(bt_sandbox_add_path(sandbox, sandbox->protected, path));
   if (!find_in(sandbox, "XDG_STATE_HOME", ".local/state", "bactrian", path)) return BT_OK;

@@ -119,6 +119,25 @@ static bt_status check_cgroups(json_t *checks) {
       "cgroup.subtree_control has memory and pids.");
 }
 
+/* Only the witness (program/witness.h) can tell which access was refused. */
+static bt_status try_witness(void) {
+  json_auto_t *settings =
+      json_pack("{ss sb}", "isolation", BT_KIND_NAMESPACES, "enableWeakerNestedSandbox", 1);
+  bt_command command = {.argv = (const char *[]){"/bin/sh", "-c", ": > /bactrian-trial", NULL}};
+  BT_AUTO(bt_capture_free) bt_capture capture = {0};
+  bt_sandbox *sandbox;
+  if (!settings) return bt_out_of_memory();
+  BT_TRY(bt_sandbox_new(settings, &(bt_sandbox_context){.folder = "/"}, &sandbox));
+  bt_status status = bt_sandbox_run(sandbox, &command, (bt_span){0}, 0,
+                                    bt_deadline_within((bt_deadline){0}, TRIAL_MS), &capture);
+  bt_sandbox_free(sandbox);
+  BT_TRY(status);
+  if (json_array_size(capture.notes)) return BT_OK;
+  return bt_fail(BT_TOOL,
+                 "a protected file that you make while a command runs is set aside too, git cannot change "
+                 "one, and a refused access is not explained");
+}
+
 static bt_status check_namespaces(json_t *checks) {
   bt_status trial =
       try_settings("{\"isolation\": \"namespaces\", \"enableWeakerNestedSandbox\": true}", "/", ":", NULL);
@@ -133,6 +152,9 @@ static bt_status check_namespaces(json_t *checks) {
       "which shows the container's own /proc."));
   BT_TRY(add_check(checks, "overlay", true, try_overlay(), "writes can go to a copy-on-write layer",
                    "Load the overlay module, and keep the state folder on ext4, XFS or Btrfs."));
+  BT_TRY(add_check(checks, "seccomp notification", true, try_witness(),
+                   "a command's files are told from yours",
+                   "Use Linux 5.19 or later, outside any container that listens to seccomp itself."));
   return check_cgroups(checks);
 }
 

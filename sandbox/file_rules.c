@@ -165,12 +165,26 @@ static bt_status grant_missing(bt_file_rules *self, const char *path, const bt_r
   return bt_json_append(self->opened, json_string_nocheck(*end->rest ? whole : end->path));
 }
 
+static bool is_own_device(const char *path) {
+  static const char *const own[] = {"/dev/null",    "/dev/zero",   "/dev/full", "/dev/random",
+                                    "/dev/urandom", "/dev/tty",    "/dev/shm",  "/dev/pts",
+                                    "/dev/stdout",  "/dev/stderr", "/dev/ptmx"};
+  for (size_t i = 0; i < BT_COUNT(own); i++)
+    if (strcmp(path, own[i]) == 0) return true;
+  return false;
+}
+
+static bt_status note_idle_denials(bt_file_rules *self, const char *key, const json_t *list) {
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    const char *path = text_at(list, i);
+    if (is_own_device(path) || strcmp(path, "/dev") == 0 || strcmp(path, "/proc") == 0)
+      BT_TRY(skip_with_note(self, key, path, "the sandbox has one of its own"));
+  }
+  return BT_OK;
+}
+
 static bt_status note_kernel_path(bt_file_rules *self, const char *path) {
-  static const char *const always_writable[] = {"/dev/null",   "/dev/zero",   "/dev/full",
-                                                "/dev/tty",    "/dev/shm",    "/dev/pts",
-                                                "/dev/stdout", "/dev/stderr", "/dev/ptmx"};
-  for (size_t i = 0; i < BT_COUNT(always_writable); i++)
-    if (strcmp(path, always_writable[i]) == 0) return BT_OK;
+  if (is_own_device(path)) return BT_OK;
   return skip_with_note(
       self, "allowWrite", path,
       "the sandbox has a /dev and a /proc of its own; name a device in filesystem.allowDevices");
@@ -229,12 +243,29 @@ static bt_status note_socket(bt_file_rules *self, const char *path, unsigned rul
   bt_resolved end;
   BT_TRY(bt_resolve(path, check_link, &check, &end));
   if (check.distrusted) return skip_with_note(self, "allowUnixSockets", path, LEADS_ELSEWHERE);
-  return end.outcome == BT_PATH_EXISTS ? bt_json_append(self->sockets, json_string_nocheck(end.path)) : BT_OK;
+  if (end.outcome != BT_PATH_EXISTS)
+    return skip_with_note(self, "allowUnixSockets", path, "it does not exist");
+  return bt_json_append(self->sockets, json_string_nocheck(end.path));
+}
+
+/* A glob opens what it matches at the start, and not a file that the command would make. */
+static bt_status note_idle_globs(bt_file_rules *self) {
+  for (bt_walk entry = {.of = self->sandbox->allow_write}; bt_walk_next(&entry);) {
+    const char *path = json_string_value(entry.value);
+    if (!glob_start(self->sandbox, path) || lies_in_another_root(self, path)) continue;
+    json_auto_t *alone = json_pack("[O]", entry.value);
+    bool matched = false;
+    for (size_t i = 0; !matched && i < json_array_size(self->roots); i++)
+      matched = bt_sandbox_entry_over(self->sandbox, alone, text_at(self->roots, i));
+    if (!matched) BT_TRY(skip_with_note(self, "allowWrite", path, "nothing matches it yet; name the folder"));
+  }
+  return BT_OK;
 }
 
 static bt_status mark_writes(bt_file_rules *self) {
   const bt_sandbox *sandbox = self->sandbox;
   BT_TRY(apply_list((list_use){self, BT_ALLOW_WRITE | BT_NAMED_WRITE, grant}, sandbox->allow_write));
+  BT_TRY(note_idle_globs(self));
   if (!self->view.has_writes) return BT_OK;
   BT_TRY(bt_view_mark(&self->view, "/sys", BT_DENY_WRITE, BT_ENTRY_NONE, NULL));
   BT_TRY(deny_literally(self, sandbox->protected, BT_DENY_WRITE));
@@ -273,6 +304,8 @@ bt_status bt_file_rules_mark(bt_file_rules *rules, bool with_writes) {
   BT_TRY(deny_literally(rules, sandbox->hidden, BT_SEAL));
   BT_TRY(apply_list((list_use){rules, BT_SEAL, deny}, sandbox->credential_files));
   BT_TRY(mark_ignored(rules));
+  BT_TRY(note_idle_denials(rules, "denyRead", sandbox->deny_read));
+  BT_TRY(note_idle_denials(rules, "denyWrite", sandbox->deny_write));
   BT_TRY(apply_list((list_use){rules, 0, note_socket}, sandbox->unix_sockets));
   BT_TRY(apply_list((list_use){rules, 0, pass_device}, sandbox->devices));
   if (!(rules->opened_list = calloc(json_array_size(rules->opened) + 1, sizeof(char *))))

@@ -78,7 +78,18 @@ static bool explain_protected(const bt_sandbox *sandbox, const char *path, reaso
   return true;
 }
 
-static void explain_unwritable(const char *path, reason *out) {
+/* To open one of these to a command is to let it poison what the user later builds or runs. */
+static bool has_private_stand_in(const bt_sandbox *sandbox, const char *path) {
+  static const char *const usual[] = {".cache/go-build", ".cache/pip", ".cache/uv",
+                                      ".cache/yarn",     ".npm",       "go/pkg",
+                                      ".cargo",          ".m2",        ".config/chromium-headless"};
+  const char *rest = sandbox->home ? bt_path_beneath(sandbox->home, path) : NULL;
+  for (size_t i = 0; rest && i < BT_COUNT(usual); i++)
+    if (bt_path_beneath(usual[i], rest)) return true;
+  return rest && strcmp(rest, ".cache") == 0;
+}
+
+static void explain_unwritable(const bt_sandbox *sandbox, const char *path, reason *out) {
   char existing[PATH_MAX], above[PATH_MAX];
   snprintf(existing, sizeof existing, "%s", path);
   while (access(existing, F_OK) != 0 && existing[1]) {
@@ -87,7 +98,9 @@ static void explain_unwritable(const char *path, reason *out) {
   }
   snprintf(out->rule, sizeof out->rule, "it is not in filesystem.allowWrite");
   out->by_default = true;
-  if (strcmp(existing, "/tmp") == 0)
+  if (!sandbox->caches && has_private_stand_in(sandbox, path))
+    offer(out, "caches", "");
+  else if (strcmp(existing, "/tmp") == 0)
     offer(out, "privateTmp", "");
   else
     offer(out, "allowWrite", existing);
@@ -99,10 +112,11 @@ static void explain_write(const bt_sandbox *sandbox, const char *path, reason *o
       bt_sandbox_entry_over(sandbox, sandbox->ignore_files, path)) {
     say_ours(out);
   } else if (!bt_sandbox_entry_over(sandbox, sandbox->allow_write, path)) {
-    explain_unwritable(path, out);
+    explain_unwritable(sandbox, path, out);
   } else if (!explain_protected(sandbox, path, out)) {
     snprintf(out->rule, sizeof out->rule, "it holds a protected or denied path, or one leads to it");
-    snprintf(out->remedy, sizeof out->remedy, "to allow it, name that path exactly in filesystem.allowWrite");
+    snprintf(out->remedy, sizeof out->remedy,
+             "to allow it, name each such path exactly in filesystem.allowWrite");
   }
 }
 

@@ -135,6 +135,17 @@ bt_status bt_sandbox_add_path(const bt_sandbox *sandbox, json_t *list, const cha
   return bt_json_append(list, json_string_nocheck(whole));
 }
 
+/* What a shell or .gitignore would have made of the path, and we do not; or NULL. */
+static const char *misreading(const char *path) {
+  const char *brace = strchr(path, '{'), *comma = brace ? strchr(brace, ',') : NULL;
+  if (strchr(path, '$')) return "a variable is not expanded";
+  if (path[0] == '~' && path[1] && path[1] != '/') return "only ~/ stands for a home folder";
+  if (path[0] == '!') return "a path cannot be negated";
+  if (comma && strchr(comma, '}')) return "braces are not expanded";
+  if (path[0] == ' ' || path[strlen(path) - 1] == ' ') return "the space at its edge is part of it";
+  return NULL;
+}
+
 static bt_status read_path(const bt_sandbox *self, const json_t *item, json_t *list) {
   const char *path = json_string_value(item);
   if (!path || strlen(path) != json_string_length(item))
@@ -144,7 +155,12 @@ static bt_status read_path(const bt_sandbox *self, const json_t *item, json_t *l
     BT_AUTO(bt_glob_free) bt_glob glob = {0};
     BT_TRY(bt_glob_new(wildcard, &glob));
   }
-  return bt_sandbox_add_path(self, list, path);
+  BT_TRY(bt_sandbox_add_path(self, list, path));
+  const char *reason = misreading(path);
+  if (!reason || access(json_string_value(json_array_get(list, json_array_size(list) - 1)), F_OK) == 0)
+    return BT_OK;
+  return bt_json_append(self->warnings,
+                        bt_json_format("the path \"%s\" is taken as it is written: %s", path, reason));
 }
 
 static bt_status read_paths(const bt_sandbox *self, const json_t *section, const char *key, json_t *list) {

@@ -139,8 +139,8 @@ void aside_finish(aside *self) {
   if (self->unreported) closing_note(self, "and the same for %zu more protected paths", self->unreported);
   if (!self->listed) return;
   if (!record_is_complete())
-    closing_note(self,
-                 "this sandbox could not tell the command's files from those made outside it meanwhile");
+    closing_note(
+        self, "this sandbox could not always tell the command's files from those made outside it meanwhile");
   closing_note(
       self,
       "`bactrian sandbox --restore %s` puts that back; to let a command write a protected path, name "

@@ -13,8 +13,7 @@ static loan_answer ask_supervisor(const file_call *call, bt_message_kind kind, c
   return answered ? (loan_answer)answer.number : LOAN_REFUSED;
 }
 
-/* Any program can take the name. It only spares the others a change that the sweep would undo. */
-static bool caller_is_git(const file_call *call) {
+bool caller_is_git(const file_call *call) {
   char name[32];
   return read_about_caller(call, "comm", name, sizeof name) && strcmp(name, "git\n") == 0;
 }
@@ -93,8 +92,9 @@ int guard_explain(const file_call *call, const char *path, int result) {
   if (result >= 0 || *path != '/') return result;
   bool refused = result == -EROFS || result == -EBUSY ||
                  ((result == -EACCES || result == -ENOENT) && is_hidden(call->asked, path));
-  /* Python tries to write these beside every module that it reads, and does well without. */
-  if (refused && !strstr(path, "/__pycache__")) record_refusal(path, BT_REFUSED_WRITE);
+  /* Python and Go try to write these at every run, and do well without. */
+  if (refused && !strstr(path, "/__pycache__") && !strstr(path, "/go/telemetry/"))
+    record_refusal(path, BT_REFUSED_WRITE);
   return result;
 }
 

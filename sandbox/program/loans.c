@@ -188,3 +188,16 @@ bool loan_put_back(request *asked, const lent_file *file) {
   return made >= 0 && write(made, content.bytes, content.length) == (ssize_t)content.length &&
          fchmod(made, file->mode & ACCESSPERMS) == 0;
 }
+
+void loans_tidy(request *asked) {
+  for (const loan *lent = loans; lent; lent = lent->next) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", lent->path);
+    for (char *slash; (slash = strrchr(path, '/')) && slash != path;) {
+      *slash = '\0';
+      bool stays = request_mount_at(asked, path) || strcmp(path, request_text(asked, BT_ENTRY_START)) == 0;
+      BT_AUTO_FD int folder = stays ? -1 : open_holder_of(asked, path);
+      if (folder < 0 || unlinkat(folder, bt_path_name(path), AT_REMOVEDIR) != 0) break;
+    }
+  }
+}

@@ -33,4 +33,6 @@ const loan *loan_at(const char *path); /* or NULL */
 bool loan_is_unchanged(const loan *lent, int folder, const char *name, const char *path);
 /* Writes the file again where nothing is now. */
 bool loan_put_back(request *asked, const lent_file *file);
+/* Once the mounts have gone: removes the folders that git emptied, and that they held in place. */
+void loans_tidy(request *asked);
 #endif

@@ -162,9 +162,11 @@ static int perform_removal(const file_call *call, const place *at) {
   if (!look_at(at, &facts)) return -errno;
   int result = guard_change(call, at);
   if (result == 0) result = result_of(unlinkat(at->folder, at->name, call->flags));
-  /* Git tries each folder above a file that it removes. A full one would have stayed anywhere. */
+  /* Git tries each folder above a file that it removes. A full one would have stayed anywhere, and
+   * loans_tidy removes an empty one. */
   bool refused = result == -EBUSY || result == -EROFS;
-  return refused && call->flags == AT_REMOVEDIR && has_entries(at) ? -ENOTEMPTY : result;
+  if (!refused || call->flags != AT_REMOVEDIR) return result;
+  return has_entries(at) || caller_is_git(call) ? -ENOTEMPTY : result;
 }
 
 static int perform_once(const file_call *call) {

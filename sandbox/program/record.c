@@ -1,12 +1,19 @@
 #include "sandbox/program/record.h"
+#include "sandbox/folder_index.h"
+#include <linux/magic.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 /* Only notable names and moved folders take a slot. Past half of them, the record is incomplete. */
 #define SLOTS (1 << 19)
 #define REFUSALS 64
+/* Past this many spells the last one grows. Past this many threads in one, it never ends. */
+#define SPELLS 1024
+#define UNSEEN_THREADS 64
 
 typedef enum { BY_PATH = 1, BY_FOLDER, MOVED } key_kind;
 
@@ -15,10 +22,16 @@ typedef struct {
   _Atomic int64_t at_ns;
 } slot;
 
+/* A time during which calls were made unseen. */
+typedef struct {
+  _Atomic int64_t from_ns, until_ns;
+} spell;
+
 static struct {
-  atomic_bool begun, doubted, has_news;
-  atomic_size_t used, refusals_made, refusals_taken;
+  atomic_bool begun, overflowed, has_news;
+  atomic_size_t spell_count, used, refusals_made, refusals_taken;
   uint64_t seed;
+  spell spells[SPELLS];
   refusal refusals[REFUSALS];
   slot slots[SLOTS];
 } * record;
@@ -31,8 +44,40 @@ void record_make(void) {
 }
 
 void record_begin(void) { record->begun = true; }
-void record_doubt(void) { record->doubted = true; }
-bool record_is_complete(void) { return record->begun && !record->doubted; }
+bool record_is_complete(void) { return record->begun && !record->overflowed && !record->spell_count; }
+
+static int64_t clock_ns(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+/* The witness's own: the threads whose unseen call may not be over. */
+static pid_t unseen[UNSEEN_THREADS];
+static size_t unseen_count;
+
+void record_doubt(pid_t thread, bool only_opens) {
+  if (unseen_count == UNSEEN_THREADS) {
+    record->overflowed = true;
+    return;
+  }
+  if (unseen_count == 0 && record->spell_count < SPELLS) {
+    record->spells[record->spell_count].from_ns = clock_ns(CLOCK_REALTIME_COARSE); /* which stamps files */
+    record->spell_count++;
+  }
+  spell *last = &record->spells[record->spell_count - 1];
+  last->until_ns = INT64_MAX;
+  if (!only_opens) last->from_ns = 0; /* moving a folder leaves no stamp on what is in it */
+  unseen[unseen_count++] = thread;
+}
+
+void record_next_call(pid_t thread) {
+  if (unseen_count == 0) return;
+  for (size_t i = unseen_count; i-- > 0;)
+    if (unseen[i] == thread || (kill(unseen[i], 0) != 0 && errno == ESRCH))
+      unseen[i] = unseen[--unseen_count];
+  if (unseen_count == 0) record->spells[record->spell_count - 1].until_ns = clock_ns(CLOCK_REALTIME);
+}
 
 static uint64_t key_of(key_kind kind, uint64_t inode, const char *text) {
   return bt_hash_name(bt_hash_number(bt_hash_number(record->seed, kind), inode), text) | 1;
@@ -55,14 +100,12 @@ static slot *slot_of(uint64_t key) {
 static void add(uint64_t key) {
   record->has_news = true;
   if (record->used >= SLOTS / 2) {
-    record_doubt();
+    record->overflowed = true;
     return;
   }
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
   slot *place = slot_of(key);
   record->used += !place->key;
-  place->at_ns = now.tv_sec * 1000000000LL + now.tv_nsec;
+  place->at_ns = clock_ns(CLOCK_REALTIME);
   place->key = key;
 }
 
@@ -96,7 +139,29 @@ bool record_has(int folder, const char *path) {
   return false;
 }
 
-bool record_blames(int folder, const char *path) { return !record_is_complete() || record_has(folder, path); }
+/* The end of time, where the stamp cannot be relied on: tmpfs sets none for a write through a mapping. */
+static int64_t last_change_ns(int folder, const char *path) {
+  struct stat facts;
+  struct statfs system;
+  if (!bt_dependable_device(folder) || fstatfs(folder, &system) != 0 || system.f_type == TMPFS_MAGIC ||
+      fstatat(folder, bt_path_name(path), &facts, AT_SYMLINK_NOFOLLOW) != 0)
+    return INT64_MAX;
+  return facts.st_ctim.tv_sec * 1000000000LL + facts.st_ctim.tv_nsec;
+}
+
+/* A spell cannot have touched a file that was made after it, or last changed before it. */
+static bool may_be_touched_unseen(int folder, const char *path) {
+  if (!record->spell_count) return false;
+  int64_t born = birth_ns(folder, path), changed = born ? last_change_ns(folder, path) : INT64_MAX;
+  for (size_t i = 0; i < record->spell_count; i++)
+    if (born <= record->spells[i].until_ns && changed >= record->spells[i].from_ns) return true;
+  return false;
+}
+
+bool record_blames(int folder, const char *path) {
+  return !record->begun || record->overflowed || record_has(folder, path) ||
+         may_be_touched_unseen(folder, path);
+}
 
 bool record_calls_for_sweep(void) { return !record_is_complete() || record->used; }
 

@@ -1,7 +1,7 @@
 /* What the command did, as far as the sweep needs to know: memory that the witness writes and the supervisor
  * reads. The command's exec leaves it behind.
  *
- * Invariant: unless the record is complete, the command is blamed for everything. */
+ * Invariant: the command is blamed for whatever a call that the witness did not see could have touched. */
 #ifndef BT_SANDBOX_PROGRAM_RECORD_H
 #define BT_SANDBOX_PROGRAM_RECORD_H
 
@@ -14,7 +14,9 @@ typedef struct {
 
 void record_make(void);  /* before init is started */
 void record_begin(void); /* from here on, each of the command's calls goes through the witness */
-void record_doubt(void); /* one went through without the witness seeing what it did */
+/* `thread` is left to make a call itself, unseen. If `only_opens`, it cannot move anything. */
+void record_doubt(pid_t thread, bool only_opens);
+void record_next_call(pid_t thread); /* so its last one is over */
 bool record_is_complete(void);
 
 /* The command made, changed or removed `path`, which lies in `folder`. */

@@ -189,6 +189,7 @@ static void end_and_sweep(supervisor *self) {
   if (sweeps && record_calls_for_sweep())
     sweep(&self->asked, earliest_change(self), self->init ? self->inside : -1, &self->report);
   end_everything(self);
+  if (sweeps) loans_tidy(&self->asked);
 }
 
 static void clean_up(supervisor *self) {

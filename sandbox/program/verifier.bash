@@ -105,13 +105,47 @@ is_held() {
   [[ $(clean ls-tree "$commit" -- "$name") =~ ^$1\ blob\ $2$'\t' ]]
 }
 
+# Whether merging the three versions, ours, the base and theirs, gives the hash $1, and trusted commits hold them.
+merges_to() {
+  local wanted=$1 version
+  shift
+  for version; do
+    view cat-file blob "$version" >"$scratch/$version" &&
+      [[ $(clean hash-object --no-filters --stdin <"$scratch/$version") == "$version" ]] || return
+  done
+  clean merge-file -p "${@/#/$scratch/}" >"$scratch/merged" &&
+    [[ $(clean hash-object --no-filters --stdin <"$scratch/merged") == "$wanted" ]] || return
+  for version; do is_held '100...' "$version" || return; done
+}
+
+# Whether the hash $1 is that of a clean merge, between two of the eight newest versions on branches.
+is_merged() {
+  local commit version other base
+  local -A holders=()
+  [[ $tips ]] || return
+  for commit in $(view rev-list --no-walk --stdin <<<"$tips" | head -64); do
+    version=$(view rev-parse -q --verify "$commit:$name") || continue
+    [[ ${holders[$version]} ]] && continue
+    for other in "${!holders[@]}"; do
+      base=$(view merge-base "$commit" "${holders[$other]}") &&
+        base=$(view rev-parse -q --verify "$base:$name") &&
+        merges_to "$1" "$version" "$base" "$other" && return
+    done
+    holders[$version]=$commit
+    ((${#holders[@]} < 8)) || break
+  done
+  return 1
+}
+
+is_held_or_merged() { is_held '100...' "$1" || is_merged "$1"; }
+
 is_trusted() { "$@" || { trust_remotes && "$@"; }; }
 
 # A file with a second name could be changed through that, by a later command.
 is_file_checked_out() {
   local hash
   [[ -f $1 && ! -L $1 && $1 != *$'\n'* && $(stat -c %h "$1") == 1 ]] && enter "$1" &&
-    hash=$(clean hash-object --no-filters --stdin <"$1") && is_trusted is_held '100...' "$hash"
+    hash=$(clean hash-object --no-filters --stdin <"$1") && is_trusted is_held_or_merged "$hash"
 }
 
 # What a link leads to is obeyed in its place, so that must be a commit's too.

@@ -8,7 +8,7 @@
 #include "sandbox/program/launcher.h"
 
 typedef enum {
-  IS_CHECKED_OUT = 'o',  /* such a commit holds this file at this path */
+  IS_CHECKED_OUT = 'o',  /* such a commit holds this file at this path, or two merge to it */
   IS_CHECKED_AWAY = 'a', /* one holds the path, and the one that HEAD is built on does not */
 } question;
 

@@ -119,6 +119,7 @@ static int hand_over(uint64_t id, int file, int flags) {
 }
 
 static int serve(const struct seccomp_notif *notice) {
+  record_next_call((pid_t)notice->pid);
   if (notice->data.nr == SYS_landlock_restrict_self) {
     int marked = mark_confined((pid_t)notice->pid);
     return marked == 0 ? UNSURE : marked;
@@ -134,7 +135,8 @@ static int serve(const struct seccomp_notif *notice) {
     return UNSURE; /* the flags are in a register, so it can only read */
   }
   if (result == 0) result = is_marked(call->thread) ? UNSURE : perform(call);
-  if (result == UNSURE) record_doubt();
+  if (result == UNSURE)
+    record_doubt((pid_t)notice->pid, call->kind == CALL_OPEN || notice->data.nr == SYS_openat2);
   return result >= 0 && call->kind == CALL_OPEN ? hand_over(notice->id, result, call->flags) : result;
 }
 

@@ -5,7 +5,7 @@
  * file for writing, and the witness makes that call itself, from its own copy of the path. It has the
  * command's user, mounts and Landlock rules, so it can do nothing that the command could not.
  *
- * Invariant: such a call is either made by the witness, or leaves the record incomplete (record.h). Only
+ * Invariant: such a call is either made by the witness, or is recorded as a doubt (record.h). Only
  * a socket is made unseen, and nothing runs or reads one.
  *
  *   witness.c   receives a call, and answers it
@@ -74,6 +74,8 @@ bool read_about_caller(const file_call *call, const char *name, char *out, size_
 int perform(const file_call *call);
 
 /* guard.c */
+/* Any program can take the name. It only spares the others a change that the sweep would undo. */
+bool caller_is_git(const file_call *call);
 /* 0 if the command may change what is at `at`, which is then recorded; a negated errno; or START_AGAIN. */
 int guard_change(const file_call *call, const place *at);
 /* For a rename over a repository's configuration: true if it was harmless, and has been carried out. */

@@ -119,5 +119,10 @@ def test_headless_chromium(one_place):
     folder_of("chromium", None)
     one_place.write({"page.html": "<script>document.write('a' + 'b')</script>"})
     flags = "--headless --no-sandbox --disable-gpu --disable-background-networking"
-    done = one_place.run(f"chromium {flags} --dump-dom {(one_place.work / 'page.html').as_uri()}", WRITE_HERE)
+    script = f"chromium {flags} --dump-dom {(one_place.work / 'page.html').as_uri()}"
+    done = one_place.run(script, WRITE_HERE)
+    assert "ab</body>" in done.stdout, done.stderr
+    one_place.write({"bactrian.lua": "shell {}"})
+    plan = f"return shell{{ command = [[{script}]] }}.stdout"
+    done = one_place.execute([one_place.bactrian, "exec", "-", "--config", "bactrian.lua"], input=plan)
     assert "ab</body>" in done.stdout, done.stderr

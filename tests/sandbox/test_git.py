@@ -49,6 +49,24 @@ def test_an_older_commit_and_a_stash_count_too(project):
     assert project.bare("cat AGENTS.md") == "edited\n"
 
 
+@pytest.mark.parametrize("script", ["git merge -q --no-edit other >/dev/null", "git rebase -q other"])
+def test_a_clean_merge_of_a_protected_file_counts(one_place, script):
+    one_place.bare("""git init -q . && seq 9 > AGENTS.md && git add -A && git commit -qm one && git branch other
+        sed -i s/1/a/ AGENTS.md && git commit -qam a && git checkout -q other
+        sed -i s/9/b/ AGENTS.md && git commit -qam b && git checkout -q main""")
+    forged = "git checkout -q other -- AGENTS.md; printf '%s\\n' a 2 3 evil 5 6 7 8 b > AGENTS.md"
+    assert "put back" in one_place.run(forged, WRITE_HERE).stderr
+    one_place.bare("git reset -q")
+    succeeds(one_place, script)
+    assert one_place.bare("git status --short; xargs < AGENTS.md") == "a 2 3 4 5 6 7 8 b\n"
+
+
+def test_a_folder_that_a_checkout_empties_goes(project):
+    project.bare("git checkout -qb deep; mkdir -p a/b; cp AGENTS.md a/b; git add -A; git commit -qm deep")
+    succeeds(project, "git checkout -q main")
+    assert "a" not in project.tree()
+
+
 EVIL = "blob=$(echo evil | git hash-object -w --stdin); git update-index --cacheinfo 100644,$blob,AGENTS.md"
 COMMIT = f"{EVIL}; git commit -qm evil; git checkout -q HEAD -- AGENTS.md"
 LOOSE = 'loose() { git rev-parse $1 | sed "s|..|.git/objects/&/|"; }'

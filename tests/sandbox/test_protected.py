@@ -147,6 +147,18 @@ def test_a_large_tree_is_indexed_and_a_change_is_still_found(one_place):
     one_place.assert_guarded(scripts, WRITE_HERE)
 
 
+def test_the_settings_of_other_shells_and_editors_are_protected(one_place):
+    paths = [
+        "~/.config/fish/config.fish",
+        "~/.config/nvim/init.lua",
+        "~/.bash_aliases",
+        ".exrc",
+        ".zed/tasks.json",
+    ]
+    one_place.write(dict.fromkeys(paths, "x"))
+    one_place.assert_guarded([f"echo > {path}" for path in paths], files(allowWrite=[".", "~"]))
+
+
 def test_our_own_files_are_protected(place):
     place.write({"~/.config/bactrian/trusted": "x", "~/.local/state/bactrian/journal": "x", "other.lua": "x"})
     refused = ["echo > ~/.config/bactrian/trusted", "touch ~/.local/state/bactrian/new", "echo > other.lua"]

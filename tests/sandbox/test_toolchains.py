@@ -114,6 +114,13 @@ def test_a_named_device_opens(one_place):
         ({"allowWrite": ["/dev/absent"]}, "allowDevices"),
         ({"allowWrite": ["absent"]}, "does not exist"),
         ({"allowDevices": ["/dev/absent"]}, "does not exist"),
+        ({"allowWrite": ["*.log"]}, "nothing matches it"),
+        ({"denyRead": ["$HOME/x"]}, "a variable is not expanded"),
+        ({"denyRead": ["~other/x"]}, "only ~/"),
+        ({"denyRead": ["!x"]}, "negated"),
+        ({"denyWrite": ["*.{a,b}"]}, "braces"),
+        ({"denyWrite": ["x "]}, "space"),
+        ({"denyRead": ["/dev/zero"]}, "one of its own"),
         ({"allowDevices": ["."]}, "is a folder"),
     ],
 )

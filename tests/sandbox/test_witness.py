@@ -87,7 +87,32 @@ def test_no_way_of_making_a_file_gets_past(one_place, program):
     done = one_place.run(["python3", "-c", program], WRITE_HERE)
     assert done.returncode == 0, done.stderr
     assert not list(one_place.work.rglob(".bashrc"))
-    assert ("could not tell" in done.stderr) == (program in (OPENAT2, THROUGH_PROC))
+    assert ("could not always tell" in done.stderr) == (program in (OPENAT2, THROUGH_PROC))
+
+
+def test_an_unseen_call_casts_no_doubt_on_files_made_before_or_after_it(one_place):
+    one_place.write({"unseen.py": OPENAT2})
+    script = "echo ready; read _; python3 unseen.py; cat unseen.py >/dev/null; echo over; read _"
+    with one_place.start(script, WRITE_HERE) as process:
+        one_place.bare("touch AGENTS.md; sleep 0.05")
+        print(file=process.stdin, flush=True)
+        process.stdout.readline()
+        one_place.bare("sleep 0.05; touch CLAUDE.md")
+        process.communicate("\n")
+    stamps_hold = one_place.bare("stat -f -c %T .") in ("ext2/ext3\n", "xfs\n", "btrfs\n")
+    assert ".bashrc" not in one_place.tree()
+    assert {"AGENTS.md", "CLAUDE.md"} <= set(one_place.tree()) or not stamps_hold
+
+
+@pytest.mark.parametrize(
+    "change", ["echo evil > /proc/self/cwd/.bashrc", "mv old /proc/self/cwd/.vscode"], ids=["write", "move"]
+)
+def test_an_older_file_that_an_unseen_call_reaches_is_set_aside(one_place, change):
+    one_place.write({"old/tasks.json": "evil"})
+    with one_place.start(f"echo ready; read _; {change}; cat /dev/null", WRITE_HERE) as process:
+        one_place.bare("touch .bashrc; sleep 0.05")
+        process.communicate("\n")
+    assert one_place.bare("cat .bashrc .vscode/* || true") == ""
 
 
 CALLS = """
@@ -163,6 +188,7 @@ def test_a_command_that_confines_itself_stays_confined(one_place):
             "sed -i s/x/y/ AGENTS.md",
             ["it is protected", 'add "{root}/work/AGENTS.md" to filesystem.allowWrite'],
         ),
+        ("mkdir ~/.npm", ["set filesystem.caches"]),
         ("git config core.pager x", ["set filesystem.allowGitConfig"]),
         ("echo > bactrian.lua", ["no setting allows it"]),
         ("mkdir /tmp/made-by-a-test", ["set filesystem.privateTmp"]),
@@ -171,7 +197,8 @@ def test_a_command_that_confines_itself_stays_confined(one_place):
 def test_a_refusal_names_the_rule_and_the_setting(one_place, script, words):
     one_place.write(dict.fromkeys(["secret", "fixed", "AGENTS.md", "bactrian.lua", "~/.ssh/key"], "x"))
     one_place.bare("git init -q .")
-    errors = one_place.run(script, files(allowWrite=["."], denyRead=["secret"], denyWrite=["fixed"])).stderr
+    rules = files(allowWrite=["."], denyRead=["secret"], denyWrite=["fixed"], caches=False)
+    errors = one_place.run(script, rules).stderr
     [note] = [line for line in errors.splitlines() if line.startswith("bactrian: blocked")]
     assert all(word.format(root=one_place.root) in note for word in words), note
 
