@@ -91,8 +91,9 @@ static bt_status add_line(void *context, size_t number, bt_span line) {
     BT_TRY(bt_json_made(bt_json_string(bt_span_of(source_of(self).name)), &file->shown));
     BT_TRY(bt_json_made(json_array(), &file->lines));
   }
-  size_t bytes = json_string_length(file->shown) + line.length;
-  BT_TRY(bt_files_check_results(++self->search->results, self->search->bytes_kept += bytes));
+  self->search->results++;
+  self->search->bytes_kept += json_string_length(file->shown) + line.length;
+  BT_TRY(bt_files_check_results(self->search->results, self->search->bytes_kept));
   json_auto_t *match = json_object();
   if (json_object_set_nocheck(match, "path", file->shown) ||
       json_object_set_new_nocheck(match, "line", json_integer((json_int_t)number)) ||

@@ -27,8 +27,10 @@ void bt_login_clear(bt_login *login) {
 }
 
 bt_status bt_login_set(char **field, const char *text) {
-  BT_AUTO_FREE char *earlier = bt_steal(field);
-  return text ? bt_format(field, "%s", text) : BT_OK;
+  char *copy = text ? strdup(text) : NULL; /* first, since `text` may be the field itself */
+  free(*field);
+  *field = copy;
+  return copy || !text ? BT_OK : bt_out_of_memory();
 }
 
 bt_status bt_login_encode(const bt_login *login, json_t **out) {
