@@ -41,7 +41,8 @@ static bt_status unknown_field(const bt_type *record, const char *name, const st
 }
 
 static bt_status add_absent_fields(const bt_type *type, json_t *record, const step *at) {
-  for (const bt_field *wanted = type->fields; wanted < type->fields + type->field_count; wanted++) {
+  for (size_t i = 0; i < type->field_count; i++) {
+    const bt_field *wanted = &type->fields[i];
     if (json_object_get(record, wanted->name)) continue;
     if (!wanted->type->optional) return mismatch(wanted->type, NULL, &(step){at, wanted->name, 0});
     if (wanted->type->null_if_absent) BT_TRY(bt_json_set(record, wanted->name, json_null()));

@@ -74,7 +74,8 @@ static json_t *strict_schema(const bt_type *type);
 /* A record's properties, or a union's alternatives. */
 static json_t *strict_fields(const bt_type *type) {
   json_t *all = type->kind == BT_TYPE_RECORD ? json_object() : json_array();
-  for (const bt_field *field = type->fields; all && field < type->fields + type->field_count; field++) {
+  for (size_t i = 0; all && i < type->field_count; i++) {
+    const bt_field *field = &type->fields[i];
     json_t *schema = strict_schema(field->type);
     if (field->type->optional) schema = or_null(schema); /* every property must be required */
     int fault = json_is_array(all) ? json_array_append_new(all, schema)

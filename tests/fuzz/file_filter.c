@@ -11,6 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (!feed) return 0;
   bt_buffer_char(&path, '/');
   bt_buffer_add(&path, data, (size_t)(feed - data));
+  if (!*bt_path_name(path.bytes)) return 0; /* Every entry has a name. */
   bt_buffer_add(&text, feed + 1, size - path.length);
   if (bt_succeeded(bt_name_filter_new(bt_buffer_string(&text), size % 2, &filter)))
     (void)bt_name_filter_passes(&filter, path.bytes + 1);

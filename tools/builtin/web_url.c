@@ -9,6 +9,7 @@
 BT_DYNLIB(idna, "libicuuc.so." U_ICU_VERSION_SHORT, IDNA_SYMBOLS)
 
 #define MAX_HOST 255
+#define DELETE 0x7f
 #define SCHEME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+.-"
 #define NOT_IN_HOSTS " #%/<>?@\\^|"
 /* Browsers accept these in a name. */
@@ -38,7 +39,7 @@ static bt_status add_authority(bt_span authority, bt_buffer *out) {
   if (authority.length == 0) return bad_host();
   for (size_t at = 0; at < authority.length; at++) {
     unsigned char byte = (unsigned char)authority.bytes[at];
-    if (byte < ' ' || strchr(NOT_IN_HOSTS, byte)) return bad_host();
+    if (byte < ' ' || byte == DELETE || strchr(NOT_IN_HOSTS, byte)) return bad_host();
     international |= byte >= 0x80;
   }
   size_t at = 0;
@@ -48,6 +49,7 @@ static bt_status add_authority(bt_span authority, bt_buffer *out) {
   }
   for (; at < authority.length; at++) {
     char byte = authority.bytes[at];
+    if (byte & 0x80) return bt_fail(BT_TOOL, "the URL's port is not a number");
     bt_buffer_char(out, byte >= 'A' && byte <= 'Z' ? (char)(byte - 'A' + 'a') : byte);
   }
   return BT_OK;
