@@ -212,7 +212,7 @@ BT_MUST_CHECK bt_status bt_state_new(bt_call *call, size_t value_count, size_t d
 
 /* An iterator is a state with a `step`, given as bt_iterator_value. Its maker sets `label` to that of what it
  * goes through. Each step calls this first, and labels its results and their count with what it gives. */
-bt_label bt_call_advance(bt_call *call);
+BT_MUST_CHECK bt_status bt_call_advance(bt_call *call, bt_label *out);
 
 /* Joins `label` into the call's control, and raises all that its callbacks could write. Call it with whatever
  * decides whether and how often they run: before the first one, even if there will be none, and again when a

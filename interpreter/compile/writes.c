@@ -133,13 +133,13 @@ static void add_cell(bt_stretch *stretch, bt_cell *cell) {
   add(stretch, (bt_write){.change.kind = BT_CHANGE_VARIABLE, .cell = cell}, &bt_any_object);
 }
 
-/* Accepts NULL. A sub-plan is taken to have every tool. */
+/* Accepts NULL. A sub-plan or an agent is taken to have every tool. */
 static void add_store(bt_stretch *stretch, const bt_native *native) {
   const bt_vm *vm = stretch->aliases->vm;
   if (!native) return;
   bool writes = native->use == BT_USE_TOOL
                     ? bt_contract_writes_a_store(vm->scope->tools[bt_tool_index(native)])
-                    : strcmp(native->name, "llm.delegate") == 0;
+                    : strcmp(native->name, "llm.delegate") == 0 || strcmp(native->name, "llm.agent") == 0;
   if (writes) add_cell(stretch, vm->store_cell);
 }
 

@@ -111,7 +111,9 @@ typedef struct {
 } scan;
 
 static bt_status next_match(bt_call *call) {
-  bt_label label = bt_deciding_count(call, bt_computed(call, bt_call_advance(call)));
+  bt_label position = BT_LITERAL;
+  BT_TRY(bt_call_advance(call, &position));
+  bt_label label = bt_deciding_count(call, bt_computed(call, position));
   scan *place = call->state->data;
   bt_span subject = bt_string_span(call->state->values[0].as.string);
   if (place->from > subject.length) return BT_OK;

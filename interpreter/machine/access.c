@@ -21,10 +21,8 @@ bt_value bt_table_get(bt_vm *vm, bt_value table, bt_value key) {
   bt_table *from = table.as.table;
   bt_table_catch_up(vm, from);
   const bt_value *slot = bt_table_find(vm, from, key.type == BT_FLOAT ? bt_key_normal(key) : key);
-  bt_value found = bt_nil(BT_RULE(READ_ABSENT, from->absent));
-  if (slot) bt_value_copy(&found, slot);
-  found.label = bt_table_label(vm, from, found.label, BT_RULE(READ_REFERENCE, table.label));
-  found.label = bt_select(vm, found.label, BT_RULE(READ_KEY, key.label));
+  bt_value found;
+  bt_table_read(vm, from, slot, table.label, key.label, &found);
   return found;
 }
 
@@ -123,10 +121,10 @@ static bt_status check_key(bt_value *key) {
   return BT_OK;
 }
 
-/* Whether the value is nil decides whether its key is there. */
-static inline void note_presence(bt_vm *vm, bt_table *table, const bt_instruction *at, bt_label value) {
-  if (!(at->flags & BT_FLAG_PRESENT))
-    table->shape = bt_select(vm, table->shape, BT_RULE(WRITE_PRESENCE, value));
+/* For the value of the instruction `at`, unless the plan's text shows that it is never nil. */
+static inline void note_presence(bt_vm *vm, bt_table *table, const bt_instruction *at, bt_label value,
+                                 bool named) {
+  if (!(at->flags & BT_FLAG_PRESENT)) bt_table_may_get_nil(vm, table, BT_RULE(WRITE_PRESENCE, value), named);
 }
 
 /* In another run the reference may be to another table, and `by` may choose another of its fields. */
@@ -148,7 +146,7 @@ bt_status bt_assign(bt_vm *vm, const bt_instruction *at, const bt_value *object,
                at->flags & BT_FLAG_APPENDS};
   prepare(vm, at, *object, by.positional ? &append_change : &any_change, key->label);
   if (object->as.table->flags & BT_TABLE_GATHERED) by.selector = object->label;
-  note_presence(vm, object->as.table, at, value->label);
+  note_presence(vm, object->as.table, at, value->label, by.named);
   return store(vm, object->as.table, normal, *value, by);
 }
 
@@ -174,13 +172,13 @@ bt_status bt_construct_field(bt_vm *vm, const bt_instruction *at, bt_table *tabl
   bt_table_catch_up(vm, table);
   bt_table_unitemize(vm, table);
   if (BT_RULE(CONSTRUCTOR_KEY, key.label) != BT_LITERAL) bt_table_raise(vm, table, &any_change, key.label);
-  note_presence(vm, table, at, value.label);
+  bool named = bt_is_name(key) && key.label == BT_LITERAL;
+  note_presence(vm, table, at, value.label, named);
   bt_site_note(vm, table->site, value.label);
   BT_TRY(check_key(&key));
   /* Lua stores positional items last, so they win. */
   if (key.type == BT_INTEGER && key.as.integer > 0 && key.as.integer < at->constant.as.integer) return BT_OK;
-  return put(vm, table, bt_table_find(vm, table, key), key, value,
-             (writer){.named = bt_is_name(key) && key.label == BT_LITERAL});
+  return put(vm, table, bt_table_find(vm, table, key), key, value, (writer){.named = named});
 }
 
 bt_status bt_construct_items(bt_vm *vm, const bt_instruction *at, bt_table *table, const bt_value *values) {
@@ -192,7 +190,7 @@ bt_status bt_construct_items(bt_vm *vm, const bt_instruction *at, bt_table *tabl
     bt_table_raise(vm, table, bt_table_field_count(table) ? &any_change : &tail_change, vm->rest);
   for (size_t i = 0; i < count; i++) {
     bt_value key = bt_integer(at->constant.as.integer + (int64_t)i, BT_LITERAL);
-    note_presence(vm, table, at, values[i].label);
+    note_presence(vm, table, at, values[i].label, false);
     if (key.as.integer != table->count + 1LL || !bt_table_can_push(table) || bt_table_find(vm, table, key)) {
       BT_TRY(bt_table_fill(vm, table, key, values[i]));
       continue;
@@ -242,7 +240,7 @@ bt_status bt_table_set(bt_call *call, bt_value table, bt_value key, bt_value val
   bt_vm *vm = call->vm;
   BT_TRY(check_key(&key));
   prepare(vm, call->instruction, table, &any_change, key.label);
-  table.as.table->shape = bt_select(vm, table.as.table->shape, value.label);
+  bt_table_may_get_nil(vm, table.as.table, value.label, false);
   return store(vm, table.as.table, key, value,
                (writer){.control = call->control, .selector = bt_select(vm, table.label, key.label)});
 }
@@ -253,8 +251,8 @@ bt_status bt_table_append(bt_call *call, bt_value table, bt_value value) {
   bt_label shape;
   int64_t length = bt_table_length(vm, table, &shape);
   prepare(vm, call->instruction, table, &append_change, shape);
-  list->shape = bt_select(vm, list->shape, call->nested ? value.label : BT_LITERAL);
-  note_presence(vm, list, call->instruction, value.label);
+  if (call->nested) bt_table_may_get_nil(vm, list, value.label, false);
+  note_presence(vm, list, call->instruction, value.label, false);
   bt_label selector = list->flags & BT_TABLE_GATHERED ? table.label : shape;
   return store(vm, list, bt_integer(length + 1, BT_LITERAL), value,
                (writer){.control = call->control, .selector = selector, .positional = true});

@@ -204,8 +204,7 @@ get_index:
   if (BT_LIKELY(left->type == BT_TABLE && !bt_table_is_behind(vm, left->as.table))) {
     const bt_value *slot = find_quickly(left->as.table, right);
     if (BT_LIKELY(slot)) {
-      label = bt_table_label(vm, left->as.table, slot->label, BT_RULE(READ_REFERENCE, left->label));
-      bt_value_store(A, slot, bt_select(vm, label, BT_RULE(READ_KEY, right->label)));
+      bt_table_read(vm, left->as.table, slot, left->label, right->label, A);
       NEXT();
     }
   }
@@ -330,7 +329,7 @@ do_SELECT_K:
   if ((B->type > BT_FALSE) == SENSE)
     bt_value_copy(A, B);
   else
-    bt_value_store(A, K, BT_RULE(AND_OR, B->label) & ~2U);
+    bt_value_store(A, K, bt_select(vm, BT_LITERAL, BT_RULE(AND_OR, B->label)));
   NEXT();
 
   /* ---- Regions ---- */

@@ -67,14 +67,7 @@ BT_INLINE bt_value *find_quickly(const bt_table *table, const bt_value *key) {
 
 BT_INLINE void read_field(bt_vm *vm, bt_instruction *at, bt_table *table, bt_label reference, bt_value *out) {
   bt_table_catch_up(vm, table);
-  const bt_value *slot = find_field(table, at);
-  reference = BT_RULE(READ_REFERENCE, reference);
-  if (BT_LIKELY(slot)) {
-    bt_value_store(out, slot, bt_table_label(vm, table, slot->label, reference));
-  } else {
-    out->type = BT_NIL;
-    out->label = bt_table_label(vm, table, BT_RULE(READ_ABSENT, table->absent), reference);
-  }
+  bt_table_read(vm, table, find_field(table, at), reference, BT_LITERAL, out);
 }
 
 /* A table of the constructor's values, as its items or its fields. */
@@ -84,7 +77,7 @@ BT_INLINE bt_table *construct(bt_vm *vm, const bt_instruction *at, const bt_valu
   if (BT_UNLIKELY(!table)) return NULL;
   for (uint16_t i = 0; i < at->c; i++) bt_value_copy(&bt_table_room(table)[i], &values[i]);
   for (uint32_t unsure = BT_RULE(CONSTRUCTOR_PRESENCE, at->may_be_nil); unsure; unsure &= unsure - 1)
-    table->shape = bt_select(vm, table->shape, values[__builtin_ctz(unsure)].label);
+    bt_table_may_get_nil(vm, table, values[__builtin_ctz(unsure)].label, at->operation == BT_OP_RECORD);
   return table;
 }
 

@@ -17,7 +17,7 @@ static inline bool bt_covers(const bt_vm *vm, bt_label label, bt_label selector)
   return bt_select(vm, label, selector) == label;
 }
 /* Whether they are the same as selectors, for which chosen and untrusted are alike. */
-static inline bool bt_alike(bt_label a, bt_label b) { return ((a ^ b) & ~2U) == 0; }
+static inline bool bt_alike(const bt_vm *vm, bt_label a, bt_label b) { return bt_select(vm, BT_LITERAL, a) == bt_select(vm, BT_LITERAL, b); }
 
 /* ---- raise.c ---- */
 
@@ -29,7 +29,7 @@ static inline void bt_channels_raise(bt_vm *vm, bt_channels channels, bt_label l
   for (uint32_t i = 0; i < channels.count; i++) {
     bt_channel *channel = channels.items[i];
     const bt_site *site = &vm->sites[channel->site];
-    if (!bt_alike(site->settled, label) || !(site->settled_channels & channel->bit))
+    if (!bt_alike(vm, site->settled, label) || !(site->settled_channels & channel->bit))
       bt_channel_raise(vm, channel, label);
   }
 }
@@ -57,7 +57,7 @@ static inline void bt_cell_catch_up(bt_vm *vm, bt_cell *cell) {
 }
 /* Notes that something with `label` was made or stored at the site. */
 static inline void bt_site_note(bt_vm *vm, uint16_t site, bt_label label) {
-  if (!bt_alike(vm->sites[site].settled, label)) vm->sites[site].settled_channels = 0;
+  if (!bt_alike(vm, vm->sites[site].settled, label)) vm->sites[site].settled_channels = 0;
 }
 
 /* ---- access.c ---- */
@@ -77,6 +77,24 @@ static inline bt_value *bt_table_room(bt_table *table) { return (bt_value *)(tab
 static inline bt_label bt_table_label(const bt_vm *vm, const bt_table *table, bt_label own,
                                       bt_label selector) {
   return bt_select(vm, bt_select(vm, own, BT_RULE(READ_FLOOR, table->floor)), selector);
+}
+/* Indexing. `slot` is where the key was found, or NULL. `out` may be the reference's or the key's place. */
+static inline __attribute__((always_inline)) void bt_table_read(const bt_vm *vm, const bt_table *table, const bt_value *slot,
+                                 bt_label reference, bt_label key, bt_value *out) {
+  bt_label own = slot ? slot->label : BT_RULE(READ_ABSENT, table->absent);
+  bt_label label = bt_table_label(vm, table, own, BT_RULE(READ_REFERENCE, reference));
+  label = bt_select(vm, label, BT_RULE(READ_KEY, key));
+  if (BT_LIKELY(slot))
+    bt_value_store(out, slot, label);
+  else
+    *out = bt_nil(label);
+}
+/* Storing a value that could be nil decides whether its key is there. A nil would also pass its label to what
+ * is absent, unless it has a field of its own, as one does whose key the plan `named` in a record. */
+static inline void bt_table_may_get_nil(const bt_vm *vm, bt_table *table, bt_label value, bool named) {
+  table->shape = bt_select(vm, table->shape, value);
+  if (!named || table->count > 0 || table->flags & BT_TABLE_DICTIONARY)
+    table->absent = bt_select(vm, table->absent, value);
 }
 static inline bt_label bt_table_shape(const bt_vm *vm, bt_value table) {
   return bt_select(vm, BT_RULE(READ_SHAPE, table.as.table->shape), BT_RULE(SHAPE_REFERENCE, table.label));

@@ -3,7 +3,9 @@
 
 static void raise_field(bt_vm *vm, bt_table *table, const bt_change *change, bt_label label) {
   bt_value *slot = bt_table_find(vm, table, change->key);
-  if (change->removes || !slot || slot->type == BT_NIL)
+  if (change->removes)
+    bt_table_may_get_nil(vm, table, BT_RULE(RAISE_FIELD_SHAPE, label), change->key.type == BT_STRING);
+  else if (!slot || slot->type == BT_NIL)
     table->shape = bt_select(vm, table->shape, BT_RULE(RAISE_FIELD_SHAPE, label));
   if (!slot && table->count == 0 && change->key.type == BT_STRING)
     slot = bt_table_reserve(vm, table, change->key.as.string);
@@ -79,7 +81,7 @@ void bt_channel_raise(bt_vm *vm, bt_channel *channel, bt_label label) {
   }
   record_raise(vm, channel, bt_select(vm, BT_LITERAL, label));
   site->raised_at = vm->clock;
-  if (!bt_alike(site->settled, label)) site->settled_channels = 0;
+  if (!bt_alike(vm, site->settled, label)) site->settled_channels = 0;
   site->settled = label;
   site->settled_channels |= channel->bit;
 }

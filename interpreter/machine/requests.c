@@ -50,6 +50,9 @@ bt_status bt_request_submit(bt_call *call, bt_native_function resume) {
   request->control = bt_label_compute(call->labels, request->control, bt_vm_suspicion(call->vm));
   if (request->kind == BT_REQUEST_DELEGATE)
     request->control = bt_label_compute(call->labels, request->control, bt_stores_label(call->vm));
+  if (request->kind == BT_REQUEST_AGENT)
+    request->label = bt_join(call, request->label, bt_stores_label(call->vm));
+  BT_TRY(bt_stores_check(call->vm, call->control));
   request->label = bt_join(call, request->label, request->control);
   call->requesting = true;
   call->resume = resume;

@@ -50,13 +50,15 @@ bt_status bt_state_new(bt_call *call, size_t value_count, size_t data_size, bt_s
   return BT_OK;
 }
 
-bt_label bt_call_advance(bt_call *call) {
+bt_status bt_call_advance(bt_call *call, bt_label *out) {
   bt_vm *vm = call->vm;
   bt_state *state = call->state;
   if (state->stamp < vm->sites[state->site].raised_at)
     bt_variable_catch_up(vm, state->site, &state->stamp, &state->label);
+  if (!bt_may_change(vm, state->label, BT_LITERAL, call->control)) return bt_flow_stop(vm);
   state->label = bt_computed(call, state->label);
-  return BT_RULE(ITERATOR_STATE, state->label);
+  *out = BT_RULE(ITERATOR_STATE, state->label);
+  return BT_OK;
 }
 
 void bt_call_raise(bt_call *call, bt_label label) {

@@ -235,6 +235,8 @@ BT_MUST_CHECK bt_status bt_list_spells(bt_vm *vm, bt_table *table, const json_t 
 
 /* What writes to stores, made or not, add to the reply to vm->request. */
 bt_label bt_stores_label(const bt_vm *vm);
+/* The backstop, for that request's writes. */
+BT_MUST_CHECK bt_status bt_stores_check(const bt_vm *vm, bt_label control);
 /* Notes the writes of that request, whose reply or failure has the label `outcome`. */
 void bt_stores_note(bt_vm *vm, bt_label outcome);
 
