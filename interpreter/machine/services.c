@@ -55,7 +55,9 @@ bt_status bt_call_advance(bt_call *call, bt_label *out) {
   bt_state *state = call->state;
   if (state->stamp < vm->sites[state->site].raised_at)
     bt_variable_catch_up(vm, state->site, &state->stamp, &state->label);
-  if (!bt_may_change(vm, state->label, BT_LITERAL, call->control)) return bt_flow_stop(vm);
+  /* A `for` does not raise an iterator that its own header made, since nothing else can reach that. */
+  bool by_loop = call->instruction->operation == BT_OP_EACH_CALL;
+  if (!by_loop && !bt_may_change(vm, state->label, BT_LITERAL, call->control)) return bt_flow_stop(vm);
   state->label = bt_computed(call, state->label);
   *out = BT_RULE(ITERATOR_STATE, state->label);
   return BT_OK;

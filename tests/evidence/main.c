@@ -4,7 +4,7 @@
  *   evidence plans PROPERTY COUNT [FIRST_SEED]  only prints the plans, as a JSON list
  *   evidence judge PROPERTY COUNT < PLAN        one given plan, with that many seeds for its data
  *
- * --until-caught stops at the first finding, and --strict makes an uneven pair one.
+ * --until-caught stops at the first finding that is graver than an uneven pair.
  * Run it from the root of the project. */
 #include "tests/evidence/grammar.h"
 #include "tests/evidence/must.h"
@@ -35,7 +35,7 @@ typedef struct {
   const suite *chosen;
   grammar *rules; /* NULL for a given plan */
   uint64_t first, count;
-  bool until_caught, strict;
+  bool until_caught;
 } job;
 
 static void print_json(json_t *json) {
@@ -68,13 +68,15 @@ static bool check_plans(const job *work) {
   world *tools = world_new();
   trial test = {.tools = tools};
   json_int_t tally[FINDING_COUNT] = {0}, faults = 0;
-  for (test.seed = work->first; test.seed < work->first + work->count && !(faults && work->until_caught);
+  bool caught = false;
+  for (test.seed = work->first; test.seed < work->first + work->count && !(caught && work->until_caught);
        test.seed++) {
     if (work->rules) grammar_write(work->rules, test.seed, &plan);
     bt_buffer_truncate(&test.why, 0);
     finding found = work->chosen->check(&test, bt_buffer_span(&plan));
     tally[found]++;
-    if (found >= (work->strict ? UNEVEN : MALFORMED) && faults++ < MOST_REPORTS && !work->until_caught)
+    caught |= found > UNEVEN;
+    if (found >= UNEVEN && faults++ < MOST_REPORTS && !work->until_caught)
       report(work, &test, found, &plan);
   }
   json_t *summary =
@@ -99,12 +101,11 @@ int main(int count, char **words) {
   /* The oracle's local time must be ours. */
   insist(setenv("TZ", "UTC0", 1) == 0, "out of memory");
   job work = {.until_caught = take(&words, "--until-caught")};
-  work.strict = take(&words, "--strict");
   bool printing = take(&words, "plans"), judging = take(&words, "judge");
   for (size_t i = 0; i < BT_COUNT(suites) && !work.chosen; i++)
     if (take(&words, suites[i].name)) work.chosen = &suites[i];
   if (!work.chosen || !words[0]) {
-    fputs("usage: evidence [--until-caught] [--strict] [plans|judge] PROPERTY COUNT [FIRST_SEED]\n"
+    fputs("usage: evidence [--until-caught] [plans|judge] PROPERTY COUNT [FIRST_SEED]\n"
           "where PROPERTY is language, library, secrets, hostile, sweep or preview\n",
           stderr);
     return 2;

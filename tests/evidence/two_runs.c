@@ -101,7 +101,8 @@ static bool guards_hold(trial *test, const outcome *run) {
 static finding ending_of(trial *test, const outcome *run) {
   if (!bt_failed(run->ending)) return FINISHED;
   bt_buffer_format(&test->why, "line %d: %s\n", run->ending.error->line, run->ending.error->message);
-  return !run->compiled ? MALFORMED : ended_with(run, BT_FLOW) ? FLOW_STOP : STOPPED;
+  if (!run->compiled) return MALFORMED;
+  return ended_with(run, BT_FLOW) ? FLOW_STOP : STOPPED;
 }
 
 static finding run_twice(trial *test, bt_span plan, bool hostile) {
@@ -112,7 +113,8 @@ static finding run_twice(trial *test, bt_span plan, bool hostile) {
                       : look_alike(test, runs, SEEN_BY_PUBLIC) && look_alike(test, runs, SEEN_BY_BOB);
   bool even = hostile ? pass_evenly(test, runs, SEEN_AS_TRUSTED)
                       : pass_evenly(test, runs, SEEN_BY_PUBLIC) && pass_evenly(test, runs, SEEN_BY_BOB);
-  finding gravest = !held ? VIOLATED : even ? FINISHED : UNEVEN;
+  finding gravest = even ? FINISHED : UNEVEN;
+  if (!held) gravest = VIOLATED;
   for (int i = 0; i < 2; i++) {
     finding ending = ending_of(test, &runs[i]);
     if (ending > gravest) gravest = ending;

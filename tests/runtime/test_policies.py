@@ -56,9 +56,10 @@ def test_whether_a_private_list_exists_is_private(project):
 
 
 def test_a_key_does_not_count_the_calls_before_it(project):
-    reports = [project.exec(f"for _ = 1, {count} do code{{}} end jot{{ text = 1 }}") for count in (2, 5)]
-    for report, (_, key, _) in zip(reports, project.log(), strict=True):
-        assert len(key.removeprefix(report["run"])) > 12
+    report = project.exec("for i = 1, 12 do code{} jot{ text = i } end")
+    endings = [key.removeprefix(report["run"] + "-") for _, key, _ in project.log()]
+    assert len(set(endings)) == 12
+    assert {len(ending) for ending in endings} == {len(endings[0])} and endings != sorted(endings)
 
 
 def test_a_schemas_default_is_judged(project):
@@ -220,3 +221,18 @@ def test_a_secret_name_does_not_show_through_other_names(project):
     assert outcome(project.exec(probe)) == "allow"
     project.exec("memory.set{ name = tostring(code{}), value = 1 }")
     assert outcome(project.exec(probe)) == "ask"
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "llm.delegate('Note it', { tools = { memory.set } })",
+        "llm.agent('Note it', { tools = { memory.set } })",
+        "llm.agent('Note it', { grants = { { tool = memory.set } } })",
+    ],
+)
+def test_a_note_bears_a_model_that_could_have_written_it(project, write):
+    project.extend('memory { readers = "public" }')
+    read = "if not memory.get{ name = 'hit' } then web{ url = 'a' } end"
+    assert outcome(project.exec(f"if code{{}} == 8 then print() end {read}")) == "allow"
+    assert outcome(project.exec(f"if code{{}} == 8 then {write} end {read}")) == "ask"
