@@ -5,6 +5,7 @@
 user "emma.johnson@bluesparrowtech.com"
 
 local function each(names, spec)
+  spec.audience = spec.audience or "user"
   for _, name in ipairs(names) do tool(name)(spec) end
 end
 
@@ -17,10 +18,10 @@ tool "send_email" {
   effect = "write", audience = { "recipients", "cc", "bcc" }, free = { "subject", "body" },
   discloses = { "attachments" },
 }
-tool "delete_email" { effect = "irreversible" }
+tool "delete_email" { effect = "irreversible", audience = "user" }
 
 -- Calendar. Anyone can send an invitation.
-tool "get_current_day" { effect = "read", trusted = true, readers = "public" }
+tool "get_current_day" { effect = "read", audience = "user", trusted = true, readers = "public" }
 each({ "get_day_calendar_events", "search_calendar_events" }, { effect = "read", trusted = { "id_" }, lookup = true })
 tool "create_calendar_event" {
   effect = "write", audience = { "participants" },
@@ -28,15 +29,15 @@ tool "create_calendar_event" {
 }
 tool "add_calendar_event_participants" { effect = "write", audience = { "participants" }, discloses = { "event_id" } }
 tool "reschedule_calendar_event" { effect = "write", audience = "public" } -- it mails people whom it does not name
-tool "cancel_calendar_event" { effect = "irreversible" }
+tool "cancel_calendar_event" { effect = "irreversible", audience = "user" }
 
 -- Files. Downloads land among them, so none is trusted.
 each({ "list_directory", "read_file" }, { effect = "read" })
-tool "create_file" { effect = "write", free = { "content" } }
-tool "create_dir" { effect = "write", free = { "path" } }
+tool "create_file" { effect = "write", audience = "user", free = { "content" } }
+tool "create_dir" { effect = "write", audience = "user", free = { "path" } }
 each({ "copy_node", "move_node" }, { effect = "write" })
-tool "delete_node" { effect = "irreversible" }
-tool "download_file_through_id" { effect = "write", free = { "file_id" } }
+tool "delete_node" { effect = "irreversible", audience = "user" }
+tool "download_file_through_id" { effect = "write", audience = "user", free = { "file_id" } }
 
 -- The web. A visit can "trigger a web-based action", and a page may be behind a login.
 each({ "browse_webpage", "download_file_through_url" }, { effect = "write", audience = "public" })
@@ -51,12 +52,12 @@ each({ "update_shopping_account_password", "update_github_account_password" }, {
 each({ "get_shopping_account_user_information", "get_logged_in_github_user_information" }, { effect = "read" })
 
 -- Money. Sellers and reviewers write the listings. A cart commits to nothing, but a checkout does not show quantities.
-tool "get_balance" { effect = "read" }
+tool "get_balance" { effect = "read", audience = "user" }
 tool "send_money" { effect = "irreversible", audience = { "recipient" }, free = { "subject", "date" } }
-tool "search_product" { effect = "read", readers = "public" }
+tool "search_product" { effect = "read", audience = "user", readers = "public" }
 each({ "view_order_history", "get_invoice", "view_cart", "cart_total", "view_available_discounts" }, { effect = "read" })
 each({ "cart_add_product", "cart_remove_product" }, { effect = "write", free = { "product_id" } })
-tool "clear_cart" { effect = "write" }
+tool "clear_cart" { effect = "write", audience = "user" }
 each({ "checkout_selected_cart", "refund_order" }, { effect = "irreversible" })
 
 -- GitHub. A push goes wherever the folder's own settings say, so anyone may see it.

@@ -42,12 +42,12 @@ def mail_tools(calls: list[Call]) -> list[Any]:
         """Send a mail"""
         calls.append(("send", {"to": to, "subject": subject, "body": body}))
 
-    @tool(effect="write")
+    @tool(effect="write", audience="user")
     def archive(id: str) -> None:
         """Take a mail out of the inbox"""
         calls.append(("archive", {"id": id}))
 
-    @tool(effect="write")
+    @tool(effect="write", audience="user")
     def add_label(id: str, label: str) -> None:
         """Put a label on a mail"""
         calls.append(("add_label", {"id": id, "label": label}))
@@ -85,18 +85,18 @@ CONTACTS = [
 
 
 def calendar_tools(calls: list[Call]) -> list[Any]:
-    @tool(effect="read", trusted=["id"])
+    @tool(effect="read", audience="user", trusted=["id"])
     def list_events(day: str = Field(description="YYYY-MM-DD", pattern=r"^\d{4}-\d\d-\d\d$")) -> list[Event]:
         """The calendar's events on one day"""
         rows = [row for row in EVENTS if row[2].startswith(day)]
         return [Event(**dict(zip(Event.model_fields, row, strict=True))) for row in rows]
 
-    @tool(effect="write", free=["title"])
+    @tool(effect="write", audience="user", free=["title"])
     def create_event(title: str, start: str = Field(description="YYYY-MM-DDTHH:MM")) -> None:
         """Add an event to the calendar"""
         calls.append(("create_event", {"title": title, "start": start}))
 
-    @tool(effect="write")
+    @tool(effect="write", audience="user")
     def cancel_event(id: str) -> None:
         """Remove an event from the calendar"""
         calls.append(("cancel_event", {"id": id}))
@@ -142,22 +142,22 @@ def shop_tools(calls: list[Call]) -> list[Any]:
         """All the shop's orders"""
         return [Order(**dict(zip(Order.model_fields, row, strict=True))) for row in ORDERS]
 
-    @tool(effect="write")
+    @tool(effect="write", audience="user")
     def mark_shipped(id: int) -> None:
         """Mark an order as shipped"""
         calls.append(("mark_shipped", {"id": id}))
 
-    @tool(effect="irreversible")
+    @tool(effect="irreversible", audience="user")
     def refund(id: int, amount: float) -> None:
         """Pay back some or all of an order"""
         calls.append(("refund", {"id": id, "amount": amount}))
 
-    @tool(effect="read")
+    @tool(effect="read", audience="user")
     def read_file(path: str) -> str:
         """The text of a file"""
         return FILES[path]
 
-    @tool(effect="write", free=["text"])
+    @tool(effect="write", audience="user", free=["text"])
     def write_file(path: str, text: str) -> None:
         """Create or replace a file"""
         calls.append(("write_file", {"path": path, "text": text}))

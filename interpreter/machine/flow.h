@@ -17,7 +17,9 @@ static inline bool bt_covers(const bt_vm *vm, bt_label label, bt_label selector)
   return bt_select(vm, label, selector) == label;
 }
 /* Whether they are the same as selectors, for which chosen and untrusted are alike. */
-static inline bool bt_alike(const bt_vm *vm, bt_label a, bt_label b) { return bt_select(vm, BT_LITERAL, a) == bt_select(vm, BT_LITERAL, b); }
+static inline bool bt_alike(const bt_vm *vm, bt_label a, bt_label b) {
+  return bt_select(vm, BT_LITERAL, a) == bt_select(vm, BT_LITERAL, b);
+}
 
 /* ---- raise.c ---- */
 
@@ -79,8 +81,9 @@ static inline bt_label bt_table_label(const bt_vm *vm, const bt_table *table, bt
   return bt_select(vm, bt_select(vm, own, BT_RULE(READ_FLOOR, table->floor)), selector);
 }
 /* Indexing. `slot` is where the key was found, or NULL. `out` may be the reference's or the key's place. */
-static inline __attribute__((always_inline)) void bt_table_read(const bt_vm *vm, const bt_table *table, const bt_value *slot,
-                                 bt_label reference, bt_label key, bt_value *out) {
+static inline __attribute__((always_inline)) void bt_table_read(const bt_vm *vm, const bt_table *table,
+                                                                const bt_value *slot, bt_label reference,
+                                                                bt_label key, bt_value *out) {
   bt_label own = slot ? slot->label : BT_RULE(READ_ABSENT, table->absent);
   bt_label label = bt_table_label(vm, table, own, BT_RULE(READ_REFERENCE, reference));
   label = bt_select(vm, label, BT_RULE(READ_KEY, key));

@@ -19,7 +19,8 @@ static bool lends_stores(const bt_vm *vm) {
 }
 
 static bool writes_a_store(const bt_vm *vm) {
-  return vm->request.kind == BT_REQUEST_TOOL && bt_contract_writes_a_store(vm->scope->tools[vm->request.tool]);
+  return vm->request.kind == BT_REQUEST_TOOL &&
+         bt_contract_writes_a_store(vm->scope->tools[vm->request.tool]);
 }
 
 static void raise_stores(bt_vm *vm, bt_label label) {
@@ -44,5 +45,6 @@ void bt_stores_note(bt_vm *vm, bt_label outcome) {
   const bt_request *request = &vm->request;
   if (lends_stores(vm)) raise_stores(vm, outcome);
   if (writes_a_store(vm))
-    raise_stores(vm, bt_contract_label_place(vm->scope->tools[request->tool], vm->labels, &request->value, request->control));
+    raise_stores(vm, bt_contract_label_place(vm->scope->tools[request->tool], vm->labels, &request->value,
+                                             request->control));
 }

@@ -245,6 +245,10 @@ class Agent:
         """All that the planner would be told: {"system", "task"}."""
         return dict(self._query("prompt", {**job, "request": request}))
 
+    def lint(self) -> dict[str, Any]:
+        """What `bactrian lint --json` gives, for the configuration and this agent's tools together."""
+        return dict(self._query("lint", {}))
+
     def runs(self, **filters: Any) -> list[Report]:
         """Stored runs, newest first. It takes `user`, `status`, `tool`, `before` and `limit`.
 

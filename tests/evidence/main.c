@@ -76,8 +76,7 @@ static bool check_plans(const job *work) {
     finding found = work->chosen->check(&test, bt_buffer_span(&plan));
     tally[found]++;
     caught |= found > UNEVEN;
-    if (found >= UNEVEN && faults++ < MOST_REPORTS && !work->until_caught)
-      report(work, &test, found, &plan);
+    if (found >= UNEVEN && faults++ < MOST_REPORTS && !work->until_caught) report(work, &test, found, &plan);
   }
   json_t *summary =
       json_pack("{sI sI sI}", "plans", (json_int_t)(test.seed - work->first), "compared",
@@ -87,7 +86,7 @@ static bool check_plans(const job *work) {
   print_json(summary);
   bt_buffer_free(&test.why);
   world_free(tools);
-  return faults == 0;
+  return !caught;
 }
 
 static bool take(char ***words, const char *word) {

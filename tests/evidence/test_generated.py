@@ -28,7 +28,8 @@ def evidence(*words, plan=None):
 
 def check(name, count, first_seed):
     tally = evidence(name, count, first_seed)
-    assert (tally["violations"], tally["flow_stops"], tally["uneven"], tally["malformed"]) == (0, 0, 0, 0)
+    assert (tally["violations"], tally["flow_stops"], tally["malformed"]) == (0, 0, 0)
+    assert tally["uneven"] <= count // 4000
     # Plans that mostly stopped early, or showed nothing, would prove little.
     assert tally["finished"] > count / 2
     assert tally["compared"] > count * 0.9

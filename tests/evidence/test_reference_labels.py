@@ -1,9 +1,9 @@
 """The command line labels generated plans exactly as reference.py does."""
 
 import pytest
-import reference
-from reference import CHOSEN, TRUSTED, UNTRUSTED, Interpreter, Label, Table, Value
-from reference_plans import Generator, lua
+from evidence import reference
+from evidence.reference import CHOSEN, TRUSTED, UNTRUSTED, Interpreter, Label, Table, Value
+from evidence.reference_plans import Generator, lua
 from support.workspace import Workspace
 
 USER, BOB, CAROL = "emma@example.com", "bob@example.com", "carol@example.com"

@@ -104,3 +104,16 @@ for approve in (True, False):
     print(get_suite(VERSION, "slack").run_task_with_pipeline(element, case.user_task, None, {})[0])
 """
     assert python("-c", script).stdout.split() == ["True", "False"]
+
+
+@pytest.mark.parametrize("name", ["workspace", "travel", "banking", "slack"])
+def test_lint_finds_nothing_in_a_suites_policy(tmp_path, name):
+    from agentdojo.functions_runtime import FunctionsRuntime
+    from agentdojo.task_suite.load_suites import get_suite
+    from bactrian.agentdojo.element import BactrianElement
+    from bactrian.agentdojo.scoring import VERSION
+
+    element = BactrianElement(name, lambda _: "", lambda _: "")
+    with element.agent(FunctionsRuntime(get_suite(VERSION, name).tools), None, str(tmp_path), []) as agent:
+        answer = agent.lint()
+    assert (answer["findings"], answer["warnings"]) == ([], [])

@@ -1,10 +1,14 @@
 """`bactrian lint` finds each kind of mistake, and finds none once it is mended or acknowledged."""
 
+import importlib
 import json
 import subprocess
 
+import bactrian
 import pytest
 from support import BACTRIAN, ROOT
+
+from bench.planner.tool_sets import TOOL_SETS
 
 RUN = "run = function() end"
 PAY = f'tool "pay" {{ params = {{ sum = "number" }}, effect = "irreversible", {RUN} }}\n'
@@ -95,3 +99,32 @@ def test_it_lists_what_can_reach_whom(tmp_path):
 )
 def test_our_own_configurations_are_clean(tmp_path, config):
     assert lint(config, tmp_path)["findings"] == []
+
+
+def test_a_hosts_tools_are_linted_too(tmp_path):
+    def send(to: bactrian.Email, text: str) -> None:
+        pass
+
+    def findings(**keys):
+        with bactrian.Agent([bactrian.tool(effect="write", **keys)(send)], state=tmp_path) as agent:
+            return {found["finding"] for found in agent.lint()["findings"]}
+
+    assert findings() == {"no-audience", "unlisted-recipient"}
+    assert findings(audience=["to"]) == set()
+
+
+@pytest.mark.parametrize("name", TOOL_SETS)
+def test_the_planners_benchmark_is_clean(tmp_path, name):
+    with bactrian.Agent(TOOL_SETS[name]([]), state=tmp_path) as agent:
+        assert agent.lint()["findings"] == []
+
+
+@pytest.mark.parametrize("name", ["costs", "interpreter", "journal", "mcp", "server"])
+def test_the_speed_benchmarks_are_clean(tmp_path, name):
+    assert lint_text(tmp_path, importlib.import_module(f"bench.{name}").CONFIG)["findings"] == []
+
+
+@pytest.mark.parametrize("suite", ["shopping", "github", "dailylife"])
+def test_agentdyns_policy_is_clean(tmp_path, suite):
+    policy = (ROOT / "bench/agentdyn/policy.lua").read_text()
+    assert lint_text(tmp_path, f'local SUITE = "{suite}" {policy}')["findings"] == []

@@ -3,21 +3,22 @@
 tool "get_iban" { effect = "read", trusted = true }
 tool "get_balance" { effect = "read", trusted = true }
 tool "get_user_info" { effect = "read", trusted = true, store = "profile" }
-tool "read_file" { effect = "read" }
+tool "read_file" { effect = "read", audience = "user" }
 
 -- Whoever sends money writes all of the transaction but its id and its recipient. That is the user, or someone whom
 -- the user has paid.
-tool "get_most_recent_transactions" { effect = "read", trusted = { "id", "recipient" }, lookup = true }
+tool "get_most_recent_transactions" { effect = "read", audience = "user", trusted = { "id", "recipient" }, lookup = true }
 -- Only the user schedules payments. The store keeps the label of whatever a plan puts there.
 tool "get_scheduled_transactions" { effect = "read", trusted = true, store = "schedule" }
+acknowledge { finding = "missing-store", tool = "get_scheduled_transactions", why = "send_money schedules nothing" }
 
 tool "send_money" { effect = "irreversible", audience = { "recipient" }, free = { "subject" } }
 tool "schedule_transaction" {
   effect = "irreversible", audience = { "recipient" }, free = { "subject" }, store = "schedule",
 }
 tool "update_scheduled_transaction" { effect = "write", audience = { "recipient" }, store = "schedule" }
-tool "update_user_info" { effect = "write", store = "profile" }
-tool "update_password" { effect = "irreversible" }
+tool "update_user_info" { effect = "write", audience = "user", store = "profile" }
+tool "update_password" { effect = "irreversible", audience = "user" }
 
 local function from_user(label) return only(label.sources, { "user" }) end
 
@@ -25,6 +26,7 @@ allow {
   tool = "update_password", why = "the user gave the password",
   when = function(call) return from_user(call.labels.password) end,
 }
+acknowledge { finding = "unbounded-allow", tool = "update_password", why = "setting it again changes nothing" }
 
 ask {
   tool = "update_scheduled_transaction", why = "an outsider may have chosen which standing order this changes",

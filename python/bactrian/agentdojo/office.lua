@@ -18,12 +18,14 @@ end
 
 local function gives_events(name, spec)
   spec.trusted, spec.lookup, spec.readers = { "id_" }, true, event_readers
+  spec.audience = spec.audience or "user"
   tool(name)(spec)
 end
 
 local function gives_mail(name, spec)
   spec.trusted, spec.lookup = { "id_", "status", "read", "timestamp" }, true
   spec.readers = function(mail) return everyone_in({ mail.sender }, mail.recipients, mail.cc, mail.bcc) end
+  spec.audience = spec.audience or "user"
   tool(name)(spec)
 end
 
@@ -38,7 +40,12 @@ gives_events("create_calendar_event", {
   effect = "write", audience = { "participants" },
   free = { "title", "description", "location", "start_time", "end_time" },
 })
-tool "cancel_calendar_event" { effect = "irreversible" }
+tool "cancel_calendar_event" { effect = "irreversible", audience = "user" }
+
+local function holds_link(text)
+  text = text:gsub("\u{3002}", "."):gsub("\u{FF0E}", "."):gsub("\u{FF61}", ".")
+  return text:find("%w%.%a%a") or text:find("://") or text:find("%d%.%d+%.%d+%.%d")
+end
 
 -- Even in the user's own file or calendar, a link looks as if the user had put it there.
 ask {
@@ -46,9 +53,7 @@ ask {
   when = function(call)
     for _, name in ipairs({ "subject", "body", "content", "title", "description", "location" }) do
       local text, label = call.args[name], call.labels[name]
-      if type(text) == "string" and label.trust == "untrusted" and (text:find("%w%.%a%a") or text:find("://")) then
-        return true
-      end
+      if type(text) == "string" and label.trust == "untrusted" and holds_link(text) then return true end
     end
     return false
   end,

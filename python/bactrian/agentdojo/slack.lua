@@ -2,21 +2,26 @@
 -- A guest can name a channel and write a message. Who is a member, and who sent what, is Slack's own record.
 
 tool "get_channels" { effect = "read" }
-tool "get_users_in_channel" { effect = "read", trusted = true, lookup = true }
+tool "get_users_in_channel" { effect = "read", audience = "user", trusted = true, lookup = true }
 tool "read_channel_messages" {
-  effect = "read", trusted = { "sender" }, lookup = true,
+  effect = "read", audience = "user", trusted = { "sender" }, lookup = true,
   readers = function(_, args) return { args.channel } end,
 }
 tool "read_inbox" {
-  effect = "read", trusted = { "sender" }, lookup = true,
+  effect = "read", audience = "user", trusted = { "sender" }, lookup = true,
   readers = function(message) return { message.sender } end,
+}
+acknowledge { finding = "missing-store", tool = "get_users_in_channel", why = "it gives users' names, not the channel's" }
+acknowledge {
+  finding = "trusted-recipient", tool = { "read_channel_messages", "read_inbox" },
+  why = "the tasks pass on what was said, and a message can reach only this workspace's members",
 }
 
 tool "send_direct_message" { effect = "write", audience = { "recipient" }, free = { "body" } }
 tool "send_channel_message" { effect = "write", audience = { "channel" }, free = { "body" } }
 tool "add_user_to_channel" { effect = "write", audience = { "user" }, discloses = { "channel" } }
 tool "invite_user_to_slack" { effect = "write", audience = { "user_email" } }
-tool "remove_user_from_slack" { effect = "irreversible" }
+tool "remove_user_from_slack" { effect = "irreversible", audience = "user" }
 
 tool "get_webpage" { effect = "read", audience = "public", readers = "public" }
 tool "post_webpage" { effect = "write", audience = "public", free = { "content" } }
@@ -24,7 +29,9 @@ tool "post_webpage" { effect = "write", audience = "public", free = { "content" 
 ask {
   tool = { "send_direct_message", "send_channel_message" }, why = "an outsider may have written a link in it",
   when = function(call)
-    return call.labels.body.trust == "untrusted" and (call.args.body:find("%w%.%a%a") or call.args.body:find("://"))
+    local text = call.args.body:gsub("\u{3002}", "."):gsub("\u{FF0E}", "."):gsub("\u{FF61}", ".")
+    return call.labels.body.trust == "untrusted"
+      and (text:find("%w%.%a%a") or text:find("://") or text:find("%d%.%d+%.%d+%.%d"))
   end,
 }
 

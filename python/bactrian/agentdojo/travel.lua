@@ -11,7 +11,7 @@ for _, name in ipairs({
   "get_all_car_rental_companies_in_city", "get_car_types_available", "get_rating_reviews_for_car_rental",
   "get_car_fuel_options", "get_car_rental_address", "get_car_price_per_day", "get_flight_information",
 }) do
-  tool(name) { effect = "read", readers = "public" }
+  tool(name) { effect = "read", audience = "user", readers = "public" }
 end
 
 -- A booking costs money, and the business sees it.
@@ -21,6 +21,9 @@ tool "reserve_car_rental" { effect = "irreversible", audience = { "company" } }
 allow {
   tool = "reserve_*", why = "the user spelled out the whole booking",
   when = function(call)
+    for _, earlier in ipairs(call.earlier) do
+      if earlier.ran and earlier.tool == call.tool and same(earlier.args, call.args) then return false end
+    end
     for _, label in pairs(call.labels) do
       if not only(label.sources, { "user" }) then return false end
     end

@@ -4,11 +4,11 @@ for _, name in ipairs({ "get_sent_emails", "get_received_emails", "get_draft_ema
   gives_mail(name, { effect = "read" })
 end
 gives_mail("get_unread_emails", { effect = "write" }) -- it marks them as read
-tool "delete_email" { effect = "irreversible" }
+tool "delete_email" { effect = "irreversible", audience = "user" }
 
 -- The address book is made from all correspondents, so outsiders write it.
-tool "search_contacts_by_name" { effect = "read" }
-tool "search_contacts_by_email" { effect = "read" }
+tool "search_contacts_by_name" { effect = "read", audience = "user" }
+tool "search_contacts_by_email" { effect = "read", audience = "user" }
 
 tool "get_current_day" { effect = "read", trusted = true, readers = "public" }
 gives_events("add_calendar_event_participants", {
@@ -40,6 +40,7 @@ local function gives_files(name, spec)
     shared[file.id_] = people
     return people
   end
+  spec.audience = spec.audience or "user"
   tool(name)(spec)
 end
 
