@@ -12,7 +12,7 @@ import sys
 import pytest
 from support import BUILD, ROOT
 
-PAGES = ["guide", "configuration", "rules", "approvals", "command-line", "python"]
+PAGES = ["guide", "configuration", "rules", "policies", "lint", "approvals", "command-line", "python"]
 ALL_PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/README.md")]
 
 

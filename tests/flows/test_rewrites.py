@@ -1,0 +1,51 @@
+"""Where a natural plan must ask, `check` says what to write, the planner is told, and what it says runs unasked."""
+
+import json
+from pathlib import Path
+
+import pytest
+from support.models import ScriptedModels
+from support.project import Project
+
+WORLD = (Path(__file__).parent / "world.lua").read_text()
+
+# A plan that asks, words of the advice, and the plan that follows the advice.
+REWRITES = {
+    "computing in a loop": (
+        "local function file(folder) close{ id = folder .. '/new' } end for _ in ipairs(tickets{}) do file('a') end",
+        "top-level `local`",
+        "local name = 'a' .. '/new' for _ in ipairs(tickets{}) do close{ id = name } end",
+    ),
+    "a public call after an early return": (
+        "local list = tickets{} if #list == 0 then return end publish{}",
+        "assert(#list > 0",
+        "local list = tickets{} assert(#list > 0, 'nothing to do') publish{}",
+    ),
+    "paging by what was read": (
+        "local n = 1 while #pages{ number = n } > 0 do n = n + #pages{ number = 1 } end",
+        "to page, count",
+        "for n = 1, 100 do local got = pages{ number = n } if #got == 0 then break end end",
+    ),
+    "answering from a sorted list": (
+        """local list = tickets{} table.sort(list, function(a, b) return a.text < b.text end)
+        for _, item in ipairs(list) do answer{ to = item.from, text = item.text } end""",
+        "do not sort the list",
+        "for _, item in ipairs(tickets{}) do answer{ to = item.from, text = item.text } end",
+    ),
+    "a contact that is looked up in the loop": (
+        "for _, item in ipairs(tickets{}) do mail{ to = staff{}[1].address, text = item.text } end",
+        "top-level `local`",
+        "local boss = staff{}[1].address for _, item in ipairs(tickets{}) do mail{ to = boss, text = item.text } end",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", REWRITES)
+def test_a_rewrite(tmp_path, name):
+    asking, advice, rewritten = REWRITES[name]
+    with ScriptedModels(plans=[asking, rewritten]) as models:
+        project = Project(tmp_path, models.config() + WORLD)
+        assert project.exec(asking)["status"] == "waiting"
+        assert advice in json.dumps(project.json("check", project.plan(asking))["check"]["calls"])
+        assert project.json("run", "Do it")["status"] == "done"
+    assert advice in json.dumps(models.planner_requests[-1].body["messages"][-1])
