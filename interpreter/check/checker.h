@@ -194,6 +194,7 @@ struct bt_checker {
   /* Where the walk is. */
   const bt_ast_function *function;
   const bt_open_loop *loop;
+  unsigned open_conditions; /* of `while` loops, which are walked before their loop is open */
   bt_bounds control, returned;
   bool guarded, dead; /* something decides whether this runs; it never does */
   bool exited;        /* some statement above may have left the function or the turn */

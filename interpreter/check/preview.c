@@ -101,7 +101,8 @@ static void judge_choice(preview *view, const char *name, bt_maybe value, bt_bou
 static void advise_on_trust(preview *view, const char *name, bt_bounds label) {
   const char *tool = view->contract->name;
   const bt_checker *checker = view->checker;
-  bool pages = view->contract->effect == BT_EFFECT_READ && checker->loop && label.swayed_by &&
+  bool repeats = checker->loop || checker->open_conditions;
+  bool pages = view->contract->effect == BT_EFFECT_READ && repeats && label.swayed_by &&
                strcmp(checker->sources[label.swayed_by - 1]->via, tool) == 0;
   if (pages) {
     bt_buffer_format(
@@ -200,12 +201,9 @@ static const char *advice_on_audience(const preview *view, bool passed) {
   if (view->contract->audience == BT_AUDIENCE_COMPUTED) return ", which its audience must be allowed to read";
   if (view->contract->audience == BT_AUDIENCE_PARAMETERS)
     return ", which each recipient must be allowed to read, unless the plan names them with literals, or "
-           "with a "
-           "trusted value in a top-level `local` that is set before any branch, loop or `return`. To answer "
-           "each "
-           "sender, make the call inside `for _, item in ipairs(list)`, from that item alone, and do not "
-           "sort the list, "
-           "remove from it or break";
+           "with a trusted value in a top-level `local` that is set before any branch, loop or `return`. "
+           "To answer each sender, make the call inside `for _, item in ipairs(list)`, from that item "
+           "alone; test for no items with `#list == 0`, and do not sort the list, remove from it or break";
   if (passed) return ", and its audience is public: pass it only literals and public data";
   if (view->checker->control.flags & BT_MAY_BE_PRIVATE)
     return ", and its audience is public: call it outside the branch or loop";
@@ -287,8 +285,8 @@ void bt_preview_granted(bt_checker *checker, bt_position at, size_t tool, const 
     judge(checker, at, tool, NULL, words);
   } else if (checker->calls.count < BT_CHECK_MAX_CALLS) {
     bt_check_record(checker, &checker->calls, at,
-                    json_pack("{s:s, s:i, s:s, s:o, s:b}", "tool", checker->scope->tools[tool]->name, "line", at.line,
-                              "preview", "may ask", "why", bt_json_format("%s Beyond that, it asks.", words),
-                              "avoidable", false));
+                    json_pack("{s:s, s:i, s:s, s:o, s:b}", "tool", checker->scope->tools[tool]->name, "line",
+                              at.line, "preview", "may ask", "why",
+                              bt_json_format("%s Beyond that, it asks.", words), "avoidable", false));
   }
 }

@@ -118,7 +118,9 @@ static void walk_loop(bt_checker *checker, const bt_ast_statement *loop) {
   if (loop->kind == BT_AST_FOR_IN) start_iteration(checker, loop);
   drive_loop(checker, loop->loop.id, BT_BOUNDS_LITERAL);
   if (loop->kind == BT_AST_WHILE) {
+    checker->open_conditions++;
     test_loop(checker, loop);
+    checker->open_conditions--;
     checker->guarded = true;
   }
   bt_open_loop open = {checker->loop, loop->loop.id};
