@@ -22,6 +22,7 @@ SEARCHES = {
     "alternatives": ('pattern = "TODO|FIXME"', ["TODO|FIXME"]),
     "pattern with no fixed start": (r"pattern = [[\w+_init\(]]", [r"\w+_init\("]),
     "pattern with little fixed text": (r"pattern = [[\d{4}-\d\d-\d\d]]", [r"\d{4}-\d\d-\d\d"]),
+    "pattern with no fixed text": (r"pattern = [[\w+\s\d{9}]]", [r"\w+\s\d{9}"]),
 }
 
 
