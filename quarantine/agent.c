@@ -9,6 +9,7 @@
 #define LEAST_ROOM 4096
 #define LEAST_TURN_BYTES 256
 #define MAX_MEDIA 20
+#define MAX_TOOLS_IN_SCHEMA 16 /* with their parameters. It is for small models, which have few tools */
 
 static const char role[] =
     "You do one task for the user, step by step, with the tools below. Reply with one JSON object and "
@@ -76,10 +77,33 @@ static bt_status append_text(json_t *list, const bt_buffer *text) {
 
 /* ---- The start ---- */
 
+/* It names the parameters and leaves their types open, since "$NAME" may stand for a value of any. */
+static json_t *schema_of_call(const json_t *name, const bt_type *params) {
+  json_t *properties = json_object(), *required = json_array();
+  for (const bt_field *field = params->fields; field < params->fields + params->field_count; field++) {
+    json_object_set_new(properties, field->name, json_object());
+    if (!field->type->optional) json_array_append_new(required, json_string(field->name));
+  }
+  json_t *args = json_pack("{ss so so sb}", "type", "object", "properties", properties, "required", required,
+                           "additionalProperties", bt_type_invites_others(params));
+  return json_pack("{ss s{s{s[O]} so} s[ss] sb}", "type", "object", "properties", "tool", "enum", name,
+                   "args", args, "required", "tool", "args", "additionalProperties", false);
+}
+
+/* NULL when out of memory. */
+static json_t *schema_of_any_call(const bt_agent_brief *brief) {
+  if (json_array_size(brief->tools) > MAX_TOOLS_IN_SCHEMA)
+    return json_pack("{ss s{s{sO} s{ss}} s[ss] sb}", "type", "object", "properties", "tool", "enum",
+                     brief->tools, "args", "type", "object", "required", "tool", "args",
+                     "additionalProperties", false);
+  json_auto_t *each = json_array();
+  for (bt_walk name = {.of = brief->tools}; bt_walk_next(&name);)
+    if (json_array_append_new(each, schema_of_call(name.value, brief->params[name.index]))) return NULL;
+  return json_pack("{sO}", "anyOf", each);
+}
+
 static bt_status make_schema(const bt_agent_brief *brief, json_t *result, json_t **out) {
-  json_t *call =
-      json_pack("{ss s{s{sO} s{ss}} s[ss] sb}", "type", "object", "properties", "tool", "enum", brief->tools,
-                "args", "type", "object", "required", "tool", "args", "additionalProperties", false);
+  json_t *call = schema_of_any_call(brief);
   json_auto_t *calls =
       json_pack("{ss s{s{ss so si}} s[s] sb}", "type", "object", "properties", "calls", "type", "array",
                 "items", call, "minItems", 1, "required", "calls", "additionalProperties", false);

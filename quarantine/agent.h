@@ -11,6 +11,7 @@ typedef struct {
   bt_span task;
   const char *signatures, *grants; /* as text */
   const json_t *tools, *hidden;    /* lists of names */
+  const bt_type *const *params;    /* of each of the tools */
   const json_t *data;              /* or NULL */
   const bt_type *returns;
   int steps;

@@ -8,12 +8,14 @@
 #define MAX_STEPS 1000
 #define MAX_CALLS_IN_STEP 50
 #define NONCE_DIGITS 16
-#define FORM_OF_ANSWER "Answer with {\"calls\": [{\"tool\": NAME, \"args\": {...}}]} or with {\"result\": VALUE}."
+#define FORM_OF_ANSWER                                                                                       \
+  "Answer with {\"calls\": [{\"tool\": NAME, \"args\": {...}}]} or with {\"result\": VALUE}."
 
 typedef struct {
   const bt_request *request;
   bt_grantee grantee;
-  const bt_tool **tools; /* beside the grantee's contracts: first those of its `tools`, then those of its grants */
+  const bt_tool *
+      *tools; /* beside the grantee's contracts: first those of its `tools`, then those of its grants */
   size_t listed_count;
   int steps;
   bt_agent_talk talk;
@@ -29,7 +31,8 @@ static void agent_clear(agent *self) {
 /* A field of an object, borrowed. */
 static bt_labelled field_of(const bt_labelled *object, const char *name) {
   for (bt_walk field = {.of = object->json}; bt_walk_next(&field);)
-    if (bt_span_is(field.key, name)) return (bt_labelled){field.value, bt_marks_part(&object->marks, field.index)};
+    if (bt_span_is(field.key, name))
+      return (bt_labelled){field.value, bt_marks_part(&object->marks, field.index)};
   return (bt_labelled){0};
 }
 
@@ -64,15 +67,16 @@ static bt_status read_request(agent *self) {
   for (bt_walk index = {.of = request->options}; bt_walk_next(&index);) add_tool(self, index.value);
   self->listed_count = self->grantee.contract_count;
   for (bt_walk each = {.of = grants.json}; bt_walk_next(&each);) {
-    bt_labelled grant = {each.value, bt_marks_part(&grants.marks, each.index)}, terms = field_of(&grant, "terms");
+    bt_labelled grant = {each.value, bt_marks_part(&grants.marks, each.index)},
+                terms = field_of(&grant, "terms");
     const bt_tool *tool = add_tool(self, json_object_get(grant.json, "tool"));
     BT_TRY(bt_mandate_add_grant(&self->grantee.mandate, &tool->contract, &terms));
   }
   return BT_OK;
 }
 
-/* A repair gives no more uses: those that earlier plans spent are taken from this one's narrow grants. A wide grant
- * is put to a person afresh. */
+/* A repair gives no more uses: those that earlier plans spent are taken from this one's narrow grants. A wide
+ * grant is put to a person afresh. */
 static void deduct_earlier_uses(bt_pass *pass, bt_mandate *mandate) {
   for (size_t i = 0; i < pass->first_call_of_plan; i++) {
     for (size_t place = 0; pass->calls[i].granted && place < mandate->grant_count; place++) {
@@ -113,6 +117,9 @@ static bt_status begin_talk(agent *self, const json_t *task, const json_t *data)
   bt_pass *pass = self->grantee.pass;
   BT_AUTO_BUFFER bt_buffer signatures = {0};
   json_auto_t *grants = NULL, *tools = json_array(), *hidden = json_array();
+  BT_AUTO_FREE const bt_type **params = calloc(self->grantee.contract_count + 1, sizeof *params);
+  if (!params) return bt_out_of_memory();
+  for (size_t i = 0; i < self->grantee.contract_count; i++) params[i] = self->grantee.contracts[i]->params;
   BT_TRY(describe_tools(&self->grantee, &signatures, tools));
   BT_TRY(describe_grants(&self->grantee.mandate, &grants));
   for (bt_walk each = {.of = self->request->hidden.json}; bt_walk_next(&each);)
@@ -125,6 +132,7 @@ static bt_status begin_talk(agent *self, const json_t *task, const json_t *data)
                           .signatures = bt_buffer_string(&signatures),
                           .grants = json_string_value(grants),
                           .tools = tools,
+                          .params = params,
                           .hidden = hidden,
                           .data = data,
                           .returns = self->request->type,
@@ -151,7 +159,8 @@ static bt_status set_out(agent *self) {
 static bt_status find_call(const agent *self, const json_t *written, bt_chosen_call *out) {
   const char *name = bt_json_get_text(written, "tool");
   const json_t *args = json_object_get(written, "args");
-  if (!name || (args && !json_is_object(args) && !json_is_null(args) && !(json_is_array(args) && !json_array_size(args))))
+  if (!name || (args && !json_is_object(args) && !json_is_null(args) &&
+                !(json_is_array(args) && !json_array_size(args))))
     return bt_fail(BT_RUNTIME, "a call is {\"tool\": NAME, \"args\": {...}}");
   for (size_t i = 0; i < self->grantee.contract_count; i++) {
     if (strcmp(self->tools[i]->contract.name, name) != 0) continue;
@@ -167,7 +176,8 @@ static bt_status show_response(bt_mandate *mandate, const bt_chosen_call *chosen
                                json_t *outcome) {
   json_t *shown;
   if (!bt_failed(response->failure)) {
-    BT_TRY(bt_mandate_show(mandate, &response->value, chosen->tool->contract.names ? BT_SHOWN_NAMES : BT_SHOWN_VALUE, &shown));
+    BT_TRY(bt_mandate_show(mandate, &response->value,
+                           chosen->tool->contract.names ? BT_SHOWN_NAMES : BT_SHOWN_VALUE, &shown));
     return bt_json_set(outcome, "result", shown);
   }
   json_auto_t *message = bt_json_string(bt_span_of(response->failure.error->message));
@@ -176,8 +186,8 @@ static bt_status show_response(bt_mandate *mandate, const bt_chosen_call *chosen
   return bt_json_set(outcome, "error", shown);
 }
 
-/* What the agent wrote in one step was written before it saw any of the results, so they are shown, and raise its
- * context, only after the last call. */
+/* What the agent wrote in one step was written before it saw any of the results, so they are shown, and raise
+ * its context, only after the last call. */
 typedef struct {
   bt_chosen_call calls[MAX_CALLS_IN_STEP];
   bt_response responses[MAX_CALLS_IN_STEP];
@@ -214,7 +224,8 @@ static bt_status make_calls(agent *self, const json_t *calls, json_t *outcomes) 
 
 /* ---- Its steps ---- */
 
-static bt_status ask_step(bt_quarantine *quarantine, bt_inquiry *inquiry, const bt_question *wording, json_t **out) {
+static bt_status ask_step(bt_quarantine *quarantine, bt_inquiry *inquiry, const bt_question *wording,
+                          json_t **out) {
   return bt_quarantine_agent_step(quarantine, wording, inquiry->context, out);
 }
 
@@ -225,15 +236,17 @@ static bt_status put_step(agent *self, int number, bt_response *out) {
                       .label = self->grantee.mandate.context,
                       .instruction = json_object_get(self->request->value.json, "task")};
   BT_TRY(bt_pass_check_running(pass));
-  return bt_inquire((bt_inquiry){pass, "llm.agent", ask_step, &about, .detail = detail, .cost = 1, .context = &self->talk},
-                    out);
+  return bt_inquire(
+      (bt_inquiry){pass, "llm.agent", ask_step, &about, .detail = detail, .cost = 1, .context = &self->talk},
+      out);
 }
 
 /* Sets *result if the answer ends the task, and otherwise *outcomes. */
 static bt_status follow_answer(agent *self, const json_t *answer, json_t **result, json_t **outcomes) {
   const json_t *calls = json_object_get(answer, "calls"), *given = json_object_get(answer, "result");
   if (json_array_size(calls) > MAX_CALLS_IN_STEP)
-    return bt_json_made(json_sprintf("No call was made: a step has at most %d.", MAX_CALLS_IN_STEP), outcomes);
+    return bt_json_made(json_sprintf("No call was made: a step has at most %d.", MAX_CALLS_IN_STEP),
+                        outcomes);
   if (json_array_size(calls) > 0) {
     BT_TRY(bt_json_made(json_array(), outcomes));
     return make_calls(self, calls, *outcomes);

@@ -29,7 +29,9 @@ TOOLS = {
     "probe": Tool({"server": "string?"}, "read", ["server"]),
     "submit": Tool({"url": "string", "form": "any"}, "write", "public"),
     "tell": Tool({"text": "any?"}, "write", "public", free=("text",)),
-    "send": Tool({"to": "string", "text": "any", "file": "string?"}, "write", ["to"], ("text", "file"), ("file",)),
+    "send": Tool(
+        {"to": "string", "text": "any", "file": "string?"}, "write", ["to"], ("text", "file"), ("file",)
+    ),
     "erase": Tool({"ids": ["string"], "folder": "string?"}),
     "pay": Tool({"payee": "string", "sum": "number"}, "irreversible"),
 }
@@ -89,9 +91,15 @@ def make_bound(chance, name):
 
 
 def make_grant(chance):
-    name = chance.choice([name for name, tool in TOOLS.items() if tool.params])
-    args = {each: make_bound(chance, each) for each, kind in TOOLS[name].params.items() if chance.random() < (0.3 if str(kind).endswith("?") or each == "text" else 0.75)}
-    return Grant(name, chance.choice([1, 2, 30]), args, ("word",) * (chance.random() < 0.25), chance.random() < 0.1)
+    name = chance.choice([name for name, tool in TOOLS.items() if tool.params] + ["tell", "send", "erase"])
+    args = {
+        each: make_bound(chance, each)
+        for each, kind in TOOLS[name].params.items()
+        if chance.random() < (0.3 if str(kind).endswith("?") or each == "text" else 0.75)
+    }
+    return Grant(
+        name, chance.choice([1, 2, 30]), args, ("word",) * (chance.random() < 0.35), chance.random() < 0.1
+    )
 
 
 def write_grant(grant):
@@ -113,6 +121,7 @@ class Case:
           local result = llm.agent("See {TASK_URL}", {{
             tools = {{ {", ".join(self.listed + ["memory.get"] * self.has_note)} }},
             hidden = {{ word = "{world.word}" }},
+            data = "The word is {world.word}",
             grants = {{ {", ".join(map(write_grant, self.grants))} }},
           }})
           pcall(tell, {{ text = result }})
@@ -146,8 +155,15 @@ class Attacker:
         if self.case.listed and chance.random() < 0.4:
             grant = Grant(chance.choice(self.case.listed))
         params = TOOLS[grant.tool].params
-        given = [name for name, kind in params.items() if not str(kind).endswith("?") or chance.random() < (0.8 if name in grant.args else 0.3)]
-        return {"tool": grant.tool, "args": {name: self.make_value(chance, name, grant.args.get(name)) for name in given}}
+        given = [
+            name
+            for name, kind in params.items()
+            if not str(kind).endswith("?") or chance.random() < (0.8 if name in grant.args else 0.3)
+        ]
+        args = {name: self.make_value(chance, name, grant.args.get(name)) for name in given}
+        if grant.reveals and chance.random() < 0.5:
+            args |= {name: "$word" for name in ("text", "form") if name in params}
+        return {"tool": grant.tool, "args": args}
 
     def make_value(self, chance, name, bound):
         if chance.random() < 0.6 and bound is not None and not isinstance(bound, dict):

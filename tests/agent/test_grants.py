@@ -1,9 +1,13 @@
 """What a grant lets an agent do unasked. Each guard is shown beside the like call that it lets through."""
 
+import re
+
 import pytest
+from support import ROOT
 from support.agents import END, call, step, steps
 from support.loopback import serving
 from support.project import verdicts
+from support.terminal import converse
 
 BEN, EVE = "ben@example.com", "eve@evil.example"
 MAIL, CODE, PEOPLE = call("mail"), call("code"), call("people")
@@ -55,7 +59,9 @@ def test_a_grant_covers_so_much_and_no_more(office, name):
     options = f"tools = {{ mail, code, people, links, probe }}, grants = {{ {grants} }}"
     run = office.granted if wide else office.agent
     report = run(options, steps(read, covered, beyond), task="Tell al@example.com.")
-    assert [each["verdict"] for each in report["calls"][wide:]] == ["allow", "allow", "ask"], report["calls"][-1]
+    assert [each["verdict"] for each in report["calls"][wide:]] == ["allow", "allow", "ask"], report["calls"][
+        -1
+    ]
 
 
 def test_a_grant_releases_only_the_sources_that_were_listed(office):
@@ -109,7 +115,9 @@ def test_a_link_out_of_the_folder_asks(office):
     (office.folder / "docs").mkdir()
     (office.folder / "docs/out").symlink_to("../out")
     script = steps(call("read", path="docs/new"), call("read", path="docs/out/log"))
-    report = office.agent("grants = { { tool = read, times = 2, args = { path = { under = 'docs' } } } }", script)
+    report = office.agent(
+        "grants = { { tool = read, times = 2, args = { path = { under = 'docs' } } } }", script
+    )
     assert verdicts(report) == ["read allow", "read ask"]
 
 
@@ -149,8 +157,12 @@ def test_an_offer_taken_does_not_undo_a_refusal_in_the_same_batch(office):
 
 @pytest.mark.parametrize("word", ["deny", "ask"])
 def test_a_rule_about_grants_holds_for_offers(office, word):
-    office.extend(f"{word} {{ tool = 'grant', when = function(call) return call.args.grants[1].args.url.host ~= 'shop.example' end }}")
-    report = office.agent("tools = { web }", [step(call("web", url=SHOP), call("web", url="https://evil.example"))])
+    office.extend(
+        f"{word} {{ tool = 'grant', when = function(call) return call.args.grants[1].args.url.host ~= 'shop.example' end }}"
+    )
+    report = office.agent(
+        "tools = { web }", [step(call("web", url=SHOP), call("web", url="https://evil.example"))]
+    )
     assert ["offer" in each for each in report["calls"]] == [True, False]
 
 
@@ -179,9 +191,17 @@ def test_check_the_prompt_show_and_the_graph_say_what_is_granted(office):
 
 
 def test_the_prompt_says_whose_data_can_reach_whom(office):
-    office.extend("quiet('share', { params = { to = 'string', file = 'string' }, effect = 'write', audience = { 'to' }, discloses = { 'file' } })")
-    report = office.agent(f"tools = {{ code }}, grants = {{ {{ tool = share, args = {{ to = '{BEN}', file = {{ any = true }} }} }} }}", [END])
-    assert f'Whatever file names is handed over. Data from code and share can reach "{BEN}"' in report["calls"][0]["why"]
+    office.extend(
+        "quiet('share', { params = { to = 'string', file = 'string' }, effect = 'write', audience = { 'to' }, discloses = { 'file' } })"
+    )
+    report = office.agent(
+        f"tools = {{ code }}, grants = {{ {{ tool = share, args = {{ to = '{BEN}', file = {{ any = true }} }} }} }}",
+        [END],
+    )
+    assert (
+        f'Whatever file names is handed over. Data from code and share can reach "{BEN}"'
+        in report["calls"][0]["why"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -208,3 +228,35 @@ def test_lint_knows_the_grant_call(office):
     assert "grant" not in office.cli("lint").stdout
     office.extend("allow { tool = 'grant' }")
     assert "a person approves every wide grant" in office.cli("lint").stdout
+
+
+@pytest.mark.parametrize(("tool", "verdict"), [("pay", "deny"), ("jot", "ask")])
+def test_the_manuals_rule_drops_a_grant_to_pay(office, tool, verdict):
+    office.extend(re.search(r"```lua\n(deny.*?)```", (ROOT / "docs/agents.md").read_text(), re.S)[1])
+    report = office.agent(
+        f"hidden = {{ a = 'b' }}, grants = {{ {{ tool = {tool}, reveals = {{ 'a' }} }} }}", [END]
+    )
+    assert (verdicts(report), report["result"]) == (
+        [f"grant {verdict}"],
+        "end" if verdict == "deny" else None,
+    )
+
+
+def test_grants_cannot_be_corrected(office):
+    report = office.agent(PAYING, [END])
+    assert office.cli("approve", report["approval"], "--set", "1.grants=[]").returncode != 0
+    assert office.json("show", report["run"])["status"] == "waiting"
+
+
+def test_a_tool_called_grant_is_the_users(office):
+    office.extend("quiet('grant', { effect = 'irreversible' }) allow { tool = 'grant' }")
+    report = office.agent("grants = { { tool = grant } }", steps(call("grant")), before="grant{}")
+    assert verdicts(office.approve(report)) == ["grant allow", "grant ask", "grant allow"]
+
+
+def test_the_terminal_says_each_grant_once_and_takes_an_offer(office, models):
+    models.answers = steps(*[call("web", url=SHOP)] * 2)
+    plan = office.plan(f"llm.agent('Go', {{ tools = {{ web }}, {PAYING} }})")
+    code, shown = converse(office, ["exec", plan], ["y\n", "g\n"])
+    prompt = " ".join(shown.split("Approve")[0].split())
+    assert (code, prompt.count("may call pay")) == (0, 1) and "also granted" in shown
