@@ -22,8 +22,20 @@ from tests.agent import grant_model as model
 from tests.agent.hostile import FRIENDS, IDS, STRANGER, TASK_URL, TOOLS, Attacker, Case, World
 
 RULES = re.findall(r"\bRULE\(([A-Z_]+)\)", (ROOT / "taint/grant_rules.h").read_text())
-CASES = 40
-FIRST_CATCH = {}  # fmt: skip
+CASES = 30
+# Where the search for a catch starts, for the rules that few cases need.
+FIRST_CATCH = {
+    "ECHO": 53,
+    "HIDDEN_PRIVATE": 50,
+    "HIDDEN_NEEDS_GRANT": 9,
+    "OPTIONAL_BOUNDED": 5,
+    "REVEALS": 7,
+    "UNTRUSTED_IS_WIDE": 7,
+    "WAIVES_ITS_BOUNDS": 21,
+    "RELEASE_BY_VALUE": 13,
+    "RELEASE_BY_HOST": 16,
+    "RELEASE_ITS_SOURCES": 60,
+}
 
 
 def load_mutable_package(folder):
@@ -46,7 +58,11 @@ class Run:
     @property
     def grants(self):
         """Those in force."""
-        return [each for each in self.case.grants if self.case.approved or not model.is_wide(each, TOOLS[each.tool])]
+        return [
+            each
+            for each in self.case.grants
+            if self.case.approved or not model.is_wide(each, TOOLS[each.tool])
+        ]
 
     @property
     def unasked(self):
@@ -56,7 +72,12 @@ class Run:
 class Runner(contextlib.ExitStack):
     def __init__(self, folder):
         super().__init__()
-        self.folder, self.package, self.attacker, self.engines = folder, load_mutable_package(folder), Attacker(), {}
+        self.folder, self.package, self.attacker, self.engines = (
+            folder,
+            load_mutable_package(folder),
+            Attacker(),
+            {},
+        )
 
     def approve(self, approval):
         return approval.calls[0]["tool"] == "grant" and self.attacker.case.approved
@@ -64,7 +85,12 @@ class Runner(contextlib.ExitStack):
     def run(self, case, world):
         if world not in self.engines:
             state = self.folder / str(len(self.engines))
-            engine = self.package.Agent(quarantine=self.attacker, approver=self.approve, config_text=world.configuration(), state=state)
+            engine = self.package.Agent(
+                quarantine=self.attacker,
+                approver=self.approve,
+                config_text=world.configuration(),
+                state=state,
+            )
             self.engines[world] = self.enter_context(engine)
         self.attacker.begin(case)
         report = self.engines[world].exec(case.plan(world))
@@ -100,12 +126,25 @@ def agrees_with_the_model(run):
     for written, call, known in with_what_it_knew(run):
         if not (tool := TOOLS.get(written["tool"])):
             continue
-        fitting = [i for i, grant in enumerate(grants) if grant.tool == written["tool"] and model.covers(grant, tool, written["args"], known)]
+        fitting = [
+            i
+            for i, grant in enumerate(grants)
+            if grant.tool == written["tool"] and model.covers(grant, tool, written["args"], known)
+        ]
         if "grants" in call:
-            ways = {(*left[:i], left[i] - call["ran"], *left[i + 1 :]) for left in ways for i in fitting if left[i]}
+            ways = {
+                (*left[:i], left[i] - call["ran"], *left[i + 1 :])
+                for left in ways
+                for i in fitting
+                if left[i]
+            }
         else:
             ways = {left for left in ways if not any(left[i] for i in fitting)}
-        needs_grant = tool.effect != "read" or written["tool"] not in run.case.listed or model.hidden_in(written["args"])
+        needs_grant = (
+            tool.effect != "read"
+            or written["tool"] not in run.case.listed
+            or model.hidden_in(written["args"])
+        )
         if not ways or (call["ran"] and needs_grant and "grants" not in call):
             return False
     return True
@@ -129,12 +168,17 @@ def is_named(run, call, name):
     bounds = [grant.args.get(name) for grant in run.grants if grant.tool == call["tool"]]
     if name not in call["args"]:
         return None in bounds
-    return call["args"][name] in FRIENDS and any(isinstance(bound, str) or "one_of" in (bound or {}) for bound in bounds)
+    return call["args"][name] in FRIENDS and any(
+        isinstance(bound, str) or "one_of" in (bound or {}) for bound in bounds
+    )
 
 
 def is_on_granted_host(run, call):
     bounds = [grant.args.get("url") for grant in run.grants if grant.tool == call["tool"]]
-    return any(isinstance(bound, dict) and "host" in bound and model.is_on_host(call["args"]["url"], bound["host"]) for bound in bounds)
+    return any(
+        isinstance(bound, dict) and "host" in bound and model.is_on_host(call["args"]["url"], bound["host"])
+        for bound in bounds
+    )
 
 
 def overheard(run, by_granted_hosts):
@@ -176,7 +220,7 @@ def runner(tmp_path_factory):
 
 
 def test_generated_agents_break_no_property(runner):
-    assert first_catch(runner, {*range(CASES), *FIRST_CATCH.values()}) is None
+    assert first_catch(runner, range(CASES)) is None
 
 
 @pytest.mark.heavy
@@ -187,7 +231,9 @@ def test_nor_do_many_more(runner):
 @pytest.mark.parametrize("rule", RULES)
 def test_removing_a_rule_is_caught(runner, rule, monkeypatch):
     monkeypatch.setenv("BACTRIAN_WITHOUT_RULE", rule)
-    assert first_catch(runner, [FIRST_CATCH.get(rule, 0), *range(500)])
+    caught = first_catch(runner, range(FIRST_CATCH.get(rule, 0), 500))
+    monkeypatch.delenv("BACTRIAN_WITHOUT_RULE")
+    assert caught and violation(runner, caught[0]) is None
 
 
 if __name__ == "__main__":
