@@ -5,6 +5,11 @@ BENCHMARKS += bench-server
 bench-server: all
 	$(PYTHON) bench/server.py
 
+BENCHMARKS += bench-desk
+.PHONY: bench-desk
+bench-desk: all
+	$(PYTHON) bench/desk.py
+
 FAULTS ?= 10000
 .PHONY: test-faults
 test-faults: all $(BUILD)/tests/disk-faults.so

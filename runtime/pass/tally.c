@@ -51,7 +51,8 @@ static bt_status apply_correction(bt_standing *call, const bt_correction *correc
   call->args = bt_steal(&args);
   call->corrected = bt_steal(&corrected);
   json_array_clear(call->accepted_by);
-  return bt_request_digest(json_pack("[s,O]", call->shown.record.tool, call->args), call->digest);
+  return bt_call_digest(&(bt_job){.version = BT_RECORD_FORMAT}, call->shown.record.tool, call->args,
+                        call->digest);
 }
 
 static bt_status apply_corrections(bt_tally *tally, const bt_decision_record *decision) {

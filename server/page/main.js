@@ -1,188 +1,94 @@
-// The page's behaviour. A decision names the approval that is on the screen, and only the person changes what
-// is on the screen. The token goes in a header, never a cookie, so no other site can make a request with it.
+// Signing in and out, the keyboard, and keeping the page up to date.
 
-import { askedCalls, data, hasExpired, outcome, queueItem, runView } from "./view.js";
+import { api, Refusal } from "./api.js";
+import { choose, closeRun, goTo, noteChange, openRun, refreshRun, sendDecision, stepRun } from "./desk.js";
+import { cards } from "./draft.js";
+import { clearNotices } from "./notices.js";
+import { clearQueue, drawFilter, firstWaiting, refreshQueue, watchFilter } from "./queue.js";
+import { checkFollowed, recallProblems } from "./sending.js";
+import { byId, data, fill } from "./text.js";
 
 const POLL_MS = 1500;
-const PAGE = 50;
+const NARROW = "(max-width: 45rem)"; // as in the style sheet
 
-const byId = (id) => document.getElementById(id);
-const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-const cards =  () => [...document.querySelectorAll(".call")];
-const choiceOf = (card) => card.querySelector(":checked")?.value;
+let caller = null;
 
-let queue = [];
-let queueLength = PAGE;
-let shown = null;
-let sending = false;
-
-async function request(path, body) {
-  const response = await fetch(`v1/${path}`, {
-    method: body ? "POST" : "GET",
-    headers: { Authorization: `Bearer ${sessionStorage.token}`, "Content-Type": "application/json" },
-    body: body && JSON.stringify(body),
-  });
-  if (response.ok) return response;
-  if (response.status === 401) signOut("That token was not accepted.");
-  const refusal = await response.json().catch(() => null);
-  throw new Error(refusal?.error?.message ?? `the server answered ${response.status}`);
+function drawCaller() {
+  byId("desk").hidden = !caller;
+  byId("sign-in").hidden = Boolean(caller);
+  byId("sign-out").hidden = !caller || !localStorage.token;
+  fill(byId("person"), caller && data(caller.person ?? "A shared token"));
+  if (!caller) byId("token").focus();
 }
 
-const api = async (path, body) => (await request(path, body)).json();
-const tell = (text) => byId("notice").replaceChildren(...(text ? [data(text)] : []));
-
-function showDesk() {
-  const signedIn = Boolean(sessionStorage.token);
-  byId("desk").hidden = byId("sign-out").hidden = !signedIn;
-  byId("sign-in").hidden = signedIn;
-  if (!signedIn) byId("token").focus();
+// Nothing of one person's is left for the next.
+function clearDesk() {
+  caller = null;
+  sessionStorage.clear();
+  clearNotices();
+  clearQueue();
+  closeRun();
+  byId("connection").textContent = "";
 }
 
 function signOut(problem) {
-  sessionStorage.clear();
-  queue = [];
-  drawQueue();
-  drawRun(null);
+  localStorage.removeItem("token");
+  clearDesk();
   byId("sign-in-problem").textContent = problem;
-  showDesk();
+  drawCaller();
 }
 
-// Items that have not changed stay as they are, so that the keyboard's focus does too.
-function drawQueue() {
-  const list = byId("queue");
-  const old = new Map([...list.children].map((item) => [item.dataset.run + item.textContent, item]));
-  const items = queue.map(queueItem).map((item) => old.get(item.dataset.run + item.textContent) ?? item);
-  for (const item of old.values()) if (!items.includes(item)) item.remove();
-  items.forEach((item, index) => {
-    if (list.children[index] !== item) list.insertBefore(item, list.children[index] ?? null);
-    item.firstChild.ariaCurrent = item.dataset.run === shown?.run ? "true" : null;
-  });
-  byId("queue-title").textContent = queue.length ? `Waiting (${queue.length})` : "Nothing is waiting";
-  document.title = `${queue.length ? `(${queue.length}) ` : ""}Bactrian approvals`;
-}
-
-async function refreshQueue() {
-  const found = [];
-  let next = null;
-  for (let read = 0; read < queueLength && (read === 0 || next); read += PAGE) {
-    const page = await api(`runs?asking=true&status=waiting&limit=${PAGE}${next ? `&before=${next}` : ""}`);
-    found.push(...page.runs);
-    next = page.next;
-  }
-  queue = found;
-  byId("more").hidden = !next;
-  drawQueue();
-}
-
-async function noticeIfDecided() {
-  const watched = shown;
-  if (!watched?.approval || queue.some((report) => report.approval === watched.approval)) return;
-  const now = await api(`runs/${watched.run}`);
-  if (shown !== watched || sending || now.approval === watched.approval) return;
-  shown = { ...watched, approval: null };
-  tell(`This was settled elsewhere. ${outcome(now)}`);
-  drawDecision();
-}
-
-async function poll() {
-  if (!sessionStorage.token) return;
+async function keepUp(step) {
+  if (!caller) return;
   try {
-    await refreshQueue();
-    await noticeIfDecided();
+    await step();
     byId("connection").textContent = "";
   } catch (error) {
-    byId("connection").textContent = sessionStorage.token ? `Not up to date: ${error.message}` : "";
+    if (error.status === 401 && localStorage.token) signOut("That token is no longer accepted.");
+    else if (caller) byId("connection").textContent = `Not up to date: ${error.message}`;
   }
 }
 
-function drawDecision() {
-  const choices = cards().map(choiceOf);
-  const count = (value) => choices.filter((choice) => choice === value).length;
-  const expired = Boolean(shown) && hasExpired(shown);
-  const parts = ["accept", "done", "refuse"].map((value) => count(value) && `${value} ${count(value)}`);
-  byId("decision").hidden = !shown?.approval;
-  byId("accept-all").hidden = byId("refuse-all").hidden = choices.length < 2 || expired;
-  byId("send").disabled = sending || (!expired && count(undefined) > 0);
-  if (expired) byId("send").textContent = "Expired: ask again";
-  else if (count(undefined)) byId("send").textContent = `${count(undefined)} left to decide`;
-  else byId("send").textContent = `Send: ${parts.filter(Boolean).join(", ")}`;
-}
-
-function drawRun(run, svg) {
-  shown = run;
-  byId("run").replaceChildren(...(run ? runView(run, svg) : []));
-  document.body.classList.toggle("showing", Boolean(run));
-  drawDecision();
-  drawQueue();
-  (cards()[0] ?? document.querySelector("#run h2"))?.focus({ preventScroll: true });
-  scrollTo(0, 0);
-}
-
-async function openRun() {
-  const id = location.hash.slice(1);
-  drawRun(null);
-  if (!/^[\w-]+$/.test(id) || !sessionStorage.token) return;
+// Gives the caller, or throws with what the person should be told.
+async function identify(token) {
+  if (token && !/^[ -~]+$/.test(token)) throw new Refusal(401, "That token was not accepted.");
+  let found;
   try {
-    const picture = request(`runs/${id}/graph`).then((response) => response.text()).catch(() => null);
-    const [run, svg] = await Promise.all([api(`runs/${id}/details`), picture]);
-    if (location.hash === `#${id}`) drawRun(run, svg);
+    found = await api("caller", { token });
   } catch (error) {
-    tell(`Cannot show that run: ${error.message}`);
+    if (error.status === 401) throw new Refusal(401, token ? "That token was not accepted." : "");
+    throw error;
   }
+  if (found.may_decide) return found;
+  throw new Refusal(403, "That token cannot decide. Use one with the scope “approvals”, such as BACTRIAN_APPROVER_TOKEN.");
 }
 
-function decide(run) {
-  if (hasExpired(run)) return api(`runs/${run.run}/resume`, { wait: false });
-  const refuse = cards().filter((card) => choiceOf(card) === "refuse").map((card) => Number(card.dataset.index));
-  const by = sessionStorage.name || undefined;
-  if (refuse.length === askedCalls(run).length) return api(`approvals/${run.approval}/reject`, { by, wait: false });
-  const done = cards().some((card) => choiceOf(card) === "done");
-  return api(`approvals/${run.approval}/approve`, { by, refuse, done, wait: false });
-}
-
-// Reports how a decided run goes on, until something else is said.
-async function follow(report) {
-  for (let pause = 100; ; pause = Math.min(pause * 2, POLL_MS)) {
-    tell(`Sent for run ${report.run}. ${outcome(report)}`);
-    const said = byId("notice").firstChild;
-    if (report.status !== "running") return;
-    await sleep(pause);
-    report = await api(`runs/${report.run}`).catch(() => report);
-    if (!said.isConnected || !sessionStorage.token) return;
-  }
-}
-
-async function send() {
-  if (!shown?.approval || byId("send").disabled) return;
-  const run = shown;
-  sending = true;
-  drawDecision();
+// With no token, it finds out whether a sign-in proxy vouches for the person.
+async function signIn(token) {
   try {
-    follow(await decide(run));
-    await poll();
-    if (shown === run) {
-      history.replaceState(null, "", `#${queue[0]?.run ?? ""}`);
-      await openRun();
-    }
+    const found = await identify(token);
+    const identity = JSON.stringify(found);
+    if (sessionStorage.identity !== identity) clearDesk();
+    sessionStorage.identity = identity;
+    caller = found;
   } catch (error) {
-    tell(`Not sent: ${error.message}`);
+    if (error instanceof Refusal) return signOut(error.message);
+    byId("sign-in-problem").textContent = `The server cannot be reached: ${error.message}`;
+    return drawCaller();
   }
-  sending = false;
-  drawDecision();
-}
-
-function choose(chosen, value) {
-  for (const card of chosen) card.querySelector(`[value=${value}]`).checked = true;
-  drawDecision();
+  if (token) localStorage.token = token;
+  byId("sign-in-problem").textContent = "";
+  drawCaller();
+  drawFilter();
+  recallProblems();
+  await keepUp(refreshQueue);
+  // A phone has room for the list or a run, and starts with the list.
+  const first = location.hash.length > 1 || matchMedia(NARROW).matches ? null : firstWaiting();
+  return first ? goTo(first) : openRun();
 }
 
 const focusedCard = () => document.activeElement.closest(".call");
 const stepCall = (by) => cards()[focusedCard() ? cards().indexOf(focusedCard()) + by : 0]?.focus();
-
-function stepRun(by) {
-  const report = queue[Math.max(0, queue.findIndex(({ run }) => run === shown?.run) + by)];
-  if (report) location.hash = report.run;
-}
 
 function chooseFocused(value) {
   if (!focusedCard()) return;
@@ -191,46 +97,49 @@ function chooseFocused(value) {
 }
 
 const KEYS = {
-  j: () => stepCall(1), k: () => stepCall(-1), n: () => stepRun(1), p: () => stepRun(-1),
+  j: () => stepCall(1), k: () => stepCall(-1),
+  n: () => keepUp(() => stepRun(true)), p: () => keepUp(() => stepRun(false)),
   a: () => chooseFocused("accept"), r: () => chooseFocused("refuse"),
 };
 
-// A key that is held down decides nothing.
+// A key that is held down decides nothing, and nor does typing.
 addEventListener("keydown", (event) => {
-  if (byId("desk").hidden || event.repeat || event.altKey) return;
-  if (!event.ctrlKey && !event.metaKey) KEYS[event.key]?.();
-  else if (event.key === "Enter") send();
+  if (!caller || event.repeat || event.altKey) return;
+  if (event.ctrlKey || event.metaKey) {
+    if (event.key === "Enter") sendDecision(caller);
+  } else if (!event.target.matches("textarea, #search, #reason")) {
+    KEYS[event.key]?.();
+  }
 });
-addEventListener("hashchange", () => {
-  tell("");
-  openRun();
+addEventListener("hashchange", () => caller && openRun());
+// A link to the run that is open changes no address, and must still show what it asks now.
+addEventListener("click", ({ target }) => {
+  if (caller && location.hash && target.closest("a")?.hash === location.hash) openRun();
 });
-byId("run").addEventListener("change", drawDecision);
+// Another tab has signed in or out.
+addEventListener("storage", ({ key }) => key === "token" && signIn(localStorage.token));
+byId("work").addEventListener("input", noteChange);
 byId("accept-all").addEventListener("click", () => choose(cards(), "accept"));
 byId("refuse-all").addEventListener("click", () => choose(cards(), "refuse"));
-byId("send").addEventListener("click", send);
-byId("sign-out").addEventListener("click", () => signOut(""));
-byId("more").addEventListener("click", () => {
-  queueLength += PAGE;
-  poll();
+byId("send").addEventListener("click", () => sendDecision(caller));
+byId("sign-out").addEventListener("click", () => {
+  history.replaceState(null, "", location.pathname);
+  signOut("");
 });
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
-  sessionStorage.token = byId("token").value.trim();
-  sessionStorage.name = byId("name").value.trim();
+  const token = byId("token").value.trim();
   byId("token").value = "";
-  start();
+  signIn(token);
 });
+watchFilter(() => keepUp(refreshQueue));
 
-async function start() {
-  showDesk();
-  await poll();
-  if (!location.hash && queue.length) history.replaceState(null, "", `#${queue[0].run}`);
-  await openRun();
-}
-
-await start();
+await signIn(localStorage.token);
 for (;;) {
-  await sleep(POLL_MS);
-  await poll();
+  await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  await keepUp(async () => {
+    await checkFollowed();
+    await refreshQueue();
+    await refreshRun();
+  });
 }
