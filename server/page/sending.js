@@ -9,8 +9,8 @@ import { tell } from "./notices.js";
 import { askedCalls, decider, hasEnded, standing, userOf, verb } from "./report.js";
 import { clock } from "./text.js";
 
-// By approval: {run, label, approval, decision, caller, known, first, isShared, refusal}. `known` is how many
-// decisions the run had before, and `first` the index of the first call that was decided.
+// By approval, what `send` noted of each decision. `known` is how many decisions the run had before, `first` is the
+// index of the first call that was decided, and `isShared` says that the approval may take several decisions.
 const followed = () => JSON.parse(sessionStorage.followed ?? "{}");
 const underWay = new Set();
 
@@ -49,9 +49,12 @@ function isOwn(recorded, sent) {
 }
 
 // A problem is followed until it is dismissed, so that a reload does not hide it.
+const warn = (sent, text) => tell(sent, text, "problem", () => stopFollowing(sent));
+
+// For a problem of which there is no more to learn.
 function complain(sent, text) {
   follow({ ...sent, problem: text });
-  tell(sent, text, "problem", () => stopFollowing(sent));
+  warn(sent, text);
 }
 
 function reportOutcome(sent, run) {
@@ -67,7 +70,7 @@ function reportOutcome(sent, run) {
   const isUnderWay = !hasEnded(run) && !run.approval;
   const wentWrong = failures.length > 0 || run.status === "failed" || isInDoubt ||
     run.calls.some((call, index) => index >= sent.first && call.verdict === "deny");
-  if (wentWrong) return complain(sent, text);
+  if (wentWrong) return isUnderWay ? warn(sent, text) : complain(sent, text);
   if (!isUnderWay) stopFollowing(sent);
   return tell(sent, text, run.status === "running" ? "busy" : "settled");
 }
@@ -87,7 +90,7 @@ async function check(sent) {
   if (run.approval !== sent.approval && !mayReopen)
     complain(sent, `Your ${sent.noun} did not count. ${settledBy(run, sent.approval)} ${standing(run)}`);
   else if (sent.refusal) complain(sent, `Not sent: ${sent.refusal}`);
-  else tell(sent, `No answer came, and your ${sent.noun} is not recorded so far. It is safe to send it again.`, "problem");
+  else warn(sent, `No answer came, and your ${sent.noun} is not recorded so far. It is safe to send it again.`);
   return false;
 }
 
@@ -98,7 +101,7 @@ async function checkOrSay(sent) {
     if (!isFollowed(sent.approval)) return false;
     if (sent.refusal) complain(sent, `Not sent: ${sent.refusal}`);
     else if (error instanceof Refusal) complain(sent, `What came of your ${sent.noun} cannot be read: ${error.message}`);
-    else tell(sent, `The server cannot be reached, so what came of your ${sent.noun} is not known yet.`, "problem");
+    else warn(sent, `The server cannot be reached, so what came of your ${sent.noun} is not known yet.`);
     return false;
   }
 }
@@ -126,6 +129,7 @@ export async function send(run, decision, caller) {
     ...subjectOf(run), approval: run.approval, caller, essence: essence(decision), noun: approve ? "approval" : "refusal",
     known: run.timeline.decisions.length, first: calls[0].index, isShared: calls.some((call) => call.approvers),
   };
+  for (const earlier of Object.values(followed())) if (earlier.run === sent.run) stopFollowing(earlier);
   follow(sent);
   underWay.add(sent.approval);
   tell(sent, "Sending…", "busy");
