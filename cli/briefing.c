@@ -22,7 +22,7 @@ static void render_passage(FILE *stream, const json_t *passage) {
     cli_line(stream, "        It stands in %s, %s the field %s:", cli_text(passage, "source"),
              is_whole ? "as" : "in", as_json(field, &text));
   else
-    cli_line(stream, is_whole ? "        It is the whole of %s." : "        It stands in %s:",
+    cli_line(stream, is_whole ? "        It is a whole value in %s." : "        It stands in %s:",
              cli_text(passage, "source"));
   for (bt_walk fact = {.of = json_object_get(passage, "about")}; bt_walk_next(&fact);)
     cli_line(stream, "          - %s: %s", cli_text(fact.value, "name"),

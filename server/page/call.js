@@ -55,6 +55,7 @@ function detailsView(call) {
   return [
     element("p", {}, call.line > 0 && `Line ${call.line} of the plan: `, sentence(call.why)),
     call.summary && argumentList(call.args),
+    call.completes && call.args.layer && argumentList({ layer: call.args.layer }),
     call.rule && [element("p", {}, "This rule would let such a call run unasked:"), element("pre", {}, call.rule)],
   ];
 }

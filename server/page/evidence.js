@@ -23,7 +23,7 @@ function passageView({ source, field, about, before, match, after }) {
   const isWhole = !before && !after;
   const place = field === null ? [] : [isWhole ? ", as the field " : ", in the field ", data(field)];
   return element("figure", { class: "passage" },
-    element("figcaption", {}, isWhole && field === null ? "It is the whole of " : "It stands in ", sentence(source), place),
+    element("figcaption", {}, isWhole && field === null ? "It is a whole value in " : "It stands in ", sentence(source), place),
     about.length > 0 && factList(about.map(({ name, text }) => [name, data(text)])),
     !isWhole && element("blockquote", { dir: "auto" },
       pieces(before, whole), element("strong", {}, pieces(match, whole)), pieces(after, whole)));
@@ -58,5 +58,7 @@ function partView(call, part) {
 }
 
 export function argumentsWithEvidence(call) {
-  return [factList(call.parts.map((part) => partView(call, part))), evidenceFor(call, null)];
+  // Beside its diff, a follow-up has only the runtime's own name for those changes.
+  const parts = call.parts.filter((part) => !(call.completes && part.parameter === "layer"));
+  return [factList(parts.map((part) => partView(call, part))), evidenceFor(call, null)];
 }
