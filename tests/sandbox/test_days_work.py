@@ -123,6 +123,6 @@ def test_headless_chromium(one_place):
     done = one_place.run(script, WRITE_HERE)
     assert "ab</body>" in done.stdout, done.stderr
     one_place.write({"bactrian.lua": "shell {}"})
-    plan = f"return shell{{ command = [[{script}]] }}.stdout"
+    plan = f"print(shell{{ command = [[{script}]] }}.stdout)"
     done = one_place.execute([one_place.bactrian, "exec", "-", "--config", "bactrian.lua"], input=plan)
     assert "ab</body>" in done.stdout, done.stderr
