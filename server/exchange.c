@@ -114,7 +114,8 @@ bt_status exchange_begin(exchange *call, json_t *job, activity **out) {
   if (earlier) BT_TRY(exchange_report(call, earlier, &continued));
   BT_TRY(bind_tools(call, job));
   BT_TRY(bind_key(call, job));
-  BT_TRY(bt_json_set(job, "tag", json_pack("{ss}", "token", call->who.name)));
+  if (!json_object_get(job, "tag")) BT_TRY(bt_json_set(job, "tag", json_object()));
+  BT_TRY(bt_json_set(json_object_get(job, "tag"), "token", json_string(call->who.name)));
   BT_TRY(admit(call, user ? user : "", out));
   bt_status status = activity_open(*out, bt_run_new, NULL, job);
   return earlier ? status : unless_forgotten(status);

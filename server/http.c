@@ -35,7 +35,7 @@ struct http_request {
   bt_buffer body;
   struct MHD_Response *reply;
   int code;
-  bool refused_early;
+  bool refused_early, types_errors;
 };
 
 const char *http_address(const http_server *server) { return server->address; }
@@ -118,14 +118,29 @@ void http_reply_json(http_request *request, int code, const json_t *body) {
     http_reply(request, code, "application/json", bt_buffer_span(&text));
 }
 
+void http_type_errors(http_request *request) { request->types_errors = true; }
+
+static const char *error_type(int code) {
+  switch (code) {
+  case 401: return "authentication_error";
+  case 403: return "permission_error";
+  case 404: return "not_found_error";
+  case 409: return "conflict_error";
+  case 413: return "request_too_large";
+  case 429: return "rate_limit_error";
+  default: return code < 500 ? "invalid_request_error" : "api_error";
+  }
+}
+
 void http_reply_error(http_request *request, int code, const char *kind, const char *format, ...) {
   BT_AUTO_BUFFER bt_buffer message = {0};
   va_list arguments;
   va_start(arguments, format);
   bt_buffer_formatv(&message, format, arguments);
   va_end(arguments);
-  json_auto_t *body = json_pack("{s{sssnso}}", "error", "kind", kind, "line", "message",
-                                bt_json_string(bt_buffer_span(&message)));
+  const char *type = request->types_errors ? error_type(code) : NULL;
+  json_auto_t *body = json_pack("{ss*s{ss*sssnso}}", "type", type ? "error" : NULL, "error", "type", type,
+                                "kind", kind, "line", "message", bt_json_string(bt_buffer_span(&message)));
   http_reply_json(request, code, body);
 }
 

@@ -52,6 +52,8 @@ void http_reply_json(http_request *request, int code, const json_t *body);
 /* {"error": {"kind", "line", "message"}} */
 void http_reply_error(http_request *request, int code, const char *kind, const char *format, ...)
     BT_PRINTF(4, 5);
+/* Has any error also carry the two `type` fields that Anthropic's clients look for. */
+void http_type_errors(http_request *request);
 /* Adds a header to the reply that was given. */
 void http_reply_header(http_request *request, const char *name, const char *value);
 int http_reply_code(const http_request *request); /* 0 before there is a reply */

@@ -11,4 +11,8 @@
 
 /* With `is_json`, the text is a JSON document, and stays a valid one. */
 void inert_write(bt_buffer *out, bt_span text, bool is_json);
+/* The same, but a link to one of `hosts` stays a link. No image is loaded even from those. */
+void inert_write_linked(bt_buffer *out, bt_span text, bool is_json, const json_t *hosts);
+/* Each must be a host's name, or "*." and a domain for the hosts beneath it. */
+BT_MUST_CHECK bt_status inert_check_hosts(const json_t *hosts);
 #endif

@@ -51,6 +51,8 @@ static const route routes[] = {
     {"POST", "/v1/approvals/{id}/approve", SCOPE_APPROVALS, route_approve},
     {"POST", "/v1/approvals/{id}/reject", SCOPE_APPROVALS, route_reject},
     {"POST", "/v1/chat/completions", SCOPE_RUNS, route_chat},
+    {"POST", "/v1/responses", SCOPE_RUNS, route_responses},
+    {"POST", "/v1/messages", SCOPE_RUNS, route_messages},
     {"GET", "/v1/models", SCOPE_RUNS, route_models},
     {"POST", "/v1/sandboxes", SCOPE_SANDBOXES, route_create_sandbox},
     {"POST", "/v1/sandboxes/{id}/actions", SCOPE_SANDBOXES, route_act_in_sandbox},
@@ -113,8 +115,11 @@ static bool learn_person(exchange *call) {
 /* The route that the caller may use, or NULL after a refusal. */
 static const route *authorize(exchange *call) {
   const route *found = find_route(call);
+  if (found && strstr(found->path, "/v1/messages")) http_type_errors(call->request);
   if (!found || found->scopes == OPEN) return found;
-  if (!tokens_find(&call->server->tokens, http_bearer(call->request), &call->who)) {
+  const char *token = http_bearer(call->request);
+  if (!token) token = http_header(call->request, "x-api-key"); /* where Anthropic's clients put it */
+  if (!tokens_find(&call->server->tokens, token, &call->who)) {
     http_reply_error(call->request, 401, "unauthorized",
                      "send a valid token, as \"Authorization: Bearer TOKEN\"");
     http_reply_header(call->request, "WWW-Authenticate", "Bearer");

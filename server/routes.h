@@ -22,8 +22,8 @@ void routes_handle(void *context, http_request *request);
 typedef bt_status route_handler(exchange *call);
 route_handler route_start_run, route_list_runs, route_get_run, route_run_details, route_run_graph,
     route_run_timeline, route_run_events, route_cancel_run, route_resume_run, route_approve, route_reject,
-    route_chat, route_models, route_create_sandbox, route_act_in_sandbox, route_destroy_sandbox, route_page,
-    route_openapi;
+    route_chat, route_responses, route_messages, route_models, route_create_sandbox, route_act_in_sandbox,
+    route_destroy_sandbox, route_page, route_openapi;
 
 /* What handlers share. Those that refuse a request reply at once, and fail so that the handler stops. */
 

@@ -1,5 +1,6 @@
 #include "server/service.h"
 #include "server/http.h"
+#include "server/inert.h"
 
 #define DEFAULT_MAX_RUNS 2048
 #define DEFAULT_DRAIN_SECONDS 25 /* within the 30 that Kubernetes allows by default */
@@ -10,6 +11,8 @@ static const bt_key serve_keys[] = {
     {"tokens", BT_IS_LIST},
     {"webhook", BT_IS_OBJECT},
     {"url", BT_IS_TEXT},
+    {"links", BT_IS_TEXTS},
+    {"answer_tools", BT_IS_TEXTS},
     {"sandboxes", BT_IS_OBJECT},
     {"max_runs", BT_IS_NUMBER},
     {"max_runs_per_user", BT_IS_NUMBER},
@@ -113,6 +116,9 @@ bt_status service_configure(service *server) {
         "approve, each to the output of `openssl rand -hex 32`");
   const json_t *serve = json_object_get(settings, "serve"), *hook = json_object_get(serve, "webhook");
   BT_TRY(read_limits(serve, &server->limits));
+  server->links = json_incref(json_object_get(serve, "links"));
+  server->answer_tools = json_incref(json_object_get(serve, "answer_tools"));
+  BT_TRY(bt_within(inert_check_hosts(server->links), "serve: links"));
   const char *url = text_at(serve, "url");
   if (*url) BT_TRY(bt_format(&server->url, "%s%s", url, url[strlen(url) - 1] == '/' ? "" : "/"));
   if (hook) BT_TRY(bt_within(webhook_new(hook, &server->metrics, &server->webhook), "serve: webhook"));
@@ -126,6 +132,8 @@ void service_free(service *server) {
   bt_actions_free(server->actions);
   json_decref(server->tokens.grants);
   json_decref(server->config_digest);
+  json_decref(server->links);
+  json_decref(server->answer_tools);
   json_decref(server->secrets);
   json_decref(server->watchers);
   free(server->url);

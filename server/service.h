@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
   bt_engine *engine;
   service_limits limits;
-  char *url; /* where people reach the approval page, ending in a slash */
+  char *url;                    /* where people reach the approval page, ending in a slash */
+  json_t *links, *answer_tools; /* the lists of those names in the `serve` table, or NULL */
   token_table tokens;
   webhook *webhook;      /* or NULL */
   json_t *config_digest; /* of the file that the tokens came from; NULL while they are in question */

@@ -72,6 +72,9 @@ static bt_status add_labels(const memory *known, const json_t *entry, json_t *la
   const bt_report *report = report_of(known, entry);
   if (report && report->status == BT_RUN_DONE && bt_json_get_flag(entry, "is_answer"))
     return bt_json_append(labels, json_pack("[O,O]", report->label, report->output_label));
+  if (report && json_string_length(json_object_get(entry, "content")) == 0 &&
+      !bt_span_is(bt_json_span(json_object_get(entry, "role")), "tool"))
+    return bt_json_append(labels, json_array()); /* it only made calls */
   const json_t *label = NULL;
   if (report && bt_span_is(bt_json_span(json_object_get(entry, "role")), "tool"))
     BT_TRY(find_label_of_result(report, json_object_get(entry, "content"), &label));
@@ -82,7 +85,7 @@ static bt_status add_turn(const memory *known, const bt_walk *given, json_t *tur
   const bt_report *report = report_of(known, given->value);
   const char *request = bt_json_get_text(given->value, "request");
   if (!request) return bt_fail(BT_USAGE, "an earlier turn needs its request, as text without a NUL");
-  json_t *turn = json_pack("{s:s}", "request", request);
+  json_t *turn = json_pack("{s:s,s:s*}", "request", request, "run", bt_json_get_text(given->value, "run"));
   BT_TRY(bt_json_append(turns, turn));
   if (!report) return BT_OK;
   if (bt_report_has_first_plan(report)) BT_TRY(bt_json_set(turn, "plan", bt_json_share(report->plan)));
@@ -122,6 +125,7 @@ bt_status bt_dialogue_recall(bt_engine *engine, json_t *keys) {
   for (bt_walk turn = {.of = asked}; bt_walk_next(&turn);) BT_TRY(add_turn(&known, &turn, turns));
   if (json_array_size(history)) BT_TRY(bt_json_set(keys, "inputs", json_pack("{s:O}", "history", history)));
   return bt_json_set(keys, "dialogue",
-                     json_pack("{s:b,s:O,s:O,s:O}", "together", bt_json_get_flag(given, "together"), "labels",
-                               labels, "context", context, "turns", turns));
+                     json_pack("{s:b,s:b,s:O,s:O,s:O}", "together", bt_json_get_flag(given, "together"),
+                               "is_quoted", bt_json_get_flag(given, "is_quoted"), "labels", labels, "context",
+                               context, "turns", turns));
 }

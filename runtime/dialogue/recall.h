@@ -9,8 +9,8 @@
 #define BT_MAX_RECALLED_RUNS 16
 
 /* Makes the `dialogue` among a new job's keys into a bt_dialogue_record, and the input `history`. It is given
- * as {"together", "history": [{"role", "content", "run", "is_answer"}], "turns": [{"request", "run"}]}.
- * `is_answer` is the caller's word that the text is that run's result. */
+ * as {"together", "is_quoted", "history": [{"role", "content", "run", "is_answer"}], "turns": [{"request",
+ * "run"}]}. `is_answer` is the caller's word that the text is that run's result. */
 BT_MUST_CHECK bt_status bt_dialogue_recall(bt_engine *engine, json_t *keys);
 
 /* The digest by which a bt_heard_record knows a result. */

@@ -202,8 +202,11 @@ static bt_status list_withheld(const bt_job *job, json_t *digests) {
 bt_status bt_turn_conclude(bt_pass *pass, bt_heard_record *out) {
   bt_turn *turn = &pass->turn;
   if (!pass->job->dialogue.present || !pass->labels) return BT_OK;
+  bt_label known = pass->seen; /* and what earlier turns read, even if this plan did not look at it */
+  for (size_t i = 0; i < pass->view.scope.handle_count; i++)
+    known = bt_label_join(pass->labels, known, bt_marks_whole(pass->labels, &pass->view.values[i].marks));
   json_t *seen;
-  BT_TRY(bt_label_to_json(pass->labels, pass->seen, NULL, &seen));
+  BT_TRY(bt_label_to_json(pass->labels, known, NULL, &seen));
   BT_TRY(bt_json_made(json_pack("[o,{},[]]", seen), &turn->heard));
   json_t *results = json_array_get(turn->heard, 1), *withheld = json_array_get(turn->heard, 2);
   /* A run that waits for its client goes on at once, so the work is left for a later pass. */

@@ -31,6 +31,9 @@ static bt_status add_circumstances(bt_tool_call *call) {
   if (findings->isolation && !call->request->tool->kind->isolates)
     BT_TRY(bt_findings_deny(findings, "a rule demands %s isolation, and %s does not run in a sandbox",
                             findings->isolation, contract->name));
+  if (pass->job->dialogue.is_quoted && bt_call_has_effect(call))
+    BT_TRY(bt_findings_ask(findings,
+                           "the message that it answers quotes data, so no person may have asked for it"));
   if (pass->engine->config.screen != BT_SCREEN_ASKS ||
       (!bt_call_has_effect(call) && contract->audience == BT_AUDIENCE_USER))
     return BT_OK;

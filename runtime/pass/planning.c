@@ -136,6 +136,16 @@ static bt_status plan_under_new_terms(bt_pass *pass) {
   return next_plan(pass, NULL);
 }
 
+/* A turn of a conversation is given its history unasked, so that counts only if the plan can name it. */
+static void note_handles_read(bt_pass *pass) {
+  bt_span source = bt_json_span(pass->plan.source);
+  for (size_t i = 0; i < pass->view.scope.handle_count; i++) {
+    const char *table = pass->view.handles[i].table;
+    if (!pass->job->dialogue.present || memmem(source.bytes, source.length, table, strlen(table)))
+      bt_pass_note_read(pass, bt_marks_whole(pass->labels, &pass->view.values[i].marks));
+  }
+}
+
 /* Runs the pass's plan, and sees that its result is what the job asks for. */
 static bt_status run_plan(bt_pass *pass, bt_label control, bt_label *failure_label) {
   bt_program program = {.source = bt_json_span(pass->plan.source),
@@ -145,6 +155,7 @@ static bt_status run_plan(bt_pass *pass, bt_label control, bt_label *failure_lab
                         .control = control};
   bt_labelled_free(&pass->result);
   pass->turn.missed_first_call = false;
+  note_handles_read(pass);
   BT_TRY(bt_pass_execute(pass, &program, &pass->result, failure_label));
   if (bt_pass_has_stopped(pass)) return BT_OK;
   BT_TRY(bt_turn_check_first_call(pass, NULL));
@@ -153,8 +164,6 @@ static bt_status run_plan(bt_pass *pass, bt_label control, bt_label *failure_lab
 
 bt_status bt_pass_run(bt_pass *pass) {
   BT_STEP(pass, next_plan(pass, NULL));
-  for (size_t i = 0; i < pass->view.scope.handle_count; i++)
-    bt_pass_note_read(pass, bt_marks_whole(pass->labels, &pass->view.values[i].marks));
   for (bt_label control = BT_LITERAL;;) {
     size_t first_call = pass->first_call_of_plan = pass->call_count;
     bt_label failure_label;

@@ -11,6 +11,7 @@ const bt_record_field bt_terms_shape[] = {
 
 const bt_record_field bt_dialogue_shape[] = {
     BT_FIELD(bt_dialogue_record, together, BT_FIELD_FLAG),
+    BT_FIELD(bt_dialogue_record, is_quoted, BT_FIELD_FLAG),
     BT_FIELD(bt_dialogue_record, labels, BT_FIELD_LIST),
     BT_FIELD(bt_dialogue_record, context, BT_FIELD_LIST),
     BT_FIELD(bt_dialogue_record, turns, BT_FIELD_LIST),

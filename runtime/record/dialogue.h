@@ -19,16 +19,18 @@ extern const bt_record_field bt_terms_shape[];
 typedef struct {
   bool present;
   bool together;         /* the client takes several calls at once */
+  bool is_quoted;        /* the latest message is data, so nobody has asked for any effect */
   const json_t *labels;  /* beside the history: the labels that an entry is known to have, or null */
   const json_t *context; /* the labels of all that earlier turns read */
-  const json_t *turns;   /* [{"request"}], with "plan", "name", "returns", "result" and "marks" where known */
+  const json_t
+      *turns; /* [{"request"}], with "run", "plan", "name", "returns", "result" and "marks" where known */
 } bt_dialogue_record;
 extern const bt_record_field bt_dialogue_shape[];
 
 /* What a report keeps for later turns. */
 typedef struct {
   bool present;
-  const json_t *seen;     /* the label of all that the run read */
+  const json_t *seen;     /* the label of all that the run read, or was given to read */
   const json_t *results;  /* the label of each tool's result, by the digest of its value */
   const json_t *withheld; /* the digests of the user's and system messages that were taken as data */
 } bt_heard_record;
