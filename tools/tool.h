@@ -95,4 +95,9 @@ struct bt_tool {
   bool internal;         /* reachable only as a follow-up */
   atomic_bool withheld;  /* its server's definition is not the one that was accepted */
 };
+
+/* The contract under which a call with these arguments is judged. */
+static inline const bt_contract *bt_tool_contract(const bt_tool *tool, const json_t *args) {
+  return tool->kind->contract_for ? tool->kind->contract_for(tool, args) : &tool->contract;
+}
 #endif

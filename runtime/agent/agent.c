@@ -55,6 +55,17 @@ static bt_status read_steps(const json_t *given, int *out) {
   return BT_OK;
 }
 
+/* Some arguments make a tool do more, as a list of hosts does the shell. A grant that bounds them is
+ * explained under that contract, and covers only calls that are judged under it. */
+static bt_status add_grant(bt_mandate *mandate, const bt_tool *tool, const bt_labelled *terms) {
+  json_auto_t *sample = json_object();
+  for (bt_walk bound = {.of = json_object_get(terms->json, "args")}; bt_walk_next(&bound) && bound.key.bytes;)
+    BT_TRY(
+        bt_json_set(sample, bound.key.bytes,
+                    json_is_array(bound.value) ? json_incref(bound.value) : json_pack("[O]", bound.value)));
+  return bt_mandate_add_grant(mandate, bt_tool_contract(tool, sample), terms);
+}
+
 static bt_status read_request(agent *self) {
   const bt_request *request = self->request;
   bt_labelled grants = field_of(&request->value, "grants");
@@ -70,7 +81,7 @@ static bt_status read_request(agent *self) {
     bt_labelled grant = {each.value, bt_marks_part(&grants.marks, each.index)},
                 terms = field_of(&grant, "terms");
     const bt_tool *tool = add_tool(self, json_object_get(grant.json, "tool"));
-    BT_TRY(bt_mandate_add_grant(&self->grantee.mandate, &tool->contract, &terms));
+    BT_TRY(add_grant(&self->grantee.mandate, tool, &terms));
   }
   return BT_OK;
 }

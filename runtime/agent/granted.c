@@ -44,8 +44,7 @@ static bt_status propose(bt_labels *labels, const bt_grant *grant, proposal *wid
   BT_TRY(bt_json_append(wide->summary, sentence));
   const json_t *args = json_object_get(grant->written.json, "args");
   bt_marks *list = &wide->args.marks.parts[0];
-  list->parts[list->count++] =
-      bt_marks_uniform(bt_marks_whole(labels, &grant->written.marks));
+  list->parts[list->count++] = bt_marks_uniform(bt_marks_whole(labels, &grant->written.marks));
   return bt_json_append(wide->grants,
                         json_pack("{s:s,s:I,s:O*,s:O*}", "tool", grant->contract->name, "times",
                                   (json_int_t)grant->times, "args", json_object_size(args) ? args : NULL,
@@ -53,14 +52,15 @@ static bt_status propose(bt_labels *labels, const bt_grant *grant, proposal *wid
 }
 
 static bt_status ask_person(bt_grantee *grantee, const proposal *wide, bt_label control, bool *out) {
-  bt_tool_request request = {.tool = wide->tool,
-                             .args = &wide->args,
-                             .control = control,
-                             .line = grantee->mandate.line,
-                             .catchable = true,
-                             .discarded = true,
-                             .delegated = true,
-                             .agent = {.asks = "an agent's wide grants need approval", .summary = wide->summary}};
+  bt_tool_request request = {
+      .tool = wide->tool,
+      .args = &wide->args,
+      .control = control,
+      .line = grantee->mandate.line,
+      .catchable = true,
+      .discarded = true,
+      .delegated = true,
+      .agent = {.asks = "an agent's wide grants need approval", .summary = wide->summary}};
   BT_AUTO(bt_response_clear) bt_response response = {0};
   bt_status status = bt_pass_call(grantee->pass, &request, &response);
   *out = !bt_failed(response.failure);
@@ -155,7 +155,7 @@ static void label_response(bt_labels *labels, const bt_tool_request *request, bt
 bt_status bt_grantee_call(bt_grantee *grantee, const bt_chosen_call *chosen, bt_response *out) {
   bt_pass *pass = grantee->pass;
   bt_mandate *mandate = &grantee->mandate;
-  const bt_contract *contract = &chosen->tool->contract;
+  const bt_contract *contract = bt_tool_contract(chosen->tool, chosen->args);
   BT_AUTO(bt_mandated_call_clear) bt_mandated_call call = {0};
   BT_AUTO(offer_clear) offer offered = {0};
   BT_TRY(bt_mandate_prepare(mandate, contract, chosen->listed, chosen->args, chosen->context, &call));

@@ -110,7 +110,7 @@ bt_status bt_call_prepare(bt_tool_call *call) {
     BT_TRY(bt_arguments_label(&tool->contract, pass->labels, request->args, call->args, &call->labelled));
   if (call->corrected) bt_arguments_trust(pass->labels, call->corrected, &call->labelled);
   call->gate = (bt_gate_call){
-      .contract = tool->kind->contract_for ? tool->kind->contract_for(tool, call->args) : &tool->contract,
+      .contract = bt_tool_contract(tool, call->args),
       .labels = pass->labels,
       .args = completed ? &call->labelled : request->args,
       .control = request->control,

@@ -260,3 +260,13 @@ def test_the_terminal_says_each_grant_once_and_takes_an_offer(office, models):
     code, shown = converse(office, ["exec", plan], ["y\n", "g\n"])
     prompt = " ".join(shown.split("Approve")[0].split())
     assert (code, prompt.count("may call pay")) == (0, 1) and "also granted" in shown
+
+
+@pytest.mark.parametrize("bound", ["{ '../other' }", "{ one_of = { '../other' } }"])
+def test_the_prompt_says_what_wider_access_makes_of_the_shell(office, bound):
+    (office.folder.parent / "other").mkdir()
+    office.extend("shell {}")
+    grants = f"grants = {{ {{ tool = shell, args = {{ command = 'true', write = {bound} }} }} }}"
+    report = office.agent(grants, steps(call("shell", command="true", write=["../other"])))
+    assert "cannot be undone" in report["calls"][0]["why"]
+    assert verdicts(office.approve(report)) == ["grant ask", "shell allow"]
