@@ -114,14 +114,17 @@ static void the_gate_agrees_with_the_model(void **context) {
                                 .recipients = to,
                                 .free = at.body_free ? body : NULL,
                                 .discloses = at.discloses ? body : NULL};
-    at.rulings = (bt_rulings){below(16) ? NULL : "no", below(16) ? NULL : "hm", !below(3), !below(8),
-                              at.body_freed ? body : NULL};
+    at.rulings = (bt_rulings){.deny = below(16) ? NULL : "no",
+                              .ask = below(16) ? NULL : "hm",
+                              .allow = !below(3),
+                              .release = !below(8),
+                              .freed = at.body_freed ? body : NULL};
     json_auto_t *args = json_pack("{s:s,s:s}", "to", people[at.recipient], "body", "b"),
                 *audience = json_pack("[s]", people[at.recipient]);
     bt_marks parts[] = {{.label = at.to.real}, {.label = at.body.real}};
     bt_gate_call call = {.contract = &at.contract,
                          .labels = labels,
-                         .args = &(bt_labelled){args, {BT_LITERAL, at.shape.real, parts, 2}},
+                         .args = &(bt_labelled){args, {.shape = at.shape.real, .parts = parts, .count = 2}},
                          .control = at.control.real,
                          .user = people[USER],
                          .audience = audience};
