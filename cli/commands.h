@@ -13,6 +13,7 @@ cli_command cli_runs, cli_show, cli_replay, cli_audit, cli_prune;             /*
 cli_command cli_init, cli_trust, cli_tools, cli_check, cli_doctor;            /* setup.c */
 
 cli_command cli_login, cli_logout; /* login.c */
+cli_command cli_hook;              /* hook/events.c */
 cli_command cli_lint;              /* lint.c */
 cli_command cli_serve;             /* serve.c */
 cli_command cli_image;             /* image.c */

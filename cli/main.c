@@ -39,6 +39,8 @@ static const command commands[] = {
      NULL},
     {"mcp", "", "serve MCP, so that your assistant is the planner",
      "config state user secret listen no-token wait", cli_mcp, NULL},
+    {"hook", "", "guard Claude Code: --install sets it up, and Claude Code then calls it",
+     "config state install uninstall global allow-domain project run online wait", cli_hook, NULL},
     {"init", "", "write a first configuration", COMMON " from", cli_init, NULL},
     {"trust", "", "accept the configuration in this folder, and its MCP servers' tools",
      COMMON " user update", cli_trust, NULL},

@@ -6,6 +6,7 @@
 
 #include "bactrian_support.h"
 #include "sandbox/sandbox.h"
+#include "sandbox/tree.h"
 
 /* The whole command, in cli/sandbox.c. argv[0] is "sandbox". Gives the exit status. */
 int cli_sandbox(int argc, char **argv);

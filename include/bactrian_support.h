@@ -8,8 +8,10 @@
 #include "base/dynlib.h"
 #include "base/embed.h"
 #include "base/http.h"
+#include "base/json_split.h"
 #include "base/list.h"
 #include "base/pace.h"
+#include "base/sse.h"
 #include "base/text.h"
 #include "base/type.h"
 

@@ -1,3 +1,4 @@
+$(BUILD)/obj/planner/grants.o: planner/grants.md
 $(BUILD)/obj/planner/prompt.o: planner/guide.md
 $(BUILD)/obj/planner/small/prompt.o: planner/small/guide.md
 

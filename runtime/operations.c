@@ -9,6 +9,9 @@
 #define ONE_ACCOUNT                                                                                          \
   {"server", BT_IS_TEXT | BT_IS_REQUIRED}, { "user", BT_IS_TEXT }
 
+#define ONE_SESSION                                                                                          \
+  {"session", BT_IS_TEXT}, {"user", BT_IS_TEXT}, {"token", BT_IS_TEXT}, { "joined", BT_IS_FLAG }
+
 static const bt_key filter_keys[] = {{"user", BT_IS_TEXT},
                                      {"status", BT_IS_TEXT},
                                      {"tool", BT_IS_TEXT},
@@ -55,6 +58,17 @@ static const struct {
     {"settings", bt_give_settings, KEYS({"reload", BT_IS_FLAG}, {"digest", BT_IS_TEXT}), false},
     {"trust", bt_grant_trust, NO_KEYS, false},
     {"doctor", bt_diagnose, NO_KEYS, false},
+    {"guard_find", bt_guard_find, KEYS(ONE_SESSION, {"clues", BT_IS_LIST}), false},
+    {"guard_show", bt_guard_show, KEYS(ONE_SESSION, {"events", BT_IS_LIST}, {"bookmark", BT_IS_TEXT}), true},
+    {"guard_hear", bt_guard_hear, KEYS(ONE_SESSION, {"texts", BT_IS_LIST}, {"ids", BT_IS_OBJECT}), false},
+    {"guard_judge", bt_guard_judge,
+     KEYS(ONE_SESSION, {"calls", BT_IS_LIST | BT_IS_REQUIRED}, {"tools", BT_IS_LIST}, {"only", BT_IS_TEXTS},
+          {"blind", BT_IS_FLAG}, {"trace", BT_IS_FLAG}),
+     true},
+    {"guard_decide", bt_guard_decide,
+     KEYS(ONE_SESSION, {"call", BT_IS_TEXT | BT_IS_REQUIRED}, {"approve", BT_IS_FLAG | BT_IS_REQUIRED},
+          {"grants", BT_IS_FLAG}, {"by", BT_IS_TEXT}, {"reason", BT_IS_TEXT}),
+     true},
     {"mcp_review", bt_review_servers,
      KEYS({"glance", BT_IS_FLAG}, {"update", BT_IS_FLAG}, {"user", BT_IS_TEXT}), false},
     {"mcp_login_begin", bt_begin_login, KEYS(ONE_ACCOUNT, {"redirect_uri", BT_IS_TEXT | BT_IS_REQUIRED}),

@@ -19,6 +19,8 @@ bt_operation bt_show_run, bt_draw_run, bt_give_approval, bt_cancel_run, bt_rejud
 bt_operation bt_give_dialogue, bt_give_heard, bt_tell_if_declared;
 /* inspect_timeline.c */
 bt_operation bt_give_timeline;
+/* guard/operations.c */
+bt_operation bt_guard_find, bt_guard_show, bt_guard_hear, bt_guard_judge, bt_guard_decide;
 /* lint/lint.c */
 bt_operation bt_lint_configuration;
 /* mcp_operations.c */

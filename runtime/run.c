@@ -1,4 +1,5 @@
 /* The public face of a run: how one is begun, decided, resumed and driven. */
+#include "runtime/run.h"
 #include "runtime/decision.h"
 #include "runtime/dialogue/handles.h"
 #include "runtime/intake.h"
@@ -270,4 +271,31 @@ void bt_run_free(bt_run *run) {
   json_decref(run->report);
   free(run->id);
   free(run);
+}
+
+/* ---- For the runtime itself ---- */
+
+static void run_free_at(bt_run **run) { bt_run_free(*run); }
+
+bt_status bt_run_job(bt_engine *engine, const char *id, const bt_job *job, json_t **report) {
+  BT_AUTO(run_free_at) bt_run *run = calloc(1, sizeof *run);
+  bt_journal *journal;
+  if (!run) return bt_out_of_memory();
+  *run = (bt_run){.engine = engine, .job = *job, .fresh = true, .ready = -1};
+  json_incref(run->job.stored);
+  BT_TRY(bt_format(&run->id, "%s", id));
+  BT_TRY(bt_engine_journal(engine, &journal));
+  BT_TRY(bt_journal_create(journal, &(bt_new_run){.id = id, .user = bt_job_owner(job), .job = job->stored},
+                           &run->holder.lease, NULL));
+  BT_TRY(drive(run));
+  *report = bt_steal(&run->report);
+  return BT_OK;
+}
+
+bt_status bt_run_decision(bt_engine *engine, const json_t *decision) {
+  BT_AUTO_FREE char *text = NULL;
+  BT_AUTO(run_free_at) bt_run *run = NULL;
+  BT_TRY(bt_json_text(decision, 0, &text));
+  BT_TRY((bt_status){bt_run_decide(engine, text, &run)});
+  return drive(run);
 }

@@ -24,7 +24,7 @@ USES = {
 EXCEPTIONS = {
     "cli": re.compile(r"server/(server|mcp/\w+)\.h"),
     "include/bactrian_support.h": re.compile(r"base/.*"),
-    "include/bactrian_sandbox.h": re.compile(r"base/.*|sandbox/sandbox\.h"),
+    "include/bactrian_sandbox.h": re.compile(r"base/.*|sandbox/(sandbox|tree)\.h"),
 }
 
 

@@ -117,9 +117,9 @@ bt_status activity_open(activity *place, run_opener opener, const char *run, jso
   return BT_OK;
 }
 
-static void announce(const activity *place, const json_t *report) {
+void activity_announce(const activity *place, const json_t *report) {
   const service *server = place->server;
-  const char *run = activity_run(place), *approval = bt_json_get_text(report, "approval");
+  const char *run = text_at(report, "run"), *approval = bt_json_get_text(report, "approval");
   const char *needs = approval ? "approval" : bt_json_get_text(report, "needs");
   if (!server->webhook || !needs || report_is_paused(report)) return;
   BT_AUTO_FREE char *url = NULL;
@@ -157,7 +157,7 @@ bt_status activity_finish(activity *place, json_t **report) {
   metrics_count_run(&place->server->metrics, text_at(*report, "status"), bt_monotonic_ms() - started_ms);
   bool waiting = report_is(*report, "waiting");
   if (place->secrets) remember_secrets(place->server, activity_run(place), waiting ? place->secrets : NULL);
-  if (waiting) announce(place, *report);
+  if (waiting) activity_announce(place, *report);
   return BT_OK;
 }
 

@@ -21,6 +21,10 @@ const char *activity_run(const activity *place);
 BT_MUST_CHECK bt_status activity_finish(activity *place, json_t **report);
 void activity_detach(activity **place);
 
+/* Tells the webhook of a run that has come to wait. `report` has its "run", and its "approval" or what it
+ * "needs". */
+void activity_announce(const activity *place, const json_t *report);
+
 /* A request that only watches a run of `user`'s holds a connection, so their number is bounded too. Each that
  * is admitted must leave. */
 admission watcher_admit(service *server, const char *user);

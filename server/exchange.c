@@ -61,7 +61,7 @@ bt_status exchange_flag(exchange *call, const char *name, bool *out) {
                                                  : bt_fail(BT_USAGE, "%s must be true or false", name);
 }
 
-static bt_status admit(exchange *call, const char *user, activity **out) {
+bt_status exchange_admit(exchange *call, const char *user, activity **out) {
   admission verdict = activity_admit(call->server, user, out);
   if (verdict == ADMITTED) return BT_OK;
   if (verdict == USER_FULL)
@@ -116,14 +116,14 @@ bt_status exchange_begin(exchange *call, json_t *job, activity **out) {
   BT_TRY(bind_key(call, job));
   if (!json_object_get(job, "tag")) BT_TRY(bt_json_set(job, "tag", json_object()));
   BT_TRY(bt_json_set(json_object_get(job, "tag"), "token", json_string(call->who.name)));
-  BT_TRY(admit(call, user ? user : "", out));
+  BT_TRY(exchange_admit(call, user ? user : "", out));
   bt_status status = activity_open(*out, bt_run_new, NULL, job);
   return earlier ? status : unless_forgotten(status);
 }
 
 bt_status exchange_reopen(exchange *call, const json_t *report, run_opener opener, json_t *arguments,
                           activity **out) {
-  BT_TRY(admit(call, text_at(report, "user"), out));
+  BT_TRY(exchange_admit(call, text_at(report, "user"), out));
   return activity_open(*out, opener, text_at(report, "run"), arguments);
 }
 

@@ -14,3 +14,8 @@ FAULTS ?= 10000
 .PHONY: test-faults
 test-faults: all $(BUILD)/tests/disk-faults.so
 	FAULTS=$(FAULTS) $(PYTHON) -m pytest -s --timeout 0 tests/server/test_random_faults.py
+
+BENCHMARKS += bench-guard
+.PHONY: bench-guard
+bench-guard: all
+	$(PYTHON) -m bench.guard

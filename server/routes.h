@@ -24,6 +24,8 @@ route_handler route_start_run, route_list_runs, route_get_run, route_run_details
     route_run_timeline, route_run_events, route_cancel_run, route_resume_run, route_approve, route_reject,
     route_chat, route_responses, route_messages, route_models, route_create_sandbox, route_act_in_sandbox,
     route_destroy_sandbox, route_page, route_openapi;
+route_handler route_guard_chat, route_guard_responses, route_guard_messages, route_guard_count_tokens,
+    route_guard_models;
 
 /* What handlers share. Those that refuse a request reply at once, and fail so that the handler stops. */
 
@@ -40,6 +42,8 @@ BT_MUST_CHECK bt_status exchange_number(const char *name, const char *text, long
                                         long long *value);
 /* A query parameter that is true or false, and false when absent. */
 BT_MUST_CHECK bt_status exchange_flag(exchange *call, const char *name, bool *out);
+/* Takes a place among the runs under way, or refuses. */
+BT_MUST_CHECK bt_status exchange_admit(exchange *call, const char *user, activity **out);
 /* Stores `job` as a new run of the caller's, adding its user, tools, tag and idempotency key. */
 BT_MUST_CHECK bt_status exchange_begin(exchange *call, json_t *job, activity **out);
 /* Reopens the run that has this report. */

@@ -14,6 +14,7 @@ static const bt_key serve_keys[] = {
     {"links", BT_IS_TEXTS},
     {"answer_tools", BT_IS_TEXTS},
     {"sandboxes", BT_IS_OBJECT},
+    {"upstream", BT_IS_OBJECT},
     {"max_runs", BT_IS_NUMBER},
     {"max_runs_per_user", BT_IS_NUMBER},
     {"max_body", BT_IS_NUMBER},
@@ -122,6 +123,8 @@ bt_status service_configure(service *server) {
   const char *url = text_at(serve, "url");
   if (*url) BT_TRY(bt_format(&server->url, "%s%s", url, url[strlen(url) - 1] == '/' ? "" : "/"));
   if (hook) BT_TRY(bt_within(webhook_new(hook, &server->metrics, &server->webhook), "serve: webhook"));
+  BT_TRY(
+      bt_within(upstreams_read(json_object_get(serve, "upstream"), &server->upstreams), "serve: upstream"));
   BT_TRY(bt_json_made(json_object(), &server->secrets));
   BT_TRY(bt_json_made(json_object(), &server->watchers));
   return bt_within(start_actions(server, settings), "serve: sandboxes");
@@ -130,6 +133,7 @@ bt_status service_configure(service *server) {
 void service_free(service *server) {
   webhook_free(server->webhook);
   bt_actions_free(server->actions);
+  upstreams_clear(&server->upstreams);
   json_decref(server->tokens.grants);
   json_decref(server->config_digest);
   json_decref(server->links);

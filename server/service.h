@@ -3,6 +3,7 @@
 #define SERVER_SERVICE_H
 
 #include "bactrian_actions.h"
+#include "server/guard/upstream.h"
 #include "server/tokens.h"
 #include "server/webhook.h"
 
@@ -26,6 +27,7 @@ typedef struct {
   webhook *webhook;      /* or NULL */
   json_t *config_digest; /* of the file that the tokens came from; NULL while they are in question */
   bt_actions *actions;
+  upstreams upstreams;
   metrics metrics;
   atomic_bool draining;
   bt_party parties[SERVICE_PARTIES];

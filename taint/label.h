@@ -95,6 +95,6 @@ void bt_label_explain(const bt_labels *labels, bt_label label, bt_buffer *out);
  * among the readers of anything that is not public. */
 BT_MUST_CHECK bt_status bt_label_to_json(const bt_labels *labels, bt_label label, const char *user,
                                          json_t **out);
-/* The reverse. `via` says how the plan reached it. Anything malformed gives BT_LABEL_TOP. */
+/* The reverse. `via` says where it was kept, or is NULL. Anything malformed gives BT_LABEL_TOP. */
 bt_label bt_label_from_json(bt_labels *labels, const json_t *json, const char *via);
 #endif

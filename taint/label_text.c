@@ -86,7 +86,8 @@ bt_label bt_label_from_json(bt_labels *labels, const json_t *json, const char *v
     if (!source) return BT_LABEL_TOP;
     if (strcmp(source, "user") == 0) continue;
     BT_AUTO_BUFFER bt_buffer route = {0};
-    bt_buffer_format(&route, "%s (kept in %s)", source, via);
+    bt_buffer_text(&route, source);
+    if (via) bt_buffer_format(&route, " (kept in %s)", via);
     label = bt_label_join(
         labels, label, bt_label_from(labels, BT_TRUSTED, (bt_origin){source, bt_buffer_string(&route), 0}));
   }

@@ -118,9 +118,19 @@ static bt_status read_effect(const char *effect, bt_effect *out) {
       "effect");
 }
 
+static bt_status read_free(const json_t *spec, const bt_type *params, json_t **out) {
+  const json_t *names = json_object_get(spec, "free");
+  if (!params || json_array_size(names) != 1 || !bt_json_has_text(names, "*"))
+    return read_parameter_list(spec, "free", params, out);
+  BT_TRY(bt_json_made(json_array(), out));
+  for (size_t i = 0; i < params->field_count; i++)
+    BT_TRY(bt_json_append(*out, json_string(params->fields[i].name)));
+  return BT_OK;
+}
+
 /* `params` is NULL while they are not known. */
 static bt_status read_arguments_policy(const json_t *spec, const bt_type *params, bt_contract *contract) {
-  BT_TRY(read_parameter_list(spec, "free", params, &contract->free));
+  BT_TRY(read_free(spec, params, &contract->free));
   BT_TRY(read_parameter_list(spec, "discloses", params, &contract->discloses));
   const json_t *audience = json_object_get(spec, "audience");
   if (!audience || json_is_null(audience) || bt_span_is(bt_json_span(audience), "user")) return BT_OK;

@@ -4,6 +4,7 @@ This package is a binding to the C library, which does all the checking, labelli
 """
 
 from ._agent import Agent
+from ._guard import Guard
 from ._library import Error, InDoubt, ToolError, version
 from ._report import Approval, Report
 from ._tool import CallContext, Email, Tool, Url, tool
@@ -15,6 +16,7 @@ __all__ = [
     "CallContext",
     "Email",
     "Error",
+    "Guard",
     "InDoubt",
     "Report",
     "Tool",

@@ -140,8 +140,7 @@ static bt_status take_offer(bt_mandate *mandate, const bt_contract *contract, co
 
 /* ---- Calls ---- */
 
-/* As the interpreter does for a plan: a result bears its call's arguments and control. */
-static void label_response(bt_labels *labels, const bt_tool_request *request, bt_response *response) {
+void bt_label_response(bt_labels *labels, const bt_tool_request *request, bt_response *response) {
   const bt_contract *contract = &request->tool->contract;
   bt_label arguments = bt_contract_label_arguments(contract, labels, &request->args->marks);
   arguments = contract->lookup ? bt_label_select(labels, BT_LITERAL, arguments)
@@ -173,7 +172,7 @@ bt_status bt_grantee_call(bt_grantee *grantee, const bt_chosen_call *chosen, bt_
 
   size_t index = pass->call_count;
   BT_STEP(pass, bt_pass_call(pass, &request, out));
-  if (BT_GRANT_RULE(ECHO)) label_response(pass->labels, &request, out);
+  if (BT_GRANT_RULE(ECHO)) bt_label_response(pass->labels, &request, out);
   if (pass->call_count == index) return BT_OK; /* it was malformed */
   bt_made_call *made = &pass->calls[index];
   made->granted = call.cover.grant && (made->ran || made->changed);

@@ -27,4 +27,6 @@ typedef struct {
 
 /* Makes the call, and spends the use of the grant that covers it. The response is labelled in full. */
 BT_MUST_CHECK bt_status bt_grantee_call(bt_grantee *grantee, const bt_chosen_call *chosen, bt_response *out);
+/* As the interpreter does for a plan: makes a response bear its call's arguments and control. */
+void bt_label_response(bt_labels *labels, const bt_tool_request *request, bt_response *response);
 #endif

@@ -165,4 +165,5 @@ void bt_config_clear(bt_config *config) {
   json_decref(config->settings);
   json_decref(config->groups);
   json_decref(config->strict);
+  json_decref(config->grants);
 }

@@ -34,6 +34,7 @@ typedef struct {
   enum { BT_SCREEN_OFF, BT_SCREEN_WARNS, BT_SCREEN_ASKS } screen;
   bt_registry registry;
   json_t *groups; /* as in policy/groups.h */
+  json_t *grants; /* for guarded agents, each as it is written; or NULL */
   json_t *strict; /* the names of the strict tools */
 } bt_config;
 

@@ -21,7 +21,7 @@ struct bt_script {
   bt_lua_memory memory;
   bool used_chance; /* while it was evaluated, so no other evaluation need come out the same */
   bt_script_budget left;
-  bool overran, loaded;
+  bool overran, loaded, missed_earlier;
   json_t *declarations, *rules;
   size_t earlier_count, earlier_valid; /* entries in call.earlier, and how many of those still hold */
 };
@@ -53,6 +53,7 @@ static const struct {
     {.word = "serve"},
     {"group", .named = true, .yields = true},
     {"acknowledge", .yields = true},
+    {"grants", .yields = true},
 };
 
 static bt_script *script_of(lua_State *lua) { return *(bt_script **)lua_getextraspace(lua); }
@@ -328,6 +329,7 @@ const json_t *bt_script_rules(const bt_script *script) { return script->rules; }
 
 typedef struct {
   const json_t *function, *arguments, *earlier;
+  bool is_rule;
 } invocation;
 
 static void set_earlier(lua_State *lua, const json_t *earlier) {
@@ -352,6 +354,21 @@ static void set_earlier(lua_State *lua, const json_t *earlier) {
   lua_setfield(lua, -2, "earlier");
 }
 
+static int note_missing_field(lua_State *lua) {
+  script_of(lua)->missed_earlier |=
+      lua_type(lua, 2) == LUA_TSTRING && strcmp(lua_tostring(lua, 2), "earlier") == 0;
+  return 0;
+}
+
+static void watch_for_earlier(lua_State *lua) {
+  lua_createtable(lua, 0, 1);
+  lua_pushcfunction(lua, note_missing_field);
+  lua_setfield(lua, -2, "__index");
+  lua_setmetatable(lua, -2);
+}
+
+bool bt_script_missed_earlier(const bt_script *script) { return script->missed_earlier; }
+
 void bt_script_forget_earlier(bt_script *script, size_t count) {
   if (count < script->earlier_valid) script->earlier_valid = count;
 }
@@ -366,7 +383,10 @@ static int invoke(lua_State *lua) {
   const invocation *call = lua_touserdata(lua, 1);
   push_function(lua, call->function);
   for (bt_walk argument = {.of = call->arguments}; bt_walk_next(&argument);) bt_lua_push(lua, argument.value);
-  if (call->earlier) set_earlier(lua, call->earlier);
+  if (call->earlier)
+    set_earlier(lua, call->earlier);
+  else if (call->is_rule)
+    watch_for_earlier(lua);
   lua_call(lua, (int)json_array_size(call->arguments), 1);
   return 1;
 }
@@ -384,7 +404,7 @@ static bt_status call_function(bt_script *script, invocation call, bt_script_bud
 bt_status bt_script_call(bt_script *script, const json_t *function, const json_t *arguments,
                          bt_script_budget budget, json_t **out) {
   if (!arguments) return bt_out_of_memory();
-  BT_TRY(call_function(script, (invocation){function, arguments, NULL}, budget));
+  BT_TRY(call_function(script, (invocation){.function = function, .arguments = arguments}, budget));
   return bt_as_kind(bt_within(bt_lua_to_json(script->lua, NULL, out), "its result"), BT_TOOL);
 }
 
@@ -392,7 +412,8 @@ bt_status bt_script_test(bt_script *script, const json_t *function, const json_t
                          bt_script_budget budget, bool *out) {
   json_auto_t *arguments = json_pack("[O]", call);
   if (!arguments) return bt_out_of_memory();
-  BT_TRY(call_function(script, (invocation){function, arguments, earlier}, budget));
+  script->missed_earlier = false;
+  BT_TRY(call_function(script, (invocation){function, arguments, earlier, true}, budget));
   *out = lua_toboolean(script->lua, -1);
   return BT_OK;
 }

@@ -42,6 +42,9 @@ BT_MUST_CHECK bt_status bt_script_call(bt_script *script, const json_t *function
 /* Calls a rule's `when`. `earlier`, a list that grows, becomes call.earlier. */
 BT_MUST_CHECK bt_status bt_script_test(bt_script *script, const json_t *function, const json_t *call,
                                        const json_t *earlier, bt_script_budget budget, bool *out);
+/* Where that list is costly it may be NULL. If the rule then looks for it, this is true, and the test is
+ * void. */
+bool bt_script_missed_earlier(const bt_script *script);
 /* Says that the list has been cut back to `count` entries. */
 void bt_script_forget_earlier(bt_script *script, size_t count);
 

@@ -3,6 +3,7 @@
 #include "base/zone.h"
 #include "policy/groups.h"
 #include "policy/quorum.h"
+#include "runtime/config/grants.h"
 #include "runtime/lint/findings.h"
 #include "sandbox/isolation/strength.h"
 
@@ -120,6 +121,7 @@ bt_status bt_config_apply(bt_config *config, const json_t *declaration) {
   if (!spec) return bt_fail(BT_CONFIG, "its table of keys is missing");
   if (bt_json_get_flag(declaration, "rule")) return check_rule(word, spec);
   if (strcmp(word, "group") == 0) return bt_groups_add(config->groups, bt_span_of(name), spec);
+  if (strcmp(word, "grants") == 0) return bt_config_add_grants(config, spec);
   if (strcmp(word, "acknowledge") == 0) return bt_finding_check_acknowledgement(spec);
   for (size_t i = 0; i < BT_COUNT(settings); i++) {
     if (strcmp(word, settings[i].word) != 0) continue;

@@ -2,6 +2,8 @@
 #include "policy/briefing.h"
 #include "policy/evidence.h"
 #include "policy/groups.h"
+#include "runtime/journal/sessions.h"
+#include "runtime/record/session.h"
 #include "taint/name.h"
 
 #define MAX_KEPT_BYTES (1u << 20)
@@ -104,6 +106,25 @@ static bt_status search_results(search *at, bool *needs_journal) {
   return BT_OK;
 }
 
+/* A guarded agent read its sources before this run began. */
+static bt_status search_session(search *at) {
+  const bt_pass *pass = at->pass;
+  json_auto_t *sources = NULL;
+  BT_TRY(bt_journal_facts(pass->engine->journal, pass->session.key, BT_FACT_SOURCE, &sources));
+  at->missed |= json_array_size(sources) == BT_SESSION_SOURCES ||
+                bt_label_has_source(pass->labels, pass->seen, BT_UNSEEN_SOURCE) ||
+                bt_label_has_source(pass->labels, pass->seen, BT_ATTACHMENT_SOURCE);
+  for (bt_walk each = {.of = sources}; bt_walk_next(&each);) {
+    bt_session_source source = {0};
+    BT_TRY(bt_session_decode(bt_session_source_shape, each.value, &source));
+    at->missed |= !source.value;
+    if (source.value)
+      BT_TRY(
+          search_source(at, &(bt_evidence_source){{source.tool, source.tool, 0}, source.args, source.value}));
+  }
+  return BT_OK;
+}
+
 static bt_status search_event(void *context, bt_run_event *event, const bt_stored_event *stored) {
   search *at = context;
   if (event->kind == BT_EVENT_CALL && at->doubted.digest && bt_course_starts(event->call.course) &&
@@ -146,6 +167,7 @@ bt_status bt_pass_gather_evidence(bt_pass *pass) {
   if (!at.doubted.record.in_doubt) at.doubted.digest = NULL;
   bool needs_journal = at.doubted.digest;
   BT_TRY(search_handles(&at));
+  if (pass->session.key) BT_TRY(search_session(&at));
   BT_TRY(search_results(&at, &needs_journal));
   BT_AUTO(bt_reader_sets_clear) bt_reader_sets sets = {0};
   if (needs_journal) BT_TRY(bt_events_read(pass->engine->journal, pass->id, &sets, search_event, &at));

@@ -120,6 +120,11 @@ typedef struct {
   bool missed_first_call;
   json_t *held_terms, *heard; /* lists of what `terms` and the report borrow from */
 } bt_turn;
+/* Where the pass judges a call of a guarded agent. */
+typedef struct {
+  const char *key; /* of its session; NULL for any other pass */
+  int64_t call;    /* the number of that call, or 0 before it has one */
+} bt_session_place;
 
 struct bt_pass {
   /* Given. The rest starts as zero. */
@@ -130,6 +135,7 @@ struct bt_pass {
   const bt_job *job;
   const json_t *secrets;
   bt_history history;
+  bt_session_place session;
 
   /* What it works with, and within. */
   bt_view view;

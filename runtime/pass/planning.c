@@ -1,5 +1,7 @@
 /* Gets a run its plan, from the job or from the planner, and has a failed one repaired. */
 #include "runtime/dialogue/turn.h"
+#include "runtime/guard/guarded_run.h"
+#include "runtime/pass/call.h"
 
 #define MAX_REPAIRS 2
 
@@ -163,6 +165,7 @@ static bt_status run_plan(bt_pass *pass, bt_label control, bt_label *failure_lab
 }
 
 bt_status bt_pass_run(bt_pass *pass) {
+  if (pass->job->guard) return bt_pass_run_guarded(pass);
   BT_STEP(pass, next_plan(pass, NULL));
   for (bt_label control = BT_LITERAL;;) {
     size_t first_call = pass->first_call_of_plan = pass->call_count;

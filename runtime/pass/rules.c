@@ -1,7 +1,9 @@
 #include "runtime/pass/rules.h"
 #include "base/text.h"
 #include "policy/quorum.h"
+#include "runtime/journal/sessions.h"
 #include "runtime/pass/pass.h"
+#include "runtime/record/session.h"
 #include "sandbox/isolation/strength.h"
 
 bool bt_names_match(const json_t *patterns, const char *name) {
@@ -53,14 +55,35 @@ static json_t *each_with_sets(const json_t *labels) {
   return bt_steal(&converted);
 }
 
-static bt_status describe(bt_pass *pass, const bt_gate_call *call, const json_t *args, json_t **out) {
-  for (size_t i = json_array_size(pass->earlier); i < pass->call_count; i++) {
-    const bt_made_call *made = &pass->calls[i];
-    BT_TRY(bt_json_append(pass->earlier,
-                          json_pack("{s:s,s:O,s:s,s:b,s:b,s:o}", "tool", made->tool, "args", made->args,
-                                    "verdict", bt_verdict_name((bt_verdict){.kind = made->verdict}), "ran",
-                                    made->ran, "ok", made->ok, "labels", each_with_sets(made->labels))));
+static bt_status add_earlier(json_t *earlier, const bt_made_call *made) {
+  return bt_json_append(earlier,
+                        json_pack("{s:s,s:O,s:s,s:b,s:b,s:o}", "tool", made->tool, "args", made->args,
+                                  "verdict", bt_verdict_name((bt_verdict){.kind = made->verdict}), "ran",
+                                  made->ran, "ok", made->ok, "labels", each_with_sets(made->labels)));
+}
+
+/* A guarded agent's calls each have a run, so the earlier ones are all the others of its session. */
+static bt_status read_sessions_calls(const bt_pass *pass, json_t **out) {
+  json_auto_t *calls = NULL;
+  BT_TRY(bt_json_made(json_array(), out));
+  BT_TRY(bt_journal_facts(pass->engine->journal, pass->session.key, BT_FACT_CALL, &calls));
+  for (bt_walk each = {.of = calls}; bt_walk_next(&each);) {
+    bt_session_call call = {0};
+    BT_TRY(bt_session_decode(bt_session_call_shape, each.value, &call));
+    bt_made_call made = {.tool = call.tool,
+                         .args = call.args,
+                         .labels = call.labels,
+                         .verdict = call.verdict,
+                         .ran = call.ran,
+                         .ok = call.ok};
+    if ((int64_t)each.index + 1 != pass->session.call) BT_TRY(add_earlier(*out, &made));
   }
+  return BT_OK;
+}
+
+static bt_status describe(bt_pass *pass, const bt_gate_call *call, const json_t *args, json_t **out) {
+  for (size_t i = json_array_size(pass->earlier); i < pass->call_count; i++)
+    BT_TRY(add_earlier(pass->earlier, &pass->calls[i]));
   json_auto_t *labels = bt_pass_argument_labels(pass, call);
   return bt_json_made(json_pack("{s:s,s:O,s:s*,s:s*,s:o,s:o,s:o,s:o,s:b}", "tool", call->contract->name,
                                 "args", args, "user", pass->view.scope.user, "requester",
@@ -154,7 +177,20 @@ typedef struct {
   const json_t *args;
   json_t *described; /* made when a rule first needs it */
   bt_findings *out;
+  json_t *sessions_calls; /* likewise */
 } evaluation;
+
+static bt_status test_rule(evaluation *at, bt_script *script, const json_t *when, bool *out) {
+  const bt_pass *pass = at->pass;
+  bt_script_budget budget = {.steps = BT_RULE_STEPS, .deadline = pass->deadline};
+  const json_t *earlier = pass->session.key ? at->sessions_calls : pass->earlier;
+  bt_status status = bt_script_test(script, when, at->described, earlier, budget, out);
+  if (!bt_script_missed_earlier(script)) return status;
+  bt_status_free(status);
+  BT_TRY(read_sessions_calls(pass, &at->sessions_calls));
+  bt_script_forget_earlier(script, 0);
+  return bt_script_test(script, when, at->described, at->sessions_calls, budget, out);
+}
 
 static bt_status evaluate_rule(evaluation *at, int layer, const json_t *declaration) {
   bt_pass *pass = at->pass;
@@ -165,10 +201,8 @@ static bt_status evaluate_rule(evaluation *at, int layer, const json_t *declarat
   bt_status failure = BT_OK;
   if (when) {
     if (!at->described) BT_TRY(describe(pass, at->call, at->args, &at->described));
-    failure =
-        bt_script_test(pass->scripts[layer], when, at->described, pass->earlier,
-                       (bt_script_budget){.steps = BT_RULE_STEPS, .deadline = pass->deadline}, &matches);
-    if (bt_failed(failure) && failure.error->kind == BT_CANCELLED) return failure;
+    failure = test_rule(at, pass->scripts[layer], when, &matches);
+    if (bt_failed(failure) && bt_kind_ends_pass(failure.error->kind)) return failure;
   }
   if (!matches && !bt_failed(failure)) return BT_OK;
   if (!bt_failed(failure))
@@ -203,11 +237,12 @@ static bt_status evaluate_layer(evaluation *at, int layer) {
 }
 
 bt_status bt_rules_evaluate(bt_pass *pass, const bt_gate_call *call, const json_t *args, bt_findings *out) {
-  evaluation at = {pass, call, args, NULL, out};
+  evaluation at = {.pass = pass, .call = call, .args = args, .out = out};
   bt_status status = BT_OK;
   for (int layer = 0; layer < BT_LAYER_COUNT && !bt_failed(status); layer++)
     status = evaluate_layer(&at, layer);
   json_decref(at.described);
+  json_decref(at.sessions_calls);
   return status;
 }
 

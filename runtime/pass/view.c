@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/zone.h"
 #include "runtime/dialogue/handles.h"
+#include "runtime/guard/tools.h"
 #include "runtime/pass/rules.h"
 #include <stdio.h>
 #include <time.h>
@@ -34,8 +35,7 @@ static bool has_tool(const bt_view *view, const char *name) {
   return false;
 }
 
-/* The client's name for a tool, made into one that a plan can write. */
-static bt_status plan_name_for(const char *given, char **out) {
+bt_status bt_plan_name_for(const char *given, char **out) {
   BT_TRY(bt_format(out, "%s%s_", given[0] >= '0' && given[0] <= '9' ? "_" : "", given));
   size_t length = strlen(*out) - 1;
   for (char *at = *out; *at; at++)
@@ -53,7 +53,7 @@ static bt_status add_client_tool(const bt_engine *engine, const bt_job *job, con
                                 {0}};
   BT_AUTO_FREE char *name = NULL;
   BT_TRY(bt_json_check_keys(given, keys, BT_USAGE));
-  BT_TRY(plan_name_for(bt_json_get_text(given, "name"), &name));
+  BT_TRY(bt_plan_name_for(bt_json_get_text(given, "name"), &name));
   if (!is_granted(job, name)) return BT_OK;
   if (has_tool(view, name)) return bt_fail(BT_USAGE, "two tools are called %s", name);
   const json_t *schema = json_object_get(given, "parameters");
@@ -71,6 +71,14 @@ static bt_status add_client_tool(const bt_engine *engine, const bt_job *job, con
   return bt_config_resolve_tool(&engine->config, tool);
 }
 
+static bt_status add_guarded_tool(const bt_engine *engine, const bt_job *job, const json_t *definition,
+                                  bt_view *view) {
+  BT_AUTO(bt_tool_free_at) bt_tool *tool = NULL;
+  BT_TRY(bt_guarded_tool_new(&engine->config, definition, BT_TOOL_FOR_CALLS, &tool));
+  if (is_granted(job, tool->contract.name)) add_tool(view, bt_steal(&tool));
+  return BT_OK;
+}
+
 static bt_status add_tools(const bt_engine *engine, const bt_job *job, const json_t *withheld,
                            bt_view *view) {
   const bt_registry *registry = &engine->config.registry;
@@ -82,7 +90,7 @@ static bt_status add_tools(const bt_engine *engine, const bt_job *job, const jso
   view->scope.tools = view->contracts = calloc(most + 1, sizeof *view->contracts);
   if (!view->tools || !view->contracts) return bt_out_of_memory();
   for (bt_walk given = {.of = client_tools}; bt_walk_next(&given);)
-    BT_TRY(add_client_tool(engine, job, given.value, view));
+    BT_TRY((job->guard ? add_guarded_tool : add_client_tool)(engine, job, given.value, view));
   for (size_t i = 0; !view->owns_tools && i < registry->count; i++) {
     const bt_tool *tool = registry->tools[i];
     if (tool->kind && !tool->internal && !tool->withheld &&
@@ -96,7 +104,8 @@ static bt_status add_demands(const bt_job *job, bt_view *view) {
   if (job->returns) BT_TRY(bt_within(bt_type_parse(job->returns, &view->returns), "the type of the answer"));
   if (!job->first_call) return BT_OK;
   bool takes_any = strcmp(job->first_call, "*") == 0;
-  BT_TRY(takes_any ? bt_format(&view->first_call, "*") : plan_name_for(job->first_call, &view->first_call));
+  BT_TRY(takes_any ? bt_format(&view->first_call, "*")
+                   : bt_plan_name_for(job->first_call, &view->first_call));
   if (takes_any ? view->scope.tool_count > 0 : has_tool(view, view->first_call)) return BT_OK;
   return bt_fail(BT_USAGE, "`tool_choice` demands a tool that the run may not use");
 }

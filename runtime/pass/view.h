@@ -40,6 +40,8 @@ void bt_view_clear(bt_view *view);
 BT_MUST_CHECK bt_status bt_view_add_handles(bt_engine *engine, const bt_job *job, bt_labels *labels,
                                             bt_view *view);
 
+/* A client's name for a tool, made into one that a plan can write. */
+BT_MUST_CHECK bt_status bt_plan_name_for(const char *given, char **out);
 /* The name by which a client knows its tool; NULL for any other tool. */
 const char *bt_client_tool_name(const bt_tool *tool);
 bt_signature bt_signature_of(const bt_contract *contract);

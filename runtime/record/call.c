@@ -1,6 +1,6 @@
 #include "runtime/record/call.h"
 
-static const char *const verdicts[] = {[BT_DENY] = "deny", [BT_ASK] = "ask", [BT_ALLOW] = "allow", NULL};
+const char *const bt_verdict_names[] = {[BT_DENY] = "deny", [BT_ASK] = "ask", [BT_ALLOW] = "allow", NULL};
 static const char *const concerns[] = {[BT_CONCERN_NONE] = "none",
                                        [BT_CONCERN_IN_DOUBT] = "in doubt",
                                        [BT_CONCERN_REPEATS_DOUBT] = "repeats doubt",
@@ -28,7 +28,7 @@ static const bt_record_field decision_shape[] = {
 const bt_record_field bt_call_record_shape[] = {
     BT_FIELD(bt_call_record, tool, BT_FIELD_TEXT),
     BT_FIELD(bt_call_record, args, BT_FIELD_OBJECT),
-    BT_FIELD(bt_call_record, verdict, BT_FIELD_CHOICE, .names = verdicts),
+    BT_FIELD(bt_call_record, verdict, BT_FIELD_CHOICE, .names = bt_verdict_names),
     BT_FIELD(bt_call_record, ran, BT_FIELD_FLAG),
     BT_FIELD(bt_call_record, why, BT_FIELD_STRING, .flags = BT_OPTIONAL),
     BT_FIELD(bt_call_record, grants, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_QUIET),

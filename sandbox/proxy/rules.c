@@ -13,6 +13,8 @@ static bt_status judge_denials(const json_t *network, const bt_host *host) {
 
 bt_status bt_network_judge_host(const json_t *network, const bt_host *host) {
   BT_TRY(judge_denials(network, host));
+  /* Any other name is refused later if it leads to this machine. */
+  if (bt_json_get_flag(network, "allowAllDomains") && strcmp(host->name, "localhost") != 0) return BT_OK;
   if (bt_host_find(host, json_object_get(network, "allowedDomains"))) return BT_OK;
   return bt_fail(BT_REJECTED, "it is not in network.allowedDomains");
 }

@@ -7,6 +7,7 @@
 
 static const bt_key network_keys[] = {
     {"allowedDomains", BT_IS_TEXTS},
+    {"allowAllDomains", BT_IS_FLAG},
     {"deniedDomains", BT_IS_TEXTS},
     {"deniedDomainReasons", BT_IS_OBJECT},
     {"deniedResolvedAddresses", BT_IS_TEXTS},
@@ -211,7 +212,8 @@ bt_status bt_proxy_check_settings(bt_sandbox *sandbox) {
 }
 
 bool bt_proxy_wanted(const bt_sandbox *sandbox) {
-  return sandbox->watch_network || json_array_size(json_object_get(sandbox->network, "allowedDomains")) > 0;
+  return sandbox->watch_network || bt_json_get_flag(sandbox->network, "allowAllDomains") ||
+         json_array_size(json_object_get(sandbox->network, "allowedDomains")) > 0;
 }
 
 bool bt_proxy_publishes(const bt_sandbox *sandbox) {

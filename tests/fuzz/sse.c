@@ -1,5 +1,5 @@
 /* A stream gives the same events however it is cut into pieces. */
-#include "tools/mcp/sse.h"
+#include "base/sse.h"
 
 static bt_status collect(void *context, bt_span data) {
   bt_buffer_add(context, &data.length, sizeof data.length);

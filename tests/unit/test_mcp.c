@@ -4,11 +4,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/sse.h"
 #include "tools/mcp/learn.h"
 #include "tools/mcp/lock.h"
 #include "tools/mcp/message.h"
 #include "tools/mcp/result.h"
-#include "tools/mcp/sse.h"
 #include <cmocka.h>
 
 /* JSON written with ' for ". */

@@ -1,9 +1,9 @@
 /* MCP's Streamable HTTP: one POST for each message, answered with JSON or with a stream of events. */
 #include "base/http.h"
+#include "base/sse.h"
 #include "tools/mcp/link.h"
 #include "tools/mcp/message.h"
 #include "tools/mcp/mirror.h"
-#include "tools/mcp/sse.h"
 #include <poll.h>
 #include <pthread.h>
 #include <strings.h>

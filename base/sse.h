@@ -1,6 +1,6 @@
 /* Server-sent events, read from bytes that arrive in pieces of any size. */
-#ifndef BT_TOOLS_MCP_SSE_H
-#define BT_TOOLS_MCP_SSE_H
+#ifndef BT_BASE_SSE_H
+#define BT_BASE_SSE_H
 
 #include "base/buffer.h"
 #include <stdint.h>
@@ -10,6 +10,7 @@ typedef struct {
   bt_buffer line, data, pending_id;
   bt_buffer last_id; /* of the last whole event, for resuming; empty for none */
   int64_t retry_ms;  /* the wait that the server asks for before resuming; -1 for none */
+  bool every_type;   /* set it to be given all events, and not only each "message" */
   bool other_type;   /* the event being read is not a "message" */
   bool after_return; /* so a line feed now belongs to the previous line's end */
   bool begun;

@@ -1,4 +1,4 @@
-#include "tools/mcp/sse.h"
+#include "base/sse.h"
 
 #include "base/text.h"
 
@@ -19,7 +19,7 @@ static bt_status end_event(bt_sse *stream, bt_sse_handler handler, void *context
   BT_TRY(bt_buffer_check(&stream->data));
   replace(&stream->last_id, bt_buffer_span(&stream->pending_id));
   bt_status status = BT_OK;
-  if (stream->data.length > 1 && !stream->other_type)
+  if (stream->data.length > 1 && (stream->every_type || !stream->other_type))
     status = handler(context, (bt_span){stream->data.bytes, stream->data.length - 1});
   bt_buffer_truncate(&stream->data, 0);
   stream->other_type = false;
