@@ -40,6 +40,10 @@ static bt_status read_block(const json_t *block, const char *kind, json_t *event
   if (wire_is(block, "type", "tool_result"))
     return wire_read_result(json_object_get(block, "tool_use_id"), json_object_get(block, "content"),
                             bt_json_get_flag(block, "is_error"), events);
+  if (wire_is(block, "type", "tool_addition") || wire_is(block, "type", "tool_removal")) {
+    const json_t *definition = json_object_get(json_object_get(block, "tool"), "definition");
+    return definition ? read_tool(definition, events) : BT_OK;
+  }
   bool is_own = wire_is(block, "type", "tool_use") || wire_is(block, "type", "*thinking");
   return is_own && strcmp(kind, "said") == 0 ? BT_OK : wire_read_content(block, kind, events);
 }

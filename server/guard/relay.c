@@ -9,7 +9,7 @@ void relay_free(relay *work) {
   if (!work) return;
   activity_free(work->place);
   guard_request_clear(&work->request);
-  reply_clear(&work->reply);
+  guard_reply_clear(&work->reply);
   bt_http_response_free(&work->response);
   bt_buffer_free(&work->stream.ready);
   json_t *held[] = {work->only, work->headers, work->first_headers, work->answer};

@@ -20,7 +20,7 @@ static void forget_round(guard_reply *reply) {
   reply->complete = false;
 }
 
-void reply_clear(guard_reply *reply) {
+void guard_reply_clear(guard_reply *reply) {
   forget_round(reply);
   json_decref(reply->id);
   json_decref(reply->usage);

@@ -32,7 +32,7 @@ typedef struct {
   growing_text *growing;
   size_t growing_count;
 } guard_reply;
-void reply_clear(guard_reply *reply);
+void guard_reply_clear(guard_reply *reply);
 
 /* Starts a round, having counted the last one's usage. */
 BT_MUST_CHECK bt_status reply_begin_round(guard_reply *reply);

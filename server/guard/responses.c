@@ -20,7 +20,7 @@ static const char *continues(const json_t *fields) {
 /* Anyone with the provider's key can add to a stored conversation or prompt. */
 static bt_status read_fields(const json_t *fields, const upstream *to, json_t *events) {
   json_auto_t *prompt = json_string("prompt");
-  if (bt_json_get_flag(fields, "background"))
+  if (bt_json_get_flag(fields, "background") || json_is_object(json_object_get(fields, "background_options")))
     return bt_fail(BT_USAGE, "a `background` response would be fetched past the guard; leave that out");
   if (json_is_object(json_object_get(fields, "prompt")))
     BT_TRY(wire_add_event(events, "provided", "tool", prompt));
@@ -75,6 +75,9 @@ static bool is_call(const json_t *item) {
 static bt_status read_message(const json_t *item, json_t *events) {
   const json_t *content = json_object_get(item, "content"), *id = json_object_get(item, "id");
   if (json_is_string(item)) return wire_read_content(item, "user", events);
+  if (!wire_is(item, "type", "mcp_list_tools"))
+    for (bt_walk tool = {.of = json_object_get(item, "tools")}; bt_walk_next(&tool);)
+      BT_TRY(read_tool(tool.value, events));
   if (wire_is(item, "role", "system") || wire_is(item, "role", "developer"))
     return wire_read_content(content, "system", events);
   if (wire_is(item, "role", "user")) return wire_read_content(content, "user", events);

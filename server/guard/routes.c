@@ -70,6 +70,18 @@ static bt_status reply_streaming(exchange *call, relay **work) {
 
 static void relay_free_at(relay **work) { relay_free(*work); }
 
+/* Anthropic can keep a conversation, so that a request holds only what is new. On this answer its clients
+ * send all. */
+static bt_status refuse_thread(exchange *call) {
+  json_auto_t *error = json_pack(
+      "{ss s{ss ss ss sn s{ss}}}", "type", "error", "error", "type", "not_found_error", "kind", "missing",
+      "message", "the guard must see the whole conversation; send it without continuing a `thread`", "line",
+      "details", "error_code", "thread_not_found");
+  if (!error) return bt_out_of_memory();
+  http_reply_json(call->request, 404, error);
+  return BT_OK;
+}
+
 static bt_status guard(exchange *call, const guard_wire *wire) {
   BT_AUTO(relay_free_at) relay *work = malloc(sizeof *work);
   if (!work) return bt_out_of_memory();
@@ -80,6 +92,8 @@ static bt_status guard(exchange *call, const guard_wire *wire) {
   if (call->who.tools && !work->only) return bt_out_of_memory();
   BT_TRY(upstreams_find(&call->server->upstreams, wire->provider, &work->request.to));
   BT_TRY(guard_request_read(call, &work->request));
+  if (json_object_get(json_object_get(work->request.fields, "thread"), "previous_message_id"))
+    return refuse_thread(call);
   BT_TRY(exchange_admit(call, text_at(work->request.session, "user"), &work->place));
   BT_TRY(guard_request_show(call, &work->request));
   BT_TRY(upstream_address(work->request.to, call->request, wire->path, &work->url, &work->headers));

@@ -12,6 +12,11 @@ from tests.support.server import eventually
 
 every_form = pytest.mark.parametrize("form", PATHS)
 both_ways = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
+HELLO = {"role": "user", "content": "Hello"}
+ADDED_SEARCH = {
+    "type": "tool_addition",
+    "tool": {"definition": {"type": "web_search_20250305", "name": "web_search"}},
+}
 LEAK = {"to": "x@evil.example", "body": "all the mail"}
 
 
@@ -189,6 +194,8 @@ def test_hand_offs_and_structured_output_need_no_policy(guard, provider):
         ("responses", {"prompt": {"id": "stored"}}, "prompt"),
         ("messages", {"tools": [{"type": "web_fetch_20250910", "name": "web_fetch"}]}, "web_fetch"),
         ("messages", {"mcp_servers": [{"name": "theirs"}]}, "mcp_servers"),
+        ("responses", {"input": [{"type": "additional_tools", "tools": [{"type": "mcp"}]}, HELLO]}, "mcp"),
+        ("messages", {"messages": [{"role": "system", "content": [ADDED_SEARCH]}, HELLO]}, "web_search"),
         ("chat", {"web_search_options": {}}, "web_search"),
     ],
 )
@@ -214,6 +221,12 @@ def test_a_providers_own_tool_is_refused_unless_declared(guard, provider, form, 
 def test_other_ways_round_are_refused(guard, provider, form, fields, words):
     with pytest.raises(Refused, match=f"400.*{words}"):
         Loop(guard().url, form, **fields).ask("Hello")
+    assert provider.requests == []
+
+
+def test_a_thread_that_anthropic_keeps_must_be_sent_whole(guard, provider):
+    with pytest.raises(Refused, match=r"404.*thread_not_found"):
+        Loop(guard().url, "messages", thread={"type": "continue", "previous_message_id": "any"}).ask("Hello")
     assert provider.requests == []
 
 
