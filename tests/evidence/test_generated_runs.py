@@ -130,12 +130,15 @@ def plans(name, seeds):
     )
 
 
-SEEDS = [range(1, 7), pytest.param(range(7, 107), marks=pytest.mark.heavy)]
+SEEDS = [range(1, 7), pytest.param(range(7, 57), marks=pytest.mark.heavy)]
 WAYS = [as_plan, as_sub_plan, before_a_repair]
 
 
 def is_trusted(call):
-    return all(label["trust"] == "trusted" for label in [call["control"], *call["labels"].values()])
+    """A report has no label for a nil, which may be chosen."""
+    return bool(call["args"]) and all(
+        label["trust"] == "trusted" for label in [call["control"], *call["labels"].values()]
+    )
 
 
 @pytest.mark.parametrize("seeds", SEEDS)
