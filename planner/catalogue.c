@@ -2,10 +2,14 @@
 
 #include <strings.h>
 
-/* In bytes. The index and the full guide stay under 25 KB with the signatures of a usual plan. */
+/* In bytes. With many tools, each prompt stays under 25 KB. So do the index and the plan's prompt together,
+ * with the few signatures of a usual plan. */
+#define MANY_TOOLS 100
 #define MAX_SIGNATURES 16000
+#define MAX_SIGNATURES_OF_MANY 12000
 #define MAX_SHORT_SIGNATURES 5000 /* a small model has a small context, and reads slowly */
 #define MAX_INDEX 11000
+#define MAX_SUMMARISED_INDEX 8000
 #define LONGEST_SUMMARY 80
 #define SHORTEST_SUMMARY 20 /* less says no more than the name */
 
@@ -19,7 +23,8 @@
 #define SEARCH "search:"
 
 static size_t room_for_signatures(const bt_brief *brief) {
-  return brief->short_guide ? MAX_SHORT_SIGNATURES : MAX_SIGNATURES;
+  if (brief->short_guide) return MAX_SHORT_SIGNATURES;
+  return brief->tool_count >= MANY_TOOLS ? MAX_SIGNATURES_OF_MANY : MAX_SIGNATURES;
 }
 
 static size_t length_of(const bt_signature *tools, size_t count) {
@@ -72,7 +77,7 @@ static void write_servers(bt_buffer *out, const bt_brief *brief) {
 }
 
 static bool add_entries_if_they_fit(bt_buffer *out, const bt_brief *brief, size_t summary_length) {
-  BT_AUTO_BUFFER bt_buffer text = {.ceiling = MAX_INDEX};
+  BT_AUTO_BUFFER bt_buffer text = {.ceiling = summary_length ? MAX_SUMMARISED_INDEX : MAX_INDEX};
   write_entries(&text, brief, summary_length);
   if (text.state == BT_BUFFER_SOUND) bt_buffer_add(out, text.bytes, text.length);
   return text.state == BT_BUFFER_SOUND;

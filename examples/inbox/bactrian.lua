@@ -5,7 +5,8 @@ user "emma@example.com"
 -- INBOX_MODEL is any model's name, such as "openai:NAME" or "local:FILE.gguf".
 local model = { model = env "INBOX_MODEL" or "anthropic:claude-sonnet-5-5" }
 if model.model:find("^local:") then
-  model.context, model.server = 4096, env "INBOX_SERVER"
+  model.context, model.timeout, model.server = 4096, 1800, env "INBOX_SERVER"
+  limits { seconds = 3600 } -- on a slow or busy machine, a local model can pass the usual ten minutes
 else
   model.url, model.key = env "INBOX_MODEL_URL", env "INBOX_MODEL_KEY"
 end

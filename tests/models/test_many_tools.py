@@ -52,6 +52,12 @@ def test_a_plan_among_300_tools_costs_under_25_kb_in_all(tmp_path):
     assert planning.count("Details of") == 4 and "Details of get_issue_comment." in planning
 
 
+def test_summaries_leave_room_for_the_plan_however_short_the_names(tmp_path):
+    tools = "".join(declare(f"t{n}", "Fetches one record of this sort by its key") for n in range(300))
+    _, texts = run(tmp_path, [Text("t1 t2 t3 t4"), "return 1"], "Go", tools)
+    assert len(texts) == 2 and len("".join(texts).encode()) < LIMIT
+
+
 def test_few_tools_are_shown_at_once(tmp_path):
     _, [planning] = run(tmp_path, ["return 1"], "Go", "".join(map(declare, NAMES[:10])))
     assert planning.count("Details of") == 10
