@@ -16,15 +16,30 @@ unsigned bt_letter_kinds(char letter) {
   }
 }
 
+/* What to write, for the functions that a planner knows only from its guide. Empty for any other. */
+static const char *advice_on(const bt_library_name *name) {
+  static const char *const forms[][2] = {
+      {"ask", ": write llm.ask(question, data, type)"},
+      {"ask_each", ": write llm.ask_each(question, list, type)"},
+      {"pick", ": write llm.pick(question, nil, list)"},
+      {"delegate", ": write llm.delegate(text, { tools = { a, b } })"},
+      {"agent", ": write llm.agent(task, { tools = { a, b } })"},
+  };
+  if (!name->table || strcmp(name->table, "llm") != 0) return "";
+  for (size_t i = 0; i < BT_COUNT(forms); i++)
+    if (strcmp(name->name, forms[i][0]) == 0) return forms[i][1];
+  return "";
+}
+
 void bt_check_library_arguments(bt_checker *checker, const bt_invocation *call) {
   const bt_library_name *name = call->callee->signature;
   for (uint32_t i = 0; checker->reporting && name->takes[i] && name->takes[i] != '*'; i++) {
     unsigned kinds = bt_letter_kinds(name->takes[i]);
     bt_maybe given = bt_list_at(call->arguments, i);
     if (!bt_check_never(checker, given, kinds & BT_MAY_TEXT ? kinds | BT_MAY_TEXT : kinds)) continue;
-    bt_check_error(checker, call->at->at, "argument %u of %s%s%s must be %s, not %s", i + 1,
+    bt_check_error(checker, call->at->at, "argument %u of %s%s%s must be %s, not %s%s", i + 1,
                    name->table ? name->table : "", name->table ? "." : "", name->name, bt_kinds_name(kinds),
-                   bt_kinds_name(given.kinds));
+                   bt_kinds_name(given.kinds), advice_on(name));
     return;
   }
 }

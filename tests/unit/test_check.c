@@ -120,6 +120,8 @@ static void certain_type_errors_are_refused(void **state) {
       {"return balance{}()", "cannot be called"},
       {"for i = 1, mailbox{} do end", "#list"},
       {"return table.concat(balance{})", "argument 1 of table.concat"},
+      {"return llm.pick('Which?', { 1, 2 })", "write llm.pick(question, nil, list)"},
+      {"return llm.ask({ 1, 2 }, 'Which?')", "write llm.ask(question, data, type)"},
       {"local nothing return nothing.x", "this is nil"},
   };
   expect_all(examples, BT_COUNT(examples), has_one_error);
