@@ -129,9 +129,9 @@ static void render_details(FILE *stream, const json_t *call) {
 }
 
 static void render_briefing(FILE *stream, const json_t *call, size_t number) {
-  cli_line(stream, "%3zu. [ask] %s, on line %lld%s%s", number, cli_text(call, "tool"),
-           json_integer_value(json_object_get(call, "line")), *cli_text(call, "does") ? ": " : "",
-           cli_text(call, "does"));
+  cli_line(stream, "%3zu. [ask] %s, on line %lld", number, cli_text(call, "tool"),
+           json_integer_value(json_object_get(call, "line")));
+  if (*cli_text(call, "does")) cli_line(stream, "    What it does: %s", cli_text(call, "does"));
   render_circumstances(stream, call);
   render_sentences(stream, "    ", json_object_get(call, "reasons"));
   for (bt_walk part = {.of = json_object_get(call, "parts")}; bt_walk_next(&part);)

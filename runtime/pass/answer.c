@@ -18,6 +18,16 @@ bt_standing *bt_call_find_standing(const bt_tool_call *call) {
   return NULL;
 }
 
+bt_call_id bt_call_find_doubted_correction(const bt_tool_call *call) {
+  const bt_pass *pass = call->pass;
+  for (bt_call_id id = (bt_call_id)pass->call_count; pass->has_corrections && id > 0; id--) {
+    const bt_ledger_call *entered = bt_ledger_find(&pass->history.ledger, id);
+    if (entered && entered->started && bt_span_is(bt_json_span(pass->calls[id - 1].planned), call->planned))
+      return entered->unsure ? id : 0;
+  }
+  return 0;
+}
+
 static bool has_all_of(const json_t *list, const json_t *others) {
   for (bt_walk other = {.of = others}; bt_walk_next(&other);) {
     bool found = false;

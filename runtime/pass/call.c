@@ -65,6 +65,7 @@ bt_status bt_call_conform(bt_tool_call *call, bt_status *mistake) {
 /* Arguments are completed once. What the journal has, or a person was shown, is what runs. */
 static bt_status recall_arguments(bt_tool_call *call) {
   const char *digest = NULL;
+  bt_call_id doubted;
   if (call->past.event.kind == BT_EVENT_CALL) {
     const bt_call_event *past = &call->past.event.call;
     call->args = past->record.args;
@@ -74,6 +75,11 @@ static bt_status recall_arguments(bt_tool_call *call) {
     BT_TRY(bt_call_hold(call, json_incref(call->standing->args), &call->args));
     call->corrected = call->standing->corrected;
     digest = call->standing->digest;
+  } else if ((doubted = bt_call_find_doubted_correction(call))) {
+    const bt_made_call *earlier = &call->pass->calls[doubted - 1];
+    call->args = earlier->args;
+    call->corrected = json_object_get(earlier->shown, "corrected");
+    digest = bt_ledger_find(&call->pass->history.ledger, doubted)->digest;
   }
   if (call->corrected) *(char *)mempcpy(call->digest, digest, strnlen(digest, BT_DIGEST_SIZE - 1)) = '\0';
   return BT_OK;
@@ -165,7 +171,9 @@ bt_status bt_call_list(bt_tool_call *call) {
       .took_offer = record.decision.grant,
       .told = bt_gate_call_label(&call->gate),
   };
-  return BT_OK;
+  if (!record.planned) return BT_OK;
+  pass->has_corrections = true;
+  return bt_json_made(json_string(record.planned), &pass->calls[pass->call_count - 1].planned);
 }
 
 static bt_status check_limits(const bt_tool_call *call) {

@@ -97,6 +97,9 @@ BT_MUST_CHECK bt_status bt_call_origins(bt_tool_call *call, const json_t **out);
 
 /* answer.c. The first of the last approval's calls that this one could be, or NULL. */
 bt_standing *bt_call_find_standing(const bt_tool_call *call);
+/* The call that this one repeats, if a person corrected that and it is in doubt; or 0. The plan does not know
+ * of the correction, so its repeat takes it over, and with it the doubt and the key. */
+bt_call_id bt_call_find_doubted_correction(const bt_tool_call *call);
 /* Whether the answer at `place` is a refusal, or an acceptance that is enough under today's rules. */
 BT_MUST_CHECK bt_status bt_call_is_answered(const bt_tool_call *call, int64_t place, bool *out);
 /* Puts that answer in its record. */

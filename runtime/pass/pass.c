@@ -47,6 +47,7 @@ void bt_pass_forget_calls(bt_pass *pass, size_t count) {
   for (; pass->call_count > count; pass->call_count--) {
     json_decref(pass->calls[pass->call_count - 1].shown);
     json_decref(pass->calls[pass->call_count - 1].cause);
+    json_decref(pass->calls[pass->call_count - 1].planned);
     json_decref(pass->calls[pass->call_count - 1].result);
   }
   bt_rules_forget_calls(pass, count);

@@ -78,6 +78,7 @@ typedef struct {
   bool took_offer; /* the person who accepted it also gave the agent a grant for its host */
   bt_label told;   /* what its audience was told, and what its failure told the plan */
   json_t *cause;   /* of its failure, in the configuration's words, which a repair may be told; or NULL */
+  json_t *planned; /* if a person corrected it, the digest of the call as the plan made it; or NULL */
   bool gave_result;
   json_t *result; /* that result, if there was room to keep it for evidence */
 } bt_made_call;
@@ -162,6 +163,7 @@ struct bt_pass {
   /* What it has learned. */
   bt_label seen;        /* of everything read so far */
   bt_label seen_lately; /* of everything read since a sub-plan began */
+  bool has_corrections; /* one of its calls has a `planned` */
   size_t source_bytes;  /* of the results that its calls keep */
   bt_memo *memos;
   size_t memo_count;

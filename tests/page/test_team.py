@@ -210,7 +210,7 @@ def test_a_token_that_cannot_decide_is_turned_away_at_once(server, page, expect)
 def test_a_call_in_doubt_stands_out_with_its_start_and_key(server, page, expect):
     report = server.run("return book{} + 1")
     started = server.get(f"/v1/runs/{report['run']}/timeline").json["calls"][0]["time"]
-    key = re.search(r'"key":"(\w+)"', server.get(f"/v1/runs/{report['run']}/events").text)[1]
+    key = re.search(r'"key":"([\w-]+)"', server.get(f"/v1/runs/{report['run']}/events").text)[1]
     sign_in(page, server)
     expect(page.locator("#queue .badge")).to_have_text("in doubt")
     open_run(page, report)

@@ -108,6 +108,17 @@ def test_a_retry_with_the_plans_own_arguments_inherits_nothing_from_the_correcte
     )
 
 
+def test_a_repeat_of_a_corrected_call_that_timed_out_is_in_doubt(project):
+    project.extend("""tool "wire" { params = { sum = "number" }, effect = "irreversible",
+                                    command = { "sleep", "60" }, sandbox = { limits = { seconds = 0.2 } } }""")
+    report = project.exec("if not pcall(wire, { sum = 50 }) then wire{ sum = 50 } end")
+    again = approve(project, report, "ann", "--set", "1.sum=40")
+    repeat = again["calls"][1]
+    assert (repeat["args"], repeat["in_doubt"], "key" in repeat["doubt"]) == ({"sum": 40}, True, True)
+    assert "only as it was" in objection(project, again, "ann", "--set", "2.sum=30")
+    assert approve(project, again, "ann", "--done")["status"] == "done"
+
+
 def test_a_bad_correction_loses_nothing(project):
     report = project.exec(f"code{{}} {PAYS}")
     for given, complaint in [
