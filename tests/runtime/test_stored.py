@@ -2,10 +2,12 @@
 
 Each store is kept as a state folder, a dump of PostgreSQL and an export. To add today's format, run this file:
     PYTHONPATH=.:tests python tests/runtime/test_stored.py NUMBER
+It leaves the stores that exist. To make those of a format that is not yet released again, delete them first.
 """
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -14,13 +16,15 @@ from pathlib import Path
 
 import pytest
 from support import BACTRIAN
-from support.models import ScriptedModels
+from support.models import Http, ScriptedModels
 from support.postgres import Postgres
 from support.project import Project, verdicts
 from support.server import Server, eventually
 
 STORED = Path(__file__).with_name("stored")
-CONFIG, UNFINISHED = ((STORED / name).read_text() for name in ("config.lua", "unfinished.lua"))
+CONFIG, UNFINISHED, REPEATED, PAUSED = (
+    (STORED / f"{name}.lua").read_text() for name in ("config", "unfinished", "repeated", "paused")
+)
 FORMATS = sorted(int(path.stem.removeprefix("format-")) for path in STORED.glob("format-*.sql"))
 PLANNED = """local words = llm.ask_each("Which?", { "a", "b" }) words[3] = llm.ask("When?", "c")
 post{ text = "planned" } pay{ sum = 1 } pay{ sum = 2 } return table.concat(words, " ")"""
@@ -63,13 +67,42 @@ def record_unfinished(folder, state):
         server.kill()
 
 
+def record_repeated(folder, state):
+    """Leaves a waiting run in which a call in doubt was refused, and the same call was then made again."""
+    project = Project(folder, REPEATED, state)
+    env = {"BACTRIAN_LEASE_SECONDS": "1"}
+    plan = project.plan('repeat until pcall(post, { text = "again" }) return pay{ sum = 3 }')
+    (folder / "out/hang").touch()
+    with subprocess.Popen(project.words("exec", plan), cwd=folder, env=os.environ | env) as process:
+        eventually(lambda: (folder / "out/log").exists())
+        process.kill()
+    (folder / "out/hang").unlink()
+    run = project.json("runs", env=env)[0]["run"]
+    doubted = eventually(lambda: project.json("resume", run, env=env)["approval"])
+    repeat = project.json("reject", doubted, env=env)["approval"]
+    assert project.json("approve", repeat, env=env)["approval"] and len(posts(folder)) == 2
+
+
+def record_paused(folder, state):
+    """Leaves a run that was told a result, spent a key, and then met a rate limit with one answer paid for."""
+    answers = iter(["first"])
+    plan = 'local n = refund{ text = memo{} } return n .. " " .. table.concat(llm.ask_each("?", { "a", "b" }), " ")'
+    with ScriptedModels(answers=lambda _: next(answers, Http(429))) as models:
+        project, env = Project(folder, PAUSED, state), {"MODELS": models.url}
+        doubted = project.exec(plan, env=env)["approval"]
+        assert project.json("approve", doubted, "--done", "--result", "7", env=env)["needs"] == "model"
+
+
 def record_all(number):
-    for name, make in [(f"format-{number}", record), (f"unfinished-{number}", record_unfinished)]:
+    makers = {"format": record, "unfinished": record_unfinished, "repeated": record_repeated}
+    for kind, make in (makers | ({"paused": record_paused} if number > 1 else {})).items():
+        folder = STORED / f"{kind}-{number}"
+        if folder.exists():
+            continue
         with tempfile.TemporaryDirectory() as scratch, Postgres() as postgres:
-            folder, url = STORED / name, postgres.new_database()
-            if not folder.exists():
-                make(Path(scratch, "sqlite"), folder)
-                (folder / "journal.db-shm").unlink(missing_ok=True)
+            url = postgres.new_database()
+            make(Path(scratch, "sqlite"), folder)
+            (folder / "journal.db-shm").unlink(missing_ok=True)
             make(Path(scratch, "postgresql"), url)
             folder.with_suffix(".sql").write_text(postgres.dump(url))
             folder.with_suffix(".jsonl").write_bytes(
@@ -146,6 +179,25 @@ def test_its_unfinished_runs_carry_on_and_repeat_nothing(tmp_path, restore, numb
         ((key, args),) = posts(tmp_path)
         assert key in first_intent and json.loads(args) == {"text": "cut short"}
         assert models.planner_requests == models.reader_requests == []
+
+
+@pytest.mark.parametrize("number", FORMATS)
+def test_a_run_that_repeated_a_call_in_doubt_carries_on(tmp_path, restore, number):
+    project = Project(tmp_path, REPEATED, restore(f"repeated-{number}"))
+    (waiting,) = project.json("runs")
+    assert project.json("approve", waiting["approval"])["result"] == 3
+    assert project.log() == []
+
+
+@pytest.mark.parametrize("number", FORMATS[1:])
+def test_a_paused_run_keeps_its_answer_and_its_key(tmp_path, restore, number):
+    project = Project(tmp_path, PAUSED, restore(f"paused-{number}"))
+    with ScriptedModels(answers=["second"]) as models:
+        env = {"MODELS": models.url}
+        report = project.json("resume", project.json("runs", env=env)[0]["run"], env=env)
+        assert sorted(report["result"].split()) == ["7", "first", "second"]
+        assert len(report["calls"][1]["labels"]["text"]["readers"]) >= 20
+        assert project.exec("refund{ text = memo{} }", env=env)["status"] == "denied"
 
 
 @pytest.mark.parametrize("export", sorted(STORED.glob("*.jsonl")), ids=lambda path: path.name)
