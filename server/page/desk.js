@@ -10,7 +10,7 @@ import { isFollowed, isSending, send, settledBy, subjectOf } from "./sending.js"
 import { byId, fill } from "./text.js";
 
 let shown = null; // {run, deciding, above}, where `above` is the run that was listed before it when it was opened
-let openings = 0;
+let openings = 0; // counts them, so that what was begun under one does nothing under the next
 
 const count = (choice) => cards().filter((card) => choiceOf(card) === choice).length;
 // An approval that has expired can still be refused.
@@ -107,18 +107,18 @@ async function renew({ run }) {
   } catch (error) {
     tell(subject, `It could not be asked again: ${error.message}`, "problem");
   }
-  if (shown?.run === run) await openRun();
+  if (shown?.run.run === run.run) await openRun();
 }
 
 // To the run below, or else to the one that was above. Never to one that has only just come.
-async function moveOn(from) {
+async function moveOn(from, opening) {
   const [below] = await Promise.all([runBelow(from.run.run), refreshQueue()]);
   const next = below ?? listed(from.above)?.run;
-  if (shown === from && next && movesOn()) await goTo(next);
+  if (opening === openings && next && movesOn()) await goTo(next);
 }
 
 export async function sendDecision(caller) {
-  const from = shown;
+  const [from, opening] = [shown, openings];
   if (!from?.deciding || byId("send").disabled) return;
   if (needsRenewal()) return renew(from);
   let decision;
@@ -133,7 +133,7 @@ export async function sendDecision(caller) {
   const counted = await sending;
   try {
     // A correction may be put to the person again, so its run stays.
-    if (counted && !decision.set?.length) await moveOn(from);
+    if (counted && !decision.set?.length) await moveOn(from, opening);
     else await refreshQueue();
     await refreshRun();
   } catch {
