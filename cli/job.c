@@ -65,6 +65,17 @@ static bt_status add_input(const char *given, json_t *inputs) {
   return bt_json_set(inputs, name, value);
 }
 
+static bt_status add_instructions(const char *given, json_t *job) {
+  BT_AUTO_BUFFER bt_buffer file = {0};
+  if (!given) return BT_OK;
+  if (given[0] == '@') BT_TRY(bt_within(read_file(given + 1, &file), "--instructions"));
+  bt_span text = given[0] == '@' ? bt_buffer_span(&file) : bt_span_of(given);
+  if (!bt_utf8_valid(text)) return bt_fail(BT_USAGE, "--instructions must be valid UTF-8");
+  json_t *plain;
+  BT_TRY(plain_text(text, &plain));
+  return bt_json_set(job, "instructions", plain);
+}
+
 bt_status cli_job(const cli_options *options, json_t **out) {
   json_auto_t *inputs = json_object(), *trusted = json_object(), *secrets = json_object();
   for (bt_walk given = {.of = json_object_get(options->flags, "input")}; bt_walk_next(&given);)
@@ -83,13 +94,14 @@ bt_status cli_job(const cli_options *options, json_t **out) {
   const char *requester = cli_value(options, "requester");
   if (requester && !bt_utf8_valid(bt_span_of(requester)))
     return bt_fail(BT_USAGE, "--requester must be valid UTF-8");
-  return bt_json_made(json_pack("{s:O*,s:s*,s:O*,s:O*,s:s*,s:O*,s:O*}", "trusted_inputs",
+  BT_TRY(bt_json_made(json_pack("{s:O*,s:s*,s:O*,s:O*,s:s*,s:O*,s:O*}", "trusted_inputs",
                                 json_object_size(trusted) ? trusted : NULL, "requester", requester, "inputs",
                                 json_object_size(inputs) ? inputs : NULL, "secrets",
                                 json_object_size(secrets) ? secrets : NULL, "user", user, "continue",
                                 json_object_get(options->flags, "continue"), "timezone",
                                 json_object_get(options->flags, "timezone")),
-                      out);
+                      out));
+  return add_instructions(cli_value(options, "instructions"), *out);
 }
 
 bt_status cli_add_plan(const char *path, json_t *job) {

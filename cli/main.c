@@ -4,7 +4,7 @@
 #include "cli/sandbox.h"
 
 #define COMMON "config state json"
-#define STARTING COMMON " input trusted-input requester user continue secret patience timezone"
+#define STARTING COMMON " input trusted-input requester user continue secret patience timezone instructions"
 #define DECIDING COMMON " user by secret patience"
 
 typedef struct {
@@ -18,7 +18,7 @@ static const command commands[] = {
     {"run", "REQUEST", "plan a request, check the plan and run it", STARTING, cli_run, NULL},
     {"exec", "PLAN.lua", "run a saved plan (- for standard input)", STARTING, cli_exec, NULL},
     {"check", "PLAN.lua", "check a plan, and preview which calls would ask",
-     COMMON " input trusted-input requester user continue", cli_check, NULL},
+     COMMON " input trusted-input requester user continue instructions", cli_check, NULL},
     {"chat", "", "hold a conversation, with earlier results as handles", STARTING, cli_chat, NULL},
     {"runs", "", "list runs, newest first", COMMON " user status tool search limit before full", cli_runs,
      NULL},
@@ -38,7 +38,7 @@ static const command commands[] = {
     {"serve", "", "serve the HTTP API, the chat endpoint and the approval page", COMMON " listen", cli_serve,
      NULL},
     {"mcp", "", "serve MCP, so that your assistant is the planner",
-     "config state user secret listen no-token wait", cli_mcp, NULL},
+     "config state user secret listen no-token wait instructions", cli_mcp, NULL},
     {"hook", "", "guard Claude Code: --install sets it up, and Claude Code then calls it",
      "config state install uninstall global allow-domain project run online wait", cli_hook, NULL},
     {"init", "", "write a first configuration", COMMON " from", cli_init, NULL},

@@ -13,6 +13,7 @@ static const flag flags[] = {
     {"json", NULL, "print JSON", false},
     {"input", "NAME=JSON|NAME=@FILE", "data for the plan, which reads it as input.NAME", true},
     {"trusted-input", "NAME=JSON|NAME=@FILE", "an input that you vouch for, such as a ticket's id", true},
+    {"instructions", "TEXT|@FILE", "standing instructions for the planner and the reader", false},
     {"requester", "NAME", "the outsider who made the request: it reaches only what is theirs", false},
     {"user", "NAME", "whose runs, handles and stores these are", false},
     {"continue", "RUN", "carry on the conversation of that run", false},

@@ -45,12 +45,17 @@ BT_API void bt_reply_code(bt_reply *reply, const char *code, const char *message
  * asks before it runs again. No reply, or a value that is not JSON, counts as this. */
 BT_API void bt_reply_doubt(bt_reply *reply, const char *message);
 
+/* Optional, for a model: the next whole characters of its text, as they are written. The reply is still due.
+ */
+BT_API void bt_reply_piece(bt_reply *reply, const char *text);
+
 /* spec: the keys of a configuration's `tool`. A `tool` of that name in the configuration overrides them.
  * The request is {"tool", "args", "run", "user", "key", "secrets"}, and the reply is the result. */
 BT_API bt_error *bt_engine_add_tool(bt_engine *engine, const char *name, const char *spec,
                                     bt_callback callback, void *context);
-/* role: "planner" or "quarantine". The request is {"system", "messages": [{"role", "content"}], "schema"},
- * and the reply is the model's text as a JSON string, or {"text", "input_tokens", "output_tokens"}. */
+/* role: "planner" or "quarantine". The request is {"system", "messages": [{"role", "content"}], "schema",
+ * "run"}, and the reply is the model's text as a JSON string, or {"text", "input_tokens", "output_tokens"}.
+ */
 BT_API bt_error *bt_engine_set_model(bt_engine *engine, const char *role, bt_callback callback,
                                      void *context);
 
@@ -58,15 +63,21 @@ BT_API bt_error *bt_engine_set_model(bt_engine *engine, const char *role, bt_cal
 BT_API bt_error *bt_engine_query(bt_engine *engine, const char *name, const char *arguments, char **out);
 
 /* Each of these three stores its request and gives a run that is ready to go on.
- *   job:      {"request" or "plan", "inputs", "user", "continue", "secrets", "audience", "idempotency_key"}
- *   decision: {"approval", "approve": true or false, "refuse": [indexes in the report's calls], "by",
- * "reason", "set": [{"call": index, "parameter", "value"}], "done", "result", "grant", "secrets"} which:
+ *   job:      {"request" or "plan", "instructions", "inputs", "user", "continue", "secrets", "audience",
+ * "idempotency_key"} decision: {"approval", "approve": true or false, "refuse": [indexes in the report's
+ * calls], "by", "reason", "set": [{"call": index, "parameter", "value"}], "done", "result", "grant",
+ * "secrets"} which:
  * {"run", "secrets"} */
 BT_API bt_error *bt_run_new(bt_engine *engine, const char *job, bt_run **out);
 BT_API bt_error *bt_run_decide(bt_engine *engine, const char *decision, bt_run **out);
 BT_API bt_error *bt_run_resume(bt_engine *engine, const char *which, bt_run **out);
 
 BT_API const char *bt_run_id(const bt_run *run);
+/* Is told of each of the run's events as it happens, and of the answer as it is written: {"kind", "run",
+ * "body"}, as in docs/events.md. The run waits for it. Calls come on any thread, but one at a time. Set it
+ * before the run is started or waited for. */
+typedef void (*bt_event_callback)(void *context, const char *event);
+BT_API void bt_run_on_event(bt_run *run, bt_event_callback callback, void *context);
 /* For an event loop: drives the run on a thread of its own. *fd, which the run owns, becomes readable when
  * bt_run_wait would not block. */
 BT_API bt_error *bt_run_start(bt_run *run, int *fd);

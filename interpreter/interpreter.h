@@ -87,6 +87,7 @@ typedef struct {
   bool repeats;     /* it is made inside a loop, a callback or a recursion */
   bool discarded;   /* the plan does not use the reply: the call is a statement of its own */
   size_t following; /* how many more calls of this call_each come after it; always 0 in a sub-plan */
+  bool is_result;   /* of llm.ask: the plan will return the reply as it is, and do nothing more */
 } bt_request;
 
 typedef struct bt_vm bt_vm;

@@ -76,6 +76,7 @@ bt_status bt_body_write(const bt_endpoint *endpoint, const bt_body *body, bt_buf
     json_object_del(request, "max_tokens");
   }
   if (json_array_size(body->media) > 0 || body->padded) BT_TRY(extend_last_turn(format, body, request));
+  if (body->streamed && format->ask_for_stream) BT_TRY(format->ask_for_stream(request));
   BT_TRY(merge(request, endpoint->extra));
   bt_json_write(out, request, 0);
   return BT_OK;

@@ -17,6 +17,7 @@ typedef struct {
   const json_t *media; /* a list of media values for the last turn, or NULL */
   bt_manner manner;
   bool padded; /* the last turn gets BT_PADDING_TOKENS or more of filler */
+  bool streamed;
 } bt_body;
 
 #define BT_PADDING_TOKENS 16

@@ -100,6 +100,21 @@ static bt_status set_url(bt_endpoint *endpoint, const provider *row, const char 
                    url + strcspn(url, "?"));
 }
 
+/* Bedrock's InvokeModel streams only in a binary framing of its own. */
+static bt_status set_stream_url(bt_endpoint *endpoint) {
+  static const char gemini[] = ":generateContent", vertex[] = ":rawPredict";
+  const char *url = endpoint->url;
+  bt_span root = without_query(url);
+  const char *query = url + strcspn(url, "?");
+  if (ends_with(root, gemini))
+    return bt_format(&endpoint->stream_url, "%.*s:streamGenerateContent%s%calt=sse",
+                     (int)(root.length - strlen(gemini)), url, query, *query ? '&' : '?');
+  if (ends_with(root, vertex))
+    return bt_format(&endpoint->stream_url, "%.*s:streamRawPredict%s", (int)(root.length - strlen(vertex)),
+                     url, query);
+  return endpoint->model_in_url ? BT_OK : bt_format(&endpoint->stream_url, "%s", url);
+}
+
 /* Its regional hosts, such as eu.api.openai.com, count too. */
 static bool is_providers_own(const provider *row, const char *url) {
   if (!row->root) return false;
@@ -233,6 +248,7 @@ bt_status bt_endpoint_read(const char *name, const json_t *settings, bt_endpoint
   out->model = name + strlen(row->prefix);
   out->model_in_url = row->format == BT_ANTHROPIC && row->ending;
   BT_TRY(set_url(out, row, url ? url : row->root));
+  BT_TRY(set_stream_url(out));
   if (is_providers_own(row, out->url)) out->key_variable = row->key_variable;
   out->new_limit_name = row->format == BT_OPENAI && (out->key_variable || is_azure(out->url));
   if (proxy) BT_TRY(bt_format(&out->proxy, "%s", proxy));
@@ -242,6 +258,7 @@ bt_status bt_endpoint_read(const char *name, const json_t *settings, bt_endpoint
 
 void bt_endpoint_free(bt_endpoint *endpoint) {
   free(endpoint->url);
+  free(endpoint->stream_url);
   free(endpoint->proxy);
   json_decref(endpoint->headers);
   json_decref(endpoint->secrets);

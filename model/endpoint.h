@@ -10,7 +10,8 @@ typedef struct {
   bt_provider provider;
   const char *model; /* the name without its prefix */
   char *url;
-  char *proxy; /* NULL for the environment's */
+  char *stream_url; /* NULL where a reply cannot come as server-sent events */
+  char *proxy;      /* NULL for the environment's */
   json_t *headers;
   json_t *secrets;          /* the key, and the values of headers that seem to hold one */
   json_t *extra;            /* fields to merge into each body */

@@ -26,6 +26,14 @@ typedef struct {
   bt_status (*mark_kept)(json_t *part);
   /* Reads a response with status 200 and no "error". */
   bt_status (*read)(const json_t *reply, json_t *reading);
+
+  /* Asks for the response as server-sent events. NULL where the URL does that. */
+  bt_status (*ask_for_stream)(json_t *body);
+  /* Adds what one event says to `reply`, which starts empty and ends as `read` takes it, less its text. The
+   * event's part of the text goes to `text`. */
+  bt_status (*fold)(const json_t *event, json_t *reply, bt_buffer *text);
+  /* Optional: puts the whole text in that reply. */
+  bt_status (*finish_fold)(json_t *reply, json_t *text);
 } bt_wire_format;
 
 extern const bt_wire_format bt_messages_format, bt_chat_format, bt_responses_format, bt_gemini_format;
@@ -44,8 +52,18 @@ BT_MUST_CHECK bt_status bt_reading_text(json_t *reading, const bt_buffer *text);
 /* Notes the text of `content`, which is a string, or blocks of which those of the type "text" count. */
 BT_MUST_CHECK bt_status bt_reading_content(json_t *reading, const json_t *content);
 
+/* For streams. The first is the `ask_for_stream` of most formats. The second copies a field unless it is
+ * null. */
+BT_MUST_CHECK bt_status bt_stream_ask(json_t *body);
+BT_MUST_CHECK bt_status bt_stream_keep(json_t *into, const json_t *from, const char *key);
+
 static inline bt_span bt_text_at(const json_t *object, const char *key) {
   return bt_json_span(json_object_get(object, key));
+}
+
+static inline void bt_add_text_at(bt_buffer *out, const json_t *object, const char *key) {
+  bt_span text = bt_text_at(object, key);
+  bt_buffer_add(out, text.bytes, text.length);
 }
 
 static inline bool bt_text_is(const json_t *object, const char *key, const char *text) {

@@ -32,14 +32,15 @@ typedef struct {
 typedef struct {
   bt_cause cause;
   int64_t wait_ms; /* as the server asks, or -1 */
+  bool may_not_stream;
 } setback;
 
 /* An endpoint may echo a secret, most often when refusing it. */
-static void strike_secrets(const hosted_model *model, bt_http_response *response) {
+static void strike_secrets(const hosted_model *model, bt_http_response *response, size_t from) {
   for (bt_walk secret = {.of = model->endpoint.secrets}; response->body.bytes && bt_walk_next(&secret);) {
     bt_span text = bt_json_span(secret.value);
     if (text.length < MIN_SECRET_LENGTH && response->code != 401) continue;
-    char *at = response->body.bytes, *end = at + response->body.length;
+    char *at = response->body.bytes + from, *end = response->body.bytes + response->body.length;
     for (; (at = memmem(at, (size_t)(end - at), text.bytes, text.length)); at += text.length)
       memset(at, '*', text.length);
   }
@@ -47,7 +48,8 @@ static void strike_secrets(const hosted_model *model, bt_http_response *response
 
 /* The server's own advice on trying again comes before what its error suggests. */
 static setback setback_of(const bt_http_response *response, const json_t *reading) {
-  setback found = {(bt_cause)bt_token_count(reading, "cause"), bt_http_retry_after(response)};
+  setback found = {.cause = (bt_cause)bt_token_count(reading, "cause"),
+                   .wait_ms = bt_http_retry_after(response)};
   if (found.wait_ms < 0 && bt_token_count(reading, "wait_ms"))
     found.wait_ms = bt_token_count(reading, "wait_ms");
   bt_span advice = bt_text_at(response->headers, "x-should-retry");
@@ -64,7 +66,27 @@ static bt_status cut_prompt(int64_t counted) {
       (long long)counted);
 }
 
-static bt_status post(const hosted_model *model, const bt_exchange *job, bt_span body,
+typedef struct {
+  const hosted_model *model;
+  const bt_listener *listener;
+  size_t passed; /* bytes of the response */
+} relay;
+
+static bt_status pass_on_lines(void *context, bt_http_response *response, bool *enough) {
+  relay *stream = context;
+  (void)enough;
+  if (response->code != 200 || !bt_wire_is_stream(bt_buffer_span(&response->body))) return BT_OK;
+  const char *start = response->body.bytes + stream->passed;
+  const char *last = memrchr(start, '\n', response->body.length - stream->passed);
+  if (!last) return BT_OK;
+  strike_secrets(stream->model, response, stream->passed);
+  bt_span lines = {start, (size_t)(last + 1 - start)};
+  stream->listener->hear(stream->listener->context, lines);
+  stream->passed += lines.length;
+  return BT_OK;
+}
+
+static bt_status post(const hosted_model *model, const bt_exchange *job, bt_span body, bool streamed,
                       bt_http_response *out) {
   BT_TRY(bt_turn_take(model->turns, job->user, job->deadline));
   bt_http_request request = {.url = model->endpoint.url,
@@ -75,6 +97,14 @@ static bt_status post(const hosted_model *model, const bt_exchange *job, bt_span
                              .max_body = BT_HOSTED_MAX_RESPONSE,
                              .deadline = bt_deadline_within(job->deadline, model->timeout_ms),
                              .failure = BT_MODEL};
+  relay stream = {.model = model, .listener = job->listener};
+  if (streamed) {
+    request.url = model->endpoint.stream_url;
+    request.max_body = BT_HOSTED_MAX_STREAM;
+    request.on_body = pass_on_lines;
+    request.context = &stream;
+    job->listener->begin(job->listener->context);
+  }
   job->usage->requests++;
   bt_status status = bt_http_send(model->http, &request, out);
   bt_turn_end(model->turns, job->user);
@@ -94,10 +124,10 @@ static bt_status try_once(const hosted_model *model, const bt_exchange *job, con
   BT_TRY(bt_buffer_check(&text));
 
   BT_AUTO(bt_http_response_free) bt_http_response response = {0};
-  bt_status status = post(model, job, bt_buffer_span(&text), &response);
+  bt_status status = post(model, job, bt_buffer_span(&text), body->streamed, &response);
   if (bt_failed(status) && response.interrupted) why->cause = BT_CAUSE_OUTAGE;
   BT_TRY(status);
-  strike_secrets(model, &response);
+  strike_secrets(model, &response, 0);
 
   json_auto_t *reading = NULL;
   BT_TRY(job->read(job->context, response.code, bt_buffer_span(&response.body), &reading));
@@ -110,6 +140,7 @@ static bt_status try_once(const hosted_model *model, const bt_exchange *job, con
   const json_t *error = json_object_get(reading, "error");
   if (!error) return bt_json_made(bt_steal(&reading), out);
   *why = setback_of(&response, reading);
+  why->may_not_stream = body->streamed && response.code >= 400 && why->cause == BT_CAUSE_LASTING;
   return bt_fail(BT_MODEL, "%s", bt_json_span(error).bytes);
 }
 
@@ -160,7 +191,8 @@ static bt_status try_until_done(hosted_model *model, const bt_exchange *job, bt_
     setback why = {.wait_ms = -1};
     bt_status status = try_once(model, job, body, &why, out);
     if (!bt_failed(status)) break;
-    if (adapt(model, body, why.cause)) {
+    if (why.may_not_stream) body->streamed = false;
+    if (why.may_not_stream || adapt(model, body, why.cause)) {
       loosen_for_all |= why.cause == BT_CAUSE_NO_SCHEMAS;
       bt_status_free(status);
       continue;
@@ -184,6 +216,7 @@ static bt_status check_prompt_was_whole(hosted_model *model, const bt_exchange *
   if (model->endpoint.key_variable || bt_judge_token_count(counted, 0) != BT_PROMPT_SUSPECT) return BT_OK;
   json_auto_t *reading = NULL;
   body.padded = true;
+  body.streamed = false;
   BT_TRY(try_until_done(model, job, &body, &reading));
   return bt_token_count(reading, "input") >= counted + BT_PADDING_TOKENS ? BT_OK : cut_prompt(counted);
 }
@@ -198,7 +231,8 @@ static bt_status hosted_check(const bt_model *base) {
 bt_status bt_hosted_exchange(bt_model *base, const bt_exchange *job, json_t **out) {
   hosted_model *model = (hosted_model *)base;
   BT_TRY(hosted_check(base));
-  bt_body body = {job->body, job->media, .manner = {model->constraint, model->new_limit_name}};
+  bt_body body = {job->body, job->media, .manner = {model->constraint, model->new_limit_name},
+                  .streamed = job->listener && model->endpoint.stream_url};
   json_auto_t *reading = NULL;
   bt_status status = try_until_done(model, job, &body, &reading);
   if (!bt_failed(status)) status = check_prompt_was_whole(model, job, body, bt_token_count(reading, "input"));
@@ -215,7 +249,7 @@ static bt_status hosted_complete(bt_model *model, const bt_prompt *prompt, bt_de
   bt_dialect *dialect = &((hosted_model *)model)->dialect;
   json_auto_t *body = NULL, *reading = NULL;
   BT_TRY(bt_wire_request(dialect, prompt, &body));
-  bt_exchange job = {body, NULL, prompt->user, deadline, usage, read_here, dialect};
+  bt_exchange job = {body, NULL, prompt->user, deadline, usage, read_here, .context = dialect};
   BT_TRY(bt_hosted_exchange(model, &job, &reading));
   return bt_model_text(json_object_get(reading, "text"), out);
 }

@@ -6,6 +6,7 @@
 
 #define BT_HOSTED_MAX_REQUEST ((size_t)32 << 20) /* the most that a provider accepts */
 #define BT_HOSTED_MAX_RESPONSE ((size_t)8 << 20) /* several times any model's longest reply */
+#define BT_HOSTED_MAX_STREAM ((size_t)32 << 20)  /* each token comes with some 250 bytes round it */
 #define BT_HOSTED_MAX_WAIT_MS 60000              /* the longest wait between two tries */
 
 /* NULL unless `model` is a hosted one. */
@@ -20,6 +21,8 @@ typedef struct {
   /* Turns a response into a reading, as bt_wire_read does. */
   bt_status (*read)(void *context, int code, bt_span body, json_t **out);
   void *context;
+  /* Optional: has the response streamed, and hears its bytes, in whole lines. */
+  const bt_listener *listener;
 } bt_exchange;
 
 /* Posts the body with the key, and tries again where that can help. Gives the first reading with no error. */

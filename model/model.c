@@ -79,12 +79,13 @@ static bt_status host_complete(bt_model *model, const bt_prompt *prompt, bt_dead
   const host_model *host = (host_model *)model;
   json_auto_t *request = NULL, *reply = NULL;
   BT_AUTO_FREE char *text = NULL;
-  BT_TRY(bt_json_made(json_pack("{so sO sO?}", "system", bt_json_string(bt_span_of(prompt->system)),
-                                "messages", prompt->messages, "schema", prompt->schema),
+  BT_TRY(bt_json_made(json_pack("{so sO sO? ss?}", "system", bt_json_string(bt_span_of(prompt->system)),
+                                "messages", prompt->messages, "schema", prompt->schema, "run", prompt->run),
                       &request));
   BT_TRY(bt_json_text(request, 0, &text));
   usage->requests++;
-  bt_status status = host->callback(host->context, text, &reply);
+  if (prompt->listener) prompt->listener->begin(prompt->listener->context);
+  bt_status status = host->callback(host->context, text, prompt->listener, &reply);
   if (bt_failed(status)) return status.error->kind == BT_CANCELLED ? status : bt_as_kind(status, BT_MODEL);
   usage->input += bt_token_count(reply, "input_tokens");
   usage->output += bt_token_count(reply, "output_tokens");

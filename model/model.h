@@ -22,6 +22,14 @@ static inline void bt_usage_add(bt_usage *total, bt_usage more) {
   total->requests += more.requests;
 }
 
+/* Hears a text as it is written. What it hears is unchecked, and may stop short: only the whole reply counts.
+ */
+typedef struct {
+  void (*begin)(void *context); /* before each try, which voids all that came before */
+  void (*hear)(void *context, bt_span piece);
+  void *context;
+} bt_listener;
+
 typedef struct {
   const char *system;
   const json_t *messages; /* [{"role": "user" | "assistant", "content"}], ending with the user's */
@@ -29,8 +37,11 @@ typedef struct {
   bool strict;            /* the schema keeps to what providers can enforce */
   const char *grammar;    /* GBNF for the reply, or NULL; only a local model uses it */
   bool cacheable;         /* holds no untrusted data, so the model may keep it for the next prompt */
-  bool grows; /* the next prompt starts with this one, and no other does, so the model may keep it in memory */
-  const char *user;       /* whose turn it takes where the model is busy, or NULL */
+  bool
+      grows; /* the next prompt starts with this one, and no other does, so the model may keep it in memory */
+  const char *user;            /* whose turn it takes where the model is busy, or NULL */
+  const char *run;             /* the one that asks, or NULL */
+  const bt_listener *listener; /* or NULL */
 } bt_prompt;
 
 /* A hosted model from the configuration: "PROVIDER:NAME", or a table of the settings in docs/providers.md.
@@ -38,9 +49,10 @@ typedef struct {
  * bt_quarantine_model_new takes these forms and "local:" too. */
 BT_MUST_CHECK bt_status bt_model_new(const json_t *settings, bt_model **out);
 
-/* A model that the host supplies. `request` is the text of {"system", "messages", "schema"}, and *reply is
- * the model's text as a string, or {"text", "input_tokens", "output_tokens"}. */
-typedef bt_status (*bt_model_callback)(void *context, const char *request, json_t **reply);
+/* A model that the host supplies. `request` is the text of {"system", "messages", "schema", "run"}, and
+ * *reply is the model's text as a string, or {"text", "input_tokens", "output_tokens"}. */
+typedef bt_status (*bt_model_callback)(void *context, const char *request, const bt_listener *listener,
+                                       json_t **reply);
 BT_MUST_CHECK bt_status bt_model_from_callback(bt_model_callback callback, void *context, bt_model **out);
 
 void bt_model_free(bt_model *model); /* Accepts NULL. */

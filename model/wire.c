@@ -84,7 +84,10 @@ static bt_status read_body(bt_provider provider, int code, bt_span body, json_t 
   json_auto_t *parsed = NULL;
   if (!bt_succeeded(bt_json_parse(body, &parsed))) {
     bool is_page = body.length > 0 && memchr(body.bytes, '<', 1);
-    if (!is_page) BT_TRY(bt_json_made(bt_json_string(body), &parsed));
+    if (code == 200 && bt_wire_is_stream(body))
+      BT_TRY(bt_wire_stream_reply(provider, body, &parsed));
+    else if (!is_page)
+      BT_TRY(bt_json_made(bt_json_string(body), &parsed));
   }
   const json_t *reply =
       json_is_array(parsed) ? json_array_get(parsed, 0) : parsed; /* as Gemini's errors are */

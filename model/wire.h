@@ -39,6 +39,13 @@ typedef enum {
  * the jail. */
 BT_MUST_CHECK bt_status bt_wire_read(bt_provider provider, int code, bt_span body, json_t **out);
 
+/* Whether a response's body is server-sent events, which bt_wire_read takes too. */
+bool bt_wire_is_stream(bt_span body);
+/* The part of the reply's text that is in these whole lines of a stream, as a string. */
+BT_MUST_CHECK bt_status bt_wire_stream_text(bt_provider provider, bt_span lines, json_t **out);
+/* The reply that a whole stream stands for. */
+BT_MUST_CHECK bt_status bt_wire_stream_reply(bt_provider provider, bt_span body, json_t **out);
+
 /* A count of tokens from a reply: 0 unless it is a plausible one, so that sums cannot overflow. */
 static inline int64_t bt_token_count(const json_t *object, const char *key) {
   json_int_t count = json_integer_value(json_object_get(object, key));

@@ -53,7 +53,8 @@ static bt_status complete(const exchange *work, const bt_buffer *system, const b
                       .messages = messages,
                       .grammar = grammar->bytes,
                       .cacheable = true,
-                      .user = work->brief->user};
+                      .user = work->brief->user,
+                      .run = work->brief->run};
   return bt_model_complete(work->model, &prompt, work->deadline, work->usage, reply);
 }
 

@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
   const char *request;
   const char *instructions; /* the host's, or NULL */
+  const char *run;          /* for a host's model function, and in no prompt; or NULL */
   const bt_type *returns;   /* the type that the result must have, or NULL */
   const char *first_call;   /* the tool that must be called first, "*" for any, or NULL */
   const json_t *made;       /* the names of the tools that a plan under other terms called, or NULL */

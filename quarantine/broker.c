@@ -30,8 +30,9 @@ typedef struct {
   bt_broker *broker;
   const char *user;
   bt_deadline deadline;
-  bt_process *worker; /* or NULL */
-  bool has_room;      /* holds one of broker->waiting */
+  bt_process *worker;          /* or NULL */
+  bool has_room;               /* holds one of broker->waiting */
+  const bt_listener *listener; /* of the reply's text; NULL once a piece has been missed */
 } errand;
 
 bt_status bt_broker_new(bt_model *hosted, bt_broker **out) {
@@ -134,12 +135,38 @@ static bt_status read_response(void *context, int code, bt_span body, json_t **o
               out);
 }
 
+static void begin_stream(void *context) {
+  const errand *job = context;
+  if (job->listener) job->listener->begin(job->listener->context);
+}
+
+/* A worker that has no room to wait in would be started again for each piece, so its reply comes whole. */
+static void read_stream(void *context, bt_span lines) {
+  errand *job = context;
+  json_auto_t *read = NULL;
+  if (!job->listener || !job->has_room) return;
+  int provider = (int)bt_hosted_dialect(job->broker->model)->provider;
+  if (bt_succeeded(
+          step(job, json_pack("{so si}", "lines", bt_json_string(lines), "provider", provider), &read))) {
+    job->listener->hear(job->listener->context, bt_json_span(read));
+    return;
+  }
+  job->listener = NULL;
+  bt_process_free(bt_steal(&job->worker));
+}
+
 bt_status bt_broker_ask(bt_broker *broker, const json_t *query, const json_t *media,
                         const bt_question *question, json_t **out) {
-  BT_AUTO(errand_end) errand job = {.broker = broker, .user = question->user, .deadline = question->deadline};
+  BT_AUTO(errand_end)
+  errand job = {.broker = broker,
+                .user = question->user,
+                .deadline = question->deadline,
+                .listener = question->listener};
   json_auto_t *body = NULL, *reading = NULL;
   BT_TRY(build_request(&job, query, &body));
-  bt_exchange exchange = {body, media, job.user, job.deadline, question->usage, read_response, &job};
+  bt_exchange exchange = {body, media, job.user, job.deadline, question->usage, read_response, &job, NULL};
+  bt_listener of_bytes = {begin_stream, read_stream, &job};
+  if (job.listener) exchange.listener = &of_bytes;
   BT_TRY(bt_hosted_exchange(broker->model, &exchange, &reading));
   *out = bt_json_share(json_object_get(reading, "answer"));
   return *out ? BT_OK : bt_fail(BT_MODEL, "the jailed reader gave no answer");

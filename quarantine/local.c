@@ -104,12 +104,12 @@ static bt_status generate(const local_model *model, const bt_prompt *prompt, ass
                           char **out) {
   json_auto_t *reply = NULL;
   usage->requests++;
-  BT_TRY(bt_llama_post(work->server, "/completion",
-                       json_pack("{sO sI si sb sO* ss*}", "prompt", work->tokens, "n_predict",
-                                 (json_int_t)model->max_tokens, "temperature", 0, "cache_prompt",
-                                 prompt->cacheable || prompt->grows, "json_schema", prompt->schema, "grammar",
-                                 prompt->schema ? NULL : prompt->grammar),
-                       work->deadline, &reply));
+  json_t *request =
+      json_pack("{sO sI si sb sO* ss*}", "prompt", work->tokens, "n_predict", (json_int_t)model->max_tokens,
+                "temperature", 0, "cache_prompt", prompt->cacheable || prompt->grows, "json_schema",
+                prompt->schema, "grammar", prompt->schema ? NULL : prompt->grammar);
+  BT_TRY(prompt->listener ? bt_llama_stream(work->server, request, prompt->listener, work->deadline, &reply)
+                          : bt_llama_post(work->server, "/completion", request, work->deadline, &reply));
   bt_usage_add(usage, (bt_usage){.input = (int64_t)json_array_size(work->tokens),
                                  .output = bt_token_count(reply, "tokens_predicted"),
                                  .cached = bt_token_count(json_object_get(reply, "timings"), "cache_n")});

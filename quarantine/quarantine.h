@@ -40,8 +40,11 @@ typedef struct {
   bt_span instruction;
   const json_t *data; /* media values in it (base/media.h) are shown to the model as attachments */
   bt_deadline deadline;
-  bt_usage *usage;  /* added to; or NULL */
-  const char *user; /* whose turn it takes where the model is busy, or NULL */
+  bt_usage *usage;             /* added to; or NULL */
+  const char *user;            /* whose turn it takes where the model is busy, or NULL */
+  const char *run;             /* the one that asks, or NULL */
+  const char *instructions;    /* the host's, which go with every question but the screen's; or NULL */
+  const bt_listener *listener; /* optional: hears an answer that is a string, as it is written */
   /* Optional, for bt_quarantine_ask_each: told of each element's outcome as it comes, on any thread but one
    * at a time. If it fails, its failure replaces that outcome. */
   bt_status (*answered)(void *context, size_t index, const bt_answer *answer);

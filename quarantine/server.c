@@ -1,6 +1,7 @@
 #include "quarantine/server.h"
 
 #include "base/http.h"
+#include "base/sse.h"
 #include "model/wire.h"
 #include "quarantine/jails.h"
 #include <fcntl.h>
@@ -139,8 +140,42 @@ static bt_status failed_to_start(bt_process *process, int log) {
                  ending.signal == SIGSYS ? FORBIDDEN_CALL : words);
 }
 
-static bt_status send_to(bt_llama_server *server, const char *path, bt_span body, bt_deadline deadline,
-                         bt_http_response *out) {
+/* A streamed completion, as far as it has come. */
+typedef struct {
+  const bt_listener *listener;
+  bt_sse events;
+  bt_buffer text;
+  json_t *last;
+} stream;
+
+static void stream_clear(stream *flow) {
+  bt_sse_free(&flow->events);
+  bt_buffer_free(&flow->text);
+  json_decref(flow->last);
+}
+
+static bt_status read_event(void *context, bt_span data) {
+  stream *flow = context;
+  json_decref(bt_steal(&flow->last));
+  BT_TRY(bt_json_parse(data, &flow->last));
+  bt_span piece = bt_json_span(json_object_get(flow->last, "content"));
+  bt_buffer_add(&flow->text, piece.bytes, piece.length);
+  flow->listener->hear(flow->listener->context, piece);
+  return bt_buffer_check(&flow->text);
+}
+
+static bt_status read_events(void *context, bt_http_response *response, bool *enough) {
+  stream *flow = context;
+  (void)enough;
+  if (response->code != 200) return BT_OK;
+  BT_TRY(bt_sse_feed(&flow->events, bt_buffer_span(&response->body), read_event, flow));
+  bt_buffer_truncate(&response->body, 0);
+  return BT_OK;
+}
+
+/* `flow` may be NULL. */
+static bt_status send_to(bt_llama_server *server, const char *path, bt_span body, stream *flow,
+                         bt_deadline deadline, bt_http_response *out) {
   BT_AUTO_FREE char *url = NULL;
   json_auto_t *headers = NULL;
   BT_TRY(bt_format(&url, "http://localhost%s", path));
@@ -150,7 +185,9 @@ static bt_status send_to(bt_llama_server *server, const char *path, bt_span body
                              .body = body,
                              .unix_socket = server->socket_path,
                              .deadline = deadline,
-                             .failure = BT_MODEL};
+                             .failure = BT_MODEL,
+                             .on_body = flow ? read_events : NULL,
+                             .context = flow};
   return bt_http_send(NULL, &request, out);
 }
 
@@ -160,7 +197,7 @@ static bt_status check_ready(bt_llama_server *server, const meeting_place *place
   if (server->socket < 0) return BT_OK;
   (void)snprintf(server->socket_path, sizeof server->socket_path, "/proc/self/fd/%d", server->socket);
   BT_AUTO(bt_http_response_free) bt_http_response response = {0};
-  bt_status status = send_to(server, "/health", (bt_span){0}, deadline, &response);
+  bt_status status = send_to(server, "/health", (bt_span){0}, NULL, deadline, &response);
   if (bt_failed(status) && status.error->kind != BT_MODEL) return status;
   *ready = bt_succeeded(status) && response.code == 200;
   return BT_OK;
@@ -233,14 +270,14 @@ static bt_status refusal(int code, const json_t *error) {
                  (long long)bt_token_count(error, "n_ctx"));
 }
 
-bt_status bt_llama_post(bt_llama_server *server, const char *path, json_t *request, bt_deadline deadline,
-                        json_t **out) {
+static bt_status post(bt_llama_server *server, const char *path, json_t *request, stream *flow,
+                      bt_deadline deadline, json_t **out) {
   json_auto_t *owned = request, *reply = NULL;
   BT_AUTO_FREE char *body = NULL;
   BT_AUTO(bt_http_response_free) bt_http_response response = {0};
   if (!owned) return bt_out_of_memory();
   BT_TRY(bt_json_text(owned, 0, &body));
-  if (!bt_succeeded(send_to(server, path, bt_span_of(body), deadline, &response))) {
+  if (!bt_succeeded(send_to(server, path, bt_span_of(body), flow, deadline, &response))) {
     /* If it is dying, let it, to learn how. Otherwise it is hung, or still at work on this prompt. */
     bt_exit ending;
     if (!bt_succeeded(bt_process_wait(server->process, bt_deadline_within(deadline, DYING_MS), &ending)))
@@ -250,9 +287,32 @@ bt_status bt_llama_post(bt_llama_server *server, const char *path, json_t *reque
     return bt_fail(BT_MODEL, PROGRAM_NAME " died in its jail%s",
                    ending.signal == SIGSYS ? ": " FORBIDDEN_CALL : "");
   }
-  if (!bt_succeeded(bt_json_parse(bt_buffer_span(&response.body), &reply)))
+  if (flow && flow->last)
+    reply = bt_steal(&flow->last);
+  else if (!bt_succeeded(bt_json_parse(bt_buffer_span(&response.body), &reply)))
     return bt_fail(BT_MODEL, PROGRAM_NAME " did not answer with JSON");
-  if (response.code != 200) return refusal(response.code, json_object_get(reply, "error"));
+  if (response.code != 200 || json_object_get(reply, "error"))
+    return refusal(response.code, json_object_get(reply, "error"));
   *out = bt_steal(&reply);
+  return BT_OK;
+}
+
+bt_status bt_llama_post(bt_llama_server *server, const char *path, json_t *request, bt_deadline deadline,
+                        json_t **out) {
+  return post(server, path, request, NULL, deadline, out);
+}
+
+bt_status bt_llama_stream(bt_llama_server *server, json_t *request, const bt_listener *listener,
+                          bt_deadline deadline, json_t **out) {
+  BT_AUTO(stream_clear)
+  stream flow = {listener, bt_sse_start(BT_HTTP_MAX_BODY), .text = {.ceiling = BT_HTTP_MAX_BODY}};
+  json_auto_t *owned = request, *last = NULL;
+  if (!owned) return bt_out_of_memory();
+  BT_TRY(bt_json_set(owned, "stream", json_true()));
+  listener->begin(listener->context);
+  BT_TRY(post(server, "/completion", bt_steal(&owned), &flow, deadline, &last));
+  if (!json_is_object(last)) return bt_fail(BT_MODEL, PROGRAM_NAME " gave no completion");
+  BT_TRY(bt_json_set(last, "content", bt_json_string(bt_buffer_span(&flow.text))));
+  *out = bt_steal(&last);
   return BT_OK;
 }

@@ -2,8 +2,7 @@
 #ifndef BT_QUARANTINE_SERVER_H
 #define BT_QUARANTINE_SERVER_H
 
-#include "base/json.h"
-#include "base/system.h"
+#include "model/model.h"
 
 typedef struct bt_llama_server bt_llama_server;
 
@@ -31,4 +30,8 @@ bool bt_llama_has_ended(const bt_llama_server *server);
 /* Takes `request`. No failure repeats the server's words, which can quote what the model read or wrote. */
 BT_MUST_CHECK bt_status bt_llama_post(bt_llama_server *server, const char *path, json_t *request,
                                       bt_deadline deadline, json_t **out);
+/* The same for a completion that is streamed. It gives the last event, with all of the text as its "content".
+ */
+BT_MUST_CHECK bt_status bt_llama_stream(bt_llama_server *server, json_t *request, const bt_listener *listener,
+                                        bt_deadline deadline, json_t **out);
 #endif

@@ -107,6 +107,7 @@ bt_status bt_draft_write(const bt_drafting *drafting, bt_usage *usage, bt_draft 
   if (!brief.short_guide && bt_model_takes_grammar(engine->planner))
     BT_TRY(bt_plan_grammar(&drafting->view->scope, &grammar));
   brief.grammar = grammar;
+  brief.run = drafting->run;
   bt_status status = converse(drafting, &brief, usage, out);
   /* A second try at a plan that passed is optional: if it goes wrong, the first plan stands. */
   if (!bt_failed(status) || !out->conversation || status.error->kind == BT_CANCELLED) return status;

@@ -22,6 +22,7 @@ typedef struct {
   bt_deadline deadline;
   /* NULL for a first plan. For a repair, the failed plan's conversation, after bt_planner_tell_failure. */
   const json_t *repair;
+  const char *run; /* or NULL */
 } bt_drafting;
 
 /* Adds to `usage` even when it fails. */

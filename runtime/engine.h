@@ -38,7 +38,7 @@ BT_MUST_CHECK bt_status bt_state_location(const char *state, char **out);
 BT_MUST_CHECK bt_status bt_parse_from_host(const char *text, const char *what, json_t **out);
 bool bt_tool_is_hosted(const bt_tool *tool);
 /* Calls a function of the host's that a hosted tool's spec names. */
-BT_MUST_CHECK bt_status bt_host_evaluate(const bt_engine *engine, const json_t *function,
+BT_MUST_CHECK bt_status bt_host_evaluate(const bt_engine *engine, const char *run, const json_t *function,
                                          const json_t *arguments, json_t **out);
 
 /* Runs one of the operations in runtime/operations.c. */

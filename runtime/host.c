@@ -2,7 +2,8 @@
 #include "runtime/engine.h"
 
 struct bt_reply {
-  bt_kind kind; /* of a failure */
+  bt_kind kind;                /* of a failure */
+  const bt_listener *listener; /* of a model's text, or NULL */
   json_t *value;
   bt_status failure;
   bool failed_cleanly; /* the host said that it failed, and did not say that it is in doubt */
@@ -17,7 +18,7 @@ bt_status bt_parse_from_host(const char *text, const char *what, json_t **out) {
 static void clear_reply(bt_reply *reply) {
   json_decref(reply->value);
   bt_status_free(reply->failure);
-  *reply = (bt_reply){.kind = reply->kind};
+  *reply = (bt_reply){.kind = reply->kind, .listener = reply->listener};
 }
 
 void bt_reply_value(bt_reply *reply, const char *json) {
@@ -41,20 +42,24 @@ void bt_reply_code(bt_reply *reply, const char *code, const char *message) {
   reply->failure = bt_with_code(reply->failure, code);
 }
 
-static bt_status call_host(const bt_host_function *host, bt_kind kind, const char *request,
+void bt_reply_piece(bt_reply *reply, const char *text) {
+  if (reply->listener && text) reply->listener->hear(reply->listener->context, bt_span_of(text));
+}
+
+static bt_status call_host(const bt_host_function *host, bt_reply reply, const char *request,
                            bt_tool_outcome *out) {
-  bt_reply reply = {.kind = kind};
   host->callback(host->context, request, &reply);
   out->value = reply.value;
   out->in_doubt = !reply.value && !reply.failed_cleanly;
-  return reply.value || bt_failed(reply.failure) ? reply.failure : bt_fail(kind, "the host gave no reply");
+  return reply.value || bt_failed(reply.failure) ? reply.failure
+                                                 : bt_fail(reply.kind, "the host gave no reply");
 }
 
 static bt_status call_tool(const bt_tool *tool, const json_t *request, bt_tool_outcome *out) {
   BT_AUTO_FREE char *text = NULL;
   if (!request) return bt_out_of_memory();
   BT_TRY(bt_json_text(request, 0, &text));
-  return call_host(tool->state, BT_TOOL, text, out);
+  return call_host(tool->state, (bt_reply){.kind = BT_TOOL}, text, out);
 }
 
 static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
@@ -71,11 +76,11 @@ static const bt_tool_kind hosted_kind = {.invoke = invoke, .free_state = free};
 
 bool bt_tool_is_hosted(const bt_tool *tool) { return tool->kind == &hosted_kind; }
 
-bt_status bt_host_evaluate(const bt_engine *engine, const json_t *function, const json_t *arguments,
-                           json_t **out) {
+bt_status bt_host_evaluate(const bt_engine *engine, const char *run, const json_t *function,
+                           const json_t *arguments, json_t **out) {
   const bt_tool *tool = bt_registry_find(&engine->config.registry, bt_json_get_text(function, "host"));
   if (!tool || tool->kind != &hosted_kind) return bt_fail(BT_TOOL, "the host has no such function");
-  json_auto_t *request = json_pack("{s:s,s:O,s:O}", "tool", tool->contract.name, "function",
+  json_auto_t *request = json_pack("{s:s?,s:s,s:O,s:O}", "run", run, "tool", tool->contract.name, "function",
                                    json_object_get(function, "$function"), "arguments", arguments);
   bt_tool_outcome outcome = {0};
   bt_status status = call_tool(tool, request, &outcome);
@@ -110,9 +115,9 @@ bt_error *bt_engine_add_tool(bt_engine *engine, const char *name, const char *sp
       .error;
 }
 
-static bt_status call_model(void *host, const char *request, json_t **reply) {
+static bt_status call_model(void *host, const char *request, const bt_listener *listener, json_t **reply) {
   bt_tool_outcome outcome = {0};
-  BT_TRY(call_host(host, BT_MODEL, request, &outcome));
+  BT_TRY(call_host(host, (bt_reply){.kind = BT_MODEL, .listener = listener}, request, &outcome));
   *reply = outcome.value;
   return BT_OK;
 }

@@ -94,6 +94,8 @@ static bt_status write_guide(bt_pass *pass, json_t **out) {
     BT_TRY(bt_catalogue_answer(&brief, brief.request, &text));
   else
     bt_planner_write_guide(&text, &brief);
+  if (!*brief.request && brief.instructions && *brief.instructions)
+    bt_buffer_format(&text, "\n# Instructions\n%s\n", brief.instructions);
   BT_TRY(bt_buffer_check(&text));
   return bt_json_made(json_pack("{s:o}", "text", bt_json_string(bt_buffer_span(&text))), out);
 }

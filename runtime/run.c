@@ -31,6 +31,7 @@ static bt_status make_pass(const bt_run *run, bt_pass *pass) {
   bt_journal *journal;
   BT_TRY(bt_engine_journal(run->engine, &journal));
   if (!run->fresh) BT_TRY(bt_history_load(journal, run->id, &pass->history));
+  pass->history.watch = &pass->holder->watch;
   if (bt_ledger_has_intent(&pass->history.ledger))
     BT_TRY(bt_pass_record(pass, &(bt_run_event){.kind = BT_EVENT_TAKEOVER}, BT_WRITE_BUFFERED));
   bool will_plan = run->job.request && !bt_history_peek(&pass->history);
@@ -38,7 +39,7 @@ static bt_status make_pass(const bt_run *run, bt_pass *pass) {
   return bt_pass_run(pass);
 }
 
-static bt_status drive(bt_run *run) {
+static bt_status get_report(bt_run *run) {
   if (!run->holder.lease) return bt_stored_run_report(run->engine, run->id, NULL, &run->report);
   bt_lease_watch(run->holder.lease, &run->holder.cancelled);
   bt_pass pass = {.engine = run->engine,
@@ -50,6 +51,12 @@ static bt_status drive(bt_run *run) {
   bt_status status = bt_pass_conclude(&pass, make_pass(run, &pass), &run->report);
   bt_pass_clear(&pass);
   bt_lease_free(bt_steal(&run->holder.lease));
+  return status;
+}
+
+static bt_status drive(bt_run *run) {
+  bt_status status = get_report(run);
+  bt_watch_end(&run->holder.watch, json_object_get(run->report, "result"));
   return status;
 }
 
@@ -223,6 +230,10 @@ bt_error *bt_run_resume(bt_engine *engine, const char *which, bt_run **out) {
 /* ---- Driving ---- */
 
 const char *bt_run_id(const bt_run *run) { return run->id; }
+
+void bt_run_on_event(bt_run *run, bt_event_callback callback, void *context) {
+  if (!run->started && !run->finished) run->holder.watch = (bt_watch){callback, context, .run = run->id};
+}
 
 static void *drive_on_thread(void *context) {
   bt_run *run = context;

@@ -33,6 +33,7 @@ bt_status route_start_run(exchange *call) {
   static const bt_key keys[] = {
       {"request", BT_IS_TEXT},
       {"plan", BT_IS_TEXT},
+      {"instructions", BT_IS_TEXT},
       {"inputs", BT_IS_OBJECT},
       {"trusted_inputs", BT_IS_OBJECT | BT_IS_TEXTS},
       {"requester", BT_IS_TEXT},

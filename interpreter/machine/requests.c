@@ -29,6 +29,14 @@ static bool may_repeat(const bt_vm *vm, const bt_call *call) {
   return false;
 }
 
+/* Finds `return f()`, and `local x = f() return x`, where that ends the plan. */
+static bool is_returned_at_once(const bt_vm *vm, const bt_call *call) {
+  const bt_instruction *at = call->instruction;
+  if (call != vm->calls || call->protected || vm->frame != vm->frames + 1) return false;
+  if (at->operation == BT_OP_TAIL_CALL) return true;
+  return at->operation == BT_OP_CALL && at[1].operation == BT_OP_RETURN_ONE && at[1].a == at->a;
+}
+
 /* Completes a request whose value is set, as is the machine's question. */
 static void describe(const bt_call *call, bt_request_kind kind, bt_request *request) {
   const bt_vm *vm = call->vm;
@@ -42,6 +50,7 @@ static void describe(const bt_call *call, bt_request_kind kind, bt_request *requ
   request->type = vm->question.type;
   request->catchable = call->protected;
   request->repeats = may_repeat(vm, call);
+  request->is_result = kind == BT_REQUEST_ASK && is_returned_at_once(vm, call);
   request->discarded = kind != BT_REQUEST_NOW && call->wanted == 0;
 }
 

@@ -54,6 +54,28 @@ static bt_status read_reply(const json_t *reply, json_t *reading) {
   return bt_reading_fail(reading, may_pass ? BT_CAUSE_OUTAGE : BT_CAUSE_LASTING, BT_UNFINISHED, stop);
 }
 
+static bt_status ask_for_stream(json_t *body) {
+  BT_TRY(bt_stream_ask(body));
+  return bt_json_set(body, "stream_options", json_pack("{sb}", "include_usage", true));
+}
+
+static bt_status fold(const json_t *event, json_t *reply, bt_buffer *text) {
+  const json_t *choice = json_array_get(json_object_get(event, "choices"), 0);
+  const json_t *delta = json_object_get(choice, "delta");
+  bt_add_text_at(text, delta, "content");
+  if (bt_text_at(delta, "refusal").length > 0) BT_TRY(bt_json_set(reply, "refused", json_true()));
+  BT_TRY(bt_stream_keep(reply, choice, "finish_reason"));
+  BT_TRY(bt_stream_keep(reply, choice, "error"));
+  return bt_stream_keep(reply, event, "usage");
+}
+
+static bt_status finish_fold(json_t *reply, json_t *text) {
+  const char *stop =
+      bt_json_get_flag(reply, "refused") ? "content_filter" : bt_json_get_text(reply, "finish_reason");
+  return bt_json_set(reply, "choices",
+                     json_pack("[{ss? s{sO}}]", "finish_reason", stop, "message", "content", text));
+}
+
 static const char *const keys[] = {"model", "max_tokens", "messages", "response_format", NULL};
 
 const bt_wire_format bt_chat_format = {.keys = keys,
@@ -64,4 +86,7 @@ const bt_wire_format bt_chat_format = {.keys = keys,
                                        .loosen = loosen,
                                        .text_part = text_part,
                                        .media_part = media_part,
-                                       .read = read_reply};
+                                       .read = read_reply,
+                                       .ask_for_stream = ask_for_stream,
+                                       .fold = fold,
+                                       .finish_fold = finish_fold};

@@ -33,12 +33,14 @@ static bt_status loosen(json_t *body, bt_constraint constraint) {
   return bt_json_set(body, "generationConfig", config);
 }
 
+static void add_parts(bt_buffer *text, const json_t *parts) {
+  for (bt_walk part = {.of = parts}; bt_walk_next(&part);)
+    if (!bt_json_get_flag(part.value, "thought")) bt_add_text_at(text, part.value, "text");
+}
+
 static bt_status read_parts(const json_t *parts, json_t *reading) {
   BT_AUTO_BUFFER bt_buffer text = {0};
-  for (bt_walk part = {.of = parts}; bt_walk_next(&part);) {
-    bt_span more = bt_text_at(part.value, "text");
-    if (!bt_json_get_flag(part.value, "thought")) bt_buffer_add(&text, more.bytes, more.length);
-  }
+  add_parts(&text, parts);
   return bt_reading_text(reading, &text);
 }
 
@@ -64,6 +66,20 @@ static bt_status read_reply(const json_t *reply, json_t *reading) {
   return bt_reading_fail(reading, BT_CAUSE_LASTING, refused ? BT_REFUSED : BT_UNFINISHED, stop);
 }
 
+static bt_status fold(const json_t *event, json_t *reply, bt_buffer *text) {
+  const json_t *candidate = json_array_get(json_object_get(event, "candidates"), 0);
+  add_parts(text, json_object_get(json_object_get(candidate, "content"), "parts"));
+  BT_TRY(bt_stream_keep(reply, candidate, "finishReason"));
+  BT_TRY(bt_stream_keep(reply, event, "promptFeedback"));
+  return bt_stream_keep(reply, event, "usageMetadata");
+}
+
+static bt_status finish_fold(json_t *reply, json_t *text) {
+  return bt_json_set(reply, "candidates",
+                     json_pack("[{sO? s{s[o]}}]", "finishReason", json_object_get(reply, "finishReason"),
+                               "content", "parts", text_part(text)));
+}
+
 static const char *const keys[] = {"systemInstruction", "contents", "generationConfig", NULL};
 
 const bt_wire_format bt_gemini_format = {.keys = keys,
@@ -74,4 +90,6 @@ const bt_wire_format bt_gemini_format = {.keys = keys,
                                          .loosen = loosen,
                                          .text_part = text_part,
                                          .media_part = media_part,
-                                         .read = read_reply};
+                                         .read = read_reply,
+                                         .fold = fold,
+                                         .finish_fold = finish_fold};

@@ -64,6 +64,21 @@ static bt_status read_reply(const json_t *reply, json_t *reading) {
   return bt_reading_fail(reading, may_differ ? BT_CAUSE_CHANCE : BT_CAUSE_LASTING, BT_UNFINISHED, stop);
 }
 
+/* The first event counts the input, and the last but one counts the output. */
+static bt_status fold(const json_t *event, json_t *reply, bt_buffer *text) {
+  const json_t *delta = json_object_get(event, "delta"), *counts = json_object_get(event, "usage");
+  if (bt_text_is(delta, "type", "text_delta")) bt_add_text_at(text, delta, "text");
+  BT_TRY(bt_stream_keep(reply, json_object_get(event, "message"), "usage"));
+  json_t *usage = json_object_get(reply, "usage");
+  for (bt_walk count = {.of = json_is_object(usage) ? counts : NULL}; bt_walk_next(&count);)
+    if (count.key.bytes) BT_TRY(bt_stream_keep(usage, counts, count.key.bytes));
+  return bt_stream_keep(reply, delta, "stop_reason");
+}
+
+static bt_status finish_fold(json_t *reply, json_t *text) {
+  return bt_json_set(reply, "content", json_incref(text));
+}
+
 static const char *const keys[] = {"model", "max_tokens", "system", "messages", "output_config", NULL};
 
 const bt_wire_format bt_messages_format = {.keys = keys,
@@ -75,5 +90,8 @@ const bt_wire_format bt_messages_format = {.keys = keys,
                                            .loosen = loosen,
                                            .text_part = text_part,
                                            .media_part = media_part,
-.mark_kept = mark_kept,
-                                           .read = read_reply};
+                                           .mark_kept = mark_kept,
+                                           .read = read_reply,
+                                           .ask_for_stream = bt_stream_ask,
+                                           .fold = fold,
+                                           .finish_fold = finish_fold};

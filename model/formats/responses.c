@@ -66,6 +66,15 @@ static bt_status read_reply(const json_t *reply, json_t *reading) {
   return bt_reading_fail(reading, BT_CAUSE_LASTING, BT_UNFINISHED, status);
 }
 
+/* The last event holds the whole response. */
+static bt_status fold(const json_t *event, json_t *reply, bt_buffer *text) {
+  const json_t *response = json_object_get(event, "response");
+  if (bt_text_is(event, "type", "response.output_text.delta")) bt_add_text_at(text, event, "delta");
+  if (bt_text_is(event, "type", "error")) return bt_json_set(reply, "error", bt_json_share(event));
+  return json_is_object(response) && json_object_update(reply, (json_t *)response) ? bt_out_of_memory()
+                                                                                   : BT_OK;
+}
+
 static const char *const keys[] = {"model", "max_output_tokens", "store", "input", "text", NULL};
 
 const bt_wire_format bt_responses_format = {.keys = keys,
@@ -76,4 +85,6 @@ const bt_wire_format bt_responses_format = {.keys = keys,
                                             .loosen = loosen,
                                             .text_part = text_part,
                                             .media_part = media_part,
-                                            .read = read_reply};
+                                            .read = read_reply,
+                                            .ask_for_stream = bt_stream_ask,
+                                            .fold = fold};

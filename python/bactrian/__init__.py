@@ -6,7 +6,7 @@ This package is a binding to the C library, which does all the checking, labelli
 from ._agent import Agent
 from ._guard import Guard
 from ._library import Error, InDoubt, ToolError, version
-from ._report import Approval, Report
+from ._report import Approval, Event, Report
 from ._tool import CallContext, Email, Tool, Url, tool
 
 __version__ = version()
@@ -16,6 +16,7 @@ __all__ = [
     "CallContext",
     "Email",
     "Error",
+    "Event",
     "Guard",
     "InDoubt",
     "Report",

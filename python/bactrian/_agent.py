@@ -1,21 +1,21 @@
 """An engine with its tools and models, and the runs on it."""
 
+import asyncio
 import ctypes
 import inspect
 import os
 import threading
 import weakref
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, Literal
 
 from ._library import Error, as_callback, check, encode_keys, lib, take_json
-from ._passage import Passage, resolve
-from ._report import Approval, Report
+from ._model import Completion, ModelFunction
+from ._passage import Passage, Watcher, resolve, tell
+from ._report import Approval, Event, Report
 from ._tool import Tool
 
-# Takes {"system", "messages", "schema"}; gives the text, or {"text", "input_tokens", "output_tokens"}.
-ModelFunction = Callable[[dict[str, Any]], Any]
 Model = str | Mapping[str, Any] | ModelFunction
 # True or False for the whole batch, one of them for each call, or None to leave the run waiting.
 # "grant" is True, and also gives an agent the grants that its calls offer.
@@ -27,6 +27,10 @@ Location = str | os.PathLike[str]
 def _is_anyones(report: Report) -> bool:
     """Whether it waits for a decision that needs no named person, so that a callback can make it."""
     return bool(report.approval) and not any("approvers" in call for call in Approval(report).calls)
+
+
+def _ending(report: Report) -> Event:
+    return Event(kind="report", run=report.run, body=report)
 
 
 def _decision(approval: Approval, answer: object, job: dict[str, Any]) -> dict[str, Any]:
@@ -54,8 +58,8 @@ class Agent:
     """Runs requests and plans. Any number of threads and tasks may share one.
 
     `run` and `exec` take the keys of a job as keyword arguments: `inputs`, `trusted_inputs`, `user`, `requester`,
-    `secrets`, `audience`,
-    `idempotency_key`, and `after` for the run whose conversation to continue.
+    `instructions`, `secrets`, `audience`, `idempotency_key`, and `after` for the run whose conversation to continue.
+    Whatever drives a run also takes `on_event`, in place of the agent's.
     """
 
     def __init__(
@@ -65,12 +69,16 @@ class Agent:
         planner: Model | None = None,
         quarantine: Model | None = None,
         approver: Approver | None = None,
+        instructions: str | None = None,
+        on_event: Watcher | None = None,
         user: str | None = None,
         config: Location | None = None,
         config_text: str | None = None,
         state: Location | None = None,
     ) -> None:
         self._approver = approver
+        self._on_event = on_event
+        self._job_defaults = {"instructions": instructions}
         self._passages: dict[str, Passage] = {}
         self._users = 0  # calls that are inside the engine
         self._closed = False
@@ -98,9 +106,10 @@ class Agent:
     def _add_tool(self, added: Tool[..., Any]) -> None:
         passages = self._passages
 
-        def answer(request: dict[str, Any]) -> Any:
+        def answer(request: dict[str, Any], _reply: int) -> Any:
             if "function" in request:
-                return added.answer(request)
+                passage = passages.get(request["run"])
+                return passage.in_context(lambda: added.answer(request)) if passage else added.answer(request)
             return passages[request["run"]].perform(lambda: added.answer(request), added.needs_threads)
 
         self._callbacks.append(as_callback(answer))
@@ -113,10 +122,12 @@ class Agent:
     def _add_model(self, role: str, model: ModelFunction) -> None:
         passages = self._passages
 
-        def answer(request: dict[str, Any]) -> Any:
-            return resolve(
-                model(request), next((each.loop for each in list(passages.values()) if each.loop), None)
-            )
+        def answer(request: dict[str, Any], reply: int) -> Any:
+            run = request.pop("run")
+            with Completion(reply) as completion:
+                if run not in passages:  # a query asks, on its caller's thread
+                    return resolve(completion.gather(model(request)))
+                return passages[run].perform(lambda: completion.gather(model(request)), on_this_thread=True)
 
         self._callbacks.append(as_callback(answer))
         check(lib.bt_engine_set_model(self._engine, role.encode(), self._callbacks[-1], None))
@@ -148,11 +159,12 @@ class Agent:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _open(self, opener: Any, request: dict[str, Any]) -> Passage:
+    def _open(self, opener: Any, request: dict[str, Any], on_event: Watcher | None) -> Passage:
         """Opens a passage, and has the run's tools called through it unless another one drives the run."""
         # A repeated idempotency key gives the same run, which the first passage to open drives.
         with self._keyed if request.get("idempotency_key") else nullcontext():
-            passage = Passage(opener, self._engine, encode_keys(request))
+            defaults = self._job_defaults if opener is lib.bt_run_new else {}
+            passage = Passage(opener, self._engine, encode_keys(defaults | request), on_event)
             with self._lock:
                 # A run can be decided or resumed only once its last pass is over, even if that is still listed.
                 if opener is not lib.bt_run_new or passage.id not in self._passages:
@@ -160,10 +172,10 @@ class Agent:
         return passage
 
     @contextmanager
-    def _passage(self, opener: Any, request: dict[str, Any]) -> Iterator[Passage]:
+    def _passage(self, opener: Any, request: dict[str, Any], on_event: Watcher | None) -> Iterator[Passage]:
         self._enter()
         try:
-            passage = self._open(opener, request)
+            passage = self._open(opener, request, on_event)
         except BaseException:
             self._leave()
             raise
@@ -176,9 +188,12 @@ class Agent:
             passage.close(self._leave)
 
     def _follow(self, opener: Any, request: dict[str, Any]) -> Report:
+        on_event = request.pop("on_event", self._on_event)
         while True:
-            with self._passage(opener, request) as passage:
+            with self._passage(opener, request, on_event) as passage:
                 report = passage.wait()
+            if on_event:
+                resolve(on_event(_ending(report)))
             answer = (
                 resolve(self._approver(Approval(report))) if self._approver and _is_anyones(report) else None
             )
@@ -187,9 +202,11 @@ class Agent:
             opener, request = lib.bt_run_decide, _decision(Approval(report), answer, request)
 
     async def _follow_async(self, opener: Any, request: dict[str, Any]) -> Report:
+        on_event = request.pop("on_event", self._on_event)
         while True:
-            with self._passage(opener, request) as passage:
+            with self._passage(opener, request, on_event) as passage:
                 report = await passage.wait_async()
+            await tell(on_event, _ending(report))
             answer = self._approver(Approval(report)) if self._approver and _is_anyones(report) else None
             if inspect.isawaitable(answer):
                 answer = await answer
@@ -219,9 +236,9 @@ class Agent:
         """
         return self._follow(lib.bt_run_decide, {**decision, "approval": approval, "approve": approve})
 
-    def resume(self, run: str, secrets: Mapping[str, str] | None = None) -> Report:
+    def resume(self, run: str, secrets: Mapping[str, str] | None = None, **more: Any) -> Report:
         """Carries on after a crash."""
-        return self._follow(lib.bt_run_resume, {"run": run, "secrets": secrets})
+        return self._follow(lib.bt_run_resume, {**more, "run": run, "secrets": secrets})
 
     async def run_async(self, request: str, *, after: str | None = None, **job: Any) -> Report:
         return await self._follow_async(lib.bt_run_new, {**job, "request": request, "continue": after})
@@ -234,16 +251,28 @@ class Agent:
             lib.bt_run_decide, {**decision, "approval": approval, "approve": approve}
         )
 
-    async def resume_async(self, run: str, secrets: Mapping[str, str] | None = None) -> Report:
-        return await self._follow_async(lib.bt_run_resume, {"run": run, "secrets": secrets})
+    async def resume_async(self, run: str, secrets: Mapping[str, str] | None = None, **more: Any) -> Report:
+        return await self._follow_async(lib.bt_run_resume, {**more, "run": run, "secrets": secrets})
+
+    async def stream(self, request: str, **job: Any) -> AsyncGenerator[Event, None]:
+        """The events of `run_async`, of which the last is its report. Closing this cancels the run."""
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+        running = asyncio.ensure_future(self.run_async(request, on_event=events.put_nowait, **job))
+        running.add_done_callback(lambda _: events.put_nowait(None))
+        try:
+            while event := await events.get():
+                yield event
+            running.result()
+        finally:
+            running.cancel()
 
     def check(self, plan: str, **job: Any) -> Report:
         """Checks a plan without running it. The errors and the preview of each call are under "check"."""
-        return Report(self._query("check", {**job, "plan": plan}))
+        return Report(self._query("check", {**self._job_defaults, **job, "plan": plan}))
 
     def prompt(self, request: str, **job: Any) -> dict[str, str]:
         """All that the planner would be told: {"system", "task"}."""
-        return dict(self._query("prompt", {**job, "request": request}))
+        return dict(self._query("prompt", {**self._job_defaults, **job, "request": request}))
 
     def lint(self) -> dict[str, Any]:
         """What `bactrian lint --json` gives, for the configuration and this agent's tools together."""

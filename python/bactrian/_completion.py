@@ -5,6 +5,8 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
+from ._media import with_media
+
 _DIFFERS = object()
 
 
@@ -24,7 +26,7 @@ def as_json(validated: BaseModel) -> dict[str, Any]:
     shown = {}
     for name, value in validated.model_dump(by_alias=True, exclude_none=True, warnings=False).items():
         try:
-            shown[name] = to_jsonable_python(_in_order(value), inf_nan_mode="strings")
+            shown[name] = to_jsonable_python(with_media(_in_order(value)), inf_nan_mode="strings")
         except (PydanticSerializationError, UnicodeError):
             continue
     return shown

@@ -11,6 +11,8 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from ._media import with_media
+
 
 class Error(Exception):
     """A request that was refused before anything ran. A plan that fails is a report, not an error."""
@@ -41,6 +43,7 @@ class ToolError(Exception):
 _DOUBTFUL_NAMES = re.compile("Timeout|TimedOut|Connection|Disconnect|IncompleteRead|ProtocolError|Cancelled")
 
 Callback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p, c_void_p)
+EventCallback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
 _OUT = POINTER(c_void_p)
 _FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "bt_version": (c_char_p, []),
@@ -55,6 +58,7 @@ _FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "bt_engine_set_model": (c_void_p, [c_void_p, c_char_p, Callback, c_void_p]),
     "bt_engine_query": (c_void_p, [c_void_p, c_char_p, c_char_p, _OUT]),
     "bt_reply_value": (None, [c_void_p, c_char_p]),
+    "bt_reply_piece": (None, [c_void_p, c_char_p]),
     "bt_reply_code": (None, [c_void_p, c_char_p, c_char_p]),
     "bt_reply_doubt": (None, [c_void_p, c_char_p]),
     "bt_reply_error": (None, [c_void_p, c_char_p]),
@@ -62,6 +66,7 @@ _FUNCTIONS: dict[str, tuple[Any, list[Any]]] = {
     "bt_run_decide": (c_void_p, [c_void_p, c_char_p, _OUT]),
     "bt_run_resume": (c_void_p, [c_void_p, c_char_p, _OUT]),
     "bt_run_id": (c_char_p, [c_void_p]),
+    "bt_run_on_event": (None, [c_void_p, EventCallback, c_void_p]),
     "bt_run_start": (c_void_p, [c_void_p, POINTER(c_int)]),
     "bt_run_wait": (c_void_p, [c_void_p, _OUT]),
     "bt_run_cancel": (None, [c_void_p]),
@@ -103,11 +108,21 @@ def check(error: int | None) -> None:
         lib.bt_error_free(error)
 
 
+def _fields_of(value: Any) -> dict[str, Any]:
+    if not hasattr(value, "__dict__"):
+        raise TypeError(f"a value of the type {type(value).__name__} cannot be written as JSON")
+    return dict(vars(value))
+
+
 def encode(value: Any) -> bytes:
     try:
         return to_json(value)
+    except ValueError:
+        value = with_media(value)
+    try:
+        return to_json(value)
     except ValueError:  # half a surrogate pair, which the library replaces once it is escaped
-        return json.dumps(value, default=vars).encode()
+        return json.dumps(value, default=_fields_of).encode()
 
 
 def encode_keys(keys: dict[str, Any]) -> bytes:
@@ -139,25 +154,25 @@ def leaves_doubt(error: BaseException) -> bool:
     return any(_DOUBTFUL_NAMES.search(name) for name in names)
 
 
-def _c_text(text: object) -> bytes:
+def c_text(text: object) -> bytes:
     return str(text).replace("\0", "\\0").encode(errors="replace")
 
 
-def as_callback(answer: Callable[[Any], Any]) -> Any:
-    """No exception may cross into C: each becomes the reply's error."""
+def as_callback(answer: Callable[[Any, int], Any]) -> Any:
+    """`answer` takes the request and the reply's address. No exception may cross into C: each becomes the reply's error."""
 
     def callback(_context: int | None, request: bytes, reply: int) -> None:
         returned = False
         try:
-            value = answer(json.loads(request))
+            value = answer(json.loads(request), reply)
             returned = True
             lib.bt_reply_value(reply, encode(value))
         except BaseException as error:
-            text = _c_text(f"{type(error).__name__}: {error}")
+            text = c_text(f"{type(error).__name__}: {error}")
             if returned or leaves_doubt(error):
                 lib.bt_reply_doubt(reply, text)
             elif isinstance(error, ToolError):
-                lib.bt_reply_code(reply, _c_text(error.code), _c_text(error))
+                lib.bt_reply_code(reply, c_text(error.code), c_text(error))
             else:
                 lib.bt_reply_error(reply, text)
 

@@ -2,13 +2,16 @@
 
 Python code is never blocked inside C, so Ctrl-C and task cancellation work. A blocking caller runs the tools on
 its own thread. For an async caller, coroutines run on its loop, and plain functions on the run's thread.
-The reads of a call_each may come on several of the library's threads at once.
+The reads of a call_each may come on several of the library's threads at once. Wherever the host's code runs, it
+sees the caller's context variables. Events are told on the caller's thread or loop, in order.
 """
 
 import asyncio
 import concurrent.futures
+import contextvars
 import ctypes
 import inspect
+import json
 import os
 import queue
 import select
@@ -16,11 +19,12 @@ import threading
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from ._library import check, lib, take_json
-from ._report import Report
+from ._library import EventCallback, check, lib, take_json
+from ._report import Event, Report
 
 GRACE_SECONDS = 1.0  # for a cancelled run to stop, before the caller is let go without it
 
+Watcher = Callable[[Event], object]
 Unfinished = tuple[Awaitable[Any], concurrent.futures.Future[Any]]  # work, and where its result goes
 
 
@@ -28,22 +32,27 @@ async def _awaited(value: Any) -> Any:
     return await value
 
 
-def resolve(value: Any, loop: asyncio.AbstractEventLoop | None = None) -> Any:
-    """Waits for `value` if it is awaitable: on `loop`, or else on a loop of its own."""
+async def tell(on_event: Watcher | None, event: Event) -> None:
+    if on_event and inspect.isawaitable(told := on_event(event)):
+        await told
+
+
+def resolve(value: Any) -> Any:
+    """Waits for `value` if it is awaitable, on a loop of its own."""
     if not inspect.isawaitable(value):
         return value
-    if loop and loop.is_running():
-        return asyncio.run_coroutine_threadsafe(_awaited(value), loop).result()
     try:
         asyncio.get_running_loop()
     except RuntimeError:
         return asyncio.run(_awaited(value))
     with concurrent.futures.ThreadPoolExecutor(1) as elsewhere:  # this thread's loop is blocked by its caller
-        return elsewhere.submit(asyncio.run, _awaited(value)).result()
+        return elsewhere.submit(contextvars.copy_context().run, asyncio.run, _awaited(value)).result()
 
 
 class Passage:
-    def __init__(self, opener: Any, engine: ctypes.c_void_p, request: bytes) -> None:
+    def __init__(
+        self, opener: Any, engine: ctypes.c_void_p, request: bytes, on_event: Watcher | None
+    ) -> None:
         self._run = ctypes.c_void_p()
         check(opener(engine, request, ctypes.byref(self._run)))
         self.id: str = lib.bt_run_id(self._run).decode()
@@ -56,9 +65,42 @@ class Passage:
         self._lock = threading.Lock()
         self._stopping = False
         self._under_way: set[concurrent.futures.Future[Any]] = set()
+        self._context = contextvars.copy_context()
+        self._on_event = on_event
+        self._events: asyncio.Queue[Event | None] = asyncio.Queue()  # for an async caller; None ends them
+        self._watch_failure: Exception | None = None
+        if on_event:
+            self._callback = EventCallback(self._queue_event)
+            lib.bt_run_on_event(self._run, self._callback, None)
+
+    def _queue_event(self, _context: int | None, text: bytes) -> None:
+        event = Event(json.loads(text))
+        with self._lock:
+            if self._stopping:
+                return
+            if self.loop:
+                self.loop.call_soon_threadsafe(self._events.put_nowait, event)
+            else:
+                self._work.put((lambda: self._tell(event), concurrent.futures.Future()))
+                os.eventfd_write(self._wake, 1)
+
+    def _tell(self, event: Event) -> None:
+        """For a blocking caller, who gets the watcher's exception once the run has been cancelled."""
+        try:
+            if self._on_event and not self._watch_failure:
+                resolve(self._on_event(event))
+        except Exception as error:
+            self._watch_failure = error
+            lib.bt_run_cancel(self._run)
+
+    def in_context(self, work: Callable[[], Any]) -> Any:
+        return self._context.copy().run(work)
 
     def perform(self, work: Callable[[], Any], on_this_thread: bool) -> Any:
-        """Called on a thread of the run's, for each tool."""
+        """Called on a thread of the run's, for each call of a tool or a model."""
+        return self.in_context(lambda: self._perform(work, on_this_thread))
+
+    def _perform(self, work: Callable[[], Any], on_this_thread: bool) -> Any:
         if on_this_thread and not self.loop:
             return resolve(work())
         value = work() if self.loop else None
@@ -126,15 +168,22 @@ class Passage:
         while self._wake in dict(events.poll()):
             if unfinished := self._begin_work():
                 resolve(self._finish_work(unfinished))
+        if self._watch_failure:
+            raise self._watch_failure
         return Report(take_json(lib.bt_run_wait, self._run))
 
     async def wait_async(self) -> Report:
         loop = self.loop = asyncio.get_running_loop()
-        ready = asyncio.Event()
         check(lib.bt_run_start(self._run, ctypes.byref(self._ready)))
-        loop.add_reader(self._ready.value, ready.set)
+
+        def end_events() -> None:
+            loop.remove_reader(self._ready.value)
+            self._events.put_nowait(None)
+
+        loop.add_reader(self._ready.value, end_events)
         try:
-            await ready.wait()
+            while event := await self._events.get():
+                await tell(self._on_event, event)
         finally:
             loop.remove_reader(self._ready.value)
         return Report(take_json(lib.bt_run_wait, self._run))

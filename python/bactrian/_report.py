@@ -42,6 +42,28 @@ class Report(dict[str, Any]):
         return cast(dict[str, Any] | None, self["error"])
 
 
+class Event(dict[str, Any]):
+    """Something that happened in a run: {"kind", "run", "body"}. Its body may hold an outsider's text."""
+
+    @property
+    def kind(self) -> str:
+        return cast(str, self["kind"])
+
+    @property
+    def run(self) -> str:
+        return cast(str, self["run"])
+
+    @property
+    def body(self) -> dict[str, Any]:
+        """For the kind "report", a Report."""
+        return cast(dict[str, Any], self["body"])
+
+    @property
+    def text(self) -> str:
+        """The next piece of the answer; empty unless the kind is "text"."""
+        return cast(str, self.body["text"]) if self.kind == "text" else ""
+
+
 @dataclass(frozen=True)
 class Approval:
     """Calls that await a person. Their arguments may be an outsider's text: escape it wherever it is shown."""

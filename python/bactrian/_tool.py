@@ -12,6 +12,7 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
 from ._completion import agreed, as_json
+from ._media import bytes_of
 
 Email = Annotated[str, WithJsonSchema({"type": "string", "format": "email"})]
 Url = Annotated[str, WithJsonSchema({"type": "string", "format": "uri"})]
@@ -32,7 +33,12 @@ class CallContext:
     requester: str | None = None  # the outsider who made the request
 
 
-class _ResultSchema(GenerateJsonSchema):
+class _Schema(GenerateJsonSchema):
+    def bytes_schema(self, schema: Any) -> dict[str, Any]:
+        return {"description": "text, or media"}
+
+
+class _ResultSchema(_Schema):
     def field_is_required(self, field: Any, total: bool) -> bool:
         """A model's field that has a default is still always in the result."""
         return field["type"] != "typed-dict-field" or super().field_is_required(field, total)
@@ -60,6 +66,18 @@ def _annotated_function(function: Any) -> Any:
     return function if hasattr(function, "__name__") else type(function).__call__
 
 
+def _put_bytes(within: Any, media: Any) -> None:
+    """Replaces that very media value with its bytes."""
+    if not isinstance(within, dict | list):
+        return
+    parts: Any = within
+    for key in list(within) if isinstance(within, dict) else range(len(within)):
+        if parts[key] is not media:
+            _put_bytes(parts[key], media)
+        elif (data := bytes_of(media)) is not None:
+            parts[key] = data
+
+
 def _validate(model: type[BaseModel], args: dict[str, Any]) -> BaseModel:
     """A plan cannot write None, so it leaves out a field that may be None even where that has no default."""
     args = copy.deepcopy(args)
@@ -69,6 +87,8 @@ def _validate(model: type[BaseModel], args: dict[str, Any]) -> BaseModel:
         for error in failure.errors():
             if error["type"] == "missing" and isinstance(error["input"], dict):
                 error["input"][error["loc"][-1]] = None
+            elif error["type"] == "bytes_type":
+                _put_bytes(args, error["input"])
     return model.model_validate(args)
 
 
@@ -111,7 +131,7 @@ class Tool(Generic[P, R]):
         self._functions = {key: value for key, value in keys.items() if callable(value)}
         self.spec: dict[str, Any] = {
             "description": inspect.getdoc(annotated),
-            "params": closed(self._arguments.model_json_schema()),
+            "params": closed(self._arguments.model_json_schema(schema_generator=_Schema)),
             "returns": result_type(hints.get("return")),
             "concurrent": is_coroutine,
             **{

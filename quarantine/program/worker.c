@@ -4,6 +4,7 @@
  *
  *   {"query", "provider", "model", "max_tokens"}               the body of the request
  *   {"code", "body", "provider"}                               the reading, with "answer" in place of "text"
+ *   {"lines", "provider"}                                      the text in those lines of a streamed response
  */
 #include "model/wire.h"
 #include "quarantine/message.h"
@@ -37,11 +38,17 @@ static bt_status read_response(const json_t *order, json_t **out) {
   return bt_json_set(*out, "error", reason);
 }
 
+static bt_status carry_out(const json_t *order, json_t **out) {
+  const json_t *lines = json_object_get(order, "lines");
+  if (lines) return bt_wire_stream_text(provider_of(order), bt_json_span(lines), out);
+  return json_object_get(order, "query") ? build_request(order, out) : read_response(order, out);
+}
+
 static bt_status obey(bt_span line) {
   json_auto_t *order = NULL, *result = NULL;
   BT_AUTO_BUFFER bt_buffer text = {0};
   BT_TRY(bt_json_parse(line, &order));
-  BT_TRY(json_object_get(order, "query") ? build_request(order, &result) : read_response(order, &result));
+  BT_TRY(carry_out(order, &result));
   bt_json_write(&text, result, 0);
   bt_buffer_char(&text, '\n');
   BT_TRY(bt_buffer_check(&text));

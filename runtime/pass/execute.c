@@ -36,6 +36,7 @@ static bt_status respond(bt_pass *pass, const bt_program *program, const bt_vm *
   if (program->delegation) {
     /* A sub-plan's own line numbers are an outsider's choice, and the planner may be told a call's line. */
     request.line = program->delegation->line;
+    request.is_result = false;
     request.repeats |= program->delegation->repeats;
     request.control = bt_label_join(pass->labels, request.control, program->control);
   }

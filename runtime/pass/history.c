@@ -135,7 +135,9 @@ static bt_status store(bt_history *history, bt_lease *lease, const bt_run_event 
     bt_run_event readers = {BT_EVENT_READERS, .readers = json_array_get(history->readers.lists, i)};
     BT_TRY(store(history, lease, &readers, BT_WRITE_BUFFERED));
   }
-  return bt_journal_append(lease, bt_event_name(event->kind), body, how);
+  BT_TRY(bt_journal_append(lease, bt_event_name(event->kind), body, how));
+  bt_watch_tell(history->watch, bt_event_name(event->kind), body);
+  return BT_OK;
 }
 
 bt_status bt_history_append(bt_history *history, bt_lease *lease, const bt_run_event *event, bt_write how) {

@@ -7,6 +7,7 @@
 #define BT_RUNTIME_PASS_HISTORY_H
 
 #include "runtime/pass/tally.h"
+#include "runtime/pass/watch.h"
 #include "runtime/record/job.h"
 #include "runtime/record/reading.h"
 
@@ -25,6 +26,7 @@ typedef struct {
   const char *run;
   bt_ledger ledger;
   bt_reader_sets readers;
+  const bt_watch *watch; /* is told of each event that is stored; or NULL */
 
   bt_step *steps;
   size_t step_count, next;

@@ -35,6 +35,14 @@ static bt_status answer_with_failure(bt_inquiry *inquiry, bt_status failure) {
   return inquiry->held ? BT_OK : bt_out_of_memory();
 }
 
+/* A result that has an audience is judged first, so none of it may be told before it is whole. */
+static bool is_streamed(const bt_inquiry *inquiry) {
+  const bt_pass *pass = inquiry->pass;
+  const bt_type *type = inquiry->request->type;
+  return inquiry->request->is_result && (!type || type->kind == BT_TYPE_STRING) && pass->driver == &bt_live &&
+         pass->holder->watch.callback && !pass->job->audience && !pass->view.returns;
+}
+
 bt_status bt_inquiry_put(bt_inquiry *inquiry) {
   bt_pass *pass = inquiry->pass;
   if (!inquiry->ask) {
@@ -50,7 +58,11 @@ bt_status bt_inquiry_put(bt_inquiry *inquiry) {
                          .data = inquiry->data,
                          .deadline = pass->deadline,
                          .usage = &inquiry->answer.usage,
-                         .user = bt_job_owner(pass->job)};
+                         .user = bt_job_owner(pass->job),
+                         .run = pass->id,
+                         .instructions = pass->job->instructions};
+  bt_listener listener = bt_watch_listener(&pass->holder->watch);
+  if (is_streamed(inquiry)) wording.listener = &listener;
   bt_status status = inquiry->ask(pass->engine->quarantine, inquiry, &wording, &inquiry->held);
   if (bt_failed(status)) return answer_with_failure(inquiry, status);
   inquiry->answer.value = inquiry->held;

@@ -105,7 +105,8 @@ bt_status bt_pass_evaluate(bt_pass *pass, const json_t *function, const json_t *
                            json_t **out) {
   bt_script *script;
   if (!arguments) return bt_out_of_memory();
-  if (json_object_get(function, "host")) return bt_host_evaluate(pass->engine, function, arguments, out);
+  if (json_object_get(function, "host"))
+    return bt_host_evaluate(pass->engine, pass->id, function, arguments, out);
   BT_TRY(bt_pass_script(pass, BT_LAYER_PROJECT, &script));
   return bt_script_call(script, function, arguments,
                         (bt_script_budget){steps, pass->heap.limit, pass->deadline}, out);

@@ -62,6 +62,7 @@ typedef struct {
   bt_lease *lease;
   atomic_bool cancelled, suspended;
   bt_client_reply supplied;
+  bt_watch watch;
 } bt_holder;
 
 /* A call that the pass has made, or has come past. */

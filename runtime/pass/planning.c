@@ -17,7 +17,8 @@ bt_status bt_pass_write_plan(bt_pass *pass, const json_t *repair) {
                           .view = &pass->view,
                           .job = pass->job,
                           .deadline = pass->deadline,
-                          .repair = repair};
+                          .repair = repair,
+                          .run = pass->id};
   BT_AUTO(bt_draft_clear) bt_draft draft = {0};
   bt_usage usage = {0};
   bt_status status =

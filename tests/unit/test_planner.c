@@ -29,7 +29,8 @@ typedef struct {
   json_t *last_request;
 } script;
 
-static bt_status scripted(void *context, const char *request, json_t **reply) {
+static bt_status scripted(void *context, const char *request, const bt_listener *listener, json_t **reply) {
+  (void)listener;
   script *model = context;
   json_decref(model->last_request);
   model->last_request = parsed(request);
