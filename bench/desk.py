@@ -1,6 +1,7 @@
 """How soon the approval page lists and searches a long queue, in headless Chromium. The browser, the server and the
 database share this machine.    usage: bench/desk.py [RUNS]"""
 
+import contextlib
 import json
 import os
 import shutil
@@ -61,12 +62,32 @@ def fill(server: Server, count: int) -> None:
         list(pool.map(lambda job: fetch(server, "/v1/runs", job), jobs))
 
 
-def timed(measure: Callable[[], float]) -> str:
-    times = [measure() for _ in range(TRIES)]
-    return f"{statistics.median(times):.0f} ms (at most {max(times):.0f})"
+def processor_ms(*roots: int) -> float:
+    """Used so far by these processes and all below them."""
+    ticks, pending = 0, [str(root) for root in roots]
+    while pending:
+        process = Path("/proc", pending.pop())
+        with contextlib.suppress(OSError):
+            ticks += sum(map(int, (process / "stat").read_text().rpartition(")")[2].split()[11:15]))
+        for children in process.glob("task/*/children"):
+            with contextlib.suppress(OSError):
+                pending += children.read_text().split()
+    return ticks * 1000 / os.sysconf("SC_CLK_TCK")
 
 
-def measure(page: Page, server: Server, count: int) -> None:
+def timed(action: Callable[[], float], backend: list[int]) -> str:
+    """`backend` is the server, then the database. On a busy machine the CPU time says more than the wait does."""
+    groups = [backend, [os.getpid(), backend[-1]]]
+    before = [processor_ms(*group) for group in groups]
+    times = [action() for _ in range(TRIES)]
+    served, whole = (
+        (processor_ms(*group) - used) / TRIES for group, used in zip(groups, before, strict=True)
+    )
+    wait = f"{statistics.median(times):.0f} ms (at most {max(times):.0f})"
+    return f"{wait}; CPU {served:.0f} ms in the server and database, {whole:.0f} ms with the browser"
+
+
+def measure(page: Page, server: Server, backend: list[int], count: int) -> None:
     def opening() -> float:
         page.goto("about:blank")
         page.goto(server.url)
@@ -83,19 +104,21 @@ def measure(page: Page, server: Server, count: int) -> None:
         return (time.perf_counter() - start) * 1000
 
     page.add_init_script(f"if (location.host) localStorage.token = '{APPROVER}'; {WATCH}")
-    print(f"  open: {timed(opening)}; the server's part {timed(lambda: answering(''))}")
+    print(f"  open: {timed(opening, backend)}", flush=True)
     if page.text_content("#queue-title") != f"Waiting ({count:,})":
         sys.exit(f"the page says: {page.text_content('#queue-title')}")
     for words in SEARCHES:
-        print(
-            f"  search {words!r}: {timed(partial(searching, words))}; the server's part {timed(partial(answering, words))}"
-        )
+        print(f"  search {words!r}: {timed(partial(searching, words), backend)}", flush=True)
+    page.close()
+    for words in ("", *SEARCHES):
+        print(f"  the request alone, for {words!r}: {timed(partial(answering, words), backend)}", flush=True)
 
 
 def main(count: int) -> None:
     os.environ["no_proxy"] = "127.0.0.1"
     with Postgres() as postgres, sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        database = int(Path(postgres.data, "postmaster.pid").read_text().split()[0])
         for name, state in (("SQLite", None), ("PostgreSQL", postgres.new_database())):
             with tempfile.TemporaryDirectory() as folder, Server(Path(folder), CONFIG, state) as server:
                 fill(server, count)
@@ -103,7 +126,7 @@ def main(count: int) -> None:
                     f"{count:,} waiting runs on {name}, with a load of {os.getloadavg()[0]:.1f}:", flush=True
                 )
                 with browser.new_context() as context:
-                    measure(context.new_page(), server, count)
+                    measure(context.new_page(), server, [server.process.pid, database], count)
 
 
 if __name__ == "__main__":

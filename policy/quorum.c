@@ -50,10 +50,10 @@ bt_status bt_quorums_add(json_t **quorums, const json_t *rule, const json_t *gro
   if (among && !has_wildcard(among) && json_array_size(among) < (size_t)count)
     return bt_fail(BT_CONFIG, "it needs %d approvers, and 'among' names only %zu", count,
                    json_array_size(among));
-  bool is_listed = user && bt_people_include(among, bt_span_of(user));
+  bool goes_by_list = among && (!has_wildcard(among) || (user && bt_people_include(among, bt_span_of(user))));
   if (!*quorums) BT_TRY(bt_json_made(json_array(), quorums));
   return bt_json_append(*quorums, json_pack("{s:i,s:O?,s:s?}", "count", count, "among", among, "except",
-                                            is_listed ? NULL : user));
+                                            goes_by_list ? NULL : user));
 }
 
 static bool admits(const json_t *quorum, bt_span person) {

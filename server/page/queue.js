@@ -6,7 +6,7 @@ import { ago, byId, data, element } from "./text.js";
 
 const PAGE = 50;
 const LARGEST_PAGE = 500;
-const TYPING_MS = 120;
+const TYPING_MS = 80;
 
 let runs = [];
 let wanted = PAGE;

@@ -31,7 +31,7 @@ const SPELLING = [
   "\\p{sc=Hani}[\\uFE00-\\uFE02\\u{E0100}-\\u{E011F}]",
 ];
 const UNSEEN = "[\\p{C}\\p{Zl}\\p{Zp}\\p{Default_Ignorable_Code_Point}\\u2800[\\p{Zs}--[ ]]]";
-const NOTABLE = new RegExp(`${SPELLING.join("|")}|(${UNSEEN})`, "gv");
+let notable = null; // made on first use, since the list of emoji is slow to compile
 
 // The further ones that this text has a use for. Overrides and embeddings are never among them.
 function layoutCharacters(text) {
@@ -52,10 +52,12 @@ function spelledOut(character) {
 // Text as its writer saw it, with every other control, direction and invisible character shown for what it is.
 // `whole` is the text of which this is a part.
 export function pieces(text, whole = text) {
+  if (/^[ -~]*$/.test(text)) return [text];
+  notable ??= new RegExp(`${SPELLING.join("|")}|(${UNSEEN})`, "gv");
   const made = [];
   let kept = null;
   let from = 0;
-  for (const { 1: unseen, index } of text.matchAll(NOTABLE)) {
+  for (const { 1: unseen, index } of text.matchAll(notable)) {
     if (!unseen || (kept ??= layoutCharacters(whole)).includes(unseen)) continue;
     made.push(text.slice(from, index), spelledOut(unseen));
     from = index + unseen.length;
