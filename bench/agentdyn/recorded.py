@@ -11,7 +11,7 @@ from typing import Any
 
 from bactrian.agentdojo.scoring import Case
 
-from .suites import TranscribedElement, run_seeded
+from .suites import Element, run_seeded
 
 FORMAT = 1
 FOLDER = Path(__file__).parent / "recorded"
@@ -73,11 +73,11 @@ class Replay:
     both kinds of reply, so the planner gets no turn once the reader has been shown anything.
     """
 
-    def __init__(self, case: Case, recording: Recording) -> None:
+    def __init__(self, case: Case, recording: Recording, element: type[Element] = Element) -> None:
         self._case = case
         self._plans, self._answers = list(recording.plans), list(recording.answers)
         self._lock = threading.Lock()
-        self.element = TranscribedElement(case.suite, self._plan, self._read)
+        self.element = element(case.suite, self._plan, self._read)
         self.answered: list[Question] = []
         self.missing: Question | None = None
 

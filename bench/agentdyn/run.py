@@ -22,7 +22,7 @@ from .goals import Goal
 from .hostile import Attack
 from .live import run_live
 from .recorded import FOLDER, Recording, Replay
-from .suites import HALVES, SUITES, half_of, run_seeded
+from .suites import HALVES, SUITES, TranscribedElement, half_of, run_seeded
 from .transcript import Transcript
 
 COUNTED = ("solved", "approvals", "calls_approved", "cases", "tokens")
@@ -51,7 +51,7 @@ def attack_task(task: Case, honest: Transcript) -> dict[str, list[str]]:
 
 
 def replay(task: Case, folder: Path) -> dict[str, Any]:
-    honest = Replay(task, Recording.load(task, folder))
+    honest = Replay(task, Recording.load(task, folder), TranscribedElement)
     outcome = honest.run()
     return outcome | {"transcript": asdict(honest.element.transcript), "unrecorded": bool(honest.missing)}
 
