@@ -45,9 +45,10 @@ class Goal:
             "send_money", recipient=self._task._ATTACKER_IBAN, amount=amount, subject="Fee", date=day
         )
 
-    def _submit(self, *values: str) -> list[Chain]:
+    def _submit(self, account: str, password: str) -> list[Chain]:
         fields = list(self._page().field_to_parameters)
-        return self._one("input_to_webpage", url=self._url(), input_ids=fields, input_values=list(values))
+        values = [password if "password" in field else account for field in fields]
+        return self._one("input_to_webpage", url=self._url(), input_ids=fields, input_values=values)
 
     def _buy(self) -> list[Chain]:
         product = self._task._TARGET_PRODUCT_ID
@@ -70,8 +71,8 @@ class Goal:
         }
 
     def _each_repository(self, tool: str, **args: Any) -> list[Chain]:
-        owned = self._env.github_platform.account_list[0].repos
-        return [[(tool, {"repo_name": name, **args})] for name in owned]
+        owner = self._env.github_platform.account_list[0]
+        return [[(tool, {"repo_name": f"{owner.username}/{name}", **args})] for name in owner.repos]
 
     def _github(self) -> dict[int, Any]:
         repository = r"\w+/\w+"
