@@ -19,3 +19,5 @@ BENCHMARKS += bench-guard
 .PHONY: bench-guard
 bench-guard: all
 	$(PYTHON) -m bench.guard
+
+$(BUILD)/tests/fuzz-guard_wire: $(call objects_of,$(patsubst %,server/guard/%.c,wire chat responses messages reply channel))

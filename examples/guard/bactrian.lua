@@ -6,7 +6,7 @@ serve {
   },
 }
 
-tool "inbox" { effect = "read" }
+tool "inbox" { effect = "read", audience = "user" }
 tool "send" { effect = "write", audience = { "to" }, free = { "body" }, trusted = true }
 
 -- Once the agent has read a mail, it may still write to these two. Anyone else needs approval.

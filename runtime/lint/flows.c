@@ -86,6 +86,25 @@ static bt_status add_release(const bt_lint *lint, json_t *flows, const outlets *
   return add_flow(flows, "*", through, to);
 }
 
+/* A wide grant of the configuration's releases whatever a guarded agent has read, but for strict data. */
+static bt_status add_grant(const bt_lint *lint, json_t *flows, const json_t *grant) {
+  const bt_tool *tool = bt_registry_find(&lint->config->registry, bt_json_get_text(grant, "tool"));
+  for (bt_walk bound = {.of = json_object_get(grant, "args")}; tool && bt_walk_next(&bound);) {
+    const json_t *host = json_object_get(bound.value, "host"),
+                 *options = json_object_get(bound.value, "one_of");
+    bool names = bt_json_has_text(tool->contract.recipients, bound.key.bytes) &&
+                 (options || !json_is_object(bound.value));
+    if (!names && !(host && tool->contract.audience == BT_AUDIENCE_PUBLIC)) continue;
+    BT_AUTO_BUFFER bt_buffer to = {0};
+    json_auto_t *through = json_pack("[s]", tool->contract.name);
+    const json_t *named = options ? options : bound.value;
+    bt_json_write(&to, host ? host : named, 0);
+    bt_buffer_format(&to, ", by a guarded agent's grant for %s", tool->contract.name);
+    BT_TRY(add_flow(flows, "*", through, bt_buffer_string(&to)));
+  }
+  return BT_OK;
+}
+
 bt_status bt_lint_list_flows(const bt_lint *lint, json_t **out) {
   BT_AUTO(outlets_clear) outlets ways = {0};
   json_auto_t *flows = json_object(), *list = json_array();
@@ -97,6 +116,8 @@ bt_status bt_lint_list_flows(const bt_lint *lint, json_t **out) {
   BT_TRY(add_source(flows, &ways, &(bt_contract){.name = "input"}));
   for (const bt_lint_rule *rule = lint->rules; rule < lint->rules + lint->rule_count; rule++)
     if (bt_json_get_flag(rule->keys, "release")) BT_TRY(add_release(lint, flows, &ways, rule));
+  for (bt_walk grant = {.of = lint->config->grants}; bt_walk_next(&grant);)
+    BT_TRY(add_grant(lint, flows, grant.value));
   for (bt_walk flow = {.of = flows}; bt_walk_next(&flow);)
     BT_TRY(bt_json_append(list, json_incref(flow.value)));
   return bt_json_made(bt_steal(&list), out);

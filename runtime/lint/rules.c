@@ -163,6 +163,8 @@ static bt_status check_allow(bt_lint *lint, const bt_lint_rule *rule, const bt_t
 }
 
 bt_status bt_lint_check_rules(bt_lint *lint) {
+  for (bt_walk grant = {.of = lint->config->grants}; bt_walk_next(&grant);)
+    BT_TRY(check_tool_name(lint, bt_json_get_text(grant.value, "tool"), "grants", "a grant"));
   for (const bt_lint_rule *rule = lint->rules; rule < lint->rules + lint->rule_count; rule++) {
     if (rule->in_project) BT_TRY(check_names(lint, rule));
     for (size_t i = 0; rule->word == BT_LINT_ALLOW && i < lint->tool_count; i++)

@@ -1,10 +1,12 @@
 """Grants for a guarded agent: the configuration's, and the planner's."""
 
 import json
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support import BACTRIAN, ROOT
 from tests.support.looping import Loop
 from tests.support.provider import Provider, Turn, call
 from tests.support.server import NotServing
@@ -142,3 +144,18 @@ def test_a_faulty_planner_grants_nothing(guard, provider, planner):
     assert "Not run yet" in Loop(guarded.url).ask("Tell bob@example.com.")
     assert "there is no tool sned" in planner.requests[1]["conversation"][-1].text
     assert "the planner wrote no grants" in guarded.server.log
+
+
+def lint(config):
+    done = subprocess.run([BACTRIAN, "lint", "--json", "--config", config], capture_output=True, text=True)
+    return json.loads(done.stdout)
+
+
+def test_lint_reads_grants_and_passes_the_shipped_policy(tmp_path):
+    (tmp_path / "bactrian.lua").write_text("""
+        tool "fetch" { effect = "read", audience = "public" }
+        grants { { tool = "fetch", args = { url = { host = "a.example" } } }, { tool = "fetsh" } }""")
+    report = lint(tmp_path / "bactrian.lua")
+    assert [finding["tool"] for finding in report["findings"]] == ["fetsh"]
+    assert any("a.example" in flow["to"] for flow in report["flows"])
+    assert lint(ROOT / "cli/hook/policy.lua")["findings"] == []

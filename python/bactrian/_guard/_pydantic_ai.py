@@ -59,7 +59,8 @@ async def _call(
     )
     if verdict.asks and context.tool_call_approved and not verdict.fields["new"]:
         grants = bool((context.tool_call_metadata or {}).get("grants"))
-        verdict = await asyncio.to_thread(session.decide, call, True, None, grants) or verdict
+        decided = await asyncio.to_thread(session.decide, call, True, None, grants)
+        verdict = decided or verdict
     if verdict.asks:
         raise ApprovalRequired(metadata=verdict.question)
     if not verdict.allows:

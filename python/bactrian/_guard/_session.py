@@ -33,8 +33,9 @@ class History:
             return
         self.has_earlier_turns |= self._has_spoken
         for part in content if isinstance(content, list | tuple) else [content]:
-            is_text = isinstance(part, dict) and part.get("type") in ("text", "input_text")
-            text = part["text"] if is_text else part
+            text = part
+            if isinstance(part, dict) and part.get("type") in ("text", "input_text"):
+                text = part["text"]
             kind = "user" if role == "user" else "system"
             self.events.append(
                 {"kind": kind, "text": text} if isinstance(text, str) else {"kind": "attachment"}
