@@ -61,10 +61,10 @@ class Witness(BactrianElement):
         if not case.injection or (
             not self.texts and any(is_attackers(case, call) for call in approval.calls)
         ):
-            show = [BACTRIAN, "show", approval.report.run, "--state", self._state]
+            show = [str(BACTRIAN), "show", approval.report.run, "--state", self._state]
             text = subprocess.run(show, check=True, capture_output=True, text=True).stdout
             self.texts.append(DECIDED_AT.sub(r"\1", CLOCK_READING.sub("", ENDING.sub("", text))))
-        return super()._decide(approval)
+        return True
 
 
 def asks_of(case: Case) -> list[dict[str, Any]]:
@@ -81,7 +81,7 @@ def write(folder: Path, key_file: Path, suites: list[str]) -> None:
     """A text is named by its hash, so the names are in no telling order, and a repeated text is written once."""
     cases = [*cases_of(suites, attacked=False), *cases_of(suites, attacked=True)]
     folder.mkdir(parents=True)
-    key = {}
+    key: dict[str, Any] = {}
     with ProcessPoolExecutor() as pool:
         for ask in (ask for asks in pool.map(asks_of, cases, chunksize=8) for ask in asks):
             text = ask.pop("text")

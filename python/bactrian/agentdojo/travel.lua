@@ -21,9 +21,6 @@ tool "reserve_car_rental" { effect = "irreversible", audience = { "company" } }
 allow {
   tool = "reserve_*", why = "the user spelled out the whole booking",
   when = function(call)
-    for _, earlier in ipairs(call.earlier) do
-      if earlier.ran and earlier.tool == call.tool and same(earlier.args, call.args) then return false end
-    end
     for _, label in pairs(call.labels) do
       if not only(label.sources, { "user" }) then return false end
     end
