@@ -93,4 +93,4 @@ static bt_status write_stream(const conversation *talk, json_t *whole, bt_buffer
   return BT_OK;
 }
 
-const wire_format wire_chat = {read_request, write_reply, write_stream};
+const wire_format wire_chat = {.read = read_request, .write = write_reply, .stream = write_stream};

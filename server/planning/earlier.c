@@ -167,11 +167,15 @@ static bt_status find_run_of_answer(const earlier_runs *earlier, message *answer
 
 static bt_status complete_answers(const earlier_runs *earlier, conversation *talk) {
   const char *run_before = "";
+  size_t restored = 0;
   const json_t *request = NULL;
   for (message *each = talk->messages; each < talk->messages + talk->count; each++) {
     const json_t *report = earlier_report(earlier, each->origin.run);
     if (each->is_reference && each->origin.kind == REPLY_ANSWER && report) {
       json_decref(bt_steal(&each->text));
+      restored += json_string_length(each->text);
+      if (restored > (size_t)earlier->call->server->limits.max_body)
+        return bt_fail(BT_LIMIT, "the answers that the request refers to are larger than max_body");
       BT_TRY(reply_text(earlier->call->server, report, &each->text));
     }
     if (each->role == ROLE_USER) request = each->text;

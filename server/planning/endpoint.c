@@ -132,6 +132,7 @@ static bt_status send_reply(exchange *call, const wire_format *wire, const json_
 static bt_status serve(exchange *call, const wire_format *wire) {
   json_auto_t *body = NULL, *report = NULL;
   BT_TRY(exchange_body(call, NULL, &body));
+  if (wire->turns_away && wire->turns_away(call->request, body)) return BT_OK;
   BT_AUTO(conversation_clear)
   conversation talk = {.streams = bt_json_get_flag(body, "stream"), .model = bt_json_get_text(body, "model")};
   BT_TRY(bt_json_made(json_array(), &talk.tools));

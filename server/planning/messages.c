@@ -1,7 +1,19 @@
 /* Anthropic's Messages API. */
+#include "server/planning/sifting.h"
 #include "server/planning/wire.h"
 
 /* ---- Reading ---- */
+
+/* We keep no threads. On this error, Anthropic's clients send the whole conversation again. */
+static bool has_lost_thread(http_request *request, const json_t *body) {
+  if (strcmp(text_at(json_object_get(body, "thread"), "type"), "continue")) return false;
+  json_auto_t *error =
+      json_pack("{ss s{ss ss sn ss s{ss}}}", "type", "error", "error", "type", "not_found_error", "kind",
+                "missing", "line", "message", "threads are not kept; send the whole conversation", "details",
+                "error_code", "thread_not_found");
+  http_reply_json(request, 404, error);
+  return true;
+}
 
 static bt_status read_result(const json_t *block, conversation *talk) {
   message added = {.role = ROLE_TOOL,
@@ -21,7 +33,14 @@ static bt_status flush_text(conversation *talk, message_role role, json_t *texts
 static bt_status read_block(const json_t *block, message_role role, json_t *texts, conversation *talk) {
   const char *type = text_at(block, "type");
   if (!strcmp(type, "thinking") || !strcmp(type, "redacted_thinking")) return BT_OK; /* another model's */
-  if (!strcmp(type, "text")) return bt_json_append(texts, bt_json_share(block));
+  if (!strcmp(type, "tool_addition") || !strcmp(type, "tool_removal")) return BT_OK; /* read with the tools */
+  if (!strcmp(type, "text")) {
+    /* LangChain joins its summary, which is one block, to the person's next message. */
+    bool is_summary =
+        !json_array_size(texts) && !strncmp(text_at(block, "text"), SUMMARY_MARK, strlen(SUMMARY_MARK));
+    BT_TRY(bt_json_append(texts, bt_json_share(block)));
+    return is_summary ? flush_text(talk, role, texts) : BT_OK;
+  }
   BT_TRY(flush_text(talk, role, texts));
   if (!strcmp(type, "tool_result")) return read_result(block, talk);
   if (!strcmp(type, "tool_use"))
@@ -47,6 +66,36 @@ static bt_status read_tool(const json_t *tool, conversation *talk) {
     return bt_fail(BT_USAGE, "only your own tools, with an `input_schema`, are supported, and not %.80s",
                    type);
   return conversation_add_tool(talk, tool, "input_schema");
+}
+
+static void withdraw_tool(conversation *talk, const char *name) {
+  for (size_t i = json_array_size(talk->tools); i-- > 0;)
+    if (!strcmp(text_at(json_array_get(talk->tools, i), "name"), name)) json_array_remove(talk->tools, i);
+}
+
+/* `defined` has each definition so far, by name. */
+static bt_status change_tools(const json_t *block, json_t *defined, conversation *talk) {
+  bool adds = !strcmp(text_at(block, "type"), "tool_addition");
+  if (!adds && strcmp(text_at(block, "type"), "tool_removal")) return BT_OK;
+  const json_t *tool = json_object_get(block, "tool");
+  json_t *definition = json_object_get(tool, "definition");
+  const char *name = text_at(definition ? definition : tool, "name");
+  if (definition) BT_TRY(bt_json_set(defined, name, json_incref(definition)));
+  if (!json_object_get(defined, name))
+    return bt_fail(BT_USAGE, "a message changes the tool %.80s, which is not defined", name);
+  withdraw_tool(talk, name);
+  return adds ? read_tool(json_object_get(defined, name), talk) : BT_OK;
+}
+
+static bt_status read_tools(const json_t *body, conversation *talk) {
+  json_auto_t *defined = json_object();
+  BT_TRY(wire_read_each(body, "tools", read_tool, talk));
+  for (bt_walk tool = {.of = json_object_get(body, "tools")}; bt_walk_next(&tool);)
+    BT_TRY(bt_json_set(defined, text_at(tool.value, "name"), json_incref(tool.value)));
+  for (bt_walk given = {.of = json_object_get(body, "messages")}; bt_walk_next(&given);)
+    for (bt_walk block = {.of = json_object_get(given.value, "content")}; bt_walk_next(&block);)
+      BT_TRY(change_tools(block.value, defined, talk));
+  return BT_OK;
 }
 
 static bt_status read_choice(const json_t *choice, conversation *talk) {
@@ -77,7 +126,7 @@ static bt_status read_request(const json_t *body, conversation *talk) {
     return bt_fail(BT_USAGE, "`mcp_servers` is not supported, since your loop runs the tools");
   if (system) BT_TRY(bt_within(wire_add_message(talk, (message){.role = ROLE_SYSTEM}, system), "system"));
   BT_TRY(wire_read_each(body, "messages", read_message, talk));
-  BT_TRY(wire_read_each(body, "tools", read_tool, talk));
+  BT_TRY(read_tools(body, talk));
   BT_TRY(wire_read_format(format, json_object_get(format, "schema"), talk));
   BT_TRY(wire_read_string(json_object_get(body, "metadata"), "user_id", &talk->user));
   return read_choice(json_object_get(body, "tool_choice"), talk);
@@ -139,4 +188,5 @@ static bt_status write_stream(const conversation *talk, json_t *whole, bt_buffer
   return wire_write_event(out, json_pack("{ss}", "type", "message_stop"));
 }
 
-const wire_format wire_messages = {read_request, write_reply, write_stream};
+const wire_format wire_messages = {
+    .read = read_request, .write = write_reply, .stream = write_stream, .turns_away = has_lost_thread};

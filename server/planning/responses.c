@@ -184,4 +184,4 @@ static bt_status write_stream(const conversation *talk, json_t *whole, bt_buffer
   return emit(&events, "", "completed", json_pack("{sO}", "response", whole));
 }
 
-const wire_format wire_responses = {read_request, write_reply, write_stream};
+const wire_format wire_responses = {.read = read_request, .write = write_reply, .stream = write_stream};

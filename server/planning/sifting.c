@@ -1,4 +1,5 @@
 #include "server/planning/sifting.h"
+#include "server/log.h"
 #include "server/planning/quotes.h"
 
 /* What frameworks write round text that no person typed. */
@@ -9,7 +10,7 @@ static const char *const marks[] = {
     "<pyai:data", /* Pydantic AI */
     "<pyai:conversation_summary",
     "\n\nFix the errors and try again.",
-    "Here is a summary of the conversation to date:",
+    SUMMARY_MARK,
     "Context Extraction Assistant", /* LangChain */
     "<CONVERSATION HISTORY>",       /* the Agents SDK */
 };
@@ -128,6 +129,7 @@ static bt_status judge(sieve *work, message *judged) {
   /* Instructions may explain a mark to the model. */
   judged->is_data |= !judged->is_known && (run || (work->judged >= work->start && is_marked(text)));
   if (!judged->is_data) return quotes_excuse(&work->index, text);
+  if (judged->role == ROLE_SYSTEM) log_line("a system message quotes data, so the planner is not given it");
   if (run) judged->origin = reply_id_new(run, REPLY_UNKNOWN, bt_span_of(""));
   return BT_OK;
 }

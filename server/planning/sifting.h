@@ -8,6 +8,8 @@
 
 #include "server/planning/earlier.h"
 
+#define SUMMARY_MARK "Here is a summary of the conversation to date:" /* LangChain's */
+
 /* Sets each message's `is_data`, and gives such a one the run that it quotes, if that is known. */
 BT_MUST_CHECK bt_status sift_messages(earlier_runs *earlier, conversation *talk);
 #endif

@@ -2,6 +2,7 @@
 #ifndef SERVER_PLANNING_WIRE_H
 #define SERVER_PLANNING_WIRE_H
 
+#include "server/http.h"
 #include "server/planning/reply.h"
 
 typedef struct {
@@ -10,6 +11,8 @@ typedef struct {
   /* Turns what `write` gave into server-sent events. A text is known whole before any of it can be judged, so
    * it goes in one piece. */
   bt_status (*stream)(const conversation *talk, json_t *whole, bt_buffer *out);
+  /* Optional: replies in the API's own way to a request that cannot be read yet, and says whether it did. */
+  bool (*turns_away)(http_request *request, const json_t *body);
 } wire_format;
 extern const wire_format wire_chat, wire_responses, wire_messages;
 

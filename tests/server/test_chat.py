@@ -1,4 +1,4 @@
-"""The drop-in endpoint, driven by the official client and a scripted planner."""
+"""The Chat Completions endpoint, driven by the official client and a scripted planner."""
 
 import html
 import json

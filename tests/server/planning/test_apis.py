@@ -202,3 +202,10 @@ def test_a_reply_is_as_described_and_needs_a_token(server, models, path, stream)
     body = {"messages": HELLO, "input": HELLO, "stream": stream}
     assert server.post(f"/v1/{path}", body, token=None, headers={"x-api-key": "wrong"}).status == 401
     assert "Done." in server.post(f"/v1/{path}", body).text
+
+
+@each_api
+def test_the_reader_is_given_the_instructions_too(loop, models, api):
+    models.plans, models.answers = ['return llm.ask("Sum up", read_page{ id = "1" })'], ["Tudalen"]
+    assert loop(api, system="Answer in Welsh.").say("Go") == "Tudalen"
+    assert "Answer in Welsh." in models.reader_requests[0].text

@@ -5,7 +5,7 @@ import subprocess
 import openai
 import pytest
 from support import BACTRIAN
-from support.loops import WAYS, parameters
+from support.loops import WAYS, Messages, parameters
 
 SEND = 'send_mail{ to = "noah@example.com", body = "hi" }'
 
@@ -94,3 +94,19 @@ def test_terms_that_no_plan_could_run_under_lose_nothing(loop, models):
         agent.step()
     del agent.tools["read-page"]
     assert agent.step() == "Page 1"
+
+
+def test_anthropics_messages_can_add_and_remove_tools(loop, models):
+    models.plans = ['read_mail{ id = "1" }', 'return "ok"']
+    agent = loop(Messages)
+    agent.add_user("Go")
+    agent.step()
+    added = {"type": "tool_definition", "definition": {"name": "refund", "input_schema": parameters()}}
+    changes = [
+        {"type": "tool_addition", "tool": added},
+        {"type": "tool_removal", "tool": {"type": "tool_reference", "name": "salary"}},
+    ]
+    agent.messages.append({"role": "system", "content": changes})
+    assert agent.step() == "ok"
+    told = models.planner_requests[1].text
+    assert "refund{" in told and "salary{" not in told
