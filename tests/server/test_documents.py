@@ -14,8 +14,8 @@ from support import BACTRIAN, ROOT
 from support.server import TOKENS, Server
 
 
-def examples(language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/server.md").read_text(), re.S)
+def examples(language, page="server.md"):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
 
 
 def test_the_examples_work(tmp_path, monkeypatch):
@@ -31,7 +31,7 @@ def test_the_examples_work(tmp_path, monkeypatch):
         assert json.loads(subprocess.check_output(["bash", "-c", here]))["result"] == 42
         assert [server.get("/v1/runs", token=token).status for token in ("e", "p", "secret")] == [200] * 3
         names = {"openai": openai, "os": os}
-        exec(examples("python")[0].replace("http://127.0.0.1:8420", server.url), names)
+        exec(examples("python", "endpoints.md")[0].replace("http://127.0.0.1:8420", server.url), names)
         assert names["client"].models.list().data
 
 
