@@ -70,11 +70,16 @@ include $(wildcard */module.mk */*/module.mk)
 embedded_files = $(filter-out %.c %.h,$^)
 embedded_flag = $(if $(embedded_files),-DBT_EMBEDDED_SUM=$(firstword $(shell cat $(embedded_files) | cksum)))
 
-$(BUILD)/obj/%.o: %.c
+# Before anything is compiled, a library that is missing or too old is named.
+$(BUILD)/libraries-checked: scripts/check-libraries
+	@mkdir -p $(@D)
+	@$< && touch $@
+
+$(BUILD)/obj/%.o: %.c | $(BUILD)/libraries-checked
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CFLAGS) $(embedded_flag) -MMD -MP -c $< -o $@
 
-$(BUILD)/plain/%.o: %.c
+$(BUILD)/plain/%.o: %.c | $(BUILD)/libraries-checked
 	@mkdir -p $(@D)
 	$(CC) $(PLAIN_CFLAGS) $(embedded_flag) -MMD -MP -c $< -o $@
 

@@ -100,17 +100,16 @@ static bt_status unknown_key(const char *name, const bt_key *keys, bt_kind kind)
 
 bt_status bt_json_check_keys(const json_t *object, const bt_key *keys, bt_kind kind) {
   if (object && !(sorts_of(object) & BT_IS_OBJECT)) return bt_fail(kind, "expected a table of named keys");
-  bt_span name;
-  json_t *value;
-  json_object_keylen_foreach ((json_t *)object, name.bytes, name.length, value) {
+  for (bt_walk field = {.of = object}; bt_walk_next(&field);) {
     const bt_key *key = keys;
-    while (key->name && !bt_span_is(name, key->name)) key++;
-    if (!key->name) return unknown_key(name.bytes, keys, kind);
+    while (key->name && !bt_span_is(field.key, key->name)) key++;
+    if (!key->name) return unknown_key(field.key.bytes, keys, kind);
     bool anything = (key->accepts & BT_IS_ANYTHING) == BT_IS_ANYTHING;
-    if (!anything && !json_is_null(value) && !(sorts_of(value) & key->accepts)) return wrong_sort(key, kind);
+    if (!anything && !json_is_null(field.value) && !(sorts_of(field.value) & key->accepts))
+      return wrong_sort(key, kind);
   }
   for (const bt_key *key = keys; key->name; key++) {
-    value = json_object_get(object, key->name);
+    const json_t *value = json_object_get(object, key->name);
     if ((key->accepts & BT_IS_REQUIRED) && (!value || json_is_null(value)))
       return bt_fail(kind, "'%s' is missing", key->name);
   }

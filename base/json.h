@@ -7,7 +7,7 @@
 #define BT_BASE_JSON_H
 
 #include "base/buffer.h"
-#include <jansson.h>
+#include "base/json_compat.h"
 
 /* Levels of nesting in a document. It bounds every recursion over JSON. */
 #define BT_JSON_MAX_DEPTH 200

@@ -180,6 +180,7 @@ static bt_status read_fields(reader *in, json_t *object) {
     skip_space(in);
     if (!accept(in, '"')) return malformed(in, "expected a key in double quotes");
     BT_TRY(read_string(in, &scratch, &key));
+    if (!bt_json_key_fits(key)) return malformed(in, BT_JSON_KEY_REFUSAL);
     if (json_object_getn(object, key.bytes, key.length)) return duplicate(in, key);
     skip_space(in);
     if (!accept(in, ':')) return malformed(in, "expected ':'");

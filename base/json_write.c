@@ -66,13 +66,11 @@ static void write_fields(bt_buffer *out, const json_t *object, unsigned flags, i
       flags & BT_JSON_SORTED ? calloc(json_object_size(object) + 1, sizeof *keys) : NULL;
   if ((flags & BT_JSON_SORTED) && !keys) out->state = BT_BUFFER_NO_MEMORY;
   size_t count = 0;
-  bt_span key;
-  json_t *value;
-  json_object_keylen_foreach ((json_t *)object, key.bytes, key.length, value) {
+  for (bt_walk field = {.of = object}; bt_walk_next(&field);) {
     if (keys)
-      keys[count++] = key;
+      keys[count++] = field.key;
     else
-      write_field(out, object, key, count++ == 0, flags, depth);
+      write_field(out, object, field.key, count++ == 0, flags, depth);
   }
   if (!keys) return;
   qsort(keys, count, sizeof *keys, compare_keys);

@@ -231,10 +231,9 @@ static bt_status read_variables(bt_sandbox *self, json_t *given) {
     BT_TRY(set_variable(self, (bt_span){entry.bytes, length},
                         equals ? json_stringn_nocheck(equals + 1, entry.length - length - 1) : json_true()));
   }
-  bt_span name;
-  json_t *value;
-  json_object_keylen_foreach (given, name.bytes, name.length, value)
-    BT_TRY(set_variable(self, name, json_deep_copy(value)));
+  if (!json_is_object(given)) return BT_OK;
+  for (bt_walk field = {.of = given}; bt_walk_next(&field);)
+    BT_TRY(set_variable(self, field.key, json_deep_copy(field.value)));
   return BT_OK;
 }
 

@@ -172,6 +172,7 @@ static bt_status export_record(exporter *out, bt_value table, size_t count, json
     char number[BT_NUMBER_TEXT_SIZE];
     bt_span text = key.type == BT_STRING ? bt_string_span(key.as.string)
                                          : (bt_span){number, bt_number_text(key, number)};
+    if (!bt_json_key_fits(text)) return bt_fail(BT_RUNTIME, BT_JSON_KEY_REFUSAL);
     BT_TRY(pay(out, text.length));
     bt_buffer_truncate(&name, 0);
     bt_utf8_mend(&name, text);

@@ -73,6 +73,7 @@ static bt_status convert_fields(converter *from, size_t count, json_t **out) {
   for (field *next = fields; !bt_failed(status) && lua_next(from->lua, -2); next++) {
     next->key.bytes = lua_tolstring(from->lua, -2, &next->key.length);
     status = convert_part(from, next->key.bytes, 0, &next->value);
+    if (!bt_failed(status) && !bt_json_key_fits(next->key)) status = bt_fail(BT_CONFIG, BT_JSON_KEY_REFUSAL);
   }
   qsort(fields, count, sizeof *fields, compare_fields);
   for (size_t i = 0; i < count; i++) {
