@@ -39,6 +39,11 @@ window.listed = () => new Promise((resolve) => {
 });
 window.opened = listed();
 """
+SWITCH = """async (list) => {
+  const [start, found] = [performance.now(), listed()];
+  document.getElementById(`show-${list}`).click();
+  return (await found) - start;
+}"""
 SEARCH = """async (words) => {
   const [start, found, box] = [performance.now(), listed(), document.getElementById("search")];
   box.value = words;
@@ -93,6 +98,14 @@ def measure(page: Page, server: Server, backend: list[int], count: int) -> None:
         page.goto(server.url)
         return float(page.evaluate("opened"))
 
+    def reloading() -> float:
+        page.reload()
+        return float(page.evaluate("opened"))
+
+    def switching() -> float:
+        page.evaluate(SWITCH, "history")
+        return float(page.evaluate(SWITCH, "waiting"))
+
     def searching(words: str) -> float:
         took = float(page.evaluate(SEARCH, words))
         page.evaluate(SEARCH, "")
@@ -104,7 +117,9 @@ def measure(page: Page, server: Server, backend: list[int], count: int) -> None:
         return (time.perf_counter() - start) * 1000
 
     page.add_init_script(f"if (location.host) localStorage.token = '{APPROVER}'; {WATCH}")
-    print(f"  open: {timed(opening, backend)}", flush=True)
+    print(f"  load the page from another site: {timed(opening, backend)}", flush=True)
+    print(f"  reload it: {timed(reloading, backend)}", flush=True)
+    print(f"  open the queue from the history: {timed(switching, backend)}", flush=True)
     if page.text_content("#queue-title") != f"Waiting ({count:,})":
         sys.exit(f"the page says: {page.text_content('#queue-title')}")
     for words in SEARCHES:
