@@ -4,13 +4,15 @@
 #include "runtime/guard/links.h"
 #include "runtime/guard/settling.h"
 #include "runtime/guard/showing.h"
+#include "runtime/journal/sessions.h"
 #include "runtime/record/approval.h"
 
 #define MAX_CALLS_AT_ONCE 128
+#define BOOKMARK "bookmark" /* the fact in which a front end notes how far it has read */
 
 /* Gives {"session", "note", "bookmark"}. A conversation that leads to no session gets a new name. */
 bt_status bt_guard_find(bt_engine *engine, const json_t *arguments, json_t **out) {
-  json_auto_t *link = NULL, *named = json_copy((json_t *)arguments);
+  json_auto_t *link = NULL, *bookmark = NULL, *named = json_copy((json_t *)arguments);
   BT_AUTO(bt_session_clear) bt_session session = {0};
   char fresh[BT_ID_SIZE];
   BT_TRY(bt_session_trace(engine, arguments, &link));
@@ -20,16 +22,16 @@ bt_status bt_guard_find(bt_engine *engine, const json_t *arguments, json_t **out
                        link ? json_incref(json_object_get(link, "session")) : json_string(fresh)));
   }
   BT_TRY(bt_session_open(engine, named, &session));
-  BT_TRY(bt_session_read(&session));
-  return bt_json_made(json_pack("{s:s,s:O?,s:s?}", "session", session.name, "note",
-                                json_object_get(link, "note"), "bookmark", session.bookmark),
+  BT_TRY(bt_journal_fact(session.journal, session.key, BOOKMARK, &bookmark));
+  return bt_json_made(json_pack("{s:s,s:O?,s:O?}", "session", session.name, "note",
+                                json_object_get(link, "note"), "bookmark", bookmark),
                       out);
 }
 
 static bt_status show_events(bt_session *session, void *context) {
   (void)context;
   const char *bookmark = bt_json_get_text(session->arguments, "bookmark");
-  if (bookmark) session->bookmark = bookmark;
+  if (bookmark) BT_TRY(bt_json_set(session->facts, BOOKMARK, json_string_nocheck(bookmark)));
   for (bt_walk event = {.of = json_object_get(session->arguments, "events")}; bt_walk_next(&event);)
     BT_TRY(bt_session_show(session, event.value));
   return BT_OK;

@@ -79,7 +79,6 @@ bt_status bt_session_read(bt_session *session) {
   session->calls = record.calls;
   session->sources = record.sources;
   session->task = bt_json_share(record.task);
-  session->bookmark = record.bookmark;
   BT_TRY(bt_json_made(copy_or(record.requests, json_array), &session->requests));
   BT_TRY(bt_json_made(copy_or(record.grants, json_array), &session->grants));
   BT_TRY(bt_json_made(copy_or(record.uses, json_object), &session->uses));
@@ -102,8 +101,7 @@ static bt_status store(bt_session *session) {
                               .grants = session->grants,
                               .uses = session->uses,
                               .held = session->held,
-                              .awaited = session->awaited,
-                              .bookmark = session->bookmark};
+                              .awaited = session->awaited};
   BT_TRY(bt_record_show(bt_session_shape, &record, &head));
   if (json_object_size(session->facts) + json_object_size(session->links) == 0 &&
       json_equal(head, session->stored))

@@ -25,7 +25,6 @@ typedef struct {
   bt_label context;
   int64_t calls, sources;
   json_t *task;
-  const char *bookmark;
   json_t *requests, *grants, *uses, *held, *awaited; /* as in bt_session_record */
   json_t *facts, *links;                             /* those still to be stored */
 } bt_session;

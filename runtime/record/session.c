@@ -11,7 +11,6 @@ const bt_record_field bt_session_shape[] = {
     BT_FIELD(bt_session_record, uses, BT_FIELD_OBJECT),
     BT_FIELD(bt_session_record, held, BT_FIELD_LIST),
     BT_FIELD(bt_session_record, awaited, BT_FIELD_OBJECT),
-    BT_FIELD(bt_session_record, bookmark, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
     {0},
 };
 

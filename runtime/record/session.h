@@ -21,7 +21,6 @@ typedef struct {
   const json_t *uses;     /* how many are spent, by a grant's key */
   const json_t *held;     /* each a bt_held_call */
   const json_t *awaited; /* for each call whose result has not come, by its number, the worst label of that */
-  const char *bookmark;  /* a front end's own note of how far it has read; or NULL */
 } bt_session_record;
 extern const bt_record_field bt_session_shape[];
 
