@@ -4,7 +4,7 @@ max_line_length = 125
 local types = { "map", "oneof", "optional", "describe", "schema", "json" }
 stds.config = { read_globals = {
   "user", "timezone", "planner", "quarantine", "limits", "approvals", "inputs", "screen", "serve", "tool", "mcp", "files", "shell",
-  "web", "memory", "allow", "ask", "deny", "isolate", "group", "acknowledge", "grants",
+  "web", "memory", "allow", "ask", "deny", "isolate", "group", "acknowledge", "grants", "traces",
   "env", "same", "only", (table.unpack or unpack)(types),
 } }
 stds.plan = { read_globals = {

@@ -31,6 +31,12 @@ static void handle_once(int signal, void (*handler)(int), struct sigaction *prev
             previous);
 }
 
+static void flush_traces(bt_engine *engine) {
+  json_auto_t *flushed = NULL;
+  if (bt_succeeded(cli_call(engine, "flush_traces", json_object(), &flushed)))
+    cli_render_warnings(stderr, json_object_get(flushed, "warnings"));
+}
+
 /* Ctrl-C cancels the run, and SIGTERM puts it down before its next call. A second of either ends the process,
  * and leaves the run to be resumed. */
 static bt_status make_pass(bt_engine *engine, run_opener *open_run, const json_t *request, json_t **report) {
@@ -38,7 +44,10 @@ static bt_status make_pass(bt_engine *engine, run_opener *open_run, const json_t
   BT_AUTO_FREE char *answer = NULL;
   bt_run *run;
   struct sigaction on_interrupt, on_terminate;
-  BT_TRY(bt_json_text(request, 0, &text));
+  json_auto_t *traced = json_copy((json_t *)request);
+  const char *traceparent = getenv("TRACEPARENT");
+  if (traceparent) BT_TRY(bt_json_set(traced, "traceparent", bt_json_string(bt_span_of(traceparent))));
+  BT_TRY(traced ? bt_json_text(traced, 0, &text) : bt_out_of_memory());
   BT_TRY(bt_status_of(open_run(engine, text, &run)));
   interruptible = run;
   handle_once(SIGINT, interrupt, &on_interrupt);
@@ -48,6 +57,7 @@ static bt_status make_pass(bt_engine *engine, run_opener *open_run, const json_t
   sigaction(SIGTERM, &on_terminate, NULL);
   interruptible = NULL;
   bt_run_free(run);
+  flush_traces(engine);
   BT_TRY(status);
   return bt_json_parse_stored(bt_span_of(answer), report);
 }

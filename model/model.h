@@ -22,6 +22,11 @@ static inline void bt_usage_add(bt_usage *total, bt_usage more) {
   total->requests += more.requests;
 }
 
+static inline bt_usage bt_usage_since(bt_usage now, bt_usage before) {
+  return (bt_usage){now.input - before.input, now.output - before.output, now.cached - before.cached,
+                    now.requests - before.requests};
+}
+
 /* Hears a text as it is written. What it hears is unchecked, and may stop short: only the whole reply counts.
  */
 typedef struct {

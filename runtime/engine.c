@@ -1,5 +1,6 @@
 #include "runtime/engine.h"
 #include "base/version.h"
+#include "runtime/operations.h"
 #include "runtime/pass/rules.h"
 
 static bool is_url(const char *state) {
@@ -63,6 +64,9 @@ static bt_status set_up(bt_engine *engine, const json_t *options) {
       BT_TRY(bt_json_set(engine->config.settings, overrides[i], json_incref(given)));
   }
   engine->config.user = json_string_value(json_object_get(engine->config.settings, "user"));
+  BT_TRY(bt_config_locate(&engine->config, "traces",
+                          bt_exporter_new(json_object_get(engine->config.settings, "traces"),
+                                          engine->config.registry.warnings, &engine->exporter)));
   BT_TRY(load_model(engine, "planner", &engine->planner));
   return load_model(engine, "quarantine", &engine->reader);
 }
@@ -80,6 +84,7 @@ bt_error *bt_engine_new(const char *options, bt_engine **out) {
 
 void bt_engine_free(bt_engine *engine) {
   if (!engine) return;
+  bt_exporter_free(engine->exporter);
   bt_quarantine_free(engine->quarantine);
   bt_model_free(engine->planner);
   bt_model_free(engine->reader);
@@ -114,6 +119,12 @@ bt_status bt_engine_journal(bt_engine *engine, bt_journal **out) {
   *out = engine->journal;
   pthread_mutex_unlock(&engine->lock);
   return status;
+}
+
+bt_status bt_flush_traces(bt_engine *engine, const json_t *arguments, json_t **out) {
+  (void)arguments;
+  bt_exporter_flush(engine->exporter);
+  return bt_json_made(json_pack("{s:[o*]}", "warnings", bt_exporter_take_loss(engine->exporter)), out);
 }
 
 static bt_status query(bt_engine *engine, const char *name, const char *arguments, char **out) {

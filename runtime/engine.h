@@ -6,6 +6,7 @@
 #include "quarantine/quarantine.h"
 #include "runtime/config/config.h"
 #include "runtime/journal/journal.h"
+#include "runtime/trace/exporter.h"
 #include <pthread.h>
 
 typedef struct {
@@ -21,6 +22,7 @@ struct bt_engine {
   bt_host_function host_planner, host_reader;
   bt_model *planner, *reader; /* or NULL */
   bt_quarantine *quarantine;  /* or NULL */
+  bt_exporter *exporter;      /* of traces, or NULL */
 
   pthread_mutex_t lock; /* for the two below */
   bool sealed;

@@ -43,6 +43,8 @@ static bt_status check(const json_t *given) {
       {"idempotency_key", BT_IS_TEXT},
       {"tools", BT_IS_TEXTS},
       {"client_tools", BT_IS_LIST},
+      {"caller_tools", BT_IS_LIST},
+      {"traceparent", BT_IS_TEXT},
       {"instructions", BT_IS_TEXT},
       {"returns", BT_IS_ANYTHING},
       {"first_call", BT_IS_TEXT},

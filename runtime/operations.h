@@ -21,6 +21,10 @@ bt_operation bt_give_dialogue, bt_give_heard, bt_tell_if_declared;
 bt_operation bt_give_timeline;
 /* guard/operations.c */
 bt_operation bt_guard_find, bt_guard_show, bt_guard_hear, bt_guard_judge, bt_guard_decide;
+/* claim.c */
+bt_operation bt_claim_call;
+/* engine.c */
+bt_operation bt_flush_traces;
 /* lint/lint.c */
 bt_operation bt_lint_configuration;
 /* mcp_operations.c */

@@ -3,7 +3,7 @@
 #include "runtime/decision.h"
 #include "runtime/dialogue/handles.h"
 #include "runtime/intake.h"
-#include "runtime/pass/pass.h"
+#include "runtime/pass/tracing.h"
 #include "runtime/stored_run.h"
 #include <sys/eventfd.h>
 
@@ -18,7 +18,8 @@ struct bt_run {
   bt_job job;
   json_t *given; /* what the caller passed, from which the holder and `secrets` borrow */
   const json_t *secrets;
-  bool fresh; /* it has no events yet */
+  json_t *traceparent; /* the caller's, or NULL */
+  bool fresh;          /* it has no events yet */
 
   bool started, finished;
   pthread_t thread;
@@ -36,6 +37,8 @@ static bt_status make_pass(const bt_run *run, bt_pass *pass) {
     BT_TRY(bt_pass_record(pass, &(bt_run_event){.kind = BT_EVENT_TAKEOVER}, BT_WRITE_BUFFERED));
   bool will_plan = run->job.request && !bt_history_peek(&pass->history);
   BT_TRY(bt_pass_open(pass, will_plan));
+  json_t *loss = bt_exporter_take_loss(run->engine->exporter);
+  if (loss) BT_TRY(bt_pass_warn(pass, loss));
   return bt_pass_run(pass);
 }
 
@@ -48,7 +51,9 @@ static bt_status get_report(bt_run *run) {
                   .id = run->id,
                   .job = &run->job,
                   .secrets = run->secrets};
+  bt_trace_begin(&pass, json_string_value(run->traceparent));
   bt_status status = bt_pass_conclude(&pass, make_pass(run, &pass), &run->report);
+  bt_trace_end(&pass, run->report);
   bt_pass_clear(&pass);
   bt_lease_free(bt_steal(&run->holder.lease));
   return status;
@@ -65,6 +70,7 @@ static bt_status drive(bt_run *run) {
 static bt_status begin(bt_run *run, bt_journal *journal) {
   const bt_job *job = &run->job;
   char id[BT_ID_SIZE];
+  if (run->traceparent) BT_TRY(bt_json_set(run->given, "traceparent", json_incref(run->traceparent)));
   BT_TRY(bt_job_make(run->engine, run->given, &run->job));
   if (!job->request == !job->plan) return bt_fail(BT_USAGE, "give either 'request' or 'plan'");
   if (job->request && !*job->request) return bt_fail(BT_USAGE, "the request is empty");
@@ -180,6 +186,8 @@ static bt_status resume(bt_run *run, bt_journal *journal) {
                                 {"key", BT_IS_TEXT},
                                 {"result", BT_IS_ANYTHING},
                                 {"failure", BT_IS_TEXT},
+                                {"value", BT_IS_ANYTHING},
+                                {"doubt", BT_IS_FLAG},
                                 {"others", BT_IS_OBJECT},
                                 {"terms", BT_IS_OBJECT},
                                 {0}};
@@ -204,6 +212,9 @@ static bt_status prepare(bt_run *run, const char *text, bt_status (*take)(bt_run
   BT_TRY(bt_engine_journal(run->engine, &journal));
   if (json_object_size(json_object_get(run->given, "secrets")))
     run->secrets = json_object_get(run->given, "secrets");
+  if (bt_trace_place_read(bt_json_get_text(run->given, "traceparent")).present)
+    run->traceparent = json_incref(json_object_get(run->given, "traceparent"));
+  json_object_del(run->given, "traceparent");
   return take(run, journal);
 }
 
@@ -279,6 +290,7 @@ void bt_run_free(bt_run *run) {
   bt_job_clear(&run->job);
   json_decref(run->holder.supplied.outcomes);
   json_decref(run->given);
+  json_decref(run->traceparent);
   json_decref(run->report);
   free(run->id);
   free(run);

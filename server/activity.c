@@ -84,6 +84,10 @@ void watcher_leave(service *server, const char *user) {
 
 const char *activity_run(const activity *place) { return bt_run_id(place->run); }
 
+void activity_watch(activity *place, bt_event_callback callback, void *context) {
+  bt_run_on_event(place->run, callback, context);
+}
+
 /* NULL forgets. */
 static void remember_secrets(service *server, const char *run, const json_t *secrets) {
   BT_AUTO_FREE char *text = secrets ? bt_front_write(secrets, false) : NULL;

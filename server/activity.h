@@ -16,6 +16,7 @@ static inline void activity_free_at(activity **place) { activity_free(*place); }
 typedef bt_error *(*run_opener)(bt_engine *engine, const char *arguments, bt_run **out);
 BT_MUST_CHECK bt_status activity_open(activity *place, run_opener opener, const char *run, json_t *arguments);
 const char *activity_run(const activity *place);
+void activity_watch(activity *place, bt_event_callback callback, void *context); /* as bt_run_on_event */
 
 /* Drive the run until it stops: on this thread, or on one of its own, which takes the activity. */
 BT_MUST_CHECK bt_status activity_finish(activity *place, json_t **report);

@@ -14,7 +14,7 @@ typedef struct {
   bool told_waiting; /* since the last event */
 } follower;
 
-static void write_event(bt_buffer *out, const char *kind, const json_t *data) {
+void events_write(bt_buffer *out, const char *kind, const json_t *data) {
   bt_buffer_format(out, "event: %s\ndata: ", kind);
   bt_json_write(out, data, BT_JSON_ESCAPED);
   bt_buffer_text(out, "\n\n");
@@ -32,7 +32,7 @@ static bt_status write_page(follower *stream, bt_buffer *out) {
     stream->after = json_integer_value(json_object_get(event, "number"));
     stream->told_waiting = false;
     bt_buffer_format(out, "id: %lld\n", stream->after);
-    write_event(out, text_at(event, "kind"), event);
+    events_write(out, text_at(event, "kind"), event);
   }
   return BT_OK;
 }
@@ -50,7 +50,7 @@ static bt_status look(follower *stream, bt_buffer *out, bool *ended) {
   BT_TRY(service_report(stream->server, stream->run, &report));
   BT_TRY(service_progress(stream->server, stream->run, &since));
   if (report_is_running(report) || is_behind(stream, since)) return BT_OK;
-  write_event(out, "report", report);
+  events_write(out, "report", report);
   stream->told_waiting = report_is(report, "waiting");
   *ended = !stream->told_waiting || !stream->follow;
   return BT_OK;

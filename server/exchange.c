@@ -98,6 +98,11 @@ static bt_status bind_key(exchange *call, json_t *job) {
   return bt_json_set(job, "idempotency_key", bt_json_format("%s/%s", call->who.name, key));
 }
 
+static bt_status join_trace(exchange *call, json_t *arguments) {
+  const char *traceparent = http_header(call->request, "traceparent");
+  return traceparent ? bt_json_set(arguments, "traceparent", bt_json_string(bt_span_of(traceparent))) : BT_OK;
+}
+
 /* A database that crashes forgets a run that it had not synced: one that was not accepted, and had no effect.
  */
 static bt_status unless_forgotten(bt_status status) {
@@ -114,6 +119,7 @@ bt_status exchange_begin(exchange *call, json_t *job, activity **out) {
   if (earlier) BT_TRY(exchange_report(call, earlier, &continued));
   BT_TRY(bind_tools(call, job));
   BT_TRY(bind_key(call, job));
+  BT_TRY(join_trace(call, job));
   if (!json_object_get(job, "tag")) BT_TRY(bt_json_set(job, "tag", json_object()));
   BT_TRY(bt_json_set(json_object_get(job, "tag"), "token", json_string(call->who.name)));
   BT_TRY(exchange_admit(call, user ? user : "", out));
@@ -124,6 +130,7 @@ bt_status exchange_begin(exchange *call, json_t *job, activity **out) {
 bt_status exchange_reopen(exchange *call, const json_t *report, run_opener opener, json_t *arguments,
                           activity **out) {
   BT_TRY(exchange_admit(call, text_at(report, "user"), out));
+  BT_TRY(join_trace(call, arguments));
   return activity_open(*out, opener, text_at(report, "run"), arguments);
 }
 

@@ -48,6 +48,8 @@ static const route routes[] = {
     {"GET", "/v1/runs/{id}/events", READERS, route_run_events},
     {"POST", "/v1/runs/{id}/cancel", READERS, route_cancel_run},
     {"POST", "/v1/runs/{id}/resume", READERS, route_resume_run},
+    {"POST", "/v1/runs/{id}/claim", SCOPE_RUNS, route_claim_call},
+    {"POST", "/v1/runs/{id}/outcome", SCOPE_RUNS, route_give_outcome},
     {"POST", "/v1/approvals/{id}/approve", SCOPE_APPROVALS, route_approve},
     {"POST", "/v1/approvals/{id}/reject", SCOPE_APPROVALS, route_reject},
     {"POST", "/v1/chat/completions", SCOPE_RUNS, route_chat},

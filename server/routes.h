@@ -24,6 +24,7 @@ route_handler route_start_run, route_list_runs, route_get_run, route_run_details
     route_run_timeline, route_run_events, route_cancel_run, route_resume_run, route_approve, route_reject,
     route_chat, route_responses, route_messages, route_models, route_create_sandbox, route_act_in_sandbox,
     route_destroy_sandbox, route_page, route_openapi;
+route_handler route_claim_call, route_give_outcome;
 route_handler route_guard_chat, route_guard_responses, route_guard_messages, route_guard_count_tokens,
     route_guard_models;
 
@@ -51,6 +52,11 @@ BT_MUST_CHECK bt_status exchange_reopen(exchange *call, const json_t *report, ru
                                         json_t *arguments, activity **out);
 /* Drives the run and frees the activity. If the run is in another's hands, waits for it to stop there. */
 BT_MUST_CHECK bt_status exchange_finish(exchange *call, activity **place, json_t **report);
+/* Takes the activity, and replies with the run's events and then its report. A stream that ends without a
+ * report was too slow, or lost its journal: the run is then to be fetched. */
+BT_MUST_CHECK bt_status exchange_stream(exchange *call, activity **place);
+/* Appends one server-sent event. */
+void events_write(bt_buffer *out, const char *kind, const json_t *data);
 /* Reads *report again while `unsettled`, for at most that long, and not at all if too many requests are
  * watching. */
 BT_MUST_CHECK bt_status exchange_await(exchange *call, bool (*unsettled)(const json_t *report),

@@ -11,21 +11,29 @@ static bt_status reply_report(exchange *call, const json_t *report) {
   return BT_OK;
 }
 
-/* Takes "wait" out of a body, since it is the server's and not the run's. */
-static bool take_wait(json_t *body) {
-  bool wait = !json_is_false(json_object_get(body, "wait"));
+typedef enum { WHEN_STOPPED, AT_ONCE, AS_IT_GOES } reply_time;
+#define REPLY_KEYS                                                                                           \
+  {"wait", BT_IS_FLAG}, { "stream", BT_IS_FLAG }
+
+/* Takes those keys out of a body, since they are the server's and not the run's. */
+static reply_time take_reply_time(json_t *body) {
+  reply_time when = bt_json_get_flag(body, "stream") ? AS_IT_GOES : WHEN_STOPPED;
+  if (json_is_false(json_object_get(body, "wait"))) when = AT_ONCE;
   json_object_del(body, "wait");
-  return wait;
+  json_object_del(body, "stream");
+  return when;
 }
 
-static bt_status carry_on(exchange *call, activity **place, bool wait) {
+static bt_status carry_on(exchange *call, activity **place, reply_time when) {
   json_auto_t *report = NULL;
-  if (wait) {
+  if (when == WHEN_STOPPED) {
     BT_TRY(exchange_finish(call, place, &report));
-  } else {
-    BT_TRY(service_report(call->server, activity_run(*place), &report));
-    if (report_is(report, "running")) activity_detach(place);
+    return reply_report(call, report);
   }
+  /* A request that is repeated may find that its run has stopped. */
+  BT_TRY(service_report(call->server, activity_run(*place), &report));
+  if (report_is(report, "running") && when == AS_IT_GOES) return exchange_stream(call, place);
+  if (report_is(report, "running")) activity_detach(place);
   return reply_report(call, report);
 }
 
@@ -43,18 +51,19 @@ bt_status route_start_run(exchange *call) {
       {"secrets", BT_IS_OBJECT},
       {"audience", BT_IS_TEXT | BT_IS_TEXTS},
       {"tools", BT_IS_TEXTS},
-      {"wait", BT_IS_FLAG},
+      {"caller_tools", BT_IS_LIST},
+      REPLY_KEYS,
       {0},
   };
   json_auto_t *job = NULL;
   BT_TRY(exchange_body(call, keys, &job));
   if (!json_object_get(job, "request") == !json_object_get(job, "plan"))
     return bt_fail(BT_USAGE, "give either `request` or `plan`");
-  bool wait = take_wait(job);
-  if (!wait) BT_TRY(bt_json_set(job, "durable", json_true()));
+  reply_time when = take_reply_time(job);
+  if (when == AT_ONCE) BT_TRY(bt_json_set(job, "durable", json_true()));
   BT_AUTO(activity_free_at) activity *place = NULL;
   BT_TRY(exchange_begin(call, job, &place));
-  return carry_on(call, &place, wait);
+  return carry_on(call, &place, when);
 }
 
 bt_status route_get_run(exchange *call) {
@@ -113,15 +122,51 @@ bt_status route_cancel_run(exchange *call) {
 }
 
 bt_status route_resume_run(exchange *call) {
-  static const bt_key keys[] = {{"secrets", BT_IS_OBJECT}, {"wait", BT_IS_FLAG}, {0}};
+  static const bt_key keys[] = {{"secrets", BT_IS_OBJECT}, REPLY_KEYS, {0}};
   json_auto_t *which = NULL, *report = NULL;
   BT_TRY(exchange_body(call, keys, &which));
   BT_TRY(find_unfinished(call, &report));
-  bool wait = take_wait(which);
+  reply_time when = take_reply_time(which);
   BT_TRY(bt_json_set(which, "run", json_string(call->id)));
   BT_AUTO(activity_free_at) activity *place = NULL;
   BT_TRY(exchange_reopen(call, report, bt_run_resume, which, &place));
-  return carry_on(call, &place, wait);
+  return carry_on(call, &place, when);
+}
+
+bt_status route_claim_call(exchange *call) {
+  static const bt_key keys[] = {
+      {"key", BT_IS_TEXT | BT_IS_REQUIRED}, {"claimant", BT_IS_NUMBER | BT_IS_REQUIRED}, {0}};
+  json_auto_t *claim = NULL, *report = NULL, *granted = NULL;
+  BT_TRY(exchange_body(call, keys, &claim));
+  BT_TRY(find_unfinished(call, &report));
+  BT_TRY(bt_json_set(claim, "run", json_string(call->id)));
+  BT_TRY(service_ask(call->server, "claim", bt_steal(&claim), &granted));
+  http_reply_json(call->request, 200, granted);
+  return BT_OK;
+}
+
+/* An outcome that the run already has gives the report as it stands, so it is safe to send again. */
+bt_status route_give_outcome(exchange *call) {
+  static const bt_key keys[] = {{"key", BT_IS_TEXT | BT_IS_REQUIRED},
+                                {"outcome", BT_IS_OBJECT | BT_IS_REQUIRED},
+                                {"secrets", BT_IS_OBJECT},
+                                REPLY_KEYS,
+                                {0}};
+  static const bt_key outcome_keys[] = {
+      {"value", BT_IS_ANYTHING}, {"failure", BT_IS_TEXT}, {"doubt", BT_IS_FLAG}, {0}};
+  json_auto_t *which = NULL, *report = NULL;
+  BT_TRY(exchange_body(call, keys, &which));
+  BT_TRY(exchange_report(call, call->id, &report));
+  reply_time when = take_reply_time(which);
+  json_auto_t *outcome = json_incref(json_object_get(which, "outcome"));
+  BT_TRY(bt_json_check_keys(outcome, outcome_keys, BT_USAGE));
+  json_object_del(which, "outcome");
+  for (bt_walk field = {.of = outcome}; bt_walk_next(&field);)
+    BT_TRY(bt_json_set(which, field.key.bytes, json_incref(field.value)));
+  BT_TRY(bt_json_set(which, "run", json_string(call->id)));
+  BT_AUTO(activity_free_at) activity *place = NULL;
+  BT_TRY(exchange_reopen(call, report, bt_run_resume, which, &place));
+  return carry_on(call, &place, when);
 }
 
 /* Another user's approval is as missing as one that never was. */
@@ -146,22 +191,27 @@ static bt_status name_decider(const caller *who, json_t *decision) {
 }
 
 static bt_status decide(exchange *call, bool approve) {
-  static const bt_key keys[] = {{"refuse", BT_IS_LIST},     {"done", BT_IS_FLAG},
-                                {"result", BT_IS_ANYTHING}, {"grant", BT_IS_FLAG},
-                                {"set", BT_IS_LIST},        {"reason", BT_IS_TEXT},
-                                {"by", BT_IS_TEXT},         {"secrets", BT_IS_OBJECT},
-                                {"wait", BT_IS_FLAG},       {0}};
+  static const bt_key keys[] = {{"refuse", BT_IS_LIST},
+                                {"done", BT_IS_FLAG},
+                                {"result", BT_IS_ANYTHING},
+                                {"grant", BT_IS_FLAG},
+                                {"set", BT_IS_LIST},
+                                {"reason", BT_IS_TEXT},
+                                {"by", BT_IS_TEXT},
+                                {"secrets", BT_IS_OBJECT},
+                                REPLY_KEYS,
+                                {0}};
   json_auto_t *decision = NULL, *report = NULL;
   BT_TRY(exchange_body(call, keys, &decision));
   BT_TRY(find_approved_run(call, &report));
-  bool wait = take_wait(decision);
+  reply_time when = take_reply_time(decision);
   BT_TRY(name_decider(&call->who, decision));
   BT_TRY(bt_json_set(decision, "approval", json_string(call->id)));
   BT_TRY(bt_json_set(decision, "approve", json_boolean(approve)));
   BT_AUTO(activity_free_at) activity *place = NULL;
   BT_TRY(exchange_reopen(call, report, bt_run_decide, decision, &place));
   ++*(approve ? &call->server->metrics.approved : &call->server->metrics.rejected);
-  return carry_on(call, &place, wait);
+  return carry_on(call, &place, when);
 }
 
 bt_status route_approve(exchange *call) { return decide(call, true); }

@@ -4,10 +4,11 @@ This package is a binding to the C library, which does all the checking, labelli
 """
 
 from ._agent import Agent
+from ._decorator import tool
 from ._guard import Guard
 from ._library import Error, InDoubt, ToolError, version
 from ._report import Approval, Event, Report
-from ._tool import CallContext, Email, Tool, Url, tool
+from ._tool import CallContext, Email, Tool, Url
 
 __version__ = version()
 __all__ = [

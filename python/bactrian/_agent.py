@@ -1,20 +1,24 @@
 """An engine with its tools and models, and the runs on it."""
 
 import asyncio
+import atexit
 import ctypes
 import inspect
 import os
 import threading
+import warnings
 import weakref
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, Literal
 
+from ._frameworks import tools_from
 from ._library import Error, as_callback, check, encode_keys, lib, take_json
 from ._model import Completion, ModelFunction
-from ._passage import Passage, Watcher, resolve, tell
+from ._passage import Host, Passage, Watcher, resolve, tell
 from ._report import Approval, Event, Report
 from ._tool import Tool
+from ._tracing import current_traceparent
 
 Model = str | Mapping[str, Any] | ModelFunction
 # True or False for the whole batch, one of them for each call, or None to leave the run waiting.
@@ -59,25 +63,26 @@ class Agent:
 
     `run` and `exec` take the keys of a job as keyword arguments: `inputs`, `trusted_inputs`, `user`, `requester`,
     `instructions`, `secrets`, `audience`, `idempotency_key`, and `after` for the run whose conversation to continue.
-    Whatever drives a run also takes `on_event`, in place of the agent's.
+    Whatever drives a run also takes `on_event` and `deps`, in place of the agent's.
     """
 
     def __init__(
         self,
-        tools: Iterable[Tool[..., Any]] = (),
+        tools: Iterable[object] = (),
         *,
         planner: Model | None = None,
         quarantine: Model | None = None,
         approver: Approver | None = None,
         instructions: str | None = None,
         on_event: Watcher | None = None,
+        deps: object = None,
         user: str | None = None,
         config: Location | None = None,
         config_text: str | None = None,
         state: Location | None = None,
     ) -> None:
         self._approver = approver
-        self._on_event = on_event
+        self._host = Host(on_event, deps)
         self._job_defaults = {"instructions": instructions}
         self._passages: dict[str, Passage] = {}
         self._users = 0  # calls that are inside the engine
@@ -97,8 +102,9 @@ class Agent:
         )
         self._free = weakref.finalize(self, lib.bt_engine_free, self._engine)
         self._free.atexit = False  # a run may still be going on a daemon thread
-        for each in tools:
-            self._add_tool(each if isinstance(each, Tool) else Tool(each))
+        for given in tools:
+            for each in tools_from(given):
+                self._add_tool(each)
         for role, model in models.items():
             if callable(model):
                 self._add_model(role, model)
@@ -110,7 +116,8 @@ class Agent:
             if "function" in request:
                 passage = passages.get(request["run"])
                 return passage.in_context(lambda: added.answer(request)) if passage else added.answer(request)
-            return passages[request["run"]].perform(lambda: added.answer(request), added.needs_threads)
+            passage = passages[request["run"]]
+            return passage.perform(lambda: added.answer(request, passage.deps), added.needs_threads)
 
         self._callbacks.append(as_callback(answer))
         check(
@@ -146,8 +153,16 @@ class Agent:
             if self._closed and self._users == 0:
                 self._free()
 
+    def _flush_traces(self) -> None:
+        if self in _used:
+            _used.discard(self)
+            with suppress(Error):  # another thread has closed it
+                for warning in self._query("flush_traces", {})["warnings"]:
+                    warnings.warn(warning, RuntimeWarning, stacklevel=3)
+
     def close(self) -> None:
         """Stops the agent's servers and jails, as soon as no run is going."""
+        self._flush_traces()
         with self._lock:
             self._closed = True
             self._users += 1
@@ -159,23 +174,30 @@ class Agent:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _open(self, opener: Any, request: dict[str, Any], on_event: Watcher | None) -> Passage:
+    def _open(self, opener: Any, request: dict[str, Any], host: Host) -> Passage:
         """Opens a passage, and has the run's tools called through it unless another one drives the run."""
         # A repeated idempotency key gives the same run, which the first passage to open drives.
         with self._keyed if request.get("idempotency_key") else nullcontext():
             defaults = self._job_defaults if opener is lib.bt_run_new else {}
-            passage = Passage(opener, self._engine, encode_keys(defaults | request), on_event)
+            passage = Passage(
+                opener,
+                self._engine,
+                encode_keys({**defaults, "traceparent": current_traceparent(), **request}),
+                host,
+            )
             with self._lock:
+                if not self._closed:
+                    _used.add(self)
                 # A run can be decided or resumed only once its last pass is over, even if that is still listed.
                 if opener is not lib.bt_run_new or passage.id not in self._passages:
                     self._passages[passage.id] = passage
         return passage
 
     @contextmanager
-    def _passage(self, opener: Any, request: dict[str, Any], on_event: Watcher | None) -> Iterator[Passage]:
+    def _passage(self, opener: Any, request: dict[str, Any], host: Host) -> Iterator[Passage]:
         self._enter()
         try:
-            passage = self._open(opener, request, on_event)
+            passage = self._open(opener, request, host)
         except BaseException:
             self._leave()
             raise
@@ -187,13 +209,16 @@ class Agent:
                     del self._passages[passage.id]
             passage.close(self._leave)
 
+    def _take_host(self, request: dict[str, Any]) -> Host:
+        return Host(request.pop("on_event", self._host.on_event), request.pop("deps", self._host.deps))
+
     def _follow(self, opener: Any, request: dict[str, Any]) -> Report:
-        on_event = request.pop("on_event", self._on_event)
+        host = self._take_host(request)
         while True:
-            with self._passage(opener, request, on_event) as passage:
+            with self._passage(opener, request, host) as passage:
                 report = passage.wait()
-            if on_event:
-                resolve(on_event(_ending(report)))
+            if host.on_event:
+                resolve(host.on_event(_ending(report)))
             answer = (
                 resolve(self._approver(Approval(report))) if self._approver and _is_anyones(report) else None
             )
@@ -202,11 +227,11 @@ class Agent:
             opener, request = lib.bt_run_decide, _decision(Approval(report), answer, request)
 
     async def _follow_async(self, opener: Any, request: dict[str, Any]) -> Report:
-        on_event = request.pop("on_event", self._on_event)
+        host = self._take_host(request)
         while True:
-            with self._passage(opener, request, on_event) as passage:
+            with self._passage(opener, request, host) as passage:
                 report = await passage.wait_async()
-            await tell(on_event, _ending(report))
+            await tell(host.on_event, _ending(report))
             answer = self._approver(Approval(report)) if self._approver and _is_anyones(report) else None
             if inspect.isawaitable(answer):
                 answer = await answer
@@ -287,3 +312,13 @@ class Agent:
 
     def show(self, run: str) -> Report:
         return Report(self._query("show", {"run": run}))
+
+
+# Those that may have traces left to send. Their engines are not freed at exit, which would send them.
+_used: weakref.WeakSet[Agent] = weakref.WeakSet()
+
+
+@atexit.register
+def _flush_all_traces() -> None:
+    for agent in list(_used):
+        agent._flush_traces()

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from ._media import with_media
 
 _DIFFERS = object()
+_ANY: TypeAdapter[Any] = TypeAdapter(Any)
 
 
 def _in_order(value: Any) -> Any:
@@ -21,10 +22,13 @@ def _in_order(value: Any) -> Any:
     return value
 
 
-def as_json(validated: BaseModel) -> dict[str, Any]:
+def as_json(validated: BaseModel | dict[str, Any]) -> dict[str, Any]:
     """Leaves out what JSON cannot hold, such as a default that is some object of the host's."""
     shown = {}
-    for name, value in validated.model_dump(by_alias=True, exclude_none=True, warnings=False).items():
+    fields = _ANY.dump_python(validated, by_alias=True, exclude_none=True, warnings=False)
+    for name, value in fields.items():
+        if value is None:
+            continue
         try:
             shown[name] = to_jsonable_python(with_media(_in_order(value)), inf_nan_mode="strings")
         except (PydanticSerializationError, UnicodeError):
@@ -41,3 +45,8 @@ def agreed(first: Any, second: Any) -> Any:
         elements = [agreed(*pair) for pair in zip(first, second, strict=True)]
         return _DIFFERS if any(part is _DIFFERS for part in elements) else elements
     return first if first == second else _DIFFERS
+
+
+def check_judged(judged: dict[str, Any], final: dict[str, Any]) -> None:
+    if agreed(judged, final) != judged:
+        raise ValueError("its defaults or validators gave other arguments than the gate was shown")

@@ -17,6 +17,7 @@ import queue
 import select
 import threading
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Any
 
 from ._library import EventCallback, check, lib, take_json
@@ -26,6 +27,14 @@ GRACE_SECONDS = 1.0  # for a cancelled run to stop, before the caller is let go 
 
 Watcher = Callable[[Event], object]
 Unfinished = tuple[Awaitable[Any], concurrent.futures.Future[Any]]  # work, and where its result goes
+
+
+@dataclass(frozen=True)
+class Host:
+    """What a caller gives a run that stays in Python."""
+
+    on_event: Watcher | None
+    deps: object
 
 
 async def _awaited(value: Any) -> Any:
@@ -50,9 +59,7 @@ def resolve(value: Any) -> Any:
 
 
 class Passage:
-    def __init__(
-        self, opener: Any, engine: ctypes.c_void_p, request: bytes, on_event: Watcher | None
-    ) -> None:
+    def __init__(self, opener: Any, engine: ctypes.c_void_p, request: bytes, host: Host) -> None:
         self._run = ctypes.c_void_p()
         check(opener(engine, request, ctypes.byref(self._run)))
         self.id: str = lib.bt_run_id(self._run).decode()
@@ -66,10 +73,10 @@ class Passage:
         self._stopping = False
         self._under_way: set[concurrent.futures.Future[Any]] = set()
         self._context = contextvars.copy_context()
-        self._on_event = on_event
+        self._on_event, self.deps = host.on_event, host.deps
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()  # for an async caller; None ends them
         self._watch_failure: Exception | None = None
-        if on_event:
+        if host.on_event:
             self._callback = EventCallback(self._queue_event)
             lib.bt_run_on_event(self._run, self._callback, None)
 

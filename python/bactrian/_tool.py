@@ -3,15 +3,15 @@
 import copy
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Literal, ParamSpec, TypeVar, get_type_hints, overload
+from typing import Annotated, Any, Generic, ParamSpec, TypeVar, get_type_hints
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, WithJsonSchema, create_model
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
-from ._completion import agreed, as_json
+from ._completion import agreed, as_json, check_judged
 from ._media import bytes_of
 
 Email = Annotated[str, WithJsonSchema({"type": "string", "format": "email"})]
@@ -19,7 +19,6 @@ Url = Annotated[str, WithJsonSchema({"type": "string", "format": "uri"})]
 
 P = ParamSpec("P")
 R = TypeVar("R")
-Names = str | Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,7 @@ class CallContext:
     user: str | None
     secrets: dict[str, str]
     requester: str | None = None  # the outsider who made the request
+    deps: Any = None  # the host's own object for this run, which no plan sees
 
 
 class _Schema(GenerateJsonSchema):
@@ -124,16 +124,21 @@ class Tool(Generic[P, R]):
             if isinstance(default, FieldInfo):
                 self._field_defaults.add(f"field_{parameter.name}")
         self._arguments = create_model(self.name, **fields)
-        is_coroutine = inspect.iscoroutinefunction(annotated)
-        # A plain function can run beside itself only on the library's threads.
-        self.needs_threads = bool(keys.get("concurrent")) and not is_coroutine
-        keys["complete"] = self._complete
-        self._functions = {key: value for key, value in keys.items() if callable(value)}
-        self.spec: dict[str, Any] = {
+        described = {
             "description": inspect.getdoc(annotated),
             "params": closed(self._arguments.model_json_schema(schema_generator=_Schema)),
             "returns": result_type(hints.get("return")),
+        }
+        self._declare(described, keys, inspect.iscoroutinefunction(annotated))
+
+    def _declare(self, described: dict[str, Any], keys: dict[str, Any], is_coroutine: bool) -> None:
+        # A plain function can run beside itself only on the library's threads.
+        self.needs_threads = bool(keys.get("concurrent")) and not is_coroutine
+        keys = keys | {"complete": self._complete}
+        self._functions = {key: value for key, value in keys.items() if callable(value)}
+        self.spec: dict[str, Any] = {
             "concurrent": is_coroutine,
+            **described,
             **{
                 key: {"$function": key} if callable(value) else value
                 for key, value in keys.items()
@@ -151,52 +156,26 @@ class Tool(Generic[P, R]):
         except ValidationError:  # the call itself will report it
             return args
 
-    def answer(self, request: dict[str, Any]) -> Any:
+    def answer(self, request: dict[str, Any], deps: object = None) -> Any:
         """Serves one request of the library's: a call, or one of the policy's functions."""
         if "function" in request:
             return self._functions[request["function"]](*request["arguments"])
-        validated = _validate(self._arguments, request["given"])
-        if agreed(request["args"], as_json(validated)) != request["args"]:
-            raise ValueError("its defaults or validators gave other arguments than the gate was shown")
-        arguments = {
-            field.removeprefix("field_"): getattr(validated, field)
-            for field in validated.model_fields_set | self._field_defaults
-        }
         context = CallContext(
             request["key"],
             request["run"],
             request["user"],
             request["secrets"] or {},
             request.get("requester"),
+            deps,
         )
+        return self._call(request, context)
+
+    def _call(self, request: dict[str, Any], context: CallContext) -> Any:
+        validated = _validate(self._arguments, request["given"])
+        check_judged(request["args"], as_json(validated))
+        arguments = {
+            field.removeprefix("field_"): getattr(validated, field)
+            for field in validated.model_fields_set | self._field_defaults
+        }
         function: Callable[..., Any] = self.function
         return function(**arguments, **dict.fromkeys(self._contexts, context))
-
-
-@overload
-def tool(function: Callable[P, R], /) -> Tool[P, R]: ...
-@overload
-def tool(
-    *,
-    name: str | None = None,
-    description: str | None = None,
-    effect: Literal["read", "write", "irreversible"] | None = None,
-    audience: Names | Callable[[dict[str, Any]], Names] | None = None,
-    free: Sequence[str] | None = None,
-    discloses: Sequence[str] | None = None,
-    trusted: bool | Sequence[str] | Callable[[Any, dict[str, Any]], Any] | None = None,
-    owner: Callable[[dict[str, Any]], Names | None] | None = None,
-    strict: bool | None = None,
-    releases: dict[str, Names] | None = None,
-    lookup: bool | None = None,
-    readers: Names | Callable[[Any, dict[str, Any]], Names] | None = None,
-    store: str | Callable[[dict[str, Any]], Any] | None = None,
-    errors: Sequence[str] | None = None,
-    idempotent: bool | None = None,
-    once: Callable[[dict[str, Any]], str | int] | None = None,
-    concurrent: bool | None = None,
-) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
-def tool(function: Any = None, /, **keys: Any) -> Any:
-    """Makes a function a tool. The keys are those of a configuration's `tool`; the types and the description
-    come from the annotations and the docstring."""
-    return Tool(function, **keys) if function else functools.partial(Tool, **keys)

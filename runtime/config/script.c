@@ -51,6 +51,7 @@ static const struct {
     {.word = "inputs"},
     {.word = "screen"},
     {.word = "serve"},
+    {.word = "traces"},
     {"group", .named = true, .yields = true},
     {"acknowledge", .yields = true},
     {"grants", .yields = true},

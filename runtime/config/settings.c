@@ -85,9 +85,11 @@ static const struct {
   const char *word;
   bt_status (*read)(bt_config *config, const json_t *spec);
 } settings[] = {
-    {"limits", read_limits},     {"approvals", read_approvals}, {"user", read_user},
-    {"timezone", read_timezone}, {"screen", read_screen},       {"inputs", read_inputs},
-    {"planner", NULL},           {"quarantine", NULL},          {"serve", NULL},
+    {"limits", read_limits}, {"approvals", read_approvals},
+    {"user", read_user},     {"timezone", read_timezone},
+    {"screen", read_screen}, {"inputs", read_inputs},
+    {"planner", NULL},       {"quarantine", NULL},
+    {"serve", NULL},         {"traces", NULL},
 };
 
 #define RULE_KEYS                                                                                            \

@@ -44,7 +44,9 @@ static bt_status delete_batch(bt_connection *connection, void *context) {
     for (end = start + 1; serial_at(job->deleted, end) == serial_at(job->deleted, end - 1) + 1;) end++;
     BT_TRY(delete_stretch(connection, serial_at(job->deleted, start), (int64_t)(end - start)));
   }
-  return BT_OK;
+  /* A claim goes with its run. A key that `once` spent stays. */
+  return bt_sql_do(connection, BT_SQL_PLAIN("DELETE FROM bt_spent WHERE call < 0 AND NOT EXISTS"
+                                            " (SELECT 1 FROM bt_runs WHERE bt_runs.id = bt_spent.run)"));
 }
 
 bt_status bt_journal_prune(bt_journal *journal, int64_t before_ms, int64_t *count) {

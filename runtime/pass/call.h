@@ -63,8 +63,9 @@ struct bt_tool_call {
 
   bt_call_record record; /* its `tool` is NULL while there is nothing to report */
   bt_outcome_record outcome;
-  bool foreseen; /* it has not been made, but is expected to be */
-  json_t *held;  /* a list of what the members above borrow from */
+  bt_trace_period ran; /* zero unless its tool ran in this pass */
+  bool foreseen;       /* it has not been made, but is expected to be */
+  json_t *held;        /* a list of what the members above borrow from */
 };
 
 static inline bool bt_call_has_effect(const bt_tool_call *call) {

@@ -71,7 +71,9 @@ static void invoke(bt_invocation *invocation, const char *key, bool approved) {
       .services = bt_invocation_services(invocation),
   };
   if (invocation->lock) pthread_mutex_unlock(invocation->lock);
+  invocation->reply.ran.start_ns = bt_trace_now_ns();
   invocation->reply.failure = tool->kind->invoke(tool, &given, &invocation->reply.given);
+  invocation->reply.ran.end_ns = bt_trace_now_ns();
 }
 
 bt_status bt_dispatch_intended(bt_invocation *invocation) {

@@ -13,6 +13,7 @@ typedef struct {
   bt_status failure;
   bt_tool_outcome given;
   bt_label kept; /* of the places that it read */
+  bt_trace_period ran;
 } bt_tool_reply;
 void bt_tool_reply_clear(bt_tool_reply *reply);
 

@@ -1,6 +1,7 @@
 /* Gets one question its answer: from the journal, from looking ahead, or from the reader. */
 #include "policy/briefing.h"
 #include "runtime/pass/question.h"
+#include "runtime/pass/tracing.h"
 
 static void inquiry_clear(bt_inquiry *inquiry) { json_decref(inquiry->held); }
 
@@ -35,6 +36,22 @@ static bt_status answer_with_failure(bt_inquiry *inquiry, bt_status failure) {
   return inquiry->held ? BT_OK : bt_out_of_memory();
 }
 
+static bt_status ask_reader(bt_inquiry *inquiry, const bt_question *wording) {
+  const bt_pass *pass = inquiry->pass;
+  bt_traced_question traced = {
+      .model = pass->engine->reader, .purpose = inquiry->via, .start_ns = bt_trace_now_ns()};
+  bt_usage before = pass->history.reader_usage; /* an llm.ask_each records its own as it goes */
+  traced.status = inquiry->ask(pass->engine->quarantine, inquiry, wording, &inquiry->held);
+  traced.usage = bt_usage_since(pass->history.reader_usage, before);
+  bt_usage_add(&traced.usage, inquiry->answer.usage);
+  json_auto_t *asked =
+      json_pack("{s:O*,s:O*}", "instruction", inquiry->request->instruction, "data", inquiry->data);
+  traced.input = asked;
+  traced.output = inquiry->held;
+  bt_trace_question(pass, &traced);
+  return traced.status;
+}
+
 /* A result that has an audience is judged first, so none of it may be told before it is whole. */
 static bool is_streamed(const bt_inquiry *inquiry) {
   const bt_pass *pass = inquiry->pass;
@@ -63,7 +80,7 @@ bt_status bt_inquiry_put(bt_inquiry *inquiry) {
                          .instructions = pass->job->instructions};
   bt_listener listener = bt_watch_listener(&pass->holder->watch);
   if (is_streamed(inquiry)) wording.listener = &listener;
-  bt_status status = inquiry->ask(pass->engine->quarantine, inquiry, &wording, &inquiry->held);
+  bt_status status = ask_reader(inquiry, &wording);
   if (bt_failed(status)) return answer_with_failure(inquiry, status);
   inquiry->answer.value = inquiry->held;
   return BT_OK;

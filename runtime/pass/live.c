@@ -5,6 +5,7 @@
 #include "runtime/pass/evidence.h"
 #include "runtime/pass/once.h"
 #include "runtime/pass/question.h"
+#include "runtime/pass/tracing.h"
 
 static bt_status record_call(bt_tool_call *call, bt_decision decision, bt_write how) {
   char key[BT_LEDGER_TEXT_SIZE];
@@ -103,6 +104,7 @@ static bt_status start(bt_tool_call *call, bt_decision decision) {
 
   BT_TRY(record_intent(&invocation, decision));
   BT_TRY(bt_dispatch_with_followers(&invocation));
+  call->ran = invocation.reply.ran;
   if (invocation.reply.given.later && !bt_failed(invocation.reply.failure)) {
     BT_TRY(bt_pass_record(pass, &(bt_run_event){BT_EVENT_PENDING, .outcome = {.call = call->id}},
                           BT_WRITE_KEPT));
@@ -174,7 +176,10 @@ static bt_status make_call(bt_tool_call *call) {
   if (call->past.event.kind == BT_EVENT_CALL) {
     bt_call_recall(call);
     bt_call_state state = bt_ledger_find(ledger, call->id)->state;
-    if (state == BT_CALL_WITH_CLIENT) return bt_call_await_client(call);
+    if (state == BT_CALL_WITH_CLIENT) {
+      BT_STEP(pass, bt_call_await_client(call));
+      if (!is_unanswered(call)) return BT_OK;
+    }
     if (state == BT_CALL_REFUSED || (call->outcome.present && !is_unanswered(call))) return BT_OK;
   }
   BT_TRY(bt_call_judge(call));
@@ -190,6 +195,12 @@ static bt_status make_call(bt_tool_call *call) {
   return BT_OK;
 }
 
+static bt_status make_traced_call(bt_tool_call *call) {
+  bt_status status = make_call(call);
+  bt_trace_call(call);
+  return status;
+}
+
 static bt_status answer(bt_inquiry *inquiry) {
   bt_pass *pass = inquiry->pass;
   if (inquiry->ask && atomic_load(&pass->holder->suspended)) return bt_pass_wait(pass, BT_WAITS_FOR_HOLDER);
@@ -202,4 +213,4 @@ static bt_status plan(bt_pass *pass, const json_t *repair) {
   return bt_pass_write_plan(pass, repair);
 }
 
-const bt_driver bt_live = {.call = make_call, .answer = answer, .plan = plan};
+const bt_driver bt_live = {.call = make_traced_call, .answer = answer, .plan = plan};

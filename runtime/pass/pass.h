@@ -137,6 +137,7 @@ struct bt_pass {
   const bt_job *job;
   const json_t *secrets;
   bt_history history;
+  bt_trace_span trace; /* its own span, once bt_trace_begin has found that it is traced */
   bt_session_place session;
 
   /* What it works with, and within. */

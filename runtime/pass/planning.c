@@ -2,6 +2,7 @@
 #include "runtime/dialogue/turn.h"
 #include "runtime/guard/guarded_run.h"
 #include "runtime/pass/call.h"
+#include "runtime/pass/tracing.h"
 
 #define MAX_REPAIRS 2
 
@@ -9,6 +10,20 @@ static void adopt(bt_pass *pass, bt_draft *draft) {
   bt_draft_clear(&pass->plan);
   pass->plan = *draft;
   *draft = (bt_draft){0};
+}
+
+static bt_status ask_planner(const bt_pass *pass, const bt_drafting *drafting, bt_usage *usage,
+                             bt_draft *out) {
+  json_auto_t *request = json_string(pass->job->request);
+  bt_traced_question traced = {.model = pass->engine->planner,
+                               .purpose = drafting->repair ? "repair" : "plan",
+                               .start_ns = bt_trace_now_ns(),
+                               .input = request};
+  traced.status = bt_draft_write(drafting, usage, out);
+  traced.usage = *usage;
+  traced.output = out->source;
+  bt_trace_question(pass, &traced);
+  return traced.status;
 }
 
 bt_status bt_pass_write_plan(bt_pass *pass, const json_t *repair) {
@@ -22,7 +37,7 @@ bt_status bt_pass_write_plan(bt_pass *pass, const json_t *repair) {
   BT_AUTO(bt_draft_clear) bt_draft draft = {0};
   bt_usage usage = {0};
   bt_status status =
-      saved ? bt_draft_saved(&pass->view, saved, &draft) : bt_draft_write(&drafting, &usage, &draft);
+      saved ? bt_draft_saved(&pass->view, saved, &draft) : ask_planner(pass, &drafting, &usage, &draft);
   if (bt_pass_can_outwait(pass, status))
     return bt_pass_outwait(pass, status, (bt_pause_record){.planner = true, .usage = usage});
   if (bt_failed(status)) {

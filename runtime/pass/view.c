@@ -44,23 +44,45 @@ bt_status bt_plan_name_for(const char *given, char **out) {
   return BT_OK;
 }
 
+#define CLIENT_KEYS                                                                                          \
+  {"name", BT_IS_TEXT | BT_IS_REQUIRED}, {"description", BT_IS_TEXT}, {"parameters", BT_IS_OBJECT}, {        \
+    "effect", BT_IS_TEXT                                                                                     \
+  }
+static const bt_key client_keys[] = {CLIENT_KEYS, {0}};
+/* Whoever may write the plan may also say what their own tools are. None of these can be a function. */
+static const bt_key caller_keys[] = {CLIENT_KEYS,
+                                     {"returns", BT_IS_OBJECT},
+                                     {"audience", BT_IS_TEXT | BT_IS_TEXTS},
+                                     {"free", BT_IS_TEXTS},
+                                     {"discloses", BT_IS_TEXTS},
+                                     {"trusted", BT_IS_FLAG | BT_IS_TEXTS},
+                                     {"readers", BT_IS_TEXT | BT_IS_TEXTS},
+                                     {"lookup", BT_IS_FLAG},
+                                     {0}};
+
+static bt_status spec_of(const json_t *given, json_t **out) {
+  BT_TRY(bt_json_made(json_object(), out));
+  for (bt_walk key = {.of = given}; bt_walk_next(&key);) {
+    if (bt_span_is(key.key, "name") || json_is_null(key.value)) continue;
+    bool is_parameters = bt_span_is(key.key, "parameters");
+    if (!is_parameters && !bt_span_is(key.key, "returns"))
+      BT_TRY(bt_json_set(*out, key.key.bytes, json_incref(key.value)));
+    else if (json_is_object(key.value))
+      BT_TRY(
+          bt_json_set(*out, is_parameters ? "params" : "returns", json_pack("{s:O}", "$schema", key.value)));
+  }
+  return BT_OK;
+}
+
 static bt_status add_client_tool(const bt_engine *engine, const bt_job *job, const json_t *given,
-                                 bt_view *view) {
-  static const bt_key keys[] = {{"name", BT_IS_TEXT | BT_IS_REQUIRED},
-                                {"description", BT_IS_TEXT},
-                                {"parameters", BT_IS_OBJECT},
-                                {"effect", BT_IS_TEXT},
-                                {0}};
+                                 const bt_key *keys, bt_view *view) {
   BT_AUTO_FREE char *name = NULL;
   BT_TRY(bt_json_check_keys(given, keys, BT_USAGE));
   BT_TRY(bt_plan_name_for(bt_json_get_text(given, "name"), &name));
   if (!is_granted(job, name)) return BT_OK;
   if (has_tool(view, name)) return bt_fail(BT_USAGE, "two tools are called %s", name);
-  const json_t *schema = json_object_get(given, "parameters");
-  json_auto_t *spec = json_pack("{s:s*,s:s*,s:o*}", "description", bt_json_get_text(given, "description"),
-                                "effect", bt_json_get_text(given, "effect"), "params",
-                                json_is_object(schema) ? json_pack("{s:O}", "$schema", schema) : NULL);
-  json_auto_t *merged = NULL;
+  json_auto_t *spec = NULL, *merged = NULL;
+  BT_TRY(spec_of(given, &spec));
   BT_TRY(bt_tool_spec_under(spec, bt_registry_find(&engine->config.registry, name), &merged));
   char *client_name;
   bt_tool *tool;
@@ -83,20 +105,23 @@ static bt_status add_tools(const bt_engine *engine, const bt_job *job, const jso
                            bt_view *view) {
   const bt_registry *registry = &engine->config.registry;
   const json_t *client_tools = job->client_tools;
-  view->owns_tools = json_is_array(client_tools);
-  size_t most = view->owns_tools ? json_array_size(client_tools) : registry->count;
+  size_t configured = json_is_array(client_tools) ? 0 : registry->count;
+  size_t most = configured + json_array_size(client_tools) + json_array_size(job->caller_tools);
   if (most > BT_MAX_TOOLS) return bt_fail(BT_USAGE, "there are more than %d tools", BT_MAX_TOOLS);
   view->tools = calloc(most + 1, sizeof *view->tools);
   view->scope.tools = view->contracts = calloc(most + 1, sizeof *view->contracts);
   if (!view->tools || !view->contracts) return bt_out_of_memory();
   for (bt_walk given = {.of = client_tools}; bt_walk_next(&given);)
-    BT_TRY((job->guard ? add_guarded_tool : add_client_tool)(engine, job, given.value, view));
-  for (size_t i = 0; !view->owns_tools && i < registry->count; i++) {
+    BT_TRY(job->guard ? add_guarded_tool(engine, job, given.value, view)
+                      : add_client_tool(engine, job, given.value, client_keys, view));
+  for (size_t i = 0; i < configured; i++) {
     const bt_tool *tool = registry->tools[i];
     if (tool->kind && !tool->internal && !tool->withheld &&
         !bt_json_has_text(withheld, tool->contract.name) && is_granted(job, tool->contract.name))
       add_tool(view, tool);
   }
+  for (bt_walk given = {.of = job->caller_tools}; bt_walk_next(&given);)
+    BT_TRY(add_client_tool(engine, job, given.value, caller_keys, view));
   return BT_OK;
 }
 
@@ -212,7 +237,7 @@ bt_brief bt_view_brief(const bt_view *view, const bt_job *job, bt_local_time *no
 
 void bt_view_clear(bt_view *view) {
   for (size_t i = 0; i < view->scope.tool_count; i++) {
-    if (view->owns_tools) bt_tool_free((bt_tool *)view->tools[i]);
+    if (bt_client_tool_name(view->tools[i])) bt_tool_free((bt_tool *)view->tools[i]);
     if (view->rules) json_decref((json_t *)view->rules[i].freed);
   }
   for (size_t i = 0; i < view->scope.handle_count; i++) {

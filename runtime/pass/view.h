@@ -11,7 +11,6 @@ typedef struct {
   bt_scope scope;
   const bt_tool **tools; /* beside scope.tools */
   const bt_contract **contracts;
-  bool owns_tools; /* they are a client's, made for this job */
   bt_rule_summary *rules;
   bt_signature *signatures;
   bt_handle *handles;

@@ -18,6 +18,8 @@ static const bt_record_field job_shape[] = {
     OPTIONAL(audience, BT_FIELD_VALUE),
     OPTIONAL(tools, BT_FIELD_VALUE),
     OPTIONAL(client_tools, BT_FIELD_VALUE),
+    OPTIONAL(caller_tools, BT_FIELD_LIST),
+    OPTIONAL(traceparent, BT_FIELD_TEXT),
     OPTIONAL(returns, BT_FIELD_VALUE),
     OPTIONAL(first_call, BT_FIELD_TEXT),
     OPTIONAL(terms_digest, BT_FIELD_TEXT),
@@ -80,8 +82,8 @@ int64_t bt_job_clock(const bt_job *job, int64_t real_ms) {
 
 bool bt_job_is_same_work(const bt_job *first, const bt_job *second) {
   static const char *const keys[] = {
-      "request",      "plan",  "inputs",    "trusted_inputs", "continue", "handles",   "audience",
-      "client_tools", "tools", "requester", "instructions",   "returns",  "first_call"};
+      "request",      "plan",  "inputs",    "trusted_inputs", "continue", "handles",    "audience",
+      "client_tools", "tools", "requester", "instructions",   "returns",  "first_call", "caller_tools"};
   for (size_t i = 0; i < BT_COUNT(keys); i++)
     if (!json_equal(json_object_get(first->stored, keys[i]), json_object_get(second->stored, keys[i])))
       return false;

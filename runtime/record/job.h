@@ -19,6 +19,8 @@ typedef struct {
   const json_t *turns;                   /* {"turnN": run}, for those that it remembers */
   int64_t earlier_turns;
   const json_t *audience, *tools, *client_tools, *tag, *now;
+  const json_t *caller_tools; /* like a client's, but beside the configuration's own, and with a policy */
+  const char *traceparent;
   const json_t *guard;   /* a bt_guarded_call, in place of a plan */
   const json_t *returns; /* these three are as in bt_terms */
   const char *first_call, *terms_digest;

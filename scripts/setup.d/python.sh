@@ -7,3 +7,4 @@ need_python openai jsonschema openapi-spec-validator markdown-it-py linkify-it-p
 need_packages openssl iproute2 poppler-utils antiword tzdata
 need_python python-docx openpyxl xlwt reportlab
 command -v node >/dev/null || need_packages nodejs
+need_python opentelemetry-proto opentelemetry-sdk

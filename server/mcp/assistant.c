@@ -143,6 +143,7 @@ static bt_status check(mcp_request *request, const json_t *arguments, json_t **o
 static bt_status exec(mcp_request *request, const json_t *arguments, json_t **out) {
   json_auto_t *job = NULL, *report = NULL;
   BT_TRY(make_job(request->service, json_object_get(arguments, "plan"), &job));
+  if (request->traceparent) BT_TRY(bt_json_set(job, "traceparent", json_string(request->traceparent)));
   BT_TRY(mcp_run_start(request, job, &report));
   return summarise(report, out);
 }
@@ -206,6 +207,7 @@ bt_status mcp_call_tool(mcp_request *request, const json_t *params, json_t **out
   while (tool < tools + BT_COUNT(tools) && !text_is(params, "name", tool->name)) tool++;
   if (tool == tools + BT_COUNT(tools))
     return bt_fail(BT_USAGE, "Unknown tool; there are guide, check, exec and result");
+  request->traceparent = bt_json_get_text(json_object_get(params, "_meta"), "traceparent");
   bt_status status = use(tool, request, json_object_get(params, "arguments"), out);
   if (!bt_failed(status)) return BT_OK;
 

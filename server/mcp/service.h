@@ -45,6 +45,7 @@ struct mcp_request {
   void (*notify)(void *context, const json_t *message);
   void *notify_context;
   const json_t *progress_token; /* of the message that is being answered, or NULL */
+  const char *traceparent;      /* the assistant's, or NULL */
   bool cancelled, over_limit;
   bool timed_out; /* it was cancelled by the client's clock, and not by anyone's choice */
   mcp_request *next;

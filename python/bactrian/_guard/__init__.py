@@ -1,33 +1,25 @@
 """Guards an agent that runs its own loop, by wrapping its framework's tools."""
 
 import contextvars
+import importlib
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, overload
 
 from .._agent import Agent, Location, Model
+from .._frameworks import framework_of
+from .._frameworks._adopted import Definition
 from .._tool import Tool
-from ._session import Definition, Session
+from ._session import Session
 
 T = TypeVar("T")
 
 
 def _adapter(tool: object) -> Any:
     """The module that wraps this kind of tool. A framework is imported only when one of its tools is met."""
-    packages = {kind.__module__.partition(".")[0] for kind in type(tool).__mro__}
-    if "agents" in packages:
-        from . import _agents_sdk
-
-        return _agents_sdk
-    if "langchain_core" in packages:
-        from . import _langchain
-
-        return _langchain
-    if "pydantic_ai" in packages:
-        from . import _pydantic_ai
-
-        return _pydantic_ai
+    if module := framework_of(tool):
+        return importlib.import_module(f".{module}", __name__)
     raise TypeError(
         f"{tool!r} is no tool of the OpenAI Agents SDK, LangChain or Pydantic AI. Make it one first, with "
         "@function_tool, @tool or Tool(...)"

@@ -7,18 +7,11 @@ import json
 from collections import OrderedDict
 from typing import Any
 
-from agents import FunctionTool
-
-from ._session import CurrentSession, Definition, History, Verdict
+from .._frameworks._agents_sdk import define
+from ._session import CurrentSession, History, Verdict
 
 MAX_REMEMBERED = 1024  # verdicts for calls that are about to be run
 FAILURE = "An error occurred while"  # how the SDK's default handler begins what it says of an exception
-
-
-def define(tool: Any) -> Definition:
-    if not isinstance(tool, FunctionTool):
-        raise TypeError(f"{type(tool).__name__} is not a function tool, so no wrapper can stand before it")
-    return {"name": tool.name, "description": tool.description, "parameters": tool.params_json_schema}
 
 
 def _history(context: Any) -> History:

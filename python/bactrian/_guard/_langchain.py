@@ -5,17 +5,12 @@ import secrets
 from typing import Any
 
 from langchain_core.messages import ToolMessage
-from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from ._session import CurrentSession, Definition, History, Session, Verdict, as_json
+from .._frameworks._langchain import define, injected_names
+from ._session import CurrentSession, History, Session, Verdict, as_json
 
 ROLES = {"human": "user", "system": "system", "ai": "assistant"}
 READ_STATE = "__pregel_read"  # LangGraph's key, in a configuration, for reading the graph's state
-
-
-def define(tool: Any) -> Definition:
-    function = convert_to_openai_tool(tool)["function"]
-    return {"name": tool.name, "description": tool.description, "parameters": function["parameters"]}
 
 
 def _history(config: Any) -> History:
@@ -49,8 +44,7 @@ class _Call:
         self._given = given if isinstance(given, dict) else dict.fromkeys(list(parameters)[:1], given)
         self._is_tool_call = self._given.get("type") == "tool_call"
         args = self._given["args"] if self._is_tool_call else self._given
-        fields = set(getattr(tool.get_input_schema(), "model_fields", ()))
-        injected = (fields | set(getattr(tool, "_injected_args_keys", ()))) - set(parameters)
+        injected = injected_names(tool, self._definition)
         self._injected = {key: value for key, value in args.items() if key in injected}
         self._args = as_json({key: value for key, value in args.items() if key not in injected})
         self._id = (self._is_tool_call and self._given["id"]) or secrets.token_hex(12)

@@ -9,18 +9,16 @@ from pydantic_ai import Tool
 from pydantic_ai.exceptions import ApprovalRequired
 from pydantic_ai.toolsets import AbstractToolset, WrapperToolset
 
-from ._session import CurrentSession, Definition, History, Session, as_json
+from .._frameworks._adopted import Definition
+from .._frameworks._pydantic_ai import definition_of
+from ._session import CurrentSession, History, Session, as_json
 
 OUTPUT_TOOL = "final_result"  # the start of the names of those by which an agent gives its structured output
 
 
-def _definition(given: Any) -> Definition:
-    return {"name": given.name, "description": given.description, "parameters": given.parameters_json_schema}
-
-
 def define(tool: Any) -> Definition | None:
     if isinstance(tool, Tool):
-        return _definition(tool.tool_def)
+        return definition_of(tool.tool_def)
     if isinstance(tool, AbstractToolset):
         return None
     raise TypeError(
@@ -84,7 +82,7 @@ def _wrap_tool(tool: Any, session: CurrentSession) -> Any:
             )
 
         written = args[schema.single_arg_name] if schema.single_arg_name else args
-        return await _call(session(), context, _definition(tool.tool_def), written, run)
+        return await _call(session(), context, definition_of(tool.tool_def), written, run)
 
     wrapped = copy.copy(tool)
     wrapped.function_schema = copy.copy(schema)
@@ -98,8 +96,8 @@ def _wrap_toolset(toolset: Any, session: CurrentSession) -> Any:
             checked = args if judged is None else tool.args_validator.validate_python(judged)
             return await self.wrapped.call_tool(name, checked, context, tool)
 
-        session().tools[name] = _definition(tool.tool_def)
-        return await _call(session(), context, _definition(tool.tool_def), args, run)
+        session().tools[name] = definition_of(tool.tool_def)
+        return await _call(session(), context, definition_of(tool.tool_def), args, run)
 
     return type("GuardedToolset", (WrapperToolset,), {"call_tool": call_tool})(toolset)
 

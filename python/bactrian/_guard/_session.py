@@ -2,19 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from .._agent import Agent
+from .._frameworks._adopted import Definition
 
 Event = dict[str, Any]
-
-
-class Definition(TypedDict):
-    name: str
-    description: str | None
-    parameters: dict[str, Any]
 
 
 @dataclass
