@@ -1,4 +1,4 @@
-"""A hosted reader's answer, streamed in each provider's format from a scripted server."""
+"""A hosted reader's answer, streamed in each provider's format from a scripted server; and a real local one's."""
 
 import json
 import threading
@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import bactrian
 import pytest
+from support import CACHE
 from support.models import Text, responses_reply
 
 PLAN = 'return llm.ask("Sum it up", "data")'
@@ -131,3 +132,19 @@ def test_the_key_is_struck_from_a_stream():
 def test_thoughts_before_the_answer_are_not_passed_on():
     report, told, _ = ask("openai", chat(['<think>{"answer": "Draft"}', "</think>", '{"answer": "Tea"}']))
     assert (report.result, told) == ("Tea", ["Tea"])
+
+
+@pytest.mark.heavy
+def test_a_real_local_model_streams(monkeypatch):
+    model = CACHE / "models/SmolLM2-135M-Instruct.gguf"
+    if not model.exists():
+        pytest.skip("run scripts/setup local_model")
+    monkeypatch.setenv("BACTRIAN_CACHE", str(CACHE))
+    plan = 'return llm.ask("Copy the sentence.", "The quick brown fox jumps over the lazy dog.")'
+    events = []
+    with bactrian.Agent(quarantine={"model": f"local:{model}", "context": 1024, "threads": 1}) as agent:
+        report = agent.exec(plan, on_event=events.append)
+    pieces = [event.text for event in events if event.text]
+    assert (report.error, "".join(pieces)) == (None, report.result)
+    assert len(pieces) > 1
+    assert report["usage"]["quarantine"]["output_tokens"] >= len(pieces)

@@ -12,6 +12,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.semconv._incubating.attributes import gen_ai_attributes
 from support import BACTRIAN, ROOT
+from support.assistant import Assistant
 from support.models import ScriptedModels
 from support.server import ASKS_ONCE, Server, eventually
 
@@ -226,3 +227,11 @@ def test_wrong_settings_are_named(monkeypatch, collector):
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
     with bactrian.Agent() as agent:
         assert "gRPC" in agent.exec("return 1")["warnings"][0]
+
+
+def test_an_assistants_request_carries_its_trace(collector, tmp_path):
+    (tmp_path / "traced.lua").write_text(collector.config())
+    with Assistant([BACTRIAN, "mcp", "--config", tmp_path / "traced.lua"]) as assistant:
+        call = {"name": "exec", "arguments": {"plan": "return 1"}, "_meta": {"traceparent": TRACEPARENT}}
+        assistant.ask("tools/call", call)
+    assert [span.parent_span_id.hex() for span in collector.spans] == [PARENT]

@@ -15,7 +15,7 @@ const tools = {
   version: tool({ effect: "read", run: () => '{"not": "parsed"}' }),
   pay: tool({
     description: "Pay someone.",
-    parameters: z.object({ to: z.string(), amount: z.number().default(5) }),
+    parameters: z.object({ to: z.email(), amount: z.number().default(5) }),
     returns: z.string(),
     effect: "write",
     audience: ["to"],
