@@ -3,6 +3,7 @@
 # make test       the quick tests          make test-all   those and the heavy real parts
 # make lint       every linter             make bench      every benchmark
 # make install    under PREFIX             make fuzz       every fuzz target, for FUZZ_SECONDS each
+# make wheel      a wheel, in dist/        make test-oldest   with clang and the oldest libraries supported
 # SANITIZE=1 builds under ASan and UBSan, and SANITIZE=thread under ThreadSanitizer.
 # A folder adds its own rules in a module.mk.
 
@@ -38,7 +39,8 @@ LIBS := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm -pthread
 # The command takes static copies where there are any, which saves a millisecond at each start.
 # STATIC=0 links it to the shared ones, as a distribution would want.
 STATIC ?= $(if $(SANITIZE),0,1)
-static_copy = $(or $(filter /%,$(shell $(CC) -print-file-name=lib$(1:-l%=%).a)),$(1))
+LIBRARY_FOLDERS := $(patsubst -L%,%,$(filter -L%,$(LIBS)))
+static_copy = $(or $(firstword $(wildcard $(LIBRARY_FOLDERS:%=%/lib$(1:-l%=%).a))),$(filter /%,$(shell $(CC) -print-file-name=lib$(1:-l%=%).a)),$(1))
 COMMAND_LIBS = $(if $(filter 1,$(STATIC)),$(foreach flag,$(LIBS),$(if $(filter-out -lm -ldl -lpthread,$(filter -l%,$(flag))),$(call static_copy,$(flag)),$(flag))),$(LIBS))
 
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude $(PACKAGE_FLAGS) -DBT_BUILD_DIR='"$(BUILD)"'
@@ -89,10 +91,12 @@ $(BUILD)/libbactrian.a: $(call objects_of,$(LIBRARY_SOURCES))
 
 $(BUILD)/libbactrian.so: $(call objects_of,$(LIBRARY_SOURCES))
 	@$(CC) -shared -Wl,-soname,$(SONAME),-z,nodelete $(ALL_LDFLAGS) $^ $(LIBS) -o $@
+	@$(carry_libraries)
 	@ln -sf libbactrian.so $(BUILD)/$(SONAME)
 
 $(BUILD)/bactrian: $(call objects_of,$(FRONT_SOURCES)) $(BUILD)/libbactrian.a
 	@$(CC) -pie $(ALL_LDFLAGS) $^ $(COMMAND_LIBS) -o $@
+	@$(carry_libraries)
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libbactrian.a
 	@mkdir -p $(@D)

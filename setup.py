@@ -1,4 +1,7 @@
-"""Builds the C library with make, and puts it inside the Python package."""
+"""Builds the C library and the command with make, and puts them inside the Python package.
+
+`make wheel` has built them already, with their libraries, and names that folder in BACTRIAN_WHEEL_BUILD.
+"""
 
 import os
 import re
@@ -11,28 +14,42 @@ from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).resolve().parent
+PRODUCTS = ["libbactrian.so", "bactrian"]
+WHEEL_BUILD = os.environ.get("BACTRIAN_WHEEL_BUILD")
 
 
-class BuildWithLibrary(build_py):
+def build_from_source() -> Path:
+    if not shutil.which("make"):
+        raise SystemExit(
+            "Building Bactrian from source needs make and a C compiler. Its wheel needs neither."
+        )
+    command = ["make", "-s", f"-j{os.cpu_count() or 1}", "SANITIZE=", "CARRY=", "BUILD=build"]
+    if subprocess.run(command + [f"build/{name}" for name in PRODUCTS], cwd=ROOT, check=False).returncode:
+        raise SystemExit(
+            "Bactrian did not build from source, for the reason above. Its wheel needs no build."
+        )
+    return ROOT / "build"
+
+
+class BuildWithProducts(build_py):
     def run(self) -> None:
+        package = Path(self.build_lib) / "bactrian"
+        shutil.rmtree(package, ignore_errors=True)  # what an earlier build of the other kind left
         super().run()
-        command = [
-            "make",
-            "-s",
-            f"-j{os.cpu_count() or 1}",
-            "SANITIZE=",
-            "BUILD=build",
-            "build/libbactrian.so",
-        ]
-        if subprocess.run(command, cwd=ROOT, check=False).returncode:
-            raise SystemExit("The C library did not build. `scripts/setup build` installs what it needs.")
-        shutil.copy(ROOT / "build/libbactrian.so", Path(self.build_lib) / "bactrian")
+        package.mkdir(parents=True, exist_ok=True)
+        build = Path(WHEEL_BUILD) if WHEEL_BUILD else build_from_source()
+        for name in PRODUCTS:
+            shutil.copy(build / name, package)
+        if WHEEL_BUILD:
+            shutil.copytree(build / "libraries", package / "libraries")
 
 
 class WheelForAnyPython(bdist_wheel):
     """The library is loaded through ctypes, so the wheel depends on the platform alone."""
 
     def get_tag(self) -> tuple[str, str, str]:
+        if WHEEL_BUILD:
+            return "py3", "none", Path(WHEEL_BUILD, "platform-tag").read_text().strip()
         return "py3", "none", super().get_tag()[2]
 
 
@@ -43,7 +60,7 @@ class BinaryDistribution(Distribution):
 
 setup(
     version=re.findall(r'#define BT_VERSION "(.*)"', (ROOT / "base/version.h").read_text())[0],
-    cmdclass={"build_py": BuildWithLibrary, "bdist_wheel": WheelForAnyPython},
+    cmdclass={"build_py": BuildWithProducts, "bdist_wheel": WheelForAnyPython},
     distclass=BinaryDistribution,
     options={"build": {"build_base": "build/python"}},
 )

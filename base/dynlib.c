@@ -1,10 +1,15 @@
 #include "base/dynlib.h"
+#include "base/buffer.h"
+#include "base/carried.h"
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
 
 static bt_status fill(const char *file, const char *const *names, char *table) {
-  void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  BT_AUTO_FREE char *carried = NULL;
+  if (bt_carried_folder())
+    BT_TRY(bt_format(&carried, "%s/" BT_CARRIED_PREFIX "%s", bt_carried_folder(), file));
+  void *library = dlopen(carried ? carried : file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (!library) return bt_fail(BT_CONFIG, "this needs the library %s; install it (%s)", file, dlerror());
   for (size_t i = 0; names[i]; i++) {
     void *symbol = dlsym(library, names[i]);

@@ -4,7 +4,8 @@
  *   BT_DYNLIB(pq, "libpq.so.5", PQ_SYMBOLS)
  *   ... BT_TRY(pq_load()); pq.PQconnectdb(url);
  *
- * The table is filled once and never changes afterwards. */
+ * The table is filled once and never changes afterwards. The file's name goes in a section of its own, from
+ * which packaging/carry.py learns what a wheel must carry. */
 #ifndef BT_BASE_DYNLIB_H
 #define BT_BASE_DYNLIB_H
 
@@ -22,7 +23,8 @@ BT_MUST_CHECK bt_status bt_dynlib_load(const char *file, const char *const *name
   static struct { SYMBOLS(BT_DYNLIB_FIELD) }(table);                                                         \
   static BT_MUST_CHECK bt_status table##_load(void) {                                                        \
     static const char *const names[] = {SYMBOLS(BT_DYNLIB_NAME) NULL};                                       \
+    static const char library[] __attribute__((section(".bactrian.opens"))) = file;                          \
     static atomic_bool loaded;                                                                               \
-    return bt_dynlib_load(file, names, &(table), &loaded);                                                   \
+    return bt_dynlib_load(library, names, &(table), &loaded);                                                \
   }
 #endif

@@ -1,5 +1,6 @@
 #include "base/http.h"
 
+#include "base/carried.h"
 #include "base/dynlib.h"
 #include <ctype.h>
 #include <netdb.h>
@@ -312,7 +313,10 @@ static bool set_certificates(transfer *current) {
   const char *file = variable(current->second_store ? "CURL_CA_BUNDLE" : "SSL_CERT_FILE");
   if (!file) file = variable(current->second_store ? "SSL_CERT_FILE" : "CURL_CA_BUNDLE");
   if (file) return SET(CAINFO, file) && SET(PROXY_CAINFO, file);
-  return current->second_store || SET(CAINFO, NULL);
+  if (!current->second_store) return SET(CAINFO, NULL);
+  /* A carried libcurl knows only where the system that built it keeps the bundle. */
+  file = bt_carried_folder() ? bt_system_authorities() : NULL;
+  return !file || (SET(CAINFO, file) && SET(PROXY_CAINFO, file));
 }
 
 static bool set_content(transfer *current) {

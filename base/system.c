@@ -125,3 +125,12 @@ bt_status bt_path_resolve(const char *folder, const char *path, char **out) {
   if (!home || home[0] != '/') return bt_fail(BT_USAGE, "%s starts with ~, but HOME is not set", path);
   return bt_format(out, "%s%s", home, path + 1);
 }
+
+const char *bt_system_authorities(void) {
+  static const char *const bundles[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                        "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
+                                        "/etc/ssl/cert.pem"};
+  for (size_t i = 0; i < BT_COUNT(bundles); i++)
+    if (access(bundles[i], R_OK) == 0) return bundles[i];
+  return NULL;
+}

@@ -46,6 +46,9 @@ BT_MUST_CHECK bt_status bt_file_read(const char *path, bt_buffer *out);
 BT_MUST_CHECK bt_status bt_file_replace(const char *path, bt_span bytes, mode_t mode);
 /* Makes the folder and its parents, for their owner alone. */
 BT_MUST_CHECK bt_status bt_folder_make(const char *path);
+/* The file of certificate authorities that this system trusts, wherever its distribution keeps it; or NULL.
+ */
+const char *bt_system_authorities(void);
 /* `path` made absolute against `folder`, with a leading ~ expanded. */
 BT_MUST_CHECK bt_status bt_path_resolve(const char *folder, const char *path, char **out);
 #endif

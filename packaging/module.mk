@@ -21,3 +21,38 @@ install: all $(BUILD)/public/libbactrian.a
 	$(fill_in) packaging/bactrian.pc.in | install -D -m 644 /dev/stdin '$(DESTDIR)$(LIBDIR)/pkgconfig/bactrian.pc'
 	$(fill_in) packaging/bactrian.1.in | install -D -m 644 /dev/stdin '$(DESTDIR)$(PREFIX)/share/man/man1/bactrian.1'
 	install -D -m 644 packaging/completion.bash '$(DESTDIR)$(PREFIX)/share/bash-completion/completions/bactrian'
+
+# With CARRY=1, each dynamically linked program takes copies of its libraries into $(BUILD)/libraries.
+# CARRY_FROM names a folder to look in before the system's, which the tests' programs then use as it is.
+ifeq ($(CARRY),1)
+carry_libraries = $(PYTHON) packaging/carry.py adopt $(BUILD)/libraries $@
+$(BUILD)/obj/base/carried.o: ALL_CFLAGS += -DBT_CARRIES_LIBRARIES
+ALL_LDFLAGS += -Wl,-rpath,'$$ORIGIN/libraries'$(CARRY_FROM:%=:%)
+endif
+
+# The copies are taken afresh, so that a wheel has the system's latest fixes. Linking again takes them.
+WHEEL_BUILD := build/wheel
+WHEEL_PRODUCTS := $(WHEEL_BUILD)/bactrian $(WHEEL_BUILD)/libbactrian.so
+DIST ?= dist
+.PHONY: wheel
+wheel:
+	@scripts/setup build wheel
+	@rm -rf $(WHEEL_PRODUCTS) $(addprefix $(WHEEL_BUILD)/,libraries parsers bactrian-proxy)
+	@$(MAKE) --no-print-directory -s $(JOBS) SANITIZE= CARRY=1 BUILD=$(WHEEL_BUILD) LDFLAGS='$(LDFLAGS) -s' $(WHEEL_PRODUCTS)
+	@$(PYTHON) packaging/carry.py finish $(WHEEL_BUILD)/libraries >$(WHEEL_BUILD)/platform-tag
+	@BACTRIAN_WHEEL_BUILD=$(abspath $(WHEEL_BUILD)) $(PYTHON) -m pip wheel --quiet --disable-pip-version-check \
+	  --no-deps --wheel-dir '$(DIST)' .
+	@echo "$(DIST)/bactrian-$(VERSION)-py3-none-$$(cat $(WHEEL_BUILD)/platform-tag).whl"
+
+# Built by clang, without a warning, against the oldest jansson and libcurl that are supported. The build
+# carries them, since the jailed proxy would otherwise load the system's.
+OLDEST := $(BACTRIAN_CACHE)/oldest/lib
+.PHONY: test-oldest run-oldest-tests
+test-oldest:
+	@scripts/setup build python wheel extra/oldest
+	@PKG_CONFIG_PATH=$(OLDEST)/pkgconfig CARRY_FROM=$(OLDEST) $(MAKE) --no-print-directory -s $(JOBS) \
+	  CC=clang CFLAGS='-O0 -Werror' SANITIZE= CARRY=1 BUILD=build/oldest run-oldest-tests
+
+run-oldest-tests: all unit-tests $(BUILD)/tests/model-driver $(BUILD)/tests/fake-llama-server $(BUILD)/tests/judge-values
+	$(PYTHON) -m pytest -n 2 -m 'not heavy' tests/product/test_libraries.py tests/models tests/network tests/types \
+	  tests/runtime/test_configuration.py

@@ -1,4 +1,5 @@
 /* What every sandbox hides and protects, and the variables that it passes, before any setting. */
+#include "base/carried.h"
 #include "sandbox/backend.h"
 #include "sandbox/toolchains.h"
 #include <pwd.h>
@@ -79,6 +80,8 @@ bt_status bt_sandbox_add_defaults(bt_sandbox *sandbox) {
       BT_TRY(bt_sandbox_add_path(sandbox, sandbox->guarded, path));
   if (find_in(sandbox, "XDG_CONFIG_HOME", ".config", "bactrian", path))
     BT_TRY(bt_sandbox_add_path(sandbox, sandbox->protected, path));
+  /* They may be in a project's virtual environment, and they run outside the sandbox. */
+  if (bt_carried_folder()) BT_TRY(bt_sandbox_add_path(sandbox, sandbox->protected, bt_carried_folder()));
   if (!find_in(sandbox, "XDG_STATE_HOME", ".local/state", "bactrian", path)) return BT_OK;
   BT_TRY(bt_format(&sandbox->state, "%s", path));
   return bt_sandbox_add_path(sandbox, sandbox->hidden, path); /* the journal holds every run's private data */

@@ -1,4 +1,5 @@
 /* The jail: nothing is there unless it is listed, be it a file or a system call. */
+#include "base/carried.h"
 #include "sandbox/process.h"
 #include "sandbox/view.h"
 #include <sched.h>
@@ -78,6 +79,7 @@ static bt_status write_view(const bt_jail *jail, bt_buffer *entries) {
   if (jail->proc) BT_TRY(bt_view_mark(&view, "/proc", 0, BT_MOUNT_PROC, NULL));
   for (const char *const *path = jail->files; path && *path; path++)
     BT_TRY(show(&view, *path, BT_RUNTIME_READ));
+  if (jail->libraries && bt_carried_folder()) BT_TRY(show(&view, bt_carried_folder(), BT_RUNTIME_READ));
   if (jail->socket_folder) BT_TRY(show(&view, jail->socket_folder, BT_RUNTIME_WRITE));
   if (jail->kept_folder) BT_TRY(show(&view, jail->kept_folder, BT_RUNTIME_WRITE));
   if (jail->account) BT_TRY(add_account(&view));
@@ -87,6 +89,14 @@ static bt_status write_view(const bt_jail *jail, bt_buffer *entries) {
   bt_view_write(&view, entries);
   bt_entry_add(entries, BT_ENTRY_START, "/", NULL);
   return BT_OK;
+}
+
+/* An embedded program has no path of its own, so it cannot find them by $ORIGIN. */
+static bt_status name_libraries(json_t *environment, const char *folder) {
+  if (strpbrk(folder, ":;$"))
+    return bt_fail(BT_CONFIG,
+                   "libraries cannot be loaded from %s; install Bactrian at a path without : ; or $", folder);
+  return bt_json_set(environment, "LD_LIBRARY_PATH", json_string_nocheck(folder));
 }
 
 static void start_free(bt_start *start) {
@@ -107,6 +117,7 @@ bt_status bt_jail_spawn(const bt_jail *jail, const bt_command *command, bt_proce
   if (start.filter < 0) return bt_fail_errno(BT_TOOL, "cannot make the jail's filter");
   BT_TRY(bt_landlock_require(&start.launch.landlock_abi));
   BT_TRY(bt_environment_assign(environment, command->environment));
+  if (jail->libraries && bt_carried_folder()) BT_TRY(name_libraries(environment, bt_carried_folder()));
   BT_TRY(bt_random_bytes(&start.launch.exec_token, sizeof start.launch.exec_token));
   BT_TRY(write_filter(jail, start.launch.exec_token, start.filter));
   BT_TRY(write_view(jail, &start.entries));

@@ -204,9 +204,10 @@ typedef struct {
    * fail with EACCES. `clone3` always fails with ENOSYS, and `write` and `exit_group` are always allowed. */
   const char *const *allowed_calls;
   const char *const *failing_calls; /* these fail with ENOSYS */
-  int program;       /* a descriptor to execute (bt_embedded_open); 0 to execute the absolute path argv[0] */
-  bool proc;         /* a read-only /proc of its own, which $ORIGIN in a library path needs */
-  bool account;      /* an /etc/passwd with one made-up entry, for a program that looks up its home */
+  int program;    /* a descriptor to execute (bt_embedded_open); 0 to execute the absolute path argv[0] */
+  bool proc;      /* a read-only /proc of its own, which $ORIGIN in a library path needs */
+  bool account;   /* an /etc/passwd with one made-up entry, for a program that looks up its home */
+  bool libraries; /* those that this build carries (base/carried.h), for a program of ours that links some */
   bool host_network; /* for the proxy alone: the host's network, and sockets of any family */
   uint64_t memory;   /* bytes of private memory; 0 for no limit */
 } bt_jail;

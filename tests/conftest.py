@@ -4,16 +4,28 @@ import os
 import signal
 
 import pytest
+from support import layers
 from support.postgres import Postgres
 
 # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_runtest_setup(item):
+    if reason := layers.reason_to_skip(item):
+        pytest.skip(reason)
+
+
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item, call):
     """In CI a skip is a failure: a green run must mean that every test ran."""
     report = yield
+    if (
+        report.failed
+        and call.excinfo
+        and (reason := layers.reason_for_failure(call.excinfo, report.capstderr))
+    ):
+        report.outcome, report.longrepr = "skipped", (str(item.path), item.location[1] + 1, reason)
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
         report.longrepr = f"skipped, which CI does not allow: {report.longrepr}"

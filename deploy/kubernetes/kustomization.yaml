@@ -14,3 +14,5 @@ configMapGenerator:
   - name: bactrian
     files:
       - bactrian.lua
+      # The MCP tools that were accepted. `bactrian trust`, in this folder, writes it.
+      - bactrian.lock

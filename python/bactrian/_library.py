@@ -78,12 +78,14 @@ def _load() -> ctypes.CDLL:
     """The copy that was installed with the package; in a checkout, the one that `make` built."""
     here = Path(__file__).resolve().parent
     path = here / "libbactrian.so"
+    remedy = "Install that library, or Bactrian's wheel, which carries its own"
     if not path.exists():
         path = here.parents[1] / "build/libbactrian.so"
+        remedy = "In a checkout, run `scripts/setup build && make`"
     try:
         library = ctypes.CDLL(str(path))
     except OSError as error:
-        raise ImportError(f"{error}. In a checkout, run `scripts/setup build && make`.") from error
+        raise ImportError(f"{error}. {remedy}.") from error
     for name, (result, arguments) in _FUNCTIONS.items():
         function = getattr(library, name)
         function.restype, function.argtypes = result, arguments

@@ -136,9 +136,7 @@ static bt_status add_file(const char *path, bt_buffer *out) {
 }
 
 bt_status bt_clients_read_authorities(const bt_sandbox *sandbox, bt_buffer *out) {
-  const char *const bundles[] = {getenv("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt",
-                                 "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
-                                 "/etc/ssl/cert.pem"};
+  const char *const bundles[] = {getenv("SSL_CERT_FILE"), bt_system_authorities()};
   for (size_t i = 0; i < BT_COUNT(bundles) && out->length == 0; i++)
     if (bundles[i] && access(bundles[i], R_OK) == 0) BT_TRY(add_file(bundles[i], out));
   size_t index;

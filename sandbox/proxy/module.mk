@@ -5,6 +5,7 @@ PROXY_SOURCES := $(wildcard sandbox/proxy/program/*.c) $(addprefix sandbox/proxy
 
 $(BUILD)/bactrian-proxy: $(call plain_objects_of,$(PROXY_SOURCES))
 	@$(CC) -pie -s $(PLAIN_LDFLAGS) $^ $(LIBS) $(shell pkg-config --libs libcurl openssl) -o $@
+	@$(carry_libraries)
 
 $(BUILD)/obj/sandbox/proxy/proxy.o: $(BUILD)/bactrian-proxy
 $(BUILD)/obj/sandbox/proxy/clients.o: sandbox/proxy/fetch.cjs sandbox/proxy/connect.bash

@@ -71,6 +71,7 @@ static bt_status spawn_jailed(bt_proxy *proxy) {
                   .allowed_calls = allowed_calls,
                   .failing_calls = failing_calls,
                   .program = program,
+                  .libraries = true,
                   .host_network = true,
                   .memory = MAX_MEMORY};
   bt_command command = {.argv = (const char *const[]){"bactrian-proxy", NULL},

@@ -16,10 +16,10 @@ install_wasmer() {
 
 # The package is only downloaded: it is the guest's kernel, not this machine's.
 download_kernel() {
-  local package folder as_root=()
+  local package folder
   [[ -e $BACTRIAN_CACHE/guest-kernel.deb ]] && return
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
+  say "updating apt's lists, to find a kernel for the microVM"
+  as_root apt-get update -qq
   package=$(apt-cache depends linux-image-amd64 | sed -n 's/^ *Depends: \(linux-image-.*\)/\1/p')
   say "downloading $package"
   folder=$(mktemp -d "$BACTRIAN_CACHE/download.XXXXXX")

@@ -30,19 +30,18 @@ def prefix(tmp_path_factory):
     return staged / "opt/bactrian"
 
 
-def test_the_installed_command_runs_the_main_job(prefix, tmp_path):
+def run_the_main_job(command, folder):
     plan = "send{ to = 'bob@example.com', body = llm.ask('Summarise', inbox{}) } return 'sent'"
     with ScriptedModels(plans=[plan], answers=["Lunch"]) as models:
-        output_of(prefix / "bin/bactrian", "init", cwd=tmp_path)
-        with (tmp_path / "bactrian.lua").open("a") as config:
+        output_of(command, "init", cwd=folder)
+        with (folder / "bactrian.lua").open("a") as config:
             config.write(models.config())
-        output_of(prefix / "bin/bactrian", "trust", cwd=tmp_path)
-        assert (
-            json.loads(output_of(prefix / "bin/bactrian", "run", "Tell Bob.", "--json", cwd=tmp_path))[
-                "result"
-            ]
-            == "sent"
-        )
+        output_of(command, "trust", cwd=folder)
+        assert json.loads(output_of(command, "run", "Tell Bob.", "--json", cwd=folder))["result"] == "sent"
+
+
+def test_the_installed_command_runs_the_main_job(prefix, tmp_path):
+    run_the_main_job(prefix / "bin/bactrian", tmp_path)
     assert "@" not in (prefix / "share/man/man1/bactrian.1").read_text().splitlines()[0]
 
 
@@ -127,7 +126,7 @@ def a_reader_is_jailed():
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("source", ["clone", "wheel", "git"])
-def test_pip_installs_the_package(tmp_path, source):
+def test_pip_installs_the_package_and_the_command(tmp_path, monkeypatch, source):
     pip, target = [sys.executable, "-m", "pip", "--quiet"], str(ROOT)
     shutil.rmtree(ROOT / "build/python", ignore_errors=True)
     if source == "wheel":
@@ -148,3 +147,5 @@ def test_pip_installs_the_package(tmp_path, source):
             env=os.environ | {"PYTHONPATH": str(tmp_path / "site")},
         )
     assert used.startswith(str(tmp_path / "site"))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    run_the_main_job(tmp_path / "site/bin/bactrian", tmp_path)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
 
@@ -11,6 +12,8 @@ import openai
 import pytest
 import yaml
 from support import BACTRIAN, ROOT
+from support.loopback import serving
+from support.mcp_http import Remote, definition, text
 from support.server import TOKENS, Server
 
 
@@ -75,3 +78,22 @@ def test_the_manifests_start_a_server_that_answers_their_probes(tmp_path, postgr
         for probe in ("readinessProbe", "livenessProbe"):
             assert server.get(container[probe]["httpGet"]["path"], token=None).status == 200
         assert server.run("return 1")["result"] == 1
+
+
+def test_the_manifests_carry_the_lock_file(tmp_path):
+    """As the kubelet lays a ConfigMap out: each file is a link into a hidden folder."""
+    source = shutil.copytree(ROOT / "deploy/kubernetes", tmp_path / "source")
+    [generated] = yaml.safe_load((source / "kustomization.yaml").read_text())["configMapGenerator"]
+    mounted = tmp_path / "mounted"
+    (mounted / "..data").mkdir(parents=True)
+    with serving(Remote([definition("pay", "id")], lambda *_: text("paid"))) as site:
+        with (source / "bactrian.lua").open("a") as config:
+            config.write(
+                f'mcp "bank" {{ url = "{site.url}/mcp", tools = {{ pay = {{ effect = "read" }} }} }}'
+            )
+        subprocess.run([BACTRIAN, "trust"], cwd=source, stdin=subprocess.DEVNULL, check=True)
+        for name in generated["files"]:
+            shutil.copy(source / name, mounted / "..data")
+            (mounted / name).symlink_to(f"..data/{name}")
+        with Server(mounted, None) as server:
+            assert server.run("return bank.pay{}")["result"] == "paid"

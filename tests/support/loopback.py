@@ -31,10 +31,13 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextlib.contextmanager
-def serving(answer, host="127.0.0.1"):
+def serving(answer, host="127.0.0.1", tls=None):
     """Gives the server, with its `url` and the (method, path, headers) that it has `seen`."""
     server = ThreadingHTTPServer((host, 0), Handler)
     server.answer, server.seen, server.url = answer, [], f"http://{host}:{server.server_port}"
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.url = server.url.replace("http:", "https:")
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     try:
         yield server

@@ -12,6 +12,7 @@
 #include <cmocka.h>
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define REQUIRED_LAYERS "user namespaces", "private /proc", "Landlock"
 #define NEVER ((bt_deadline){0})
 
 static char folder[PATH_MAX], probe[PATH_MAX];
@@ -44,6 +45,21 @@ static bt_sandbox *sandbox_of(const char *text) {
       &(bt_sandbox_context){.folder = folder, .protect_paths = LIST("fixed"), .hide_paths = LIST("hidden")},
       &sandbox));
   return sandbox;
+}
+
+/* Skips the test, with the reason, where this host lacks one of the layers. In CI it fails instead. */
+static void need_layers(const char *const *names) {
+  static json_t *checks;
+  if (getenv("CI")) return;
+  if (!checks) must(bt_sandbox_doctor(&checks));
+  for (; *names; names++) {
+    for (bt_walk check = {.of = checks}; bt_walk_next(&check);) {
+      if (strcmp(bt_json_get_text(check.value, "name"), *names) != 0 || bt_json_get_flag(check.value, "ok"))
+        continue;
+      print_message("this host lacks %s: %s\n", *names, bt_json_get_text(check.value, "detail"));
+      skip();
+    }
+  }
 }
 
 static int make_folder(void **state) {
@@ -116,6 +132,7 @@ static void file_rules_answer_as_the_sandbox_would(void **state) {
 
 static void a_run_carries_more_than_a_pipe_holds_and_caps_it(void **state) {
   (void)state;
+  need_layers(LIST(REQUIRED_LAYERS));
   enum { SIZE = 1 << 20 };
   BT_AUTO_FREE char *bytes = calloc(SIZE, 1);
   bt_sandbox *sandbox = sandbox_of("{}");
@@ -136,6 +153,7 @@ static void a_run_carries_more_than_a_pipe_holds_and_caps_it(void **state) {
 
 static void a_deadline_ends_a_run_and_leaves_no_child(void **state) {
   (void)state;
+  need_layers(LIST(REQUIRED_LAYERS));
   bt_sandbox *sandbox = sandbox_of("{}");
   BT_AUTO(bt_capture_free) bt_capture capture;
   must_fail(BT_LIMIT, bt_sandbox_run(sandbox, &(bt_command){.argv = LIST("sleep", "600")}, (bt_span){0}, 0,
@@ -153,6 +171,7 @@ static void *start_cat(void *sandbox) {
 
 static void processes_outlive_the_threads_that_started_them(void **state) {
   (void)state;
+  need_layers(LIST(REQUIRED_LAYERS));
   bt_sandbox *sandbox = sandbox_of("{\"filesystem\": {\"allowWrite\": [\"work\"]}}");
   pthread_t threads[6];
   void *processes[BT_COUNT(threads)];
@@ -180,6 +199,7 @@ static void processes_outlive_the_threads_that_started_them(void **state) {
 
 static void an_overlay_lasts_between_commands_and_is_applied_once(void **state) {
   (void)state;
+  need_layers(LIST(REQUIRED_LAYERS, "overlay"));
   bt_sandbox *sandbox = sandbox_of("{\"filesystem\": {\"allowWrite\": [\"work\"]}}");
   bt_overlay *overlay, *other;
   json_auto_t *first = NULL, *second = NULL;
@@ -249,6 +269,7 @@ static void expect_in_jail(const char *const *argv, const char *output, int code
 
 static void the_jail_has_only_what_is_listed(void **state) {
   (void)state;
+  need_layers(LIST(REQUIRED_LAYERS));
   expect_in_jail(LIST("probe", in_folder("read=", "fixed"), in_folder("bind=", "work/sub/s"), "thread",
                       "variable=GIVEN"),
                  "ok ok ok ok", 0);
@@ -260,6 +281,7 @@ static void the_jail_has_only_what_is_listed(void **state) {
 
 static void the_jail_kills_what_would_start_a_program_or_is_not_listed(void **state) {
   (void)state;
+  need_layers(LIST(REQUIRED_LAYERS));
   bt_sandbox *sandbox = sandbox_of("{}");
   const char *const attempts[] = {"execve=%s", "execveat=%s", "children=1", "datagram=x"};
   for (size_t i = 0; i < BT_COUNT(attempts); i++) {
@@ -279,6 +301,7 @@ static void the_jail_kills_what_would_start_a_program_or_is_not_listed(void **st
 
 static void a_privileged_runtime_cannot_undo_the_file_rules(void **state) {
   (void)state;
+  need_layers(LIST(REQUIRED_LAYERS));
   bt_sandbox *sandbox = sandbox_of("{}");
   bt_command command = {
       .argv = LIST("sh", "-c",

@@ -15,5 +15,6 @@ $(BUILD)/parsers/old_excel: PARSER_LIBS = -lfreexl
 $(PARSERS): $(call parser_objects_of,parser) $(call plain_objects_of,base/buffer.c base/status.c)
 	@mkdir -p $(@D)
 	@$(CC) -pie -s $(PLAIN_LDFLAGS) $^ $(PARSER_LIBS) -lm -o $@
+	@$(carry_libraries)
 
 $(call objects_of,tools/content/parsers.c): $(PARSERS)

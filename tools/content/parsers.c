@@ -138,6 +138,7 @@ bt_status bt_parser_run(bt_parser which, bt_span document, const char *part, bt_
                   .allowed_calls = allowed_calls,
                   .failing_calls = failing_calls,
                   .program = parser->embedded ? program : 0,
+                  .libraries = parser->embedded != NULL,
                   .memory = BT_PARSER_MEMORY};
   return run_jailed(parser, jail, (bt_command){.argv = argv}, document, deadline, out);
 }
