@@ -104,7 +104,7 @@ static bt_status observe(learner *self, const bt_process *process, const bt_over
 static bt_status run_on(learner *self, const bt_sandbox *sandbox, const bt_overlay *overlay, bool shown) {
   bt_stream output = {shown ? BT_STREAM_DESCRIPTOR : BT_STREAM_NULL, STDERR_FILENO};
   bt_command command = {
-      .argv = self->job->argv, .overlay = overlay, .streams = {{BT_STREAM_NULL}, output, output}};
+      .argv = self->job->argv, .overlay = overlay, .streams = {{.kind = BT_STREAM_NULL}, output, output}};
   bt_process *process = NULL;
   bt_status status = cli_sandbox_run(sandbox, &command, &process, &self->code);
   if (!bt_failed(status) && (self->code == 128 + SIGINT || self->code == 128 + SIGTERM))

@@ -139,8 +139,9 @@ bt_status bt_isolation_spawn(const bt_sandbox *sandbox, const bt_command *comman
 }
 
 bt_status bt_isolation_spawn_actions(const bt_sandbox *sandbox, const bt_overlay *overlay, bt_process **out) {
-  bt_command command = {.argv = (const char *const[]){NULL},
-                        .streams = {{BT_STREAM_PIPE}, {BT_STREAM_PIPE}, {BT_STREAM_PIPE}},
-                        .overlay = overlay};
+  bt_command command = {
+      .argv = (const char *const[]){NULL},
+      .streams = {{.kind = BT_STREAM_PIPE}, {.kind = BT_STREAM_PIPE}, {.kind = BT_STREAM_PIPE}},
+      .overlay = overlay};
   return spawn(sandbox, &command, true, out);
 }

@@ -74,10 +74,11 @@ static bt_status spawn_jailed(bt_proxy *proxy) {
                   .libraries = true,
                   .host_network = true,
                   .memory = MAX_MEMORY};
-  bt_command command = {.argv = (const char *const[]){"bactrian-proxy", NULL},
-                        .streams = {{BT_STREAM_PIPE}, {BT_STREAM_NULL}, {BT_STREAM_PIPE}},
-                        .descriptors = &theirs,
-                        .descriptor_count = 1};
+  bt_command command = {
+      .argv = (const char *const[]){"bactrian-proxy", NULL},
+      .streams = {{.kind = BT_STREAM_PIPE}, {.kind = BT_STREAM_NULL}, {.kind = BT_STREAM_PIPE}},
+      .descriptors = &theirs,
+      .descriptor_count = 1};
   return bt_jail_spawn(&jail, &command, &proxy->process);
 }
 
