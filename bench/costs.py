@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.support import BACTRIAN
 from tests.support.bank import Bank, trusted
 from tests.support.models import ScriptedModels
-from tests.support.server import CLIENT, Server
+from tests.support.server import APPROVER, CLIENT, Server
 
 REPEATS, WATCHERS, WATCH_SECONDS = 5, 20, 5
 CONFIG = """
@@ -104,6 +104,23 @@ def approvals(scale: int) -> str:
 
     few, many = processor_ms(10 * scale), processor_ms(100 * scale)
     return f"{100 * scale} approvals against {10 * scale}: {many:.0f} ms of CPU, {many / few:.1f} times"
+
+
+def served(scale: int) -> str:
+    with configured("approvals { batch = 1 }") as shell, Server(shell.folder, None) as server:
+
+        def approve(count: int) -> None:
+            report = server.run(f"for _ = 1, {count} do pay{{}} end")
+            with contextlib.closing(server.connect()) as connection:
+                while report["approval"]:
+                    path = f"/v1/approvals/{report['approval']}/approve"
+                    connection.request("POST", path, "{}", {"Authorization": f"Bearer {APPROVER}"})
+                    report = json.load(connection.getresponse())
+
+        approve(3)
+        few = server_ms(server, lambda: approve(10 * scale), 3)
+        many = server_ms(server, lambda: approve(100 * scale))
+    return f"{100 * scale} approvals on a server against {10 * scale}: {many:.0f} ms of CPU, {many / few:.1f} times"
 
 
 def values(scale: int) -> str:
@@ -212,7 +229,8 @@ def text(scale: int) -> str:
 
 
 CASES = {
-    case.__name__: case for case in (reads, asks, approvals, values, replay, readers, tools, listing, text)
+    case.__name__: case
+    for case in (reads, asks, approvals, served, values, replay, readers, tools, listing, text)
 }
 
 if __name__ == "__main__":

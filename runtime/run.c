@@ -19,7 +19,8 @@ struct bt_run {
   json_t *given; /* what the caller passed, from which the holder and `secrets` borrow */
   const json_t *secrets;
   json_t *traceparent; /* the caller's, or NULL */
-  bool fresh;          /* it has no events yet */
+  bt_history history; /* for the pass to take */
+  bool has_history;   /* that is all that the journal has, as it is for a new run */
 
   bool started, finished;
   pthread_t thread;
@@ -31,7 +32,7 @@ struct bt_run {
 static bt_status make_pass(const bt_run *run, bt_pass *pass) {
   bt_journal *journal;
   BT_TRY(bt_engine_journal(run->engine, &journal));
-  if (!run->fresh) BT_TRY(bt_history_load(journal, run->id, &pass->history));
+  if (!run->has_history) BT_TRY(bt_history_load(journal, run->id, &pass->history));
   pass->history.watch = &pass->holder->watch;
   if (bt_ledger_has_intent(&pass->history.ledger))
     BT_TRY(bt_pass_record(pass, &(bt_run_event){.kind = BT_EVENT_TAKEOVER}, BT_WRITE_BUFFERED));
@@ -50,7 +51,9 @@ static bt_status get_report(bt_run *run) {
                   .holder = &run->holder,
                   .id = run->id,
                   .job = &run->job,
-                  .secrets = run->secrets};
+                  .secrets = run->secrets,
+                  .history = run->history};
+  run->history = (bt_history){0};
   bt_trace_begin(&pass, json_string_value(run->traceparent));
   bt_status status = bt_pass_conclude(&pass, make_pass(run, &pass), &run->report);
   bt_trace_end(&pass, run->report);
@@ -81,7 +84,7 @@ static bt_status begin(bt_run *run, bt_journal *journal) {
                        .job = job->stored,
                        .durable = bt_json_get_flag(run->given, "durable")};
   BT_TRY(bt_journal_create(journal, &stored, &run->holder.lease, &run->id));
-  run->fresh = true;
+  run->has_history = true;
   if (run->holder.lease) return bt_format(&run->id, "%s", id);
   BT_AUTO(bt_stored_run_clear) bt_stored_run first = {0};
   BT_TRY(bt_stored_run_find(run->engine, run->id, NULL, &first));
@@ -97,14 +100,12 @@ static bt_status adopt(bt_run *run, const char *id, bt_stored_run *stored) {
   return bt_format(&run->id, "%s", id);
 }
 
-/* Fails if the run's journal is damaged, or its plan could not run under this configuration. Checked before a
- * decision is spent or a run is taken over, so that neither fault loses anything. `look` has the run's view.
- */
-static bt_status check_can_go_on(bt_run *run, bt_journal *journal, const bt_stored_run *stored,
-                                 bt_pass *look) {
+/* Fails if the run's plan could not run under this configuration. This, and whether its journal is damaged,
+ * are checked before a decision is spent or a run is taken over, so that neither fault loses anything. `look`
+ * has the run's view. */
+static bt_status check_plan_fits(bt_run *run, const bt_stored_run *stored, bt_pass *look) {
   const json_t *source = stored->report.plan ? stored->report.plan : run->job.plan;
   json_auto_t *checked = NULL;
-  BT_TRY(bt_journal_replay(journal, run->id, NULL, NULL));
   if (stored->report.terms.present) {
     look->turn.job = bt_job_under(&run->job, &stored->report.terms);
     look->job = &look->turn.job;
@@ -122,25 +123,37 @@ static bt_status check_can_go_on(bt_run *run, bt_journal *journal, const bt_stor
 
 static bool is_text(const char *text, const char *wanted) { return text && strcmp(text, wanted) == 0; }
 
+/* Saves reading the journal again, if the decision is all that has been added since `look` read it. */
+static bt_status keep_history(bt_run *run, bt_pass *look, json_t *decision) {
+  if (bt_lease_event_count(run->holder.lease) != look->history.event_count + 1) return BT_OK;
+  BT_TRY(bt_history_add_decision(&look->history, decision));
+  run->history = look->history;
+  run->has_history = true;
+  look->history = (bt_history){0};
+  return BT_OK;
+}
+
 /* Sets *is_shared if other people's decisions may close the approval and open it again. */
 static bt_status store_decision(bt_run *run, bt_journal *journal, const bt_decision_record *decision,
-                                bool *is_shared) {
-  BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
+                                const bt_stored_run *stored, bool *is_shared) {
   BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &run->job};
   json_auto_t *event = NULL;
-  BT_TRY(bt_stored_run_find(run->engine, run->id, NULL, &stored));
   *is_shared =
-      is_text(stored.report.approval, decision->approval) && bt_calls_name_approvers(stored.report.calls);
-  if (!is_text(stored.approval, decision->approval))
+      is_text(stored->report.approval, decision->approval) && bt_calls_name_approvers(stored->report.calls);
+  if (!is_text(stored->approval, decision->approval))
     return bt_fail(BT_CONFLICT, "approval %s has already been decided or withdrawn", decision->approval);
-  BT_TRY(check_can_go_on(run, journal, &stored, &look));
-  bt_status checked = bt_decision_check(decision, stored.report.calls, &look.view);
+  BT_TRY(bt_history_load(journal, run->id, &look.history));
+  BT_TRY(check_plan_fits(run, stored, &look));
+  bt_status checked = bt_decision_check(decision, stored->report.calls, &look.view);
   *is_shared &= !bt_failed(checked);
   BT_TRY(checked);
   BT_TRY(bt_event_encode(&(bt_run_event){BT_EVENT_DECISION, .decision = *decision}, &(bt_reader_sets){0},
                          &event));
-  if (!decision->approve) return bt_journal_refuse(journal, decision->approval, event, &run->holder.lease);
-  return bt_journal_decide(journal, decision->approval, event, &run->holder.lease);
+  if (decision->approve)
+    BT_TRY(bt_journal_decide(journal, decision->approval, event, &run->holder.lease));
+  else
+    BT_TRY(bt_journal_refuse(journal, decision->approval, event, &run->holder.lease));
+  return keep_history(run, &look, event);
 }
 
 static bt_status decide(bt_run *run, bt_journal *journal) {
@@ -150,12 +163,15 @@ static bt_status decide(bt_run *run, bt_journal *journal) {
   BT_TRY(bt_decision_read(run->given, &decision));
   BT_TRY(bt_journal_approval(journal, decision.approval, &approval));
   BT_TRY(adopt(run, bt_json_get_text(approval, "run"), &stored));
-  for (int64_t until_ms = bt_monotonic_ms() + TURN_WAIT_MS;; usleep(TURN_PAUSE_MS * 1000)) {
+  for (int64_t until_ms = bt_monotonic_ms() + TURN_WAIT_MS;;) {
     bool is_shared = false;
-    bt_status status = store_decision(run, journal, &decision, &is_shared);
+    bt_status status = store_decision(run, journal, &decision, &stored, &is_shared);
     if (!bt_failed(status) || status.error->kind != BT_CONFLICT || !is_shared || bt_monotonic_ms() > until_ms)
       return status;
     bt_status_free(status);
+    usleep(TURN_PAUSE_MS * 1000);
+    bt_stored_run_clear(&stored);
+    BT_TRY(bt_stored_run_find(run->engine, run->id, NULL, &stored));
   }
 }
 
@@ -201,7 +217,8 @@ static bt_status resume(bt_run *run, bt_journal *journal) {
   if (key && !(pending->present && strcmp(key, pending->key) == 0)) return BT_OK;
   if (key) BT_TRY(read_client_reply(run, pending));
   BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &run->job};
-  BT_TRY(check_can_go_on(run, journal, &stored, &look));
+  BT_TRY(bt_journal_replay(journal, run->id, NULL, NULL));
+  BT_TRY(check_plan_fits(run, &stored, &look));
   return bt_journal_claim(journal, run->id, &run->holder.lease);
 }
 
@@ -287,6 +304,7 @@ void bt_run_free(bt_run *run) {
   bt_lease_free(run->holder.lease);
   bt_close(&run->ready);
   bt_status_free(run->failure);
+  bt_history_clear(&run->history);
   bt_job_clear(&run->job);
   json_decref(run->holder.supplied.outcomes);
   json_decref(run->given);
@@ -304,7 +322,7 @@ bt_status bt_run_job(bt_engine *engine, const char *id, const bt_job *job, json_
   BT_AUTO(run_free_at) bt_run *run = calloc(1, sizeof *run);
   bt_journal *journal;
   if (!run) return bt_out_of_memory();
-  *run = (bt_run){.engine = engine, .job = *job, .fresh = true, .ready = -1};
+  *run = (bt_run){.engine = engine, .job = *job, .has_history = true, .ready = -1};
   json_incref(run->job.stored);
   BT_TRY(bt_format(&run->id, "%s", id));
   BT_TRY(bt_engine_journal(engine, &journal));

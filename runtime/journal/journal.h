@@ -53,6 +53,8 @@ BT_MUST_CHECK bt_status bt_journal_refuse(bt_journal *journal, const char *appro
 BT_MUST_CHECK bt_status bt_lease_keep_approval(bt_lease *lease, const char *approval);
 
 const char *bt_lease_run(const bt_lease *lease);
+/* How many of the run's events are stored. */
+int64_t bt_lease_event_count(const bt_lease *lease);
 /* Whether bt_journal_cancel was called for the run, as far as the holder has learned. Cheap. */
 bool bt_lease_cancelled(bt_lease *lease);
 /* Has *flag set as soon as the holder learns that, which on PostgreSQL may be in another thread while the run

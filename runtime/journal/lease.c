@@ -24,6 +24,7 @@ bt_status bt_lease_new(bt_journal *journal, const char *run, bt_lease **out) {
 }
 
 const char *bt_lease_run(const bt_lease *lease) { return lease->run; }
+int64_t bt_lease_event_count(const bt_lease *lease) { return lease->stored; }
 
 void bt_lease_learn_cancelled(bt_lease *lease) {
   lease->cancelled = true;

@@ -236,6 +236,7 @@ static bt_status add_answer(bt_history *history, bt_run_event *event, const bt_s
 
 static bt_status load_event(void *context, bt_run_event *event, const bt_stored_event *stored) {
   bt_history *history = context;
+  history->event_count = stored->number;
   BT_TRY(enter(history, event));
   bool is_whole_answer = event->kind == BT_EVENT_ANSWER || event->kind == BT_EVENT_AHEAD;
   while (is_whole_answer && drop_spare(history, BT_EVENT_PARTIAL, event->answer.digest)) continue;
@@ -262,6 +263,12 @@ bt_status bt_history_load(bt_journal *journal, const char *run, bt_history *hist
   bt_history_clear(history); /* nothing that a damaged journal says is reported */
   *history = (bt_history){0};
   return status;
+}
+
+bt_status bt_history_add_decision(bt_history *history, json_t *body) {
+  BT_AUTO(bt_run_event_clear) bt_run_event event = {0};
+  BT_TRY(bt_event_decode(BT_EVENT_DECISION, body, &history->readers, &event));
+  return load_event(history, &event, &(bt_stored_event){.number = history->event_count + 1});
 }
 
 /* ---- Replaying ---- */

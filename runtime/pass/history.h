@@ -24,6 +24,7 @@ bt_outcome_record bt_step_outcome(const bt_step *step);
 typedef struct {
   bt_journal *journal;
   const char *run;
+  int64_t event_count; /* up to the last that was loaded */
   bt_ledger ledger;
   bt_reader_sets readers;
   const bt_watch *watch; /* is told of each event that is stored; or NULL */
@@ -43,6 +44,8 @@ typedef struct {
 
 /* Checks the run's chain as it reads. Clear `history` whether or not this succeeds. */
 BT_MUST_CHECK bt_status bt_history_load(bt_journal *journal, const char *run, bt_history *history);
+/* Loads one more: a decision that the journal has just stored with this body. */
+BT_MUST_CHECK bt_status bt_history_add_decision(bt_history *history, json_t *body);
 void bt_history_clear(bt_history *history);
 /* Enters the event in the ledger, which may refuse it, and then stores it. */
 BT_MUST_CHECK bt_status bt_history_append(bt_history *history, bt_lease *lease, const bt_run_event *event,
