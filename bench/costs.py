@@ -143,7 +143,7 @@ def values(scale: int) -> str:
 
 
 def replay(scale: int) -> str:
-    config = """limits { memory = 16e6, calls = 2000 }
+    config = """limits { memory = 16e6, calls = 2000, steps = 1e10, seconds = 3600 }
     tool "page" { returns = "string", effect = "read", run = function() return ("x"):rep(2e6) end }"""
     with configured(config) as shell:
         waiting = shell.run(f"for _ = 1, {100 * scale} do page{{}} end pay{{}}", "waiting")
