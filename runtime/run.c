@@ -19,8 +19,8 @@ struct bt_run {
   json_t *given; /* what the caller passed, from which the holder and `secrets` borrow */
   const json_t *secrets;
   json_t *traceparent; /* the caller's, or NULL */
-  bt_history history; /* for the pass to take */
-  bool has_history;   /* that is all that the journal has, as it is for a new run */
+  bt_history history;  /* for the pass to take */
+  bool has_history;    /* that is all that the journal has, as it is for a new run */
 
   bool started, finished;
   pthread_t thread;
