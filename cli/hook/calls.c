@@ -56,9 +56,7 @@ static bool is_claudes_own(const json_t *event, const char *path, bool writes) {
 
 /* A file tool reaches what a shell command in the sandbox would, and within the project. */
 static bt_status is_inside(const hook_places *places, const json_t *event, const struct file_tool *tool,
-                           bool *out) {
-  const json_t *input = json_object_get(event, "tool_input");
-  const char *given = json_object_get(input, tool->key) ? bt_json_get_text(input, tool->key) : ".";
+                           const char *given, bool *out) {
   const char *folder = bt_json_get_text(event, "cwd");
   BT_AUTO_FREE char *path = NULL;
   BT_AUTO(hook_close_sandbox) bt_sandbox *sandbox = NULL;
@@ -77,6 +75,35 @@ static bt_status is_inside(const hook_places *places, const json_t *event, const
   *out = tool->writes ? bt_file_rules_may_write(rules, real) : bt_file_rules_may_read(rules, real);
   bt_file_rules_free(rules);
   return BT_OK;
+}
+
+/* Glob's pattern can lead out of the folder that it is given. */
+static bt_status pattern_is_inside(const hook_places *places, const json_t *event,
+                                   const struct file_tool *tool, bool *out) {
+  static const char *const leaving[] = {"..*", "*/..*", "~*", "*{/*", "*,/*", "*{..*", "*,..*"};
+  const char *pattern = bt_json_get_text(json_object_get(event, "tool_input"), "pattern");
+  BT_AUTO_FREE char *folder = NULL;
+  *out = pattern != NULL;
+  for (size_t i = 0; *out && i < BT_COUNT(leaving); i++) *out = !bt_wildcard_match(leaving[i], pattern);
+  if (!*out || pattern[0] != '/') return BT_OK;
+  size_t length = strcspn(pattern, "*?[{");
+  while (pattern[length - 1] != '/') length--;
+  BT_TRY(bt_format(&folder, "%.*s", (int)length, pattern));
+  return is_inside(places, event, tool, folder, out);
+}
+
+static bt_status files_are_inside(const hook_places *places, const json_t *event,
+                                  const struct file_tool *tool, bool *out) {
+  const json_t *input = json_object_get(event, "tool_input");
+  const char *path = json_object_get(input, tool->key) ? bt_json_get_text(input, tool->key) : ".";
+  BT_TRY(is_inside(places, event, tool, path, out));
+  return *out && strcmp(tool->name, "Glob") == 0 ? pattern_is_inside(places, event, tool, out) : BT_OK;
+}
+
+/* No hook and no sandbox of ours is there. */
+static bool runs_elsewhere(const char *name, const json_t *input) {
+  return (strcmp(name, "Agent") == 0 || strcmp(name, "Task") == 0) &&
+         bt_span_is(bt_json_span(json_object_get(input, "isolation")), "remote");
 }
 
 static bt_status read_shell_call(const hook_places *places, const json_t *input, hook_call *out) {
@@ -98,8 +125,11 @@ bt_status hook_call_read(const hook_places *places, const json_t *event, hook_ca
   out->left_to_user = bt_is_among(bt_span_of(name), dialogues, BT_COUNT(dialogues)) ||
                       bt_span_is(bt_json_span(json_object_get(event, "permission_mode")), "plan");
   if (strcmp(name, "Bash") == 0) return read_shell_call(places, json_object_get(event, "tool_input"), out);
+  if (runs_elsewhere(name, json_object_get(event, "tool_input")))
+    return bt_format(&out->tool, "%s_remote", name);
   for (size_t i = 0; i < BT_COUNT(file_tools); i++)
-    if (strcmp(name, file_tools[i].name) == 0) BT_TRY(is_inside(places, event, &file_tools[i], &inside));
+    if (strcmp(name, file_tools[i].name) == 0)
+      BT_TRY(files_are_inside(places, event, &file_tools[i], &inside));
   out->left_to_user |= !inside;
   return bt_format(&out->tool, "%s%s", name, inside ? "" : "_outside");
 }

@@ -132,6 +132,9 @@ static bt_status after_call(hook *self) {
       json_array_size(response) == 1 ? json_object_get(json_array_get(response, 0), "text") : NULL;
   json_t *content = only_text ? only_text : response;
   if (error) content = is_built_in ? NULL : error;
+  /* Such as TaskList, which gives back what the agent wrote. With no argument to bear the agent's label, its
+   * strings would be recognised. */
+  if (is_built_in && json_object_size(json_object_get(self->event, "tool_input")) == 0) content = NULL;
   return show(self, json_pack("{ss ss sb sO*}", "kind", "result", "call", id, "failed", error != NULL,
                               json_is_string(content) ? "text" : "value", content));
 }
