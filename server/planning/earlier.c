@@ -173,10 +173,10 @@ static bt_status complete_answers(const earlier_runs *earlier, conversation *tal
     const json_t *report = earlier_report(earlier, each->origin.run);
     if (each->is_reference && each->origin.kind == REPLY_ANSWER && report) {
       json_decref(bt_steal(&each->text));
+      BT_TRY(reply_text(earlier->call->server, report, &each->text));
       restored += json_string_length(each->text);
       if (restored > (size_t)earlier->call->server->limits.max_body)
         return bt_fail(BT_LIMIT, "the answers that the request refers to are larger than max_body");
-      BT_TRY(reply_text(earlier->call->server, report, &each->text));
     }
     if (each->role == ROLE_USER) request = each->text;
     if (each->role == ROLE_ASSISTANT && json_string_length(each->text) && each->origin.kind != REPLY_NOTICE)

@@ -6,6 +6,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 from support.loops import WAYS, parameters
+from support.models import ScriptedModels
 from support.server import NotServing, Server
 
 LAST = "input.history[#input.history].content"
@@ -133,3 +134,15 @@ def test_no_other_link_and_no_image_gets_through_with_them(loop, models):
 def test_a_host_that_is_no_host_is_refused(tmp_path):
     with pytest.raises(NotServing, match="is no host"):
         Server(tmp_path, 'serve { links = { "https://docs.example.com/" } }')
+
+
+def test_references_cannot_stand_for_more_than_a_body_may_hold(tmp_path):
+    with (
+        ScriptedModels() as models,
+        Server(tmp_path, "serve { max_body = 4000 }" + models.config()) as server,
+    ):
+        models.plans = ['return string.rep("word ", 300)']
+        answer = server.post("/v1/responses", {"input": "Talk"}).json["output"][0]["id"]
+        turn = [{"type": "item_reference", "id": answer}, {"role": "user", "content": "Again"}]
+        assert server.post("/v1/responses", {"input": [turn[1], *turn]}).status == 200
+        assert "larger than max_body" in server.post("/v1/responses", {"input": [turn[1], *turn * 5]}).text
