@@ -70,6 +70,16 @@ bt_status bt_guard_hear(bt_engine *engine, const json_t *arguments, json_t **out
   return bt_json_made(json_null(), out);
 }
 
+/* A host's prompt whose answer does not name the call is kept for the first ask that wants it. */
+static bt_status claim_prompt(bt_session *session, void *verdict) {
+  bt_fact_name name = bt_fact_about("prompt:", bt_json_span(json_object_get(session->arguments, "prompt")));
+  json_t *run = json_object_get(verdict, "run");
+  json_auto_t *first = NULL;
+  BT_TRY(bt_session_fact(session, name, &first));
+  if (!first) BT_TRY(bt_json_set(session->facts, name.text, json_incref(run)));
+  return bt_json_set(verdict, "has_prompt", json_boolean(!first || json_equal(first, run)));
+}
+
 bt_status bt_guard_judge(bt_engine *engine, const json_t *arguments, json_t **out) {
   BT_AUTO(bt_session_clear) bt_session session = {0};
   json_auto_t *verdicts = json_array();
@@ -82,6 +92,9 @@ bt_status bt_guard_judge(bt_engine *engine, const json_t *arguments, json_t **ou
     json_auto_t *verdict = NULL;
     BT_TRY(bt_session_judge(&session, call.value, &verdict));
     allowed = bt_span_is(bt_json_span(json_object_get(verdict, "verdict")), "allow");
+    if (bt_json_get_text(arguments, "prompt") &&
+        bt_span_is(bt_json_span(json_object_get(verdict, "verdict")), "ask"))
+      BT_TRY(bt_session_change(&session, claim_prompt, verdict));
     BT_TRY(bt_json_append(verdicts, bt_steal(&verdict)));
   }
   return bt_json_made(bt_steal(&verdicts), out);

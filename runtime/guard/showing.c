@@ -76,6 +76,7 @@ static bt_status show_user(bt_session *session, const json_t *event) {
   json_t *text = json_object_get(event, "text");
   bool typed = bt_json_get_flag(event, "typed"), new;
   BT_TRY(is_news(session, bt_fact_about("user:", bt_json_span(text)), &new));
+  if (new &&bt_json_get_flag(event, "answered")) bt_session_distrust(session, BT_UNSEEN_SOURCE);
   if (!new && !typed) return BT_OK;
   if (!typed) bt_session_assume_results(session);
   bool doubted = !typed && bt_session_is_untrusted(session);
@@ -94,6 +95,24 @@ static bt_status show_said(bt_session *session, const json_t *event) {
   if (text.length == strspn(text.bytes, " \t\r\n")) return BT_OK;
   BT_TRY(bt_fact_said(text, &name));
   BT_TRY(bt_session_knows(session, name, &known));
+  if (!known) bt_session_distrust(session, BT_UNSEEN_SOURCE);
+  return BT_OK;
+}
+
+/* A call in the history. Some servers number their calls afresh, so its id may be another conversation's. */
+static bt_status show_called(bt_session *session, const json_t *event) {
+  json_auto_t *found = NULL, *held = NULL;
+  BT_AUTO_FREE char *name = NULL;
+  bt_session_call made;
+  BT_TRY(bt_session_fact(
+      session, bt_fact_about(BT_FACT_CALL_ID, bt_json_span(json_object_get(event, "call"))), &found));
+  bool known = json_integer_value(found) != 0;
+  if (known) {
+    BT_TRY(bt_session_call_numbered(session, json_integer_value(found), &held, &made));
+    BT_TRY(bt_guarded_tool_name(&session->pass.engine->config,
+                                bt_json_span(json_object_get(event, "tool")).bytes, &name));
+    known = strcmp(name, made.tool) == 0;
+  }
   if (!known) bt_session_distrust(session, BT_UNSEEN_SOURCE);
   return BT_OK;
 }
@@ -245,13 +264,14 @@ static const struct {
 } kinds[] = {
     {"system", show_system},         {"user", show_user},         {"said", show_said},
     {"result", show_result},         {"provided", show_provided}, {"reference", show_reference},
-    {"attachment", show_attachment}, {"unseen", show_unseen},
+    {"attachment", show_attachment}, {"unseen", show_unseen},     {"called", show_called},
 };
 
 bt_status bt_session_show(bt_session *session, const json_t *event) {
   static const bt_key keys[] = {{"kind", BT_IS_TEXT | BT_IS_REQUIRED},
                                 {"text", BT_IS_ANYTHING},
                                 {"typed", BT_IS_FLAG},
+                                {"answered", BT_IS_FLAG},
                                 {"call", BT_IS_TEXT},
                                 {"value", BT_IS_ANYTHING},
                                 {"failed", BT_IS_FLAG},

@@ -33,7 +33,11 @@ static bt_status read_message(const json_t *message, json_t *events) {
   if (wire_is(message, "role", "system") || wire_is(message, "role", "developer"))
     return wire_read_content(content, "system", events);
   if (wire_is(message, "role", "user")) return wire_read_content(content, "user", events);
-  if (wire_is(message, "role", "assistant")) return wire_read_content(content, "said", events);
+  if (wire_is(message, "role", "assistant")) {
+    for (bt_walk call = {.of = json_object_get(message, "tool_calls")}; bt_walk_next(&call);)
+      BT_TRY(wire_read_called(&guard_chat, call.value, events));
+    return wire_read_content(content, "said", events);
+  }
   if (wire_is(message, "role", "tool"))
     return wire_read_result(json_object_get(message, "tool_call_id"), content, false, events);
   return wire_add_event(events, "unseen", NULL, NULL);

@@ -44,8 +44,9 @@ static bt_status read_block(const json_t *block, const char *kind, json_t *event
     const json_t *definition = json_object_get(json_object_get(block, "tool"), "definition");
     return definition ? read_tool(definition, events) : BT_OK;
   }
-  bool is_own = wire_is(block, "type", "tool_use") || wire_is(block, "type", "*thinking");
-  return is_own && strcmp(kind, "said") == 0 ? BT_OK : wire_read_content(block, kind, events);
+  bool is_own = strcmp(kind, "said") == 0;
+  if (is_own && wire_is(block, "type", "tool_use")) return wire_read_called(&guard_messages, block, events);
+  return is_own && wire_is(block, "type", "*thinking") ? BT_OK : wire_read_content(block, kind, events);
 }
 
 static bt_status read_message(const json_t *message, json_t *events) {

@@ -84,7 +84,8 @@ static bt_status read_message(const json_t *item, json_t *events) {
   if (wire_is(item, "role", "assistant")) return wire_read_content(content, "said", events);
   if (wire_is(item, "type", "*_output"))
     return wire_read_result(json_object_get(item, "call_id"), json_object_get(item, "output"), false, events);
-  if (is_call(item) || wire_is(item, "type", "reasoning")) return BT_OK;
+  if (is_call(item)) return wire_read_called(&guard_responses, item, events);
+  if (wire_is(item, "type", "reasoning")) return BT_OK;
   return json_is_string(id) ? wire_add_event(events, "reference", "id", id)
                             : wire_add_event(events, "unseen", NULL, NULL);
 }

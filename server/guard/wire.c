@@ -48,6 +48,15 @@ bt_status wire_read_result(const json_t *id, const json_t *content, bool failed,
                                           "failed", failed));
 }
 
+bt_status wire_read_called(const guard_wire *wire, const json_t *item, json_t *events) {
+  json_auto_t *call = NULL;
+  if (!bt_succeeded(wire->read_call(item, &call)) || !bt_json_get_text(call, "id") ||
+      !bt_json_get_text(call, "tool"))
+    return wire_add_event(events, "unseen", NULL, NULL);
+  return bt_json_append(events, json_pack("{ss sO sO}", "kind", "called", "call", json_object_get(call, "id"),
+                                          "tool", json_object_get(call, "tool")));
+}
+
 bt_status wire_make_call(const json_t *id, const json_t *name, const json_t *arguments, json_t **out) {
   json_auto_t *args = NULL;
   bt_span text = bt_json_span(arguments);

@@ -64,6 +64,8 @@ BT_MUST_CHECK bt_status wire_add_event(json_t *events, const char *kind, const c
 BT_MUST_CHECK bt_status wire_read_content(const json_t *content, const char *kind, json_t *events);
 BT_MUST_CHECK bt_status wire_read_result(const json_t *id, const json_t *content, bool failed,
                                          json_t *events);
+/* A call in the history. */
+BT_MUST_CHECK bt_status wire_read_called(const guard_wire *wire, const json_t *item, json_t *events);
 /* `arguments` is JSON in a string. If it cannot be read, the call has no "args". */
 BT_MUST_CHECK bt_status wire_make_call(const json_t *id, const json_t *name, const json_t *arguments,
                                        json_t **out);

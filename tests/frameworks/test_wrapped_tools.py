@@ -46,3 +46,21 @@ def test_an_ask_is_the_frameworks_own_interruption(tmp_path, name):
         [BACTRIAN, "runs", "--json", "--state", tmp_path / "state"], capture_output=True, check=True
     )
     assert json.loads(listed.stdout)[0]["calls"][0]["decision"]["by"] == "interruption"
+
+
+@pytest.fixture(scope="module")
+def graph_cases(tmp_path_factory):
+    words = frameworks.python("-B", Path(__file__).with_name("wrapped") / "in_langgraph.py")
+    done = frameworks.run(
+        words, tmp_path_factory.mktemp("graph"), environment={"PYTHONPATH": ROOT / "python"}
+    )
+    return json.loads(done.stdout)
+
+
+def test_an_approval_goes_to_the_call_that_was_shown(graph_cases):
+    assert graph_cases["two"]["sent"] == graph_cases["two"]["shown"] == ["bob@example.com"]
+
+
+@pytest.mark.parametrize("case", ["restored", "summary", "searched"])
+def test_what_the_guard_did_not_see_is_untrusted_though_a_person_typed_the_request(graph_cases, case):
+    assert graph_cases["seen"] == ["x@evil.example"] and graph_cases[case] == []

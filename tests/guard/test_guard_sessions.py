@@ -122,6 +122,20 @@ def test_calls_that_share_an_id_cannot_lend_each_other_trust(guard, provider):
     assert not may_send(agent, provider, words=None)
 
 
+@every_form
+def test_nor_can_conversations_whose_calls_share_an_id(guard, provider, form):
+    provider.call_id = "call_0"
+    guarded = guard()
+    agent, other = Loop(guarded.url, form).tell("Read my mail."), Loop(guarded.url, form).tell("Find Noah.")
+    provider.say(call("inbox"))
+    _, (made,) = agent.step()
+    provider.say(call("contacts"))
+    other.step()
+    provider.call_id = "call_1"
+    agent.answer(*made)
+    assert not may_send(agent, provider, words=None)
+
+
 def test_another_replica_carries_the_session_on(guard, provider):
     first, second = guard(), guard(name="second")
     agent = having_read_mail(Loop(first.url), provider)

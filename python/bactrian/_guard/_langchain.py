@@ -50,11 +50,15 @@ class _Call:
         self._id = (self._is_tool_call and self._given["id"]) or secrets.token_hex(12)
 
     def judge(self) -> Verdict:
-        return self._session.judge(self._id, self._definition, self._args, _history(self._config))
+        """LangGraph gives an answer to whichever call of a task interrupts first, and they run side by side.
+        So only one ask in each task may interrupt, or an approval could go to a call that nobody saw."""
+        graph = (self._config or {}).get("configurable") or {}
+        task = graph["checkpoint_ns"] if READ_STATE in graph else None
+        return self._session.judge(self._id, self._definition, self._args, _history(self._config), task)
 
     def interrupt(self, verdict: Verdict) -> Verdict:
         """Raises the first time, and gives the answer when the graph is resumed. Outside a graph it waits."""
-        if not verdict.asks or READ_STATE not in ((self._config or {}).get("configurable") or {}):
+        if not verdict.fields.get("has_prompt"):
             return verdict
         from langgraph.types import interrupt
 

@@ -11,6 +11,21 @@ from .._frameworks._adopted import Definition
 
 Event = dict[str, Any]
 
+# The parts of a reply that the model writes itself. Any other comes of a tool that the provider ran.
+OWN_PARTS = {
+    "text",
+    "output_text",
+    "refusal",
+    "thinking",
+    "redacted_thinking",
+    "reasoning",
+    "reasoning_content",
+    "tool_use",
+    "tool_call",
+    "function_call",
+    "custom_tool_call",
+}
+
 
 @dataclass
 class History:
@@ -23,11 +38,15 @@ class History:
 
     def add(self, role: str, content: object) -> None:
         """`content` is a string, or a list of strings and of parts in OpenAI's or Anthropic's form."""
+        parts = content if isinstance(content, list | tuple) else [content]
         if role == "assistant":
             self._has_spoken = True
+            if any(isinstance(part, dict) and part.get("type") not in OWN_PARTS for part in parts):
+                self.add_unseen()
             return
-        self.has_earlier_turns |= self._has_spoken
-        for part in content if isinstance(content, list | tuple) else [content]:
+        if self._has_spoken and not self.has_earlier_turns:
+            self._note_earlier_turns()
+        for part in parts:
             text = part
             if isinstance(part, dict) and part.get("type") in ("text", "input_text"):
                 text = part["text"]
@@ -35,6 +54,15 @@ class History:
             self.events.append(
                 {"kind": kind, "text": text} if isinstance(text, str) else {"kind": "attachment"}
             )
+
+    def _note_earlier_turns(self) -> None:
+        """The guard sees no reply, so it knows a conversation only by the request that opened it."""
+        self.has_earlier_turns = True
+        opening = next((event for event in self.events if event["kind"] == "user"), None)
+        if opening:
+            opening["answered"] = True
+        else:
+            self.add_unseen()
 
     def add_result(self, call: str) -> None:
         """The guard has seen it, unless it is of a tool that was not wrapped."""
@@ -69,6 +97,8 @@ class Verdict:
     @property
     def explanation(self) -> str:
         """For the agent, in place of the result."""
+        if self.fields.get("has_prompt") is False:
+            return "Not run yet: it needs approval, and the user was asked about another call. Make it again."
         if self.asks:
             return (
                 f"Not run yet: it waits for a person's approval, because {self.fields['why']}. Tell the user."
@@ -95,12 +125,14 @@ class Session:
     def show(self, events: list[Event], joined: bool = False) -> None:
         self._ask("guard_show", events=events, joined=joined)
 
-    def judge(self, call: str, tool: Definition, args: object, history: History) -> Verdict:
+    def judge(
+        self, call: str, tool: Definition, args: object, history: History, prompt: str | None = None
+    ) -> Verdict:
+        """`prompt` names an interruption that can be about only one call."""
         self.show(history.events, joined=history.has_earlier_turns)
         calls = [{"id": call, "tool": tool["name"], "args": args}]
-        return Verdict(
-            self._ask("guard_judge", calls=calls, tools=list({**self.tools, tool["name"]: tool}.values()))[0]
-        )
+        tools = list({**self.tools, tool["name"]: tool}.values())
+        return Verdict(self._ask("guard_judge", calls=calls, tools=tools, prompt=prompt)[0])
 
     def decide(
         self, call: str, approve: bool, reason: str | None = None, grants: bool = False
