@@ -20,6 +20,8 @@ static inline void bt_close(int *fd) {
 #define BT_AUTO(release) __attribute__((cleanup(release)))
 #define BT_AUTO_FREE BT_AUTO(bt_free_at)
 #define BT_AUTO_FD BT_AUTO(bt_close)
+/* For a variable whose only job is to hold something until its scope ends. */
+#define BT_ONLY_HELD __attribute__((unused))
 
 /* Hand ownership over: each returns what the variable held and leaves it empty. */
 static inline void *bt_steal(void *slot) {

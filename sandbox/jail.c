@@ -13,9 +13,11 @@ static int allow_threads(scmp_filter_ctx filter) {
 }
 
 static int allow_unix_sockets(scmp_filter_ctx filter) {
-  int result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, AF_UNIX));
+  int result =
+      seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, AF_UNIX, 0));
   if (result < 0) return result;
-  return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_NE, AF_UNIX));
+  return seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1,
+                          SCMP_A0(SCMP_CMP_NE, AF_UNIX, 0));
 }
 
 /* No list can let these through: each would start a program or a process. */
@@ -52,7 +54,8 @@ static bt_status write_filter(const bt_jail *jail, uint64_t exec_token, int file
   BT_AUTO(release_filter) scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
   if (!filter || seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS) < 0 ||
       seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0) < 0 ||
-      seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(execveat), 1, SCMP_A5(SCMP_CMP_EQ, exec_token)) < 0)
+      seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(execveat), 1, SCMP_A5(SCMP_CMP_EQ, exec_token, 0)) <
+          0)
     return bt_fail(BT_TOOL, "this kernel has no seccomp filters; `bactrian doctor` gives the remedy");
   BT_TRY(add_calls(filter, jail, always, true));
   BT_TRY(add_calls(filter, jail, jail->allowed_calls, true));

@@ -166,7 +166,7 @@ static void read_frontier(reader *in, bt_pattern_item *item) {
 
 /* item ::= '(' | ')' | '$' at the end | '%b' byte byte | '%f' set | '%' digit | text | single */
 static void read_item(reader *in, bt_pattern_item *item) {
-  *item = (bt_pattern_item){BT_ITEM_DONE};
+  *item = (bt_pattern_item){.kind = BT_ITEM_DONE};
   if (in->at == in->end) return;
   bool last = in->end - in->at == 1;
   char escaped = *in->at == '%' && !last ? in->at[1] : '\0';

@@ -209,7 +209,8 @@ static bt_status make_room(bt_session *session) {
     if (!json_is_string(json_object_get(each.value, "refusal")) && waiting++ == 0)
       BT_TRY(bt_session_decode(bt_held_call_shape, each.value, &oldest));
   if (waiting < MAX_HELD) return BT_OK;
-  json_auto_t *kept = json_copy(session->held), *which = json_pack("{s:s}", "run", oldest.run);
+  BT_ONLY_HELD json_auto_t *kept = json_copy(session->held); /* `oldest` borrows from it */
+  json_auto_t *which = json_pack("{s:s}", "run", oldest.run);
   json_auto_t *cancelled = NULL, *report = NULL, *verdict = NULL;
   bt_status_free(
       bt_engine_operate(session->pass.engine, "cancel", which, false, &cancelled)); /* it may be pruned */

@@ -40,7 +40,7 @@ struct bt_pool {
 
 static void unlock(bt_pool **pool) { pthread_mutex_unlock(&(*pool)->lock); }
 static bt_pool *lock(bt_pool *pool) { return pthread_mutex_lock(&pool->lock), pool; }
-#define HOLD_LOCK(pool) BT_AUTO(unlock) bt_pool *held = lock(pool)
+#define HOLD_LOCK(pool) BT_AUTO(unlock) BT_ONLY_HELD bt_pool *held = lock(pool)
 
 static void wait_on(bt_pool *pool, pthread_cond_t *event, int64_t milliseconds) {
   int64_t until = bt_monotonic_ms() + milliseconds;

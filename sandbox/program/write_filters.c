@@ -67,9 +67,9 @@ static void refuse_odd_sockets(scmp_filter_ctx filter) {
   uint32_t refuse = SCMP_ACT_ERRNO(EAFNOSUPPORT);
   for (unsigned family = AF_INET + 1; family < AF_NETLINK; family++)
     if (family != AF_INET6)
-      check(seccomp_rule_add(filter, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, family)));
-  check(seccomp_rule_add(filter, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK)));
-  check(seccomp_rule_add(filter, refuse, SCMP_SYS(socketpair), 1, SCMP_A0(SCMP_CMP_NE, AF_UNIX)));
+      check(seccomp_rule_add(filter, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_EQ, family, 0)));
+  check(seccomp_rule_add(filter, refuse, SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK, 0)));
+  check(seccomp_rule_add(filter, refuse, SCMP_SYS(socketpair), 1, SCMP_A0(SCMP_CMP_NE, AF_UNIX, 0)));
 }
 
 /* For allowPtrace. */
@@ -124,7 +124,8 @@ static void group_signal_rules(scmp_filter_ctx filter) {
 
 static void no_namespace_rules(scmp_filter_ctx filter) {
   refuse_all(filter, shared_ipc_calls, BT_COUNT(shared_ipc_calls));
-  check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1, SCMP_A0(SCMP_CMP_NE, AF_UNIX)));
+  check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1,
+                         SCMP_A0(SCMP_CMP_NE, AF_UNIX, 0)));
 }
 
 static const struct {

@@ -57,7 +57,7 @@ bool bt_host_is_loopback(const bt_host *host) {
 }
 
 bool bt_host_pattern_parse(bt_span text, bt_host_pattern *out) {
-  *out = (bt_host_pattern){BT_PATTERN_HOST};
+  *out = (bt_host_pattern){.form = BT_PATTERN_HOST};
   if (text.length == 0 || text.bytes[0] != '*') return bt_host_parse(text, &out->host);
   if (text.length > 1 && text.bytes[1] == '.') {
     out->form = BT_PATTERN_SUBDOMAINS;

@@ -136,7 +136,7 @@ static bt_status follow(const web *settings, const char *first, const char *gran
     BT_TRY(out->interrupted ? bt_with_code(status, "unavailable") : status);
     const char *location = bt_http_header(out, "location");
     if (out->code / 100 != 3 || !location) return BT_OK;
-    json_auto_t *previous = bt_steal(&url);
+    BT_ONLY_HELD json_auto_t *previous = bt_steal(&url);
     BT_TRY(bt_within(vet_url(settings, request.url, location, &url), "a redirect"));
   }
   return bt_fail(BT_TOOL, "more than %d redirects", MAX_REDIRECTS);
