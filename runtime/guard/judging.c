@@ -7,6 +7,7 @@
 #include "runtime/guard/tools.h"
 #include "runtime/intake.h"
 #include "runtime/run.h"
+#include "runtime/trace/span.h"
 
 #define MAX_LOOKED_UP 1000 /* strings in one call's arguments that may be recognised */
 #define UNKNOWN_TASK "(the call of a guarded agent)"
@@ -204,6 +205,9 @@ static bt_status make_job(const judgement *work, bt_job *out) {
                 session->token, "session", session->name);
   json_t *guard;
   if (!given) return bt_out_of_memory();
+  const char *traceparent = bt_json_get_text(session->arguments, "traceparent");
+  if (bt_trace_place_read(traceparent).present)
+    BT_TRY(bt_json_set(given, "traceparent", json_string(traceparent)));
   BT_AUTO(bt_job_clear) bt_job plain = {0};
   BT_TRY(bt_job_make(session->pass.engine, given, &plain));
   BT_TRY(bt_record_show(bt_guarded_call_shape, &call, &guard));

@@ -96,7 +96,7 @@ static bt_status update_call(bt_session *session, const settlement *work) {
                              bt_session_call_shape, &call));
   BT_TRY(note_id(session, work, call.tool));
   if (call.ran) BT_TRY(await_result(session, work, &call, given));
-  if (!given || !bt_json_get_flag(session->arguments, "trace")) return BT_OK;
+  if (!given || !bt_json_get_flag(session->arguments, "link")) return BT_OK;
   BT_TRY(bt_session_link_id(session, bt_span_of(work->id), NULL));
   return bt_session_link_arguments(session, work->call.number, call.args);
 }

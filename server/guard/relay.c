@@ -110,10 +110,11 @@ static bt_status ask_session(relay *work, judged *round) {
   json_auto_t *tools = NULL;
   BT_TRY(guard_request_definitions(&work->request, &tools));
   json_decref(bt_steal(&round->verdicts));
-  BT_TRY(guard_request_ask(
-      work->server, &work->request, "guard_judge",
-      json_pack("{sO sO sO* sb}", "calls", round->calls, "tools", tools, "only", work->only, "trace", true),
-      &round->verdicts));
+  BT_TRY(guard_request_ask(work->server, &work->request, "guard_judge",
+                           json_pack("{sO sO sO* sb sO*}", "calls", round->calls, "tools", tools, "only",
+                                     work->only, "link", true, "traceparent",
+                                     json_object_get(work->headers, "traceparent")),
+                           &round->verdicts));
   for (bt_walk verdict = {.of = round->verdicts}; bt_walk_next(&verdict);) {
     round->allowed += verdict_is(verdict.value, "allow");
     if (bt_json_get_flag(verdict.value, "new")) activity_announce(work->place, verdict.value);

@@ -13,7 +13,9 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.semconv._incubating.attributes import gen_ai_attributes
 from support import BACTRIAN, ROOT
 from support.assistant import Assistant
+from support.looping import POLICY, Loop
 from support.models import ScriptedModels
+from support.provider import Provider, call
 from support.server import ASKS_ONCE, Server, eventually
 
 TRACE, PARENT = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
@@ -235,3 +237,13 @@ def test_an_assistants_request_carries_its_trace(collector, tmp_path):
         call = {"name": "exec", "arguments": {"plan": "return 1"}, "_meta": {"traceparent": TRACEPARENT}}
         assistant.ask("tools/call", call)
     assert [span.parent_span_id.hex() for span in collector.spans] == [PARENT]
+
+
+def test_a_guarded_call_joins_its_requests_trace(tmp_path, collector):
+    with Provider() as provider:
+        provider.say(call("inbox"))
+        with Server(tmp_path, f"{collector.config()}{POLICY}serve {{ {provider.upstream()} }}") as server:
+            agent = Loop(server.url + "/guard")
+            agent.headers["traceparent"] = TRACEPARENT
+            agent.ask("Read my mail.")
+    assert {span.trace_id.hex() for span in eventually(lambda: collector.spans)} == {TRACE}

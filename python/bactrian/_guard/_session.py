@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from .._agent import Agent
 from .._frameworks._adopted import Definition
+from .._tracing import current_traceparent
 
 Event = dict[str, Any]
 
@@ -132,7 +133,7 @@ class Session:
         self.show(history.events, joined=history.has_earlier_turns)
         calls = [{"id": call, "tool": tool["name"], "args": args}]
         tools = list({**self.tools, tool["name"]: tool}.values())
-        return Verdict(self._ask("guard_judge", calls=calls, tools=tools, prompt=prompt)[0])
+        return Verdict(self._ask("guard_judge", calls=calls, tools=tools, prompt=prompt, traceparent=current_traceparent())[0])
 
     def decide(
         self, call: str, approve: bool, reason: str | None = None, grants: bool = False
