@@ -68,7 +68,7 @@ static const struct {
     {"guard_hear", bt_guard_hear, KEYS(ONE_SESSION, {"texts", BT_IS_LIST}, {"ids", BT_IS_OBJECT}), false},
     {"guard_judge", bt_guard_judge,
      KEYS(ONE_SESSION, {"calls", BT_IS_LIST | BT_IS_REQUIRED}, {"tools", BT_IS_LIST}, {"only", BT_IS_TEXTS},
-{"blind", BT_IS_FLAG}, {"prompt", BT_IS_TEXT}, {"link", BT_IS_FLAG}, {"traceparent", BT_IS_TEXT}),
+          {"blind", BT_IS_FLAG}, {"prompt", BT_IS_TEXT}, {"link", BT_IS_FLAG}, {"traceparent", BT_IS_TEXT}),
      true},
     {"guard_decide", bt_guard_decide,
      KEYS(ONE_SESSION, {"call", BT_IS_TEXT | BT_IS_REQUIRED}, {"approve", BT_IS_FLAG | BT_IS_REQUIRED},

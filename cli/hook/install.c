@@ -89,6 +89,37 @@ static bt_status find_settings(const hook_places *places, bool global, char **fo
   return bt_format(file, "%s/%s", *folder, global ? "settings.json" : "settings.local.json");
 }
 
+/* Claude Code matches its rules with the rewritten command, and the sandbox does not read them. */
+static void warn_of_rules_in(const char *folder, const char *name) {
+  static const char *const lists[] = {"deny", "ask"};
+  BT_AUTO_FREE char *file = NULL;
+  json_auto_t *settings = NULL;
+  if (!bt_succeeded(bt_format(&file, "%s/%s", folder, name)) || !bt_succeeded(read_settings(file, &settings)))
+    return;
+  for (size_t i = 0; i < BT_COUNT(lists); i++) {
+    for (bt_walk each = {.of = json_object_get(json_object_get(settings, "permissions"), lists[i])};
+         bt_walk_next(&each);) {
+      const char *rule = bt_json_span(each.value).bytes;
+      if (bt_wildcard_match("Bash(*", rule))
+        cli_complain(
+            "%s: the %s rule %s will not match a sandboxed command; write it as a rule in the policy", file,
+            lists[i], rule);
+      else if (bt_wildcard_match("Read(*", rule) || bt_wildcard_match("Edit(*", rule))
+        cli_complain(
+            "%s: the %s rule %s does not bind shell commands; put its path in the sandboxes' settings too",
+            file, lists[i], rule);
+    }
+  }
+}
+
+static bt_status warn_of_rules(const hook_places *places, bool global) {
+  BT_AUTO_FREE char *folder = NULL, *file = NULL;
+  BT_TRY(find_settings(places, global, &folder, &file));
+  warn_of_rules_in(folder, "settings.json");
+  if (!global) warn_of_rules_in(folder, "settings.local.json");
+  return BT_OK;
+}
+
 bt_status hook_install(const cli_options *options, int *code) {
   BT_AUTO(hook_places_clear) hook_places places = {0};
   BT_AUTO_FREE char *folder = NULL, *file = NULL;
@@ -101,6 +132,8 @@ bt_status hook_install(const cli_options *options, int *code) {
   if (installs) {
     BT_TRY(prepare_sandbox(&places, options, false));
     BT_TRY(prepare_sandbox(&places, options, true));
+    BT_TRY(warn_of_rules(&places, true));
+    BT_TRY(warn_of_rules(&places, false));
     hook_write_command(&places, &command);
     bt_buffer_text(&command, ENDING);
     BT_TRY(bt_buffer_check(&command));

@@ -247,3 +247,11 @@ def test_installing_keeps_the_other_settings_and_can_be_undone(claude):
     file.write_text("{ broken")
     assert "settings.local.json" in claude.bactrian("hook", "--install").stderr
     assert file.read_text() == "{ broken"
+
+
+def test_installing_names_the_rules_that_stop_working(claude):
+    (claude.home / ".claude").mkdir()
+    rules = {"permissions": {"deny": ["Bash(rm:*)", "Read(.env)", "WebSearch"]}}
+    (claude.home / ".claude/settings.json").write_text(json.dumps(rules))
+    said = claude.bactrian("hook", "--install", check=True).stderr
+    assert "Bash(rm:*)" in said and "Read(.env)" in said and "WebSearch" not in said

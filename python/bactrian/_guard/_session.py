@@ -133,7 +133,11 @@ class Session:
         self.show(history.events, joined=history.has_earlier_turns)
         calls = [{"id": call, "tool": tool["name"], "args": args}]
         tools = list({**self.tools, tool["name"]: tool}.values())
-        return Verdict(self._ask("guard_judge", calls=calls, tools=tools, prompt=prompt, traceparent=current_traceparent())[0])
+        return Verdict(
+            self._ask(
+                "guard_judge", calls=calls, tools=tools, prompt=prompt, traceparent=current_traceparent()
+            )[0]
+        )
 
     def decide(
         self, call: str, approve: bool, reason: str | None = None, grants: bool = False
