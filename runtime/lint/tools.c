@@ -5,13 +5,17 @@
 #include <strings.h>
 
 #define WORDS(list) list, BT_COUNT(list)
+#define STEM_SIZE 80
 
 /* Whole names that say "send it to", and last words that say "this is an address". */
-static const char *const recipient_names[] = {"to",      "cc",         "bcc",       "reply_to",
-                                              "send_to", "share_with", "forward_to"};
+static const char *const recipient_names[] = {"to",     "cc",        "bcc",       "replyto",
+                                              "sendto", "sharewith", "forwardto", "copyto"};
 static const char *const recipient_words[] = {"recipient", "attendee", "participant",
                                               "invitee",   "guest",    "webhook"};
 static const char *const address_words[] = {"email", "phone", "url", "channel"};
+/* Last words that say only what form it has. */
+static const char *const form_words[] = {"list",    "addresses", "address", "addr",
+                                         "numbers", "number",    "ids",     "id"};
 
 static bool is_one_of(const char *name, const char *const *words, size_t count) {
   for (size_t i = 0; i < count; i++)
@@ -30,6 +34,22 @@ static bool ends_with_one_of(const char *name, const char *const *words, size_t 
   return false;
 }
 
+/* The name without its separators and its form: "cc" for cc_list and ccAddresses. An email_id is a message's.
+ */
+static const char *stem_of(const char *name, char stem[static STEM_SIZE]) {
+  size_t length = 0;
+  for (; *name && length + 1 < STEM_SIZE; name++)
+    if (*name != '_' && *name != '-') stem[length++] = *name;
+  stem[length] = '\0';
+  for (size_t i = 0; i < BT_COUNT(form_words) && !strcasestr(stem, "emailid"); i++) {
+    size_t size = strlen(form_words[i]);
+    if (length <= size || strcasecmp(stem + length - size, form_words[i]) != 0) continue;
+    length -= size;
+    stem[length] = '\0';
+  }
+  return stem;
+}
+
 static bool can_be(const bt_type *type, bt_type_kind kind) {
   for (size_t i = 0; type->kind == BT_TYPE_UNION && i < type->field_count; i++)
     if (can_be(type->fields[i].type, kind)) return true;
@@ -41,13 +61,16 @@ static bool names_recipients(const bt_field *field) {
                                        BT_TYPE_DATE,    BT_TYPE_DATETIME, BT_TYPE_ONEOF};
   for (size_t i = 0; i < BT_COUNT(never); i++)
     if (field->type->kind == never[i]) return false;
-  return is_one_of(field->name, WORDS(recipient_names)) ||
-         ends_with_one_of(field->name, WORDS(recipient_words));
+  char space[STEM_SIZE];
+  const char *stem = stem_of(field->name, space);
+  return is_one_of(stem, WORDS(recipient_names)) || ends_with_one_of(stem, WORDS(recipient_words));
 }
 
 static bool is_address(const bt_field *field) {
+  char space[STEM_SIZE];
   return names_recipients(field) || can_be(field->type, BT_TYPE_EMAIL) || can_be(field->type, BT_TYPE_URL) ||
-         (can_be(field->type, BT_TYPE_STRING) && ends_with_one_of(field->name, WORDS(address_words)));
+         (can_be(field->type, BT_TYPE_STRING) &&
+          ends_with_one_of(stem_of(field->name, space), WORDS(address_words)));
 }
 
 static bool holds_address(const bt_field *field) {

@@ -86,6 +86,23 @@ def test_a_mistake(tmp_path, finding, config, wrong, right):
     assert (answer["findings"], len(answer["acknowledged"])) == ([], 1)
 
 
+def test_an_address_is_known_however_its_name_is_spelt(tmp_path):
+    addresses = [
+        "cc_list",
+        "bccAddresses",
+        "replyTo",
+        "to_address",
+        "email_address",
+        "phone_number",
+        "channel_id",
+    ]
+    others = ["email_id", "to_date", "order_number", "street_address", "list"]
+    params = ", ".join(f'{name} = "string"' for name in ["to", *addresses, *others])
+    config = f'tool "send" {{ params = {{ {params} }}, effect = "write", audience = {{ "to" }}, {RUN} }}'
+    mends = {found["mend"] for found in lint_text(tmp_path, config)["findings"]}
+    assert mends == {f'write audience = {{ "to", "{name}" }}' for name in addresses}
+
+
 def test_it_lists_what_can_reach_whom(tmp_path):
     answer = lint_text(tmp_path, SENDER + f'tool "diary" {{ returns = "string", effect = "read", {RUN} }}')
     assert any("diary" in flow["from"] and flow["through"] == ["send"] for flow in answer["flows"])
