@@ -174,6 +174,8 @@ const bt_pattern *bt_vm_pattern(bt_vm *vm, bt_span text);
 
 /* The field, selected by the table and the key. */
 bt_value bt_table_get(bt_vm *vm, bt_value table, bt_value key);
+/* For a key that the plan gives. An outsider who writes it can always miss, so that nil is untrusted. */
+bt_value bt_table_look_up(bt_vm *vm, bt_value table, bt_value key);
 /* As `#`, and *shape is the label of the table's keys, length and order. */
 int64_t bt_table_length(bt_vm *vm, bt_value table, bt_label *shape);
 

@@ -26,6 +26,7 @@ enum {
    */
   BT_MAY_BE_STRAY_NIL = 1 << 10,
   BT_MAY_BE_REUSED = 1 << 11, /* one value that the plan holds, and so could put in a list again and again */
+  BT_MAY_BE_MISS = 1 << 12,   /* a nil from an outsider's key that a table lacks, which is untrusted too */
 
   BT_BOUNDS_BEST = BT_MAY_BE_TRUSTED | BT_MAY_BE_WHOLE | BT_MAY_BE_PUBLIC,
   BT_BOUNDS_UNTRUSTED = BT_MAY_BE_SWAYED | BT_MAY_BE_UNTRUSTED | BT_MAY_BE_FOREIGN,
@@ -69,12 +70,13 @@ static inline bt_bounds bt_bounds_join(bt_bounds a, bt_bounds b) {
 static inline bt_bounds bt_bounds_select(bt_bounds value, bt_bounds selector) {
   return bt_bounds_join(value,
                         bt_bounds_with(bt_bounds_without(selector, BT_MAY_BE_UNTRUSTED | BT_MAY_BE_STRAY_NIL |
-                                                                       BT_MAY_BE_REUSED),
+                                                                       BT_MAY_BE_REUSED | BT_MAY_BE_MISS),
                                        BT_MAY_BE_WHOLE));
 }
 
 static inline bt_bounds bt_bounds_compute(bt_bounds a, bt_bounds b) {
-  bt_bounds joined = bt_bounds_without(bt_bounds_join(a, b), BT_MAY_BE_WHOLE | BT_MAY_BE_STRAY_NIL);
+  bt_bounds joined =
+      bt_bounds_without(bt_bounds_join(a, b), BT_MAY_BE_WHOLE | BT_MAY_BE_STRAY_NIL | BT_MAY_BE_MISS);
   return bt_bounds_with(joined, BT_MAY_BE_REUSED |
                                     (joined.flags & BT_MAY_BE_SWAYED ? BT_MAY_BE_UNTRUSTED : 0) |
                                     (joined.flags & BT_MAY_BE_TRUSTED ? BT_MAY_BE_WHOLE : 0));

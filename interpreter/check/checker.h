@@ -256,6 +256,7 @@ static inline bt_maybe bt_check_computed(const bt_checker *checker, unsigned kin
 bt_member *bt_thing_member(bt_checker *checker, bt_thing *table, bt_span name);
 bt_member *bt_thing_add_member(bt_checker *checker, bt_thing *table, bt_span name);
 bt_maybe bt_check_read(bt_checker *checker, bt_maybe object, bt_maybe key, const bt_span *name);
+bt_maybe bt_check_look_up(bt_checker *checker, bt_maybe object, bt_maybe key); /* as bt_table_look_up */
 bt_maybe bt_check_items(bt_checker *checker, bt_maybe object);
 bt_maybe bt_check_keys(bt_checker *checker, bt_maybe object);
 bt_bounds bt_check_shape(bt_checker *checker, bt_maybe object);

@@ -115,7 +115,7 @@ static bt_maybe evaluate_or_probe(bt_checker *checker, const bt_ast_expression *
   bt_maybe key = bt_check_expression(checker, expression->index.key);
   bool spelled_out = expression->index.key->kind == BT_AST_STRING && !probing;
   bt_check_field(checker, expression, object, spelled_out ? bt_maybe_name(key) : NULL);
-  return bt_check_read(checker, object, key, bt_maybe_name(key));
+  return bt_check_look_up(checker, object, key);
 }
 
 /* `a.name or a.title` probes for the first; `a.name or "none"` expects it. */

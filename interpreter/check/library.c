@@ -141,8 +141,7 @@ static bt_maybe_list iterate_text(bt_checker *checker, const bt_invocation *call
 }
 
 static bt_maybe_list get_raw(bt_checker *checker, const bt_invocation *call) {
-  bt_maybe key = argument(call, 1);
-  return one(checker, bt_check_read(checker, argument(call, 0), key, bt_maybe_name(key)));
+  return one(checker, bt_check_look_up(checker, argument(call, 0), argument(call, 1)));
 }
 
 static bt_maybe_list set_raw(bt_checker *checker, const bt_invocation *call) {

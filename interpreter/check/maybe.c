@@ -79,7 +79,8 @@ void bt_bounds_grow(bt_checker *checker, bt_bounds *cell, bt_bounds label) {
 
 bt_maybe bt_maybe_only(bt_maybe value, unsigned kinds) {
   value.kinds &= kinds;
-  if (!(kinds & BT_MAY_NIL)) value.label = bt_bounds_without(value.label, BT_MAY_BE_STRAY_NIL);
+  if (!(kinds & BT_MAY_NIL))
+    value.label = bt_bounds_without(value.label, BT_MAY_BE_STRAY_NIL | BT_MAY_BE_MISS);
   if (!(value.kinds & BT_MAY_TEXT)) value.literal = NULL;
   if (!(value.kinds & (BT_MAY_TABLE | BT_MAY_FUNCTION))) value.things = NULL;
   return value;

@@ -234,6 +234,23 @@ static void judge_audience(preview *view) {
                      (public || (audience == BT_AUDIENCE_PARAMETERS && (label.flags & BT_MAY_BE_CLOSED)));
 }
 
+/* Such a key is there unless someone is attacking, so this alone is no cause to write the plan again. */
+static void judge_misses(preview *view) {
+  const bt_contract *contract = view->contract;
+  for (size_t i = 0; view->outcome == RUNS && i < contract->params->field_count; i++) {
+    const bt_field *field = &contract->params->fields[i];
+    if (bt_json_has_text(contract->free, field->name) && !bt_json_has_text(contract->recipients, field->name))
+      continue;
+    bt_maybe value = argument_or_nil(view, field->name);
+    bool nil_counts = (value.kinds & BT_MAY_TABLE) || (bt_type_kinds(field->type) & value.kinds & BT_MAY_NIL);
+    if (nil_counts && (bt_check_whole(view->checker, value).flags & BT_MAY_BE_MISS))
+      find(view, MAY_ASK,
+           "`%s` or a part of it is looked up by an outsider's key, which may find nothing: test for nil "
+           "first",
+           field->name);
+  }
+}
+
 static void judge_rules(preview *view) {
   if (view->rules.deny == BT_RULE_SOMETIMES) find(view, MAY_ASK, "a deny rule may stop it");
   if (view->rules.ask == BT_RULE_SOMETIMES) find(view, MAY_ASK, "an ask rule may match");
@@ -261,6 +278,7 @@ static void judge(bt_checker *checker, bt_position at, size_t tool, const bt_inv
     if (unknown && !harmless) find(&view, MAY_ASK, "%s", unknown);
     if (!unknown) judge_integrity(&view);
     if (!unknown) judge_audience(&view);
+    if (!unknown && !harmless) judge_misses(&view);
     if (asks_anyway) view.avoidable = false;
   }
   if (bt_check_succeeded(checker, bt_buffer_check(&view.why)))

@@ -79,6 +79,14 @@ bt_maybe bt_check_read(bt_checker *checker, bt_maybe object, bt_maybe key, const
   return bt_maybe_selected(bt_maybe_selected(found, object.label), key.label);
 }
 
+bt_maybe bt_check_look_up(bt_checker *checker, bt_maybe object, bt_maybe key) {
+  bt_maybe found = bt_check_read(checker, object, key, bt_maybe_name(key));
+  unsigned untrusted = BT_MAY_BE_UNTRUSTED | BT_MAY_BE_STRAY_NIL | BT_MAY_BE_MISS;
+  if ((found.kinds & BT_MAY_NIL) && (key.label.flags & untrusted))
+    found.label = bt_bounds_with(found.label, BT_MAY_BE_MISS);
+  return found;
+}
+
 bt_maybe bt_check_items(bt_checker *checker, bt_maybe object) {
   bt_maybe position = bt_maybe_of(BT_MAY_INTEGER, bt_check_shape(checker, object));
   return bt_check_read(checker, object, position, NULL);

@@ -123,7 +123,7 @@ static bt_status basic_rawget(bt_call *call) {
   BT_TRY(bt_want_table(call, 0));
   BT_TRY(bt_want_any(call, 1));
   BT_TRY(pay_for_string(call, call->arguments[1]));
-  bt_push(call, bt_table_get(call->vm, call->arguments[0], call->arguments[1]));
+  bt_push(call, bt_table_look_up(call->vm, call->arguments[0], call->arguments[1]));
   return BT_OK;
 }
 

@@ -26,6 +26,12 @@ bt_value bt_table_get(bt_vm *vm, bt_value table, bt_value key) {
   return found;
 }
 
+bt_value bt_table_look_up(bt_vm *vm, bt_value table, bt_value key) {
+  bt_value found = bt_table_get(vm, table, key);
+  if (found.type == BT_NIL && bt_label_trust(key.label) == BT_UNTRUSTED) found.label |= BT_UNTRUSTED;
+  return found;
+}
+
 int64_t bt_table_length(bt_vm *vm, bt_value table, bt_label *shape) {
   bt_table_catch_up(vm, table.as.table);
   *shape = bt_table_shape(vm, table);
@@ -37,7 +43,7 @@ bt_status bt_index(bt_vm *vm, const bt_instruction *at, const bt_value *object, 
   if (object->type != BT_TABLE && object->type != BT_STRING)
     return bt_type_fault(vm, at, "index", *object, 0);
   bt_table *table = object->type == BT_TABLE ? object->as.table : vm->string_library;
-  bt_value found = bt_table_get(vm, bt_table_value(table, object->label), *key);
+  bt_value found = bt_table_look_up(vm, bt_table_value(table, object->label), *key);
   bt_value_copy(out, &found);
   return BT_OK;
 }

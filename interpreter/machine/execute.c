@@ -203,7 +203,7 @@ get_index:
   left = B;
   if (BT_LIKELY(left->type == BT_TABLE && !bt_table_is_behind(vm, left->as.table))) {
     const bt_value *slot = find_quickly(left->as.table, right);
-    if (BT_LIKELY(slot)) {
+    if (BT_LIKELY(slot && slot->type != BT_NIL)) {
       bt_table_read(vm, left->as.table, slot, left->label, right->label, A);
       NEXT();
     }

@@ -185,7 +185,10 @@ class Interpreter:
                 return Value(Table({key: self.evaluate(value) for key, value in fields.items()}))
             case ("index", table, key):
                 table, key = self.evaluate(table), self.evaluate(key)
-                return table.data.get(key.data).selected(table.label, key.label)
+                found = table.data.get(key.data).selected(table.label, key.label)
+                if found.data is None and key.label.trust == UNTRUSTED:  # an outsider can always miss
+                    return Value(None, replace(found.label, trust=UNTRUSTED))
+                return found
             case ("length", table):
                 table = self.evaluate(table)
                 return Value(len(table.data.fields), compute(table.data.shape, table.label, control))

@@ -49,3 +49,14 @@ def test_a_rewrite(tmp_path, name):
         assert advice in json.dumps(project.json("check", project.plan(asking))["check"]["calls"])
         assert project.json("run", "Do it")["status"] == "done"
     assert advice in json.dumps(models.planner_requests[-1].body["messages"][-1])
+
+
+def test_check_warns_of_a_key_that_may_miss(tmp_path):
+    project = Project(tmp_path, WORLD)
+
+    def preview(argument):
+        plan = project.plan(f"local ids = {{ new = 't1' }} local key = news{{}}\nclose{{ id = {argument} }}")
+        return project.json("check", plan)["check"]["calls"][-1]
+
+    assert "test for nil first" in preview("ids[key]")["why"]
+    assert preview("ids[key] or 't2'")["preview"] == "runs"
