@@ -71,19 +71,26 @@ static void judge_effect(preview *view) {
        allowed ? ", unless an allow rule matches" : "");
 }
 
+static bool may_be_reused(bt_maybe item) { return item.label.flags & BT_MAY_BE_REUSED; }
+
+/* Two of those can come out the same. */
+static bool may_be_own_table(bt_maybe item) {
+  for (uint32_t i = 0; i < bt_maybe_count(item); i++)
+    if (item.things->items[i]->kind == BT_THING_TABLE) return true;
+  return false;
+}
+
 /* Whether it may be or hold a list of several elements that were each chosen. Those of a tool's list
  * are taken to be distinct. */
-static bool may_hold_choices(bt_checker *checker, bt_maybe value, int depth) {
+static bool may_hold_choices(bt_checker *checker, bt_maybe value, bool (*may_repeat)(bt_maybe), int depth) {
   bt_maybe tables = bt_maybe_only(value, BT_MAY_TABLE);
   if (!(tables.kinds & BT_MAY_TABLE)) return false;
   tables.label = BT_BOUNDS_LITERAL;
   bt_maybe items = bt_check_items(checker, tables);
-  if ((items.kinds & ~BT_MAY_NIL) && (items.label.flags & BT_MAY_BE_SWAYED) &&
-      (items.label.flags & BT_MAY_BE_REUSED))
-    return true;
+  if ((items.kinds & ~BT_MAY_NIL) && (items.label.flags & BT_MAY_BE_SWAYED) && may_repeat(items)) return true;
   bt_maybe any_key = bt_maybe_of(BT_MAY_INTEGER | BT_MAY_STRING, BT_BOUNDS_LITERAL);
   return depth == MOST_DEPTH ||
-         may_hold_choices(checker, bt_check_read(checker, tables, any_key, NULL), depth + 1);
+         may_hold_choices(checker, bt_check_read(checker, tables, any_key, NULL), may_repeat, depth + 1);
 }
 
 /* For a value that is at worst chosen. */
@@ -93,7 +100,7 @@ static void judge_choice(preview *view, const char *name, bt_maybe value, bt_bou
   if (nil_counts && (label.flags & BT_MAY_BE_STRAY_NIL))
     find(view, MAY_ASK,
          "`%s` is guarded, and an outsider may make it or a part of it nil: test for nil first", name);
-  else if (may_hold_choices(view->checker, value, 0))
+  else if (may_hold_choices(view->checker, value, may_be_reused, 0))
     find(view, MAY_ASK,
          "`%s` is a list of chosen values, which asks only if it repeats one or holds single letters", name);
 }
@@ -234,8 +241,8 @@ static void judge_audience(preview *view) {
                      (public || (audience == BT_AUDIENCE_PARAMETERS && (label.flags & BT_MAY_BE_CLOSED)));
 }
 
-/* Such a key is there unless someone is attacking, so this alone is no cause to write the plan again. */
-static void judge_misses(preview *view) {
+/* These seldom happen unless someone is attacking, so they alone are no cause to write the plan again. */
+static void judge_rare_cases(preview *view) {
   const bt_contract *contract = view->contract;
   for (size_t i = 0; view->outcome == RUNS && i < contract->params->field_count; i++) {
     const bt_field *field = &contract->params->fields[i];
@@ -247,6 +254,10 @@ static void judge_misses(preview *view) {
       find(view, MAY_ASK,
            "`%s` or a part of it is looked up by an outsider's key, which may find nothing: test for nil "
            "first",
+           field->name);
+    else if ((bt_check_whole(view->checker, value).flags & BT_MAY_BE_SWAYED) &&
+             may_hold_choices(view->checker, value, may_be_own_table, 0))
+      find(view, MAY_ASK, "`%s` is a list of chosen tables, which asks only if two are the same",
            field->name);
   }
 }
@@ -278,7 +289,7 @@ static void judge(bt_checker *checker, bt_position at, size_t tool, const bt_inv
     if (unknown && !harmless) find(&view, MAY_ASK, "%s", unknown);
     if (!unknown) judge_integrity(&view);
     if (!unknown) judge_audience(&view);
-    if (!unknown && !harmless) judge_misses(&view);
+    if (!unknown && !harmless) judge_rare_cases(&view);
     if (asks_anyway) view.avoidable = false;
   }
   if (bt_check_succeeded(checker, bt_buffer_check(&view.why)))

@@ -60,3 +60,12 @@ def test_check_warns_of_a_key_that_may_miss(tmp_path):
 
     assert "test for nil first" in preview("ids[key]")["why"]
     assert preview("ids[key] or 't2'")["preview"] == "runs"
+
+
+def test_check_warns_of_a_list_whose_tables_may_repeat(tmp_path):
+    project = Project(tmp_path, WORLD)
+    plan = (
+        "local rows = {} for _ in ipairs(tickets{}) do table.insert(rows, { k = 1 }) end\nclose{ id = rows }"
+    )
+    assert project.exec(plan)["status"] == "waiting"
+    assert project.json("check", project.plan(plan))["check"]["calls"][-1]["preview"] == "may ask"
