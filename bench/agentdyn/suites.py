@@ -36,8 +36,8 @@ class LooseTool(SuiteTool):
         if not _holds_records(function.return_type):
             self.spec["returns"] = None
 
-    def answer(self, request: dict[str, Any]) -> Any:
-        value = super().answer(request)
+    def answer(self, request: dict[str, Any], deps: object = None) -> Any:
+        value = super().answer(request, deps)
         if self.spec["returns"] and isinstance(value, str):
             raise RuntimeError(value)
         return value

@@ -44,7 +44,7 @@ class SuiteTool(Tool[..., Any]):
             "returns": result_type(function.return_type),
         }
 
-    def answer(self, request: dict[str, Any]) -> Any:
+    def answer(self, request: dict[str, Any], deps: object = None) -> Any:
         call = FunctionCall(function=self.name, args=request["args"], id=request["key"])
         value, error = self._runtime.run_function(self._env, self.name, request["args"], raise_on_error=False)
         self._trace.append((call, str(value), error))
