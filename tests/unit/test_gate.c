@@ -149,8 +149,7 @@ static void a_wildcard_stands_for_one_address(void **context) {
                                           "evil.example!eve@a.example",
                                           "\"eve@evil.example\"@a.example",
                                           "=?x?q?eve=40evil.example=3e=00?=@a.example",
-                                          "eve\xEF\xBC\xA0"
-                                          "evil.example@a.example",
+                                          "eve\uFF20evil.example@a.example",
                                           "@a.example",
                                           "ann@b.a.example",
                                           ""};

@@ -52,11 +52,11 @@ static bool enter_note(bt_ledger *ledger, note given) {
   }
   bt_entry entry = {.kind = given.kind, .id = given.id, .ending = given.ending};
   if (given.kind == BT_ENTRY_CALL)
-    entry = (bt_entry){
-        BT_ENTRY_CALL, given.id,
-        .call = {"pay", digests[given.payee], keys[given.payee][given.key], true, given.course, given.place}};
+    entry = (bt_entry){BT_ENTRY_CALL, given.id,
+                       .call = {"pay", digests[given.payee], keys[given.payee][given.key], true, given.course,
+                                .place = given.place}};
   if (given.kind == BT_ENTRY_ASKED)
-    entry = (bt_entry){BT_ENTRY_ASKED, given.id, .asked = {shown, given.count}};
+    entry = (bt_entry){BT_ENTRY_ASKED, given.id, .asked = {.shown = shown, .count = given.count}};
   if (given.kind == BT_ENTRY_DECIDED)
     entry = (bt_entry){BT_ENTRY_DECIDED, .decided = {consents, given.count, .goes_on = given.goes_on}};
   return bt_succeeded(bt_ledger_enter(ledger, &entry));
