@@ -17,14 +17,10 @@ def pytest_runtest_setup(item):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item, call):
+def pytest_runtest_makereport(item):
     """In CI a skip is a failure: a green run must mean that every test ran."""
     report = yield
-    if (
-        report.failed
-        and call.excinfo
-        and (reason := layers.reason_for_failure(call.excinfo, report.capstderr))
-    ):
+    if report.failed and (reason := layers.reason_for_failure()):
         report.outcome, report.longrepr = "skipped", (str(item.path), item.location[1] + 1, reason)
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"

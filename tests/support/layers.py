@@ -15,7 +15,7 @@ REQUIRED = ["user namespaces", "private /proc", "Landlock"]
 NEEDED_BY = dict.fromkeys(REQUIRED, ("sandbox/", "isolation/", "network/", "builtin/", "mcp/", "models/")) | {
     "seccomp notification": ("sandbox/test_witness.py", "sandbox/test_git.py", "sandbox/test_learn.py")
 }
-REFUSAL = "`bactrian doctor`"  # every refusal for want of a layer refers to it
+ENVIRONMENT = dict(os.environ)  # before any test has changed it
 
 
 @functools.cache
@@ -24,13 +24,13 @@ def lacking():
     if not BACTRIAN.exists():
         return {}
     with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"XDG_STATE_HOME": folder, "XDG_CONFIG_HOME": folder}
+        environment = ENVIRONMENT | {"XDG_STATE_HOME": folder, "XDG_CONFIG_HOME": folder}
         doctor = subprocess.run(
             [BACTRIAN, "doctor", "--json"], cwd=folder, env=environment, capture_output=True
         )
     return {
         check["name"]: f"this host lacks {check['name']}: {check['detail']}"
-        for check in json.loads(doctor.stdout)
+        for check in json.loads(doctor.stdout or "[]")
         if not check["ok"]
     }
 
@@ -46,11 +46,7 @@ def reason_to_skip(test):
     return None
 
 
-def reason_for_failure(exception, output):
-    """For a test elsewhere, which failed on Bactrian's refusal to run something unconfined."""
-    reasons = [lacking()[layer] for layer in REQUIRED if layer in lacking()]
-    if not reasons:
-        return None
-    values = [repr(value) for entry in exception.traceback for value in entry.locals.values()]
-    refused = any(REFUSAL in text for text in [str(exception.value), output, *values])
-    return reasons[0] if refused else None
+def reason_for_failure():
+    """Tests elsewhere meet the sandbox in passing, through a command tool or the reader, and its refusal may show
+    only as a wrong result. So on a host without a required layer, a failure says nothing about the code."""
+    return next((lacking()[layer] for layer in REQUIRED if layer in lacking()), None)

@@ -102,6 +102,7 @@ static void settings_say_what_they_allow(void **state) {
 
 static void no_setting_reopens_the_callers_paths(void **state) {
   (void)state;
+  need_layers(LIST(REQUIRED_LAYERS));
   bt_sandbox *sandbox = sandbox_of("{\"filesystem\": {\"allowWrite\": [\".\", \"fixed\", \"hidden/inner\"],"
                                    " \"allowRead\": [\"hidden\"]}}");
   expect_output(sandbox, NULL, "echo y > fixed; echo y > free; cat fixed free; ls hidden", "xy\n");
