@@ -54,5 +54,6 @@ test-oldest:
 	  CC=clang CFLAGS='-O0 -Werror' SANITIZE= CARRY=1 BUILD=build/oldest run-oldest-tests
 
 run-oldest-tests: all unit-tests $(BUILD)/tests/model-driver $(BUILD)/tests/fake-llama-server $(BUILD)/tests/judge-values
+	@ln -sfn ../libraries $(BUILD)/tests/libraries
 	$(PYTHON) -m pytest -n 2 -m 'not heavy' tests/product/test_libraries.py tests/models tests/network tests/types \
 	  tests/runtime/test_configuration.py

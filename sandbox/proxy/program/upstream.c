@@ -24,6 +24,14 @@ static curl_socket_t open_socket(void *context, curlsocktype purpose, struct cur
   return socket(peer->family, peer->socktype, peer->protocol);
 }
 
+/* A name under localhost is this machine (RFC 6761), which libcurl 7.81 does not know by itself. */
+static CURLcode resolve_localhost(upstream *way) {
+  static struct curl_slist to_localhost = {.data = "::localhost:"};
+  const char *last_label = strrchr(way->host->name, '.');
+  if (way->parent || !last_label || strcmp(last_label, ".localhost") != 0) return CURLE_OK;
+  return curl_easy_setopt(way->curl, CURLOPT_CONNECT_TO, &to_localhost);
+}
+
 static bt_status set_destination(upstream *way, const proxy_rules *rules, const bt_host *host, bool secure) {
   way->network = rules->network;
   way->host = host;
@@ -31,7 +39,7 @@ static bt_status set_destination(upstream *way, const proxy_rules *rules, const 
   char url[sizeof "https://:65535/" + BT_HOST_MAX];
   snprintf(url, sizeof url, "%s://%s:%u/", secure ? "https" : "http", host->name, host->port);
   struct curl_blob trust = {(void *)rules->trust.bytes, rules->trust.length, CURL_BLOB_NOCOPY};
-  bool failed = !curl || curl_easy_setopt(curl, CURLOPT_URL, url) ||
+  bool failed = !curl || curl_easy_setopt(curl, CURLOPT_URL, url) || resolve_localhost(way) ||
                 curl_easy_setopt(curl, CURLOPT_PROXY, way->parent ? way->parent : "") ||
                 curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L) ||
                 curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L) ||
