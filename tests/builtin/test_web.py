@@ -135,6 +135,8 @@ def test_declared_encodings(space):
 def test_pages_read_as_a_browser_shows_them(space):
     shown = {
         "<p>$19<sup>99</sup> for 10<sup>6</sup> of H<sub>2</sub>O": "$19^99 for 10^6 of H_2O",
+        "<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>": "1 / 2",
+        "<math><msup><mn>10</mn><mrow><mo>-</mo><mn>6</mn></mrow></msup></math>": "10 ^( - 6 )",
         "<s>$30</s> $20": "~~$30~~ $20",
         "a<video>cannot play</video>b": "ab",
         "a<span hidden>b</span><i style='display: none'>c</i>d": "ad",

@@ -198,8 +198,31 @@ static void add_link(const GumboNode *node) {
     layout_link(&page, target);
 }
 
+/* MathML sets the parts of a fraction or a power by their order, with no sign between them. */
+static bool add_formula(const element *self, inherited inner) {
+  static const char *const signs[][3] = {
+      {"mfrac", "/", ""}, {"msup", "^", ""}, {"msub", "_", ""}, {"msubsup", "_", "^"}};
+  for (size_t kind = 0; kind < BT_COUNT(signs); kind++) {
+    if (strcmp(self->name, signs[kind][0]) != 0) continue;
+    for (unsigned i = 0, parts = 0; child(self->node, i); i++) {
+      element part = {child(self->node, i), ""};
+      if (part.node->type != GUMBO_NODE_ELEMENT) continue;
+      part = element_of(part.node);
+      bool grouped = !is_among(part.name, " mi mn mo ");
+      if (parts == 1 || parts == 2) layout_words(&page, signs[kind][parts]);
+      if (grouped) layout_words(&page, "(");
+      add_node(part.node, inner);
+      if (grouped) layout_words(&page, ")");
+      parts++;
+    }
+    return true;
+  }
+  return false;
+}
+
 static void add_content(const element *self, inherited inner) {
   const GumboNode *node = self->node;
+  if (add_formula(self, inner)) return;
   switch (node->v.element.tag) {
   case GUMBO_TAG_BR: return layout_line_break(&page);
   case GUMBO_TAG_OL: return add_list(self, inner);
