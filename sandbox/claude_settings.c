@@ -1,4 +1,5 @@
 #include "sandbox/claude_settings.h"
+#include "sandbox/file_rules.h"
 #include "sandbox/tree.h"
 #include <stdio.h>
 
@@ -7,6 +8,8 @@ typedef struct {
   char base[PATH_MAX]; /* the project that the file belongs to, or else the file's own folder */
   json_t *out;
   json_t *unenforced; /* rules that restrict a command in a way that we cannot */
+  json_t *unreadable; /* what the permission rules deny reading, as whole paths */
+  bool in_permissions;
 } reader;
 
 /* Keys of `sandbox` that say when Claude Code asks or steps outside. Here a command is always confined. */
@@ -16,7 +19,8 @@ static const char *const agent_keys[] = {"autoAllowBashIfSandboxed", "allowUnsan
 static const char *const managed_keys[][2] = {{"network", "allowManagedDomainsOnly"},
                                               {"filesystem", "allowManagedReadPathsOnly"}};
 static const char *const path_lists[] = {"denyRead", "allowRead", "allowWrite", "denyWrite"};
-static const char *const permission_keys[] = {"allow", "ask", "deny", "additionalDirectories"};
+/* The denials come first, since they beat the rest. */
+static const char *const permission_keys[] = {"deny", "ask", "allow", "additionalDirectories"};
 
 bool bt_is_claude_settings(const json_t *settings) {
   return json_object_get(settings, "sandbox") || json_object_get(settings, "permissions");
@@ -57,10 +61,25 @@ static bt_status merge(json_t *into, const char *key, const json_t *from) {
   return bt_json_set(into, key, bt_steal(&copy));
 }
 
+/* Here a writable path reopens part of a hidden folder, but among Claude Code's rules a denial always wins.
+ */
+static bt_status weigh_rule(reader *self, const char *key, const char *path, bool *stands) {
+  if (strcmp(key, "denyRead") == 0) return bt_sandbox_add_path(self->sandbox, self->unreadable, path);
+  if (strcmp(key, "allowWrite") != 0) return BT_OK;
+  json_auto_t *whole = json_array();
+  BT_TRY(whole ? bt_sandbox_add_path(self->sandbox, whole, path) : bt_out_of_memory());
+  const char *allowed = json_string_value(json_array_get(whole, 0));
+  *stands = !allowed || !bt_sandbox_entry_over(self->sandbox, self->unreadable, allowed);
+  return *stands ? BT_OK : warn(self, bt_json_format("%s stays closed, as a rule denies reading it", path));
+}
+
 /* Takes `entry`. */
 static bt_status add(reader *self, const char *section, const char *key, json_t *entry) {
   json_auto_t *addition = json_pack("{s[o]}", key, entry);
-  return addition ? merge(self->out, section, addition) : bt_out_of_memory();
+  if (!addition) return bt_out_of_memory();
+  bool stands = true;
+  if (self->in_permissions) BT_TRY(weigh_rule(self, key, json_string_value(entry), &stands));
+  return stands ? merge(self->out, section, addition) : BT_OK;
 }
 
 static void find_base(reader *self, const char *file) {
@@ -184,6 +203,7 @@ static bt_status read_permissions(reader *self, const json_t *given, json_t *ign
     return bt_at_key(bt_fail(BT_CONFIG, "'permissions' must be an object"), "permissions");
   json_auto_t *rest = json_copy((json_t *)given);
   if (!rest) return bt_out_of_memory();
+  self->in_permissions = true;
   for (size_t i = 0; i < BT_COUNT(permission_keys); i++) {
     BT_TRY(bt_within(read_permission_list(self, given, permission_keys[i]), "permissions.%s",
                      permission_keys[i]));
@@ -198,9 +218,9 @@ static bt_status read_permissions(reader *self, const json_t *given, json_t *ign
 bt_status bt_claude_settings_read(bt_sandbox *sandbox, const json_t *settings, const char *file,
                                   json_t **out) {
   json_auto_t *ours = json_pack("{s{s[s]}}", "filesystem", "allowWrite", "."); /* as in Claude Code */
-  json_auto_t *unenforced = json_array(), *ignored = json_array();
-  if (!ours || !unenforced || !ignored) return bt_out_of_memory();
-  reader self = {.sandbox = sandbox, .out = ours, .unenforced = unenforced};
+  json_auto_t *unenforced = json_array(), *ignored = json_array(), *unreadable = json_array();
+  if (!ours || !unenforced || !ignored || !unreadable) return bt_out_of_memory();
+  reader self = {.sandbox = sandbox, .out = ours, .unenforced = unenforced, .unreadable = unreadable};
   find_base(&self, file);
   BT_TRY(bt_within(read_sandbox(&self, json_object_get(settings, "sandbox")), "sandbox"));
   BT_TRY(read_permissions(&self, json_object_get(settings, "permissions"), ignored));

@@ -98,3 +98,11 @@ def test_what_cannot_be_honoured_is_reported_once(one_place):
 def test_a_bad_one_is_refused(one_place, settings, word):
     done = one_place.run("echo ran", flags=use(one_place, settings))
     assert (done.returncode, done.stdout) == (2, "") and word in done.stderr
+
+
+def test_no_allowance_reopens_what_a_rule_denies_reading(one_place):
+    one_place.write({"secrets/key": "x", "secrets/inner/key": "x"})
+    permissions = {"allow": ["Edit(./secrets/key)"], "additionalDirectories": ["secrets/inner"]}
+    flags = use(one_place, {"permissions": permissions | {"deny": ["Read(./secrets/**)"]}})
+    one_place.assert_guarded(["cat secrets/key", "cat secrets/inner/key"], flags=flags)
+    assert "stays closed" in one_place.run("true", flags=flags).stderr
