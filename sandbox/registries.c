@@ -1,6 +1,7 @@
 /* Hides the login of a private registry, and keeps its address. Without that a package manager turns to the
  * public one, where anybody may have taken the name of a private package. */
 #include "sandbox/toolchains.h"
+#include <fnmatch.h>
 #include <stdio.h>
 
 #define MAX_SETTINGS_BYTES ((size_t)1 << 20)
@@ -9,7 +10,10 @@ static const char *const passed_variables[] = {
     /* Registries */
     "GOPROXY", "GOPRIVATE", "GONOPROXY", "GOSUMDB", "GONOSUMDB", "npm_config_registry", "NPM_CONFIG_REGISTRY",
     "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "UV_DEFAULT_INDEX", "UV_INDEX",
-    "UV_INDEX_URL", "UV_EXTRA_INDEX_URL",
+    "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_NO_INDEX", "YARN_REGISTRY",
+    "YARN_NPM_REGISTRY_SERVER", "CARGO_REGISTRY_DEFAULT",
+    /* Files that name registries */
+    "NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PIP_CONFIG_FILE", "UV_CONFIG_FILE",
     /* Where the tools themselves are */
     "GOROOT", "JAVA_HOME", "RUSTUP_HOME", "VIRTUAL_ENV"};
 
@@ -33,14 +37,22 @@ static void add_without_logins(bt_buffer *out, const char *text) {
   bt_buffer_text(out, text);
 }
 
+static bt_status pass(json_t *environment, const char *name) {
+  const char *value = getenv(name);
+  BT_AUTO_BUFFER bt_buffer safe = {0};
+  if (!value) return BT_OK;
+  add_without_logins(&safe, value);
+  BT_TRY(bt_buffer_check(&safe));
+  return bt_json_set(environment, name, bt_json_string(bt_buffer_span(&safe)));
+}
+
 bt_status bt_registries_pass(json_t *environment) {
-  for (size_t i = 0; i < BT_COUNT(passed_variables); i++) {
-    const char *value = getenv(passed_variables[i]);
-    BT_AUTO_BUFFER bt_buffer safe = {0};
-    if (!value) continue;
-    add_without_logins(&safe, value);
-    BT_TRY(bt_buffer_check(&safe));
-    BT_TRY(bt_json_set(environment, passed_variables[i], bt_json_string(bt_buffer_span(&safe))));
+  for (size_t i = 0; i < BT_COUNT(passed_variables); i++) BT_TRY(pass(environment, passed_variables[i]));
+  for (char **next = environ; next && *next; next++) {
+    char name[NAME_MAX];
+    if (**next != 'C') continue;
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(*next, "="), *next);
+    if (fnmatch("CARGO_REGISTRIES_*_INDEX", name, 0) == 0) BT_TRY(pass(environment, name));
   }
   return BT_OK;
 }
@@ -126,6 +138,8 @@ static const struct {
     {"~/.config/pip/pip.conf", redact_lines}, {"~/.config/uv/uv.toml", redact_lines},
     {"~/.config/go/env", redact_lines},       {"~/.cargo/config.toml", redact_lines},
     {"~/.yarnrc.yml", redact_lines},          {"~/.m2/settings.xml", redact_maven},
+    {"$NPM_CONFIG_USERCONFIG", redact_npmrc}, {"$npm_config_userconfig", redact_npmrc},
+    {"$PIP_CONFIG_FILE", redact_lines},       {"$UV_CONFIG_FILE", redact_lines},
 };
 
 typedef struct {
@@ -143,6 +157,8 @@ static bool is_named(const json_t *list, const settings_file *file) {
 /* False if there is no such file, or if the settings say themselves what becomes of it. */
 static bool read_redacted(const bt_sandbox *sandbox, const json_t *files, const char *name, redactor *redact,
                           settings_file *out) {
+  if (*name == '$') name = getenv(name + 1);
+  if (!name || (*name != '/' && strncmp(name, "~/", 2) != 0)) return false;
   bool in_home = *name == '~';
   if ((in_home && !sandbox->home) ||
       !bt_path_join(out->path, in_home ? sandbox->home : "", name + 1 + in_home))

@@ -127,3 +127,12 @@ def test_a_named_device_opens(one_place):
 def test_a_path_that_gives_nothing_is_reported_once(one_place, rules, words):
     [line] = one_place.run("true", files(**rules)).stderr.splitlines()
     assert words in line
+
+
+@pytest.mark.parametrize("variable", ["NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE", "UV_CONFIG_FILE"])
+def test_a_registry_that_the_environment_leads_to_is_kept(one_place, variable):
+    one_place.write({"../outside/rc": "registry = https://me:hunter2@own.example.com/\n"})
+    env = {variable: f"{one_place.outside}/rc", "CARGO_REGISTRIES_A_TOKEN": "hunter2"}
+    env["CARGO_REGISTRIES_A_INDEX"] = "sparse+https://me:hunter2@cargo.example.com/"
+    seen = one_place.run(f'cat "${variable}"; env', WRITE_HERE, env=env).stdout
+    assert "hunter2" not in seen and "own.example.com" in seen and "cargo.example.com" in seen
