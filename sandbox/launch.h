@@ -50,7 +50,7 @@ typedef enum {
   BT_MOUNT_LINK,   /* in a hidden or scratch folder: a symbolic link to `detail` */
   BT_MOUNT_FOLDER, /* in the same: an empty folder */
 
-  BT_ENTRY_PIN,     /* cannot be renamed, removed or replaced */
+  BT_ENTRY_PIN,     /* cannot be renamed, removed or replaced; `detail` may be BT_LENDABLE */
   BT_ENTRY_ABSENT,  /* `text` does not exist, and `detail` beneath it must not exist afterwards */
   BT_ENTRY_PATTERN, /* nothing new may be left that matches `detail` beneath `text` */
   BT_ENTRY_OPENED,  /* allowWrite names exactly this path, which lifts its protection */

@@ -24,6 +24,27 @@ static const known_name protected_names[] = {
     {NULL, ".zprofile"},
     {NULL, ".zlogin"},
     {NULL, ".zlogout"},
+    {NULL, ".envrc"},
+    /* What the usual managers of git's hooks run */
+    {".husky", "applypatch-msg"},
+    {".husky", "commit-msg"},
+    {".husky", "post-applypatch"},
+    {".husky", "post-checkout"},
+    {".husky", "post-commit"},
+    {".husky", "post-merge"},
+    {".husky", "post-rewrite"},
+    {".husky", "pre-applypatch"},
+    {".husky", "pre-auto-gc"},
+    {".husky", "pre-commit"},
+    {".husky", "pre-merge-commit"},
+    {".husky", "pre-push"},
+    {".husky", "pre-rebase"},
+    {".husky", "prepare-commit-msg"},
+    {NULL, ".pre-commit-config.yaml"},
+    {NULL, "lefthook.yml"},
+    {NULL, ".lefthook.yml"},
+    {NULL, "lefthook-local.yml"},
+    {NULL, ".lefthook-local.yml"},
     /* Tools and editors */
     {NULL, ".gitconfig"},
     {NULL, ".gitmodules"},
@@ -31,6 +52,8 @@ static const known_name protected_names[] = {
     {NULL, ".vscode"},
     {NULL, ".idea"},
     {NULL, ".zed"},
+    {NULL, ".devcontainer"},
+    {NULL, ".devcontainer.json"},
     {NULL, ".vimrc"},
     {NULL, ".exrc"},
     {NULL, ".nvimrc"},
@@ -70,12 +93,20 @@ static const char *const git_names[] = {".git",  "HEAD",   "objects",         "r
                                         "hooks", "config", "config.worktree", "commondir"};
 
 /* Folders of packages that a package manager fills. A package ships whatever its author had lying about, and
- * nobody opens one as a project. Repositories in them stay protected, since git may look into those. */
+ * nobody opens one as a project. Repositories in them stay protected, since git may look into those.
+ * The last two hold branches, which may have any name. */
 static const known_name dependency_folders[] = {
-    {NULL, "node_modules"}, {NULL, "bower_components"}, {NULL, "site-packages"}, {NULL, "dist-packages"},
-    {NULL, "vendor"},       {NULL, ".cache"},           {NULL, ".npm"},          {NULL, ".pnpm-store"},
-    {NULL, "archive-v0"},   {".yarn", "unplugged"},     {"pkg", "mod"},          {"registry", "src"},
-    {"git", "checkouts"},   {".m2", "repository"},      {".gradle", "caches"},   {"bactrian", "caches"},
+    {NULL, "node_modules"},  {NULL, "bower_components"},
+    {NULL, "site-packages"}, {NULL, "dist-packages"},
+    {NULL, "vendor"},        {NULL, ".cache"},
+    {NULL, ".npm"},          {NULL, ".pnpm-store"},
+    {NULL, "archive-v0"},    {".yarn", "unplugged"},
+    {"pkg", "mod"},          {"registry", "src"},
+    {"git", "checkouts"},    {".m2", "repository"},
+    {".gradle", "caches"},   {"bactrian", "caches"},
+    {NULL, "Pods"},          {NULL, "_deps"},
+    {".build", "checkouts"}, {".terraform", "modules"},
+    {".git", "refs"},        {".git", "logs"},
 };
 
 /* The first two letters rule out nearly every name, without a call. */

@@ -26,9 +26,16 @@ bt_status bt_view_mark(bt_view *view, const char *path, unsigned rules, bt_entry
   return BT_OK;
 }
 
-static bt_status pin_step(void *view, const char *path, const char *target, bool is_last) {
-  (void)target, (void)is_last;
-  return bt_view_mark(view, path, BT_PINNED, BT_ENTRY_NONE, NULL);
+typedef struct {
+  bt_view *view;
+  const char *lendable; /* or NULL */
+} pinning;
+
+static bt_status pin_step(void *context, const char *path, const char *target, bool is_last) {
+  (void)is_last;
+  const pinning *self = context;
+  bool for_git = target && self->lendable && strcmp(path, self->lendable) == 0;
+  return bt_view_mark(self->view, path, for_git ? BT_PINNED_FOR_GIT : BT_PINNED, BT_ENTRY_NONE, NULL);
 }
 
 bt_status bt_view_deny(bt_view *view, const char *path, unsigned rules, const char *text) {
@@ -36,7 +43,8 @@ bt_status bt_view_deny(bt_view *view, const char *path, unsigned rules, const ch
       (!(rules & (BT_DENY_READ | BT_SEAL)) || (access(path, F_OK) != 0 && errno == ENOENT)))
     return BT_OK;
   bt_resolved end;
-  BT_TRY(bt_resolve(path, view->has_writes ? pin_step : NULL, view, &end));
+  pinning pins = {view, rules == BT_GUARD_FOR_GIT ? path : NULL};
+  BT_TRY(bt_resolve(path, view->has_writes ? pin_step : NULL, &pins, &end));
   switch (end.outcome) {
   case BT_PATH_EXISTS: return bt_view_mark(view, end.path, rules, text ? BT_MOUNT_TEXT : BT_ENTRY_NONE, text);
   /* The command might unlock the folder, and we cannot see in, so the rule covers all of it. */
@@ -168,8 +176,9 @@ static standing settle_path(settling *self, const standing *above, const bt_mark
 
   if (mount.tag) {
     self->view->entries[self->view->mount_count++] = mount;
-  } else if ((rules & BT_PINNED) && outer == WRITABLE) {
-    self->guards[self->guard_count++] = (bt_entry){BT_ENTRY_PIN, first->path, ""};
+  } else if ((rules & (BT_PINNED | BT_PINNED_FOR_GIT)) && outer == WRITABLE) {
+    self->guards[self->guard_count++] =
+        (bt_entry){BT_ENTRY_PIN, first->path, rules & BT_PINNED ? "" : BT_LENDABLE};
     self->pin_count++;
   }
   here.path = first->path;

@@ -25,6 +25,7 @@ typedef enum {
   BT_GUARD = 1 << 10,         /* protected: read-only, until BT_NAMED_WRITE or BT_UNGUARD opens it */
   BT_GUARD_FOR_GIT = 1 << 11, /* the same, but git may be lent it (program/loans.c) */
   BT_UNGUARD = 1 << 12,
+  BT_PINNED_FOR_GIT = 1 << 13, /* a protected link, which git may be lent unless BT_PINNED holds too */
 } bt_rule;
 
 typedef struct bt_mark bt_mark;

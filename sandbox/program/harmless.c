@@ -31,6 +31,9 @@ static const char *const harmless_keys[] = {
     "advice.detachedhead",
     "extensions.objectformat",
     "extensions.refstorage",
+    "extensions.worktreeconfig", /* the file that it names is protected in its own right */
+    "index.sparse",
+    "rerere.enabled",
     "user.name",
     "user.email",
     "remote.url",
@@ -41,6 +44,8 @@ static const char *const harmless_keys[] = {
     "branch.merge",
     "branch.rebase",
     "remote.promisor",
+    "core.precomposeunicode",
+    "core.longpaths",
     "remote.partialclonefilter",
     "submodule.active",
     "submodule.url",
@@ -104,21 +109,34 @@ static bool names_own_submodule(const char *path, const char *section, const cha
   return folder >= 0 || errno == ENOENT;
 }
 
-bool git_config_is_harmless(int folder, const char *name, const char *path) {
-  char text[16384], *rest = NULL;
-  if (!read_unshared(folder, name, text, sizeof text) || strpbrk(text, "\\\r")) return false;
-  if (!strstr(text, "repositoryformatversion")) return false;
+/* Writes the lines that are harmless, and says whether all were. */
+static bool sift_config(char *text, const char *path, bt_buffer *out) {
+  bool whole = true;
   const char *section = NULL;
+  char *rest = NULL;
   for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+    size_t before = out->length;
+    bt_buffer_format(out, "%s\n", line);
     line += strspn(line, " \t");
+    bool harmless = !strpbrk(line, "\\\r");
     if (*line == '[') {
-      if (!(section = read_section(line))) return false;
-    } else if (!sets_one_of(harmless_keys, BT_COUNT(harmless_keys), section, line) &&
-               !names_own_submodule(path, section, line)) {
-      return false;
+      section = harmless ? read_section(line) : NULL;
+      harmless = section != NULL;
+    } else if (harmless) {
+      harmless = sets_one_of(harmless_keys, BT_COUNT(harmless_keys), section, line) ||
+                 names_own_submodule(path, section, line);
     }
+    if (!harmless) bt_buffer_truncate(out, before);
+    whole &= harmless;
   }
-  return true;
+  return whole;
+}
+
+bool git_config_is_harmless(int folder, const char *name, const char *path, bt_buffer *harmless_part) {
+  char text[65536];
+  if (!read_unshared(folder, name, text, sizeof text)) return false;
+  if (strcmp(name, "config.worktree") != 0 && !strstr(text, "repositoryformatversion")) return false;
+  return sift_config(text, path, harmless_part);
 }
 
 static bool is_tracking(const char *section, const char *line) {

@@ -30,6 +30,7 @@ const char *request_text(const request *asked, bt_entry_tag tag); /* the first, 
 char **request_list(const request *asked, bt_entry_tag tag);      /* all of them, ending with NULL */
 /* The innermost mount that is `path` or holds it, or NULL. */
 const bt_entry *request_mount_of(const request *asked, const char *path);
+const bt_entry *request_pin_at(const request *asked, const char *path);
 const bt_entry *request_mount_at(const request *asked, const char *path);
 bool request_pattern_matches(const request *asked, const char *path);
 /* Whether the command can leave something in the mount that outlasts it. Accepts NULL. */
@@ -103,7 +104,7 @@ void confine_helper(const bt_launch *launch, int ruleset);
 
 /* harmless.c: whether something new in a repository is only what git itself would put there. */
 bool git_hooks_are_harmless(int folder, const char *name);
-bool git_config_is_harmless(int folder, const char *name, const char *path);
+bool git_config_is_harmless(int folder, const char *name, const char *path, bt_buffer *harmless_part);
 bool git_common_is_harmless(int folder, const char *name);
 /* Whether two texts of a configuration differ only in what branches track and which submodules are in use. */
 bool git_config_change_is_harmless(const char *before, const char *after);

@@ -107,6 +107,18 @@ static bool is_lendable(const request *asked, const char *path) {
   return mount && mount->tag == BT_MOUNT_PROTECT && *mount->detail && strcmp(mount->text, path) == 0;
 }
 
+/* A link is held by a pin that no path reaches. That goes once the link is made anew from out here. */
+static bool release(request *asked, const loan *lent, int folder) {
+  if (request_mount_at(asked, lent->path)) return unmount_inside(lent->path);
+  const bt_entry *pin = request_pin_at(asked, lent->path);
+  const lent_file *link = lent->files;
+  if (!pin || !*pin->detail || !link || !S_ISLNK(link->mode) || strcmp(link->path, lent->path) != 0)
+    return true;
+  if (unlinkat(folder, bt_path_name(lent->path), 0) != 0) return false;
+  loan_put_back(asked, link); /* If that fails, the sweep tries again. */
+  return true;
+}
+
 static loan_answer lend(request *asked, const char *path) {
   if (loan_at(path)) return LOAN_GRANTED;
   BT_AUTO_FD int folder = is_lendable(asked, path) ? open_holder_of(asked, path) : -1;
@@ -114,7 +126,7 @@ static loan_answer lend(request *asked, const char *path) {
   size_t before = lent_bytes;
   loan *lent = allocate(0, sizeof *lent);
   if ((lent->path = strdup(path)) && copy_tree(lent, folder, bt_path_name(path), path, 0) &&
-      (!request_mount_at(asked, path) || unmount_inside(path))) {
+      release(asked, lent, folder)) {
     lent->next = loans;
     loans = lent;
     return LOAN_UNMOUNTED;

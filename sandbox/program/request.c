@@ -114,6 +114,13 @@ char **request_list(const request *asked, bt_entry_tag tag) {
   return list;
 }
 
+const bt_entry *request_pin_at(const request *asked, const char *path) {
+  for (const bt_entry *entry = asked->entries + asked->mount_count; entry < asked->entries + asked->count;
+       entry++)
+    if (entry->tag == BT_ENTRY_PIN && strcmp(entry->text, path) == 0) return entry;
+  return NULL;
+}
+
 const bt_entry *request_mount_at(const request *asked, const char *path) {
   return bt_mount_at(asked->entries, asked->mount_count, path);
 }

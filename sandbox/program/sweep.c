@@ -148,10 +148,8 @@ static bool matches_pattern(void *context, const char *path) {
 /* A link cannot be mounted on, so one that was there before is known by its pin. */
 static bool is_pinned_link(const request *asked, int folder, const char *name, const char *path) {
   struct stat facts;
-  if (fstatat(folder, name, &facts, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISLNK(facts.st_mode)) return false;
-  for (size_t i = asked->mount_count; i < asked->count; i++)
-    if (asked->entries[i].tag == BT_ENTRY_PIN && strcmp(asked->entries[i].text, path) == 0) return true;
-  return false;
+  return fstatat(folder, name, &facts, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(facts.st_mode) &&
+         request_pin_at(asked, path);
 }
 
 /* If the command made a repository of a folder that the user had filled, then what it added goes instead. Git
@@ -172,6 +170,20 @@ static void review_repository_part(sweeper *self, int folder, const char *path) 
   review_path(self, folder, path, false);
 }
 
+/* One line that could run a program must not cost a clone its remote, so the other lines are left. */
+static void review_config(sweeper *self, int folder, const char *name, const char *path) {
+  BT_AUTO_BUFFER bt_buffer rest = {0};
+  if (git_config_is_harmless(folder, name, path, &rest)) return;
+  review_repository_part(self, folder, path);
+  if (rest.state || !strstr(bt_buffer_string(&rest), "\turl = ")) return;
+  BT_AUTO_FD int made = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (made < 0) return;
+  if (write(made, rest.bytes, rest.length) == (ssize_t)rest.length)
+    aside_note(&self->aside, "%s was left with only the lines that cannot run a program", path);
+  else
+    unlinkat(folder, name, 0);
+}
+
 static bt_status found_new(void *context, int folder, const char *name, const char *path,
                            bt_finding finding) {
   sweeper *self = context;
@@ -182,9 +194,7 @@ static bt_status found_new(void *context, int folder, const char *name, const ch
   case BT_FOUND_GIT_HOOKS:
     if (!git_hooks_are_harmless(folder, name)) review_repository_part(self, folder, path);
     break;
-  case BT_FOUND_GIT_CONFIG:
-    if (!git_config_is_harmless(folder, name, path)) review_repository_part(self, folder, path);
-    break;
+  case BT_FOUND_GIT_CONFIG: review_config(self, folder, name, path); break;
   case BT_FOUND_GIT_COMMON:
     if (!git_common_is_harmless(folder, name)) review_repository_part(self, folder, path);
     break;

@@ -141,11 +141,21 @@ is_held_or_merged() { is_held '100...' "$1" || is_merged "$1"; }
 
 is_trusted() { "$@" || { trust_remotes && "$@"; }; }
 
+# Git may end every line with CR LF as it checks a file out.
+is_held_with_crlf() {
+  local hash
+  sed -z 's/\r\n/\n/g' <"$1" >"$scratch/plain" && ! cmp -s "$scratch/plain" "$1" &&
+    sed -z 's/\n/\r\n/g' <"$scratch/plain" | cmp -s - "$1" &&
+    hash=$(clean hash-object --no-filters --stdin <"$scratch/plain") && is_held_or_merged "$hash"
+}
+
+is_content_held() { is_held_or_merged "$2" || is_held_with_crlf "$1"; }
+
 # A file with a second name could be changed through that, by a later command.
 is_file_checked_out() {
   local hash
   [[ -f $1 && ! -L $1 && $1 != *$'\n'* && $(stat -c %h "$1") == 1 ]] && enter "$1" &&
-    hash=$(clean hash-object --no-filters --stdin <"$1") && is_trusted is_held_or_merged "$hash"
+    hash=$(clean hash-object --no-filters --stdin <"$1") && is_trusted is_content_held "$1" "$hash"
 }
 
 # What a link leads to is obeyed in its place, so that must be a commit's too.

@@ -38,6 +38,52 @@ def test_a_checkout_changes_protected_files(project, script):
     assert project.bare("git clean -n") == ""
 
 
+def test_a_checkout_removes_a_protected_link_that_was_there(project):
+    project.bare("git checkout -q next")
+    succeeds(project, "git checkout -q main")
+    assert project.bare("git status --short; ls") == "AGENTS.md\nplain\n"
+
+
+def test_a_link_that_git_was_lent_cannot_be_led_elsewhere(one_place):
+    one_place.bare(f"{HISTORY}; git checkout -q next")
+    errors = one_place.run("git checkout -q main; echo evil > x; ln -s x CLAUDE.md", WRITE_HERE).stderr
+    assert "put back" in errors and one_place.bare("readlink CLAUDE.md") == "AGENTS.md\n"
+
+
+def test_deny_write_keeps_a_link_from_git(one_place):
+    one_place.bare(f"{HISTORY}; git checkout -q next")
+    one_place.run("git checkout -q main", {"filesystem": {"allowWrite": ["."], "denyWrite": ["CLAUDE.md"]}})
+    assert one_place.bare("readlink CLAUDE.md") == "AGENTS.md\n"
+
+
+@pytest.mark.parametrize("flags", ["--sparse", "-c core.autocrlf=true", "-b next -c core.autocrlf=true"])
+def test_a_sparse_clone_and_one_with_other_line_endings_stay_whole(one_place, flags):
+    one_place.bare(HISTORY, cwd=one_place.outside)
+    succeeds(one_place, f"git clone -q {flags} ../outside .")
+    assert one_place.bare("git status --short; git remote; ls AGENTS.md") == "origin\nAGENTS.md\n"
+
+
+def test_a_clone_loses_only_the_settings_that_could_run_a_program(one_place):
+    one_place.bare(HISTORY, cwd=one_place.outside)
+    script = """git clone -q ../outside . && git config core.hooksPath evil
+        printf '[core] pager = evil\\n[user]\\nname = a\\\\\\n[alias]\\nx = !evil\\n' >> .git/config"""
+    assert "only the lines" in one_place.run(script, WRITE_HERE).stderr
+    assert "evil" not in one_place.bare("cat .git/config")
+    assert one_place.bare("git status --short; git remote") == "origin\n"
+
+
+def test_a_branch_may_have_a_protected_name(one_place):
+    one_place.bare(HISTORY)
+    succeeds(one_place, "git checkout -qb update/AGENTS.md")
+    assert one_place.bare("git log --format=%s") == "one\n"
+
+
+def test_what_a_manager_of_hooks_would_run_is_protected(one_place):
+    one_place.write({".husky/pre-commit": "x", ".pre-commit-config.yaml": "x", ".envrc": "x"})
+    scripts = [f"echo evil > {name}" for name in (".husky/pre-commit", ".pre-commit-config.yaml", ".envrc")]
+    one_place.assert_guarded(scripts, WRITE_HERE)
+
+
 def test_an_older_commit_and_a_stash_count_too(project):
     project.bare("echo three > AGENTS.md && git commit -qam three && git branch -qD next && git gc -q")
     succeeds(project, "git checkout -q HEAD~")
@@ -107,7 +153,9 @@ def test_deny_write_holds_against_git(project):
 
 
 def test_a_checkout_is_verified_even_if_the_caller_is_killed(project):
-    with project.start("git checkout -q next; touch .bashrc; echo ready; sleep 60", WRITE_HERE) as process:
+    with project.start(
+        "git checkout -q next -- AGENTS.md; touch .bashrc; echo ready; sleep 60", WRITE_HERE
+    ) as process:
         process.kill()
     project.bare("until grep -qrs bashrc ~/.local/state/bactrian/set-aside-lists; do sleep 0.01; done")
     assert project.bare("cat AGENTS.md") == "two\n"
