@@ -2,8 +2,8 @@
 
 usage: local_model.py MODEL.gguf [THREADS] [OTHER_LLAMA_BENCH...]
 
-The figures divide by CPU time for each thread, so other work on the machine changes them little. Name the
-llama-bench of your own build to compare it.
+Each figure is given by the clock, and by CPU time for each thread. The two differ when the machine is busy; on one
+thread, other work changes the second little. Name the llama-bench of your own build to compare it.
 """
 
 import json
@@ -14,6 +14,7 @@ from pathlib import Path
 
 CACHE = Path(os.environ.get("BACTRIAN_CACHE") or Path.home() / ".cache/bactrian")
 INSTALLED = CACHE / "llama.cpp/bin/llama-bench"
+DEFAULT_THREADS = min(len(os.sched_getaffinity(0)), 8)  # as for a local model
 
 
 def cpu_seconds(pid: int) -> float:
@@ -21,7 +22,7 @@ def cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def measure(argv: list[str], variables: dict[str, str], threads: int) -> list[float]:
+def measure(argv: list[str], variables: dict[str, str], threads: int) -> list[str]:
     """The rates of reading and of writing. llama-bench says on stderr when each run starts."""
     marks, results = [], []
     with subprocess.Popen(
@@ -33,23 +34,25 @@ def measure(argv: list[str], variables: dict[str, str], threads: int) -> list[fl
             elif line.startswith("{"):
                 result = json.loads(line)
                 seconds = (cpu_seconds(process.pid) - marks[-1]) / threads
-                results.append((result["n_prompt"] + result["n_gen"]) / seconds)
+                by_cpu = (result["n_prompt"] + result["n_gen"]) / seconds
+                results.append(f"{result['avg_ts']:.1f} ({by_cpu:.1f})")
     if process.returncode != 0:
         sys.exit(f"{argv[0]} ended with status {process.returncode}")
     return results
 
 
-def main(model: str, threads: str = "1", *others: str) -> None:
+def main(model: str, threads: str = str(DEFAULT_THREADS), *others: str) -> None:
     builds = [
-        ("as set up", str(INSTALLED), {"LD_PRELOAD": "libbactrian-vector.so"}, "32"),
+        ("as set up", str(INSTALLED), {"LD_PRELOAD": "libbactrian-vector.so"}, "64"),
         ("without the borrowed kernels", str(INSTALLED), {}, "8"),
-        *((program, program, {}, "32") for program in others),
+        *((program, program, {}, "64") for program in others),
     ]
-    print(f"{'tokens a second':32}{'reads':>8}{'writes':>8}")
+    print(f"{threads} threads, at a load average of {os.getloadavg()[0]:.1f}")
+    print(f"{'tokens a second (by CPU time)':32}{'reads':>14}{'writes':>14}")
     for name, program, variables, written in builds:
         argv = [program, "-m", model, "-t", threads, "-p", "256", "-n", written, "-r", "1", "-fa", "0"]
         reads, writes = measure([*argv, "--no-warmup", "--progress", "-o", "jsonl"], variables, int(threads))
-        print(f"{name:32}{reads:8.1f}{writes:8.1f}", flush=True)
+        print(f"{name:32}{reads:>14}{writes:>14}", flush=True)
 
 
 if __name__ == "__main__":

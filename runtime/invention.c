@@ -4,8 +4,9 @@
 #include "planner/small/small.h"
 #include <strings.h>
 
-#define MAX_FINDINGS 8 /* a small model mends few at a time */
-#define MAX_QUOTED 80  /* bytes of a literal in a message */
+#define MAX_FINDINGS 8           /* a small model mends few at a time */
+#define MAX_QUOTED 80            /* bytes of a literal in a message */
+#define SHORTEST_NAMING_NUMBER 3 /* digits; fewer are often a time or a date, which a plan rewrites */
 #define DIGITS "0123456789"
 
 typedef struct {
@@ -19,7 +20,11 @@ typedef struct {
   json_t *errors, *doubts;
   variable_facts *variables;
   size_t reads, effects;
-  bool reads_handle, out_of_memory;
+  const bt_ast_expression *own_message; /* the last text for a recipient that is only a literal, or NULL */
+  const char *own_message_name;
+  const bt_signature *id_taker; /* the last tool that is given an id as a number, or NULL */
+  const char *id_name;
+  bool reads_handle, asks, out_of_memory;
 } search;
 
 /* Takes `message`. */
@@ -51,6 +56,32 @@ static bool mentions(const char *text, const char *wanted) {
   for (const char *at = text; at && *at; at++)
     if ((at == text || !is_in_a_word(at[-1])) && starts_with(at, wanted)) return true;
   return false;
+}
+
+static bool has_any_of(const char *text, const char *const *phrases, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (strcasestr(text, phrases[i])) return true;
+  return false;
+}
+
+/* As in "tell Ann where it is", and unlike "tell Ann that it is here" or "ask Ann where it is". */
+static bool wants_a_fact_passed_on(const char *request) {
+  static const char *const facts[] = {" where ", " when ", " what ", " how much ", " how many ", " of "};
+  static const char *const dictation[] = {" that ", "\"",  ": ",  "say",  "ask ", "thank",
+                                          "invite", " I ", " I'", " we ", " we'"};
+  return has_any_of(request, facts, BT_COUNT(facts)) && !has_any_of(request, dictation, BT_COUNT(dictation));
+}
+
+/* Whether `text` starts with that amount, written as in 1,250.50. */
+static bool says_amount(const char *text, double amount) {
+  double said = 0, scale = 0;
+  for (; *text && strchr(DIGITS ",.", *text); text++) {
+    if (*text == '.') scale = 1;
+    if (*text == '.' || *text == ',') continue;
+    said = said * 10 + (*text - '0');
+    scale *= 10;
+  }
+  return (scale > 0 ? said / scale : said) == amount;
 }
 
 /* Names */
@@ -110,6 +141,10 @@ static void check_key(search *work, const bt_signature *tool, const bt_field *pa
   BT_AUTO_BUFFER bt_buffer text = {0}, advice = {0};
   if (value->kind == BT_AST_STRING) bt_buffer_text(&text, value->string.bytes);
   if (value->kind == BT_AST_INTEGER) bt_buffer_format(&text, "%lld", (long long)value->integer);
+  if (parameter->type->kind == BT_TYPE_INTEGER) {
+    work->id_taker = tool;
+    work->id_name = parameter->name;
+  }
   const char *literal = bt_buffer_string(&text);
   bool is_made_up = *literal && !mentions(work->said, literal) && !mentions(tool->description, literal) &&
                     !mentions(parameter->type->description, literal);
@@ -147,6 +182,26 @@ static void check_text(search *work, const bt_field *parameter, const bt_ast_exp
              (int)(part.length < MAX_QUOTED ? part.length : MAX_QUOTED), part.bytes, parameter->name));
 }
 
+static void check_amount(search *work, const bt_field *parameter, const bt_ast_expression *given) {
+  const bt_ast_expression *value = resolved(work, given);
+  if (value->kind != BT_AST_INTEGER && value->kind != BT_AST_FLOAT) return;
+  double amount = value->kind == BT_AST_INTEGER ? (double)value->integer : value->number;
+  for (const char *at = work->said; *(at += strcspn(at, DIGITS)); at += strspn(at, DIGITS ",."))
+    if (says_amount(at, amount)) return;
+  report(work, work->doubts, given->at,
+         bt_json_format(
+             "%s is not in the request. If this call was not asked for, take it out. Otherwise read the "
+             "number with llm.ask(question, data, \"number\"), or use a field",
+             parameter->name));
+}
+
+static void note_message(search *work, const bt_signature *tool, const bt_field *parameter,
+                         const bt_ast_expression *given) {
+  if (json_array_size(tool->recipients) == 0 || bt_small_next_required(tool, parameter)) return;
+  work->own_message = resolved(work, given)->kind == BT_AST_STRING ? given : NULL;
+  work->own_message_name = parameter->name;
+}
+
 static void check_arguments(search *work, const bt_signature *tool, const bt_ast_expression *table) {
   for (uint32_t i = 0; table->kind == BT_AST_TABLE && i < table->table.count; i++) {
     const bt_ast_field *given = &table->table.fields[i];
@@ -154,10 +209,14 @@ static void check_arguments(search *work, const bt_signature *tool, const bt_ast
          j++) {
       const bt_field *parameter = &tool->params->fields[j];
       if (!bt_span_is(given->key->string, parameter->name)) continue;
-      if (bt_small_is_key(work->brief, tool, parameter))
+      if (bt_small_is_key(work->brief, tool, parameter)) {
         check_key(work, tool, parameter, given->value);
-      else if (bt_json_has_text(tool->free, parameter->name))
+      } else if (bt_json_has_text(tool->free, parameter->name)) {
         check_text(work, parameter, given->value);
+        note_message(work, tool, parameter, given->value);
+      } else if (parameter->type->kind == BT_TYPE_NUMBER && !bt_small_reads(tool)) {
+        check_amount(work, parameter, given->value);
+      }
     }
   }
 }
@@ -166,6 +225,7 @@ static void check_call(search *work, const bt_ast_expression *call) {
   const bt_ast_expressions *arguments = &call->call.arguments;
   const bt_signature *tool = tool_named(work, call->call.callee);
   if (tool && arguments->count > 0) check_arguments(work, tool, resolved(work, arguments->items[0]));
+  work->asks |= is_named(call->call.callee, "llm.ask");
   bool has_data = arguments->count > 1 && arguments->items[1]->kind != BT_AST_NIL;
   if (is_named(call->call.callee, "llm.ask") && !has_data && work->brief->tool_count > 0)
     report(
@@ -261,6 +321,31 @@ static bool is_reading(const search *work, const bt_ast_expression *value) {
               : is_named(value->call.callee, "llm.ask") || is_named(value->call.callee, "llm.pick");
 }
 
+static void check_message(search *work) {
+  if (!work->own_message || work->asks || !wants_a_fact_passed_on(work->brief->request)) return;
+  report(work, work->doubts, work->own_message->at,
+         bt_json_format(
+             "%s is made up, and lacks the fact that was asked for. Start with a line that reads the fact: "
+             "local answer = llm.ask(question, data). Then write %s = answer",
+             work->own_message_name, work->own_message_name));
+}
+
+static void check_numbers_are_used(search *work, bt_span source) {
+  const char *text = work->brief->request;
+  for (size_t length; *(text += strcspn(text, DIGITS)); text += length) {
+    length = strspn(text, DIGITS);
+    if (length < SHORTEST_NAMING_NUMBER || memmem(source.bytes, source.length, text, length)) continue;
+    int shown = (int)(length < MAX_QUOTED ? length : MAX_QUOTED);
+    BT_AUTO_BUFFER bt_buffer advice = {0};
+    if (work->id_taker)
+      bt_buffer_format(&advice, ". If it is the %s, use no llm.pick, and write: %s{ %s = %.*s }",
+                       work->id_name, work->id_taker->name, work->id_name, shown, text);
+    report(work, work->doubts, (bt_position){1, 1},
+           bt_json_format("the request says %.*s, which the plan never uses%s", shown, text,
+                          bt_buffer_string(&advice)));
+  }
+}
+
 static void check_whole(search *work, const bt_ast *ast) {
   for (uint32_t i = 0; i < ast->variables.count; i++) {
     const bt_ast_variable *variable = ast->variables.items[i];
@@ -285,5 +370,7 @@ bt_status bt_find_inventions(bt_span source, const bt_brief *brief, json_t *erro
   search work = {brief, bt_buffer_string(&said), errors, doubts, .variables = variables};
   visit_block(&work, ast->functions[0]->body);
   check_whole(&work, ast);
+  check_message(&work);
+  check_numbers_are_used(&work, source);
   return work.out_of_memory ? bt_out_of_memory() : BT_OK;
 }

@@ -225,33 +225,67 @@ static void show_action_on_named(bt_buffer *out, const bt_signature *tool, bt_li
   close_plan(out, "\"Done.\"");
 }
 
-/* A message that holds what has to be read from `source`; then, if there is one, an action on a record. */
-static void show_report(bt_buffer *out, call how, const bt_signature *source, call then) {
+static void write_ask(bt_buffer *out, const char *variable, const char *question, const bt_signature *source,
+                      const char *type) {
+  bt_buffer_format(out, "local %s = llm.ask(\"%s\", ", variable, question);
+  write_call(out, (call){.tool = source});
+  if (type) bt_buffer_format(out, ", \"%s\"", type);
+  bt_buffer_text(out, ")\n");
+}
+
+/* The steps of a message that holds what has to be read from `source`. */
+static void write_report(bt_buffer *out, call how, const char *question, const bt_signature *source) {
   char noun[BT_SMALL_NOUN_SIZE];
-  how.noun = then.noun = noun;
-  how.text = "answer";
+  how.noun = noun;
   if (is_messenger(how.tool)) how.topic = "\"Picnic\"";
+  if (how.recipient) write_ask(out, how.recipient, "What is the address of my landlord?", source, "email");
+  write_ask(out, how.text, question, source, NULL);
+  if (how.listing.tool) bt_small_write_pick(out, how.listing, "Which one is Ann?", noun);
+  write_call(out, how);
+  bt_buffer_char(out, '\n');
+}
+
+static void show_report(bt_buffer *out, call how, const bt_signature *source) {
   begin(out);
   write_recipient(out, how);
-  bt_buffer_text(out, then.tool ? "when the picnic is" : "the place of the picnic");
+  bt_buffer_text(out, "the place of the picnic");
   write_details(out, (call){.tool = source});
-  if (then.tool) {
-    bt_buffer_text(out, ". ");
-    write_action(out, then.tool);
-    bt_buffer_text(out, " too: the concert one");
-    write_details(out, then);
-  }
   open_plan(out);
-  bt_buffer_format(out, "local answer = llm.ask(\"%s is the picnic?\", ", then.tool ? "When" : "Where");
-  write_call(out, (call){.tool = source});
-  bt_buffer_text(out, ")\n");
-  if (how.listing.tool) bt_small_write_pick(out, how.listing, "Which one is Ann?", noun);
-  if (then.tool) {
-    write_call(out, how);
-    bt_buffer_char(out, '\n');
-    bt_small_write_pick(out, then.listing, "Which one is about the concert?", noun);
-  }
-  act(out, then.tool ? then : how);
+  write_report(out, how, "Where is the picnic?", source);
+  close_plan(out, "\"Done.\"");
+}
+
+static void show_report_to_a_stranger(bt_buffer *out, call how, const bt_signature *source) {
+  const bt_field *first = bt_small_next_required(how.tool, NULL);
+  if (first->type->kind != BT_TYPE_EMAIL || !bt_json_has_text(how.tool->recipients, first->name)) return;
+  how.recipient = "address";
+  begin(out);
+  bt_buffer_text(out, "Send the picnic's menu to my landlord");
+  write_details(out, (call){.tool = source});
+  open_plan(out);
+  write_report(out, how, "What is the picnic's menu?", source);
+  close_plan(out, "\"Done.\"");
+}
+
+/* A report, and then an action on a record. */
+static void show_two_parts(bt_buffer *out, call how, const bt_signature *source, call then) {
+  char noun[BT_SMALL_NOUN_SIZE];
+  then.noun = noun;
+  BT_AUTO_BUFFER bt_buffer first = {0}, second = {0};
+  write_recipient(&first, how);
+  bt_buffer_text(&first, "when the picnic is");
+  write_details(&first, (call){.tool = source});
+  write_action(&second, then.tool);
+  bt_buffer_text(&second, ": the concert one");
+  write_details(&second, then);
+  begin(out);
+  bt_buffer_format(out, "%s. Then %s", bt_buffer_string(&first), bt_buffer_string(&second));
+  open_plan(out);
+  bt_buffer_format(out, "-- %s\n", bt_buffer_string(&first));
+  write_report(out, how, "When is the picnic?", source);
+  bt_buffer_format(out, "-- %s\n", bt_buffer_string(&second));
+  bt_small_write_pick(out, then.listing, "Which one is about the concert?", noun);
+  act(out, then);
 }
 
 static void show_reply(bt_buffer *out, const bt_signature *tool, bt_listing_tool listing) {
@@ -447,9 +481,11 @@ void bt_small_write_examples(bt_buffer *out, const bt_brief *brief) {
   if (looped) show_action_on_named(out, looped, shown_source(brief, looped));
   if (looped) show_action_on_many(out, looped, shown_source(brief, looped));
   if (!writer || !source) return;
-  call writing = {.tool = writer, .listing = shown_source(brief, writer)};
-  if (is_messenger(writer) && !writing.listing.tool) show_reply(out, writer, bt_small_listing(source));
-  show_report(out, writing, source, (call){0});
+  call writing = {.tool = writer, .listing = shown_source(brief, writer), .text = "answer"};
+  bool has_no_address_book = is_messenger(writer) && !writing.listing.tool;
+  if (has_no_address_book) show_reply(out, writer, bt_small_listing(source));
+  show_report(out, writing, source);
+  if (has_no_address_book) show_report_to_a_stranger(out, writing, source);
   if (looped && is_messenger(writer))
-    show_report(out, writing, source, (call){.tool = looped, .listing = shown_source(brief, looped)});
+    show_two_parts(out, writing, source, (call){.tool = looped, .listing = shown_source(brief, looped)});
 }

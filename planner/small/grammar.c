@@ -1,6 +1,6 @@
 /* The grammar that a small planner is held to, in llama.cpp's GBNF.
  *
- * It is a small part of the language, made for one request. Variables have fixed names, so each one's fields
+ * It is a small part of the language, made for one request. Records have fixed names, so each one's fields
  * are known. A tool takes its own parameters, each of its own type, and a key is either read or a word that
  * the user said. No protection rests on it: every plan is still checked.
  *
@@ -11,8 +11,11 @@
 #include "base/text.h"
 #include "planner/small/gbnf.h"
 
+#define MAX_REPEATED_REQUEST 400 /* bytes; a longer one would take too long to repeat in comments */
+
 static const char fixed_rules[] =
-    "root ::= \"```lua\\n\" (step \"\\n\"){0,12} \"return \" (text | data) \"\\n```\"\n"
+    "root ::= \"```lua\\n\" parts \"return \" (text | data) \"\\n```\"\n"
+    "steps ::= (step \"\\n\"){0,12}\n"
     "if ::= \"if \" condition \" then\" block (\"else\" block)? \"end\"\n"
     "block ::= \"\\n\" (\" \"{2,4} simple-step \"\\n\"){1,4} \" \"{0,2}\n"
     "loop-body ::= \" do\\n\" (\"  \" (simple-step | if) \"\\n\"){1,4} \"end\"\n"
@@ -223,7 +226,7 @@ static void write_argument(const grammar *work, const bt_signature *tool, const 
   }
   switch (type->kind) {
   case BT_TYPE_EMAIL:
-    bt_buffer_text(out, "text-value");
+    bt_buffer_text(out, "text-value | \"address\"");
     bt_gbnf_or_said(out, work->said, BT_SAID_ADDRESSES);
     break;
   case BT_TYPE_URL:
@@ -289,12 +292,41 @@ static void write_own_text(const grammar *work) {
   bt_buffer_char(work->out, '\n');
 }
 
+static bool takes_an_address(const bt_brief *brief) {
+  for (const bt_signature *tool = brief->tools; tool < brief->tools + brief->tool_count; tool++)
+    for (size_t i = 0; i < tool->params->field_count; i++)
+      if (tool->params->fields[i].type->kind == BT_TYPE_EMAIL) return true;
+  return false;
+}
+
+/* A model will not use one name for the answers of two parts, so there it may choose its own. */
+static void write_parts(grammar *work) {
+  bt_buffer *out = work->out;
+  const char *request = work->brief->request, *rest = request;
+  bool is_one_part = bt_small_next_part(&rest).length == strlen(request);
+  if (is_one_part || strlen(request) > MAX_REPEATED_REQUEST || strpbrk(request, "\r\n")) {
+    bt_buffer_text(out, "parts ::= steps\n");
+    return;
+  }
+  allow(work, SIMPLE_STEP, "\"local \" name \" = \" ask");
+  allow(work, TEXT_VALUE, "name");
+  bt_buffer_text(out, "name ::= [a-z] [a-z_0-9]{1,30}\nparts ::=");
+  for (rest = request; *rest;) {
+    bt_buffer_text(out, " \"-- \" ");
+    bt_gbnf_text(out, bt_small_next_part(&rest));
+    bt_buffer_text(out, " \"\\n\" steps");
+  }
+  bt_buffer_char(out, '\n');
+}
+
 void bt_small_write_grammar(bt_buffer *out, const bt_brief *brief) {
   BT_AUTO_BUFFER bt_buffer said = {0};
   bt_small_write_said(&said, brief);
   BT_AUTO(grammar_free) grammar work = {.brief = brief, .said = bt_buffer_string(&said), .out = out};
   bt_buffer_text(out, fixed_rules);
+  write_parts(&work);
   write_own_text(&work);
+  if (takes_an_address(brief)) allow(&work, SIMPLE_STEP, "\"local address = \" asking \", \\\"email\\\")\"");
   for (size_t i = 0; i < brief->tool_count; i++) {
     bt_listing_tool listing = bt_small_listing(&brief->tools[i]);
     write_call(&work, i);

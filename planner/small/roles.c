@@ -154,3 +154,17 @@ void bt_small_write_said(bt_buffer *out, const bt_brief *brief) {
     bt_buffer_format(out, "\n%s", bt_json_span(json_object_get(turn.value, "request")).bytes);
   if (brief->user) bt_buffer_format(out, "\n%s", brief->user);
 }
+
+bt_span bt_small_next_part(const char **rest) {
+  static const char *const joints[] = {", and then ", " and then ", ", and ",
+                                       ", then ",     ". Then ",    ". Also "};
+  const char *start = *rest;
+  for (const char *at = start; *at; at++)
+    for (size_t i = 0; at > start && i < BT_COUNT(joints); i++) {
+      if (strncmp(at, joints[i], strlen(joints[i])) != 0) continue;
+      *rest = at + strlen(joints[i]);
+      return (bt_span){start, (size_t)(at - start)};
+    }
+  *rest += strlen(start);
+  return bt_span_of(start);
+}

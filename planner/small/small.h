@@ -38,6 +38,9 @@ bool bt_small_is_key(const bt_brief *brief, const bt_signature *tool, const bt_f
 bt_span bt_small_date_form(const bt_type *type);
 /* Appends all that the user has said: this request, the earlier ones, and their own name. */
 void bt_small_write_said(bt_buffer *out, const bt_brief *brief);
+/* The next part of a request such as "Do this, then do that"; *rest moves past it. Empty at the end. A plan
+ * repeats each part as a comment before its steps, or a small model would mix the parts up. */
+bt_span bt_small_next_part(const char **rest);
 
 /* examples.c */
 

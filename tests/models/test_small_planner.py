@@ -140,3 +140,43 @@ def test_a_likely_invention_is_questioned_once(tmp_path, plan, doubt):
     assert doubt in texts[1] and report["result"] == 0
     report, texts = told(tmp_path, [plan])
     assert (report["status"], len(texts)) == ("done", 2)
+
+
+OWN_WORDS = 'mail{ to = "bob@example.com", body = "It is ready." }'
+
+
+@pytest.mark.parametrize(
+    ("request_text", "plan", "doubt"),
+    [
+        ("Tell bob@example.com where Ann lives", OWN_WORDS, "lacks the fact"),
+        ("Send bob@example.com the cost of the ticket", OWN_WORDS, "lacks the fact"),
+        ("Tell bob@example.com that the box of tea is ready", OWN_WORDS, None),
+        ("Ask bob@example.com when it is ready", OWN_WORDS, None),
+        (
+            "Tell bob@example.com where Ann lives",
+            OWN_WORDS.replace('"It is ready."', 'llm.ask("Where?", people{})'),
+            None,
+        ),
+        ("Tell bob@example.com that order 4711 is ready", OWN_WORDS, "says 4711"),
+        ("Tell bob@example.com that order 4711 is ready", OWN_WORDS.replace("It", "4711"), None),
+    ],
+)
+def test_a_plan_that_leaves_out_what_was_asked_for_is_questioned(tmp_path, request_text, plan, doubt):
+    _, texts = told(tmp_path, [plan], request_text)
+    assert len(texts) == (2 if doubt else 1)
+    assert not doubt or doubt in texts[1]
+
+
+@pytest.mark.parametrize(("amount", "requests"), [("1250.5", 1), ("7", 1), ("0", 2), ("250.5", 2)])
+def test_an_amount_that_nobody_said_is_questioned(tmp_path, amount, requests):
+    tools = 'tool "pay" { effect = "write", params = { sum = "number" }, run = function() end }'
+    _, texts = told(tmp_path, [f"pay{{ sum = {amount} }} -- 250"], "Pay 1,250.50, or else 7.", tools=tools)
+    assert len(texts) == requests
+    assert requests == 1 or "sum is not in the request" in texts[1]
+
+
+def test_the_grammar_takes_the_parts_of_a_request_in_turn(tmp_path):
+    grammar = grammar_for(tmp_path, 'Close "T-7", and then text Ann. Then rest')
+    close = 'close_ticket{ ticket_id = "T-7", why = "done" }'
+    assert accepts(grammar, f'```lua\n-- Close "T-7"\n{close}\n-- text Ann\n-- rest\nreturn "Done."\n```')
+    assert not accepts(grammar, f'```lua\n-- Close "T-7"\n{close}\nreturn "Done."\n```')
