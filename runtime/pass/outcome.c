@@ -30,12 +30,16 @@ bt_status bt_call_end(bt_tool_call *call, bt_status failure, const bt_tool_outco
   const bt_type *returns = call->gate.contract->returns;
   bt_outcome_record outcome = {.present = true, .kind = BT_OUTCOME_VALUE, .isolation = given->isolation};
   json_auto_t *conformed = NULL;
-  if (!bt_failed(failure) && returns)
+  bool in_doubt = given->in_doubt;
+  if (!bt_failed(failure) && returns) {
     failure = bt_as_kind(bt_within(bt_type_conform(returns, given->value, BT_EXTRAS_DROPPED, &conformed),
                                    "its result is not of the declared type"),
                          BT_TOOL);
+    /* The tool did its work, and a plan that catches this would take it to have failed, and try again. */
+    in_doubt = call->request->catchable;
+  }
   if (bt_failed(failure)) {
-    BT_TRY(set_error(call, failure, given->in_doubt, &outcome));
+    BT_TRY(set_error(call, failure, in_doubt, &outcome));
   } else {
     BT_TRY(hold_redacted(call, returns ? conformed : given->value, &outcome.value));
     BT_TRY(hold_redacted(call, given->follow_up, &outcome.follow_up));

@@ -63,6 +63,12 @@ def test_the_same_call_asks_however_it_is_spelt(project, again):
     assert [args["to"] for _, _, args in project.log()] == ["shop", "inn"]
 
 
+def test_a_call_whose_result_has_the_wrong_type_is_not_retried_unasked(project):
+    with_act(project, *["echo '{\"id\": []}'; exit"] * 5, keys='returns = { id = "integer" },')
+    assert awaits_doubt(project.exec(RETRIES)) and len(keys_sent(project)) == 1
+    assert "not of the declared type" in project.exec("act{ to = 'shop' }")["error"]["message"]
+
+
 def test_a_repeat_that_fails_settles_nothing(project):
     report = approve(project, with_act(project, DIES, BUSY, keys='errors = { "busy" },').exec(RETRIES))
     assert awaits_doubt(report) and len(keys_sent(project)) == 2
