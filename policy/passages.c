@@ -13,19 +13,36 @@
 
 static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 static char lowered(char byte) { return byte >= 'A' && byte <= 'Z' ? (char)(byte - 'A' + 'a') : byte; }
-static bool is_word_byte(char byte) {
-  return is_digit(byte) || (lowered(byte) >= 'a' && lowered(byte) <= 'z');
-}
+static bool is_inside_character(char byte) { return (byte & 0xC0) == 0x80; }
 static bool is_blank(char byte) { return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'; }
 static char byte_at(bt_span text, size_t at) { return at < text.length ? text.bytes[at] : '\0'; }
 
+/* Whether this byte is of a digit, or of a Latin, Greek or Cyrillic letter. Some other scripts run straight
+ * into an address, with no space between. */
+static bool is_in_word(bt_span text, size_t at) {
+  char byte = lowered(byte_at(text, at));
+  if (!(byte & 0x80)) return is_digit(byte) || (byte >= 'a' && byte <= 'z');
+  while (at && is_inside_character(text.bytes[at])) at--;
+  uint32_t letter;
+  if (!bt_utf8_decode((bt_span){text.bytes + at, text.length - at}, &letter)) return false;
+  if (letter == 0xD7 || letter == 0xF7) return false; /* the signs for times and divide */
+  return (letter >= 0xC0 && letter < 0x530) || (letter >= 0x1E00 && letter < 0x2000);
+}
+
 /* Whether the two bytes beside a match carry on its word, as they would in a longer address or a date. */
-static bool carries_on(char next, char further) {
-  return is_word_byte(next) || (next && strchr(".-_@+", next) && is_word_byte(further));
+static bool carries_on(bt_span text, size_t next, size_t further) {
+  char byte = byte_at(text, next);
+  return is_in_word(text, next) || (byte && strchr(".-_@+", byte) && is_in_word(text, further));
 }
 
 static bool starts_word(bt_span text, size_t at) {
-  return at == 0 || !carries_on(text.bytes[at - 1], at > 1 ? text.bytes[at - 2] : '\0');
+  return at == 0 || !carries_on(text, at - 1, at > 1 ? at - 2 : text.length);
+}
+
+/* As neil@example.com is of o'neil@example.com. */
+static bool is_end_of_address(bt_span text, size_t start, size_t end) {
+  return start > 1 && text.bytes[start - 1] == '\'' && is_in_word(text, start - 2) &&
+         memchr(text.bytes + start, '@', end - start);
 }
 
 static bt_span trimmed(bt_span text) {
@@ -53,7 +70,7 @@ static bool text_matches(bt_span wanted, bt_span text, size_t start, size_t *end
     while (is_blank(byte_at(text, *end))) ++*end;
     if (*end == text.length || lowered(text.bytes[(*end)++]) != lowered(wanted.bytes[i])) return false;
   }
-  return !carries_on(byte_at(text, *end), byte_at(text, *end + 1));
+  return !carries_on(text, *end, *end + 1) && !is_end_of_address(text, start, *end);
 }
 
 /* NAN unless every other mark in `digits` comes before a group of three. */
@@ -81,7 +98,7 @@ static bool number_matches(double wanted, bt_span text, size_t start, size_t *en
     if (!is_digit(byte_at(text, is_mark ? *end + 1 : *end))) break;
   }
   bt_span digits = {text.bytes + start, *end - start};
-  if (digits.length > NUMBER_BYTES || carries_on(byte_at(text, *end), byte_at(text, *end + 1))) return false;
+  if (digits.length > NUMBER_BYTES || carries_on(text, *end, *end + 1)) return false;
   return read_number(digits, '.') == fabs(wanted) || read_number(digits, ',') == fabs(wanted);
 }
 
@@ -120,8 +137,6 @@ typedef struct {
   const char *source;
   const json_t *args;
 } reading;
-
-static bool is_inside_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 static json_t *head_of(bt_span text, size_t most) {
   if (text.length <= most) return bt_json_string(text);

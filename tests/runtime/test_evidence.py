@@ -104,6 +104,24 @@ def test_it_says_whether_a_recipient_is_in_the_request(project):
     assert [call["evidence"][0]["in_request"] for call in report["calls"][1:]] == [True, False]
 
 
+@pytest.mark.parametrize(
+    "request_, value, expected",
+    [
+        ("Answer müller@example.com", "ller@example.com", False),
+        ("Answer josé.ruiz@example.com", "ruiz@example.com", False),
+        ("Answer o'neil@example.com", "neil@example.com", False),
+        ("Answer ann@bank.example.österreich", "ann@bank.example", False),
+        ("Answer 'neil@example.com'", "neil@example.com", True),
+        ("Answer «müller@example.com»", "müller@example.com", True),
+        ("返事をben@example.comに送って", "ben@example.com", True),
+    ],
+)
+def test_part_of_an_address_is_not_in_the_request(project, request_, value, expected):
+    with ScriptedModels([FROM_MAIL % 0 + f'send{{ to = read("{value}"), body = "" }}'] * 3) as models:
+        project.extend(models.config())
+        assert evidence(project.json("run", request_))[0]["in_request"] is expected
+
+
 def test_origins_are_listed_and_never_chained(project):
     plan = "send{ to = input.to, body = 'Salary: ' .. salary{} .. input.note }"
     words = ["--input", 'to="x@y.example"', "--input", 'note="hi"']
