@@ -8,7 +8,8 @@ typedef struct {
 } timeline;
 
 static bt_status note_start(timeline *story, const bt_call_event *call, int64_t time) {
-  json_t *entry = json_pack("{s:I}", "time", (json_int_t)time);
+  json_t *entry = json_pack("{s:I,s:o*}", "time", (json_int_t)time, "done",
+                            call->course == BT_COURSE_TAKE_AS_DONE ? json_true() : NULL);
   if ((size_t)call->call > json_array_size(story->calls)) return bt_json_append(story->calls, entry);
   return json_array_set_new(story->calls, (size_t)call->call - 1, entry) ? bt_out_of_memory() : BT_OK;
 }

@@ -9,6 +9,10 @@ export const isAsked = (call) => Boolean(call.parts) && !call.decision;
 export const numberedCalls = (report) => report.calls.map((call, index) => ({ ...call, index }));
 export const askedCalls = (report) => (report.approval ? numberedCalls(report).filter(isAsked) : []);
 
+// `times` is the call's entry in the timeline. Only a success or a person's word ends a doubt: a refusal does not.
+export const hasSucceeded = (call, times) => call.ran && Boolean(times?.ended) && !times.error;
+export const isStillInDoubt = (call, times) => Boolean(call.in_doubt) && !times?.done && !hasSucceeded(call, times);
+
 export function decider(decision) {
   if (decision.accepted_by) return decision.accepted_by.join(" and ");
   return decision.person ?? decision.by ?? "the host";

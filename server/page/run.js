@@ -3,14 +3,15 @@
 import { request } from "./api.js";
 import { callCard, offerCard, warning } from "./call.js";
 import { argumentList, valueView } from "./evidence.js";
-import { askedCalls, decider, hasExpired, isAsked, numberedCalls, standing, userOf, verb } from "./report.js";
+import { askedCalls, decider, hasExpired, hasSucceeded, isAsked, isStillInDoubt, numberedCalls, standing, userOf, verb } from "./report.js";
 import { ago, data, duration, element, folded, moment, pieces, sentence } from "./text.js";
 
 // The words and the style for what became of a call.
 function fate(call, times) {
+  if (isStillInDoubt(call, times)) return ["In doubt: it may have happened", "bad"];
   if (call.failed) return ["Failed", "bad"];
-  if (call.ran && times?.ended && !times.error) return ["Succeeded", "good"];
-  if (call.ran && call.in_doubt) return call.decision && !times?.error ? ["Taken as done", "good"] : ["In doubt", "bad"];
+  if (times?.done) return ["Taken as done", "good"];
+  if (hasSucceeded(call, times)) return ["Succeeded", "good"];
   if (call.ran) return ["Started", ""];
   if (call.decision?.approve === false) return ["Refused", "bad"];
   if (call.verdict === "deny") return ["Denied by a rule", "bad"];

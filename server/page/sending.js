@@ -6,7 +6,7 @@
 import { api, readRun, Refusal } from "./api.js";
 import { forgetDraft } from "./draft.js";
 import { tell } from "./notices.js";
-import { askedCalls, decider, hasEnded, standing, userOf, verb } from "./report.js";
+import { askedCalls, decider, hasEnded, isStillInDoubt, standing, userOf, verb } from "./report.js";
 import { clock } from "./text.js";
 
 // By approval, what `send` noted of each decision. `known` is how many decisions the run had before, `first` is the
@@ -60,13 +60,15 @@ function complain(sent, text) {
 function reportOutcome(sent, run) {
   const failures = run.calls.flatMap((call, index) =>
     index >= sent.first && call.failed ? `${call.tool} failed: ${run.timeline.calls[index]?.error ?? "see the run"}.` : []);
-  const isInDoubt = run.calls.some((call, index) => index >= sent.first && call.in_doubt && run.approval && call.parts);
+  // While it runs, its report may be from before the decision.
+  const isInDoubt = run.status !== "running" &&
+    run.calls.some((call, index) => index >= sent.first && isStillInDoubt(call, run.timeline.calls[index]));
   const recorded = `Your ${sent.noun} is recorded.`;
   if (run.approval === sent.approval) {
     stopFollowing(sent);
     return tell(sent, `${recorded} It needs someone else to accept too.`, "settled");
   }
-  const text = [recorded, ...failures.slice(0, 3), isInDoubt && "A call is now in doubt.", standing(run)].filter(Boolean).join(" ");
+  const text = [recorded, ...failures.slice(0, 3), isInDoubt && "A call is in doubt.", standing(run)].filter(Boolean).join(" ");
   const isUnderWay = !hasEnded(run) && !run.approval;
   const wentWrong = failures.length > 0 || run.status === "failed" || isInDoubt ||
     run.calls.some((call, index) => index >= sent.first && call.verdict === "deny");

@@ -226,6 +226,23 @@ def test_a_call_in_doubt_stands_out_with_its_start_and_key(server, page, expect)
     assert server.settled(report)["result"] == 42
 
 
+@pytest.mark.parametrize("ending", ["refused", "cancelled"])
+def test_a_doubt_that_nobody_settled_stays_in_the_record(server, page, expect, ending):
+    report = server.run("book{}")
+    if ending == "refused":
+        server.decide(report, "reject")
+    else:
+        server.post(f"/v1/runs/{report['run']}/cancel", {})
+    sign_in(page, server, report)
+    expect(page.locator(".past .badge")).to_contain_text("In doubt")
+
+
+def test_an_approved_call_that_times_out_is_told_though_the_plan_catches_it(server, page, expect):
+    sign_in(page, server, server.run("pcall(function() burn{} book{} end)"))
+    decide(page, "Accept")
+    expect(page.locator("#notice")).to_contain_text("A call is in doubt. It ended as done")
+
+
 def test_choices_outlast_a_reload(server, page, expect):
     report = server.run(ASKS_TWICE)
     sign_in(page, server, report)
