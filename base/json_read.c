@@ -103,15 +103,25 @@ static bt_status read_escape(reader *in, bt_buffer *out) {
   return BT_OK;
 }
 
+/* Moves to the next quote, backslash or control character, and says whether all before it was ASCII. */
+static bool skip_plain_text(reader *in) {
+  const char *at = in->at;
+  unsigned char bits = 0;
+  for (; at < in->end && (unsigned char)*at >= 0x20 && *at != '"' && *at != '\\'; at++)
+    bits |= (unsigned char)*at;
+  in->at = at;
+  return bits < 0x80;
+}
+
 /* Gives the string's bytes, from the document itself where it can and otherwise from `scratch`. */
 static bt_status read_string(reader *in, bt_buffer *scratch, bt_span *out) {
   bt_buffer_truncate(scratch, 0);
   for (bool first = true;; first = false) {
     const char *from = in->at;
-    while (peek(in) >= 0x20 && *in->at != '"' && *in->at != '\\') in->at++;
+    bool is_ascii = skip_plain_text(in);
     *out = (bt_span){from, (size_t)(in->at - from)};
     bool closed = accept(in, '"');
-    if (first && closed && bt_utf8_valid(*out)) return BT_OK;
+    if (first && closed && (is_ascii || bt_utf8_valid(*out))) return BT_OK;
     bt_utf8_mend(scratch, *out);
     if (closed) break;
     if (peek(in) < 0) return malformed(in, "a string is not closed");

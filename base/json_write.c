@@ -41,13 +41,13 @@ static void new_line(bt_buffer *out, unsigned flags, int depth) {
   if (flags & BT_JSON_PRETTY) bt_buffer_format(out, "\n%*s", depth * 2, "");
 }
 
-static void write_field(bt_buffer *out, const json_t *object, bt_span key, bool first, unsigned flags,
+static void write_field(bt_buffer *out, bt_span key, const json_t *value, bool first, unsigned flags,
                         int depth) {
   if (!first) bt_buffer_char(out, ',');
   new_line(out, flags, depth + 1);
   write_string(out, key, flags);
   bt_buffer_text(out, flags & BT_JSON_PRETTY ? ": " : ":");
-  write_value(out, json_object_getn(object, key.bytes, key.length), flags, depth + 1);
+  write_value(out, value, flags, depth + 1);
 }
 
 static void write_real(bt_buffer *out, double number, unsigned flags) {
@@ -70,11 +70,12 @@ static void write_fields(bt_buffer *out, const json_t *object, unsigned flags, i
     if (keys)
       keys[count++] = field.key;
     else
-      write_field(out, object, field.key, count++ == 0, flags, depth);
+      write_field(out, field.key, field.value, count++ == 0, flags, depth);
   }
   if (!keys) return;
   qsort(keys, count, sizeof *keys, compare_keys);
-  for (size_t i = 0; i < count; i++) write_field(out, object, keys[i], i == 0, flags, depth);
+  for (size_t i = 0; i < count; i++)
+    write_field(out, keys[i], json_object_getn(object, keys[i].bytes, keys[i].length), i == 0, flags, depth);
 }
 
 static void write_value(bt_buffer *out, const json_t *value, unsigned flags, int depth) {

@@ -72,8 +72,9 @@ struct bt_vm {
   bt_frame *frame, *frame_limit;
   bt_value *stack_limit; /* a frame that starts below it has room, and so does a native that it calls */
   bt_call *next_call;
-  bt_value *top; /* the end of an open list of values */
-  bt_label rest; /* of its length */
+  bool stack_has_grown; /* past its first limits, at any time */
+  bt_value *top;        /* the end of an open list of values */
+  bt_label rest;        /* of its length */
   bt_table *string_library;
   bt_memory memory;
 
