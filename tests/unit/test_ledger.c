@@ -1,7 +1,7 @@
 /* Takes the real ledger through every order of events, for three calls and two holders, and has an oracle
  * watch what is paid. Then does so again without each guard, and must find a fault each time.
  *
- * A search that finds no fault takes a minute, so without --whole it stops at two calls.
+ * A search that finds no fault is slow, so without --whole it stops at two calls.
  *
  * The holder and the journal are models of runtime/pass/live.c and runtime/journal. Everything that they do
  * not control is tried every way: the plan's calls, the gate's verdict each time, the tool's answer, and what
@@ -33,6 +33,7 @@ _Static_assert(sizeof(state) == 2 * (4 + sizeof(story)) + 2 * sizeof(holder) + s
 
 static struct {
   int calls; /* that the plan makes */
+  int payees;
   bool honours_keys;
   bool window_is_open; /* a holder may freeze between the last check of its lease and the send */
   struct visit {
@@ -143,7 +144,7 @@ static void ask(const state *now, const bt_ledger *ledger, note call, const bt_p
   stop_and_ask(*now, question);
   if (question.shown[0].in_doubt || call.id == search.calls) return;
   question.count = 2;
-  for (int payee = 0; payee < PAYEES; payee++) {
+  for (int payee = 0; payee < search.payees; payee++) {
     bt_proposal forecast = proposal_of(now, call.id + 1, payee);
     forecast.gate = BT_GATE_ASKS;
     question.shown[1].payee = payee;
@@ -195,7 +196,7 @@ static void run_plan(const state *now, const bt_ledger *ledger) {
     reach(&next, "repair");
   }
   /* The payees are alike, so the first call is to the first. */
-  for (int payee = 0; payee < (run->finished ? PAYEES : 1); payee++)
+  for (int payee = 0; payee < (run->finished ? search.payees : 1); payee++)
     if (!run->open || run->open == 1 + payee) make_call(now, ledger, payee);
 }
 
@@ -290,7 +291,7 @@ typedef struct {
   const char *name;
   int calls;
   guard without;
-  bool honours_keys, window_is_open;
+  bool honours_keys, window_is_open, has_one_payee;
   bool without_invariants; /* which would stop most faults of the ledger's before the oracle saw them */
 } setting;
 
@@ -300,6 +301,7 @@ static const char *explore(setting given) {
   removed = given.without;
   has_invariants = !given.without_invariants;
   search.calls = given.calls;
+  search.payees = given.has_one_payee ? 1 : PAYEES;
   search.honours_keys = given.honours_keys;
   search.window_is_open = given.window_is_open;
   reach(&(state){new_record(), new_record(), .current = {.phase = READY}}, "start");
@@ -333,8 +335,12 @@ static void no_order_of_events_leads_to_a_fault(void **unused) {
   (void)unused;
   assert_null(explore((setting){"an ordinary tool", .calls = most_calls}));
   assert_took_every_course(false);
-  assert_null(explore((setting){"an idempotent tool", most_calls, .honours_keys = true}));
+  assert_null(explore((setting){"an idempotent tool", CALLS - 1, .honours_keys = true}));
   assert_took_every_course(true);
+  if (most_calls < CALLS) return;
+  /* Resends to two payees make too many states. Only calls to the same one can share a key. */
+  setting twins = {"an idempotent tool and one payee", CALLS, .honours_keys = true, .has_one_payee = true};
+  assert_null(explore(twins));
 }
 
 /* A late send multiplies the states by ten, so this has one call fewer. */
