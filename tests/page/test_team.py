@@ -238,7 +238,7 @@ def test_a_doubt_that_nobody_settled_stays_in_the_record(server, page, expect, e
 
 
 def test_an_approved_call_that_times_out_is_told_though_the_plan_catches_it(server, page, expect):
-    sign_in(page, server, server.run("pcall(function() burn{} book{} end)"))
+    sign_in(page, server, server.run("burn{} pcall(book, {})"))
     decide(page, "Accept")
     expect(page.locator("#notice")).to_contain_text("A call is in doubt. It ended as done")
 
