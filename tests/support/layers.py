@@ -13,7 +13,13 @@ from tests.support import BACTRIAN, ROOT
 REQUIRED = ["user namespaces", "private /proc", "Landlock"]
 # The tests under these paths are about confinement, or wait for a confined process.
 NEEDED_BY = dict.fromkeys(REQUIRED, ("sandbox/", "isolation/", "network/", "builtin/", "mcp/", "models/")) | {
-    "seccomp notification": ("sandbox/test_witness.py", "sandbox/test_git.py", "sandbox/test_learn.py")
+    "seccomp notification": (
+        "sandbox/test_witness.py",
+        "sandbox/test_git.py",
+        "sandbox/test_learn.py",
+        "sandbox/test_process.py::test_the_process_limit_at_its_edge",
+        "sandbox/test_toolchains.py::test_a_command_that_may_have_failed_for_want_of_a_login",
+    )
 }
 ENVIRONMENT = dict(os.environ)  # before any test has changed it
 
@@ -38,7 +44,7 @@ def lacking():
 def reason_to_skip(test):
     path = str(test.path.relative_to(ROOT / "tests"))
     for layer, paths in NEEDED_BY.items():
-        if path.startswith(paths) and layer in lacking():
+        if f"{path}::{test.name}".startswith(paths) and layer in lacking():
             return lacking()[layer]
     if path.startswith(("sandbox/", "builtin/")) and "overlay" in lacking():
         uses_one = "overlay" in path + inspect.getsource(test.function) or path == "builtin/test_shell.py"
