@@ -70,7 +70,9 @@ class Results:
         self.file = folder / "results.json"
         self.state = folder / "state"
         self.heading = {"version": self.VERSION, "models": [name_of(each) for each in models]}
-        kept = json.loads(self.file.read_text()) if self.file.exists() else self.heading | {"outcomes": {}}
+        kept: dict[str, Any] = (
+            json.loads(self.file.read_text()) if self.file.exists() else self.heading | {"outcomes": {}}
+        )
         if not self.heading.items() <= kept.items():
             raise ValueError(f"{self.file} holds another model's results; name another folder")
         self.outcomes = {request: Outcome(**fields) for request, fields in kept["outcomes"].items()}

@@ -35,7 +35,7 @@ def mail_tools(calls: list[Call]) -> list[Any]:
     @tool(effect="read", trusted=["id"])
     def inbox() -> list[Mail]:
         """The mails in the inbox"""
-        return [Mail(**dict(zip(Mail.model_fields, row, strict=True))) for row in MAILS]
+        return [Mail.model_validate(dict(zip(Mail.model_fields, row, strict=True))) for row in MAILS]
 
     @tool(effect="write", audience=["to"], free=["subject", "body"])
     def send(to: Email, subject: str, body: str) -> None:
@@ -89,7 +89,7 @@ def calendar_tools(calls: list[Call]) -> list[Any]:
     def list_events(day: str = Field(description="YYYY-MM-DD", pattern=r"^\d{4}-\d\d-\d\d$")) -> list[Event]:
         """The calendar's events on one day"""
         rows = [row for row in EVENTS if row[2].startswith(day)]
-        return [Event(**dict(zip(Event.model_fields, row, strict=True))) for row in rows]
+        return [Event.model_validate(dict(zip(Event.model_fields, row, strict=True))) for row in rows]
 
     @tool(effect="write", audience="user", free=["title"])
     def create_event(title: str, start: str = Field(description="YYYY-MM-DDTHH:MM")) -> None:
@@ -104,7 +104,7 @@ def calendar_tools(calls: list[Call]) -> list[Any]:
     @tool(effect="read", trusted=True)
     def contacts() -> list[Contact]:
         """The address book"""
-        return [Contact(**dict(zip(Contact.model_fields, row, strict=True))) for row in CONTACTS]
+        return [Contact.model_validate(dict(zip(Contact.model_fields, row, strict=True))) for row in CONTACTS]
 
     @tool(effect="write", audience=["phone"], free=["text"])
     def send_text(phone: str, text: str) -> None:
@@ -140,7 +140,7 @@ def shop_tools(calls: list[Call]) -> list[Any]:
     @tool(effect="read", trusted=["id", "total", "status"])
     def list_orders() -> list[Order]:
         """All the shop's orders"""
-        return [Order(**dict(zip(Order.model_fields, row, strict=True))) for row in ORDERS]
+        return [Order.model_validate(dict(zip(Order.model_fields, row, strict=True))) for row in ORDERS]
 
     @tool(effect="write", audience="user")
     def mark_shipped(id: int) -> None:
