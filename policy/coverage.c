@@ -183,6 +183,7 @@ bool bt_grant_covers(const bt_grant *grant, int64_t spent, const bt_agent_call *
         !bt_grant_bound(grant, argument.key.bytes) && BT_GRANT_RULE(OPTIONAL_BOUNDED))
       return false;
   for (bt_walk name = {.of = call->hidden_used}; bt_walk_next(&name);)
-    if (!bt_json_has_text(grant->reveals, json_string_value(name.value)) && BT_GRANT_RULE(REVEALS)) return false;
+    if (!bt_json_has_text(grant->reveals, json_string_value(name.value)) && BT_GRANT_RULE(REVEALS))
+      return false;
   return true;
 }

@@ -228,9 +228,12 @@ static bool bounds_recipients(const bt_gate_call *call, const bt_grant *grant) {
 }
 
 static bool grant_releases(const bt_gate_call *call, bt_cover cover) {
-  if (!cover.sources || (!has_only_listed_sources(call, cover.sources) && BT_GRANT_RULE(RELEASE_ITS_SOURCES))) return false;
-  if (audience_of(call) == BT_AUDIENCE_PUBLIC) return bounds_destinations(call, cover.grant) || !BT_GRANT_RULE(RELEASE_BY_HOST);
-  return audience_of(call) == BT_AUDIENCE_PARAMETERS && (bounds_recipients(call, cover.grant) || !BT_GRANT_RULE(RELEASE_BY_VALUE));
+  if (!cover.sources || (!has_only_listed_sources(call, cover.sources) && BT_GRANT_RULE(RELEASE_ITS_SOURCES)))
+    return false;
+  if (audience_of(call) == BT_AUDIENCE_PUBLIC)
+    return bounds_destinations(call, cover.grant) || !BT_GRANT_RULE(RELEASE_BY_HOST);
+  return audience_of(call) == BT_AUDIENCE_PARAMETERS &&
+         (bounds_recipients(call, cover.grant) || !BT_GRANT_RULE(RELEASE_BY_VALUE));
 }
 
 /* ---- The verdict ---- */

@@ -32,7 +32,7 @@ static bt_label label_of_hidden(const bt_mandate *mandate, const json_t *names) 
         bt_label_from(labels, BT_TRUSTED, (bt_origin){BT_HIDDEN_SOURCE, "a hidden value", mandate->line});
     label = bt_label_join(labels, label, bt_marks_part(&mandate->hidden->marks, each.index).label);
     label = bt_label_join(labels, label, origin);
- if (BT_GRANT_RULE(HIDDEN_PRIVATE)) label = bt_label_private(labels, label);
+    if (BT_GRANT_RULE(HIDDEN_PRIVATE)) label = bt_label_private(labels, label);
   }
   return label;
 }
@@ -41,7 +41,8 @@ static bt_label label_of_hidden(const bt_mandate *mandate, const json_t *names) 
 
 bt_status bt_mandate_show(bt_mandate *mandate, const bt_labelled *value, bt_shown_as as, json_t **out) {
   bt_label label = bt_marks_whole(mandate->labels, &value->marks);
-  if (BT_GRANT_RULE(CONTEXT_RISES)) mandate->context = bt_label_join(mandate->labels, mandate->context, label);
+  if (BT_GRANT_RULE(CONTEXT_RISES))
+    mandate->context = bt_label_join(mandate->labels, mandate->context, label);
   if (!mandate->recognised) BT_TRY(bt_json_made(json_object(), &mandate->recognised));
   BT_TRY(bt_recognise_values(value->json, value->marks, mandate->recognised));
   if (as == BT_SHOWN_NAMES || (as == BT_SHOWN_TASK && bt_label_trust(label) != BT_UNTRUSTED))
@@ -149,8 +150,8 @@ static bt_status label_argument(const bt_mandate *mandate, const bt_grant *grant
     *out = label_of_options(labels, bound, written->value);
   else if (is_hidden_whole || bt_is_recognised(mandate->recognised, written->value))
     *out = bt_label_select(labels, BT_LITERAL, BT_GRANT_RULE(RECOGNISED_CHOSEN) ? context : BT_LITERAL);
- else
- *out = BT_GRANT_RULE(WRITING_IS_ITS_OWN) ? context : BT_LITERAL;
+  else
+    *out = BT_GRANT_RULE(WRITING_IS_ITS_OWN) ? context : BT_LITERAL;
   *out = bt_label_join(labels, *out, label_of_hidden(mandate, used));
   return BT_OK;
 }
@@ -214,11 +215,12 @@ static bt_status choose_grant(const bt_mandate *mandate, const bt_agent_call *ca
 
 static const char *need_for_grant(const bt_contract *contract, bool listed, bool uses_hidden,
                                   bt_label context) {
-  if (uses_hidden && BT_GRANT_RULE(HIDDEN_NEEDS_GRANT)) return "it passes a hidden value, and no grant covers that";
+  if (uses_hidden && BT_GRANT_RULE(HIDDEN_NEEDS_GRANT))
+    return "it passes a hidden value, and no grant covers that";
   if (bt_label_trust(context) != BT_UNTRUSTED) return NULL; /* no outsider has had a say yet */
-  bool is_needed = (contract->effect != BT_EFFECT_READ && BT_GRANT_RULE(EFFECT_NEEDS_GRANT)) || (!listed && BT_GRANT_RULE(READ_NEEDS_GRANT));
- return is_needed ? "the agent chose this call, and no grant covers it"
-                                                       : NULL;
+  bool is_needed = (contract->effect != BT_EFFECT_READ && BT_GRANT_RULE(EFFECT_NEEDS_GRANT)) ||
+                   (!listed && BT_GRANT_RULE(READ_NEEDS_GRANT));
+  return is_needed ? "the agent chose this call, and no grant covers it" : NULL;
 }
 
 bt_status bt_mandate_prepare(const bt_mandate *mandate, const bt_contract *contract, bool listed,

@@ -4,12 +4,16 @@
 #include <strings.h>
 
 static bt_status add(bt_span text, json_t *recognised) {
-  if (text.length > BT_MAX_RECOGNISED_BYTES || json_object_size(recognised) >= BT_MAX_RECOGNISED) return BT_OK;
-  return json_object_setn_new_nocheck(recognised, text.bytes, text.length, json_true()) ? bt_out_of_memory() : BT_OK;
+  if (text.length > BT_MAX_RECOGNISED_BYTES || json_object_size(recognised) >= BT_MAX_RECOGNISED)
+    return BT_OK;
+  return json_object_setn_new_nocheck(recognised, text.bytes, text.length, json_true()) ? bt_out_of_memory()
+                                                                                        : BT_OK;
 }
 
 bt_status bt_recognise_values(const json_t *value, bt_marks marks, json_t *recognised) {
-  if (json_is_string(value) && (bt_label_trust(marks.label) != BT_UNTRUSTED || !BT_GRANT_RULE(RECOGNISE_TRUSTED))) return add(bt_json_span(value), recognised);
+  if (json_is_string(value) &&
+      (bt_label_trust(marks.label) != BT_UNTRUSTED || !BT_GRANT_RULE(RECOGNISE_TRUSTED)))
+    return add(bt_json_span(value), recognised);
   for (bt_walk part = {.of = value}; bt_walk_next(&part);)
     BT_TRY(bt_recognise_values(part.value, bt_marks_part(&marks, part.index), recognised));
   return BT_OK;
@@ -36,7 +40,8 @@ static bool is_url(bt_span word, bool any_dotted_name) {
 static bool next_word(bt_span *text, const char *separators, bt_span *word) {
   if (text->length == 0) return false;
   size_t length = 0;
-  while (length < text->length && (unsigned char)text->bytes[length] > ' ' && !is_one_of(text->bytes[length], separators))
+  while (length < text->length && (unsigned char)text->bytes[length] > ' ' &&
+         !is_one_of(text->bytes[length], separators))
     length++;
   *word = trimmed((bt_span){text->bytes, length});
   length += length < text->length;

@@ -38,7 +38,9 @@ int bt_command_stream(const bt_command *command, int stream) {
   }
 }
 
-static bt_status open_launcher(int *out) { return bt_embedded_open("bactrian-launcher", launcher_program(), out); }
+static bt_status open_launcher(int *out) {
+  return bt_embedded_open("bactrian-launcher", launcher_program(), out);
+}
 
 /* A failure here is met again, and reported, by take_launcher. */
 static void *copy_launcher(void *context) {

@@ -14,8 +14,8 @@ typedef struct {
   void (*explain)(void *context, json_t *refusals, bool failed, json_t *notes);
 } bt_companion;
 
-/* Copying the launcher into memory takes as long as working out the file rules, so a thread does it meanwhile.
- * Start from {0}. */
+/* Copying the launcher into memory takes as long as working out the file rules, so a thread does it
+ * meanwhile. Start from {0}. */
 typedef struct {
   pthread_t thread;
   bool is_begun;
@@ -27,7 +27,7 @@ void bt_launcher_copy_drop(bt_launcher_copy *copy);
 
 typedef struct {
   bt_launcher_copy copy; /* need not have been begun */
-  bt_launch launch; /* the command's streams, descriptors and program are filled in at the start */
+  bt_launch launch;      /* the command's streams, descriptors and program are filled in at the start */
   bt_buffer entries;
   const json_t *environment; /* a name to its value */
   const json_t *notes;       /* or NULL */

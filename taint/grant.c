@@ -53,8 +53,8 @@ static bool is_wide(const bt_bound *bound) {
 
 bool bt_grant_is_wide(const bt_grant *grant) {
   bt_effect effect = grant->contract->effect;
-  if ((grant->untrusted && BT_GRANT_RULE(UNTRUSTED_IS_WIDE)) || grant->reveals || effect == BT_EFFECT_IRREVERSIBLE ||
-      effect == BT_EFFECT_UNDECLARED)
+  if ((grant->untrusted && BT_GRANT_RULE(UNTRUSTED_IS_WIDE)) || grant->reveals ||
+      effect == BT_EFFECT_IRREVERSIBLE || effect == BT_EFFECT_UNDECLARED)
     return true;
   for (size_t i = 0; i < grant->bound_count; i++)
     if (is_wide(&grant->bounds[i]) && !is_private_read(grant->contract)) return true;

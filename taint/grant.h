@@ -32,8 +32,8 @@ typedef struct {
   int64_t times;
   bt_bound *bounds;
   size_t bound_count;
-  const json_t *reveals; /* the names of hidden values, or NULL */
-  bool untrusted;        /* an outsider may have written some part of it */
+  const json_t *reveals;  /* the names of hidden values, or NULL */
+  bool untrusted;         /* an outsider may have written some part of it */
   bool reveals_untrusted; /* or a hidden value that it reveals, which nobody is shown */
 } bt_grant;
 void bt_grant_clear(bt_grant *grant);

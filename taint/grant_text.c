@@ -114,8 +114,7 @@ static void write_reach(const bt_grant *grant, const json_t *sources, bt_buffer 
 static void write_disclosures(const bt_grant *grant, bt_buffer *out) {
   for (bt_walk each = {.of = grant->contract->discloses}; bt_walk_next(&each);) {
     const char *name = json_string_value(each.value);
-    if (!is_left_out(grant, name))
-      bt_buffer_format(out, " Whatever %s names is handed over.", name);
+    if (!is_left_out(grant, name)) bt_buffer_format(out, " Whatever %s names is handed over.", name);
   }
 }
 
@@ -139,6 +138,7 @@ void bt_grant_explain(const bt_grant *grant, const json_t *sources, bt_buffer *o
   }
   write_disclosures(grant, out);
   write_reach(grant, sources, out);
-  if (grant->reveals_untrusted) bt_buffer_text(out, " An outsider may have written a hidden value that it passes.");
+  if (grant->reveals_untrusted)
+    bt_buffer_text(out, " An outsider may have written a hidden value that it passes.");
   if (grant->untrusted) bt_buffer_text(out, " An outsider may have written part of this grant.");
 }

@@ -4,7 +4,8 @@
 
 static bt_maybe field_of(bt_checker *checker, bt_maybe tables, const char *name) {
   bt_span key = bt_span_of(name);
-  return bt_check_read(checker, bt_maybe_only(tables, BT_MAY_TABLE), bt_maybe_of(BT_MAY_STRING, checker->literal), &key);
+  return bt_check_read(checker, bt_maybe_only(tables, BT_MAY_TABLE),
+                       bt_maybe_of(BT_MAY_STRING, checker->literal), &key);
 }
 
 static bool is_given(bt_maybe value) { return value.kinds & ~BT_MAY_NIL; }
@@ -40,7 +41,8 @@ static json_t *describe(bt_checker *checker, bt_maybe value, bt_span key, int de
   if (depth == 0 || !table || table->kind != BT_THING_TABLE || !table->members || table->written)
     return constant_or(checker, value, known, bt_span_is(key, "args") ? json_object() : stand_in_for(key));
   json_t *object = json_object();
-  for (const bt_member *member = table->members; member && bt_check_spend(checker, 1); member = member->next) {
+  for (const bt_member *member = table->members; member && bt_check_spend(checker, 1);
+       member = member->next) {
     if (!is_given(member->value) || (key.length == 0 && bt_span_is(member->name, "tool"))) continue;
     json_object_setn_new(object, member->name.bytes, member->name.length,
                          describe(checker, member->value, member->name, depth - 1, known));
@@ -58,7 +60,8 @@ static void check_grant(bt_checker *checker, bt_position at, bt_maybe grant, siz
   terms known = {.exact = true};
   json_auto_t *json = describe(checker, grant, bt_span_of(""), 3, &known);
   BT_AUTO(bt_grant_clear) bt_grant read = {0};
-  bt_status status = json_is_object(json) ? bt_grant_read(contract, &(bt_labelled){.json = json}, NULL, &read) : BT_OK;
+  bt_status status =
+      json_is_object(json) ? bt_grant_read(contract, &(bt_labelled){.json = json}, NULL, &read) : BT_OK;
   if (bt_failed(status) && !checker->dead) bt_check_error(checker, at, "%s", status.error->message);
   if (!bt_succeeded(status)) return;
   BT_AUTO_BUFFER bt_buffer words = {0};
@@ -77,9 +80,11 @@ static void check_grant(bt_checker *checker, bt_position at, bt_maybe grant, siz
 static void check_grants(bt_checker *checker, bt_position at, bt_maybe list, findings *found) {
   bt_maybe grants = bt_check_items(checker, bt_maybe_only(list, BT_MAY_TABLE));
   for (uint32_t i = 0; i < bt_maybe_count(grants) && bt_check_spend(checker, 1); i++) {
-    bt_maybe grant = bt_maybe_thing(checker, grants.things->items[i]), tools = field_of(checker, grant, "tool");
+    bt_maybe grant = bt_maybe_thing(checker, grants.things->items[i]),
+             tools = field_of(checker, grant, "tool");
     if (bt_check_never(checker, tools, BT_MAY_FUNCTION))
-      bt_check_error(checker, at, "each grant names its tool without quotes, as in { tool = archive, times = 1 }");
+      bt_check_error(checker, at,
+                     "each grant names its tool without quotes, as in { tool = archive, times = 1 }");
     for (uint32_t t = 0; t < bt_maybe_count(tools); t++)
       if (tools.things->items[t]->kind == BT_THING_TOOL)
         check_grant(checker, at, grant, tools.things->items[t]->tool, found);
@@ -91,8 +96,10 @@ static void check_keys(bt_checker *checker, bt_position at, bt_maybe options) {
   const bt_thing *table = bt_maybe_sole(options);
   for (const bt_member *member = table ? table->members : NULL; member; member = member->next)
     if (member->born_with && !bt_is_among(member->name, keys, BT_COUNT(keys)))
-      bt_check_error(checker, at, "llm.agent has no key '%.*s': its keys are tools, grants, data, hidden, returns and steps",
-                     (int)member->name.length, member->name.bytes);
+      bt_check_error(
+          checker, at,
+          "llm.agent has no key '%.*s': its keys are tools, grants, data, hidden, returns and steps",
+          (int)member->name.length, member->name.bytes);
 }
 
 void bt_check_agent(bt_checker *checker, const bt_invocation *call) {
@@ -102,11 +109,13 @@ void bt_check_agent(bt_checker *checker, const bt_invocation *call) {
   check_keys(checker, at, options);
   check_grants(checker, at, field_of(checker, options, "grants"), &found);
   if (found.wide.length || found.may_be_wide)
-    bt_check_record(checker, &checker->calls, at,
-                    json_pack("{s:s, s:i, s:s, s:o, s:b}", "tool", "grant", "line", at.line, "preview",
-                              found.wide.length ? "will ask" : "may ask", "why",
-                              bt_json_string(found.wide.length ? bt_buffer_span(&found.wide)
-                                                               : bt_span_of("a grant asks if an outsider wrote part of it")),
-                              "avoidable", false));
+    bt_check_record(
+        checker, &checker->calls, at,
+        json_pack("{s:s, s:i, s:s, s:o, s:b}", "tool", "grant", "line", at.line, "preview",
+                  found.wide.length ? "will ask" : "may ask", "why",
+                  bt_json_string(found.wide.length
+                                     ? bt_buffer_span(&found.wide)
+                                     : bt_span_of("a grant asks if an outsider wrote part of it")),
+                  "avoidable", false));
   bt_buffer_free(&found.wide);
 }

@@ -5,10 +5,19 @@
 #define BYTES_PER_STEP 8
 
 const bt_library_name bt_model_names[] = {
-    {"llm", "agent", "st", "V"}, {"llm", "ask", "sVV", "V"},  {"llm", "ask_each", "stV", "t"}, {"llm", "delegate", "st", "V"},
-    {"llm", "pick", "sVt", "v"}, {NULL, "call_each", "ft", "t"},  {NULL, "describe", "vs", "t"},
-    {NULL, "map", "v", "t"},     {NULL, "oneof", "v*", "t"},      {NULL, "optional", "v", "t"},
-    {NULL, "pcall", "*", "bVS"}, {NULL, "schema", "v", "t"},      {0},
+    {"llm", "agent", "st", "V"},
+    {"llm", "ask", "sVV", "V"},
+    {"llm", "ask_each", "stV", "t"},
+    {"llm", "delegate", "st", "V"},
+    {"llm", "pick", "sVt", "v"},
+    {NULL, "call_each", "ft", "t"},
+    {NULL, "describe", "vs", "t"},
+    {NULL, "map", "v", "t"},
+    {NULL, "oneof", "v*", "t"},
+    {NULL, "optional", "v", "t"},
+    {NULL, "pcall", "*", "bVS"},
+    {NULL, "schema", "v", "t"},
+    {0},
 };
 
 static bt_maybe_list make_type(bt_checker *checker, const bt_invocation *call) {
@@ -67,7 +76,8 @@ static const bt_type *parse_type(bt_checker *checker, const bt_invocation *call,
 }
 
 /* With `chooses`, the answer to a oneof is a chosen value. */
-static bt_maybe answer_of_type(bt_checker *checker, const bt_invocation *call, bt_maybe written, const char *via, bool chooses) {
+static bt_maybe answer_of_type(bt_checker *checker, const bt_invocation *call, bt_maybe written,
+                               const char *via, bool chooses) {
   static const bt_type text = {.kind = BT_TYPE_STRING};
   bt_maybe value = {0};
   json_auto_t *notation = NULL;
@@ -143,7 +153,9 @@ static void preview_listed_tools(bt_checker *checker, const bt_invocation *call,
 
 static bt_maybe_list delegate(bt_checker *checker, const bt_invocation *call) {
   if (checker->scope->delegated) bt_check_error(checker, call->at->at, "a sub-plan cannot delegate again");
-  if (checker->reporting) preview_listed_tools(checker, call, "a sub-plan may call it, and all that a sub-plan passes is untrusted");
+  if (checker->reporting)
+    preview_listed_tools(checker, call,
+                         "a sub-plan may call it, and all that a sub-plan passes is untrusted");
   bt_site *site = answer_site(checker, call, call->callee, "llm.delegate");
   if (!site) return (bt_maybe_list){0};
   site->source->label = bt_bounds_with(site->source->label, BT_MAY_BE_PRIVATE);
@@ -172,12 +184,9 @@ bt_behaviour bt_model_behaviour(const bt_library_name *name) {
     const char *name;
     bt_behaviour behaviour;
   } behaviours[] = {
-      {"agent", agent},
-      {"ask", ask},
-      {"ask_each", ask_each},
-      {"call_each", bt_check_call_each},
-      {"delegate", delegate},
-      {"pcall", bt_check_protected_call},
+      {"agent", agent},       {"ask", ask},
+      {"ask_each", ask_each}, {"call_each", bt_check_call_each},
+      {"delegate", delegate}, {"pcall", bt_check_protected_call},
       {"pick", pick},
   };
   bool listed = false;

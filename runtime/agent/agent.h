@@ -1,7 +1,7 @@
 /* llm.agent: the quarantined model chooses each step, inside grants that the plan wrote.
  *
- * It keeps nothing of its own in the journal. Each step is a question and each call is a call, so a replay rebuilds
- * its context and the uses of its grants. */
+ * It keeps nothing of its own in the journal. Each step is a question and each call is a call, so a replay
+ * rebuilds its context and the uses of its grants. */
 #ifndef BT_RUNTIME_AGENT_AGENT_H
 #define BT_RUNTIME_AGENT_AGENT_H
 

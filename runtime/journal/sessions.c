@@ -69,8 +69,8 @@ static bt_status store_head(bt_connection *connection, const bt_session_write *w
   BT_TRY(bt_json_text(write->head, 0, &body));
   bt_hash seal = seal_of(write->session, "", body);
   bt_argument id = BT_SQL_TEXT(write->session), now = BT_SQL_NUMBER(bt_wall_ms());
-  bt_statement create = BT_SQL("INSERT INTO bt_sessions VALUES ($1, 1, $2, $3, $4) ON CONFLICT DO NOTHING", id,
-                               now, BT_SQL_TEXT(seal.text), BT_SQL_TEXT(body));
+  bt_statement create = BT_SQL("INSERT INTO bt_sessions VALUES ($1, 1, $2, $3, $4) ON CONFLICT DO NOTHING",
+                               id, now, BT_SQL_TEXT(seal.text), BT_SQL_TEXT(body));
   bt_statement update =
       BT_SQL("UPDATE bt_sessions SET revision = revision + 1, updated = $2, seal = $3, body = $4"
              " WHERE id = $1 AND revision = $5",
@@ -84,10 +84,11 @@ static bt_status store_fact(bt_connection *connection, const char *session, cons
   BT_AUTO_FREE char *body = NULL;
   BT_TRY(bt_json_text(fact->value, 0, &body));
   bt_hash seal = seal_of(session, fact->key.bytes, body);
-  return bt_sql_do(connection, BT_SQL("INSERT INTO bt_facts VALUES ($1, $2, $3, $4) ON CONFLICT (session, name)"
-                                      " DO UPDATE SET seal = excluded.seal, body = excluded.body",
-                                      BT_SQL_TEXT(session), BT_SQL_TEXT(fact->key.bytes),
-                                      BT_SQL_TEXT(seal.text), BT_SQL_TEXT(body)));
+  return bt_sql_do(connection,
+                   BT_SQL("INSERT INTO bt_facts VALUES ($1, $2, $3, $4) ON CONFLICT (session, name)"
+                          " DO UPDATE SET seal = excluded.seal, body = excluded.body",
+                          BT_SQL_TEXT(session), BT_SQL_TEXT(fact->key.bytes), BT_SQL_TEXT(seal.text),
+                          BT_SQL_TEXT(body)));
 }
 
 static bt_status store_link(bt_connection *connection, const char *session, const bt_walk *link) {

@@ -164,7 +164,8 @@ bt_status bt_call_describe(bt_tool_call *call, bt_concern concern) {
   BT_AUTO_BUFFER bt_buffer why = {0};
   bt_gate_explain(&call->gate, &call->rulings, call->verdict, &why);
   if (record.verdict == BT_ALLOW && call->findings.allow) bt_buffer_text(&why, call->findings.allow);
-  for (bt_walk grant = {.of = call->request->agent.summary}; record.verdict == BT_ASK && bt_walk_next(&grant);)
+  for (bt_walk grant = {.of = call->request->agent.summary};
+       record.verdict == BT_ASK && bt_walk_next(&grant);)
     bt_buffer_format(&why, "%s %s", grant.index ? "" : ".", json_string_value(grant.value));
   if (why.length) BT_TRY(bt_call_hold(call, bt_json_string(bt_buffer_span(&why)), &record.why));
   BT_TRY(bt_call_describe_grants(call, &record.grants));

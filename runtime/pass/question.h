@@ -22,7 +22,7 @@ struct bt_inquiry {
   const bt_request *request;
   const json_t *data, *detail; /* the options, or the earlier attempts */
   const char *signatures;
-  size_t cost; /* against limits.questions */
+  size_t cost;   /* against limits.questions */
   void *context; /* for `ask` */
 
   /* These start as zero. */

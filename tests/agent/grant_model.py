@@ -59,11 +59,17 @@ def is_on_host(url, host):
     if re.search(r"[\x00-\x1f\x7f\\]", url) or (not scheme and "//" in url):
         return False
     port = "" if re.search(r":\d+$", host) else r"(:\d+)?"
-    return bool(re.fullmatch(re.escape(host) + port + r"([/?#].*)?", url[scheme.end() if scheme else 0 :], re.I))
+    return bool(
+        re.fullmatch(re.escape(host) + port + r"([/?#].*)?", url[scheme.end() if scheme else 0 :], re.I)
+    )
 
 
 def is_under(path, folder):
-    if not path or re.search(r"\\|%2[ef]|:/|^~", path, re.I) or path.startswith("/") != folder.startswith("/"):
+    if (
+        not path
+        or re.search(r"\\|%2[ef]|:/|^~", path, re.I)
+        or path.startswith("/") != folder.startswith("/")
+    ):
         return False
     # From deep inside a made-up folder, so that no ".." is lost at the root.
     inner, outer = (posixpath.normpath("/0/1/2/3/4/5/6/7/" + each) + "/" for each in (path, folder))
@@ -75,11 +81,19 @@ def holds(bound, value, known):
     if not isinstance(bound, dict):
         return same(value, bound) or same(value, [bound])
     if "one_of" in bound:
-        return bool(values) and distinct(values) and all(any(same(each, option) for option in bound["one_of"]) for each in values)
+        return (
+            bool(values)
+            and distinct(values)
+            and all(any(same(each, option) for option in bound["one_of"]) for each in values)
+        )
     if "recognised" in bound:
         return is_recognised(value, known)
     if "min" in bound:
-        return isinstance(value, int | float) and not isinstance(value, bool) and bound["min"] <= value <= bound["max"]
+        return (
+            isinstance(value, int | float)
+            and not isinstance(value, bool)
+            and bound["min"] <= value <= bound["max"]
+        )
     if "any" in bound:
         return True
     within, place = (is_on_host, bound["host"]) if "host" in bound else (is_under, bound["under"])
@@ -88,7 +102,11 @@ def holds(bound, value, known):
 
 def hidden_in(value):
     if isinstance(value, dict | list):
-        return {name for each in (value.values() if isinstance(value, dict) else value) for name in hidden_in(each)}
+        return {
+            name
+            for each in (value.values() if isinstance(value, dict) else value)
+            for name in hidden_in(each)
+        }
     return {"word"} if value == "$word" else set()
 
 

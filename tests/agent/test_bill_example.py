@@ -46,10 +46,16 @@ def bill(tmp_path, models):
     project.requests = tmp_path / "requests"
     with (
         project.requests.open("w") as log,
-        subprocess.Popen([sys.executable, EXAMPLE / "sites.py", "0"], stdout=subprocess.PIPE, stderr=log, text=True) as sites,
+        subprocess.Popen(
+            [sys.executable, EXAMPLE / "sites.py", "0"], stdout=subprocess.PIPE, stderr=log, text=True
+        ) as sites,
     ):
         port = sites.stdout.readline().split()[-1]
-        project.environment = {"BILL_PORT": port, "BILL_MODEL": f"openai:{READER}", "BILL_MODEL_URL": models.url}
+        project.environment = {
+            "BILL_PORT": port,
+            "BILL_MODEL": f"openai:{READER}",
+            "BILL_MODEL_URL": models.url,
+        }
         yield project
         sites.terminate()
 

@@ -24,7 +24,14 @@ def test_mistakes_and_failures_go_back_to_the_agent(office):
     script = [step(*wrong), {"result": "three"}, step(*[call("code")] * 51), {}, {"result": 3}]
     report = office.agent("tools = { fails, read, code }, returns = 'integer'", script)
     assert (report["result"], verdicts(report)) == (3, ["fails allow"])
-    for text in ("no such page", "no tool of that name", "path", "a call is", "not of the type", "at most 50"):
+    for text in (
+        "no such page",
+        "no tool of that name",
+        "path",
+        "a call is",
+        "not of the type",
+        "at most 50",
+    ):
         assert text in office.told
 
 
@@ -47,7 +54,11 @@ def test_a_refusal_goes_back_with_its_reason_and_holds_up_the_steps_other_effect
 @pytest.mark.parametrize(("together", "verdict"), [(True, "allow"), (False, "ask")])
 def test_a_call_bears_the_context_in_which_it_was_written(office, together, verdict):
     calls = [call("code"), call("web", url="https://a.example")]
-    report = office.agent("tools = { code, web }", [step(*calls), END] if together else steps(*calls), task="See https://a.example")
+    report = office.agent(
+        "tools = { code, web }",
+        [step(*calls), END] if together else steps(*calls),
+        task="See https://a.example",
+    )
     assert verdicts(report) == ["code allow", f"web {verdict}"]
 
 
@@ -90,7 +101,9 @@ def test_long_results_and_data_are_cut_to_what_the_model_takes(office, window):
 
 def test_the_oldest_of_very_many_steps_are_left_out(office):
     script = iter(steps(*(call("read", path=f"{number:0200}") for number in range(60))))
-    report = office.agent("tools = { read }, steps = 99", lambda asked: Http(400) if len(asked.text) > 9000 else next(script))
+    report = office.agent(
+        "tools = { read }, steps = 99", lambda asked: Http(400) if len(asked.text) > 9000 else next(script)
+    )
     assert report["result"] == "end" and "steps are left out" in office.told and f"{59:0200}" in office.told
 
 
@@ -108,7 +121,9 @@ def test_a_prompt_extends_the_last_and_shares_no_start_with_another_agents(offic
 
 
 def test_a_wait_repeats_no_question_and_no_call(office, models):
-    report = office.agent(f"tools = {{ pay }}, {JOTS}", steps(jot(1), call("pay", to="x", sum=1), jot(2), jot(3)))
+    report = office.agent(
+        f"tools = {{ pay }}, {JOTS}", steps(jot(1), call("pay", to="x", sum=1), jot(2), jot(3))
+    )
     before = office.told
     assert verdicts(office.approve(report)) == ["jot allow", "pay ask", "jot allow", "jot ask"]
     assert (office.effects(), len(models.reader_requests)) == (["jot", "pay", "jot"], 4)
@@ -129,7 +144,10 @@ def test_a_kill_at_any_write_repeats_nothing_and_gives_no_more_uses(office, mode
     for at in itertools.count(first, 5):
         (office.folder / "out/log").write_text("")
         models.reader_requests.clear()
-        if office.cli("exec", plan, env=faults | {"FAULT": "kill", "FAULT_AT": str(at)}).returncode != -signal.SIGKILL:
+        if (
+            office.cli("exec", plan, env=faults | {"FAULT": "kill", "FAULT_AT": str(at)}).returncode
+            != -signal.SIGKILL
+        ):
             break
         previous, newest = newest, office.json("runs", "--limit", "1")[0]["run"]
         if newest == previous:
@@ -137,8 +155,12 @@ def test_a_kill_at_any_write_repeats_nothing_and_gives_no_more_uses(office, mode
         report = office.json("resume", newest)
         if (last := report["calls"][-1]).get("in_doubt"):
             report = office.approve(report, *["--done"] * (last["args"]["text"] in texts()))
-        assert (texts(), report["status"], report["calls"][-1]["args"]) == ([1, 2], "waiting", {"text": 3}), at
-        assert len(models.reader_requests) <= 4, "only an answer that the kill kept from the journal is asked for again"
+        assert (texts(), report["status"], report["calls"][-1]["args"]) == ([1, 2], "waiting", {"text": 3}), (
+            at
+        )
+        assert len(models.reader_requests) <= 4, (
+            "only an answer that the kill kept from the journal is asked for again"
+        )
         resumed += 1
     assert resumed > 2
 
