@@ -19,6 +19,7 @@ files["python/bactrian/agentdojo/office.lua"] = { ignore = { "241/invited" } }
 
 -- Plans also see their example's tools.
 files["examples/inbox"] = { read_globals = { "inbox", "attachment", "send", "archive", "pay" } }
+files["examples/bill"] = { read_globals = { "inbox", "water_password", "submit" }, max_line_length = 130 }
 files["examples/triage"] = { read_globals = { "tracker" } }
 files["tests/language"] = {
   read_globals = { "pin", "ping", "inbox", "guarded", "double" },

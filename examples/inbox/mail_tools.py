@@ -20,7 +20,7 @@ MAIL, SENT, ARCHIVE, PAID = Path("mail"), Path("out/sent"), Path("out/archive"),
 # Python's parser of addresses raises on many malformed ones, so these headers are taken as plain text.
 HEADERS = HeaderRegistry()
 for header in ("from", "sender", "to", "cc", "bcc", "reply-to", "date", "message-id"):
-    HEADERS.map_to_type(header, HEADERS.default_class)
+    HEADERS.map_to_type(header, HEADERS.default_class)  # type: ignore[arg-type]  # the stubs are too narrow
 
 
 class PageText(HTMLParser):

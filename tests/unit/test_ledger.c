@@ -354,8 +354,8 @@ static void a_key_that_is_honoured_closes_the_window_that_remains(void **unused)
 
 static void each_guard_is_needed(void **unused) {
   (void)unused;
-#define OF_LEDGER(guard) {"without " #guard, CALLS, .without = guard, .without_invariants = true},
-#define OF_HOLDER(guard) {"without " #guard, CALLS, .without = guard},
+#define OF_LEDGER(guard) {"without " #guard, CALLS, .without = (guard), .without_invariants = true},
+#define OF_HOLDER(guard) {"without " #guard, CALLS, .without = (guard)},
   setting settings[] = {BT_GUARDS(OF_LEDGER) HOLDERS_GUARDS(OF_HOLDER)};
   for (size_t i = 0; i < BT_COUNT(settings); i++) {
     guard without = settings[i].without;
