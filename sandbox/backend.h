@@ -12,7 +12,8 @@
 #define BT_PROXY_PORT 3128
 /* A private, writable tmpfs inside every sandbox, and the value of TMPDIR. */
 #define BT_SANDBOX_TMPDIR "/dev/shm/tmp"
-/* A read-only folder inside, for files that are given by their content. */
+/* A read-only folder inside, for files that are given by their content. It has no subfolders, since the
+ * further kinds of isolation copy only files from it. */
 #define BT_SANDBOX_GIFTS "/dev/bactrian"
 
 /* What a runtime needs beyond the command's own settings. Start from {0}. Lists end with NULL. */
