@@ -88,16 +88,20 @@ void wasm_main(char *wasm_runtime, char **command) {
   add(&line, "run");
   /* A cache holds machine code, and the only place for one is where the module can write. */
   add(&line, line.is_wasmer ? "--disable-cache" : "-Ccache=n");
-  if (line.is_wasmer) {
-    add(&line, "--quiet");
-    add(&line, "--wasmer-dir=" BT_SANDBOX_GIFTS);
-  }
+  if (line.is_wasmer) add(&line, "--quiet");
   share_view(&line);
   for (char **variable = environ; *variable; variable++) add(&line, "--env=%s", *variable);
   add(&line, "%s", find_module(command[0]));
   if (line.is_wasmer) add(&line, "--");
   while (*++command) add(&line, "%s", *command);
   /* Our variables are the module's, and not for the runtime. */
-  execve(wasm_runtime, line.items, (char *[]){line.is_wasmer ? preload_read_only_open() : NULL, NULL});
+  char *variables[3] = {NULL};
+  if (line.is_wasmer) {
+    variables[0] = preload_read_only_open();
+    /* Its settings' folder must exist, and be one that no module can write. Given only --wasmer-dir, it still
+     * tries to make ~/.wasmer. */
+    variables[1] = "WASMER_DIR=/dev";
+  }
+  execve(wasm_runtime, line.items, variables);
   give_up("cannot run %s", wasm_runtime);
 }
