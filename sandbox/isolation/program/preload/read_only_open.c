@@ -6,11 +6,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static int is_refusal(long result) { return result < 0 && (errno == EROFS || errno == EACCES); }
+
 int open64(const char *path, int flags, unsigned mode) {
-  long file = syscall(SYS_openat, AT_FDCWD, path, flags, mode);
-  if (file < 0 && (errno == EROFS || errno == EACCES) &&
-      (flags & (O_ACCMODE | O_CREAT | O_TRUNC | O_APPEND)) == O_RDWR)
-    file = syscall(SYS_openat, AT_FDCWD, path, flags & ~O_ACCMODE, 0);
+  if ((flags & (O_ACCMODE | O_CREAT | O_TRUNC | O_APPEND)) != O_RDWR)
+    return (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
+  /* It asks first, since the sandbox would report a failed attempt as a change that it had blocked. */
+  long file = syscall(SYS_faccessat, AT_FDCWD, path, W_OK);
+  if (!is_refusal(file)) file = syscall(SYS_openat, AT_FDCWD, path, flags, mode);
+  if (is_refusal(file)) file = syscall(SYS_openat, AT_FDCWD, path, flags & ~O_ACCMODE, 0);
   return (int)file;
 }
 
