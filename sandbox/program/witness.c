@@ -143,8 +143,9 @@ static int serve(const struct seccomp_notif *notice) {
 static void *attend(void *unused) {
   bt_message message;
   keep_only_tracing();
-  if (!bt_message_receive(witness.meeting, &message, &witness.listener) || witness.listener < 0)
-    return unused;
+  if (!bt_message_receive(witness.meeting, &message, &witness.listener)) return unused;
+  /* With nothing to hear it still stays, since the limit on processes counts it. */
+  while (witness.listener < 0) pause();
   ioctl(witness.listener, SET_LISTENER_FLAGS, WAKE_IN_STEP);
   for (;;) {
     struct seccomp_notif notice = {0};
