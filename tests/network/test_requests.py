@@ -33,7 +33,7 @@ def curl(confined, settings, secure_site):
 def test_the_command_gets_a_new_stand_in_each_run(confined, settings):
     first, second = (confined(settings, "echo $TOKEN", TOKEN=REAL).stdout for _ in range(2))
     assert first.startswith("stand-in-") and second.startswith("stand-in-") and first != second
-    everything = confined(settings, "env; cat /proc/*/environ /dev/bactrian/*", TOKEN=REAL).stdout
+    everything = confined(settings, "env; cat -v /proc/*/environ /dev/bactrian/*", TOKEN=REAL).stdout
     assert "stand-in-" in everything and REAL not in everything and "PRIVATE KEY" not in everything
 
 
