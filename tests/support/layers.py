@@ -17,7 +17,6 @@ NEEDED_BY = dict.fromkeys(REQUIRED, ("sandbox/", "isolation/", "network/", "buil
         "sandbox/test_witness.py",
         "sandbox/test_git.py",
         "sandbox/test_learn.py",
-        "sandbox/test_process.py::test_the_process_limit_at_its_edge",
         "sandbox/test_toolchains.py::test_a_command_that_may_have_failed_for_want_of_a_login",
     )
 }
