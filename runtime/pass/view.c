@@ -237,7 +237,8 @@ bt_brief bt_view_brief(const bt_view *view, const bt_job *job, bt_local_time *no
 
 void bt_view_clear(bt_view *view) {
   for (size_t i = 0; i < view->scope.tool_count; i++) {
-    if (bt_client_tool_name(view->tools[i])) bt_tool_free((bt_tool *)view->tools[i]);
+    bool is_own = bt_client_tool_name(view->tools[i]) || bt_tool_is_guarded(view->tools[i]);
+    if (is_own) bt_tool_free((bt_tool *)view->tools[i]);
     if (view->rules) json_decref((json_t *)view->rules[i].freed);
   }
   for (size_t i = 0; i < view->scope.handle_count; i++) {
