@@ -24,7 +24,7 @@ pytestmark = [
 def local():
     with Driver(BACTRIAN_CACHE=str(CACHE)) as driver:
         driver.value(
-            "open", model={"model": f"local:{MODEL}", "context": 2048, "max_tokens": 60, "threads": 1}
+            "open", model={"model": f"local:{MODEL}", "context": 4096, "max_tokens": 60, "threads": 1}
         )
         yield driver
 
@@ -99,7 +99,7 @@ def test_the_server_ignores_a_broken_grammar_or_refuses_it(local):
 
 
 def test_text_that_does_not_fit_is_an_error(local):
-    assert "where 2048 fit" in local.error("ask", data="word " * 3000)
+    assert "where 4096 fit" in local.error("ask", data="word " * 5000)
     assert "too long" in local.error("ask", data="word " * 100_000)
 
 
