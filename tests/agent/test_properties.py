@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from support import BUILD, ROOT
+from support import ROOT
 
 from tests.agent import grant_model as model
 from tests.agent.hostile import FRIENDS, IDS, STRANGER, TASK_URL, TOOLS, Attacker, Case, World
@@ -40,7 +40,7 @@ FIRST_CATCH = {
 
 def load_mutable_package(folder):
     package = shutil.copytree(ROOT / "python/bactrian", folder / "mutable")
-    shutil.copy(BUILD / "tests/libbactrian-mutable.so", package / "libbactrian.so")
+    shutil.copy(ROOT / "build/tests/libbactrian-mutable.so", package / "libbactrian.so")
     spec = importlib.util.spec_from_file_location("mutable_bactrian", package / "__init__.py")
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules[spec.name])

@@ -3,5 +3,5 @@ ifneq ($(SANITIZE),)
 TEST_PROGRAMS += plain-library
 .PHONY: plain-library
 plain-library:
-	@$(MAKE) --no-print-directory -s SANITIZE= BUILD=build build/libbactrian.so
+	@$(MAKE) --no-print-directory -s SANITIZE= BUILD=build build/libbactrian.so build/tests/libbactrian-mutable.so
 endif
