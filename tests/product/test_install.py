@@ -102,7 +102,7 @@ def test_completion_offers_commands_and_flags(prefix):
             *words,
         ).split()
 
-    assert offered("ap") == ["approve"] and offered("exec", "--in") == ["--input"]
+    assert offered("ap") == ["approve"] and offered("exec", "--in") == ["--input", "--instructions"]
 
 
 ASKS = """
