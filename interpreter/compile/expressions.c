@@ -234,7 +234,7 @@ static void compile_logical(bt_compiler *compiler, const bt_ast_expression *logi
   bt_emit(compiler, logical, test);
   bt_jumps_add(compiler, &past);
   bool was_in_steady = compiler->in_steady;
-  compiler->in_steady = false; /* the right side is a new region, which has no say in its steady parts either */
+  compiler->in_steady = false; /* the right side is a new region, with no say in its steady parts */
   uint16_t right = bt_offset(bt_compile_operand(compiler, logical->binary.right));
   compiler->in_steady = was_in_steady;
   bt_emit(compiler, logical, (bt_instruction){BT_OP_SELECT, .a = result, .b = right});
