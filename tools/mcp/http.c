@@ -37,13 +37,18 @@ typedef struct {
   bt_sse events;
 } exchange;
 
+/* A copy, since other threads replace the original. */
+static bool copy_header(json_t *headers, const char *name, const json_t *value) {
+  return !value || json_object_set_new(headers, name, json_deep_copy(value)) == 0;
+}
+
 /* The headers of every request in the session. */
 static bt_status session_headers(http_link *link, json_t **out) {
   json_auto_t *headers = link->headers ? json_deep_copy(link->headers) : json_object();
   if (!headers) return bt_out_of_memory();
   pthread_mutex_lock(&link->lock);
-  bool stored = (!link->session || json_object_set(headers, "Mcp-Session-Id", link->session) == 0) &&
-                (!link->version || json_object_set(headers, "MCP-Protocol-Version", link->version) == 0);
+  bool stored = copy_header(headers, "Mcp-Session-Id", link->session) &&
+                copy_header(headers, "MCP-Protocol-Version", link->version);
   pthread_mutex_unlock(&link->lock);
   if (!stored) return bt_out_of_memory();
   BT_TRY(bt_json_set(headers, "Accept", json_string("application/json, text/event-stream")));
