@@ -6,7 +6,7 @@
 #ifndef BT_INTERPRETER_RULES_H
 #define BT_INTERPRETER_RULES_H
 
-#include "interpreter/library/rules.h"
+#include "interpreter/library_rules.h"
 #include "taint/label.h"
 
 #define BT_RULES(RULE)                                                                                       \

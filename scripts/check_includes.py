@@ -20,6 +20,17 @@ USES = {
     "server": ["include"],
     "cli": ["include"],
 }
+# The layers inside interpreter/. Its own top level, which every layer may use, is "".
+LAYERS = {
+    "": [],
+    "syntax": [""],
+    "pattern": [""],
+    "core": ["syntax", "pattern"],
+    "library": ["core"],
+    "compile": ["core"],
+    "machine": ["compile", "library"],
+    "check": ["library"],
+}
 # The command starts the servers, and two headers lend the front ends parts that can reach no value.
 EXCEPTIONS = {
     "cli": re.compile(r"server/(server|mcp/\w+)\.h"),
@@ -28,8 +39,18 @@ EXCEPTIONS = {
 }
 
 
-def reachable(folder: str) -> set[str]:
-    return {folder}.union(*(reachable(used) for used in USES[folder]))
+def reachable(folder: str, uses: dict[str, list[str]]) -> set[str]:
+    return {folder}.union(*(reachable(used, uses) for used in uses[folder]))
+
+
+def layer_of(path: Path) -> str:
+    return path.parts[1] if len(path.parts) > 2 else ""
+
+
+def breaks_layers(path: Path, header: Path) -> bool:
+    if path.parts[0] != "interpreter" or header.parts[0] != "interpreter":
+        return False
+    return layer_of(header) not in reachable(layer_of(path), LAYERS)
 
 
 def faults_in(path: Path, text: str) -> list[str]:
@@ -41,7 +62,8 @@ def faults_in(path: Path, text: str) -> list[str]:
         excepted = any(
             key in (folder, str(path)) and pattern.fullmatch(header) for key, pattern in EXCEPTIONS.items()
         )
-        if ".." in header or (owner not in reachable(folder) and not excepted):
+        allowed = owner in reachable(folder, USES) or excepted
+        if ".." in header or not allowed or breaks_layers(path, Path(header)):
             faults.append(f"{path} may not include {header}")
     return faults
 

@@ -97,7 +97,7 @@ static void walk_index(bt_aliases *aliases, const bt_ast_expression *index, bt_s
 
 static void walk_global(bt_aliases *aliases, const bt_ast_expression *global, bt_expression_facts *facts) {
   if (facts->constant.type != BT_NIL ||
-      !bt_analysis_try(aliases, bt_environment_find(aliases->vm, global->name, false, &facts->constant)))
+      !bt_analysis_try(aliases, aliases->globals->find(aliases->vm, global->name, false, &facts->constant)))
     return;
   if (facts->constant.type == BT_NIL)
     bt_analysis_try(aliases,
@@ -264,7 +264,7 @@ static void start_globals(bt_aliases *aliases) {
     bt_variable_facts *facts = &aliases->variables[i];
     bt_value value;
     if (variable->owner ||
-        !bt_analysis_try(aliases, bt_environment_find(aliases->vm, variable->name, true, &value)))
+        !bt_analysis_try(aliases, aliases->globals->find(aliases->vm, variable->name, true, &value)))
       continue;
     facts->lives = BT_LIVES_IN_STATIC;
     bt_aliases_built_in(aliases, &facts->values, variable->name, value);

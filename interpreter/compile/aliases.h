@@ -5,7 +5,7 @@
 #ifndef BT_INTERPRETER_COMPILE_ALIASES_H
 #define BT_INTERPRETER_COMPILE_ALIASES_H
 
-#include "interpreter/machine/vm.h"
+#include "interpreter/compile/compile.h"
 
 /* Results that are told apart by position. The last stands for all the rest. */
 #define BT_POSITIONS 4
@@ -92,6 +92,7 @@ typedef struct {
  */
 typedef struct {
   bt_vm *vm;
+  const bt_globals *globals;
   const bt_ast *ast;
   bt_status failure;
   int64_t work_left;

@@ -188,10 +188,10 @@ static void call_protected(const invocation *of) {
   }
 }
 
-static void call_for_each(const invocation *of, bt_set *to) {
+static void call_for_each(const invocation *of, const bt_native *call_each, bt_set *to) {
   bool is_new;
-  bt_thing *results = made_by(of->aliases, of->call, &bt_batch_library, BT_THING_TABLE,
-                              site_of(of->aliases, of->call), &is_new);
+  bt_thing *results =
+      made_by(of->aliases, of->call, call_each, BT_THING_TABLE, site_of(of->aliases, of->call), &is_new);
   bt_set_add_thing(of->aliases, to, results);
   const bt_set *tools = argument(of, 0);
   for (uint32_t i = 0; results && i < tools->count; i++)
@@ -249,7 +249,7 @@ static void note_result(const invocation *of, const bt_native *native, uint32_t 
   case BT_USE_NEXT:
     for (uint32_t i = 0; position == 0 && i < first->count; i++)
       bt_set_add_present(aliases, to, &first->things[i]->keys);
-    if (position == 1) bt_set_add_contents(aliases, to, first, native == bt_next_native);
+    if (position == 1) bt_set_add_contents(aliases, to, first, native == aliases->globals->next);
     if (position == 1 && first->scalar)
       bt_set_add_contents(aliases, to, &(bt_set){&aliases->strings, 1, false, false}, false);
     return;
@@ -257,12 +257,12 @@ static void note_result(const invocation *of, const bt_native *native, uint32_t 
   case BT_USE_IPAIRS:
     if (position == 1) bt_set_add_present(aliases, to, first);
     if (position == 0)
-      bt_set_add_thing(
-          aliases, to,
-          native_thing(aliases, native->use == BT_USE_PAIRS ? bt_next_native : bt_ipairs_step_native));
+      bt_set_add_thing(aliases, to,
+                       native_thing(aliases, native->use == BT_USE_PAIRS ? aliases->globals->next
+                                                                         : aliases->globals->ipairs_step));
     return;
   case BT_USE_PCALL: return call_protected(of);
-  case BT_USE_CALLS_EACH: return call_for_each(of, to);
+  case BT_USE_CALLS_EACH: return call_for_each(of, native, to);
   default: return add_reply(of, to, native);
   }
 }

@@ -168,10 +168,10 @@ static void compile_function(bt_compiler *compiler, const bt_ast_function *funct
     compiler->program->largest_frame = prototype->frame_size;
 }
 
-bt_status bt_compile(bt_vm *vm) {
+bt_status bt_compile(bt_vm *vm, const bt_globals *globals) {
   bt_program *program = &vm->program;
   const bt_ast *ast = program->ast;
-  bt_aliases aliases = {.vm = vm, .ast = ast, .work_left = MOST_WORK};
+  bt_aliases aliases = {.vm = vm, .globals = globals, .ast = ast, .work_left = MOST_WORK};
   bt_compiler compiler = {.aliases = &aliases, .program = program};
   bt_region nothing = {0};
   bt_aliases_find(&aliases);

@@ -1,6 +1,5 @@
 /* Blocks, branches and loops: where each labelled region starts, and where it is left. */
 #include "interpreter/compile/compiler.h"
-#include "interpreter/machine/flow.h"
 
 static bt_instruction leaving(bt_locals locals, uint32_t save) {
   return (bt_instruction){BT_OP_LEAVE, .c = bt_offset(save), .jump = sizeof(bt_instruction),

@@ -2,7 +2,7 @@
 #ifndef BT_INTERPRETER_LIBRARY_CONVERSION_H
 #define BT_INTERPRETER_LIBRARY_CONVERSION_H
 
-#include "interpreter/library/number.h"
+#include "interpreter/core/number.h"
 
 #define BT_CONVERSION_MAX_MODIFIERS 20 /* bytes between the % and the letter */
 #define BT_CONVERTED_SIZE 420          /* holds the largest float with %99.99f */

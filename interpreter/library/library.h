@@ -4,8 +4,8 @@
 #ifndef BT_INTERPRETER_LIBRARY_LIBRARY_H
 #define BT_INTERPRETER_LIBRARY_LIBRARY_H
 
-#include "interpreter/library/number.h"
-#include "interpreter/native.h"
+#include "interpreter/core/number.h"
+#include "interpreter/library/call.h"
 
 /* What stands for every address. A real one would differ on replay, and a count of objects would tell which
  * branches had run. */

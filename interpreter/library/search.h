@@ -3,7 +3,7 @@
 #define BT_INTERPRETER_LIBRARY_SEARCH_H
 
 #include "interpreter/library/library.h"
-#include "interpreter/library/pattern.h"
+#include "interpreter/pattern/pattern.h"
 
 /* Drops a leading ^ from *pattern, and says whether there was one. */
 static inline bool bt_take_anchor(bt_span *pattern) {

@@ -93,19 +93,3 @@ bt_status bt_call_catching(bt_call *call) {
     return bt_fail(BT_RUNTIME, "pcall cannot catch string.gsub when it is given a function");
   return conclude(call, call->native->function(call));
 }
-
-bool bt_native_can_be_caught(const bt_native *native) {
-  switch (native->use) {
-  case BT_USE_READS: return strcmp(native->name, "print") != 0;
-  case BT_USE_MAKES:
-  case BT_USE_PASSES:
-  case BT_USE_PACKS:
-  case BT_USE_UNPACKS:
-  case BT_USE_REPLACES:
-  case BT_USE_ITERATES:
-  case BT_USE_NEXT:
-  case BT_USE_PAIRS:
-  case BT_USE_IPAIRS: return true;
-  default: return false;
-  }
-}

@@ -154,8 +154,7 @@ void bt_focus_end(bt_vm *vm, bt_value *loop);
 
 /* ---- iteration.c ---- */
 
-/* The registers of a generic `for`. The position's type says how the loop runs. */
-enum { BT_EACH_FUNCTION, BT_EACH_STATE, BT_EACH_KEY, BT_EACH_POSITION, BT_EACH_VARIABLES };
+/* How a generic `for` runs, kept as the type of its position. */
 enum { BT_EACH_CALLS = BT_NIL, BT_EACH_ITEMS = BT_FALSE, BT_EACH_PAIRS = BT_TRUE };
 void bt_each_start(bt_vm *vm, bt_value *loop);
 /* One EACH_NEXT of ipairs or pairs, under vm->control, which it changes. False at the end. */

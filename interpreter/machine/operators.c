@@ -1,6 +1,6 @@
 /* Operators in all their cases: mixed numbers, strings that read as numbers, and errors. */
 #include "interpreter/machine/operators.h"
-#include "interpreter/library/number.h"
+#include "interpreter/core/number.h"
 #include "interpreter/machine/vm.h"
 #include <math.h>
 
@@ -18,7 +18,7 @@ static bt_status on_bits(bt_operation operation, const bt_value numbers[2], bt_v
   int64_t whole[2];
   for (int i = 0; i < 2; i++) {
     whole[i] = numbers[i].as.integer;
-    if (numbers[i].type == BT_FLOAT && !bt_float_to_integer(numbers[i].as.number, &whole[i]))
+    if (numbers[i].type == BT_FLOAT && !bt_float_is_integer(numbers[i].as.number, &whole[i]))
       return bt_fail(BT_RUNTIME, "number has no integer representation");
   }
   out->type = BT_INTEGER;
@@ -119,7 +119,7 @@ static bool whole_limit(bt_value limit, bool rising, int64_t *out) {
   *out = limit.as.integer;
   if (limit.type == BT_INTEGER) return true;
   double number = limit.as.number;
-  if (bt_float_to_integer(rising ? floor(number) : ceil(number), out)) return true;
+  if (bt_float_is_integer(rising ? floor(number) : ceil(number), out)) return true;
   *out = rising ? INT64_MAX : INT64_MIN;
   return rising == (number > 0);
 }

@@ -1,78 +1,9 @@
-/* Making, running and ending a machine, and its account of steps. */
+/* Making, running and ending a machine. */
 #include "base/pace.h"
+#include "interpreter/compile/compile.h"
 #include "interpreter/machine/flow.h"
 
-#define STEPS_A_TIME 100000 /* between looks at the deadline */
 #define FIRST_SITES 64
-
-void bt_vm_return_fuel(bt_vm *vm) {
-  if (vm->fuel <= 0) return;
-  *vm->options.steps_left += (uint64_t)vm->fuel;
-  vm->fuel = 0;
-}
-
-bt_status bt_vm_refuel(bt_vm *vm) {
-  uint64_t *left = vm->options.steps_left, owed = -(uint64_t)vm->fuel;
-  if (owed > *left) {
-    *left = 0;
-    return bt_fail(BT_LIMIT, "the plan took more steps than its limit allows");
-  }
-  *left -= owed;
-  vm->fuel = *left < STEPS_A_TIME ? (int64_t)*left : STEPS_A_TIME;
-  *left -= (uint64_t)vm->fuel;
-  BT_TRY(bt_labels_check(vm->labels));
-  return bt_pace(vm->options.deadline);
-}
-
-bt_status bt_vm_charge(bt_vm *vm, uint64_t steps) {
-  const uint64_t most = (uint64_t)1 << 61;
-  if (steps > most || vm->fuel < -(int64_t)most) steps = vm->fuel < 0 ? 0 : most;
-  vm->fuel -= (int64_t)steps;
-  return vm->fuel < 0 ? bt_vm_refuel(vm) : BT_OK;
-}
-
-/* Site 0 is for what is never raised by its site. Without room for more, the first ones are used again. */
-uint16_t bt_vm_new_sites(bt_vm *vm, uint32_t count) {
-  if (vm->site_count + count > vm->site_capacity && vm->site_capacity < BT_MAX_SITES) {
-    size_t size = vm->site_capacity * sizeof *vm->sites;
-    bt_site *sites = realloc(vm->sites, size * 2);
-    if (sites) {
-      memset(sites + vm->site_capacity, 0, size);
-      vm->sites = sites;
-      vm->site_capacity *= 2;
-    }
-  }
-  if (vm->site_count + count > vm->site_capacity) {
-    vm->site_count = 1;
-    vm->sites_shared = true;
-  }
-  vm->site_count += count;
-  return (uint16_t)(vm->site_count - count);
-}
-
-bt_status bt_vm_keep(bt_vm *vm, bt_value value) {
-  if (bt_table_find(vm, vm->constants, value)) return BT_OK;
-  bt_value *slot = bt_table_insert(vm, vm->constants, value, false);
-  if (!slot) return bt_vm_out_of_memory(vm);
-  bt_value_copy(slot, &value);
-  return BT_OK;
-}
-
-bt_status bt_vm_constant(bt_vm *vm, bt_span text, bt_value *out) {
-  bt_string *string;
-  BT_TRY(bt_string_new(vm, text, &string));
-  BT_TRY(bt_vm_keep(vm, bt_string_value(string, BT_LITERAL)));
-  *out = bt_string_value(bt_table_find(vm, vm->constants, bt_string_value(string, BT_LITERAL))->as.string,
-                         BT_LITERAL);
-  return BT_OK;
-}
-
-bt_status bt_vm_new_static(bt_vm *vm, bt_value value, bt_cell **out) {
-  bt_cell *cell = *out = bt_object_new(vm, BT_CELL, sizeof *cell);
-  if (!cell) return bt_vm_out_of_memory(vm);
-  *cell = (bt_cell){.object.type = BT_CELL, .birth = vm->options.control, .value = value};
-  return bt_vm_keep(vm, (bt_value){.as.cell = cell, .type = BT_CELL});
-}
 
 static void seed_random(bt_vm *vm) {
   uint64_t counter = vm->options.seed;
@@ -129,7 +60,8 @@ static bt_status start(bt_vm *vm, bt_span source) {
   seed_random(vm);
   BT_TRY(start_heap(vm));
   BT_TRY(bt_environment_start(vm));
-  BT_TRY(bt_compile(vm));
+  const bt_globals globals = {bt_environment_find, bt_next_native, bt_ipairs_step_native};
+  BT_TRY(bt_compile(vm, &globals));
   return start_plan(vm);
 }
 

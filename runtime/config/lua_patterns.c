@@ -1,7 +1,7 @@
 /* Real Lua's pattern matching cannot be interrupted, and on an outsider's text it can take hours. So each
  * match is first rehearsed by the interpreter's matcher, which pays for its work, and Lua does only those
  * that end. */
-#include "interpreter/library/pattern.h"
+#include "interpreter/pattern/pattern.h"
 #include "runtime/config/lua_support.h"
 #include <lauxlib.h>
 

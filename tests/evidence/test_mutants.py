@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support import BUILD, ROOT
 
-HEADERS = [ROOT / "interpreter/rules.h", ROOT / "interpreter/library/rules.h"]
+HEADERS = [ROOT / "interpreter/rules.h", ROOT / "interpreter/library_rules.h"]
 RULES = [rule for header in HEADERS for rule in re.findall(r"\bRULE\(([A-Z_]+)\)", header.read_text())]
 RULES.remove("BACKSTOP")
 WITNESSES = {

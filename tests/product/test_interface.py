@@ -58,3 +58,11 @@ def test_the_include_check_finds_a_wrong_direction():
     assert faults_in(Path("planner/x.c"), '#include "taint/label.h"\n#include "model/model.h"') == [
         "planner/x.c may not include taint/label.h"
     ]
+    for layer, allowed, refused in [
+        ("compile", "core/bytecode.h", "machine/vm.h"),
+        ("core", "rules.h", "compile/compile.h"),
+        ("library", "core/value.h", "machine/flow.h"),
+    ]:
+        source = Path("interpreter", layer, "x.c")
+        text = f'#include "interpreter/{allowed}"\n#include "interpreter/{refused}"'
+        assert faults_in(source, text) == [f"{source} may not include interpreter/{refused}"]

@@ -1,4 +1,4 @@
-#include "interpreter/library/number.h"
+#include "interpreter/core/number.h"
 #include "base/text.h"
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* How a table keeps its keys and their order. */
-#include "interpreter/machine/vm.h"
+#include "interpreter/core/state.h"
 
 /* Layouts are never freed, so data with ever new keys must not make them without end. */
 #define MOST_LAYOUTS 2048
@@ -53,7 +53,7 @@ void bt_table_release(bt_vm *vm, bt_table *table) {
 
 bt_value bt_key_normal(bt_value key) {
   int64_t whole;
-  return key.type == BT_FLOAT && bt_float_to_integer(key.as.number, &whole) ? bt_integer(whole, key.label)
+  return key.type == BT_FLOAT && bt_float_is_integer(key.as.number, &whole) ? bt_integer(whole, key.label)
                                                                             : key;
 }
 

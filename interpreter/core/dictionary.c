@@ -1,5 +1,5 @@
 /* A table's fields, for any keys: entries in order of insertion, and a hash index to them. */
-#include "interpreter/machine/vm.h"
+#include "interpreter/core/state.h"
 
 #define LEAST_CAPACITY 4
 #define LONG_SEARCH 1000

@@ -1,4 +1,4 @@
-/* What a library function is written against.
+/* What a library function is written against. The machine implements it.
  *
  * A native reads its arguments, pushes its results and returns a status. A failure ends the run, and is given
  * the line of the call. Garbage is collected only between instructions, so a native need not protect what it
@@ -10,65 +10,16 @@
  *   - what it could have written is raised, whether or not this call wrote it.
  * The interpreter answers for the label of the function value and of the number of arguments: both are in
  * `control`, and both select the results. */
-#ifndef BT_INTERPRETER_NATIVE_H
-#define BT_INTERPRETER_NATIVE_H
+#ifndef BT_INTERPRETER_LIBRARY_CALL_H
+#define BT_INTERPRETER_LIBRARY_CALL_H
 
-#include "interpreter/library/pattern.h"
+#include "interpreter/core/budget.h"
+#include "interpreter/core/native.h"
+#include "interpreter/pattern/pattern.h"
 #include "interpreter/rules.h"
-#include "interpreter/value.h"
 
 /* Results that a native may push without calling bt_call_reserve: enough for every capture of a pattern. */
 #define BT_CALL_ROOM 40
-/* Bytes that may be copied or scanned for one step. */
-#define BT_BYTES_PER_STEP 16
-
-typedef struct bt_call bt_call;
-typedef bt_status (*bt_native_function)(bt_call *call);
-
-/* What a native does with tables and functions, for the analysis of what a region could write. */
-typedef enum {
-  BT_USE_READS,    /* changes nothing, and gives only nil, booleans, numbers and strings */
-  BT_USE_MAKES,    /* may give new tables, which hold only such values and each other */
-  BT_USE_PASSES,   /* may give any of its arguments: assert, select */
-  BT_USE_PACKS,    /* gives new tables that may hold its arguments */
-  BT_USE_UNPACKS,  /* gives values from its first argument */
-  BT_USE_INSERTS,  /* table.insert */
-  BT_USE_REMOVES,  /* table.remove */
-  BT_USE_SETS,     /* rawset: stores its third argument in its first, at any key, and gives the first */
-  BT_USE_MOVES,    /* table.move */
-  BT_USE_SORTS,    /* table.sort: calls its second argument with elements of its first */
-  BT_USE_REPLACES, /* string.gsub: calls its third argument with strings and numbers */
-  BT_USE_ITERATES, /* gives an iterator, or a BT_USE_READS native, and then perhaps its own arguments */
-  BT_USE_RANDOM,   /* calls bt_call_random */
-  /* The interpreter's own. */
-  BT_USE_NEXT,
-  BT_USE_PAIRS,
-  BT_USE_IPAIRS,
-  BT_USE_PCALL,
-  BT_USE_CALLS_EACH,
-  BT_USE_TOOL,
-  BT_USE_ASKS,
-  BT_USE_PICKS,
-} bt_native_use;
-
-/* What is true of every call that succeeds. When in doubt, BT_GIVES_ANY. */
-typedef enum {
-  BT_GIVES_ANY,
-  BT_GIVES_ONE,   /* exactly one result, which may be nil */
-  BT_GIVES_VALUE, /* exactly one result, which is never nil */
-} bt_native_gives;
-
-struct bt_native {
-  const char *name; /* as a plan writes it: "tostring", "string.format" */
-  bt_native_function function;
-  bt_native_use use;
-  bt_native_gives gives;
-};
-
-/* Whether it is a library function that pcall takes: one that writes nothing. */
-bool bt_native_can_be_caught(const bt_native *native);
-/* Runs such a function, which is the call's native, and gives pcall's results. */
-BT_MUST_CHECK bt_status bt_call_catching(bt_call *call);
 
 /* A field of a library that is not a function: `text` unless that is NULL, and otherwise `value`. */
 typedef struct {
@@ -87,19 +38,6 @@ typedef struct {
 /* The standard library, ending with NULL. The interpreter adds next, pairs, ipairs, pcall, llm and the type
  * constructors. */
 extern const bt_library *const bt_standard_libraries[];
-
-/* What a native keeps while plan code runs, or what an iterator keeps between calls. It is collected. */
-struct bt_state {
-  bt_object object;
-  uint16_t site;
-  bt_label label; /* of an iterator's position; see bt_call_advance */
-  uint64_t stamp;
-  bt_native_function step; /* what calling it as an iterator does */
-  bt_buffer text;          /* starts empty, with the memory limit for its ceiling */
-  size_t text_charged, size, count;
-  void *data;        /* the bytes asked for, zeroed and aligned for any field */
-  bt_value values[]; /* `count` of them, nil at first */
-};
 
 struct bt_call {
   bt_vm *vm;
@@ -159,14 +97,10 @@ static inline bt_value bt_selected(const bt_call *call, bt_value value, bt_label
   return value;
 }
 
-/* ---- Limits ---- */
+/* ---- Working space ---- */
 
-/* Pays for work. Fails at the step limit or the deadline. In a tight loop, count locally and pay in batches.
- */
-BT_MUST_CHECK bt_status bt_vm_charge(bt_vm *vm, uint64_t steps);
 /* An empty buffer whose ceiling is the memory left. Valid until the native returns. */
 bt_buffer *bt_vm_scratch(bt_vm *vm);
-size_t bt_vm_memory_left(const bt_vm *vm);
 /* bt_pattern_get, on the run's own cache. */
 const bt_pattern *bt_vm_pattern(bt_vm *vm, bt_span text);
 

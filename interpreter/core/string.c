@@ -1,5 +1,5 @@
 /* Making and hashing strings. The hash has a random key, so data cannot be written to collide. */
-#include "interpreter/machine/vm.h"
+#include "interpreter/core/state.h"
 
 #define FIRST_BUCKETS 256
 #define WORTH_A_STORE 1024 /* a shorter string is as quickly copied */

@@ -1,6 +1,6 @@
 /* Matching a compiled pattern. Each function gives the end of the match, or NULL; after a NULL, the matcher's
  * `failure` says whether to go on looking. */
-#include "interpreter/library/pattern.h"
+#include "interpreter/pattern/pattern.h"
 
 #define WORK_BETWEEN_PAYMENTS 65536
 #define WORK_PER_ITEM 4

@@ -5,11 +5,11 @@
  * again, selects the locals that the region could assign and puts the control label back. A region that is
  * left by break, goto or return has no leave of its own: it lasts as long as the loop, turn or function does.
  */
-#ifndef BT_INTERPRETER_COMPILE_BYTECODE_H
-#define BT_INTERPRETER_COMPILE_BYTECODE_H
+#ifndef BT_INTERPRETER_CORE_BYTECODE_H
+#define BT_INTERPRETER_CORE_BYTECODE_H
 
+#include "interpreter/core/value.h"
 #include "interpreter/syntax/ast.h"
-#include "interpreter/value.h"
 
 /* Registers in one function. An instruction names one by its offset in bytes, in 16 bits. */
 #define BT_MAX_REGISTERS 4000
@@ -127,6 +127,9 @@ enum {
   BT_FLAG_EMPTINESS = 1, /* a LENGTH that is only compared with nothing */
   BT_FLAG_ANNOTATES = 2, /* an EACH_NEXT whose turns each change their own element, and no other */
 };
+
+/* The registers of a generic `for`. */
+enum { BT_EACH_FUNCTION, BT_EACH_STATE, BT_EACH_KEY, BT_EACH_POSITION, BT_EACH_VARIABLES };
 
 typedef struct bt_layout bt_layout;
 typedef struct bt_prototype bt_prototype;
@@ -250,7 +253,4 @@ typedef struct {
   bt_channels channels;
   size_t largest_frame;
 } bt_program;
-
-/* Compiles vm->program.ast. */
-BT_MUST_CHECK bt_status bt_compile(bt_vm *vm);
 #endif

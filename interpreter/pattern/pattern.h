@@ -2,8 +2,8 @@
  *
  * As in Lua, a malformed pattern is an error only when a match gets as far as the fault. Classes such as %a
  * are ASCII whatever the locale. Every byte looked at is paid for. */
-#ifndef BT_INTERPRETER_LIBRARY_PATTERN_H
-#define BT_INTERPRETER_LIBRARY_PATTERN_H
+#ifndef BT_INTERPRETER_PATTERN_PATTERN_H
+#define BT_INTERPRETER_PATTERN_PATTERN_H
 
 #include "base/buffer.h"
 #include "base/heap.h"

@@ -1,5 +1,5 @@
 /* Where objects live. Small ones share pages by size, and large ones each have a block. */
-#include "interpreter/machine/vm.h"
+#include "interpreter/core/state.h"
 
 #define PAGE_BYTES 8184 /* with malloc's own word, a power of two */
 

@@ -1,6 +1,6 @@
 /* Numbers to and from text, by Lua's rules and whatever the locale. */
-#ifndef BT_INTERPRETER_LIBRARY_NUMBER_H
-#define BT_INTERPRETER_LIBRARY_NUMBER_H
+#ifndef BT_INTERPRETER_CORE_NUMBER_H
+#define BT_INTERPRETER_CORE_NUMBER_H
 
 #include "base/buffer.h"
 #include <stdint.h>

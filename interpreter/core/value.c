@@ -1,6 +1,7 @@
 /* Comparing and converting values. */
-#include "interpreter/library/number.h"
-#include "interpreter/native.h"
+#include "interpreter/core/value.h"
+#include "interpreter/core/budget.h"
+#include "interpreter/core/number.h"
 #include <math.h>
 
 const char *bt_value_type_name(bt_value value) {
@@ -16,8 +17,6 @@ const char *bt_value_type_name(bt_value value) {
   default: return "function";
   }
 }
-
-bool bt_float_to_integer(double number, int64_t *out) { return bt_float_is_integer(number, out); }
 
 /* Below, at or above zero as `integer` is to `number`, exactly. `number` is not NaN. */
 static int compare_mixed(int64_t integer, double number) {

@@ -1,5 +1,5 @@
 /* From a pattern's text to its items, and the cache of recent ones. */
-#include "interpreter/library/pattern.h"
+#include "interpreter/pattern/pattern.h"
 
 /* Longer patterns share one slot, so that the cache cannot fill the heap. */
 #define LONG_PATTERN 256

@@ -6,9 +6,10 @@
  *
  * Invariant: a value's label, joined with the control label under which it is held, covers everything that
  * the value depends on. So a literal inside a secret branch stays a literal until it leaves the branch. */
-#ifndef BT_INTERPRETER_VALUE_H
-#define BT_INTERPRETER_VALUE_H
+#ifndef BT_INTERPRETER_CORE_VALUE_H
+#define BT_INTERPRETER_CORE_VALUE_H
 
+#include "interpreter/core/number.h"
 #include "interpreter/interpreter.h"
 
 /* Bytes in one string: its length is kept in 32 bits. The memory limit is usually met first. */
@@ -140,8 +141,6 @@ BT_MUST_CHECK bt_status bt_values_less(bt_vm *vm, bt_value a, bt_value b, bool o
 bool bt_number_parse(bt_span text, bt_value *out);
 /* A number as it is, or a string that reads as one. */
 bool bt_value_to_number(bt_value value, bt_value *out);
-/* False unless `number` is whole and in range. */
-bool bt_float_to_integer(double number, int64_t *out);
 /* Writes a number as `tostring` does, with a NUL, and gives the length. */
 #define BT_NUMBER_TEXT_SIZE 48
 size_t bt_number_text(bt_value number, char out[BT_NUMBER_TEXT_SIZE]);

@@ -6,10 +6,10 @@
  * that order, so an integer key that would break the order goes in the dictionary.
  *
  * Nothing declared here reads or changes a label, except to keep that of a nil which it drops. */
-#ifndef BT_INTERPRETER_MACHINE_OBJECTS_H
-#define BT_INTERPRETER_MACHINE_OBJECTS_H
+#ifndef BT_INTERPRETER_CORE_OBJECTS_H
+#define BT_INTERPRETER_CORE_OBJECTS_H
 
-#include "interpreter/compile/bytecode.h"
+#include "interpreter/core/bytecode.h"
 
 #define BT_LAYOUT_FIELDS 32 /* in one layout, which is searched one key at a time */
 
