@@ -16,6 +16,7 @@
 #define START_POLL_MS 20
 #define DYING_MS 2000
 #define PROBE_MS 10000
+#define NO_MODEL "/dev/null" /* what a probed server is given, and fails to load */
 #define MAX_PROBED_LOG 16384 /* bytes; the features come within the first few lines */
 #define MAX_QUOTED_LOG 400   /* bytes of a server's last words, if it fails to start */
 
@@ -108,9 +109,9 @@ static bt_status spawn(const bt_llama_settings *settings, launch how, int *log, 
   bool plain_attention = bt_server_has_vector_kernels(program) && json_array_size(settings->devices) == 0;
   /* clang-format off */
   const char *const argv[] = {
-      program, "--model", how.probing ? "/dev/null" : model_file, "--host", how.place->socket,
+      program, "--model", how.probing ? NO_MODEL : model_file, "--host", how.place->socket,
       "--ctx-size", context, "--threads", threads, "--threads-http", "2", "--offline", "--no-webui", "--no-warmup",
-      "--log-verbosity", how.probing ? "3" : "1", "--flash-attn", plain_attention ? "off" : "auto",
+      "--log-verbosity", how.probing ? "4" : "1", "--flash-attn", plain_attention ? "off" : "auto",
       /* Text that does not fit is an error, and is not pushed out. */
       "--no-context-shift",
       /* One prompt at a time, and no memory of it unless its request says so. */
@@ -235,7 +236,9 @@ bt_status bt_llama_features(const bt_llama_settings *settings, char **out) {
   if (pread(log, said, MAX_PROBED_LOG, 0) < 0)
     return bt_fail_errno(BT_MODEL, "the server's log cannot be read");
   const char *line = strstr(said, "system_info:");
-  if (ending.signal == SIGSYS || (!line && ending.code != 0)) return failed_to_start(process, log);
+  /* A build that does not describe itself has still started, if it got as far as the model. */
+  bool started = line || ending.code == 0 || strstr(said, NO_MODEL);
+  if (ending.signal == SIGSYS || !started) return failed_to_start(process, log);
   return bt_format(out, "%.*s", line ? (int)strcspn(line, "\n") : 0, line ? line : "");
 }
 

@@ -121,12 +121,19 @@ static const char *option(char **argv, const char *name) {
   return argv[1] ? argv[1] : "";
 }
 
+/* Its name says what build it is. Newer ones describe themselves only from verbosity 4. */
+static int fail_to_load(char **argv) {
+  if (strstr(argv[0], "broken")) return dprintf(STDERR_FILENO, "libggml.so: cannot open it\n") > 0;
+  if (!strstr(argv[0], "silent") && strtol(option(argv, "--log-verbosity"), NULL, 10) >= 4)
+    dprintf(STDERR_FILENO, "system_info: CPU : %s\n",
+            strstr(argv[0], "vector") ? "AVX2 = 1 | NEON = 1" : "SSE3 = 1");
+  return dprintf(STDERR_FILENO, "failed to load model '/dev/null'\n") > 0;
+}
+
 int main(int argc, char **argv) {
   if (argc == 2) return succeeds(argv[1]) ? 0 : 1;
   if (strstr(option(argv, "--model"), "corrupt")) return dprintf(STDERR_FILENO, "not a GGUF file\n") > 0;
-  if (strcmp(option(argv, "--model"), "/dev/null") == 0)
-    return dprintf(STDERR_FILENO, "system_info: CPU : %s\n",
-                   strstr(argv[0], "vector") ? "AVX2 = 1 | NEON = 1" : "SSE3 = 1") > 0;
+  if (strcmp(option(argv, "--model"), "/dev/null") == 0) return fail_to_load(argv);
   int listener = unix_socket(option(argv, "--host"), true);
   for (int client; (client = accept(listener, NULL, NULL)) >= 0; close(client))
     serve(client, option(argv, "--model"));

@@ -177,3 +177,13 @@ def test_doctor_warns_of_a_scalar_build(driver, home, name, warns):
     finding = driver.value("doctor")[1]
     assert (finding["ok"], finding.get("warning", False)) == (not warns, warns)
     assert ("scalar build" in finding["detail"]) == warns
+
+
+@pytest.mark.parametrize(
+    ("name", "ok", "words"), [("silent", True, "it starts in the jail"), ("broken", False, "libggml.so")]
+)
+def test_doctor_tells_a_build_that_says_little_from_one_that_cannot_start(driver, home, name, ok, words):
+    shutil.copy(FAKE, home / name)
+    driver.value("open", model={"model": f"local:{home}/model.gguf", "server": f"{home}/{name}"})
+    finding = driver.value("doctor")[1]
+    assert finding["ok"] == ok and words in finding["detail"]
