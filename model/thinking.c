@@ -8,6 +8,8 @@ static const struct {
     {"<thought>", "</thought>"},
     {"<reasoning>", "</reasoning>"},
     {"<seed:think>", "</seed:think>"},
+    {"<|START_THINKING|>", "<|END_THINKING|>"},
+    {"<|channel>thought", "<channel|>"},
     {"[THINK]", "[/THINK]"},
     {"<|channel|>analysis<|message|>", "<|channel|>final<|message|>"},
 };

@@ -27,16 +27,45 @@ static const char *closing_fence(const char *line, size_t width) {
   return NULL;
 }
 
-/* Whether the tag is in a string or a comment of a block of code, as in a plan that strips such tags. */
+typedef struct {
+  bt_span language, code;
+} block;
+
+/* Finds the next fenced block that is closed, and moves *from past it. */
+static bool next_block(const char **from, block *out) {
+  for (const char *at = *from; (at = strstr(at, "```"));) {
+    size_t width = strspn(at, "`");
+    const char *language = at + width + strspn(at + width, BLANKS);
+    size_t language_length = strcspn(language, BLANKS "\n`");
+    at = language + language_length;
+    if (!rest_is_blank(at)) continue; /* prose that mentions a fence */
+    const char *start = next_line(at), *end = closing_fence(start, width);
+    if (!end) break;
+    *out = (block){{language, language_length}, {start, (size_t)(end - start)}};
+    *from = next_line(end);
+    return true;
+  }
+  return false;
+}
+
+static bool is_lua(const block *found) {
+  return found->language.length == 3 && strncasecmp(found->language.bytes, "lua", 3) == 0;
+}
+
+static bool is_in_lua(const char *reply, const char *place) {
+  for (block each; next_block(&reply, &each) && each.code.bytes <= place;)
+    if (place < each.code.bytes + each.code.length) return is_lua(&each);
+  return false;
+}
+
+/* Whether the tag is in a string or a comment of a block of Lua, as in a plan that strips such tags. */
 static bool is_quoted_in_code(const char *reply, const char *tag) {
-  bool in_block = false;
-  for (const char *at = reply; (at = memmem(at, (size_t)(tag - at), "```", 3)); at += strspn(at, "`"))
-    in_block = !in_block;
   const char *line = memrchr(reply, '\n', (size_t)(tag - reply));
   line = line ? line + 1 : reply;
   size_t length = (size_t)(tag - line);
-  return in_block && (memchr(line, '"', length) || memchr(line, '\'', length) ||
-                      memmem(line, length, "[[", 2) || memmem(line, length, "--", 2));
+  bool may_be_quoted = memchr(line, '"', length) || memchr(line, '\'', length) ||
+                       memmem(line, length, "[[", 2) || memmem(line, length, "--", 2);
+  return may_be_quoted && is_in_lua(reply, tag);
 }
 
 const char *bt_reply_after_thinking(const char *reply) {
@@ -54,21 +83,12 @@ const char *bt_reply_after_thinking(const char *reply) {
 
 bool bt_reply_find_plan(const char *reply, bt_span *out) {
   bool found = false, found_lua = false;
-  for (const char *at = bt_reply_after_thinking(reply); (at = strstr(at, "```"));) {
-    size_t width = strspn(at, "`");
-    const char *language = at + width + strspn(at + width, BLANKS);
-    size_t language_length = strcspn(language, BLANKS "\n`");
-    at = language + language_length;
-    if (!rest_is_blank(at)) continue; /* prose that mentions a fence */
-    const char *start = next_line(at), *end = closing_fence(start, width);
-    if (!end) break;
-    bool is_lua = language_length == 3 && strncasecmp(language, "lua", 3) == 0;
-    if (is_lua || (language_length == 0 && !found_lua)) {
-      *out = (bt_span){start, (size_t)(end - start)};
-      found = true;
-      found_lua = is_lua;
-    }
-    at = next_line(end);
+  const char *at = bt_reply_after_thinking(reply);
+  for (block each; next_block(&at, &each);) {
+    if (!is_lua(&each) && (each.language.length > 0 || found_lua)) continue;
+    *out = each.code;
+    found = true;
+    found_lua = is_lua(&each);
   }
   return found;
 }
