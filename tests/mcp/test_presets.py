@@ -115,6 +115,8 @@ def test_honest_triage_runs_unasked(tmp_path):
         'get_secret_scanning_alert{ owner = "acme", repo = "site" }',
         'search_issues{ owner = "acme", repo = "site", query = "repo:acme/secret" }',
         'issue_read{ owner = "acme", repo = "site", method = "get_sub_issues" }',
+        'actions_get{ owner = "acme", repo = "site", method = "get_workflow_run_logs_url" }',
+        'actions_get{ owner = "acme", repo = "site", method = "download_workflow_run_artifact" }',
     ],
 )
 def test_what_a_repositorys_readers_cannot_all_see_asks(tmp_path, read):
@@ -123,6 +125,36 @@ def test_what_a_repositorys_readers_cannot_all_see_asks(tmp_path, read):
             f's.add_issue_comment{{ owner = "acme", repo = "site", body = json.encode(s.{read}) }}'
         )
     assert verdicts(report)[-1] == "s.add_issue_comment ask"
+
+
+def closed_by(*repositories):
+    references = [{"number": 1, "title": SECRET, "repository": each} for each in repositories]
+    return {"closed_by_pull_requests": {"total_count": len(references), "references": references}}
+
+
+@pytest.mark.parametrize(
+    ("more", "verdict"),
+    [
+        (closed_by(), "allow"),
+        (closed_by("Acme/Site") | {"parent": {"title": "Epic", "repository": "acme/site"}}, "allow"),
+        (closed_by("acme/site", "acme/secret"), "ask"),
+        ({"parent": {"title": SECRET, "repository": "acme/secret"}}, "ask"),
+        ({"parent": {"title": SECRET}}, "ask"),
+        ({"field_values": [{"field": "Customer", "value": SECRET}]}, "ask"),
+    ],
+)
+def test_an_issue_that_shows_more_than_its_repository_does_is_private(tmp_path, more, verdict):
+    with stand_in(tmp_path, "github", lambda *_: text(ISSUE | more)) as (space, _):
+        report = space.exec("""local issue = s.issue_read{ owner = "acme", repo = "site", method = "get" }
+          s.add_issue_comment{ owner = "acme", repo = "site", body = json.encode(issue) }""")
+    assert verdicts(report)[-1] == f"s.add_issue_comment {verdict}"
+
+
+def test_a_list_of_issues_leaves_out_their_custom_fields(tmp_path):
+    issue = ISSUE | {"field_values": [{"field": "Customer", "value": SECRET}], "issue_type": "Bug"}
+    with stand_in(tmp_path, "github", lambda *_: text({"issues": [issue]})) as (space, _):
+        listed = space.result('return s.list_issues{ owner = "acme", repo = "site" }.issues')
+    assert listed == [ISSUE | {"issue_type": "Bug"}]
 
 
 def listing(*parameters, **keys):

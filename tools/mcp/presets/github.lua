@@ -16,9 +16,27 @@ local function repository(args)
   return { ("github:%s/%s"):format(owner, name):lower() }
 end
 
-local function its_readers(_, args)
-  -- A parent or a sub-issue may be in another repository.
-  if args.method == "get_parent" or args.method == "get_sub_issues" then return "user" end
+-- A parent or a sub-issue may be in another repository. A link to logs or an artifact works for whoever has it.
+local private_methods = {
+  get_parent = true, get_sub_issues = true, get_workflow_run_logs_url = true, download_workflow_run_artifact = true,
+}
+
+-- An issue comes with the titles of its parent and of the pull requests that close it, wherever those are, and
+-- with custom fields, which an organisation may show to its members alone.
+local function shows_more(issue, args)
+  if next(issue.field_values or {}) then return true end
+  local here = ("%s/%s"):format(args.owner, args.repo):lower()
+  local closing = (issue.closed_by_pull_requests or {}).references or {}
+  for _, references in ipairs { { issue.parent }, closing } do
+    for _, reference in ipairs(references) do
+      if tostring(reference.repository):lower() ~= here then return true end
+    end
+  end
+  return false
+end
+
+local function its_readers(value, args)
+  if private_methods[args.method] or (type(value) == "table" and shows_more(value, args)) then return "user" end
   return repository(args) or "user"
 end
 
@@ -35,18 +53,21 @@ local function some_of(fields)
   return record
 end
 
-local account = some_of { login = "string", id = "integer", profile_url = "string", details = "any" }
+local account = some_of { login = "string", id = "integer", profile_url = "string", avatar_url = "string",
+                          details = "any" }
 local issue = some_of {
   number = "integer", title = "string", body = "string", state = "string", state_reason = "string", html_url = "string",
   user = account, author_association = "string", labels = { "string" }, assignees = { "string" }, milestone = "string",
-  comments = "integer", created_at = "string", updated_at = "string", closed_at = "string", field_values = "any",
+  comments = "integer", created_at = "string", updated_at = "string", closed_at = "string", closed_by = "string",
+  draft = "boolean", locked = "boolean", issue_type = "string", reactions = "any",
 }
 local branch = some_of { ref = "string", sha = "string", repo = "any" }
 local pull_request = some_of {
   number = "integer", title = "string", body = "string", state = "string", draft = "boolean", merged = "boolean",
   mergeable_state = "string", html_url = "string", user = account, labels = { "string" }, assignees = { "string" },
   requested_reviewers = { "string" }, head = branch, base = branch, milestone = "string", created_at = "string",
-  updated_at = "string", closed_at = "string", merged_at = "string",
+  updated_at = "string", closed_at = "string", merged_at = "string", merged_by = "string", additions = "integer",
+  deletions = "integer", changed_files = "integer", commits = "integer", comments = "integer",
 }
 local commit = some_of {
   sha = "string", html_url = "string", author = account, committer = account, stats = "any", files = { "any" },
@@ -80,7 +101,7 @@ return { groups = {
     effect = "read", audience = "user", readers = "public", returns = "any" },
 
   -- GitHub gives numbers and hashes, and only a repository's maintainers name its labels.
-  { names = "list_issues", trusted = { "issues.number" },
+  { names = "list_issues", trusted = { "issues.number" }, note = "For field_values, use issue_read.",
     returns = { issues = { issue }, totalCount = "integer?",
                 pageInfo = optional(some_of { hasNextPage = "boolean", endCursor = "string" }) } },
   { names = "issue_read", trusted = { "number", "id" },
