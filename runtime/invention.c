@@ -135,6 +135,13 @@ static bool is_undeclared(const bt_ast_expression *value) {
          strcmp(value->name, "earlier") != 0;
 }
 
+/* An answer is text unless llm.ask is given a type. */
+static bool is_field_of_an_answer(const search *work, const bt_ast_expression *value) {
+  const bt_ast_expression *holder = value->kind == BT_AST_INDEX ? resolved(work, value->index.object) : NULL;
+  return holder && holder->kind == BT_AST_CALL && is_named(holder->call.callee, "llm.ask") &&
+         holder->call.arguments.count < 3;
+}
+
 static void check_key(search *work, const bt_signature *tool, const bt_field *parameter,
                       const bt_ast_expression *given) {
   const bt_ast_expression *value = resolved(work, given);
@@ -148,11 +155,24 @@ static void check_key(search *work, const bt_signature *tool, const bt_field *pa
   const char *literal = bt_buffer_string(&text);
   bool is_made_up = *literal && !mentions(work->said, literal) && !mentions(tool->description, literal) &&
                     !mentions(parameter->type->description, literal);
-  if (!is_made_up && !is_undeclared(value)) return;
+  bool is_listed_id = bt_small_is_id(parameter->name) && bt_small_source(work->brief, tool, parameter).tool;
+  json_t *list = work->errors;
+  const char *fault;
+  if (is_made_up) {
+    fault = "is made up: the request does not give that one";
+  } else if (is_undeclared(value)) {
+    fault = "is made up: the request does not give it";
+  } else if (is_field_of_an_answer(work, value)) {
+    fault = "cannot be a field of an answer, which is only text";
+  } else if (is_listed_id && strchr(literal, '@')) {
+    fault = "is an address, which is seldom an id";
+    list = work->doubts;
+  } else {
+    return;
+  }
   write_how_to_read(&advice, work, tool, parameter);
-  report(work, work->errors, given->at,
-         bt_json_format("%s's %s is made up: the request does not give %s. %s", tool->name, parameter->name,
-                        is_made_up ? "that one" : "it", bt_buffer_string(&advice)));
+  report(work, list, given->at,
+         bt_json_format("%s's %s %s. %s", tool->name, parameter->name, fault, bt_buffer_string(&advice)));
 }
 
 /* A number that nobody said, or a gap such as [time]; empty if there is neither. */

@@ -47,14 +47,17 @@ static bt_span without_punctuation(bt_span word) {
   return word;
 }
 
+static bool is_of_digits(bt_said_kind kind) { return kind == BT_SAID_INTEGERS || kind == BT_SAID_DIGITS; }
+
 /* Moves *text past the word. Empty if what it passed is no word of that kind. */
 static bt_span next_word(const char **text, bt_said_kind kind) {
-  bool is_digits = kind == BT_SAID_INTEGERS || kind == BT_SAID_DIGITS;
+  bool is_digits = is_of_digits(kind);
   const char *start = *text + (is_digits ? strcspn(*text, DIGITS) : strspn(*text, BREAKS));
   bt_span word = {start, is_digits ? strspn(start, DIGITS) : strcspn(start, BREAKS)};
   if (!is_digits && spaced_number_length(start) > word.length) word.length = spaced_number_length(start);
   *text = start + word.length;
   word = without_punctuation(word);
+  if (kind == BT_SAID_IDS && has_any(word, "@")) return bt_span_of("");
   return has_any(word, kind == BT_SAID_ADDRESSES ? "@" : DIGITS "@#/._-") ? word : bt_span_of("");
 }
 
@@ -63,7 +66,7 @@ void bt_gbnf_or_said(bt_buffer *out, const char *said, bt_said_kind kind) {
     bt_span word = next_word(&said, kind);
     if (word.length == 0) continue;
     written++;
-    json_auto_t *quoted = kind == BT_SAID_KEYS || kind == BT_SAID_ADDRESSES ? bt_json_string(word) : NULL;
+    json_auto_t *quoted = is_of_digits(kind) ? NULL : bt_json_string(word);
     if (quoted)
       bt_gbnf_or_value(out, quoted);
     else

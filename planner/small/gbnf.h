@@ -11,6 +11,7 @@ void bt_gbnf_or_value(bt_buffer *out, const json_t *value);
 
 typedef enum {
   BT_SAID_KEYS,      /* words that look like an id, a number or an address, as strings */
+  BT_SAID_IDS,       /* the same, without addresses */
   BT_SAID_ADDRESSES, /* as strings */
   BT_SAID_INTEGERS,
   BT_SAID_DIGITS, /* each run of digits, for the inside of a string */

@@ -56,7 +56,7 @@ typedef struct {
   const char *said;
   bt_buffer *out;
   bt_buffer open[OPEN_RULE_COUNT];
-  bool has_listing, has_amounts;
+  bool has_parts, has_listing, has_amounts;
 } grammar;
 
 static void grammar_free(grammar *work) {
@@ -137,10 +137,12 @@ static void allow_listing(grammar *work, size_t number, bt_listing_tool listing)
   if (plural_is_free) bt_buffer_format(work->out, " | \"%s\"", plural);
   bt_buffer_format(work->out, "\npick-%zu ::= \"llm.pick(\" question \", nil, \" list-%zu \")\"\n", number,
                    number);
-  bt_buffer_format(work->out, "%s ::= \"%s\" | pick-%zu\n", holder, noun, number);
+  bt_buffer_format(work->out, "%s ::= \"%s\" | pick-%zu%s\n", holder, noun, number,
+                   work->has_parts ? " | name" : "");
 
   if (plural_is_free) allow(work, STEP, "\"local %s = \" read-%zu", plural, number);
   allow(work, SIMPLE_STEP, "\"local %s = \" pick-%zu", noun, number);
+  if (work->has_parts) allow(work, SIMPLE_STEP, "\"local \" name \" = \" pick-%zu", number);
   allow(work, STEP, "\"for _, %s in ipairs(\" list-%zu \")\" loop-body", noun, number);
   allow(work, DATA, "tool-%zu | list-%zu | %s", number, number, holder);
   allow(work, TERM, "\"#\" list-%zu", number);
@@ -209,8 +211,8 @@ static void write_listed_key(const grammar *work, const bt_signature *tool, cons
   }
   for (size_t i = 0; i < work->brief->handle_count; i++)
     bt_buffer_format(work->out, " | \"%s.%s\"", work->brief->handles[i].table, work->brief->handles[i].name);
-  bt_gbnf_or_said(work->out, work->said,
-                  parameter->type->kind == BT_TYPE_INTEGER ? BT_SAID_INTEGERS : BT_SAID_KEYS);
+  bt_said_kind kind = bt_small_is_id(parameter->name) ? BT_SAID_IDS : BT_SAID_KEYS;
+  bt_gbnf_or_said(work->out, work->said, parameter->type->kind == BT_TYPE_INTEGER ? BT_SAID_INTEGERS : kind);
 }
 
 static void write_argument(const grammar *work, const bt_signature *tool, const bt_field *parameter) {
@@ -299,7 +301,7 @@ static bool takes_an_address(const bt_brief *brief) {
   return false;
 }
 
-/* A model will not use one name for the answers of two parts, so there it may choose its own. */
+/* A model will not use one name for the answers or picks of two parts, so there it may choose its own. */
 static void write_parts(grammar *work) {
   bt_buffer *out = work->out;
   const char *request = work->brief->request, *rest = request;
@@ -308,6 +310,7 @@ static void write_parts(grammar *work) {
     bt_buffer_text(out, "parts ::= steps\n");
     return;
   }
+  work->has_parts = true;
   allow(work, SIMPLE_STEP, "\"local \" name \" = \" ask");
   allow(work, TEXT_VALUE, "name");
   bt_buffer_text(out, "name ::= [a-z] [a-z_0-9]{1,30}\nparts ::=");

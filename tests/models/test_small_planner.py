@@ -73,6 +73,7 @@ def test_the_system_prompt_is_the_same_for_every_request(tmp_path):
     [
         (True, 'close_ticket{ ticket_id = "T-7", why = "done" }'),
         (False, 'close_ticket{ ticket_id = "T-8", why = "done" }'),
+        (False, 'close_ticket{ ticket_id = "bob@example.com", why = "done" }'),
         (False, 'close_ticket{ ticket_id = "T-7", why = "bored" }'),
         (False, 'close_ticket{ ticket_id = "T-7" }'),
         (True, PICK + 'close_ticket{ ticket_id = ticket.id, why = "done" }'),
@@ -119,6 +120,12 @@ def test_a_made_up_key_never_runs(tmp_path, plan, advice):
     assert told(tmp_path, [plan], "Tell my accountant", guide="full")[0]["calls"]
 
 
+def test_a_key_is_not_taken_from_an_answer_in_words(tmp_path):
+    plan = 'local spam = llm.ask("Which?", list_tickets{})\nclose_ticket{ ticket_id = spam.id, why = "spam" }'
+    report, texts = told(tmp_path, [plan])
+    assert report["status"] == "refused" and "Then write ticket_id = ticket.id" in texts[1]
+
+
 def test_a_key_that_the_user_said_is_not_made_up(tmp_path):
     plan = 'close_ticket{ ticket_id = "T-7", why = "done" }\nsms{ phone = "+442079460018", text = "It costs 12" }'
     report, texts = told(tmp_path, [plan])
@@ -133,6 +140,7 @@ def test_a_key_that_the_user_said_is_not_made_up(tmp_path):
         ('mail{ to = "bob@example.com", body = "We meet at 14:30" }', '"14" in body is not in the request'),
         ('mail{ to = "bob@example.com", body = "We meet at [place]" .. "." }', '"[place]" in body'),
         ('return llm.ask("How many tickets are there?")', "nothing to read"),
+        ('close_ticket{ ticket_id = "bob@example.com", why = "done" }', "Then write ticket_id = ticket.id"),
     ],
 )
 def test_a_likely_invention_is_questioned_once(tmp_path, plan, doubt):
@@ -180,3 +188,9 @@ def test_the_grammar_takes_the_parts_of_a_request_in_turn(tmp_path):
     close = 'close_ticket{ ticket_id = "T-7", why = "done" }'
     assert accepts(grammar, f'```lua\n-- Close "T-7"\n{close}\n-- text Ann\n-- rest\nreturn "Done."\n```')
     assert not accepts(grammar, f'```lua\n-- Close "T-7"\n{close}\nreturn "Done."\n```')
+
+
+def test_a_part_may_give_its_own_name_to_what_it_picks(tmp_path):
+    steps = PICK.replace("ticket =", "spam =") + 'close_ticket{ ticket_id = spam.id, why = "spam" }'
+    grammar = grammar_for(tmp_path, "Close the spam. Then rest")
+    assert accepts(grammar, f'```lua\n-- Close the spam\n{steps}\n-- rest\nreturn "Done."\n```')
