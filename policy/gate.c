@@ -31,9 +31,9 @@ static bt_audience audience_of(const bt_gate_call *call) {
   if (call->contract->audience != BT_AUDIENCE_COMPUTED) return call->contract->audience;
   if (json_is_array(call->audience)) return BT_AUDIENCE_COMPUTED;
   bt_span word = bt_json_span(call->audience);
-  return bt_span_is(word, "user")                     ? BT_AUDIENCE_USER
-         : word.length && !bt_span_is(word, "public") ? BT_AUDIENCE_COMPUTED
-                                                      : BT_AUDIENCE_PUBLIC;
+  if (bt_span_is(word, "user")) return BT_AUDIENCE_USER;
+  if (word.length == 0 || bt_span_is(word, "public")) return BT_AUDIENCE_PUBLIC;
+  return BT_AUDIENCE_COMPUTED;
 }
 
 /* ---- Integrity ---- */
@@ -43,9 +43,8 @@ static bool grant_frees(bt_cover cover, const char *name) {
 }
 
 static bool is_guarded(const bt_gate_call *call, const bt_rulings *rulings, const char *name) {
-  if (call->contract->effect == BT_EFFECT_READ && audience_of(call) == BT_AUDIENCE_USER) return false;
-  if (grant_frees(rulings->cover, name)) return false;
-  return !bt_json_has_text(call->contract->free, name) && !bt_json_has_text(rulings->freed, name);
+  return bt_contract_guards(call->contract, audience_of(call), name) && !grant_frees(rulings->cover, name) &&
+         !bt_json_has_text(rulings->freed, name);
 }
 
 bool bt_gate_is_tainted(const bt_gate_call *call, const bt_rulings *rulings, const bt_walk *argument) {
@@ -111,7 +110,8 @@ static void consider_all(search *found, const json_t *value, const bt_type *type
   for (bt_walk part = {.of = value}; bt_walk_next(&part);) {
     const bt_type *field = part.key.bytes ? bt_type_field(type, part.key.bytes) : NULL;
     if (part.key.bytes && !field) consider(found, part.key);
-    consider_all(found, part.value, field ? field : type ? type->element : NULL);
+    const bt_type *element = type ? type->element : NULL;
+    consider_all(found, part.value, field ? field : element);
   }
 }
 
@@ -156,9 +156,12 @@ static bool all_may_read(const bt_gate_call *call) {
 
 static bool is_named(const bt_gate_call *call, const bt_walk *recipient) {
   bt_label label = bt_gate_argument_label(call, recipient);
-  if (bt_label_trust(label) != BT_TRUSTED) return false;
-  return bt_label_is_literal(call->labels, label) || bt_label_trust(call->control) == BT_TRUSTED ||
-         bt_marks_part(&call->args->marks, recipient->index).steady;
+  return bt_recipient_is_named((bt_recipient_facts){
+      .trusted = bt_label_trust(label) == BT_TRUSTED,
+      .literal = bt_label_is_literal(call->labels, label),
+      .steady = bt_marks_part(&call->args->marks, recipient->index).steady,
+      .trusted_control = bt_label_trust(call->control) == BT_TRUSTED,
+  });
 }
 
 static bool user_named_recipients(const bt_gate_call *call) {
@@ -238,23 +241,19 @@ static bool grant_releases(const bt_gate_call *call, bt_cover cover) {
 
 /* ---- The verdict ---- */
 
-bt_verdict bt_gate_judge(const bt_gate_call *call, const bt_rulings *rulings) {
-  if (rulings->deny) return (bt_verdict){.kind = BT_DENY};
-  bt_effect effect = call->contract->effect;
-  bt_verdict verdict = {
-      .effect_failed = !(effect == BT_EFFECT_READ || effect == BT_EFFECT_WRITE || rulings->allow ||
-                         rulings->cover.sources),
-      .integrity_failed = !passes_integrity(call, rulings),
-      .audience_failed = !(rulings->release || all_may_read(call) || naming_releases(call) ||
-                           grant_releases(call, rulings->cover)),
-      .owner_failed = call->requester && effect != BT_EFFECT_READ && !call->requester_owns,
-  };
-  bool asks = rulings->ask || verdict.effect_failed || verdict.integrity_failed || verdict.audience_failed ||
-              verdict.owner_failed;
-  verdict.kind = asks ? BT_ASK : BT_ALLOW;
-  return verdict;
+static bool exposes(const bt_gate_call *call, const bt_rulings *rulings) {
+  if (rulings->release || all_may_read(call)) return false;
+  return !naming_releases(call) && !grant_releases(call, rulings->cover);
 }
 
-const char *bt_verdict_name(bt_verdict verdict) {
-  return verdict.kind == BT_ALLOW ? "allow" : verdict.kind == BT_ASK ? "ask" : "deny";
+bt_verdict bt_gate_judge(const bt_gate_call *call, const bt_rulings *rulings) {
+  if (rulings->deny) return bt_verdict_of((bt_gate_facts){.denied = true});
+  return bt_verdict_of((bt_gate_facts){
+      .effect = call->contract->effect,
+      .asked = rulings->ask != NULL,
+      .allowed = rulings->allow || rulings->cover.sources,
+      .tainted = !passes_integrity(call, rulings),
+      .exposes = exposes(call, rulings),
+      .unowned = call->requester && !call->requester_owns,
+  });
 }

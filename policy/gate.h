@@ -5,6 +5,7 @@
 #ifndef BT_POLICY_GATE_H
 #define BT_POLICY_GATE_H
 
+#include "policy/verdict.h"
 #include "taint/grant.h"
 
 typedef struct {
@@ -36,16 +37,7 @@ typedef struct {
   bt_cover cover;
 } bt_rulings;
 
-/* Zero is a denial, so a verdict that was never filled in lets nothing through. */
-typedef enum { BT_DENY, BT_ASK, BT_ALLOW } bt_answer_kind;
-
-typedef struct {
-  bt_answer_kind kind;
-  bool effect_failed, integrity_failed, audience_failed, owner_failed;
-} bt_verdict;
-
 bt_verdict bt_gate_judge(const bt_gate_call *call, const bt_rulings *rulings);
-const char *bt_verdict_name(bt_verdict verdict);
 /* Appends why a call is not allowed, naming each argument at fault and where it came from. */
 void bt_gate_explain(const bt_gate_call *call, const bt_rulings *rulings, bt_verdict verdict, bt_buffer *out);
 

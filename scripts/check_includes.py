@@ -33,6 +33,7 @@ LAYERS = {
 }
 # The command starts the servers, and two headers lend the front ends parts that can reach no value.
 EXCEPTIONS = {
+    "interpreter/check/preview.c": re.compile(r"policy/verdict\.h"),  # it asks the gate's own decision
     "cli": re.compile(r"server/(server|mcp/\w+)\.h"),
     "include/bactrian_support.h": re.compile(r"base/.*"),
     "include/bactrian_sandbox.h": re.compile(r"base/.*|sandbox/(sandbox|tree)\.h"),

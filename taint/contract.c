@@ -24,6 +24,10 @@ static bt_label fixed_readers(const bt_contract *contract, bt_labels *labels) {
   return bt_label_private(labels, BT_LITERAL);
 }
 
+bool bt_contract_guards(const bt_contract *contract, bt_audience audience, const char *parameter) {
+  return !bt_is_private_read(contract->effect, audience) && !bt_json_has_text(contract->free, parameter);
+}
+
 bt_label bt_contract_label_unknown(const bt_contract *contract, bt_labels *labels, int line) {
   bt_label origin = bt_label_from(labels, BT_UNTRUSTED, (bt_origin){contract->name, contract->name, line});
   return bt_label_join(labels, origin, fixed_readers(contract, labels));

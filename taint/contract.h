@@ -44,6 +44,18 @@ typedef struct {
 
 const char *bt_effect_name(bt_effect effect); /* NULL for BT_EFFECT_UNDECLARED */
 
+/* Whether a call only reads, and tells nobody but the user of it. An outsider gains nothing by steering one.
+ */
+static inline bool bt_is_private_read(bt_effect effect, bt_audience audience) {
+  return effect == BT_EFFECT_READ && audience == BT_AUDIENCE_USER;
+}
+/* Whether an outsider must not write the parameter. `audience` is the contract's, or what it computed. */
+bool bt_contract_guards(const bt_contract *contract, bt_audience audience, const char *parameter);
+/* Whether the effect is, or may be, one that cannot be undone. */
+static inline bool bt_effect_needs_approval(bt_effect effect) {
+  return effect != BT_EFFECT_READ && effect != BT_EFFECT_WRITE;
+}
+
 /* The label of whatever the tool produces besides its result, such as an error's text. */
 bt_label bt_contract_label_unknown(const bt_contract *contract, bt_labels *labels, int line);
 

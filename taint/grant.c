@@ -20,14 +20,10 @@ const bt_bound *bt_grant_bound(const bt_grant *grant, const char *parameter) {
   return NULL;
 }
 
-static bool is_private_read(const bt_contract *contract) {
-  return contract->effect == BT_EFFECT_READ && contract->audience == BT_AUDIENCE_USER;
-}
-
 bool bt_parameter_needs_bound(const bt_contract *contract, const char *parameter) {
   const bt_type *type = bt_type_field(contract->params, parameter);
   if (type && !type->optional) return false;
-  bool guarded = !is_private_read(contract) && !bt_json_has_text(contract->free, parameter);
+  bool guarded = bt_contract_guards(contract, contract->audience, parameter);
   return guarded || bt_json_has_text(contract->discloses, parameter);
 }
 
@@ -54,10 +50,10 @@ static bool is_wide(const bt_bound *bound) {
 bool bt_grant_is_wide(const bt_grant *grant) {
   bt_effect effect = grant->contract->effect;
   if ((grant->untrusted && BT_GRANT_RULE(UNTRUSTED_IS_WIDE)) || grant->reveals ||
-      effect == BT_EFFECT_IRREVERSIBLE || effect == BT_EFFECT_UNDECLARED)
+      bt_effect_needs_approval(effect))
     return true;
   for (size_t i = 0; i < grant->bound_count; i++)
-    if (is_wide(&grant->bounds[i]) && !is_private_read(grant->contract)) return true;
+    if (is_wide(&grant->bounds[i]) && !bt_is_private_read(effect, grant->contract->audience)) return true;
   return false;
 }
 

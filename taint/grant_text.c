@@ -48,9 +48,8 @@ static void write_bound(const bt_grant *grant, const bt_bound *bound, bt_buffer 
 
 static void write_unbounded(const bt_grant *grant, const char *name, bt_buffer *out) {
   const bt_contract *contract = grant->contract;
-  bool is_private_read = contract->effect == BT_EFFECT_READ && contract->audience == BT_AUDIENCE_USER;
   bt_escape(out, bt_span_of(name), false);
-  if (is_private_read || bt_json_has_text(contract->free, name))
+  if (!bt_contract_guards(contract, contract->audience, name))
     bt_buffer_text(out, " is not bounded, and is whatever the agent writes");
   else
     bt_buffer_text(out, " is not bounded, and is any value that came whole from a trusted source");

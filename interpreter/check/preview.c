@@ -1,11 +1,12 @@
-/* What the gate will say of a call, as far as the bounds on its labels tell. It follows the gate's own steps.
- */
+/* What the gate will say of a call, as far as the bounds on its labels tell.
+ *
+ * This gathers the best and the worst facts that a run could bring, with a reason for each that could stop
+ * the call. The decision on them is the gate's own, in policy/verdict.h. */
 #include "interpreter/check/checker.h"
 #include "interpreter/syntax/steady.h"
+#include "policy/verdict.h"
 
 #define MOST_DEPTH 6 /* of tables that are looked into */
-
-typedef enum { RUNS, MAY_ASK, WILL_ASK, DENIED } outcome;
 
 typedef struct {
   bt_checker *checker;
@@ -13,13 +14,21 @@ typedef struct {
   bt_rule_summary rules;
   bt_maybe arguments;
   const bt_ast_expression *call; /* NULL where that is not known */
-  outcome outcome;
+  bt_gate_facts best, worst;
   bool avoidable;
   bt_buffer why;
 } preview;
 
-static void BT_PRINTF(3, 4) find(preview *view, outcome found, const char *format, ...) {
-  if (found > view->outcome) view->outcome = found;
+static bool surely_runs(const preview *view) { return bt_verdict_of(view->worst).kind == BT_ALLOW; }
+
+static const char *outcome_name(const preview *view) {
+  bt_answer_kind at_best = bt_verdict_of(view->best).kind;
+  if (at_best == BT_DENY) return "denied";
+  if (at_best == BT_ASK) return "will ask";
+  return surely_runs(view) ? "runs" : "may ask";
+}
+
+static void BT_PRINTF(2, 3) add_reason(preview *view, const char *format, ...) {
   if (view->why.length) bt_buffer_text(&view->why, "; ");
   va_list arguments;
   va_start(arguments, format);
@@ -62,13 +71,11 @@ static bool holds_untrusted(const bt_checker *checker, bt_maybe value) {
   return false;
 }
 
-static void judge_effect(preview *view) {
-  bt_effect effect = view->contract->effect;
-  if (effect == BT_EFFECT_READ || effect == BT_EFFECT_WRITE || view->rules.allow == BT_RULE_ALWAYS) return;
-  bool allowed = view->rules.allow == BT_RULE_SOMETIMES;
-  find(view, allowed ? MAY_ASK : WILL_ASK, "its effect is %s%s",
-       effect == BT_EFFECT_IRREVERSIBLE ? "irreversible" : "not declared",
-       allowed ? ", unless an allow rule matches" : "");
+static void explain_effect(preview *view) {
+  if (bt_effect_passes(view->worst)) return;
+  add_reason(view, "its effect is %s%s",
+             view->contract->effect == BT_EFFECT_IRREVERSIBLE ? "irreversible" : "not declared",
+             bt_effect_passes(view->best) ? ", unless an allow rule matches" : "");
 }
 
 static bool may_be_reused(bt_maybe item) { return item.label.flags & BT_MAY_BE_REUSED; }
@@ -97,12 +104,16 @@ static bool may_hold_choices(bt_checker *checker, bt_maybe value, bool (*may_rep
 static void judge_choice(preview *view, const char *name, bt_maybe value, bt_bounds label, bool required) {
   if (!(label.flags & BT_MAY_BE_SWAYED)) return;
   bool nil_counts = (value.kinds & BT_MAY_TABLE) || (!required && (value.kinds & BT_MAY_NIL));
-  if (nil_counts && (label.flags & BT_MAY_BE_STRAY_NIL))
-    find(view, MAY_ASK,
-         "`%s` is guarded, and an outsider may make it or a part of it nil: test for nil first", name);
-  else if (may_hold_choices(view->checker, value, may_be_reused, 0))
-    find(view, MAY_ASK,
-         "`%s` is a list of chosen values, which asks only if it repeats one or holds single letters", name);
+  if (nil_counts && (label.flags & BT_MAY_BE_STRAY_NIL)) {
+    view->worst.tainted = true;
+    add_reason(view, "`%s` is guarded, and an outsider may make it or a part of it nil: test for nil first",
+               name);
+  } else if (may_hold_choices(view->checker, value, may_be_reused, 0)) {
+    view->worst.tainted = true;
+    add_reason(view,
+               "`%s` is a list of chosen values, which asks only if it repeats one or holds single letters",
+               name);
+  }
 }
 
 static void advise_on_trust(preview *view, const char *name, bt_bounds label) {
@@ -136,14 +147,15 @@ static bool passes_steady(const preview *view, const char *name) {
 }
 
 static void judge_parameter(preview *view, const char *name, bool required) {
-  if (bt_json_has_text(view->contract->free, name)) return;
+  if (!bt_contract_guards(view->contract, view->contract->audience, name)) return;
   bt_maybe value = argument_or_nil(view, name);
   bt_bounds label = bt_check_whole(view->checker, value);
   if (!(label.flags & BT_MAY_BE_UNTRUSTED)) return judge_choice(view, name, value, label, required);
   bool sure = (required || !(value.kinds & BT_MAY_NIL)) && holds_untrusted(view->checker, value);
   bool freed = bt_json_has_text(view->rules.freed, name);
-  find(view, sure && !freed ? WILL_ASK : MAY_ASK, "`%s` is guarded and %s untrusted", name,
-       sure ? "is" : "may be");
+  view->worst.tainted = true;
+  if (sure && !freed) view->best.tainted = true;
+  add_reason(view, "`%s` is guarded and %s untrusted", name, sure ? "is" : "may be");
   name_source(view, label.swayed_by);
   if (freed)
     bt_buffer_text(&view->why, ", unless an allow rule frees it");
@@ -162,7 +174,6 @@ static bool gives_only_declared(const preview *view) {
 
 static void judge_integrity(preview *view) {
   const bt_contract *contract = view->contract;
-  if (contract->effect == BT_EFFECT_READ && contract->audience == BT_AUDIENCE_USER) return;
   for (size_t i = 0; i < contract->params->field_count && bt_check_spend(view->checker, 8); i++) {
     const bt_field *field = &contract->params->fields[i];
     judge_parameter(view, field->name, !(bt_type_kinds(field->type) & BT_MAY_NIL));
@@ -170,19 +181,27 @@ static void judge_integrity(preview *view) {
   if (!contract->params->element || gives_only_declared(view)) return;
   bt_bounds all = bt_check_whole(view->checker, view->arguments);
   if (!(all.flags & BT_MAY_BE_UNTRUSTED)) return;
-  find(view, MAY_ASK, "its undeclared parameters are guarded, and may be untrusted");
+  view->worst.tainted = true;
+  add_reason(view, "its undeclared parameters are guarded, and may be untrusted");
   name_source(view, all.swayed_by);
+}
+
+static bt_recipient_facts recipient_at_worst(const preview *view, const char *name, bt_bounds control) {
+  unsigned flags = bt_check_whole(view->checker, argument(view, name)).flags;
+  bool may_be_dropped = argument_or_nil(view, name).label.flags & (BT_MAY_BE_UNTRUSTED | BT_MAY_BE_STRAY_NIL);
+  return (bt_recipient_facts){
+      .trusted = !may_be_dropped && !(flags & BT_MAY_BE_SWAYED),
+      .literal = !(flags & BT_MAY_BE_FOREIGN),
+      .steady = passes_steady(view, name),
+      .trusted_control = !(control.flags & BT_MAY_BE_SWAYED),
+  };
 }
 
 static bool user_names_recipients(const preview *view, bt_bounds control) {
   if (view->contract->audience != BT_AUDIENCE_PARAMETERS) return false;
   for (size_t i = 0; i < json_array_size(view->contract->recipients); i++) {
     const char *name = bt_json_span(json_array_get(view->contract->recipients, i)).bytes;
-    unsigned flags = bt_check_whole(view->checker, argument(view, name)).flags;
-    if (argument_or_nil(view, name).label.flags & (BT_MAY_BE_UNTRUSTED | BT_MAY_BE_STRAY_NIL)) return false;
-    if (flags & BT_MAY_BE_SWAYED) return false;
-    if ((flags & BT_MAY_BE_FOREIGN) && (control.flags & BT_MAY_BE_SWAYED) && !passes_steady(view, name))
-      return false;
+    if (!bt_recipient_is_named(recipient_at_worst(view, name, control))) return false;
   }
   return true;
 }
@@ -229,12 +248,14 @@ static void judge_audience(preview *view) {
 
   bool public = audience == BT_AUDIENCE_PUBLIC, passed = arguments.flags & BT_MAY_BE_PRIVATE;
   bool sure = public && bt_bounds_surely_private(label) && view->rules.release == BT_RULE_NONE;
+  view->worst.exposes = true;
+  view->best.exposes = sure;
   if (label.flags & BT_MAY_BE_PRIVATE) {
-    find(view, sure ? WILL_ASK : MAY_ASK, "%s private data",
-         passed ? "its arguments may hold" : "whether it is called may depend on");
+    add_reason(view, "%s private data",
+               passed ? "its arguments may hold" : "whether it is called may depend on");
     name_source(view, label.hidden_by);
   } else {
-    find(view, MAY_ASK, "`%s` hands over something that is the user's alone", disclosed);
+    add_reason(view, "`%s` hands over something that is the user's alone", disclosed);
   }
   bt_buffer_text(&view->why, advice_on_audience(view, passed));
   view->avoidable |= view->rules.release == BT_RULE_NONE &&
@@ -244,35 +265,60 @@ static void judge_audience(preview *view) {
 /* These seldom happen unless someone is attacking, so they alone are no cause to write the plan again. */
 static void judge_rare_cases(preview *view) {
   const bt_contract *contract = view->contract;
-  for (size_t i = 0; view->outcome == RUNS && i < contract->params->field_count; i++) {
+  for (size_t i = 0; surely_runs(view) && i < contract->params->field_count; i++) {
     const bt_field *field = &contract->params->fields[i];
     if (bt_json_has_text(contract->free, field->name) && !bt_json_has_text(contract->recipients, field->name))
       continue;
     bt_maybe value = argument_or_nil(view, field->name);
     bool nil_counts = (value.kinds & BT_MAY_TABLE) || (bt_type_kinds(field->type) & value.kinds & BT_MAY_NIL);
-    if (nil_counts && (bt_check_whole(view->checker, value).flags & BT_MAY_BE_MISS))
-      find(view, MAY_ASK,
-           "`%s` or a part of it is looked up by an outsider's key, which may find nothing: test for nil "
-           "first",
-           field->name);
-    else if ((bt_check_whole(view->checker, value).flags & BT_MAY_BE_SWAYED) &&
-             may_hold_choices(view->checker, value, may_be_own_table, 0))
-      find(view, MAY_ASK, "`%s` is a list of chosen tables, which asks only if two are the same",
-           field->name);
+    if (nil_counts && (bt_check_whole(view->checker, value).flags & BT_MAY_BE_MISS)) {
+      view->worst.tainted = true;
+      add_reason(
+          view,
+          "`%s` or a part of it is looked up by an outsider's key, which may find nothing: test for nil "
+          "first",
+          field->name);
+    } else if ((bt_check_whole(view->checker, value).flags & BT_MAY_BE_SWAYED) &&
+               may_hold_choices(view->checker, value, may_be_own_table, 0)) {
+      view->worst.tainted = true;
+      add_reason(view, "`%s` is a list of chosen tables, which asks only if two are the same", field->name);
+    }
   }
 }
 
 static void judge_rules(preview *view) {
-  if (view->rules.deny == BT_RULE_SOMETIMES) find(view, MAY_ASK, "a deny rule may stop it");
-  if (view->rules.ask == BT_RULE_SOMETIMES) find(view, MAY_ASK, "an ask rule may match");
-  if (view->rules.ask == BT_RULE_ALWAYS) find(view, WILL_ASK, "an ask rule matches every call");
-  judge_effect(view);
+  bt_rule_summary rules = view->rules;
+  view->best = (bt_gate_facts){.effect = view->contract->effect,
+                               .denied = rules.deny == BT_RULE_ALWAYS,
+                               .asked = rules.ask == BT_RULE_ALWAYS,
+                               .allowed = rules.allow != BT_RULE_NONE};
+  view->worst = (bt_gate_facts){.effect = view->contract->effect,
+                                .denied = rules.deny != BT_RULE_NONE,
+                                .asked = rules.ask != BT_RULE_NONE,
+                                .allowed = rules.allow == BT_RULE_ALWAYS};
+  if (view->best.denied) return add_reason(view, "a deny rule matches every call");
+  if (view->worst.denied) add_reason(view, "a deny rule may stop it");
+  if (view->worst.asked)
+    add_reason(view, view->best.asked ? "an ask rule matches every call" : "an ask rule may match");
+  explain_effect(view);
 }
 
-/* Judges the flows if `unknown` is NULL; otherwise it says why they cannot be. */
+/* `unknown` is NULL, or says why the arguments cannot be judged. */
+static void judge_flows(preview *view, const char *unknown) {
+  if (bt_is_private_read(view->contract->effect, view->contract->audience)) return;
+  if (unknown) {
+    view->worst.tainted = true;
+    return add_reason(view, "%s", unknown);
+  }
+  bool asks_anyway = bt_verdict_of(view->best).kind == BT_ASK;
+  judge_integrity(view);
+  judge_audience(view);
+  judge_rare_cases(view);
+  if (asks_anyway) view->avoidable = false;
+}
+
 static void judge(bt_checker *checker, bt_position at, size_t tool, const bt_invocation *call,
                   const char *unknown) {
-  static const char *const names[] = {"runs", "may ask", "will ask", "denied"};
   if (!checker->reporting || checker->calls.count >= BT_CHECK_MAX_CALLS) return;
   preview view = {.checker = checker, .contract = checker->scope->tools[tool]};
   if (call) {
@@ -280,22 +326,12 @@ static void judge(bt_checker *checker, bt_position at, size_t tool, const bt_inv
     view.call = call->at;
   }
   if (checker->scope->rules) view.rules = checker->scope->rules[tool];
-  if (view.rules.deny == BT_RULE_ALWAYS) {
-    find(&view, DENIED, "a deny rule matches every call");
-  } else {
-    judge_rules(&view);
-    bool asks_anyway = view.outcome == WILL_ASK;
-    bool harmless = view.contract->effect == BT_EFFECT_READ && view.contract->audience == BT_AUDIENCE_USER;
-    if (unknown && !harmless) find(&view, MAY_ASK, "%s", unknown);
-    if (!unknown) judge_integrity(&view);
-    if (!unknown) judge_audience(&view);
-    if (!unknown && !harmless) judge_rare_cases(&view);
-    if (asks_anyway) view.avoidable = false;
-  }
+  judge_rules(&view);
+  if (!view.best.denied) judge_flows(&view, unknown);
   if (bt_check_succeeded(checker, bt_buffer_check(&view.why)))
     bt_check_record(checker, &checker->calls, at,
                     json_pack("{s:s, s:i, s:s, s:o, s:b}", "tool", view.contract->name, "line", at.line,
-                              "preview", names[view.outcome], "why",
+                              "preview", outcome_name(&view), "why",
                               bt_json_string(bt_buffer_span(&view.why)), "avoidable", view.avoidable));
   bt_buffer_free(&view.why);
 }

@@ -11,7 +11,7 @@ bool bt_lint_is_about(const bt_lint_rule *rule, const bt_tool *tool) {
 }
 
 bool bt_lint_may_run_unasked(const bt_lint *lint, const bt_tool *tool) {
-  bool passes = tool->contract.effect == BT_EFFECT_READ || tool->contract.effect == BT_EFFECT_WRITE;
+  bool passes = !bt_effect_needs_approval(tool->contract.effect);
   for (const bt_lint_rule *rule = lint->rules; rule < lint->rules + lint->rule_count; rule++) {
     if (!bt_lint_is_about(rule, tool)) continue;
     if ((rule->word == BT_LINT_ASK || rule->word == BT_LINT_DENY) && !rule->conditional) return false;

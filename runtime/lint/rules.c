@@ -142,8 +142,7 @@ static bool repeats_are_bounded(const bt_lint *lint, const bt_lint_rule *allow, 
 static bt_status check_allow(bt_lint *lint, const bt_lint_rule *rule, const bt_tool *tool) {
   const bt_contract *contract = &tool->contract;
   if (!bt_lint_is_about(rule, tool) || !bt_lint_may_run_unasked(lint, tool)) return BT_OK;
-  bool grave = contract->effect == BT_EFFECT_IRREVERSIBLE || contract->effect == BT_EFFECT_UNDECLARED;
-  if (grave && !repeats_are_bounded(lint, rule, tool))
+  if (bt_effect_needs_approval(contract->effect) && !repeats_are_bounded(lint, rule, tool))
     BT_TRY(bt_lint_report(
         lint,
         (bt_finding){

@@ -96,7 +96,7 @@ static bool may_reach_someone(const bt_tool *tool, const bt_field *parameter) {
 }
 
 static json_t *audience_mend(const bt_contract *contract, const bt_field *parameter) {
-  if (contract->effect == BT_EFFECT_READ && contract->audience == BT_AUDIENCE_USER)
+  if (bt_is_private_read(contract->effect, contract->audience))
     return json_string("write audience = \"public\"");
   BT_AUTO_BUFFER bt_buffer listed = {0};
   for (bt_walk name = {.of = contract->recipients}; bt_walk_next(&name);)

@@ -141,7 +141,7 @@ static bt_status foresee_answer(bt_inquiry *inquiry) {
 /* The calls after it may still be foreseen, unless it is sure to ask, when the person would be shown them
  * twice. */
 static bool passes_over(bt_pass *pass, const bt_contract *contract) {
-  return (contract->effect == BT_EFFECT_READ || contract->effect == BT_EFFECT_WRITE) &&
+  return !bt_effect_needs_approval(contract->effect) &&
          (double)++pass->batch.unforeseen <= pass->engine->config.limits.calls;
 }
 
