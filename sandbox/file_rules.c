@@ -217,6 +217,7 @@ static bt_status grant(bt_file_rules *self, const char *path, unsigned rules) {
     return skip_with_note(self, "allowWrite", path,
                           named ? "it is always protected" : "it is protected, and a glob does not open it");
   if (named) BT_TRY(bt_json_append(self->opened, json_string_nocheck(end.path)));
+  if (check.writing) BT_TRY(bt_json_append(self->granted, json_string_nocheck(end.path)));
   BT_TRY(bt_view_grant(&self->view, path, rules, &end));
   return (rules & BT_ALLOW_WRITE) && end.is_folder ? bt_git_allow_worktree(&self->view, end.path) : BT_OK;
 }
@@ -289,6 +290,7 @@ bt_status bt_file_rules_mark(bt_file_rules *rules, bool with_writes) {
   const bt_sandbox *sandbox = rules->sandbox;
   BT_TRY(bt_json_made(json_array(), &rules->patterns));
   BT_TRY(bt_json_made(json_array(), &rules->roots));
+  BT_TRY(bt_json_made(json_array(), &rules->granted));
   BT_TRY(bt_json_made(json_array(), &rules->notes));
   BT_TRY(bt_json_made(json_array(), &rules->sockets));
   BT_TRY(bt_json_made(json_array(), &rules->opened));
@@ -325,15 +327,19 @@ static bt_status protect_found(void *context, int folder, const char *name, cons
                                bt_finding finding) {
   (void)folder, (void)name;
   bt_view *view = &((bt_file_rules *)context)->view;
+  char holder[PATH_MAX];
+  snprintf(holder, sizeof holder, "%.*s", (int)bt_protected_holder(path, finding), path);
   switch (finding) {
-  case BT_FOUND_NAMED: return bt_view_deny(view, path, BT_GUARD_FOR_GIT, NULL);
+  case BT_FOUND_NAMED: return bt_view_protect(view, path, BT_GUARD_FOR_GIT, holder);
   case BT_FOUND_GIT_CONFIG:
     BT_TRY(bt_git_protect_named(view, path));
-    return bt_view_deny(view, path, BT_GUARD_FOR_GIT, NULL);
-  case BT_FOUND_GIT_LINK: return bt_view_deny(view, path, BT_PINNED, NULL);
+    return bt_view_protect(view, path, BT_GUARD_FOR_GIT, holder);
+  case BT_FOUND_GIT_LINK: return bt_view_protect(view, path, BT_PINNED, holder);
+  case BT_FOUND_GIT_COMMON:
+    BT_TRY(bt_git_keep_distant_worktree(view, holder));
+    return bt_view_protect(view, path, BT_GUARD, holder);
   case BT_FOUND_GIT_FILE:
-  case BT_FOUND_GIT_HOOKS:
-  case BT_FOUND_GIT_COMMON: return bt_view_deny(view, path, BT_GUARD, NULL);
+  case BT_FOUND_GIT_HOOKS: return bt_view_protect(view, path, BT_GUARD, holder);
   default: return bt_view_deny(view, path, BT_DENY_WRITE, NULL);
   }
 }
@@ -411,6 +417,7 @@ void bt_file_rules_clear(bt_file_rules *rules) {
   bt_view_free(&rules->view);
   json_decref(bt_steal(&rules->patterns));
   json_decref(bt_steal(&rules->roots));
+  json_decref(bt_steal(&rules->granted));
   json_decref(bt_steal(&rules->notes));
   json_decref(bt_steal(&rules->sockets));
   json_decref(bt_steal(&rules->opened));
@@ -462,10 +469,12 @@ static bool lies_in_pattern(const json_t *pair, const char *path) {
 /* Nothing sweeps up after the caller, so it may not make any part of what git would take for a repository. */
 static bool could_start_repository(const char *rest) {
   static const char *const names[] = {".git", "HEAD", "commondir"};
-  for (const char *name = rest; name; name = strchr(name, '/') ? strchr(name, '/') + 1 : NULL)
+  for (const char *name = rest; *name;) {
+    size_t length = strcspn(name, "/");
     for (size_t i = 0; i < BT_COUNT(names); i++)
-      if (strcspn(name, "/") == strlen(names[i]) && strncasecmp(name, names[i], strlen(names[i])) == 0)
-        return true;
+      if (length == strlen(names[i]) && strncasecmp(name, names[i], length) == 0) return true;
+    name += length + strspn(name + length, "/");
+  }
   return false;
 }
 

@@ -13,6 +13,7 @@ struct bt_file_rules {
   bt_view view;
   json_t *patterns;         /* denyWrite's globs, each [its folder without links, the rest] */
   json_t *roots;            /* where allowWrite leads */
+  json_t *granted;          /* those of them that were not skipped */
   json_t *opened;           /* where the paths lead that it names exactly */
   const char **opened_list; /* the same, for `protection` */
   bt_protection protection;
@@ -33,6 +34,8 @@ BT_MUST_CHECK bt_status bt_ignore_file_apply(bt_view *view, const char *path, bo
 
 /* git.c: if `root` is a linked worktree, lets git write what a commit there needs. */
 BT_MUST_CHECK bt_status bt_git_allow_worktree(bt_view *view, const char *root);
+/* git.c: `own` is a worktree's folder in its repository. Keeps that whole if the worktree is not writable. */
+BT_MUST_CHECK bt_status bt_git_keep_distant_worktree(bt_view *view, const char *own);
 /* git.c: adds to `commits` what the references of `repository` name. */
 BT_MUST_CHECK bt_status bt_git_list_commits(const char *repository, json_t *commits);
 /* git.c: protects the hooks folder and the further files that the configuration at `path` names. */

@@ -1,5 +1,6 @@
 /* Where a repository's own files lead to other paths. */
 #include "sandbox/file_rules.h"
+#include "sandbox/git_config.h"
 #include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -51,6 +52,19 @@ bt_status bt_git_allow_worktree(bt_view *view, const char *root) {
   return bt_view_mark(view, own, BT_ALLOW_WRITE | BT_UNGUARD, BT_ENTRY_NONE, NULL);
 }
 
+/* Git forgets a worktree even if it could not remove the files, or cannot see them. */
+bt_status bt_git_keep_distant_worktree(bt_view *view, const char *own) {
+  static const char *const needed[] = {"HEAD", "index", "gitdir", "commondir"};
+  char named[PATH_MAX], path[PATH_MAX];
+  if (!read_pointer(own, "gitdir", "", named)) return BT_OK;
+  bt_path_folder(path, named);
+  const bt_entry *mount = bt_mount_of(view->entries, view->mount_count, path);
+  if (mount && mount->tag == BT_MOUNT_WRITABLE) return BT_OK;
+  for (size_t i = 0; i < BT_COUNT(needed); i++)
+    if (holds(own, needed[i], S_IFREG, path)) BT_TRY(bt_view_deny(view, path, BT_GUARD, NULL));
+  return BT_OK;
+}
+
 static bt_status add_commits(const char *text, json_t *commits) {
   for (const char *line = text; *line && json_object_size(commits) < MAX_COMMITS;) {
     size_t digits = strspn(line, "0123456789abcdef");
@@ -90,21 +104,16 @@ bt_status bt_git_list_commits(const char *repository, json_t *commits) {
 }
 
 /* The value on `line`, if that sets `key`. */
-static char *value_of(char *line, const char *key) {
+static const char *value_of(const char *line, const char *key, char value[PATH_MAX]) {
   if (strncasecmp(line, key, strlen(key)) != 0) return NULL;
-  char *value = line + strlen(key) + strspn(line + strlen(key), " \t");
-  if (*value++ != '=') return NULL;
-  value += strspn(value, " \t\"");
-  size_t length = strcspn(value, "\"#;");
-  while (length && strchr(" \t", value[length - 1])) length--;
-  value[length] = '\0';
-  return length ? value : NULL;
+  const char *equals = line + strlen(key) + strspn(line + strlen(key), " \t");
+  return *equals == '=' && bt_git_value_read(equals + 1, value) && *value ? value : NULL;
 }
 
-static bt_status protect(bt_view *view, const char *folder, const char *name) {
+static bt_status protect(bt_view *view, const char *repository, const char *folder, const char *name) {
   BT_AUTO_FREE char *path = NULL;
   if (!name || !bt_succeeded(bt_path_resolve(folder, name, &path))) return BT_OK;
-  return bt_view_deny(view, path, BT_GUARD, NULL);
+  return bt_view_protect(view, path, BT_GUARD, repository);
 }
 
 bt_status bt_git_protect_named(bt_view *view, const char *path) {
@@ -113,15 +122,17 @@ bt_status bt_git_protect_named(bt_view *view, const char *path) {
   BT_AUTO_FREE char *repository = strndup(path, (size_t)(bt_path_name(path) - path - 1));
   if (!text || !repository) return bt_out_of_memory();
   if (!bt_read_small(AT_FDCWD, path, text, MAX_CONFIG_BYTES)) return BT_OK;
-  char work_tree[PATH_MAX], *rest = NULL;
+  char work_tree[PATH_MAX], value[PATH_MAX], *rest = NULL;
   snprintf(work_tree, sizeof work_tree, "%s%s", repository,
            strcmp(bt_path_name(repository), ".git") == 0 ? "/.." : "");
   bool including = false;
   for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
     line += strspn(line, " \t");
     if (*line == '[') including = strncasecmp(line, "[include", strlen("[include")) == 0;
-    BT_TRY(including ? protect(view, repository, value_of(line, "path"))
-                     : protect(view, work_tree, value_of(line, "hooksPath")));
+    if (including)
+      BT_TRY(protect(view, repository, repository, value_of(line, "path", value)));
+    else
+      BT_TRY(protect(view, repository, work_tree, value_of(line, "hooksPath", value)));
   }
   return BT_OK;
 }

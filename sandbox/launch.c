@@ -2,6 +2,26 @@
 #include "sandbox/tree.h"
 #include <stdio.h>
 
+bool bt_entry_is_mount(bt_entry_tag tag) {
+  switch (tag) {
+  case BT_MOUNT_SHOW:
+  case BT_MOUNT_PROTECT:
+  case BT_MOUNT_WRITABLE:
+  case BT_MOUNT_RUNTIME:
+  case BT_MOUNT_CACHE:
+  case BT_MOUNT_HIDE:
+  case BT_MOUNT_SCRATCH:
+  case BT_MOUNT_DEVICE:
+  case BT_MOUNT_PROC:
+  case BT_MOUNT_TERMINALS:
+  case BT_MOUNT_TEXT:
+  case BT_MOUNT_BYTES:
+  case BT_MOUNT_LINK:
+  case BT_MOUNT_FOLDER: return true;
+  default: return false;
+  }
+}
+
 static int compare_with_entry(const void *path, const void *entry) {
   return bt_path_compare(path, ((const bt_entry *)entry)->text);
 }

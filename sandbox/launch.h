@@ -50,13 +50,15 @@ typedef enum {
   BT_MOUNT_LINK,   /* in a hidden or scratch folder: a symbolic link to `detail` */
   BT_MOUNT_FOLDER, /* in the same: an empty folder */
 
-  BT_ENTRY_PIN,     /* cannot be renamed, removed or replaced; `detail` may be BT_LENDABLE */
-  BT_ENTRY_ABSENT,  /* `text` does not exist, and `detail` beneath it must not exist afterwards */
-  BT_ENTRY_PATTERN, /* nothing new may be left that matches `detail` beneath `text` */
-  BT_ENTRY_OPENED,  /* allowWrite names exactly this path, which lifts its protection */
-  BT_ENTRY_COMMIT,  /* one that a branch or a tag named before the command started */
-  BT_ENTRY_SOCKET,  /* a Unix socket outside that may be reached, or a folder of them */
-  BT_ENTRY_PORT,    /* a loopback port to listen on, for the proxy */
+  BT_ENTRY_PIN,       /* cannot be renamed, removed or replaced; `detail` may be BT_LENDABLE */
+  BT_ENTRY_ABSENT,    /* `text` does not exist, and `detail` beneath it must not exist afterwards */
+  BT_ENTRY_REMOVABLE, /* a mount or pin that may go with its holder; `detail` is the part of `text` below that
+                       */
+  BT_ENTRY_PATTERN,   /* nothing new may be left that matches `detail` beneath `text` */
+  BT_ENTRY_OPENED,    /* allowWrite names exactly this path, which lifts its protection */
+  BT_ENTRY_COMMIT,    /* one that a branch or a tag named before the command started */
+  BT_ENTRY_SOCKET,    /* a Unix socket outside that may be reached, or a folder of them */
+  BT_ENTRY_PORT,      /* a loopback port to listen on, for the proxy */
   BT_ENTRY_ARGUMENT,
   BT_ENTRY_VARIABLE,
   BT_ENTRY_START,     /* the command's folder; `detail` is that of the settings */
@@ -72,7 +74,7 @@ typedef struct {
   const char *text, *detail;
 } bt_entry;
 
-static inline bool bt_entry_is_mount(bt_entry_tag tag) { return tag > BT_ENTRY_NONE && tag < BT_ENTRY_PIN; }
+bool bt_entry_is_mount(bt_entry_tag tag);
 
 static inline void bt_entry_add(bt_buffer *entries, bt_entry_tag tag, const char *text, const char *detail) {
   bt_buffer_char(entries, (char)tag);

@@ -26,6 +26,7 @@ typedef enum {
   BT_MESSAGE_VERIFY,    /* to init, with a socket: start the verifier on it */
   BT_MESSAGE_LEND,      /* from the witness: let git change the path `text`; `number` answers */
   BT_MESSAGE_TRACK,     /* the same, to copy the file that comes with it into the git configuration `text` */
+  BT_MESSAGE_REMOVE,    /* the same, to remove the folder `text` with the protected paths in it */
   BT_MESSAGE_REVIEW,    /* to the supervisor: sweep now; answered with notes, as in ENDED */
   BT_MESSAGE_REFUSED,   /* before REVIEW or ENDED: access to the path `text`; `number` is a bt_refused */
   BT_MESSAGE_STARTED,

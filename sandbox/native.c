@@ -18,6 +18,7 @@ typedef struct {
   bt_proxy *proxy;
   int overlay_lock;
   bt_sandbox *sandbox;
+  json_t *writable; /* where allowWrite took effect */
   json_t *redacted; /* the paths of files that are shown without their logins */
 } attendants;
 
@@ -29,7 +30,7 @@ static void explain(void *context, json_t *refusals, bool failed, json_t *notes)
   attendants *self = context;
   /* A login is of use only with a network. */
   bool may_need_login = failed && bt_proxy_wanted(self->sandbox);
-  bt_status_free(bt_refusals_explain(self->sandbox, refusals, failed, notes));
+  bt_status_free(bt_refusals_explain(self->sandbox, self->writable, refusals, failed, notes));
   if (may_need_login) bt_status_free(bt_refusals_explain_logins(refusals, self->redacted, notes));
   if (self->proxy) bt_proxy_finish(self->proxy, notes);
 }
@@ -45,6 +46,7 @@ static void release(void *context) {
   bt_close(&self->overlay_lock);
   bt_proxy_free(self->proxy);
   bt_sandbox_free(self->sandbox);
+  json_decref(self->writable);
   json_decref(self->redacted);
   if (self->needs.release) self->needs.release(self->needs.context);
   free(self);
@@ -157,6 +159,7 @@ static bt_status build_view(preparation *self) {
   bt_view *view = &self->rules.view;
   const bt_overlay *overlay = self->command->overlay;
   BT_TRY(bt_file_rules_mark(&self->rules, true));
+  self->kept->writable = json_incref(self->rules.granted);
   BT_TRY(bt_view_add_devices(view, true));
   BT_TRY(bt_json_made(json_array(), &self->kept->redacted));
   BT_TRY(bt_registries_show(&self->rules, self->files, self->kept->redacted));

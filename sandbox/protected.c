@@ -214,6 +214,15 @@ bt_finding bt_protected_as(const bt_protection *protection, const char *path, un
   return named && !is_in_package(protection, folder) ? BT_FOUND_NAMED : BT_FOUND_NOTHING;
 }
 
+size_t bt_protected_holder(const char *path, bt_finding finding) {
+  if (finding == BT_FOUND_OURS || finding == BT_FOUND_DENIED || finding == BT_FOUND_UNSEARCHABLE) return 0;
+  char folder[PATH_MAX], above[PATH_MAX];
+  bt_path_folder(folder, path);
+  bt_path_folder(above, folder);
+  /* .claude/settings.json speaks for the folder that holds .claude. */
+  return strlen(finding == BT_FOUND_NAMED && holds_protected_names(bt_path_name(folder)) ? above : folder);
+}
+
 static bool holds(const char *folder, const char *name) {
   char path[PATH_MAX];
   struct stat facts;

@@ -40,6 +40,9 @@ bt_finding bt_protected_as(const bt_protection *protection, const char *path, un
 /* The length of the shortest leading part of `path` that is protected and longer than `after`, or 0.
  * `path` is absolute, has no link on the way, and need not exist. */
 size_t bt_protected_part(const bt_protection *protection, const char *path, size_t after, bt_finding *out);
+/* The length of the leading part of `path` that is its holder: the folder together with which it may be
+ * removed (program/removal.h). 0 if there is none. */
+size_t bt_protected_holder(const char *path, bt_finding finding);
 /* Whether allowWrite names exactly this path. */
 bool bt_protection_opens(const bt_protection *protection, const char *path);
 #endif

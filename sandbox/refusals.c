@@ -89,13 +89,19 @@ static bool has_private_stand_in(const bt_sandbox *sandbox, const char *path) {
   return rest && strcmp(rest, ".cache") == 0;
 }
 
-static void explain_unwritable(const bt_sandbox *sandbox, const char *path, reason *out) {
-  char existing[PATH_MAX], above[PATH_MAX];
-  snprintf(existing, sizeof existing, "%s", path);
+/* The longest leading part of `path` that exists. */
+static void find_existing(const char *path, char existing[PATH_MAX]) {
+  char above[PATH_MAX];
+  snprintf(existing, PATH_MAX, "%s", path);
   while (access(existing, F_OK) != 0 && existing[1]) {
     bt_path_folder(above, existing);
-    memcpy(existing, above, sizeof existing);
+    memcpy(existing, above, PATH_MAX);
   }
+}
+
+static void explain_unwritable(const bt_sandbox *sandbox, const char *path, reason *out) {
+  char existing[PATH_MAX];
+  find_existing(path, existing);
   snprintf(out->rule, sizeof out->rule, "it is not in filesystem.allowWrite");
   out->by_default = true;
   if (!sandbox->caches && has_private_stand_in(sandbox, path))
@@ -106,13 +112,40 @@ static void explain_unwritable(const bt_sandbox *sandbox, const char *path, reas
     offer(out, "allowWrite", existing);
 }
 
-static void explain_write(const bt_sandbox *sandbox, const char *path, reason *out) {
+static bool is_granted(const json_t *writable, const char *path) {
+  for (bt_walk root = {.of = writable}; bt_walk_next(&root);)
+    if (bt_path_beneath(json_string_value(root.value), path)) return true;
+  return false;
+}
+
+/* The path is in allowWrite, and yet was not writable. A note at the start has said why. */
+static void explain_skipped(const bt_sandbox *sandbox, const char *path, reason *out) {
+  const char *entry = bt_sandbox_entry_over(sandbox, sandbox->allow_write, path);
+  BT_AUTO_FREE char *real = realpath(entry, NULL);
+  if (real && explain_protected(sandbox, path, out)) return;
+  if (real) {
+    snprintf(out->rule, sizeof out->rule, "\"%s\" in filesystem.allowWrite was skipped", entry);
+    offer(out, "allowWrite", real);
+    return;
+  }
+  char existing[PATH_MAX];
+  find_existing(path, existing);
+  snprintf(out->rule, sizeof out->rule,
+           "\"%s\" in filesystem.allowWrite was skipped, as it did not exist at the start", entry);
+  offer(out, "allowWrite", existing);
+  snprintf(out->remedy, sizeof out->remedy,
+           "to allow it, make that path first, or add \"%s\" to filesystem.allowWrite", existing);
+}
+
+static void explain_write(const bt_sandbox *sandbox, const json_t *writable, const char *path, reason *out) {
   if (is_listed(sandbox, sandbox->deny_write, path, "filesystem.denyWrite", out)) return;
   if (bt_sandbox_entry_over(sandbox, sandbox->protected, path) ||
       bt_sandbox_entry_over(sandbox, sandbox->ignore_files, path)) {
     say_ours(out);
   } else if (!bt_sandbox_entry_over(sandbox, sandbox->allow_write, path)) {
     explain_unwritable(sandbox, path, out);
+  } else if (!is_granted(writable, path)) {
+    explain_skipped(sandbox, path, out);
   } else if (!explain_protected(sandbox, path, out)) {
     snprintf(out->rule, sizeof out->rule, "it holds a protected or denied path, or one leads to it");
     snprintf(out->remedy, sizeof out->remedy,
@@ -120,13 +153,14 @@ static void explain_write(const bt_sandbox *sandbox, const char *path, reason *o
   }
 }
 
-static void explain(const bt_sandbox *sandbox, const char *path, bool writing, reason *out) {
+static void explain(const bt_sandbox *sandbox, const json_t *writable, const char *path, bool writing,
+                    reason *out) {
   if (bt_path_beneath("/proc", path) || bt_path_beneath("/sys", path) || explain_hidden(sandbox, path, out))
     return;
   if (bt_path_beneath("/dev", path)) {
     explain_device(path, out);
   } else if (writing) {
-    explain_write(sandbox, path, out);
+    explain_write(sandbox, writable, path, out);
   } else {
     snprintf(out->rule, sizeof out->rule, "an ignore file, or a link from a hidden path, hides it");
     offer(out, "allowRead", path);
@@ -140,7 +174,8 @@ static bt_status describe(json_t *refusal, const reason *why) {
   return bt_json_set(refusal, "value", *why->value ? bt_json_string(bt_span_of(why->value)) : json_true());
 }
 
-bt_status bt_refusals_explain(const bt_sandbox *sandbox, json_t *refusals, bool failed, json_t *notes) {
+bt_status bt_refusals_explain(const bt_sandbox *sandbox, const json_t *writable, json_t *refusals,
+                              bool failed, json_t *notes) {
   json_auto_t *said = json_array();
   /* The last come first, since those are what a command failed on. */
   for (size_t i = json_array_size(refusals), at = json_array_size(notes); i-- > 0;) {
@@ -148,7 +183,7 @@ bt_status bt_refusals_explain(const bt_sandbox *sandbox, json_t *refusals, bool 
     const char *path = bt_json_span(json_object_get(refusal, "path")).bytes;
     bool writing = bt_json_get_flag(refusal, "writing");
     reason why = {0};
-    if (!bt_json_get_flag(refusal, "in_part")) explain(sandbox, path, writing, &why);
+    if (!bt_json_get_flag(refusal, "in_part")) explain(sandbox, writable, path, writing, &why);
     if (!*why.rule) continue;
     BT_TRY(describe(refusal, &why));
     json_auto_t *cause = bt_json_format("%s; %s", why.rule, why.remedy);

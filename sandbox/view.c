@@ -5,6 +5,7 @@ struct bt_mark {
   char *path, *detail; /* one allocation */
   unsigned rules;
   bt_entry_tag tag;
+  size_t holder; /* the length of the leading part of `path` with which it may be removed, or 0 */
 };
 
 bt_status bt_view_mark(bt_view *view, const char *path, unsigned rules, bt_entry_tag tag,
@@ -21,7 +22,7 @@ bt_status bt_view_mark(bt_view *view, const char *path, unsigned rules, bt_entry
   if (!copy) return bt_out_of_memory();
   char *detail_copy = stpcpy(copy, path) + 1;
   memcpy(detail_copy, detail, strlen(detail) + 1);
-  view->marks[view->mark_count++] = (bt_mark){copy, detail_copy, rules, tag};
+  view->marks[view->mark_count++] = (bt_mark){copy, detail_copy, rules, tag, 0};
   if (rules & BT_ALLOW_WRITE) view->has_writes = true;
   return BT_OK;
 }
@@ -55,6 +56,24 @@ bt_status bt_view_deny(bt_view *view, const char *path, unsigned rules, const ch
     return bt_view_mark(view, end.path, 0, BT_ENTRY_ABSENT, strstr(end.rest, "../") ? "" : end.rest);
   default: return BT_OK; /* the pins keep it broken */
   }
+}
+
+/* The length of the innermost folder that is, or holds, each of the two. 0 for the root. */
+static size_t shared_folder(const char *left, const char *right) {
+  size_t shared = 0;
+  for (size_t at = 0;; at++) {
+    bool both_end_a_name = (!left[at] || left[at] == '/') && (!right[at] || right[at] == '/');
+    if (both_end_a_name) shared = at;
+    if (!left[at] || left[at] != right[at]) return shared;
+  }
+}
+
+bt_status bt_view_protect(bt_view *view, const char *path, unsigned rules, const char *holder) {
+  size_t first = view->mark_count;
+  BT_TRY(bt_view_deny(view, path, rules, NULL));
+  for (bt_mark *mark = view->marks + first; mark < view->marks + view->mark_count; mark++)
+    mark->holder = shared_folder(mark->path, holder);
+  return BT_OK;
 }
 
 static bt_status link_step(void *view, const char *path, const char *target, bool is_last) {
@@ -106,6 +125,8 @@ typedef struct {
 
 typedef enum { COVERED, HIDDEN, READABLE, WRITABLE, RUNTIME } access_level;
 
+static bool is_out_of_sight(access_level level) { return level == COVERED || level == HIDDEN; }
+
 static access_level access_of(const standing *at) {
   if (at->covered) return COVERED;
   if (at->hidden || at->sealed) return HIDDEN;
@@ -125,7 +146,7 @@ static standing apply_rules(standing at, unsigned rules) {
   if (rules & (BT_GUARD | BT_GUARD_FOR_GIT)) at.guarded = true;
   if (rules & (BT_NAMED_WRITE | BT_UNGUARD)) at.guarded = false;
   if (rules & BT_SEAL) at.sealed = true;
-  if ((rules & BT_RUNTIME_WRITE) || ((rules & BT_RUNTIME_READ) && access_of(&at) < READABLE))
+  if ((rules & BT_RUNTIME_WRITE) || ((rules & BT_RUNTIME_READ) && is_out_of_sight(access_of(&at))))
     return (standing){.runtime = rules & BT_RUNTIME_WRITE};
   return at;
 }
@@ -134,7 +155,7 @@ static bt_entry_tag mount_between(access_level above, access_level here) {
   if (above == here) return BT_ENTRY_NONE;
   switch (here) {
   case HIDDEN: return BT_MOUNT_HIDE;
-  case READABLE: return above > READABLE ? BT_MOUNT_PROTECT : BT_MOUNT_SHOW;
+  case READABLE: return is_out_of_sight(above) ? BT_MOUNT_SHOW : BT_MOUNT_PROTECT;
   case WRITABLE: return BT_MOUNT_WRITABLE;
   case RUNTIME: return BT_MOUNT_RUNTIME;
   default: return BT_ENTRY_NONE;
@@ -143,7 +164,7 @@ static bt_entry_tag mount_between(access_level above, access_level here) {
 
 typedef struct {
   bt_view *view;
-  bt_entry *guards; /* pins and absent paths */
+  bt_entry *guards; /* the entries that are not mounts */
   size_t guard_count, pin_count;
 } settling;
 
@@ -151,6 +172,15 @@ typedef struct {
 static bool may_lend(const bt_view *view, const standing *here, unsigned rules, const bt_mark *end) {
   bool has_inner = end < view->marks + view->mark_count && bt_path_beneath(end[-1].path, end->path);
   return (rules & BT_GUARD_FOR_GIT) && !(rules & BT_GUARD) && !here->denied && !has_inner;
+}
+
+/* A path may be removed only if each of its marks allows that. */
+static void settle_removal(settling *self, const bt_mark *first, const bt_mark *end) {
+  size_t holder = first->holder;
+  for (const bt_mark *mark = first; mark < end; mark++)
+    if (mark->holder < holder) holder = mark->holder;
+  if (holder)
+    self->guards[self->guard_count++] = (bt_entry){BT_ENTRY_REMOVABLE, first->path, first->path + holder};
 }
 
 /* Settles one path, which has the marks from `first` up to `end`. */
@@ -161,7 +191,7 @@ static standing settle_path(settling *self, const standing *above, const bt_mark
   for (const bt_mark *mark = first; mark < end; mark++) {
     rules |= mark->rules;
     bool needs_stage = mark->tag == BT_MOUNT_LINK || mark->tag == BT_MOUNT_FOLDER;
-    if (bt_entry_is_mount(mark->tag) && !mount.tag && (!needs_stage || outer < READABLE))
+    if (bt_entry_is_mount(mark->tag) && !mount.tag && (!needs_stage || is_out_of_sight(outer)))
       mount = (bt_entry){mark->tag, mark->path, mark->detail};
     if (mark->tag == BT_ENTRY_ABSENT && outer == WRITABLE)
       self->guards[self->guard_count++] = (bt_entry){BT_ENTRY_ABSENT, mark->path, mark->detail};
@@ -169,7 +199,10 @@ static standing settle_path(settling *self, const standing *above, const bt_mark
   standing here = apply_rules(*above, rules);
   if (mount.tag == BT_MOUNT_PROC && (rules & BT_DENY_READ)) mount.tag = BT_MOUNT_HIDE;
   if (mount.tag == BT_MOUNT_PROC) here = (standing){.denied = true};
-  if (mount.tag == BT_MOUNT_HIDE || mount.tag == BT_MOUNT_SCRATCH) here.covered = true, here.allowed = false;
+  if (mount.tag == BT_MOUNT_HIDE || mount.tag == BT_MOUNT_SCRATCH) {
+    here.covered = true;
+    here.allowed = false;
+  }
   if (!mount.tag) mount.tag = mount_between(outer, access_of(&here));
   if (mount.tag == BT_MOUNT_PROTECT && may_lend(self->view, &here, rules, end)) mount.detail = BT_LENDABLE;
   if (!mount.tag && (rules & BT_START) && outer == HIDDEN) mount.tag = BT_MOUNT_FOLDER;
@@ -181,6 +214,7 @@ static standing settle_path(settling *self, const standing *above, const bt_mark
         (bt_entry){BT_ENTRY_PIN, first->path, rules & BT_PINNED ? "" : BT_LENDABLE};
     self->pin_count++;
   }
+  if (outer == WRITABLE) settle_removal(self, first, end);
   here.path = first->path;
   return here;
 }
@@ -194,8 +228,9 @@ static int compare_marks(const void *left, const void *right) {
 bt_status bt_view_settle(bt_view *view) {
   free(view->entries);
   view->count = view->mount_count = 0;
-  view->entries = calloc(view->mark_count + 1, sizeof *view->entries);
-  BT_AUTO_FREE bt_entry *guards = calloc(view->mark_count + 1, sizeof *guards);
+  size_t most_entries = 2 * view->mark_count + 1;
+  view->entries = calloc(most_entries, sizeof *view->entries);
+  BT_AUTO_FREE bt_entry *guards = calloc(most_entries, sizeof *guards);
   BT_AUTO_FREE standing *stack = calloc(view->mark_count + 1, sizeof *stack);
   if (!view->entries || !guards || !stack) return bt_out_of_memory();
   if (view->mark_count) qsort(view->marks, view->mark_count, sizeof *view->marks, compare_marks);

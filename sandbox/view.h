@@ -47,6 +47,8 @@ BT_MUST_CHECK bt_status bt_view_mark(bt_view *view, const char *path, unsigned r
 /* Marks where `path` leads, and pins the way there. One that is missing must still be so afterwards.
  * With a `text`, that is shown in place of the file. */
 BT_MUST_CHECK bt_status bt_view_deny(bt_view *view, const char *path, unsigned rules, const char *text);
+/* The same for a protected path, which may be removed together with the folder `holder`. */
+BT_MUST_CHECK bt_status bt_view_protect(bt_view *view, const char *path, unsigned rules, const char *holder);
 /* Marks where `path` leads, if it exists, and keeps the links on the way visible. */
 BT_MUST_CHECK bt_status bt_view_grant(bt_view *view, const char *path, unsigned rules, bt_resolved *out);
 /* Whether a mark so far hides `path`, or a folder above it, even if another shows it again. */

@@ -10,10 +10,11 @@
 #define MAX_NUMBER 1e15 /* a double holds every whole number up to it, in milliseconds too */
 #define MAX_ENTRIES 200000
 
-static const bt_key run_keys[] = {
-    {"action", REQUIRED_TEXT}, {"argv", BT_IS_TEXTS},        {"command", BT_IS_TEXT},
-    {"input", BT_IS_ANYTHING}, {"folder", BT_IS_TEXT},       {"env", BT_IS_OBJECT},
-    {"seconds", BT_IS_NUMBER}, {"max_output", BT_IS_NUMBER}, {0}};
+static const bt_key run_keys[] = {{"action", REQUIRED_TEXT}, {"argv", BT_IS_TEXTS},
+                                  {"command", BT_IS_TEXT},   {"input", BT_IS_ANYTHING},
+                                  {"folder", BT_IS_TEXT},    {"env", BT_IS_OBJECT},
+                                  {"seconds", BT_IS_NUMBER}, {"max_output", BT_IS_NUMBER},
+                                  {"encoding", BT_IS_TEXT},  {0}};
 static const bt_key read_keys[] = {{"action", REQUIRED_TEXT}, {"path", REQUIRED_TEXT},
                                    {"offset", BT_IS_NUMBER},  {"length", BT_IS_NUMBER},
                                    {"encoding", BT_IS_TEXT},  {0}};
@@ -182,7 +183,11 @@ static json_t *next_base64(bt_fields *answer) {
               : NULL;
 }
 
-static bt_status read_run(bt_fields *answer, json_t *observation) {
+static json_t *next_content(const json_t *action, bt_fields *answer) {
+  return in_base64(action) ? next_base64(answer) : next_text(answer);
+}
+
+static bt_status read_run(const json_t *action, bt_fields *answer, json_t *observation) {
   static const char *const endings[] = {[BT_END_EXITED] = "exited",
                                         [BT_END_SIGNALLED] = "signalled",
                                         [BT_END_TIME] = "time",
@@ -190,8 +195,8 @@ static bt_status read_run(bt_fields *answer, json_t *observation) {
   uint64_t ending = bt_fields_number(answer);
   answer->broken |= ending >= BT_COUNT(endings);
   BT_TRY(bt_json_set(observation, "code", next_number(answer)));
-  BT_TRY(bt_json_set(observation, "stdout", next_text(answer)));
-  BT_TRY(bt_json_set(observation, "stderr", next_text(answer)));
+  BT_TRY(bt_json_set(observation, "stdout", next_content(action, answer)));
+  BT_TRY(bt_json_set(observation, "stderr", next_content(action, answer)));
   return bt_json_set(observation, "ending", json_string(answer->broken ? "" : endings[ending]));
 }
 
@@ -212,13 +217,12 @@ static bt_status read_entries(bt_fields *answer, json_t *observation) {
 
 static bt_status read_fields(const json_t *action, bt_fields *answer, json_t *observation) {
   bt_action which = action_named(action);
-  if (which == BT_ACTION_RUN) return read_run(answer, observation);
+  if (which == BT_ACTION_RUN) return read_run(action, answer, observation);
   BT_TRY(bt_json_set(observation, "path", next_text(answer)));
   if (which == BT_ACTION_LIST) return read_entries(answer, observation);
   if (which != BT_ACTION_REMOVE) BT_TRY(bt_json_set(observation, "size", next_number(answer)));
   if (which == BT_ACTION_STAT) return bt_json_set(observation, "type", next_text(answer));
-  if (which == BT_ACTION_READ)
-    return bt_json_set(observation, "content", in_base64(action) ? next_base64(answer) : next_text(answer));
+  if (which == BT_ACTION_READ) return bt_json_set(observation, "content", next_content(action, answer));
   return BT_OK;
 }
 

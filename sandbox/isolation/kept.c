@@ -136,14 +136,16 @@ bt_status bt_kept_ready(bt_kept *kept, bt_deadline deadline) {
   return BT_OK;
 }
 
-/* What was blocked or set aside follows the command's own errors, as it does in a single run. */
-static bt_status add_notes(bt_kept *kept, json_t *observation) {
+/* What was blocked or set aside follows the command's own errors, as it does in a single run, unless
+ * those were asked for byte for byte. */
+static bt_status add_notes(bt_kept *kept, const json_t *action, json_t *observation) {
   json_auto_t *notes = NULL;
   BT_TRY(bt_json_made(json_array(), &notes));
   bt_process_review(kept->process, json_integer_value(json_object_get(observation, "code")) != 0, notes);
   if (json_array_size(notes) == 0) return BT_OK;
   BT_TRY(bt_json_set(observation, "notes", json_incref(notes)));
-  if (!json_object_get(observation, "stderr")) return BT_OK;
+  bool exact = bt_span_is(bt_json_span(json_object_get(action, "encoding")), "base64");
+  if (exact || !json_object_get(observation, "stderr")) return BT_OK;
   BT_AUTO_BUFFER bt_buffer errors = {0};
   bt_span own = bt_json_span(json_object_get(observation, "stderr"));
   bt_buffer_add(&errors, own.bytes, own.length);
@@ -169,7 +171,7 @@ bt_status bt_kept_act(bt_kept *kept, const json_t *action, bt_deadline deadline,
   BT_TRY(bt_action_read_answer(action, (bt_span){answer, length}, &observation));
   if (json_object_get(observation, "stderr") ||
       bt_span_is(bt_json_span(json_object_get(action, "action")), "write"))
-    BT_TRY(add_notes(kept, observation));
+    BT_TRY(add_notes(kept, action, observation));
   BT_TRY(bt_json_set(observation, "isolation", json_string(bt_kept_isolation(kept))));
   *out = bt_steal(&observation);
   return BT_OK;

@@ -4,7 +4,7 @@
  *   action    its keys                          the observation's keys
  *   "run"     argv, or command (for sh -c);     code, stdout, stderr, and ending: "exited", "signalled",
  *             input?, folder?, env?, seconds?,  "time" or "output"
- *             max_output?
+ *             max_output?, encoding?
  *   "read"    path; offset?, length?, encoding? content, size (the whole file's), path
  *   "write"   path, content; append?, encoding? size, path. Missing folders are made
  *   "list"    path                              entries: [{ name, type, size }], path

@@ -15,12 +15,16 @@ int open_root_of(request *asked, const bt_entry *mount) {
   return *root;
 }
 
-/* The innermost swept mount above `path`. What was lent to git has a mount of its own in between. */
-static const bt_entry *swept_mount_over(const request *asked, const char *path) {
+static bool may_be_lifted(const request *asked, const bt_entry *mount) {
+  return *mount->detail || request_entry_at(asked, BT_ENTRY_REMOVABLE, mount->text);
+}
+
+const bt_entry *swept_mount_over(const request *asked, const char *path) {
   char folder[PATH_MAX];
   bt_path_folder(folder, path);
   const bt_entry *mount = request_mount_of(asked, folder);
-  if (mount && mount->tag == BT_MOUNT_PROTECT && *mount->detail) return swept_mount_over(asked, mount->text);
+  if (mount && mount->tag == BT_MOUNT_PROTECT && may_be_lifted(asked, mount))
+    return swept_mount_over(asked, mount->text);
   return is_swept(mount) ? mount : NULL;
 }
 

@@ -1,12 +1,12 @@
 /* The witness's judgement. Mounts guard the protected paths that were there at the start. This guards those
  * that the user has made or replaced since, so that the sweep never has to move one. */
-#include "sandbox/program/loans.h"
+#include "sandbox/program/steps.h"
 #include "sandbox/program/witness.h"
 #include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
 
-static loan_answer ask_supervisor(const file_call *call, bt_message_kind kind, const char *path, int file) {
+loan_answer ask_supervisor(const file_call *call, bt_message_kind kind, const char *path, int file) {
   bt_message answer;
   bool answered =
       bt_message_say(call->loans, kind, 0, path, file) && bt_message_receive(call->loans, &answer, NULL);
@@ -70,7 +70,8 @@ int guard_change(const file_call *call, const place *at) {
     if (refused) return refused;
     protected = true;
   }
-  if (protected || is_notable(at) || leads_to_absent(asked, at->path) || lies_in_pattern(asked, at->path))
+  if (protected || is_notable(at) || steps_are_kept_at(at->path) || leads_to_absent(asked, at->path) ||
+      lies_in_pattern(asked, at->path))
     record_change(*at->name ? at->folder : -1, at->path);
   return 0;
 }

@@ -30,6 +30,7 @@ const char *request_text(const request *asked, bt_entry_tag tag); /* the first, 
 char **request_list(const request *asked, bt_entry_tag tag);      /* all of them, ending with NULL */
 /* The innermost mount that is `path` or holds it, or NULL. */
 const bt_entry *request_mount_of(const request *asked, const char *path);
+const bt_entry *request_entry_at(const request *asked, bt_entry_tag tag, const char *path); /* not a mount */
 const bt_entry *request_pin_at(const request *asked, const char *path);
 const bt_entry *request_mount_at(const request *asked, const char *path);
 bool request_pattern_matches(const request *asked, const char *path);
@@ -42,6 +43,9 @@ void report_to(int socket); /* where give_up sends its message */
 _Noreturn void give_up(const char *format, ...) BT_PRINTF(1, 2);
 void *allocate(size_t count, size_t size);
 bool write_text(int folder, const char *name, const char *text);
+/* As bt_read_small, but false if the file has a second name, through which a later command could change it.
+ */
+bool read_unshared(int folder, const char *name, char *out, size_t size);
 /* Closes every descriptor from `first` to `last`. */
 void close_between(unsigned first, unsigned last);
 
@@ -103,9 +107,11 @@ _Noreturn void command_main(const request *asked, const cgroups *groups, int rul
 void confine_helper(const bt_launch *launch, int ruleset);
 
 /* harmless.c: whether something new in a repository is only what git itself would put there. */
+#define MAX_CONFIG_BYTES ((size_t)1 << 20)
 bool git_hooks_are_harmless(int folder, const char *name);
 bool git_config_is_harmless(int folder, const char *name, const char *path, bt_buffer *harmless_part);
 bool git_common_is_harmless(int folder, const char *name);
+bool git_modules_are_harmless(int folder, const char *name); /* a .gitmodules */
 /* Whether two texts of a configuration differ only in what branches track and which submodules are in use. */
 bool git_config_change_is_harmless(const char *before, const char *after);
 #endif

@@ -1,4 +1,5 @@
 #include "sandbox/program/loans.h"
+#include "sandbox/program/removal.h"
 #include "sandbox/program/sweep.h"
 #include <sched.h>
 #include <stdio.h>
@@ -9,7 +10,6 @@
 /* For all loans together. Each file also counts as a page. */
 #define MAX_LENT_BYTES ((size_t)64 << 20)
 #define FILE_COST 4096
-#define MAX_CONFIG_BYTES ((size_t)1 << 20)
 
 static loan *loans;
 static size_t lent_bytes;
@@ -32,6 +32,11 @@ const loan *loan_at(const char *path) {
   const loan *each = loans;
   while (each && strcmp(each->path, path) != 0) each = each->next;
   return each;
+}
+
+void loans_release_beneath(const char *holder) {
+  for (loan *lent = loans; lent; lent = lent->next)
+    if (bt_path_beneath(holder, lent->path)) lent->went_with_holder = true;
 }
 
 static bool read_file(int file, bt_buffer *out) {
@@ -89,7 +94,7 @@ static void loan_free(loan *lent) {
 }
 
 /* Landlock keeps init from changing mounts, so a child of ours steps in to do it. */
-static bool unmount_inside(const char *path) {
+bool unmount_inside(const char *path) {
   pid_t child = fork();
   if (child == 0) {
     if (setns(user_namespace, CLONE_NEWUSER) != 0 || setns(mount_namespace, CLONE_NEWNS) != 0) _exit(1);
@@ -163,8 +168,10 @@ void loans_serve(request *asked, int *socket) {
   loan_answer answer = LOAN_REFUSED;
   if (message.kind == BT_MESSAGE_LEND)
     answer = lend(asked, message.text);
-  else if (track(asked, message.text, file))
-    answer = LOAN_GRANTED;
+  else if (message.kind == BT_MESSAGE_REMOVE)
+    answer = removal_carry_out(asked, message.text) ? LOAN_GRANTED : LOAN_REFUSED;
+  else
+    answer = track(asked, message.text, file) ? LOAN_GRANTED : LOAN_REFUSED;
   bt_message_tell(*socket, message.kind, (int)answer, -1);
 }
 
@@ -203,6 +210,7 @@ bool loan_put_back(request *asked, const lent_file *file) {
 
 void loans_tidy(request *asked) {
   for (const loan *lent = loans; lent; lent = lent->next) {
+    if (lent->went_with_holder) continue;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", lent->path);
     for (char *slash; (slash = strrchr(path, '/')) && slash != path;) {

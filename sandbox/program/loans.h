@@ -18,6 +18,7 @@ typedef struct loan {
   struct loan *next;
   char *path;
   lent_file *files;
+  bool went_with_holder; /* so nothing is put back (removal.h) */
 } loan;
 
 /* The witness is told one of these. */
@@ -25,10 +26,12 @@ typedef enum { LOAN_REFUSED, LOAN_GRANTED, LOAN_UNMOUNTED } loan_answer;
 
 /* Keeps a way into init's namespaces. Call it before init makes itself undumpable. */
 void loans_prepare(pid_t init);
+bool unmount_inside(const char *path);
 /* Answers one request of the witness. Closes *socket once that has gone. */
 void loans_serve(request *asked, int *socket);
 const loan *loans_all(void);
-const loan *loan_at(const char *path); /* or NULL */
+const loan *loan_at(const char *path);          /* or NULL */
+void loans_release_beneath(const char *holder); /* once that has been removed */
 /* Whether `name` in `folder` is just as it was when `path` was lent. */
 bool loan_is_unchanged(const loan *lent, int folder, const char *name, const char *path);
 /* Writes the file again where nothing is now. */

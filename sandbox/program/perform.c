@@ -1,6 +1,6 @@
 /* Makes a call in the command's place. Each acts on one name in a folder that is already open, and follows no
  * link, so it changes exactly what the guard was shown. */
-#include "sandbox/program/witness.h"
+#include "sandbox/program/removal.h"
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -162,6 +162,8 @@ static int perform_removal(const file_call *call, const place *at) {
   if (!look_at(at, &facts)) return -errno;
   int result = guard_change(call, at);
   if (result == 0) result = result_of(unlinkat(at->folder, at->name, call->flags));
+  if (result == -EBUSY || result == -EROFS || result == -ENOTEMPTY)
+    result = removal_reconsider(call, at, result);
   /* Git tries each folder above a file that it removes. A full one would have stayed anywhere, and
    * loans_tidy removes an empty one. */
   bool refused = result == -EBUSY || result == -EROFS;

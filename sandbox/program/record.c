@@ -15,11 +15,12 @@
 #define SPELLS 1024
 #define UNSEEN_THREADS 64
 
-typedef enum { BY_PATH = 1, BY_FOLDER, MOVED } key_kind;
+typedef enum { BY_PATH = 1, BY_FOLDER, MOVED, POSTPONED } key_kind;
 
 typedef struct {
   _Atomic uint64_t key; /* 0 if it is free. Two things with one key only blame the command for more */
   _Atomic int64_t at_ns;
+  size_t holder; /* for POSTPONED, which only the witness reads */
 } slot;
 
 /* A time during which calls were made unseen. */
@@ -127,6 +128,24 @@ static int64_t birth_ns(int folder, const char *path) {
   return facts.stx_btime.tv_sec * 1000000000LL + facts.stx_btime.tv_nsec;
 }
 
+/* Another file that later takes the same path has another key. */
+static uint64_t key_of_postponed(int folder, const char *path) {
+  struct stat facts = {0};
+  fstatat(folder, bt_path_name(path), &facts, AT_SYMLINK_NOFOLLOW);
+  uint64_t file = bt_hash_number(facts.st_ino, (uint64_t)birth_ns(folder, path));
+  return key_of(POSTPONED, file, path);
+}
+
+void record_postpone(int folder, const char *path, size_t holder) {
+  uint64_t key = key_of_postponed(folder, path);
+  add(key);
+  if (slot_of(key)->key) slot_of(key)->holder = holder;
+}
+
+size_t record_postponed(int folder, const char *path) {
+  return slot_of(key_of_postponed(folder, path))->holder;
+}
+
 bool record_has(int folder, const char *path) {
   if (!record->used) return false;
   if (slot_of(key_of(BY_PATH, 0, path))->key || slot_of(key_in_folder(folder, path))->key) return true;
@@ -183,8 +202,16 @@ void record_refusal(const char *path, bt_refused kind) {
   record->refusals_made++;
 }
 
+void record_withdraw_refusals(const char *folder) {
+  for (size_t i = oldest_refusal(); i < record->refusals_made; i++) {
+    refusal *known = &record->refusals[i % REFUSALS];
+    if (known->kind == BT_REFUSED_WRITE && bt_path_beneath(folder, known->path)) *known->path = '\0';
+  }
+}
+
 bool record_take_refusal(refusal *out) {
   size_t oldest = oldest_refusal();
+  while (oldest < record->refusals_made && !*record->refusals[oldest % REFUSALS].path) oldest++;
   if (oldest == record->refusals_made) return false;
   *out = record->refusals[oldest % REFUSALS];
   out->path[sizeof out->path - 1] = '\0'; /* the witness may be writing over it */

@@ -25,6 +25,9 @@ void record_change(int folder, const char *path);
 void record_move(const char *path);
 /* It bound a socket, which may have made a name that is not known. */
 void record_socket(void);
+/* The command was told that `path` had been removed. It goes with the holder of that length (removal.h). */
+void record_postpone(int folder, const char *path, size_t holder);
+size_t record_postponed(int folder, const char *path); /* that length, or 0 */
 /* Whether a change or a move covers `path`. `folder` holds it, or is -1. */
 bool record_has(int folder, const char *path);
 /* The same, or that cannot be ruled out. */
@@ -35,5 +38,6 @@ bool record_take_news(void); /* the same, for what has happened since the last c
 
 /* Only the latest few dozen are kept. */
 void record_refusal(const char *path, bt_refused kind);
+void record_withdraw_refusals(const char *folder); /* those of writes beneath it */
 bool record_take_refusal(refusal *out);
 #endif

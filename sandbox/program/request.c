@@ -40,6 +40,12 @@ bool write_text(int folder, const char *name, const char *text) {
   return file >= 0 && write(file, text, strlen(text)) == (ssize_t)strlen(text);
 }
 
+bool read_unshared(int folder, const char *name, char *out, size_t size) {
+  struct stat facts;
+  return fstatat(folder, name, &facts, AT_SYMLINK_NOFOLLOW) == 0 && facts.st_nlink == 1 &&
+         bt_read_small(folder, name, out, size);
+}
+
 void close_between(unsigned first, unsigned last) {
   if (first > last || syscall(SYS_close_range, first, last, 0) == 0) return;
   BT_AUTO_FD int folder = open("/proc/self/fd", O_RDONLY | O_DIRECTORY);
@@ -96,7 +102,10 @@ void request_read(request *out) {
   size_t mounts = 0, others = out->mount_count;
   for (const char *at = start; at < end;) {
     at = read_entry(at, &entry);
-    out->entries[bt_entry_is_mount(entry.tag) ? mounts++ : others++] = entry;
+    if (bt_entry_is_mount(entry.tag))
+      out->entries[mounts++] = entry;
+    else
+      out->entries[others++] = entry;
   }
   read_protection(out);
 }
@@ -114,11 +123,15 @@ char **request_list(const request *asked, bt_entry_tag tag) {
   return list;
 }
 
-const bt_entry *request_pin_at(const request *asked, const char *path) {
+const bt_entry *request_entry_at(const request *asked, bt_entry_tag tag, const char *path) {
   for (const bt_entry *entry = asked->entries + asked->mount_count; entry < asked->entries + asked->count;
        entry++)
-    if (entry->tag == BT_ENTRY_PIN && strcmp(entry->text, path) == 0) return entry;
+    if (entry->tag == tag && strcmp(entry->text, path) == 0) return entry;
   return NULL;
+}
+
+const bt_entry *request_pin_at(const request *asked, const char *path) {
+  return request_entry_at(asked, BT_ENTRY_PIN, path);
 }
 
 const bt_entry *request_mount_at(const request *asked, const char *path) {

@@ -194,7 +194,8 @@ static void end_and_sweep(supervisor *self) {
 
 static void clean_up(supervisor *self) {
   bt_exit *ended = &self->report.exit;
-  if (ended->code != 0 && ended->ending <= BT_END_SIGNALLED && cgroups_ran_out_of_memory(&self->groups))
+  bool has_other_cause = ended->ending != BT_END_EXITED && ended->ending != BT_END_SIGNALLED;
+  if (ended->code != 0 && !has_other_cause && cgroups_ran_out_of_memory(&self->groups))
     ended->ending = BT_END_MEMORY;
   cgroups_remove(&self->groups);
   return_terminal(self);

@@ -1,6 +1,7 @@
 #include "sandbox/program/sweep.h"
 #include "sandbox/program/loans.h"
 #include "sandbox/program/record.h"
+#include "sandbox/program/steps.h"
 #include "sandbox/program/verifier.h"
 #include "sandbox/search.h"
 #include <stdio.h>
@@ -48,8 +49,11 @@ static bool file_may_stay(review *self, int folder, const char *path) {
   request *asked = self->sweeper->asked;
   if (!is_blamed(asked, folder, path)) return true;
   if (self->lent && loan_is_unchanged(self->lent, folder, bt_path_name(path), path)) return true;
-  return self->git_may_write && !request_pattern_matches(asked, path) && lies_in_working_tree(asked, path) &&
-         verifier_ask(&self->sweeper->verifier, IS_CHECKED_OUT, path);
+  if (!self->git_may_write || request_pattern_matches(asked, path) || !lies_in_working_tree(asked, path))
+    return false;
+  if (strcmp(bt_path_name(path), ".gitmodules") == 0 && git_modules_are_harmless(folder, ".gitmodules"))
+    return true;
+  return verifier_ask(&self->sweeper->verifier, IS_CHECKED_OUT, path);
 }
 
 static bool judge(review *self, int folder, const char *path, int depth);
@@ -115,7 +119,7 @@ static void review_path(sweeper *owner, int folder, const char *path, bool git_m
     BT_AUTO_FD int holder = open_holder_of(owner->asked, self.condemned.bytes + at);
     aside_move(&owner->aside, holder, self.condemned.bytes + at);
   }
-  if (self.lent) put_back_missing(&self);
+  if (self.lent && !self.lent->went_with_holder) put_back_missing(&self);
   bt_buffer_free(&self.condemned);
 }
 
@@ -154,11 +158,11 @@ static bool is_pinned_link(const request *asked, int folder, const char *name, c
 
 /* If the command made a repository of a folder that the user had filled, then what it added goes instead. Git
  * takes even a socket for these, and the witness does not see who makes one. */
-static void review_repository_part(sweeper *self, int folder, const char *path) {
+static void undo_repository(sweeper *self, int folder, const char *path) {
   static const char *const makers[] = {"HEAD", "objects", "refs"};
   char repository[PATH_MAX], maker[PATH_MAX];
   bt_path_folder(repository, path);
-  for (size_t i = 0; i < BT_COUNT(makers) && !is_blamed(self->asked, folder, path); i++) {
+  for (size_t i = 0; i < BT_COUNT(makers); i++) {
     struct stat facts;
     if (!bt_path_join(maker, repository, makers[i]) ||
         fstatat(folder, makers[i], &facts, AT_SYMLINK_NOFOLLOW) != 0)
@@ -167,7 +171,23 @@ static void review_repository_part(sweeper *self, int folder, const char *path) 
     aside_move(&self->aside, folder, maker);
     break;
   }
+}
+
+static void review_repository_part(sweeper *self, int folder, const char *path) {
+  if (!is_blamed(self->asked, folder, path)) undo_repository(self, folder, path);
   review_path(self, folder, path, false);
+}
+
+/* Does nothing unless the file at `path` has been set aside. */
+static void leave_harmless_part(sweeper *self, int folder, const char *path, const bt_buffer *part) {
+  const char *name = bt_path_name(path);
+  if (part->state) return;
+  BT_AUTO_FD int made = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (made < 0) return;
+  if (write(made, bt_buffer_string(part), part->length) == (ssize_t)part->length)
+    aside_note(&self->aside, "%s was left with only the lines that cannot run a program", path);
+  else
+    unlinkat(folder, name, 0);
 }
 
 /* One line that could run a program must not cost a clone its remote, so the other lines are left. */
@@ -175,13 +195,35 @@ static void review_config(sweeper *self, int folder, const char *name, const cha
   BT_AUTO_BUFFER bt_buffer rest = {0};
   if (git_config_is_harmless(folder, name, path, &rest)) return;
   review_repository_part(self, folder, path);
-  if (rest.state || !strstr(bt_buffer_string(&rest), "\turl = ")) return;
-  BT_AUTO_FD int made = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-  if (made < 0) return;
-  if (write(made, rest.bytes, rest.length) == (ssize_t)rest.length)
-    aside_note(&self->aside, "%s was left with only the lines that cannot run a program", path);
-  else
-    unlinkat(folder, name, 0);
+  if (strstr(bt_buffer_string(&rest), "\turl = ")) leave_harmless_part(self, folder, path, &rest);
+}
+
+static void review_steps(sweeper *self, const char *repository, const steps_file *file) {
+  char folder_path[PATH_MAX], path[PATH_MAX];
+  struct stat facts;
+  if (!bt_path_join(folder_path, repository, file->folder) || !bt_path_join(path, folder_path, file->name))
+    return;
+  const bt_protection *protection = &self->asked->protection;
+  if (bt_protection_opens(protection, folder_path) || bt_protection_opens(protection, path)) return;
+  BT_AUTO_FD int outer = open_holder_of(self->asked, folder_path);
+  if (outer < 0 || fstatat(outer, file->folder, &facts, AT_SYMLINK_NOFOLLOW) != 0) return;
+  if (S_ISLNK(facts.st_mode)) review_repository_part(self, outer, folder_path);
+
+  BT_AUTO_FD int folder = open_holder_of(self->asked, path);
+  BT_AUTO_BUFFER bt_buffer rest = {0};
+  if (folder < 0 || fstatat(folder, file->name, &facts, AT_SYMLINK_NOFOLLOW) != 0) return;
+  if (steps_are_harmless(file, folder, &rest)) return;
+  if (!is_blamed(self->asked, folder, path)) {
+    undo_repository(self, outer, folder_path);
+    return;
+  }
+  aside_move(&self->aside, folder, path);
+  if (rest.length) leave_harmless_part(self, folder, path, &rest);
+}
+
+static bt_status found_repository(void *context, const char *path) {
+  for (size_t i = 0; i < STEPS_FILES; i++) review_steps(context, path, &steps_files[i]);
+  return BT_OK;
 }
 
 static bt_status found_new(void *context, int folder, const char *name, const char *path,
@@ -211,6 +253,7 @@ static void search_mount(sweeper *self, const bt_entry *mount) {
                                 .skips = is_judged_elsewhere,
                                 .matches = self->asked->pattern_count ? matches_pattern : NULL,
                                 .found = found_new,
+                                .found_repository = found_repository,
                                 .context = self};
   int root = open_root_of(self->asked, mount);
   bt_status status = root < 0 ? BT_OK : bt_protected_find(&search, root, mount->text);

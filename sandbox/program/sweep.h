@@ -24,6 +24,8 @@ typedef struct {
   bool listed;
 } aside;
 
+/* The innermost swept mount above `path`, or NULL. A protected path may have a mount in between. */
+const bt_entry *swept_mount_over(const request *asked, const char *path);
 /* The root of a swept mount, and the folder that holds `path`, as the command saw them. -1 on failure. */
 int open_root_of(request *asked, const bt_entry *mount); /* borrowed */
 int open_holder_of(request *asked, const char *path);

@@ -11,10 +11,12 @@
  *   witness.c   receives a call, and answers it
  *   places.c    finds where the call's paths lead
  *   perform.c   makes the call
- *   guard.c     refuses a change to a protected path, and records what matters */
+ *   guard.c     refuses a change to a protected path, and records what matters
+ *   removal.c   lets protected paths go with the folder that holds them */
 #ifndef BT_SANDBOX_PROGRAM_WITNESS_H
 #define BT_SANDBOX_PROGRAM_WITNESS_H
 
+#include "sandbox/program/loans.h"
 #include "sandbox/program/record.h"
 
 /* For init. Confines it by `ruleset`, and gives the socket on which the command sends its listener. */
@@ -74,6 +76,7 @@ bool read_about_caller(const file_call *call, const char *name, char *out, size_
 int perform(const file_call *call);
 
 /* guard.c */
+loan_answer ask_supervisor(const file_call *call, bt_message_kind kind, const char *path, int file);
 /* Any program can take the name. It only spares the others a change that the sweep would undo. */
 bool caller_is_git(const file_call *call);
 /* 0 if the command may change what is at `at`, which is then recorded; a negated errno; or START_AGAIN. */

@@ -19,6 +19,20 @@ bt_status bt_network_judge_host(const json_t *network, const bt_host *host) {
   return bt_fail(BT_REJECTED, "it is not in network.allowedDomains");
 }
 
+bt_host bt_network_name_loopback(const json_t *network, const bt_host *host) {
+  static const char *const names[] = {"localhost", "127.0.0.1", "[::1]"};
+  const json_t *allowed = json_object_get(network, "allowedDomains");
+  if (!bt_host_is_loopback(host) || bt_host_find(host, allowed) ||
+      !bt_succeeded(judge_denials(network, host)))
+    return *host;
+  bt_host other;
+  for (size_t i = 0; i < BT_COUNT(names) && bt_host_parse(bt_span_of(names[i]), &other); i++) {
+    other.port = host->port;
+    if (bt_host_find(&other, allowed)) return other;
+  }
+  return *host;
+}
+
 static const char *find_range(const json_t *ranges, bt_address address) {
   size_t index;
   const json_t *text;

@@ -242,3 +242,21 @@ def test_what_is_blocked_or_set_aside_is_reported_with_the_command(space):
                                              shell{ command = "ls CLAUDE.md 2>/dev/null" } }""")
     assert "--restore" in first["stderr"] and "to filesystem.allowWrite" in first["stderr"]
     assert second["stdout"] == second["stderr"] == ""
+
+
+@pytest.mark.parametrize("plan", ["return shell{ command = 'cat data; cat data >&2' }", RUN_INPUT])
+@pytest.mark.parametrize(
+    ("data", "text", "warning"),
+    [
+        ("café €5\n".encode("cp1252"), "café €5\n", "was read as windows-1252"),
+        ("naïve\n".encode("utf-16"), "naïve\n", None),
+        ("<html>\ufffd é".encode(), "<html>\ufffd é", None),
+        (b"first\0second\0", "first\0second\0", None),
+        (b"\x7fELF\0\0\0\x01\xff\x02", "\x7fELF\0\0\0\x01\ufffd\x02", "could not be read as text"),
+    ],
+)
+def test_output_is_decoded_as_other_text_is(space, plan, data, text, warning):
+    (space.folder / "work/data").write_bytes(data)
+    report = space.exec(plan, command="cat data; cat data >&2")
+    assert report["result"] == {"code": 0, "stdout": text, "stderr": text}
+    assert [warning in each for each in report.get("warnings", [])] == ([True, True] if warning else [])

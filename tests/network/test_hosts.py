@@ -86,13 +86,25 @@ def test_denied_addresses_hold_for_an_allowed_name(confined, site):
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
-def test_an_allowed_local_port_works_with_or_without_the_proxy(confined, site, host):
+@pytest.mark.parametrize("allowed", ["127.0.0.1", "localhost"])
+def test_an_allowed_local_port_works_with_or_without_the_proxy(confined, site, host, allowed):
     with website() as other:
-        settings = allowing(f"{host}:{site.port}")
-        for curl in ("curl -sSf", "curl -sSf --noproxy '*'"):
+        settings = allowing(f"{allowed}:{site.port}")
+        for curl in ("curl -sSf", "curl -sSf --proxytunnel", "curl -sSf --noproxy '*'"):
             assert confined(settings, f"{curl} http://{host}:{site.port}/").stdout == "hello\n"
             assert confined(settings, f"{curl} http://{host}:{other.port}/").returncode != 0
         assert other.requests == []
+
+
+@pytest.mark.parametrize("curl", ["curl -sSf", "curl -sSf --proxytunnel"])
+def test_another_name_for_the_loopback_escapes_no_rule(confined, site, curl):
+    fetch = f"{curl} http://localhost:{site.port}/"
+    limited = allowing(site.address, allowedRequests=[{"host": site.address, "methods": ["POST"]}])
+    assert "allowedRequests" in confined(limited, fetch).stderr
+    for denied in ("localhost", site.address):
+        assert "deniedDomains" in confined(allowing("127.0.0.1", deniedDomains=[denied]), fetch).stderr
+    assert site.requests == []
+    assert confined(allowing("127.0.0.1"), fetch).stdout == "hello\n"
 
 
 @pytest.mark.parametrize("spelling", ["127.1", "2130706433", "0x7f.0.0.1", "[::ffff:127.0.0.1]"])

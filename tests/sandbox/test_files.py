@@ -241,3 +241,13 @@ def test_a_folder_is_refused_as_a_stream(one_place):
     done = one_place.run("true", stdin=folder)
     os.close(folder)
     assert done.returncode == 2 and "is a folder" in done.stderr
+
+
+def test_a_write_to_a_skipped_path_is_explained_by_that(one_place):
+    one_place.write({"link": "-> ../outside"})
+    errors = one_place.run("mkdir out; touch link/x", files(allowWrite=["out", "link"])).stderr
+    absent, linked = [line for line in errors.splitlines() if "blocked a change" in line]
+    assert "did not exist at the start" in absent and "make that path first" in absent
+    assert f'add "{one_place.outside}"' in linked and "protected" not in errors
+    one_place.bare("mkdir out")
+    assert one_place.run("touch out/x", files(allowWrite=["out"])).returncode == 0

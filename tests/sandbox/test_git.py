@@ -245,3 +245,91 @@ def test_a_linked_worktree_can_rebase_and_delete_a_branch(place):
     place.assert_guarded(
         [f"touch ../outside/.git/{name}" for name in ("HEAD", "index", "hooks/x")], WRITE_HERE
     )
+
+
+ALLOW_FILES = "git -c protocol.file.allow=always"
+
+
+def test_submodules_can_be_added_and_removed(place):
+    place.bare(HISTORY, cwd=place.outside)
+    place.bare("git init -q .")
+    for name in ("one", "'t#w o'"):
+        succeeds(place, f'{ALLOW_FILES} submodule -q add "$PWD/../outside" {name} && git commit -qm added')
+    assert place.bare("git status --short; git submodule -q foreach cat AGENTS.md") == "one\none\n"
+    succeeds(place, "git rm -q one && git commit -qm removed")
+    assert place.bare("git status --short; ls; grep -c path .gitmodules") == "t#w o\n1\n"
+
+
+@pytest.mark.parametrize("setting", ["update '!x'", "url ext::x", "url -- -x", "path ../x", "other x"])
+def test_a_list_of_submodules_that_could_run_something_is_put_back(one_place, setting):
+    one_place.bare("git init -q . && git config -f .gitmodules submodule.a.path a")
+    before = one_place.bare("cat .gitmodules")
+    script = f"git config -f .gitmodules submodule.a.{setting}"
+    assert "put back" in one_place.run(script, WRITE_HERE).stderr
+    assert one_place.bare("cat .gitmodules") == before != one_place.bare(f"{script}; cat .gitmodules")
+
+
+@pytest.mark.parametrize("url", ["/a#b", "/a;b ", '/a"b', "/a\\b", "http://[::1]:1/x", "/a::b"])
+def test_a_value_that_git_quotes_is_kept(one_place, url):
+    script = f"git init -q . && git remote add 'a\"b' '{url}' && git config user.name 'A \"B\" C'"
+    succeeds(one_place, script)
+    assert one_place.bare("git remote get-url 'a\"b'") == url + "\n"
+
+
+@pytest.mark.parametrize("value", ['"ext::x"', 'ex"t:":x', '"-x"', '"" -x', '"open', "a\\nb"])
+def test_quotes_hide_nothing(one_place, value):
+    one_place.run("git init -q .; cat >> .git/config", WRITE_HERE, input=f'[remote "a"]\n\turl = {value}\n')
+    assert ".git/HEAD" in one_place.tree() and ".git/config" not in one_place.tree()
+
+
+def test_a_quoted_folder_of_hooks_is_protected(one_place):
+    one_place.bare("git init -q . && git config core.hooksPath 'a#b' && mkdir 'a#b'")
+    one_place.assert_guarded(["touch 'a#b/pre-commit'"], WRITE_HERE)
+
+
+STOPPED = "echo b > plain; git commit -qam b; GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -qi HEAD~"
+TODO = ".git/rebase-merge/git-rebase-todo"
+
+
+@pytest.mark.parametrize(
+    "plant",
+    [
+        f"echo 'exec touch ran' >> {TODO}",
+        f"echo ' x touch ran' >> {TODO}",
+        f"mv .git/rebase-merge steps; ln -s ../steps .git/rebase-merge; echo 'exec touch ran' >> {TODO}",
+        f"cp {TODO} steps; ln -sf ../../steps {TODO}; echo 'exec touch ran' >> steps",
+        "mkdir git-merge-; printf '#!/bin/sh\\ntouch ran' > git-merge-/x; chmod +x git-merge-/x;"
+        "git commit -q --allow-empty -m x; echo /x > .git/rebase-merge/strategy",
+    ],
+)
+def test_an_unfinished_rebase_runs_nothing_for_the_user(one_place, plant):
+    resume = "git rebase --continue >/dev/null 2>&1; ls"
+    assert "ran" in one_place.bare(f"{HISTORY}; {STOPPED}; {plant}; {resume}", cwd=one_place.outside).split()
+    one_place.bare(HISTORY)
+    assert "--restore" in one_place.run(f"{STOPPED}; {plant}", WRITE_HERE).stderr
+    assert "ran" not in one_place.bare(resume).split()
+
+
+def test_a_rebase_can_be_finished_by_a_later_command_or_by_the_user(project):
+    assert "bactrian" not in project.run(STOPPED, WRITE_HERE).stderr
+    assert "bactrian" not in project.run("git rebase --continue", WRITE_HERE).stderr
+    assert "only the lines" in project.run(f"{STOPPED}; echo exec false >> {TODO}", WRITE_HERE).stderr
+    project.bare("git rebase --continue")
+    assert project.bare("git log --format=%s") == "b\none\n"
+
+
+def test_the_users_own_steps_stay_and_so_do_those_that_allow_write_names(one_place):
+    one_place.bare(f"{HISTORY}; {STOPPED}; echo exec true >> {TODO}")
+    succeeds(one_place, "mkdir hooks")
+    succeeds(
+        one_place, f"echo exec true >> {TODO}", {"filesystem": {"allowWrite": [".", ".git/rebase-merge"]}}
+    )
+    assert one_place.bare(f"grep -c ^exec {TODO}") == "2\n"
+
+
+def test_a_cherry_pick_keeps_only_a_strategy_of_gits_own(one_place):
+    one_place.bare("git init -q .")
+    script = "mkdir -p .git/sequencer; git config -f .git/sequencer/opts options.strategy"
+    succeeds(one_place, f"{script} ort")
+    assert "--restore" in one_place.run(f"{script} /x", WRITE_HERE).stderr
+    assert one_place.bare("cat .git/sequencer/opts") == "[options]\n"

@@ -7,6 +7,7 @@
  * A folder or variables that an untrusted command left (a PATH, say) make the later commands untrusted too.
  * A wider command starts from only what trusted commands spelt out (shell_plain.h).
  */
+#include "base/media.h"
 #include "base/text.h"
 #include "sandbox/isolation/pool.h"
 #include "sandbox/isolation/strength.h"
@@ -38,7 +39,8 @@ typedef struct {
   const shell *shell;
   const bt_call *call;
   json_t *argv;
-  json_t *seen;  /* {"code", "stdout", "stderr", "ending"} */
+  json_t *seen; /* {"code", "ending"} */
+  bt_buffer output, errors;
   json_t *notes; /* what the sandbox blocked or set aside, or NULL */
   const char *isolation;
   bool released; /* to a sandbox in which it can change something */
@@ -56,6 +58,8 @@ static void free_command(command *command) {
   json_decref(command->argv);
   json_decref(command->seen);
   json_decref(command->notes);
+  bt_buffer_free(&command->output);
+  bt_buffer_free(&command->errors);
 }
 
 static bool wants(const json_t *args, const char *name) {
@@ -99,14 +103,18 @@ static bt_status run_kept(command *command) {
                     .context = &shell->site.sandbox,
                     .at_least = call->isolation,
                     .last_check = {release, command}};
-  json_auto_t *action = json_pack("{ss sO sO*}", "action", "run", "argv", command->argv, "input",
-                                  json_object_get(call->args, "input"));
+  json_auto_t *action = json_pack("{ss ss sO sO*}", "action", "run", "encoding", "base64", "argv",
+                                  command->argv, "input", json_object_get(call->args, "input"));
   if (!action) return bt_out_of_memory();
   BT_TRY(label_writes(call, shell->sandbox));
   BT_TRY(bt_pool_act(shell->pool, &claim, action, call->deadline, &command->seen));
   command->notes = bt_json_share(json_object_get(command->seen, "notes"));
   command->isolation = bt_isolation_name(bt_json_get_text(command->seen, "isolation"));
-  return BT_OK;
+  BT_TRY(bt_base64_decode(bt_json_span(json_object_get(command->seen, "stdout")), &command->output));
+  BT_TRY(bt_base64_decode(bt_json_span(json_object_get(command->seen, "stderr")), &command->errors));
+  for (bt_walk note = {.of = command->notes}; bt_walk_next(&note);)
+    bt_buffer_format(&command->errors, "bactrian: %s\n", json_string_value(note.value));
+  return bt_buffer_check(&command->errors);
 }
 
 /* In a sandbox that ends with the command. */
@@ -132,10 +140,10 @@ static bt_status run_once(command *command, const json_t *settings, const bt_ove
                                     call->deadline, &capture);
   command->notes = bt_steal(&capture.notes);
   BT_TRY(status);
-  return bt_json_made(json_pack("{si so so ss}", "code", capture.exit.code, "stdout",
-                                bt_json_string(bt_buffer_span(&capture.output)), "stderr",
-                                bt_json_string(bt_buffer_span(&capture.errors)), "ending",
-                                endings[capture.exit.ending]),
+  command->output = capture.output;
+  command->errors = capture.errors;
+  capture.output = capture.errors = (bt_buffer){0};
+  return bt_json_made(json_pack("{si ss}", "code", capture.exit.code, "ending", endings[capture.exit.ending]),
                       &command->seen);
 }
 
@@ -174,31 +182,35 @@ static bool was_stopped(const json_t *seen) {
   return bt_span_is(ending, "time") || bt_span_is(ending, "output") || bt_span_is(ending, "memory");
 }
 
+/* The command has had its effect, so what is not text gives a warning in place of an error. */
+static bt_status decode(const bt_buffer *bytes, const char *name, json_t **warnings, json_t **out) {
+  bt_content_source source = {.name = name, .warnings = warnings};
+  BT_AUTO(bt_decoded_free) bt_decoded decoded = {0};
+  BT_TRY(bt_buffer_check(bytes));
+  if (bt_succeeded(bt_content_decode(bt_buffer_span(bytes), &source, &decoded)))
+    return bt_json_made(bt_json_string(decoded.text), out);
+  BT_TRY(bt_json_made(bt_json_string(bt_buffer_span(bytes)), out));
+  if (bt_span_compare(bt_json_span(*out), bt_buffer_span(bytes)) == 0) return BT_OK;
+  return bt_content_warn(&source,
+                         "could not be read as text, and has U+FFFD for each byte that is not UTF-8");
+}
+
 /* Gives the result, and in *state what the command left, if anything. */
 static bt_status conclude(const command *command, const char *mark, bt_span left_out, json_t **state,
-                          json_t **result) {
+                          bt_tool_outcome *out) {
   BT_AUTO_BUFFER bt_buffer errors = {0};
+  json_auto_t *output_text = NULL, *error_text = NULL;
   const json_t *seen = command->seen;
-  BT_TRY(bt_shell_read_state(bt_json_span(json_object_get(seen, "stderr")), command->shell->folder, mark,
-                             &errors, state));
+  BT_TRY(bt_shell_read_state(bt_buffer_span(&command->errors), command->shell->folder, mark, &errors, state));
   if (was_stopped(seen))
     bt_buffer_format(&errors, "bactrian: the command was stopped at its limit on %s\n",
                      bt_json_get_text(seen, "ending"));
   bt_buffer_add(&errors, left_out.bytes, left_out.length);
-  BT_TRY(bt_buffer_check(&errors));
-  return bt_json_made(json_pack("{sI so so}", "code", json_integer_value(json_object_get(seen, "code")),
-                                "stdout", bt_json_string(bt_json_span(json_object_get(seen, "stdout"))),
-                                "stderr", bt_json_string(bt_buffer_span(&errors))),
-                      result);
-}
-
-/* One command's output can mix encodings, so none is guessed. */
-static bt_status warn_of_lost_bytes(const json_t *seen, json_t **warnings) {
-  bt_span output = bt_json_span(json_object_get(seen, "stdout"));
-  if (!memmem(output.bytes, output.length, BT_REPLACEMENT_CHARACTER, strlen(BT_REPLACEMENT_CHARACTER)))
-    return BT_OK;
-  return bt_content_warn(&(bt_content_source){.name = "the command's output", .warnings = warnings},
-                         "has U+FFFD, which stands for bytes that are not UTF-8");
+  BT_TRY(decode(&command->output, "the command's output", &out->warnings, &output_text));
+  BT_TRY(decode(&errors, "the command's standard error", &out->warnings, &error_text));
+  return bt_json_made(json_pack("{sI sO sO}", "code", json_integer_value(json_object_get(seen, "code")),
+                                "stdout", output_text, "stderr", error_text),
+                      &out->value);
 }
 
 /* What carries over from one command to the next. Each is a state, borrowed from the memo, or NULL. */
@@ -271,8 +283,7 @@ static bt_status run_command(const bt_tool *tool, const bt_call *call, bt_tool_o
   BT_TRY(bt_random_hex(mark, sizeof mark));
   BT_TRY(bt_shell_argv(text, shell->folder, wider ? past.plain : past.state, mark, &command.argv));
   bt_status status = run_where_due(tool, &command, wider, call->trust == BT_UNTRUSTED || past.sound, out);
-  if (!bt_failed(status)) status = warn_of_lost_bytes(command.seen, &out->warnings);
-  if (!bt_failed(status)) status = conclude(&command, mark, bt_buffer_span(&left_out), &state, &out->value);
+  if (!bt_failed(status)) status = conclude(&command, mark, bt_buffer_span(&left_out), &state, out);
   if (!bt_failed(status)) status = remember(shell, call, past, wider, state, &out->memo);
   out->in_doubt = bt_failed(status) && command.released && (wider || bt_sandbox_can_write(shell->sandbox));
   return status;

@@ -24,7 +24,7 @@ static bt_status read_request(const client *from, bt_buffer *head, bt_request *o
   return bt_fail(BT_USAGE, "no whole HTTP request came");
 }
 
-static void answer(const client *from, const bt_request *request) {
+static void answer(const client *from, bt_request *request) {
   bool answered = false;
   bt_status status = about(&request->host, forward(from, request, &answered));
   if (answered)
@@ -60,13 +60,14 @@ static void inspect(client *from, const bt_host *host) {
 }
 
 /* Writes `granted` once the tunnel is open. A failure comes before that, for the caller to answer. */
-static bt_status open_tunnel(client *from, const bt_host *host, bt_span granted) {
+static bt_status open_tunnel(client *from, const bt_host *asked, bt_span granted) {
   const proxy_rules *rules = from->rules;
-  BT_AUTO_FD int own = dial_own_server(host);
+  BT_AUTO_FD int own = dial_own_server(asked);
   if (own >= 0) {
     if (client_write(from, granted)) relay_between(from->socket, own);
     return BT_OK;
   }
+  const bt_host named = bt_network_name_loopback(rules->network, asked), *host = &named;
   if (bt_swap_guards(rules->secrets, host) || bt_network_limits_requests(rules->network, host)) {
     BT_TRY(bt_network_judge_host(rules->network, host));
     if (bt_host_find(host,

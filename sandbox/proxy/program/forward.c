@@ -174,9 +174,10 @@ static void start_target(const exchange *current, bt_buffer *target) {
   if (host->port != 80) bt_buffer_format(target, ":%u", host->port);
 }
 
-bt_status forward(const client *from, const bt_request *request, bool *answered) {
+bt_status forward(const client *from, bt_request *request, bool *answered) {
   const proxy_rules *rules = from->rules;
   BT_AUTO_FD int own = request->form == BT_REQUEST_ABSOLUTE ? dial_own_server(&request->host) : -1;
+  if (own < 0) request->host = bt_network_name_loopback(rules->network, &request->host);
   const json_t *secrets = own >= 0 ? NULL : rules->secrets; /* a server inside is the command itself */
   BT_AUTO(exchange_free)
   exchange current = {

@@ -37,7 +37,7 @@ void relay_between(int inside, int outside);
 
 /* forward.c: judges one request, sends it on, and passes back the response. After a failure the caller may
  * still answer, unless *answered is set. */
-BT_MUST_CHECK bt_status forward(const client *from, const bt_request *request, bool *answered);
+BT_MUST_CHECK bt_status forward(const client *from, bt_request *request, bool *answered);
 /* A socket that is connected to `host`, if that is a server inside the sandbox; or -1. */
 int dial_own_server(const bt_host *host);
 #endif
