@@ -6,7 +6,7 @@ import { tell } from "./notices.js";
 import { listed, markCurrent, movesOn, refreshQueue, runAbove, runBelow } from "./queue.js";
 import { hasEnded, hasExpired, standing } from "./report.js";
 import { runView } from "./run.js";
-import { isFollowed, isSending, send, settledBy, subjectOf } from "./sending.js";
+import { isAccountedFor, isSending, send, settledBy, subjectOf } from "./sending.js";
 import { byId, fill } from "./text.js";
 
 let shown = null; // {run, deciding, above}, where `above` is the run that was listed before it when it was opened
@@ -91,7 +91,7 @@ export async function refreshRun() {
     return;
   }
   const deciding = before.deciding && run.approval === approval;
-  if (before.deciding && !deciding && !before.wasSent && !isFollowed(approval)) {
+  if (before.deciding && !deciding && !before.wasSent && !isAccountedFor(approval)) {
     const unsent = count(undefined) < cards().length ? " What you had chosen did not count." : "";
     tell(subjectOf(before.run), `This was settled elsewhere. ${settledBy(run, approval)}${unsent} ${standing(run)}`, "problem");
     forgetDraft(approval);

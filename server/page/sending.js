@@ -13,6 +13,7 @@ import { clock } from "./text.js";
 // index of the first call that was decided, and `isShared` says that the approval may take several decisions.
 const followed = () => JSON.parse(sessionStorage.followed ?? "{}");
 const underWay = new Set();
+const recordedAsOwn = new Set(); // approvals on which this person's decision is known to have counted
 
 function follow(sent) {
   sessionStorage.followed = JSON.stringify({ ...followed(), [sent.approval]: sent });
@@ -24,7 +25,9 @@ function stopFollowing({ approval }) {
 }
 
 export const isSending = (approval) => underWay.has(approval);
-export const isFollowed = (approval) => Object.hasOwn(followed(), approval);
+const isFollowed = (approval) => Object.hasOwn(followed(), approval);
+// Whether it is for this module to say what came of the approval.
+export const isAccountedFor = (approval) => isFollowed(approval) || recordedAsOwn.has(approval);
 
 export function subjectOf(run) {
   const tools = [...new Set(askedCalls(run).map((call) => call.tool))];
@@ -83,6 +86,7 @@ async function check(sent) {
   if (!isFollowed(sent.approval)) return false;
   const later = run.timeline.decisions.slice(sent.known);
   if (later.some((recorded) => isOwn(recorded, sent))) {
+    recordedAsOwn.add(sent.approval);
     forgetDraft(sent.approval);
     follow({ ...sent, lastSeen: run.status });
     reportOutcome(sent, run);

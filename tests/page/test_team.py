@@ -174,7 +174,9 @@ def test_a_request_that_hangs_holds_up_no_other_run(server, page, expect):
     expect(page.locator("#notice")).to_contain_text("ended as denied")
     notice = page.locator(f'.notice[data-run="{report["run"]}"]')
     expect(notice).to_contain_text("not recorded so far")
+    open_run(page, report)
     server.decide(report, token="ann")  # it arrives after all
+    expect(page.locator(".past", has_text="Approved by ann")).to_be_visible()
     expect(notice).to_contain_text("Your approval is recorded. It ended as done")
 
 

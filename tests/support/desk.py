@@ -33,8 +33,8 @@ def sign_in(page, server, report=None, token="ann"):
 
 
 def to_list(page):
-    """A phone shows the list or a run."""
-    if is_phone(page) and page.locator("#back").is_visible():
+    """A phone shows the list, or the run that its address names."""
+    if is_phone(page) and page.evaluate("location.hash"):
         page.locator("#back").click()
 
 
