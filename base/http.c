@@ -334,12 +334,19 @@ static bool set_callbacks(transfer *current) {
          SET(PREREQFUNCTION, on_connected) && SET(PREREQDATA, current);
 }
 
+/* libcurl allocates this much for each transfer, and sends at most this much at a time. */
+static long upload_buffer_size(const bt_http_request *request) {
+  const size_t least = 16 << 10, most = 1 << 20;
+  if (request->body.length < least) return (long)least;
+  return (long)(request->body.length < most ? request->body.length : most);
+}
+
 /* The URL's scheme has been checked, and no redirect is followed, so no other protocol can be reached. */
 static bt_status set_options(transfer *current, const char *url, const char *proxy) {
   const bt_http_request *request = current->request;
   bool set = SET(URL, url) && SET(FOLLOWLOCATION, 0L) && SET(NOSIGNAL, 1L) && SET(TCP_KEEPALIVE, 1L) &&
              SET(CONNECTTIMEOUT_MS, (long)BT_HTTP_CONNECT_MS) && SET(USERAGENT, "bactrian") &&
-             SET(ACCEPT_ENCODING, "") && SET(UPLOAD_BUFFERSIZE, 16384L) &&
+             SET(ACCEPT_ENCODING, "") && SET(UPLOAD_BUFFERSIZE, upload_buffer_size(request)) &&
              SET(HTTPHEADER, current->headers) && SET(ERRORBUFFER, current->reason) &&
              SET(UNIX_SOCKET_PATH, request->unix_socket) && SET(PROXY, proxy) && SET(NOPROXY, "") &&
              SET(SUPPRESS_CONNECT_HEADERS, 1L) && (request->repeatable || SET(MAXAGE_CONN, FRESH_SECONDS)) &&

@@ -2,7 +2,8 @@
  * step in migrate.c.
  *
  * The arguments are each database's words for a whole number, for text that is compared by its bytes, and for
- * a table that is stored in the order of its key. */
+ * a table that is stored in the order of its key. That suits only short rows, since SQLite reads whole rows as
+ * it searches such a table. */
 #ifndef BT_RUNTIME_JOURNAL_SCHEMA_H
 #define BT_RUNTIME_JOURNAL_SCHEMA_H
 
@@ -18,8 +19,8 @@
   "CREATE TABLE bt_sessions(id " NAME " PRIMARY KEY, revision " NUMBER ", updated " NUMBER ", seal TEXT,"    \
   " body TEXT)" THEN()                                                                                       \
   "CREATE TABLE bt_facts(session " NAME ", name " NAME ", seal TEXT, body TEXT,"                             \
-  " PRIMARY KEY (session, name))" KEYED THEN()                                                               \
-  "CREATE TABLE bt_links(name " NAME " PRIMARY KEY, session " NAME ", seal TEXT, body TEXT)" KEYED THEN()    \
+  " PRIMARY KEY (session, name))" THEN()                                                                     \
+  "CREATE TABLE bt_links(name " NAME " PRIMARY KEY, session " NAME ", seal TEXT, body TEXT)" THEN()          \
   "CREATE INDEX bt_links_session ON bt_links(session)" THEN()                                                \
   "CREATE TABLE bt_spent(digest " NAME " PRIMARY KEY, run " NAME ", call " NUMBER ")" KEYED THEN()
 #define BT_SEMICOLON() ";"
