@@ -44,6 +44,12 @@ const char *http_path(const http_request *request) { return request->path; }
 bt_span http_body(const http_request *request) { return bt_buffer_span(&request->body); }
 int http_reply_code(const http_request *request) { return request->code; }
 
+bt_buffer http_take_body(http_request *request) {
+  bt_buffer body = request->body;
+  request->body = (bt_buffer){0};
+  return body;
+}
+
 const char *http_header(const http_request *request, const char *name) {
   return mhd.MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }

@@ -42,6 +42,7 @@ const char *http_sole_header(const http_request *request, const char *name); /* 
 const char *http_query(const http_request *request, const char *name);
 const char *http_bearer(const http_request *request); /* the token in Authorization */
 bt_span http_body(const http_request *request);
+bt_buffer http_take_body(http_request *request); /* leaves it empty */
 /* Whether a browser sent it on behalf of a page that this server did not serve. */
 bool http_is_cross_site(const http_request *request);
 bool http_client_left(const http_request *request);

@@ -10,7 +10,8 @@
 #define MAX_CALLS_AT_ONCE 128
 #define BOOKMARK "bookmark" /* the fact in which a front end notes how far it has read */
 
-/* Gives {"session", "note", "bookmark"}. A conversation that leads to no session gets a new name. */
+/* Gives {"session", "note", "bookmark", "holds_calls"}. A conversation that leads to no session gets a new
+ * name. */
 bt_status bt_guard_find(bt_engine *engine, const json_t *arguments, json_t **out) {
   json_auto_t *link = NULL, *bookmark = NULL, *named = json_copy((json_t *)arguments);
   BT_AUTO(bt_session_clear) bt_session session = {0};
@@ -22,9 +23,11 @@ bt_status bt_guard_find(bt_engine *engine, const json_t *arguments, json_t **out
                        link ? json_incref(json_object_get(link, "session")) : json_string(fresh)));
   }
   BT_TRY(bt_session_open(engine, named, &session));
+  BT_TRY(bt_session_read(&session));
   BT_TRY(bt_journal_fact(session.journal, session.key, BOOKMARK, &bookmark));
-  return bt_json_made(json_pack("{s:s,s:O?,s:O?}", "session", session.name, "note",
-                                json_object_get(link, "note"), "bookmark", bookmark),
+  return bt_json_made(json_pack("{s:s,s:O?,s:O?,s:b}", "session", session.name, "note",
+                                json_object_get(link, "note"), "bookmark", bookmark, "holds_calls",
+                                json_array_size(session.held) > 0),
                       out);
 }
 

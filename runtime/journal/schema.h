@@ -2,8 +2,8 @@
  * step in migrate.c.
  *
  * The arguments are each database's words for a whole number, for text that is compared by its bytes, and for
- * a table that is stored in the order of its key. That suits only short rows, since SQLite reads whole rows as
- * it searches such a table. */
+ * a table that is stored in the order of its key. That suits only short rows, since SQLite reads whole rows
+ * as it searches such a table. */
 #ifndef BT_RUNTIME_JOURNAL_SCHEMA_H
 #define BT_RUNTIME_JOURNAL_SCHEMA_H
 

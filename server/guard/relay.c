@@ -40,6 +40,7 @@ static bt_status read_stream(void *context, bt_http_response *response, bool *en
   (void)enough;
   if (response->code != 200) return BT_OK;
   if (!work->first_headers) {
+    BT_TRY(guard_request_await_showing(&work->request));
     BT_TRY(bt_json_made(json_deep_copy(response->headers), &work->first_headers));
     channel_begin(&work->stream);
   }
@@ -223,6 +224,7 @@ static bt_status take_round(relay *work, bool *again) {
   *again = false;
   BT_TRY(reply_begin_round(&work->reply));
   BT_TRY(send_request(work));
+  BT_TRY(guard_request_await_showing(&work->request));
   if (work->response.code != 200)
     return work->first_headers
                ? bt_fail(BT_MODEL, "the provider answered with the status %d", work->response.code)

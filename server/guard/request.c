@@ -8,6 +8,8 @@
 #define SEARCHED_MESSAGES 16 /* for those, from the end */
 
 void guard_request_clear(guard_request *request) {
+  bt_status_free(guard_request_await_showing(request));
+  json_decref(request->showing.arguments);
   bt_buffer_free(&request->text);
   json_decref(request->altered);
   json_decref(request->fields);
@@ -69,9 +71,9 @@ static const char *user_of(const exchange *call, const json_t *fields) {
 
 bt_status guard_request_read(exchange *call, guard_request *request) {
   BT_AUTO(bt_json_parts_clear) bt_json_parts fields = {0};
-  bt_span body = bt_without_bom(http_body(call->request));
-  bt_buffer_add(&request->text, body.bytes, body.length);
-  BT_TRY(bt_buffer_check(&request->text));
+  request->text = http_take_body(call->request);
+  size_t mark_length = request->text.length - bt_without_bom(bt_buffer_span(&request->text)).length;
+  if (mark_length) bt_buffer_drop_front(&request->text, mark_length);
   BT_TRY(bt_json_made(json_object(), &request->fields));
   BT_TRY(bt_within(bt_json_split(bt_buffer_span(&request->text), '{', MAX_FIELDS, &fields), "the body"));
   for (size_t i = 0; i < fields.count; i++)
@@ -178,10 +180,45 @@ static bt_status tell_of_approvals(guard_request *request, const json_t *approve
   return text ? request->wire->add_message(whole, text) : bt_out_of_memory();
 }
 
+/* ---- Showing it to its session ---- */
+
+/* Whether the session might refuse the request, or have something to add to it. */
+static bool must_hear_session(const json_t *found, const json_t *events) {
+  for (bt_walk event = {.of = events}; bt_walk_next(&event);)
+    if (wire_is(event.value, "kind", "provided")) return true;
+  return bt_json_get_flag(found, "holds_calls");
+}
+
+static void *show_on_thread(void *context) {
+  guard_showing *showing = context;
+  json_auto_t *shown = NULL;
+  showing->failure = service_ask(showing->server, "guard_show", json_incref(showing->arguments), &shown);
+  return NULL;
+}
+
+/* The thread gets a copy, since JSON values cannot be shared between threads. */
+static bt_status start_showing(service *server, guard_request *request, json_t *arguments) {
+  guard_showing *showing = &request->showing;
+  if (json_object_update(arguments, request->session)) return bt_out_of_memory();
+  showing->server = server;
+  BT_TRY(bt_json_made(json_deep_copy(arguments), &showing->arguments));
+  BT_TRY(bt_thread_start(&showing->thread, show_on_thread, showing));
+  showing->is_under_way = true;
+  return BT_OK;
+}
+
+bt_status guard_request_await_showing(guard_request *request) {
+  guard_showing *showing = &request->showing;
+  if (!showing->is_under_way) return BT_OK;
+  pthread_join(showing->thread, NULL);
+  showing->is_under_way = false;
+  return showing->failure;
+}
+
 bt_status guard_request_show(exchange *call, guard_request *request) {
   BT_AUTO(bt_json_parts_clear) bt_json_parts history = {0};
   BT_AUTO(bookmark_clear) bookmark place = {0};
-  json_auto_t *found = NULL, *events = json_array(), *shown = NULL;
+  json_auto_t *found = NULL, *events = json_array(), *arguments = NULL, *shown = NULL;
   const char *continued = request->wire->continues ? request->wire->continues(request->fields) : NULL, *marks;
   BT_TRY(split_history(request, &history));
   BT_TRY(find_session(call->server, request, &history, continued, &found));
@@ -189,7 +226,8 @@ bt_status guard_request_show(exchange *call, guard_request *request) {
   BT_TRY(bookmark_open(bt_json_get_text(found, "bookmark"), &place));
   BT_TRY(read_unmarked(request, &history, &place, events));
   BT_TRY(bookmark_text(&place, &marks));
-  BT_TRY(guard_request_ask(call->server, request, "guard_show",
-                           json_pack("{sO ss*}", "events", events, "bookmark", marks), &shown));
+  BT_TRY(bt_json_made(json_pack("{sO ss*}", "events", events, "bookmark", marks), &arguments));
+  if (!must_hear_session(found, events)) return start_showing(call->server, request, arguments);
+  BT_TRY(guard_request_ask(call->server, request, "guard_show", bt_steal(&arguments), &shown));
   return tell_of_approvals(request, json_object_get(shown, "approved"));
 }
