@@ -116,6 +116,19 @@ static void unmount_beneath(const request *asked, const char *holder) {
     if (bt_path_beneath(holder, asked->entries[i].text)) unmount_inside(asked->entries[i].text);
 }
 
+/* bt_tree_remove moves folders, which an overlay refuses. */
+static bool remove_in_place(int folder, const char *name, int depth) {
+  if (unlinkat(folder, name, 0) == 0) return true;
+  if (depth == BT_TREE_MAX_DEPTH || !bt_folder_unlock(folder, name)) return false;
+  BT_AUTO_FD int inner = bt_open_exact(folder, name, O_RDONLY | O_DIRECTORY);
+  BT_AUTO(bt_listing_free) bt_listing listing = {0};
+  if (inner < 0 || !bt_listing_read(&listing, inner)) return false;
+  BT_EACH_ENTRY(entry, &listing) {
+    if (!remove_in_place(inner, entry->d_name, depth + 1)) return false;
+  }
+  return unlinkat(folder, name, AT_REMOVEDIR) == 0;
+}
+
 bool removal_carry_out(request *asked, const char *holder) {
   for (const bt_entry *entry = asked->entries; entry < asked->entries + asked->count; entry++) {
     if (!is_rule_for_a_path(entry) || !bt_path_beneath(holder, entry->text)) continue;
@@ -125,7 +138,7 @@ bool removal_carry_out(request *asked, const char *holder) {
   BT_AUTO_FD int folder = open_holder_of(asked, holder);
   if (folder < 0) return false;
   /* Even a failure may have taken some of the mounts away. */
-  bool removed = bt_tree_remove(folder, bt_path_name(holder));
+  bool removed = remove_in_place(folder, bt_path_name(holder), 0);
   forget_beneath(asked, holder);
   if (removed) loans_release_beneath(holder);
   return removed;
