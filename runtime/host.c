@@ -62,7 +62,7 @@ static bt_status call_tool(const bt_tool *tool, const json_t *request, bt_tool_o
   return call_host(tool->state, (bt_reply){.kind = BT_TOOL}, text, out);
 }
 
-static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status invoke(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const json_t *given = json_object_get(tool->spec, "complete") ? call->given : NULL;
   json_auto_t *request = json_pack("{s:s,s:O,s:s,s:s?,s:s,s:O?,s:s*,s:O*}", "tool", tool->contract.name,
                                    "args", call->args, "run", call->run, "user", call->user, "key", call->key,

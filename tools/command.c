@@ -58,7 +58,7 @@ static bt_status strings_of(json_t *list, const char ***out) {
   return BT_OK;
 }
 
-static bt_status words_for(const bt_tool *tool, const bt_call *call, json_t **out) {
+static bt_status words_for(const bt_tool *tool, const bt_tool_input *call, json_t **out) {
   const json_t *command = json_object_get(tool->spec, "command");
   if (!bt_json_is_function(command)) return bt_json_made(bt_json_share(command), out);
   json_auto_t *arguments = json_pack("[O]", call->args);
@@ -67,7 +67,7 @@ static bt_status words_for(const bt_tool *tool, const bt_call *call, json_t **ou
                                : bt_fail(BT_TOOL, "its 'command' function must return a list of words");
 }
 
-static bt_status variables_for(const bt_tool *tool, const bt_call *call, json_t *variables) {
+static bt_status variables_for(const bt_tool *tool, const bt_tool_input *call, json_t *variables) {
   BT_TRY(bt_json_append(variables, bt_json_format("BACTRIAN_IDEMPOTENCY_KEY=%s", call->key)));
   BT_TRY(bt_json_append(variables, bt_json_format("BACTRIAN_RUN=%s", call->run)));
   if (call->user) BT_TRY(bt_json_append(variables, bt_json_format("BACTRIAN_USER=%s", call->user)));
@@ -137,7 +137,7 @@ static bt_status failure_of(const bt_contract *contract, const bt_capture *ran) 
                       code);
 }
 
-static bt_status result_of(const bt_tool *tool, const bt_call *call, const bt_capture *ran,
+static bt_status result_of(const bt_tool *tool, const bt_tool_input *call, const bt_capture *ran,
                            bt_tool_outcome *out) {
   bt_content_source source = {.name = "its output", .deadline = call->deadline, .warnings = &out->warnings};
   bool process = bt_span_is(bt_json_span(json_object_get(tool->spec, "returns")), "process");
@@ -153,7 +153,7 @@ static bool admitted_failure(const bt_capture *ran) {
   return ran->exit.ending == BT_END_EXITED && ran->exit.code != 0;
 }
 
-static bt_status run_in(const bt_sandbox *sandbox, const bt_tool *tool, const bt_call *call,
+static bt_status run_in(const bt_sandbox *sandbox, const bt_tool *tool, const bt_tool_input *call,
                         bt_tool_outcome *out) {
   json_auto_t *words = NULL, *variables = json_array();
   BT_AUTO_FREE const char **argv = NULL;
@@ -179,7 +179,7 @@ static bt_status run_in(const bt_sandbox *sandbox, const bt_tool *tool, const bt
   return status;
 }
 
-static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status invoke(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const command_state *state = tool->state;
   if (!call->isolation) return run_in(state->sandbox, tool, call, out);
   json_auto_t *raised = NULL;

@@ -18,7 +18,7 @@ static const char *error_code_in(const bt_contract *contract, const char *messag
   return NULL;
 }
 
-static bt_status run_function(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status run_function(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   json_auto_t *arguments =
       json_pack("[O,{s:s,s:s,s:s*,s:s*,s:O*}]", call->args, "key", call->key, "run", call->run, "user",
                 call->user, "requester", call->requester, "secrets", call->secrets);

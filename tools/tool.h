@@ -1,5 +1,5 @@
 /* A tool: its contract, and how it is run. Every kind of tool implements this, and only
- * runtime/dispatch.c, which takes the gate's verdict, calls `invoke`. */
+ * runtime/pass/dispatch.c, which takes the gate's verdict, calls `invoke`. */
 #ifndef BT_TOOLS_TOOL_H
 #define BT_TOOLS_TOOL_H
 
@@ -43,6 +43,7 @@ typedef struct {
   bt_status (*confirm)(void *run);
 } bt_services;
 
+/* What a tool is given for one call. */
 typedef struct {
   const json_t *args; /* exactly as judged */
   bt_trust trust;     /* the lowest among the arguments */
@@ -57,7 +58,7 @@ typedef struct {
   const json_t *memo;    /* what this tool's last call in the run left, or NULL */
   bt_deadline deadline;
   bt_services services;
-} bt_call;
+} bt_tool_input;
 
 /* The tool fills in what applies; the caller frees it. It is journalled. */
 typedef struct {
@@ -76,14 +77,14 @@ typedef struct {
 
 typedef struct {
   /* Fails with BT_TOOL for whatever a plan may catch. Called from many threads at once. */
-  bt_status (*invoke)(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out);
+  bt_status (*invoke)(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out);
   /* Optional: releases what the tool kept for a run that has ended. */
   void (*run_ended)(const bt_tool *tool, const char *run);
   void (*free_state)(void *state); /* optional */
   /* Optional: the contract by which the gate judges this one call, where some arguments call for a stricter.
    */
   const bt_contract *(*contract_for)(const bt_tool *tool, const json_t *args);
-  bool isolates; /* it honours bt_call.isolation. A rule's demand on any other kind denies the call */
+  bool isolates; /* it honours bt_tool_input.isolation. A rule's demand on any other kind denies the call */
 } bt_tool_kind;
 
 struct bt_tool {

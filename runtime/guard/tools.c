@@ -88,7 +88,7 @@ bt_status bt_guarded_tool_define(const bt_config *config, const json_t *given, c
                       out);
 }
 
-static bt_status leave_to_the_agent(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status leave_to_the_agent(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   (void)tool, (void)call, (void)out;
   return BT_OK;
 }

@@ -239,7 +239,7 @@ bt_status bt_pass_call(bt_pass *pass, const bt_tool_request *request, bt_respons
   return follow_up(&call, out);
 }
 
-static bt_status do_nothing(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status do_nothing(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   (void)tool, (void)call, (void)out;
   return BT_OK;
 }

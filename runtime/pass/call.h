@@ -111,7 +111,7 @@ BT_MUST_CHECK bt_status bt_call_carry_acceptances(const bt_tool_call *call, cons
 /* cover.c. Adds to the findings what the request's grant waives, or why it asks for want of one. */
 BT_MUST_CHECK bt_status bt_call_apply_cover(bt_tool_call *call);
 BT_MUST_CHECK bt_status bt_call_describe_grants(bt_tool_call *call, const json_t **out); /* for its record */
-const char *bt_call_granted_host(const bt_tool_call *call);                              /* as in bt_call */
+const char *bt_call_granted_host(const bt_tool_call *call); /* as in bt_tool_input */
 
 /* outcome.c. Each sets the call's outcome. The first two take `failure`, which in the first may be success.
  */

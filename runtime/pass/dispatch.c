@@ -54,7 +54,7 @@ static void invoke(bt_invocation *invocation, const char *key, bool approved) {
   const bt_tool *tool = call->request->tool;
   if (invocation->lock) pthread_mutex_lock(invocation->lock);
   const bt_memo *memo = bt_call_memo(call);
-  bt_call given = {
+  bt_tool_input given = {
       .args = call->args,
       .given = call->given,
       .trust = bt_label_trust(bt_marks_whole(pass->labels, &call->gate.args->marks)),

@@ -8,7 +8,7 @@
 #include <time.h>
 
 /* A client runs its own tools: the call leaves in the report, and the outcome comes with a later request. */
-static bt_status hand_to_client(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status hand_to_client(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   (void)tool, (void)call;
   out->later = true;
   return BT_OK;

@@ -39,7 +39,8 @@ bt_status bt_family_number(const json_t *spec, const char *key, double fallback,
   return bt_at_key(bt_fail(BT_CONFIG, "`%s` must be above 0, and at most %lld", key, (long long)most), key);
 }
 
-bt_status bt_family_text(const bt_call *call, const char *name, const char *fallback, const char **out) {
+bt_status bt_family_text(const bt_tool_input *call, const char *name, const char *fallback,
+                         const char **out) {
   *out = json_object_get(call->args, name) ? bt_json_get_text(call->args, name) : fallback;
   if (*out || !json_object_get(call->args, name)) return BT_OK;
   return bt_fail(BT_TOOL, "`%s` must not hold a zero byte", name);

@@ -31,6 +31,6 @@ BT_MUST_CHECK bt_status bt_family_add(bt_registry *registry, const bt_family *fa
 BT_MUST_CHECK bt_status bt_family_number(const json_t *spec, const char *key, double fallback, double most,
                                          double *out);
 /* The argument `name`, or `fallback` if it is absent. Fails with BT_TOOL if it holds a NUL. */
-BT_MUST_CHECK bt_status bt_family_text(const bt_call *call, const char *name, const char *fallback,
+BT_MUST_CHECK bt_status bt_family_text(const bt_tool_input *call, const char *name, const char *fallback,
                                        const char **out);
 #endif

@@ -13,7 +13,8 @@ bt_status bt_files_fail(const char *shown) {
   return errno == EACCES || errno == EPERM ? bt_with_code(status, "forbidden") : status;
 }
 
-bt_status bt_files_begin(const bt_tool *tool, const bt_call *call, bt_files_call *use, bt_tool_outcome *out) {
+bt_status bt_files_begin(const bt_tool *tool, const bt_tool_input *call, bt_files_call *use,
+                         bt_tool_outcome *out) {
   const bt_files *files = tool->state;
   const char *kind = bt_sandbox_isolation(files->sandbox);
   if (bt_isolation_strength(call->isolation) > bt_isolation_strength(kind)) kind = call->isolation;

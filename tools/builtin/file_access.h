@@ -24,13 +24,13 @@ typedef struct {
 /* One call of one of its tools. Start from {0}. */
 typedef struct {
   const bt_files *files;
-  const bt_call *call;
+  const bt_tool_input *call;
   bt_file_rules *rules;
   bool direct; /* the bytes pass through no kept sandbox */
 } bt_files_call;
 
 /* Sets the outcome's `isolation`. Call bt_files_end either way. */
-BT_MUST_CHECK bt_status bt_files_begin(const bt_tool *tool, const bt_call *call, bt_files_call *use,
+BT_MUST_CHECK bt_status bt_files_begin(const bt_tool *tool, const bt_tool_input *call, bt_files_call *use,
                                        bt_tool_outcome *out);
 void bt_files_end(bt_files_call *use);
 

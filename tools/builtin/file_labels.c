@@ -8,12 +8,12 @@
 #define INODE_PLACE_SIZE 96
 #define MOST_READ_SINGLY 200 /* For more files, one query for all inodes' labels is faster than one each. */
 
-static bt_status read_place(const bt_call *call, const char *name, bool prefix) {
+static bt_status read_place(const bt_tool_input *call, const char *name, bool prefix) {
   return call->services.place_read(call->services.run,
                                    (bt_place){.name = name, .shared = true, .prefix = prefix});
 }
 
-static bt_status write_place(const bt_call *call, const char *name, bool own) {
+static bt_status write_place(const bt_tool_input *call, const char *name, bool own) {
   return call->services.place_write(call->services.run, (bt_place){.name = name, .shared = true, .own = own});
 }
 
@@ -68,7 +68,7 @@ static bt_status identify(int file, bt_inode *out) {
   return bt_inode_of(file, out) ? BT_OK : bt_fail_errno(BT_TOOL, "cannot identify the file");
 }
 
-bt_status bt_labels_read_path(const bt_call *call, const char *path) {
+bt_status bt_labels_read_path(const bt_tool_input *call, const char *path) {
   BT_AUTO_FREE char *file = NULL;
   BT_AUTO_FREE char *tree = NULL;
   BT_TRY(place_of("file:", path, "", &file));
@@ -100,13 +100,13 @@ static bool is_among(const void *context, const char *place) {
   return false;
 }
 
-static bt_status read_together(const bt_call *call, bt_inodes *inodes) {
+static bt_status read_together(const bt_tool_input *call, bt_inodes *inodes) {
   qsort(inodes->items, inodes->count, sizeof *inodes->items, by_number);
   bt_place all = {.name = INODE_PREFIX, .shared = true, .prefix = true, .among = is_among, .context = inodes};
   return call->services.place_read(call->services.run, all);
 }
 
-static bt_status read_singly(const bt_call *call, const bt_inodes *inodes) {
+static bt_status read_singly(const bt_tool_input *call, const bt_inodes *inodes) {
   for (size_t i = 0; i < inodes->count; i++) {
     char name[INODE_PLACE_SIZE];
     inode_place(inodes->items[i], name);
@@ -115,27 +115,27 @@ static bt_status read_singly(const bt_call *call, const bt_inodes *inodes) {
   return BT_OK;
 }
 
-static bt_status read_inodes(const bt_call *call, bt_inodes *inodes) {
+static bt_status read_inodes(const bt_tool_input *call, bt_inodes *inodes) {
   bool linked = false;
   BT_TRY(inodes->count > MOST_READ_SINGLY ? read_together(call, inodes) : read_singly(call, inodes));
   for (size_t i = 0; i < inodes->count; i++) linked |= inodes->items[i].is_linked;
   return linked ? read_place(call, "tree:", true) : BT_OK; /* Its other name could be in any tree. */
 }
 
-bt_status bt_labels_read_inode(const bt_call *call, int file) {
+bt_status bt_labels_read_inode(const bt_tool_input *call, int file) {
   bt_inode inode = {0};
   BT_TRY(identify(file, &inode));
   return read_inodes(call, &(bt_inodes){.items = &inode, .count = 1});
 }
 
-bt_status bt_labels_read_inodes(const bt_call *call, bt_inodes *inodes, bt_status outcome) {
+bt_status bt_labels_read_inodes(const bt_tool_input *call, bt_inodes *inodes, bt_status outcome) {
   bt_status labelled = read_inodes(call, inodes);
   if (!bt_failed(labelled)) return outcome;
   bt_status_free(outcome);
   return labelled;
 }
 
-bt_status bt_labels_read_tree(const bt_call *call, const char *folder) {
+bt_status bt_labels_read_tree(const bt_tool_input *call, const char *folder) {
   BT_AUTO_FREE char *files = NULL;
   BT_AUTO_FREE char *trees = NULL;
   BT_TRY(place_of("file:", folder ? folder : "", folder ? "/" : "", &files));
@@ -145,7 +145,7 @@ bt_status bt_labels_read_tree(const bt_call *call, const char *folder) {
   return folder ? bt_labels_read_path(call, folder) : BT_OK;
 }
 
-bt_status bt_labels_write_file(const bt_call *call, const char *path, int file) {
+bt_status bt_labels_write_file(const bt_tool_input *call, const char *path, int file) {
   BT_AUTO_FREE char *by_path = NULL;
   char by_inode[INODE_PLACE_SIZE];
   bt_inode inode = {0};
@@ -156,7 +156,7 @@ bt_status bt_labels_write_file(const bt_call *call, const char *path, int file) 
   return write_place(call, by_inode, false);
 }
 
-bt_status bt_labels_write_tree(const bt_call *call, const char *folder) {
+bt_status bt_labels_write_tree(const bt_tool_input *call, const char *folder) {
   BT_AUTO_FREE char *tree = NULL;
   BT_TRY(place_of("tree:", folder, "/", &tree));
   return write_place(call, tree, true);

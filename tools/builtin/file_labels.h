@@ -30,16 +30,17 @@ BT_MUST_CHECK bt_status bt_inodes_add(bt_inodes *inodes, bt_inode inode);
 static inline void bt_inodes_free(bt_inodes *inodes) { free(inodes->items); }
 
 /* Call these after reading. What is at `path`, or that nothing is: */
-BT_MUST_CHECK bt_status bt_labels_read_path(const bt_call *call, const char *path);
+BT_MUST_CHECK bt_status bt_labels_read_path(const bt_tool_input *call, const char *path);
 /* The open file, whatever it was called when it was written: */
-BT_MUST_CHECK bt_status bt_labels_read_inode(const bt_call *call, int file);
+BT_MUST_CHECK bt_status bt_labels_read_inode(const bt_tool_input *call, int file);
 /* The same for many files. Takes the `outcome` of reading them, and gives it back unless this fails: */
-BT_MUST_CHECK bt_status bt_labels_read_inodes(const bt_call *call, bt_inodes *inodes, bt_status outcome);
+BT_MUST_CHECK bt_status bt_labels_read_inodes(const bt_tool_input *call, bt_inodes *inodes,
+                                              bt_status outcome);
 /* Every path beneath `folder`; with NULL, every file anywhere: */
-BT_MUST_CHECK bt_status bt_labels_read_tree(const bt_call *call, const char *folder);
+BT_MUST_CHECK bt_status bt_labels_read_tree(const bt_tool_input *call, const char *folder);
 
 /* Call these before writing. */
-BT_MUST_CHECK bt_status bt_labels_write_file(const bt_call *call, const char *path, int file);
+BT_MUST_CHECK bt_status bt_labels_write_file(const bt_tool_input *call, const char *path, int file);
 /* The tree takes the label of the tool's own results too, since it may copy there whatever it can read. */
-BT_MUST_CHECK bt_status bt_labels_write_tree(const bt_call *call, const char *folder);
+BT_MUST_CHECK bt_status bt_labels_write_tree(const bt_tool_input *call, const char *folder);
 #endif

@@ -40,7 +40,7 @@ static bt_status add_entry(void *context, const char *real, unsigned char type) 
   return bt_files_check_results(json_array_size(self->entries), self->bytes);
 }
 
-bt_status bt_files_list(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+bt_status bt_files_list(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   BT_AUTO(listing_free) listing self = {0};
   BT_TRY(bt_files_begin(tool, call, &self.use, out));
   BT_TRY(bt_json_made(json_array(), &out->value));

@@ -227,7 +227,7 @@ static bt_status add_file(void *context, const char *real, unsigned char type) {
   return ++self->count == BATCH_FILES ? search_batch(self) : BT_OK;
 }
 
-static bt_status make_matcher(const bt_call *call, bt_line_matcher **out) {
+static bt_status make_matcher(const bt_tool_input *call, bt_line_matcher **out) {
   const char *text, *pattern;
   BT_TRY(bt_family_text(call, "text", NULL, &text));
   BT_TRY(bt_family_text(call, "pattern", NULL, &pattern));
@@ -241,7 +241,7 @@ static bt_status make_matcher(const bt_call *call, bt_line_matcher **out) {
                              out);
 }
 
-bt_status bt_files_search(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+bt_status bt_files_search(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   BT_AUTO(search_free) search self = {.out = out, .batch = malloc(BATCH_FILES * sizeof(candidate))};
   if (!self.batch) return bt_out_of_memory();
   BT_TRY(make_matcher(call, &self.matcher));

@@ -22,7 +22,8 @@ static void close_file(named_file *file) {
   bt_buffer_free(&file->bytes);
 }
 
-static bt_status find_file(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out, named_file *file) {
+static bt_status find_file(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out,
+                           named_file *file) {
   file->source = (bt_content_source){.deadline = call->deadline, .warnings = &out->warnings};
   BT_TRY(bt_files_begin(tool, call, &file->use, out));
   BT_TRY(bt_family_text(call, "path", "", &file->source.name));
@@ -63,7 +64,7 @@ static bt_status select_lines(const json_t *args, const json_t *whole, json_t **
       json_stringn_nocheck(start, (size_t)(after_lines(start, end, last - first + 1) - start)), out);
 }
 
-bt_status bt_files_read(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+bt_status bt_files_read(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   BT_AUTO(close_file) named_file file = {0};
   json_auto_t *whole = NULL;
   BT_TRY(find_file(tool, call, out, &file));
@@ -153,7 +154,7 @@ static bt_status bytes_to_write(named_file *file, const json_t *content, bt_buff
   return encode_like_old(file, text, out);
 }
 
-bt_status bt_files_write(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+bt_status bt_files_write(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   BT_AUTO(close_file) named_file file = {0};
   BT_AUTO_BUFFER bt_buffer bytes = {0};
   out->value = json_null();
@@ -241,7 +242,7 @@ static bt_status edit(const named_file *file, bt_buffer *out, json_int_t *count)
   return replace_decoded(file, &decoded, out, count);
 }
 
-bt_status bt_files_edit(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+bt_status bt_files_edit(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   BT_AUTO(close_file) named_file file = {0};
   BT_AUTO_BUFFER bt_buffer edited = {.ceiling = BT_FILES_MAX_SIZE + 1};
   json_int_t count = 0;

@@ -7,7 +7,7 @@
 
 #include "tools/tool.h"
 
-BT_MUST_CHECK bt_status bt_files_read(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out);
-BT_MUST_CHECK bt_status bt_files_write(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out);
-BT_MUST_CHECK bt_status bt_files_edit(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out);
+BT_MUST_CHECK bt_status bt_files_read(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out);
+BT_MUST_CHECK bt_status bt_files_write(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out);
+BT_MUST_CHECK bt_status bt_files_edit(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out);
 #endif

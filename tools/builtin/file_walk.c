@@ -173,7 +173,7 @@ static const char *glob_in(const bt_roots *roots, const char *path) {
 }
 
 bt_status bt_files_walk(const bt_file_walk *walk) {
-  const bt_call *call = walk->use->call;
+  const bt_tool_input *call = walk->use->call;
   const bt_roots *roots = &walk->use->files->roots;
   BT_AUTO(walker_free) walker self = {.walk = walk};
   BT_AUTO_FREE char *folder = NULL;

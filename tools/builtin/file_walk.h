@@ -24,6 +24,6 @@ BT_MUST_CHECK bt_status bt_files_walk(const bt_file_walk *walk);
 BT_MUST_CHECK bt_status bt_files_check_results(size_t count, size_t bytes);
 
 /* file_list.c and file_search.c */
-BT_MUST_CHECK bt_status bt_files_list(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out);
-BT_MUST_CHECK bt_status bt_files_search(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out);
+BT_MUST_CHECK bt_status bt_files_list(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out);
+BT_MUST_CHECK bt_status bt_files_search(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out);
 #endif

@@ -9,14 +9,14 @@
 #define MAX_NOTE (16 << 20) /* bytes of JSON */
 
 /* The name of both the note and its place. */
-static bt_status note_of(const bt_call *call, char **out) {
+static bt_status note_of(const bt_tool_input *call, char **out) {
   const char *name;
   BT_TRY(bt_family_text(call, "name", "", &name));
   if (strlen(name) > MAX_NAME) return bt_fail(BT_TOOL, "a note's name is at most %d bytes", MAX_NAME);
   return bt_format(out, "note:%s", name);
 }
 
-static bt_status get(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status get(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const bt_services *services = &call->services;
   BT_AUTO_FREE char *note = NULL;
   (void)tool;
@@ -25,7 +25,7 @@ static bt_status get(const bt_tool *tool, const bt_call *call, bt_tool_outcome *
   return services->place_read(services->run, (bt_place){.name = note, .computed = true});
 }
 
-static bt_status list(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status list(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const bt_services *services = &call->services;
   BT_AUTO_FREE char *prefix = NULL;
   json_auto_t *notes = NULL;
@@ -44,7 +44,7 @@ static bt_status list(const bt_tool *tool, const bt_call *call, bt_tool_outcome 
 }
 
 /* Without a value, it deletes. */
-static bt_status set(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status set(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const bt_services *services = &call->services;
   const json_t *value = json_object_get(call->args, "value");
   BT_AUTO_FREE char *note = NULL;

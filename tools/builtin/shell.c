@@ -37,7 +37,7 @@ typedef struct {
 /* One command on its way. */
 typedef struct {
   const shell *shell;
-  const bt_call *call;
+  const bt_tool_input *call;
   json_t *argv;
   json_t *seen; /* {"code", "ending"} */
   bt_buffer output, errors;
@@ -83,7 +83,7 @@ static bt_status tree_of(const char *pattern, char **out) {
   return BT_OK;
 }
 
-static bt_status label_writes(const bt_call *call, const bt_sandbox *sandbox) {
+static bt_status label_writes(const bt_tool_input *call, const bt_sandbox *sandbox) {
   size_t index;
   json_t *pattern;
   BT_TRY(bt_labels_read_tree(call, NULL));
@@ -97,7 +97,7 @@ static bt_status label_writes(const bt_call *call, const bt_sandbox *sandbox) {
 
 static bt_status run_kept(command *command) {
   const shell *shell = command->shell;
-  const bt_call *call = command->call;
+  const bt_tool_input *call = command->call;
   bt_claim claim = {.owner = call->run,
                     .settings = shell->settings,
                     .context = &shell->site.sandbox,
@@ -124,7 +124,7 @@ static bt_status run_once(command *command, const json_t *settings, const bt_ove
                                         [BT_END_TIME] = "time",
                                         [BT_END_OUTPUT] = "output",
                                         [BT_END_MEMORY] = "memory"};
-  const bt_call *call = command->call;
+  const bt_tool_input *call = command->call;
   json_auto_t *raised = NULL;
   BT_AUTO_FREE const char **argv = NULL;
   BT_AUTO(bt_sandbox_free_at) bt_sandbox *sandbox = NULL;
@@ -220,8 +220,8 @@ typedef struct {
   const json_t *plain; /* the part that trusted commands spelt out */
 } history;
 
-static bt_status remember(const shell *shell, const bt_call *call, history past, bool wider, json_t *left,
-                          json_t **memo) {
+static bt_status remember(const shell *shell, const bt_tool_input *call, history past, bool wider,
+                          json_t *left, json_t **memo) {
   json_auto_t *first = json_object(), *merged = NULL, *plain = NULL;
   if (!left) return BT_OK;
   if (!first) return bt_out_of_memory();
@@ -264,7 +264,7 @@ static bt_status run_where_due(const bt_tool *tool, command *command, bool wider
   return BT_OK;
 }
 
-static bt_status run_command(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status run_command(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const shell *shell = tool->state;
   BT_AUTO(free_command) command command = {.shell = shell, .call = call};
   BT_AUTO_BUFFER bt_buffer left_out = {0};
@@ -289,7 +289,7 @@ static bt_status run_command(const bt_tool *tool, const bt_call *call, bt_tool_o
   return status;
 }
 
-static bt_status apply(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status apply(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const shell *shell = tool->state;
   const char *named = bt_json_span(json_object_get(call->args, "layer")).bytes,
              *colon = strchrnul(named, ':');

@@ -110,7 +110,7 @@ static bool is_on_host(const json_t *url, const char *granted) {
                                                             json_integer_value(json_object_get(url, "port")));
 }
 
-/* Gives the last response. `granted_host` is as in bt_call. */
+/* Gives the last response. `granted_host` is as in bt_tool_input. */
 static bt_status follow(const web *settings, const char *first, const char *granted_host,
                         bt_deadline deadline, bt_http_response *out) {
   json_auto_t *url = NULL;
@@ -142,7 +142,7 @@ static bt_status follow(const web *settings, const char *first, const char *gran
   return bt_fail(BT_TOOL, "more than %d redirects", MAX_REDIRECTS);
 }
 
-static bt_status fetch(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status fetch(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const web *settings = tool->state;
   BT_AUTO(bt_http_response_free) bt_http_response response = {0};
   bt_content_source source = {.name = "the page", .deadline = call->deadline, .warnings = &out->warnings};

@@ -3,7 +3,7 @@
 #include "tools/mcp/result.h"
 #include "tools/mcp/server.h"
 
-bt_mcp_caller bt_mcp_caller_of(const bt_call *call) {
+bt_mcp_caller bt_mcp_caller_of(const bt_tool_input *call) {
   return (bt_mcp_caller){
       .user = call->user, .isolation = call->isolation, .secrets = call->secrets, .deadline = call->deadline};
 }
@@ -17,7 +17,7 @@ static bt_status call_if_pinned(bt_mcp_errand *errand, bt_mcp_client *client, co
                             &errand->delivery, deadline, &errand->result);
 }
 
-static bt_status invoke(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status invoke(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const bt_mcp_offer *offer = tool->state;
   bt_mcp_caller caller = bt_mcp_caller_of(call);
   bt_mcp_errand errand = {.run = call_if_pinned,

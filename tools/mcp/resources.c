@@ -41,7 +41,7 @@ static bt_status ask_for_one(bt_mcp_errand *errand, bt_mcp_client *client, const
                            &errand->result);
 }
 
-static bt_status list_resources(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status list_resources(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const bt_mcp_offer *offer = tool->state;
   bt_mcp_caller caller = bt_mcp_caller_of(call);
   bt_mcp_errand errand = {.run = ask_for_list};
@@ -51,7 +51,7 @@ static bt_status list_resources(const bt_tool *tool, const bt_call *call, bt_too
   return BT_OK;
 }
 
-static bt_status read_resource(const bt_tool *tool, const bt_call *call, bt_tool_outcome *out) {
+static bt_status read_resource(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const bt_mcp_offer *offer = tool->state;
   bt_mcp_caller caller = bt_mcp_caller_of(call);
   bt_mcp_errand errand = {.run = ask_for_one, .arguments = call->args};

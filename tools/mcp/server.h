@@ -86,7 +86,7 @@ BT_MUST_CHECK bt_status bt_mcp_server_use(bt_mcp_server *server, const bt_mcp_ca
 
 /* call.c: the kind of tool whose state is a bt_mcp_offer. */
 extern const bt_tool_kind bt_mcp_tool_kind;
-bt_mcp_caller bt_mcp_caller_of(const bt_call *call);
+bt_mcp_caller bt_mcp_caller_of(const bt_tool_input *call);
 
 /* resources.c: the tools that `resources` adds. Their state is a bt_mcp_offer too. */
 #define BT_MCP_RESOURCE_TOOLS 2
