@@ -3,6 +3,7 @@
 #define BT_CLI_COMMANDS_H
 
 #include "cli/options.h"
+#include "runtime/frontend.h"
 
 enum { CLI_DONE, CLI_FAILED, CLI_REFUSED, CLI_DENIED, CLI_WAITING };
 

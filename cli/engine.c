@@ -40,7 +40,7 @@ bt_status cli_open_for(const cli_options *options, const char *run, const char *
 
 bt_status cli_call(bt_engine *engine, const char *name, json_t *arguments, json_t **out) {
   json_auto_t *held = arguments;
-  return held ? bt_status_of(bt_front_call(engine, name, held, out))
+  return held ? bt_engine_operate(engine, name, held, out)
               : bt_fail(BT_USAGE, "an argument is not valid UTF-8");
 }
 

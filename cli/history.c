@@ -1,4 +1,5 @@
 /* The commands that read the journal: runs, show, replay, audit and prune. */
+#include "base/system.h"
 #include "cli/commands.h"
 #include "cli/render.h"
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* `bactrian image`: the microVM's guest image. */
-#include "bactrian_actions.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "runtime/actions.h"
 
 bt_status cli_image(const cli_options *options, int *code) {
   json_auto_t *request = NULL, *made = NULL;
@@ -13,7 +13,7 @@ bt_status cli_image(const cli_options *options, int *code) {
     cli_line(stdout, "%s a kernel, and booting it once...",
              cli_has(options, "kernel") ? "Unpacking" : "Downloading");
   fflush(stdout);
-  BT_TRY((bt_status){bt_actions_build_image(request, &made)});
+  BT_TRY(bt_actions_build_image(request, &made));
   *code = CLI_DONE;
   if (json)
     cli_json(stdout, made);

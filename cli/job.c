@@ -1,4 +1,6 @@
 /* Makes a job from the command line: its inputs, secrets and plan. */
+#include "base/system.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/render.h"
 
@@ -26,7 +28,7 @@ static bt_status input_from_file(const char *path, json_t **out) {
   BT_AUTO_BUFFER bt_buffer file = {0};
   BT_TRY(read_file(path, &file));
   json_auto_t *content = NULL, *warnings = NULL;
-  BT_TRY(bt_status_of(bt_front_read(bt_buffer_string(&file), file.length, path, &content, &warnings)));
+  BT_TRY(bt_input_read(bt_buffer_span(&file), path, &content, &warnings));
   cli_render_warnings(stderr, warnings);
   if (!json_is_string(content)) return bt_json_made(bt_steal(&content), out);
   bt_span text = bt_json_span(content);

@@ -1,4 +1,5 @@
 /* `bactrian login` and `logout`: signing in to a remote MCP server with OAuth. */
+#include "base/http.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "server/mcp/landing.h"

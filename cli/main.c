@@ -1,4 +1,5 @@
 /* The command line: finds the command, parses its flags, and reports a failure. */
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/render.h"
 #include "cli/sandbox.h"
@@ -101,7 +102,7 @@ static bt_status dispatch(int argc, char **argv, int *code) {
 
 /* Even when the flags could not be parsed, --json gets a report. */
 static int refuse(bt_status failure, int argc, char **argv) {
-  json_auto_t *report = bt_front_refusal(failure.error);
+  json_auto_t *report = bt_refusal_report(failure.error);
   bool json = false;
   for (int i = 0; i < argc && strcmp(argv[i], "--") != 0; i++) json |= strcmp(argv[i], "--json") == 0;
   if (json)

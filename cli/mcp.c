@@ -1,4 +1,5 @@
 /* `bactrian mcp`, and the parts of `trust` and `init` that concern MCP servers. */
+#include "base/embed.h"
 #include "cli/commands.h"
 #include "cli/render.h"
 #include "server/mcp/service.h"

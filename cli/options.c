@@ -1,4 +1,5 @@
 #include "cli/options.h"
+#include "base/text.h"
 #include <stdio.h>
 
 typedef struct {

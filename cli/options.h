@@ -2,7 +2,7 @@
 #ifndef BT_CLI_OPTIONS_H
 #define BT_CLI_OPTIONS_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
 
 typedef struct {
   json_t *flags;    /* by name: true, its value, or for one that repeats a list of values */

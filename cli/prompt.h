@@ -2,7 +2,7 @@
 #ifndef BT_CLI_PROMPT_H
 #define BT_CLI_PROMPT_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
 
 /* Adds "approve", and perhaps "refuse", "done" or "result", to `decision`. It adds nothing if they leave it
  * for later.

@@ -1,4 +1,5 @@
 #include "cli/render.h"
+#include "base/text.h"
 #include <time.h>
 
 #define BRIEF_ARGUMENT_BYTES 100 /* in the list of calls; an awaited call is always shown whole */

@@ -1,4 +1,5 @@
 /* The commands that drive a run: run, exec, chat, approve, reject and resume. */
+#include "base/system.h"
 #include "cli/commands.h"
 #include "cli/prompt.h"
 #include "cli/render.h"

@@ -1,5 +1,6 @@
 /* `bactrian sandbox`: any command, confined. */
 #include "cli/sandbox.h"
+#include "base/text.h"
 #include <getopt.h>
 #include <poll.h>
 #include <signal.h>

@@ -2,8 +2,13 @@
 #ifndef CLI_SANDBOX_H
 #define CLI_SANDBOX_H
 
-#include "bactrian_sandbox.h"
+#include "base/json.h"
+#include "sandbox/sandbox.h"
+#include "sandbox/tree.h"
 #include <limits.h>
+
+/* The whole command. argv[0] is "sandbox". Gives the exit status. */
+int cli_sandbox(int argc, char **argv);
 
 /* Writes "bactrian: " and `text`, escaped, to standard error. */
 void cli_sandbox_say(const char *text);

@@ -1,4 +1,5 @@
 /* `bactrian sandbox --overlay`: showing a layer's diff, and applying or dropping it. */
+#include "base/text.h"
 #include "cli/sandbox.h"
 #include <stdio.h>
 #include <termios.h>

@@ -1,4 +1,6 @@
 /* The commands about the configuration: init, trust, tools, check and doctor. */
+#include "base/embed.h"
+#include "base/system.h"
 #include "cli/commands.h"
 #include "cli/render.h"
 #include <fcntl.h>

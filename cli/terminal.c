@@ -1,4 +1,5 @@
 #include "cli/terminal.h"
+#include "base/text.h"
 #include <sys/ioctl.h>
 
 #define MAX_TYPED_BYTES (1u << 20)

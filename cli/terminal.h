@@ -3,7 +3,7 @@
 #ifndef BT_CLI_TERMINAL_H
 #define BT_CLI_TERMINAL_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
 #include <stdio.h>
 
 /* Prints one line. Any line break or unseen character in it is made visible. */

@@ -1,5 +1,5 @@
-/* include/bactrian_actions.h, on a pool. A sandbox's owner is its id and its user together. */
-#include "bactrian_actions.h"
+/* Kept sandboxes, in a pool. A sandbox's owner is its id and its user together. */
+#include "runtime/actions.h"
 
 #include "sandbox/isolation/microvm.h"
 #include "sandbox/isolation/recipe.h"
@@ -60,11 +60,11 @@ static bt_status set_up(bt_actions *self, const json_t *options) {
              : BT_OK;
 }
 
-bt_error *bt_actions_new(const json_t *options, bt_actions **out) {
-  if (!(*out = calloc(1, sizeof **out))) return bt_out_of_memory().error;
+bt_status bt_actions_new(const json_t *options, bt_actions **out) {
+  if (!(*out = calloc(1, sizeof **out))) return bt_out_of_memory();
   bt_status status = set_up(*out, options);
   if (bt_failed(status)) bt_actions_free(bt_steal(out));
-  return status.error;
+  return status;
 }
 
 void bt_actions_free(bt_actions *actions) {
@@ -81,8 +81,9 @@ static bt_status owner_of(const char *user, const char *id, char **out) {
   return bt_format(out, "%zu %s %s", strlen(id), id, user ? user : "");
 }
 
-static bt_status create(bt_actions *actions, const char *user, const json_t *request, json_t **out) {
+bt_status bt_actions_create(bt_actions *actions, const char *user, const json_t *request, json_t **out) {
   static const bt_key keys[] = {{"isolation", BT_IS_TEXT}, {0}};
+  *out = NULL;
   if (request && !json_is_object(request)) return bt_fail(BT_USAGE, "the request must be an object");
   if (request) BT_TRY(bt_json_check_keys(request, keys, BT_USAGE));
   const char *kind = json_string_value(json_object_get(request, "isolation"));
@@ -100,29 +101,24 @@ static bt_status create(bt_actions *actions, const char *user, const json_t *req
   return BT_OK;
 }
 
-bt_error *bt_actions_create(bt_actions *actions, const char *user, const json_t *request, json_t **out) {
-  *out = NULL;
-  return create(actions, user, request, out).error;
-}
-
-bt_error *bt_actions_act(bt_actions *actions, const char *user, const char *id, const json_t *action,
+bt_status bt_actions_act(bt_actions *actions, const char *user, const char *id, const json_t *action,
                          json_t **out) {
   *out = NULL;
   BT_AUTO_FREE char *owner = NULL;
-  bt_status status = owner_of(user, id, &owner);
-  if (bt_failed(status)) return status.error;
+  BT_TRY(owner_of(user, id, &owner));
   bt_claim claim = {.owner = owner, .existing = true};
-  return bt_pool_act(actions->pool, &claim, action ? action : json_null(), (bt_deadline){0}, out).error;
+  return bt_pool_act(actions->pool, &claim, action ? action : json_null(), (bt_deadline){0}, out);
 }
 
-bt_error *bt_actions_destroy(bt_actions *actions, const char *user, const char *id) {
+bt_status bt_actions_destroy(bt_actions *actions, const char *user, const char *id) {
   BT_AUTO_FREE char *owner = NULL;
-  bt_status status = owner_of(user, id, &owner);
-  if (bt_failed(status) || bt_pool_release(actions->pool, owner)) return status.error;
-  return bt_fail(BT_MISSING, "there is no such sandbox, or it has ended").error;
+  BT_TRY(owner_of(user, id, &owner));
+  if (bt_pool_release(actions->pool, owner)) return BT_OK;
+  return bt_fail(BT_MISSING, "there is no such sandbox, or it has ended");
 }
 
-static bt_status build_image(const json_t *options, json_t **out) {
+bt_status bt_actions_build_image(const json_t *options, json_t **out) {
+  *out = NULL;
   BT_AUTO_FREE char *here = getcwd(NULL, 0);
   BT_AUTO_FREE char *folder = NULL;
   BT_AUTO_FREE char *kernel = NULL;
@@ -137,9 +133,4 @@ static bt_status build_image(const json_t *options, json_t **out) {
                                 json_object_get(manifest, "kernel"), "accelerator",
                                 json_object_get(manifest, "accelerator")),
                       out);
-}
-
-bt_error *bt_actions_build_image(const json_t *options, json_t **out) {
-  *out = NULL;
-  return build_image(options, out).error;
 }

@@ -131,7 +131,7 @@ static bt_status query(bt_engine *engine, const char *name, const char *argument
   json_auto_t *parsed = NULL, *answer = NULL;
   *out = NULL;
   BT_TRY(bt_parse_from_host(arguments, "arguments", &parsed));
-  BT_TRY(bt_engine_operate(engine, name ? name : "", parsed, true, &answer));
+  BT_TRY(bt_engine_operate_for_host(engine, name ? name : "", parsed, &answer));
   return bt_json_text(answer, 0, out);
 }
 

@@ -43,7 +43,7 @@ bool bt_tool_is_hosted(const bt_tool *tool);
 BT_MUST_CHECK bt_status bt_host_evaluate(const bt_engine *engine, const char *run, const json_t *function,
                                          const json_t *arguments, json_t **out);
 
-/* Runs one of the operations in runtime/operations.c. */
-BT_MUST_CHECK bt_status bt_engine_operate(bt_engine *engine, const char *name, const json_t *arguments,
-                                          bool for_host, json_t **out);
+/* bt_engine_operate, but only with the operations that the public interface has. */
+BT_MUST_CHECK bt_status bt_engine_operate_for_host(bt_engine *engine, const char *name,
+                                                   const json_t *arguments, json_t **out);
 #endif

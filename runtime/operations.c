@@ -1,6 +1,7 @@
 /* Everything that a front end can ask of an engine, besides starting and deciding runs. None runs a tool for
  * a plan. */
 #include "runtime/operations.h"
+#include "runtime/frontend.h"
 
 #define KEYS(...) ((const bt_key[]){__VA_ARGS__, {0}})
 #define NO_KEYS ((const bt_key[]){{0}})
@@ -89,8 +90,8 @@ static const struct {
      KEYS({"tool", BT_IS_TEXT | BT_IS_REQUIRED}, {"samples", BT_IS_LIST | BT_IS_REQUIRED}), false},
 };
 
-bt_status bt_engine_operate(bt_engine *engine, const char *name, const json_t *arguments, bool for_host,
-                            json_t **out) {
+static bt_status operate(bt_engine *engine, const char *name, const json_t *arguments, bool for_host,
+                         json_t **out) {
   *out = NULL;
   for (size_t i = 0; i < BT_COUNT(operations); i++) {
     if (strcmp(name, operations[i].name) != 0 || (for_host && !operations[i].for_hosts)) continue;
@@ -101,4 +102,13 @@ bt_status bt_engine_operate(bt_engine *engine, const char *name, const json_t *a
   return bt_fail(BT_USAGE,
                  "unknown query '%.80s'; the queries are check, tools, prompt, lint, runs, report and show",
                  name);
+}
+
+bt_status bt_engine_operate(bt_engine *engine, const char *name, const json_t *arguments, json_t **out) {
+  return operate(engine, name, arguments, false, out);
+}
+
+bt_status bt_engine_operate_for_host(bt_engine *engine, const char *name, const json_t *arguments,
+                                     json_t **out) {
+  return operate(engine, name, arguments, true, out);
 }

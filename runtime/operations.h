@@ -1,5 +1,5 @@
-/* The operations behind bt_engine_query and bt_front_call. runtime/operations.c lists each one's arguments,
- * and has checked them before any of these is called. */
+/* The operations behind bt_engine_query and bt_engine_operate. runtime/operations.c lists each one's
+ * arguments, and has checked them before any of these is called. */
 #ifndef BT_RUNTIME_OPERATIONS_H
 #define BT_RUNTIME_OPERATIONS_H
 

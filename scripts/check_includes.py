@@ -17,8 +17,8 @@ USES = {
     "tools": ["sandbox", "taint"],
     "runtime": ["interpreter", "policy", "planner", "quarantine", "tools", "include"],
     "include": [],
-    "server": ["include"],
-    "cli": ["include"],
+    "server": ["base", "include"],
+    "cli": ["base", "include"],
 }
 # The layers inside interpreter/. Its own top level, which every layer may use, is "".
 LAYERS = {
@@ -31,12 +31,11 @@ LAYERS = {
     "machine": ["compile", "library"],
     "check": ["library"],
 }
-# The command starts the servers, and two headers lend the front ends parts that can reach no value.
+# Further headers, by folder or file. None of the front ends' gives access to a value or a label.
 EXCEPTIONS = {
     "interpreter/check/preview.c": re.compile(r"policy/verdict\.h"),  # it asks the gate's own decision
-    "cli": re.compile(r"server/(server|mcp/\w+)\.h"),
-    "include/bactrian_support.h": re.compile(r"base/.*"),
-    "include/bactrian_sandbox.h": re.compile(r"base/.*|sandbox/(sandbox|tree)\.h"),
+    "cli": re.compile(r"runtime/(frontend|actions)\.h|sandbox/(sandbox|tree)\.h|server/(server|mcp/\w+)\.h"),
+    "server": re.compile(r"runtime/(frontend|actions)\.h"),
 }
 
 

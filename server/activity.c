@@ -1,4 +1,5 @@
 #include "server/activity.h"
+#include "base/pace.h"
 #include "server/http.h"
 #include "server/log.h"
 
@@ -90,11 +91,12 @@ void activity_watch(activity *place, bt_event_callback callback, void *context) 
 
 /* NULL forgets. */
 static void remember_secrets(service *server, const char *run, const json_t *secrets) {
-  BT_AUTO_FREE char *text = secrets ? bt_front_write(secrets, false) : NULL;
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  bt_json_write(&text, secrets, BT_JSON_ESCAPED);
+  bool remembers = secrets && bt_succeeded(bt_buffer_check(&text)) && text.length <= MAX_REMEMBERED_BYTES;
   pthread_mutex_lock(&server->lock);
   json_object_del(server->secrets, run);
-  if (text && strlen(text) <= MAX_REMEMBERED_BYTES)
-    json_object_set_new(server->secrets, run, json_deep_copy(secrets));
+  if (remembers) json_object_set_new(server->secrets, run, json_deep_copy(secrets));
   if (json_object_size(server->secrets) > MAX_REMEMBERED_SECRETS)
     json_object_del(server->secrets, json_object_iter_key(json_object_iter(server->secrets)));
   pthread_mutex_unlock(&server->lock);

@@ -2,6 +2,7 @@
 #ifndef SERVER_ACTIVITY_H
 #define SERVER_ACTIVITY_H
 
+#include "runtime/frontend.h"
 #include "server/service.h"
 
 typedef enum { ADMITTED, SERVER_FULL, USER_FULL } admission;

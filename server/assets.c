@@ -1,4 +1,5 @@
 /* The files that are built into the server: the approval page and the API's description. */
+#include "base/embed.h"
 #include "server/routes.h"
 
 BT_EMBED(page_html, "server/page/index.html")

@@ -5,7 +5,8 @@
 #ifndef SERVER_CLIENTS_H
 #define SERVER_CLIENTS_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
+#include "base/system.h"
 #include <pthread.h>
 
 /* Descriptors beyond `most`, for connections that were refused and are still being closed. */

@@ -1,4 +1,5 @@
 /* What handlers share: reading a request, keeping callers apart, and starting runs for them. */
+#include "base/text.h"
 #include "server/routes.h"
 
 #define MAX_IDEMPOTENCY_KEY 255

@@ -1,4 +1,5 @@
 #include "server/http.h"
+#include "base/dynlib.h"
 #include "server/clients.h"
 #include <microhttpd.h>
 #include <poll.h>

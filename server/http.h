@@ -5,7 +5,8 @@
 #ifndef SERVER_HTTP_H
 #define SERVER_HTTP_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
+#include "base/system.h"
 
 #define HTTP_DEFAULT_MAX_BODY ((size_t)8 << 20)
 #define HTTP_DEFAULT_CLIENT_SECONDS 10

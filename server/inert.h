@@ -7,7 +7,7 @@
 #ifndef SERVER_INERT_H
 #define SERVER_INERT_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
 
 /* With `is_json`, the text is a JSON document, and stays a valid one. */
 void inert_write(bt_buffer *out, bt_span text, bool is_json);

@@ -1,4 +1,5 @@
 /* The route that lists, searches and counts runs. */
+#include "base/text.h"
 #include "server/routes.h"
 
 #define DEFAULT_PAGE 50

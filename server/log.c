@@ -1,4 +1,5 @@
 #include "server/log.h"
+#include "base/text.h"
 #include <stdio.h>
 
 void log_line(const char *format, ...) {

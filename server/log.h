@@ -2,7 +2,7 @@
 #ifndef SERVER_LOG_H
 #define SERVER_LOG_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
 
 void log_line(const char *format, ...) BT_PRINTF(1, 2);
 void log_failure(bt_status status); /* Frees it. Accepts success. */

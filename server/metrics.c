@@ -1,4 +1,5 @@
 #include "server/metrics.h"
+#include "base/text.h"
 
 static const char *const statuses[] = {"done", "failed", "refused", "denied", "waiting"};
 static const int bucket_ms[METRICS_BUCKETS] = {1, 5, 25, 100, 500, 2500, 10000, 60000, 600000};

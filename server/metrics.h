@@ -2,7 +2,8 @@
 #ifndef SERVER_METRICS_H
 #define SERVER_METRICS_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
+#include "base/system.h"
 
 #define METRICS_BUCKETS 9
 

@@ -1,5 +1,6 @@
 /* From a request to its handler: the route, the token and its scope. */
 #include "server/routes.h"
+#include "base/text.h"
 #include "server/log.h"
 
 #define MAX_PERSON_BYTES 320

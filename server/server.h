@@ -3,6 +3,7 @@
 #define SERVER_SERVER_H
 
 #include "bactrian.h"
+#include "runtime/frontend.h"
 
 /* Serves until SIGTERM or SIGINT, then drains, and gives the exit code. `listen` is HOST:PORT, or NULL for
  * the default on loopback. It prints to stderr, and takes over the process's signals. */

@@ -34,7 +34,7 @@ static const bt_key sandboxes_keys[] = {
 
 bt_status service_ask(service *server, const char *name, json_t *arguments, json_t **out) {
   json_auto_t *taken = arguments;
-  return taken ? bt_status_of(bt_front_call(server->engine, name, taken, out)) : bt_out_of_memory();
+  return taken ? bt_engine_operate(server->engine, name, taken, out) : bt_out_of_memory();
 }
 
 bt_status service_report(service *server, const char *run, json_t **out) {
@@ -84,7 +84,7 @@ static bt_status start_actions(service *server, const json_t *settings) {
                                    json_object_get(settings, "hide"));
   if (!options || (json_is_object(chosen) && json_object_update(options, (json_t *)chosen)))
     return bt_out_of_memory();
-  return bt_status_of(bt_actions_new(options, &server->actions));
+  return bt_actions_new(options, &server->actions);
 }
 
 static bt_status read_tokens(service *server, bool reload, json_t **settings) {

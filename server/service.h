@@ -2,7 +2,9 @@
 #ifndef SERVER_SERVICE_H
 #define SERVER_SERVICE_H
 
-#include "bactrian_actions.h"
+#include "base/pace.h"
+#include "runtime/actions.h"
+#include "runtime/frontend.h"
 #include "server/guard/upstream.h"
 #include "server/tokens.h"
 #include "server/webhook.h"
@@ -47,7 +49,7 @@ BT_MUST_CHECK bt_status service_configure(service *server);
 BT_MUST_CHECK bt_status service_reload(service *server);
 void service_free(service *server);
 
-/* bt_front_call, taking `arguments`. */
+/* bt_engine_operate, taking `arguments`. */
 BT_MUST_CHECK bt_status service_ask(service *server, const char *name, json_t *arguments, json_t **out);
 BT_MUST_CHECK bt_status service_report(service *server, const char *run, json_t **out);
 /* {"status", "events", "approval"}: cheap enough to poll. */

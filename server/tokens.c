@@ -1,4 +1,5 @@
 #include "server/tokens.h"
+#include "base/text.h"
 
 static const struct {
   const char *variable, *name;

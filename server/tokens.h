@@ -2,7 +2,8 @@
 #ifndef SERVER_TOKENS_H
 #define SERVER_TOKENS_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
+#include "base/system.h"
 #include <pthread.h>
 
 enum {

@@ -1,4 +1,5 @@
 #include "server/webhook.h"
+#include "base/http.h"
 #include "server/log.h"
 #include <pthread.h>
 #include <sodium.h>
@@ -208,9 +209,8 @@ void webhook_send(webhook *hook, const waiting_run *waiting) {
   if (!item) return;
   *item = (delivery){.id = strdup(waiting->approval ? waiting->approval : waiting->run),
                      .user = strdup(waiting->user),
-                     .body = message ? bt_front_write(message, false) : NULL,
                      .due_ms = bt_monotonic_ms()};
-  if (item->id && item->user && item->body)
+  if (item->id && item->user && message && bt_succeeded(bt_json_text(message, BT_JSON_ESCAPED, &item->body)))
     enqueue(hook, item);
   else
     end_delivery(item, &hook->counts->webhooks_lost);

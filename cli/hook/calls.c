@@ -1,4 +1,5 @@
 /* Gives a call of Claude Code's the name by which the policy judges it. */
+#include "base/text.h"
 #include "cli/hook/hook.h"
 #include <limits.h>
 #include <sys/stat.h>

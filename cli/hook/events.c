@@ -2,6 +2,7 @@
  *
  * Claude Code lets a call through if its hook fails in any way but with status 2, or takes too long. So every
  * failure here has that status, and the hook keeps its own time. */
+#include "base/text.h"
 #include "cli/hook/hook.h"
 #include "cli/terminal.h"
 #include <signal.h>

@@ -2,8 +2,10 @@
 #ifndef CLI_HOOK_HOOK_H
 #define CLI_HOOK_HOOK_H
 
-#include "bactrian_sandbox.h"
+#include "base/json.h"
 #include "cli/commands.h"
+#include "sandbox/sandbox.h"
+#include "sandbox/tree.h"
 
 #define HOOK_SECONDS                                                                                         \
   45 /* after which it blocks. Claude Code would let the call through at its own, later limit */

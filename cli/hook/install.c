@@ -1,4 +1,5 @@
 /* Adds the hook to Claude Code's settings, or takes it out. All else in that file stays. */
+#include "base/text.h"
 #include "cli/hook/hook.h"
 #include "cli/sandbox.h"
 #include "cli/terminal.h"

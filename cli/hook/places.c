@@ -1,4 +1,5 @@
 /* Where the hook's policy and sandbox settings are. They are the user's, and outside every project. */
+#include "base/embed.h"
 #include "cli/hook/hook.h"
 #include "cli/sandbox.h"
 

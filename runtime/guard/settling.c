@@ -1,4 +1,5 @@
 #include "runtime/guard/settling.h"
+#include "runtime/frontend.h"
 #include "runtime/guard/granting.h"
 #include "runtime/guard/links.h"
 #include "runtime/guard/showing.h"
@@ -212,8 +213,7 @@ static bt_status make_room(bt_session *session) {
   BT_ONLY_HELD json_auto_t *kept = json_copy(session->held); /* `oldest` borrows from it */
   json_auto_t *which = json_pack("{s:s}", "run", oldest.run);
   json_auto_t *cancelled = NULL, *report = NULL, *verdict = NULL;
-  bt_status_free(
-      bt_engine_operate(session->pass.engine, "cancel", which, false, &cancelled)); /* it may be pruned */
+  bt_status_free(bt_engine_operate(session->pass.engine, "cancel", which, &cancelled)); /* it may be pruned */
   BT_TRY(refusal_report("it was withdrawn, since too many of this session's calls waited for approval",
                         &report));
   return settle_by(session, &(settlement){.call = oldest, .id = oldest.id, .is_held = true, .report = report},

@@ -1,5 +1,6 @@
 /* The text is the key, and then a keyed hash of each part, all in hexadecimal. */
 #include "server/guard/bookmark.h"
+#include "base/system.h"
 #include <sodium.h>
 
 #define KEY_DIGITS ((size_t)2 * BOOKMARK_KEY_BYTES)

@@ -3,7 +3,7 @@
 #ifndef SERVER_GUARD_BOOKMARK_H
 #define SERVER_GUARD_BOOKMARK_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
 
 #define BOOKMARK_KEY_BYTES 16
 

@@ -2,7 +2,8 @@
 #ifndef SERVER_GUARD_CHANNEL_H
 #define SERVER_GUARD_CHANNEL_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
+#include "base/system.h"
 
 typedef struct {
   pthread_mutex_t lock;

@@ -1,4 +1,5 @@
 #include "server/guard/relay.h"
+#include "base/sse.h"
 #include "server/guard/wording.h"
 #include "server/log.h"
 

@@ -4,6 +4,7 @@
 #ifndef SERVER_GUARD_RELAY_H
 #define SERVER_GUARD_RELAY_H
 
+#include "base/http.h"
 #include "server/guard/request.h"
 
 typedef struct {

@@ -1,4 +1,6 @@
 #include "server/guard/reply.h"
+#include "base/http.h"
+#include "base/list.h"
 
 #define MAX_GROWING ((size_t)4 * REPLY_MAX_ITEMS)
 

@@ -1,4 +1,6 @@
 #include "server/guard/request.h"
+#include "base/json_split.h"
+#include "base/text.h"
 #include "server/guard/bookmark.h"
 #include "server/guard/wording.h"
 

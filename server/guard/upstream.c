@@ -1,4 +1,5 @@
 #include "server/guard/upstream.h"
+#include "base/text.h"
 
 static const struct {
   const char *name, *url, *key_header, *key_prefix;

@@ -3,6 +3,7 @@
 #ifndef SERVER_GUARD_UPSTREAM_H
 #define SERVER_GUARD_UPSTREAM_H
 
+#include "base/http.h"
 #include "server/http.h"
 
 typedef enum { UPSTREAM_OPENAI, UPSTREAM_ANTHROPIC, UPSTREAM_COUNT } upstream_kind;

@@ -1,4 +1,5 @@
 #include "server/guard/wire.h"
+#include "base/text.h"
 
 bool wire_is(const json_t *object, const char *key, const char *pattern) {
   const char *text = bt_json_get_text(object, key);

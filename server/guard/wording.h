@@ -2,7 +2,7 @@
 #ifndef SERVER_GUARD_WORDING_H
 #define SERVER_GUARD_WORDING_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
 
 /* In place of a call's result. `verdict` is NULL for a call that was not reached. `page` is the approval
  * page's URL. */

@@ -1,5 +1,6 @@
 #include "server/mcp/assistant.h"
 
+#include "base/text.h"
 #include "server/mcp/runs.h"
 #include <stdio.h>
 
@@ -127,7 +128,7 @@ static bt_status guide(mcp_request *request, const json_t *arguments, json_t **o
   bool asks = json_string_length(wanted) > 0;
   BT_TRY(make_job(request->service, NULL, &job));
   if (asks) BT_TRY(bt_json_set(job, "request", bt_json_share(wanted)));
-  BT_TRY(bt_status_of(bt_front_call(request->service->engine, "guide", job, &prompt)));
+  BT_TRY(bt_engine_operate(request->service->engine, "guide", job, &prompt));
   BT_TRY(bt_format(&text, "%s\n%s", bt_json_span(json_object_get(prompt, "text")).bytes,
                    asks ? "" : guide_ending));
   return give_text(text, false, out);
@@ -136,7 +137,7 @@ static bt_status guide(mcp_request *request, const json_t *arguments, json_t **o
 static bt_status check(mcp_request *request, const json_t *arguments, json_t **out) {
   json_auto_t *job = NULL, *report = NULL;
   BT_TRY(make_job(request->service, json_object_get(arguments, "plan"), &job));
-  BT_TRY(bt_status_of(bt_front_call(request->service->engine, "check", job, &report)));
+  BT_TRY(bt_engine_operate(request->service->engine, "check", job, &report));
   return give_object(json_object_get(report, "check"), !text_is(report, "status", "done"), out);
 }
 
@@ -154,7 +155,7 @@ static bt_status result(mcp_request *request, const json_t *arguments, json_t **
       json_pack("{sO ss}", "run", json_object_get(arguments, "run"), "user", user ? user : "");
   json_auto_t *report = NULL;
   BT_TRY(mcp_run_await(request, bt_json_get_text(arguments, "run"), &report));
-  if (!report) BT_TRY(bt_status_of(bt_front_call(request->service->engine, "report", which, &report)));
+  if (!report) BT_TRY(bt_engine_operate(request->service->engine, "report", which, &report));
   return summarise(report, out);
 }
 
@@ -213,9 +214,11 @@ bt_status mcp_call_tool(mcp_request *request, const json_t *params, json_t **out
 
   /* These two kinds concern the assistant's own arguments. Any other is for the person's eyes. */
   bool own_fault = status.error->kind == BT_USAGE || status.error->kind == BT_MISSING;
-  BT_AUTO_FREE char *shown = bt_front_escape(status.error->message, strlen(status.error->message), false);
-  if (!own_fault) fprintf(stderr, "bactrian: %s\n", shown ? shown : "out of memory");
+  BT_AUTO_BUFFER bt_buffer shown = {0};
+  bt_escape(&shown, bt_span_of(status.error->message), false);
+  if (!own_fault) fprintf(stderr, "bactrian: %s\n", bt_buffer_string(&shown));
   bt_status_free(status);
   json_decref(bt_steal(out));
-  return give_text(own_fault && shown ? shown : "Bactrian failed; its log has the cause.", true, out);
+  return give_text(own_fault ? bt_buffer_string(&shown) : "Bactrian failed; its log has the cause.", true,
+                   out);
 }

@@ -2,7 +2,7 @@
 #ifndef SERVER_MCP_LANDING_H
 #define SERVER_MCP_LANDING_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
 
 typedef struct mcp_landing mcp_landing;
 

@@ -3,6 +3,7 @@
 #ifndef SERVER_MCP_RUNS_H
 #define SERVER_MCP_RUNS_H
 
+#include "base/system.h"
 #include "server/mcp/service.h"
 
 #define MCP_MAX_RUNS 64      /* under way at once */

@@ -5,7 +5,9 @@
 #ifndef SERVER_MCP_SERVICE_H
 #define SERVER_MCP_SERVICE_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
+#include "base/system.h"
+#include "runtime/frontend.h"
 #include <pthread.h>
 
 #define MCP_MAX_MESSAGE ((size_t)8 << 20)

@@ -1,4 +1,5 @@
 #include "server/planning/conversation.h"
+#include "base/list.h"
 
 const char *role_name(message_role role) {
   static const char *const names[] = {

@@ -7,7 +7,7 @@
 #ifndef SERVER_PLANNING_IDS_H
 #define SERVER_PLANNING_IDS_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
 
 /* A reply that says that a run is unfinished starts so, followed by the run's id. */
 #define NOTICE_START "Bactrian is waiting on run "

@@ -1,4 +1,5 @@
 #include "server/planning/quotes.h"
+#include "base/system.h"
 #include "server/planning/words.h"
 
 #define FIRST_CAPACITY 1024

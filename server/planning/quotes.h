@@ -3,7 +3,7 @@
 #ifndef SERVER_PLANNING_QUOTES_H
 #define SERVER_PLANNING_QUOTES_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
 
 /* Common phrases turn up by chance, the more so the more text there is. So a passage from another
  * conversation must be longer to count. */

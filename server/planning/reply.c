@@ -1,4 +1,5 @@
 #include "server/planning/reply.h"
+#include "base/type.h"
 #include "server/inert.h"
 
 void reply_clear(reply *made) {

@@ -1,4 +1,5 @@
 #include "server/planning/wire.h"
+#include "base/text.h"
 
 static const json_t *text_of_part(const json_t *part) {
   static const char *const texts[] = {"text", "input_text", "output_text"};

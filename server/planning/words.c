@@ -1,4 +1,6 @@
 #include "server/planning/words.h"
+#include "base/list.h"
+#include "base/text.h"
 #include <ctype.h>
 
 #define ADDRESS_LETTERS 4 /* what an address counts for */

@@ -2,7 +2,7 @@
 #ifndef SERVER_PLANNING_WORDS_H
 #define SERVER_PLANNING_WORDS_H
 
-#include "bactrian_support.h"
+#include "base/json.h"
 
 /* An address, a path or a number is one short word, however long it is: a person may well repeat one. */
 typedef struct {
