@@ -27,10 +27,6 @@ int bt_deadline_slice(bt_deadline deadline);
 /* Waits until `fd` is ready for poll()'s `events`. */
 BT_MUST_CHECK bt_status bt_wait_for(int fd, short events, bt_deadline deadline);
 
-/* Starts a thread with room for a host's callbacks, and with every signal blocked, since those are for the
- * host's own threads. Fails with BT_LIMIT. */
-BT_MUST_CHECK bt_status bt_thread_start(pthread_t *thread, void *(*work)(void *), void *context);
-
 BT_MUST_CHECK bt_status bt_random_bytes(void *out, size_t length);
 /* Fills `out` with size - 1 random hexadecimal digits and a NUL. */
 BT_MUST_CHECK bt_status bt_random_hex(char *out, size_t size);

@@ -2,10 +2,11 @@
 #ifndef BT_MODEL_KIND_H
 #define BT_MODEL_KIND_H
 
+#include "base/thread.h"
 #include "model/model.h"
 
 #define BT_MODEL_DEFAULT_CONCURRENCY 8 /* questions of one ask_each in flight */
-#define BT_MODEL_MAX_CONCURRENCY 64
+#define BT_MODEL_MAX_CONCURRENCY BT_MAX_THREADS_TOGETHER
 
 typedef struct {
   bt_status (*complete)(bt_model *model, const bt_prompt *prompt, bt_deadline deadline, bt_usage *usage,

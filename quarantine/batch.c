@@ -1,8 +1,6 @@
 /* One question about each element of a list, several at once. */
-#include "model/kind.h"
+#include "base/thread.h"
 #include "quarantine/quarantine.h"
-#include <pthread.h>
-#include <signal.h>
 
 typedef struct {
   bt_quarantine *quarantine;
@@ -56,19 +54,8 @@ static void *answer_elements(void *context) {
 void bt_quarantine_ask_each(bt_quarantine *quarantine, const bt_question *question, const bt_type *type,
                             bt_answer *answers) {
   batch work = {quarantine, question, type, answers, .lock = PTHREAD_MUTEX_INITIALIZER};
-  size_t wanted = json_array_size(question->data), started = 0;
+  size_t wanted = json_array_size(question->data);
   if (wanted > bt_quarantine_concurrency(quarantine)) wanted = bt_quarantine_concurrency(quarantine);
-
-  /* This thread is one of them, so the work is done even if no other starts. The host's signals stay with the
-   * host's threads. */
-  pthread_t threads[BT_MODEL_MAX_CONCURRENCY];
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  while (started + 1 < wanted && pthread_create(&threads[started], NULL, answer_elements, &work) == 0)
-    started++;
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  answer_elements(&work);
-  while (started > 0) pthread_join(threads[--started], NULL);
+  bt_threads_work_together(wanted, answer_elements, &work);
   pthread_mutex_destroy(&work.lock);
 }

@@ -1,5 +1,6 @@
 /* The public face of a run: how one is begun, decided, resumed and driven. */
 #include "runtime/run.h"
+#include "base/thread.h"
 #include "runtime/decision.h"
 #include "runtime/dialogue/handles.h"
 #include "runtime/intake.h"

@@ -1,5 +1,6 @@
 #include "sandbox/process.h"
 #include "base/embed.h"
+#include "base/thread.h"
 #include "sandbox/landlock.h"
 #include <fcntl.h>
 #include <poll.h>

@@ -1,5 +1,6 @@
 #include "server/activity.h"
 #include "base/pace.h"
+#include "base/thread.h"
 #include "server/http.h"
 #include "server/log.h"
 
@@ -176,14 +177,8 @@ static void *finish_alone(void *context) {
 }
 
 void activity_detach(activity **place) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, HTTP_STACK_BYTES);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
   activity *taken = bt_steal(place);
-  pthread_t thread;
-  if (pthread_create(&thread, &attributes, finish_alone, taken)) finish_alone(taken);
-  pthread_attr_destroy(&attributes);
+  if (!bt_succeeded(bt_thread_start_detached(finish_alone, taken))) finish_alone(taken);
 }
 
 void activity_cancel(service *server, const char *run) {

@@ -1,4 +1,5 @@
 #include "server/clients.h"
+#include "base/thread.h"
 #include <netdb.h>
 #include <time.h>
 
@@ -44,9 +45,9 @@ static void *watch(void *context) {
 bt_status clients_start(client_list *clients, size_t most) {
   *clients = (client_list){
       .lock = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER, .watching = true, .most = most};
-  if (!pthread_create(&clients->watchdog, NULL, watch, clients)) return BT_OK;
-  clients->watching = false;
-  return bt_fail(BT_LIMIT, "cannot start a thread");
+  bt_status status = bt_thread_start(&clients->watchdog, watch, clients);
+  if (bt_failed(status)) clients->watching = false;
+  return status;
 }
 
 void clients_stop(client_list *clients) {

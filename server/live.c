@@ -1,6 +1,7 @@
 /* Answers a request that drives a run with the run's events, as they happen.
  *
  * The run goes on a thread of its own. It never waits for the client, and goes on if the client leaves. */
+#include "base/thread.h"
 #include "server/log.h"
 #include "server/routes.h"
 
@@ -76,10 +77,6 @@ bt_status exchange_stream(exchange *call, activity **place) {
   http_reply_stream(call->request, (http_stream){next_events, let_go, events});
   http_reply_header(call->request, "Bactrian-Run", activity_run(*place));
   activity_watch(bt_steal(place), hear, events);
-  pthread_t thread;
-  if (bt_succeeded(bt_thread_start(&thread, drive, events)))
-    pthread_detach(thread);
-  else
-    drive(events);
+  if (!bt_succeeded(bt_thread_start_detached(drive, events))) drive(events);
   return BT_OK;
 }

@@ -1,5 +1,6 @@
 /* The life of the server process: start, watch over tokens and abandoned runs, drain. */
 #include "server/server.h"
+#include "base/thread.h"
 #include "server/log.h"
 #include "server/routes.h"
 #include "server/takeover.h"
@@ -111,8 +112,7 @@ int server_main(bt_engine *engine, const char *listen) {
   http_server *http = NULL;
   pthread_t watcher;
   bt_status status = start(&server, listen, &http);
-  if (!bt_failed(status) && pthread_create(&watcher, NULL, watch_for_abandoned_runs, &server))
-    status = bt_fail(BT_LIMIT, "cannot start a thread");
+  if (!bt_failed(status)) status = bt_thread_start(&watcher, watch_for_abandoned_runs, &server);
   int code = bt_failed(status) ? EXIT_REFUSED : 0;
   if (!bt_failed(status)) {
     log_line("serving on http://%s/", http_address(http));

@@ -1,5 +1,6 @@
 #include "server/webhook.h"
 #include "base/http.h"
+#include "base/thread.h"
 #include "server/log.h"
 #include <pthread.h>
 #include <sodium.h>
@@ -89,10 +90,12 @@ static delivery **next_to_send(webhook *hook) {
 
 /* Sees to it that some sender watches the queue while this one is busy. */
 static void call_relief(webhook *hook) {
-  if (hook->idle_count)
+  if (hook->idle_count) {
     pthread_cond_signal(&hook->wake);
-  else if (!hook->closing_ms && hook->sender_count < MAX_SENDERS)
-    hook->sender_count += !pthread_create(&hook->senders[hook->sender_count], NULL, deliver, hook);
+    return;
+  }
+  if (hook->closing_ms || hook->sender_count == MAX_SENDERS) return;
+  if (bt_succeeded(bt_thread_start(&hook->senders[hook->sender_count], deliver, hook))) hook->sender_count++;
 }
 
 /* Waits for a delivery to fall due. NULL once the webhook is closing and has no time or work left. */

@@ -1,5 +1,5 @@
 #include "runtime/journal/heartbeat.h"
-#include <signal.h>
+#include "base/thread.h"
 #include <time.h>
 
 #define BEATS_PER_LEASE 5
@@ -81,19 +81,11 @@ static void *beat(void *context) {
   return NULL;
 }
 
-/* The thread takes none of the host's signals. */
-static bool start(bt_heartbeat *heartbeat) {
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  heartbeat->started = !pthread_create(&heartbeat->thread, NULL, beat, heartbeat);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return heartbeat->started;
-}
-
 bt_status bt_heartbeat_add(bt_heartbeat *heartbeat, bt_lease *lease) {
   pthread_mutex_lock(&heartbeat->lock);
-  bool beating = heartbeat->started || start(heartbeat);
+  if (!heartbeat->started)
+    heartbeat->started = bt_succeeded(bt_thread_start(&heartbeat->thread, beat, heartbeat));
+  bool beating = heartbeat->started;
   if (beating) {
     lease->next = heartbeat->leases;
     if (lease->next) lease->next->previous = lease;

@@ -1,4 +1,5 @@
 #include "runtime/pass/concurrent.h"
+#include "base/thread.h"
 
 typedef struct {
   bt_tool_request request;

@@ -1,5 +1,6 @@
 #include "runtime/trace/exporter.h"
 #include "base/http.h"
+#include "base/thread.h"
 #include "runtime/trace/collector.h"
 #include <poll.h>
 

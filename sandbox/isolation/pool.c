@@ -2,9 +2,9 @@
  * the thread that marked it so. */
 #include "sandbox/isolation/pool.h"
 
+#include "base/thread.h"
 #include "sandbox/isolation/recipe.h"
 #include <pthread.h>
-#include <signal.h>
 #include <time.h>
 
 #define DEFAULT_IDLE_MS (10 * 60 * 1000)
@@ -134,14 +134,10 @@ static void *keep(void *context) {
   return NULL;
 }
 
-/* The host's signals are not for our thread. */
 static bt_status start_keeper(bt_pool *pool) {
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pool->has_keeper = pool->has_keeper || pthread_create(&pool->keeper, NULL, keep, pool) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return pool->has_keeper ? BT_OK : bt_fail(BT_LIMIT, "cannot start a thread");
+  if (!pool->has_keeper) BT_TRY(bt_thread_start(&pool->keeper, keep, pool));
+  pool->has_keeper = true;
+  return BT_OK;
 }
 
 static void note_demand(bt_pool *pool, json_t *recipe, bool certain) {

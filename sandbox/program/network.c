@@ -1,4 +1,5 @@
 /* The network namespace, which has a loopback interface and nothing else. */
+#include "base/thread.h"
 #include "sandbox/program/launcher.h"
 #include <linux/sockios.h>
 #include <net/if.h>
@@ -19,7 +20,8 @@ static void *make_namespace(void *context) {
 /* A thread counts against a limit on processes until a moment after it is joined. */
 void network_begin(const bt_launch *launch, network *out) {
   out->namespace = -1;
-  out->threaded = !launch->limits.processes && pthread_create(&out->maker, NULL, make_namespace, out) == 0;
+  out->threaded =
+      !launch->limits.processes && bt_succeeded(bt_thread_start(&out->maker, make_namespace, out));
 }
 
 void network_enter(network *self) {

@@ -1,4 +1,5 @@
 #include "sandbox/program/witness.h"
+#include "base/thread.h"
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -170,11 +171,8 @@ int witness_start(const request *asked, int ruleset, int loans) {
   /* The command applies the rules once more. That puts it beneath us, where it can be read and we cannot. */
   landlock_apply(ruleset);
   pthread_t thread;
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  if ((errno = pthread_create(&thread, &attributes, attend, NULL))) give_up("cannot start a thread");
-  pthread_attr_destroy(&attributes);
+  if (!bt_succeeded(bt_thread_start_with_stack(&thread, STACK_BYTES, attend, NULL)))
+    give_up("cannot start a thread");
   return pair[1];
 }
 

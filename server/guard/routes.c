@@ -1,4 +1,5 @@
 /* The routes under /guard/v1/. */
+#include "base/thread.h"
 #include "server/guard/relay.h"
 
 #define PASSING_MS 60000 /* for a request that makes the model write nothing */

@@ -1,4 +1,5 @@
 #include "server/mcp/runs.h"
+#include "base/thread.h"
 
 /* The service's lock guards all that changes. */
 struct mcp_run {
@@ -106,7 +107,7 @@ bt_status mcp_run_start(mcp_request *request, const json_t *job, json_t **out) {
   service->runs = run;
   if (request->cancelled) bt_run_cancel(run->run);
   pthread_mutex_unlock(&service->lock);
-  if (!mcp_start_thread(drive, run)) drive(run);
+  if (!bt_succeeded(bt_thread_start_detached(drive, run))) drive(run);
 
   pthread_mutex_lock(&service->lock);
   bt_status status = wait_for(request, run, true, out);

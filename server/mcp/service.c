@@ -168,17 +168,6 @@ const json_t *mcp_progress_token(const json_t *message) {
   return json_is_string(token) || json_is_number(token) ? token : NULL;
 }
 
-bool mcp_start_thread(void *(*work)(void *), void *argument) {
-  pthread_attr_t attributes;
-  pthread_t thread;
-  pthread_attr_init(&attributes);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  pthread_attr_setstacksize(&attributes, HTTP_STACK_BYTES);
-  bool started = pthread_create(&thread, &attributes, work, argument) == 0;
-  pthread_attr_destroy(&attributes);
-  return started;
-}
-
 json_t *mcp_answer(mcp_request *request) {
   json_t *reply =
       json_is_array(request->message) ? answer_batch(request) : answer_one(request, request->message);

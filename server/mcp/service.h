@@ -59,8 +59,6 @@ void mcp_accept(mcp_request *request);
 json_t *mcp_answer(mcp_request *request);
 /* The token under which a message asks to be told of progress, or NULL. */
 const json_t *mcp_progress_token(const json_t *message);
-/* A detached thread, with a stack on which a run can be driven. */
-bool mcp_start_thread(void *(*work)(void *), void *argument);
 
 json_t *mcp_error(const json_t *id, int code, const char *format, ...) BT_PRINTF(3, 4);
 bool mcp_knows_version(const char *version);

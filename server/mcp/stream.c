@@ -1,5 +1,6 @@
 /* One thread answers the request and writes events to a pipe, which the connection's thread passes on. */
 #include "server/mcp/stream.h"
+#include "base/thread.h"
 #include <fcntl.h>
 
 typedef struct {
@@ -58,7 +59,7 @@ bool mcp_reply_as_stream(const mcp_request *wanted, http_request *request) {
                                 .notify = write_event,
                                 .notify_context = self};
   mcp_accept(&self->request);
-  if (!mcp_start_thread(answer, self)) {
+  if (!bt_succeeded(bt_thread_start_detached(answer, self))) {
     self->request.over_limit = true; /* Its refusal is short, so the pipe holds it. */
     answer(self);
   }

@@ -3,6 +3,7 @@
  * Files are gathered in batches, and each batch is searched by several threads. Only the calling thread uses
  * the run's services, and it puts the results in order. */
 #include "base/text.h"
+#include "base/thread.h"
 #include "tools/builtin/family.h"
 #include "tools/builtin/file_labels.h"
 #include "tools/builtin/file_walk.h"
@@ -208,12 +209,8 @@ static bt_status collect(search *self) {
 
 static bt_status search_batch(void *context) {
   search *self = context;
-  pthread_t helpers[MAX_THREADS];
-  size_t started = 0, wanted = threads_for(self);
   self->next = 0;
-  while (started + 1 < wanted && pthread_create(&helpers[started], NULL, take_files, self) == 0) started++;
-  take_files(self);
-  while (started > 0) pthread_join(helpers[--started], NULL);
+  bt_threads_work_together(threads_for(self), take_files, self);
   bt_status status = collect(self);
   clear_batch(self);
   return status;

@@ -1,4 +1,5 @@
 /* The proxy's program: takes its rules and listening sockets (../control.h), and accepts connections. */
+#include "base/thread.h"
 #include "sandbox/proxy/control.h"
 #include "sandbox/proxy/program/authority.h"
 #include "sandbox/proxy/program/inward.h"
@@ -43,13 +44,10 @@ static void *serve(void *context) {
 static void accept_one(int listener, uint16_t published) {
   int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
   if (socket < 0) return;
-  pthread_t thread;
   arrival *arrived = malloc(sizeof *arrived);
   if (arrived) *arrived = (arrival){socket, published};
-  if (++connections <= MAX_CONNECTIONS && arrived && pthread_create(&thread, NULL, serve, arrived) == 0) {
-    pthread_detach(thread);
+  if (++connections <= MAX_CONNECTIONS && arrived && bt_succeeded(bt_thread_start_detached(serve, arrived)))
     return;
-  }
   connections--;
   free(arrived);
   report(bt_fail(BT_LIMIT, "blocked a connection: the limit is %d at once", MAX_CONNECTIONS));
