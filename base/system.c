@@ -31,7 +31,8 @@ bt_deadline bt_deadline_within(bt_deadline deadline, int64_t milliseconds) {
 
 int bt_deadline_slice(bt_deadline deadline) {
   int64_t left = deadline.at_ms ? deadline.at_ms - bt_monotonic_ms() : BT_DEADLINE_POLL_MS;
-  return left < 0 ? 0 : left > BT_DEADLINE_POLL_MS ? BT_DEADLINE_POLL_MS : (int)left;
+  if (left < 0) return 0;
+  return left < BT_DEADLINE_POLL_MS ? (int)left : BT_DEADLINE_POLL_MS;
 }
 
 bt_status bt_wait_for(int fd, short events, bt_deadline deadline) {
@@ -124,6 +125,22 @@ bt_status bt_path_resolve(const char *folder, const char *path, char **out) {
   const char *home = getenv("HOME");
   if (!home || home[0] != '/') return bt_fail(BT_USAGE, "%s starts with ~, but HOME is not set", path);
   return bt_format(out, "%s%s", home, path + 1);
+}
+
+static char *find_program_in(const char *folder, const char *name) {
+  BT_AUTO_FREE char *absolute = NULL;
+  BT_AUTO_FREE char *path = NULL;
+  if (folder[0] != '/' && folder[0] != '~') return NULL;
+  if (!bt_succeeded(bt_path_resolve("/", folder, &absolute))) return NULL;
+  if (!bt_succeeded(bt_format(&path, "%s/%s", absolute, name))) return NULL;
+  return access(path, X_OK) == 0 ? realpath(path, NULL) : NULL;
+}
+
+char *bt_program_find(const char *folders, const char *name) {
+  BT_AUTO_FREE char *copy = folders ? strdup(folders) : NULL;
+  char *rest = copy, *found = NULL;
+  while (rest && !found) found = find_program_in(strsep(&rest, ":"), name);
+  return found;
 }
 
 const char *bt_system_authorities(void) {

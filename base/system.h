@@ -45,6 +45,10 @@ BT_MUST_CHECK bt_status bt_folder_make(const char *path);
 /* The file of certificate authorities that this system trusts, wherever its distribution keeps it; or NULL.
  */
 const char *bt_system_authorities(void);
+/* The real path of the first program called `name` in `folders`, a list like PATH that may be NULL. The
+ * caller frees it. NULL if there is none. A relative folder is skipped: it would find what a command had left
+ * in the working folder. */
+char *bt_program_find(const char *folders, const char *name);
 /* `path` made absolute against `folder`, with a leading ~ expanded. */
 BT_MUST_CHECK bt_status bt_path_resolve(const char *folder, const char *path, char **out);
 #endif

@@ -28,28 +28,19 @@ struct bt_llama_server {
 
 /* Finding the files */
 
-static char *real_program(const char *folder, size_t length, const char *tail) {
-  BT_AUTO_FREE char *path = NULL;
-  if (!bt_succeeded(bt_format(&path, "%.*s%s/" PROGRAM_NAME, (int)length, folder, tail))) return NULL;
-  return path[0] == '/' && access(path, X_OK) == 0 ? realpath(path, NULL) : NULL;
-}
-
 /* Where the project's set-up script installs it, then the PATH. */
 static char *search_for_program(void) {
   static const char *const caches[][2] = {{"BACTRIAN_CACHE", "/llama.cpp/bin"},
                                           {"XDG_CACHE_HOME", "/bactrian/llama.cpp/bin"},
                                           {"HOME", "/.cache/bactrian/llama.cpp/bin"}};
-  char *found = NULL;
-  for (size_t i = 0; !found && i < BT_COUNT(caches); i++) {
-    const char *folder = getenv(caches[i][0]);
-    if (folder) found = real_program(folder, strlen(folder), caches[i][1]);
+  for (size_t i = 0; i < BT_COUNT(caches); i++) {
+    const char *cache = getenv(caches[i][0]);
+    BT_AUTO_FREE char *folder = NULL;
+    if (!cache || !bt_succeeded(bt_format(&folder, "%s%s", cache, caches[i][1]))) continue;
+    char *found = bt_program_find(folder, PROGRAM_NAME);
+    if (found) return found;
   }
-  for (const char *folder = getenv("PATH"); !found && folder && *folder;) {
-    size_t length = strcspn(folder, ":");
-    found = real_program(folder, length, "");
-    folder += length + (folder[length] == ':');
-  }
-  return found;
+  return bt_program_find(getenv("PATH"), PROGRAM_NAME);
 }
 
 bt_status bt_llama_locate(const bt_llama_settings *settings, char **program, char **model_file) {

@@ -21,24 +21,16 @@ static char *find_executable(const char *folder, const char *name) {
   return realpath(joined, NULL);
 }
 
-/* A relative entry of PATH is skipped: it would find what a command had left in the working folder. */
 static char *search(const char *name) {
-  const char *path = getenv("PATH");
-  BT_AUTO_FREE char *folders = NULL;
-  if (!bt_succeeded(bt_format(&folders, "%s:" FURTHER_FOLDERS, path ? path : ""))) return NULL;
-  char *found = NULL;
-  for (char *rest = folders, *folder; !found && (folder = strsep(&rest, ":"));) {
-    BT_AUTO_FREE char *candidate = NULL;
-    if ((*folder == '/' || *folder == '~') && bt_succeeded(bt_format(&candidate, "%s/%s", folder, name)))
-      found = find_executable("/", candidate);
-  }
-  return found;
+  char *found = bt_program_find(getenv("PATH"), name);
+  return found ? found : bt_program_find(FURTHER_FOLDERS, name);
 }
 
 bt_status bt_runtime_find(const bt_sandbox *sandbox, const char *const *names, const char *remedy,
                           char **out) {
   const char *chosen = bt_json_get_text(sandbox->isolation, "runtime");
-  *out = !chosen ? NULL : strchr(chosen, '/') ? find_executable(sandbox->folder, chosen) : search(chosen);
+  *out = NULL;
+  if (chosen) *out = strchr(chosen, '/') ? find_executable(sandbox->folder, chosen) : search(chosen);
   for (const char *const *name = names; !chosen && !*out && *name; name++) *out = search(*name);
   if (*out) return BT_OK;
   return bt_fail(BT_CONFIG, "%s isolation needs %s, which is not installed: %s",

@@ -64,18 +64,6 @@ static bt_status missing(const parser_facts *parser, const char *what) {
                  parser->reads, what, parser->packages);
 }
 
-static bool find_program(const char *name, char found[PATH_MAX]) {
-  const char *folders = getenv("PATH");
-  for (const char *folder = folders ? folders : "/usr/bin"; *folder; folder += *folder == ':') {
-    char path[PATH_MAX];
-    int length = (int)strcspn(folder, ":");
-    bool fits = snprintf(path, sizeof path, "%.*s/%s", length, folder, name) < (int)sizeof path;
-    if (fits && path[0] == '/' && access(path, X_OK) == 0 && realpath(path, found)) return true;
-    folder += length;
-  }
-  return false;
-}
-
 static bt_status explain(const parser_facts *parser, const bt_capture *ran) {
   bt_span words = bt_buffer_span(&ran->errors);
   while (words.length > 0 && words.bytes[words.length - 1] == '\n') words.length--;
@@ -120,7 +108,7 @@ bt_status bt_parser_run(bt_parser which, bt_span document, const char *part, bt_
                         bt_capture *out) {
   const parser_facts *parser = &parsers[which];
   const char *argv[MAX_WORDS + 1] = {0}, *files[MAX_FILES] = {0};
-  char path[PATH_MAX];
+  BT_AUTO_FREE char *path = NULL;
   size_t word_count = 0, file_count = 0;
   BT_AUTO_FD int program = -1;
   BT_AUTO(globfree) glob_t system = {0};
@@ -129,7 +117,9 @@ bt_status bt_parser_run(bt_parser which, bt_span document, const char *part, bt_
     BT_TRY(bt_as_kind(bt_embedded_open(argv[0], parser->embedded(), &program), BT_TOOL));
     argv[word_count] = part;
   } else {
-    if (!find_program(argv[0], path)) return missing(parser, argv[0]);
+    const char *folders = getenv("PATH");
+    path = bt_program_find(folders ? folders : "/usr/bin", argv[0]);
+    if (!path) return missing(parser, argv[0]);
     argv[0] = files[file_count++] = path;
   }
   if (glob(SYSTEM_FILES, GLOB_BRACE, NULL, &system) == GLOB_NOSPACE) return bt_out_of_memory();
