@@ -1,5 +1,6 @@
 #include "base/zone.h"
 
+#include "base/calendar.h"
 #include "base/dynlib.h"
 #include <glib.h>
 #include <limits.h>
@@ -11,7 +12,6 @@
 /* clang-format on */
 BT_DYNLIB(glib, "libglib-2.0.so.0", GLIB_SYMBOLS)
 
-#define SECONDS_PER_DAY 86400
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-/"
 
 /* GLib would also take a path, or a POSIX rule such as UTC+2, whose sign is the opposite of what people mean.
@@ -50,8 +50,8 @@ int bt_zone_offset(bt_zone *zone, int64_t instant) {
 }
 
 int64_t bt_zone_instant(bt_zone *zone, int64_t wall) {
-  int before = bt_zone_offset(zone, wall - SECONDS_PER_DAY),
-      after = bt_zone_offset(zone, wall + SECONDS_PER_DAY);
+  int before = bt_zone_offset(zone, wall - BT_SECONDS_PER_DAY),
+      after = bt_zone_offset(zone, wall + BT_SECONDS_PER_DAY);
   bool only_after =
       bt_zone_offset(zone, wall - before) != before && bt_zone_offset(zone, wall - after) == after;
   return wall - (only_after ? after : before);

@@ -2,7 +2,7 @@
 #ifndef BT_INTERPRETER_LIBRARY_TIMES_H
 #define BT_INTERPRETER_LIBRARY_TIMES_H
 
-#include "interpreter/library/calendar.h"
+#include "base/calendar.h"
 #include "interpreter/library/library.h"
 
 /* Reads an argument that counts seconds since 1970. */

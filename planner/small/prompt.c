@@ -1,12 +1,11 @@
 /* The prompt for a small model. It leaves out labels: such a model cannot use them, and the gate needs no
  * help. */
+#include "base/calendar.h"
 #include "planner/small/small.h"
 
 #include "base/embed.h"
-#include <time.h>
 
 #define MAX_DESCRIPTION 200 /* bytes */
-#define SECONDS_IN_A_DAY 86400
 
 /* The grammar has no agents. A small model cannot be relied on for grants, so each effect of its agent asks.
  */
@@ -36,23 +35,20 @@ void bt_small_write_system(bt_buffer *out, const bt_brief *brief) {
 static const char *const weekdays[] = {"Sunday",   "Monday", "Tuesday", "Wednesday",
                                        "Thursday", "Friday", "Saturday"};
 
-static void write_day_if_named(bt_buffer *out, const char *request, const char *name, time_t day) {
-  struct tm date;
-  char text[sizeof "YYYY-MM-DD"];
-  if (strcasestr(request, name) && gmtime_r(&day, &date) && strftime(text, sizeof text, "%Y-%m-%d", &date))
+static void write_day_if_named(bt_buffer *out, const char *request, const char *name, int64_t day) {
+  char text[BT_MOMENT_SIZE];
+  if (strcasestr(request, name) && bt_moment_write((bt_moment){.local = day}, text))
     bt_buffer_format(out, "%s: %s\n", name, text);
 }
 
 void bt_small_write_days(bt_buffer *out, const bt_brief *brief) {
-  struct tm date = {0};
-  if (!brief->today || !strptime(brief->today, "%Y-%m-%d", &date)) return;
-  time_t today = timegm(&date);
-  write_day_if_named(out, brief->request, "Yesterday", today - SECONDS_IN_A_DAY);
-  write_day_if_named(out, brief->request, "Tomorrow", today + SECONDS_IN_A_DAY);
-  bool is_past = strcasestr(brief->request, "last ") != NULL;
-  for (time_t days = 1; days <= 7; days++) {
-    time_t offset = is_past ? -days : days;
-    write_day_if_named(out, brief->request, weekdays[(date.tm_wday + 7 + offset) % 7],
-                       today + offset * SECONDS_IN_A_DAY);
+  bt_moment today;
+  if (!brief->today || !bt_moment_read(bt_span_of(brief->today), &today)) return;
+  write_day_if_named(out, brief->request, "Yesterday", today.local - BT_SECONDS_PER_DAY);
+  write_day_if_named(out, brief->request, "Tomorrow", today.local + BT_SECONDS_PER_DAY);
+  int64_t step = strcasestr(brief->request, "last ") ? -BT_SECONDS_PER_DAY : BT_SECONDS_PER_DAY;
+  for (int days = 1; days <= 7; days++) {
+    int64_t day = today.local + days * step;
+    write_day_if_named(out, brief->request, weekdays[bt_civil_at(day).weekday - 1], day);
   }
 }

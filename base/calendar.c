@@ -1,4 +1,4 @@
-#include "interpreter/library/calendar.h"
+#include "base/calendar.h"
 #include "base/text.h"
 #include <stdio.h>
 #include <time.h>
@@ -113,6 +113,13 @@ bool bt_moment_read(bt_span text, bt_moment *out) {
   if (out->has_time && !(read_time(&text, &civil, out) && read_zone(&text, out))) return false;
   out->local = bt_civil_seconds(civil);
   return text.length == 0;
+}
+
+bool bt_moment_read_strictly(bt_span text, bt_moment *out) {
+  if (!bt_moment_read(text, out) || text.bytes[strlen("YYYY")] != '-') return false;
+  if (!out->has_time) return true;
+  const char *time = text.bytes + strlen("YYYY-MM-DDT");
+  return time[strlen("HH")] == ':' && memcmp(time, "24", 2) != 0 && !memchr(text.bytes, ',', text.length);
 }
 
 size_t bt_moment_write(bt_moment moment, char out[BT_MOMENT_SIZE]) {

@@ -1,6 +1,6 @@
 /* The Gregorian calendar and ISO 8601 text. Nothing here reads a clock, a time zone or a locale. */
-#ifndef BT_INTERPRETER_LIBRARY_CALENDAR_H
-#define BT_INTERPRETER_LIBRARY_CALENDAR_H
+#ifndef BT_BASE_CALENDAR_H
+#define BT_BASE_CALENDAR_H
 
 #include "base/buffer.h"
 #include <stdint.h>
@@ -35,6 +35,8 @@ static inline bt_moment bt_moment_utc(int64_t seconds) {
 /* Reads YYYY-MM-DD, then optionally T or a space, HH:MM[:SS[.fraction]], and Z or an offset. The form without
  * separators is read too. False for anything else, and for a day or time that does not exist. */
 bool bt_moment_read(bt_span text, bt_moment *out);
+/* The same, but only with the separators, a point before a fraction, and an hour below 24. */
+bool bt_moment_read_strictly(bt_span text, bt_moment *out);
 /* Returns the length, or 0 outside the years 0000 to 9999. */
 size_t bt_moment_write(bt_moment moment, char out[BT_MOMENT_SIZE]);
 /* Moves by whole months, stopping at the end of a shorter one. `months` must be within 32 bits. */
