@@ -163,15 +163,14 @@ static bt_status add_header_line(transfer *current, const char *line) {
 }
 
 static bt_status add_headers(transfer *current) {
-  const char *name;
-  json_t *value;
-  json_object_foreach ((json_t *)current->request->headers, name, value) {
-    if (!is_token(name)) return bt_fail(current->request->failure, "a header's name is not valid");
-    if (!json_is_string(value) || has_control_character(bt_json_span(value)))
-      return bt_fail(current->request->failure, "the header %s must be text on one line", name);
+  for (bt_walk field = {.object = current->request->headers}; bt_walk_next(&field);) {
+    if (!is_token(field.key.bytes)) return bt_fail(current->request->failure, "a header's name is not valid");
+    if (!json_is_string(field.value) || has_control_character(bt_json_span(field.value)))
+      return bt_fail(current->request->failure, "the header %s must be text on one line", field.key.bytes);
     BT_AUTO_FREE char *line = NULL;
-    const char *separator = json_string_length(value) > 0 ? ": " : ";"; /* libcurl's way to send it empty */
-    BT_TRY(bt_format(&line, "%s%s%s", name, separator, json_string_value(value)));
+    const char *separator =
+        json_string_length(field.value) > 0 ? ": " : ";"; /* libcurl's way to send it empty */
+    BT_TRY(bt_format(&line, "%s%s%s", field.key.bytes, separator, json_string_value(field.value)));
     BT_TRY(add_header_line(current, line));
   }
   return add_header_line(current, "Expect:"); /* saves a round trip for a large body */

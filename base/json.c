@@ -35,21 +35,30 @@ size_t bt_json_weight(const json_t *value) {
 }
 
 bool bt_json_has_text(const json_t *list, const char *text) {
-  for (size_t i = 0; i < json_array_size(list); i++) {
-    const json_t *element = json_array_get(list, i);
-    if (json_is_string(element) && bt_span_is(bt_json_span(element), text)) return true;
+  for (bt_walk element = {.list = list}; bt_walk_next(&element);) {
+    if (json_is_string(element.value) && bt_span_is(bt_json_span(element.value), text)) return true;
   }
   return false;
 }
 
-bool bt_walk_next(bt_walk *walk) {
-  json_t *container = (json_t *)walk->of;
-  if (walk->value) walk->index++;
-  if (json_is_array(container)) return (walk->value = json_array_get(container, walk->index));
-  walk->place = walk->value ? json_object_iter_next(container, walk->place) : json_object_iter(container);
+static bool next_element(bt_walk *walk, const json_t *list) {
+  walk->value = json_array_get(list, walk->index);
+  return walk->value != NULL;
+}
+
+static bool next_field(bt_walk *walk, json_t *object) {
+  walk->place = walk->value ? json_object_iter_next(object, walk->place) : json_object_iter(object);
   if (!walk->place) return false;
   walk->key = (bt_span){json_object_iter_key(walk->place), json_object_iter_key_len(walk->place)};
-  return (walk->value = json_object_iter_value(walk->place));
+  walk->value = json_object_iter_value(walk->place);
+  return true;
+}
+
+bool bt_walk_next(bt_walk *walk) {
+  if (walk->value) walk->index++;
+  if (walk->list) return next_element(walk, walk->list);
+  if (walk->object) return next_field(walk, (json_t *)walk->object);
+  return json_is_array(walk->of) ? next_element(walk, walk->of) : next_field(walk, (json_t *)walk->of);
 }
 
 bt_status bt_json_set(json_t *object, const char *key, json_t *value) {
@@ -71,8 +80,8 @@ static unsigned sorts_of(const json_t *value) {
   if (json_is_boolean(value)) return BT_IS_FLAG;
   if (json_is_object(value)) return bt_json_is_function(value) ? BT_IS_FUNCTION : BT_IS_OBJECT;
   if (!json_is_array(value)) return 0;
-  for (size_t i = 0; i < json_array_size(value); i++)
-    if (!is_text(json_array_get(value, i))) return BT_IS_LIST;
+  for (bt_walk each = {.list = value}; bt_walk_next(&each);)
+    if (!is_text(each.value)) return BT_IS_LIST;
   return BT_IS_LIST | BT_IS_TEXTS | (json_array_size(value) ? 0 : BT_IS_OBJECT);
 }
 

@@ -51,10 +51,12 @@ static inline json_t *bt_json_share(const json_t *value) { return json_incref((j
 size_t bt_json_weight(const json_t *value);
 bool bt_json_has_text(const json_t *list, const char *text);
 
-/* Visits the elements of a list or the fields of an object, in order; anything else has none.
- *   for (bt_walk part = {.of = json}; bt_walk_next(&part);) ... */
+/* Visits the elements of a list or the fields of an object, in order. Set one of the first three members.
+ *   for (bt_walk tool = {.list = tools}; bt_walk_next(&tool);) ... tool.value ... */
 typedef struct {
-  const json_t *of;
+  const json_t *list;   /* its elements; nothing if it is not a list */
+  const json_t *object; /* its fields; nothing if it is not an object */
+  const json_t *of;     /* either; nothing if it is neither */
   json_t *value;
   bt_span key; /* followed by a NUL; its bytes are NULL in a list */
   size_t index;

@@ -90,10 +90,10 @@ static void write_value(bt_buffer *out, const json_t *value, unsigned flags, int
   case JSON_STRING: write_string(out, bt_json_span(value), flags); break;
   case JSON_ARRAY:
     bt_buffer_char(out, '[');
-    for (size_t i = 0; i < json_array_size(value); i++) {
-      if (i) bt_buffer_char(out, ',');
+    for (bt_walk each = {.list = value}; bt_walk_next(&each);) {
+      if (each.index) bt_buffer_char(out, ',');
       new_line(out, flags, depth + 1);
-      write_value(out, json_array_get(value, i), flags, depth + 1);
+      write_value(out, each.value, flags, depth + 1);
     }
     if (json_array_size(value)) new_line(out, flags, depth);
     bt_buffer_char(out, ']');

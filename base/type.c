@@ -29,12 +29,11 @@ bt_status bt_type_add_field(bt_type *type, const char *name, bt_type ***slot) {
 bt_status bt_type_set_options(bt_type *type, const json_t *options) {
   type->kind = BT_TYPE_ONEOF;
   BT_TRY(bt_json_made(json_array(), &type->options));
-  for (size_t i = 0; i < json_array_size(options); i++) {
-    const json_t *option = json_array_get(options, i);
-    if (json_is_null(option))
+  for (bt_walk option = {.list = options}; bt_walk_next(&option);) {
+    if (json_is_null(option.value))
       type->optional = true;
     else
-      BT_TRY(bt_json_append(type->options, bt_json_share(option)));
+      BT_TRY(bt_json_append(type->options, bt_json_share(option.value)));
   }
   return json_array_size(options) ? BT_OK : bt_fail(BT_USAGE, "oneof needs at least one option");
 }
@@ -86,12 +85,10 @@ static bt_status parse_name(bt_span name, bt_type_budget *budget, bt_type *type)
 
 static bt_status parse_fields(const json_t *notation, bt_type_budget *budget, bt_type *type) {
   type->kind = BT_TYPE_RECORD;
-  const char *name;
-  json_t *field;
-  json_object_foreach ((json_t *)notation, name, field) {
+  for (bt_walk field = {.object = notation}; bt_walk_next(&field);) {
     bt_type **slot;
-    BT_TRY(bt_type_add_field(type, name, &slot));
-    BT_TRY(bt_at_key(bt_within(parse(field, budget, slot), "%.80s", name), name));
+    BT_TRY(bt_type_add_field(type, field.key.bytes, &slot));
+    BT_TRY(bt_at_key(bt_within(parse(field.value, budget, slot), "%.80s", field.key.bytes), field.key.bytes));
   }
   return BT_OK;
 }

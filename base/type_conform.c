@@ -25,9 +25,9 @@ static bt_status mismatch(const bt_type *type, const json_t *value, const step *
 static bt_status conform_list(const bt_type *type, const json_t *value, bt_extras extras, const step *at,
                               json_t **out) {
   json_auto_t *list = json_array();
-  for (size_t i = 0; i < json_array_size(value); i++) {
+  for (bt_walk each = {.list = value}; bt_walk_next(&each);) {
     json_t *element;
-    BT_TRY(conform(type->element, json_array_get(value, i), extras, &(step){at, NULL, i}, &element));
+    BT_TRY(conform(type->element, each.value, extras, &(step){at, NULL, each.index}, &element));
     BT_TRY(bt_json_append(list, element));
   }
   return bt_json_made(bt_steal(&list), out);

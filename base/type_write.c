@@ -39,9 +39,9 @@ static void write_compound(bt_buffer *out, const bt_type *type, bool with_descri
     bt_buffer_text(out, type->kind == BT_TYPE_LIST ? " }" : ")");
   } else if (type->kind == BT_TYPE_ONEOF) {
     bt_buffer_text(out, "oneof(");
-    for (size_t i = 0; i < json_array_size(type->options); i++) {
-      if (i) bt_buffer_text(out, ", ");
-      bt_json_write(out, json_array_get(type->options, i), BT_JSON_ESCAPED);
+    for (bt_walk each = {.list = type->options}; bt_walk_next(&each);) {
+      if (each.index) bt_buffer_text(out, ", ");
+      bt_json_write(out, each.value, BT_JSON_ESCAPED);
     }
     bt_buffer_char(out, ')');
   } else if (type->kind == BT_TYPE_UNION) {

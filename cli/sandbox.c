@@ -66,8 +66,8 @@ void cli_sandbox_say(const char *text) {
 }
 
 static void say_each(const json_t *sentences) {
-  for (size_t i = 0; i < json_array_size(sentences); i++)
-    cli_sandbox_say(bt_json_span(json_array_get(sentences, i)).bytes);
+  for (bt_walk each = {.list = sentences}; bt_walk_next(&each);)
+    cli_sandbox_say(bt_json_span(each.value).bytes);
 }
 
 static bt_status take_option(options *self, int option, const char *as_typed) {

@@ -154,12 +154,10 @@ bt_status bt_planner_tell_previews(json_t *conversation, const json_t *calls, bo
   BT_AUTO_BUFFER bt_buffer text = {0};
   bt_buffer_text(&text, "That plan is valid and has not run yet, but it may wait for the user's approval.\n");
   *told = false;
-  size_t index;
-  const json_t *call;
-  json_array_foreach (calls, index, call) {
-    if (!bt_json_get_flag(call, "avoidable")) continue;
-    bt_buffer_format(&text, "line %d: %s %s: %s\n", line_of(call), text_at(call, "tool"),
-                     text_at(call, "preview"), text_at(call, "why"));
+  for (bt_walk call = {.list = calls}; bt_walk_next(&call);) {
+    if (!bt_json_get_flag(call.value, "avoidable")) continue;
+    bt_buffer_format(&text, "line %d: %s %s: %s\n", line_of(call.value), text_at(call.value, "tool"),
+                     text_at(call.value, "preview"), text_at(call.value, "why"));
     *told = true;
   }
   bt_buffer_text(&text, "If literals, llm.pick or oneof can do the same task without that, use them. If the "

@@ -11,11 +11,9 @@ BT_EMBED(planner_guide, "planner/guide.md")
 
 /* Appends "; WHAT a, b" unless there are no names. */
 static void write_names(bt_buffer *out, const char *what, const json_t *names) {
-  size_t index;
-  const json_t *name;
-  json_array_foreach (names, index, name) {
-    if (index == 0) bt_buffer_format(out, "; %s ", what);
-    bt_buffer_format(out, "%s%s", index ? ", " : "", bt_json_span(name).bytes);
+  for (bt_walk name = {.list = names}; bt_walk_next(&name);) {
+    if (name.index == 0) bt_buffer_format(out, "; %s ", what);
+    bt_buffer_format(out, "%s%s", name.index ? ", " : "", bt_json_span(name.value).bytes);
   }
 }
 
@@ -149,11 +147,10 @@ void bt_planner_write_system(bt_buffer *out, const bt_brief *brief) {
 }
 
 static void write_turns(bt_buffer *out, const json_t *turns) {
-  size_t index;
-  const json_t *turn;
-  json_array_foreach (turns, index, turn) {
-    const char *request = bt_json_get_text(turn, "request"), *plan = bt_json_get_text(turn, "plan");
-    const char *name = bt_json_get_text(turn, "name");
+  for (bt_walk turn = {.list = turns}; bt_walk_next(&turn);) {
+    const char *request = bt_json_get_text(turn.value, "request"),
+               *plan = bt_json_get_text(turn.value, "plan");
+    const char *name = bt_json_get_text(turn.value, "name");
     bt_buffer_format(out, "Earlier request, not to be done again: %s\n",
                      request ? request : "(a saved plan)");
     if (plan) bt_buffer_format(out, "```lua\n%s\n```\n", plan);

@@ -48,21 +48,18 @@ static bt_status add_tokens(assembly *work, bt_span text, bool is_template) {
                        json_pack("{so sb sb}", "content", bt_json_string(text), "parse_special", is_template,
                                  "add_special", first && is_template),
                        work->deadline, &reply));
-  size_t index;
-  const json_t *token, *tokens = json_object_get(reply, "tokens");
+  const json_t *tokens = json_object_get(reply, "tokens");
   if (!json_is_array(tokens)) return bt_fail(BT_MODEL, "llama-server gave no tokens");
-  json_array_foreach (tokens, index, token)
-    BT_TRY(bt_json_append(work->tokens, json_integer(json_integer_value(token))));
+  for (bt_walk token = {.list = tokens}; bt_walk_next(&token);)
+    BT_TRY(bt_json_append(work->tokens, json_integer(json_integer_value(token.value))));
   return BT_OK;
 }
 
 static bt_status fill_template(assembly *work, const json_t *messages, json_t **out) {
   json_auto_t *markers = json_array();
-  size_t index;
-  const json_t *message;
-  json_array_foreach (messages, index, message)
-    BT_TRY(bt_json_append(markers, json_pack("{sO ss}", "role", json_object_get(message, "role"), "content",
-                                             index == 0 ? MARKER BARE_SYSTEM : MARKER)));
+  for (bt_walk message = {.list = messages}; bt_walk_next(&message);)
+    BT_TRY(bt_json_append(markers, json_pack("{sO ss}", "role", json_object_get(message.value, "role"),
+                                             "content", message.index == 0 ? MARKER BARE_SYSTEM : MARKER)));
   return bt_llama_post(
       work->server, "/apply-template",
       json_pack("{sO s{sb}}", "messages", markers, "chat_template_kwargs", "enable_thinking", false),
@@ -73,14 +70,12 @@ static bt_status assemble(assembly *work, const json_t *messages) {
   json_auto_t *filled = NULL;
   BT_TRY(fill_template(work, messages, &filled));
   const char *rest = bt_json_span(json_object_get(filled, "prompt")).bytes;
-  size_t index;
-  const json_t *message;
-  json_array_foreach (messages, index, message) {
+  for (bt_walk message = {.list = messages}; bt_walk_next(&message);) {
     const char *marker = strstr(rest, MARKER);
     if (!marker) return bt_fail(BT_MODEL, "the model's chat template leaves out a message");
     BT_TRY(add_tokens(work, (bt_span){rest, (size_t)(marker - rest)}, true));
-    BT_TRY(add_tokens(work, bt_json_span(json_object_get(message, "content")), false));
-    if (index == 0) work->system_length = json_array_size(work->tokens);
+    BT_TRY(add_tokens(work, bt_json_span(json_object_get(message.value, "content")), false));
+    if (message.index == 0) work->system_length = json_array_size(work->tokens);
     rest = marker + strlen(MARKER);
     if (strncmp(rest, BARE_SYSTEM, strlen(BARE_SYSTEM)) == 0) rest += strlen(BARE_SYSTEM);
   }
@@ -91,9 +86,9 @@ static bt_status all_messages(const local_model *model, const bt_prompt *prompt,
   BT_TRY(bt_json_made(
       json_pack("[{ss so}]", "role", "system", "content", bt_json_string(bt_span_of(prompt->system))), out));
   if (json_array_extend(*out, (json_t *)prompt->messages) != 0) return bt_out_of_memory();
-  size_t index, bytes = 0;
-  const json_t *message;
-  json_array_foreach (*out, index, message) bytes += json_string_length(json_object_get(message, "content"));
+  size_t bytes = 0;
+  for (bt_walk message = {.list = *out}; bt_walk_next(&message);)
+    bytes += json_string_length(json_object_get(message.value, "content"));
   if (bytes / MAX_BYTES_PER_TOKEN <= (size_t)model->settings.context) return BT_OK;
   return bt_fail(BT_MODEL, "the text is too long for the model: %zu bytes, for a `context` of %lld tokens",
                  bytes, (long long)model->settings.context);

@@ -201,12 +201,10 @@ bt_status bt_quarantine_delegate(bt_quarantine *quarantine, const bt_question *q
                                  const char *signatures, const json_t *attempts, char **out) {
   BT_AUTO_BUFFER bt_buffer text = {0};
   bt_buffer_format(&text, "Write the program. Its tools:\n%s", *signatures ? signatures : "(none)\n");
-  size_t index;
-  const json_t *attempt;
-  json_array_foreach (attempts, index, attempt)
+  for (bt_walk attempt = {.list = attempts}; bt_walk_next(&attempt);)
     bt_buffer_format(&text, "\nThis program failed:\n%s\nIts error: %s\n",
-                     bt_json_span(json_object_get(attempt, "plan")).bytes,
-                     bt_json_span(json_object_get(attempt, "error")).bytes);
+                     bt_json_span(json_object_get(attempt.value, "plan")).bytes,
+                     bt_json_span(json_object_get(attempt.value, "error")).bytes);
   json_auto_t *answer = NULL;
   bt_status status = ask_written(quarantine, delegate_role, question, &text, NULL, &string_type, &answer);
   if (!bt_failed(status)) return bt_model_text(answer, out);

@@ -12,13 +12,12 @@ typedef struct {
 
 /* The one JSON type of all the options, or NULL. */
 static const char *type_of_options(const json_t *options) {
-  size_t index, strings = 0, integers = 0, numbers = 0, flags = 0, count = json_array_size(options);
-  const json_t *option;
-  json_array_foreach (options, index, option) {
-    strings += json_is_string(option);
-    integers += json_is_integer(option);
-    numbers += json_is_number(option);
-    flags += json_is_boolean(option);
+  size_t strings = 0, integers = 0, numbers = 0, flags = 0, count = json_array_size(options);
+  for (bt_walk option = {.list = options}; bt_walk_next(&option);) {
+    strings += json_is_string(option.value);
+    integers += json_is_integer(option.value);
+    numbers += json_is_number(option.value);
+    flags += json_is_boolean(option.value);
   }
   if (strings == count) return "string";
   if (numbers == count) return integers == count ? "integer" : "number";
@@ -61,10 +60,9 @@ static bool fits_strict(const bt_type *type, size_t depth, tally *seen) {
 static json_t *or_null(json_t *schema) { return json_pack("{s[o {ss}]}", "anyOf", schema, "type", "null"); }
 
 static json_t *closed_object(json_t *properties) {
-  json_t *required = json_array(), *value;
-  const char *name;
-  json_object_foreach (properties, name, value)
-    if (json_array_append_new(required, json_string(name)) != 0) json_decref(bt_steal(&required));
+  json_t *required = json_array();
+  for (bt_walk field = {.object = properties}; bt_walk_next(&field);)
+    if (json_array_append_new(required, json_string(field.key.bytes)) != 0) json_decref(bt_steal(&required));
   return json_pack("{ss so so sb}", "type", "object", "properties", properties, "required", required,
                    "additionalProperties", false);
 }

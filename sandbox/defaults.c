@@ -115,12 +115,12 @@ bt_status bt_environment_extend(json_t *environment, const char *name, const cha
 
 static bt_status tell_git(json_t *environment, const json_t *safe_directories) {
   char text[48];
-  for (size_t i = 0; i < json_array_size(safe_directories); i++) {
-    snprintf(text, sizeof text, "GIT_CONFIG_KEY_%zu", i);
+  for (bt_walk each = {.list = safe_directories}; bt_walk_next(&each);) {
+    snprintf(text, sizeof text, "GIT_CONFIG_KEY_%zu", each.index);
     BT_TRY(set(environment, text, "safe.directory"));
-    snprintf(text, sizeof text, "GIT_CONFIG_VALUE_%zu", i);
-    BT_TRY(set(environment, text, json_string_value(json_array_get(safe_directories, i))));
-    snprintf(text, sizeof text, "%zu", i + 1);
+    snprintf(text, sizeof text, "GIT_CONFIG_VALUE_%zu", each.index);
+    BT_TRY(set(environment, text, json_string_value(each.value)));
+    snprintf(text, sizeof text, "%zu", each.index + 1);
     BT_TRY(set(environment, "GIT_CONFIG_COUNT", text));
   }
   return BT_OK;
@@ -139,12 +139,11 @@ bt_status bt_sandbox_environment(const bt_sandbox *sandbox, const char *folder, 
   BT_TRY(set(environment, "SANDBOX_RUNTIME", "1"));
   BT_TRY(tell_git(environment, sandbox->safe_directories));
 
-  const char *name;
-  json_t *value;
-  json_object_foreach (sandbox->variables, name, value)
-    BT_TRY(set(environment, name, json_is_true(value) ? getenv(name) : json_string_value(value)));
-  size_t i;
-  json_array_foreach (sandbox->withheld, i, value) json_object_del(environment, json_string_value(value));
+  for (bt_walk field = {.object = sandbox->variables}; bt_walk_next(&field);)
+    BT_TRY(set(environment, field.key.bytes,
+               json_is_true(field.value) ? getenv(field.key.bytes) : json_string_value(field.value)));
+  for (bt_walk each = {.list = sandbox->withheld}; bt_walk_next(&each);)
+    json_object_del(environment, json_string_value(each.value));
   *out = bt_steal(&environment);
   return BT_OK;
 }

@@ -20,8 +20,8 @@ static const char *glob_start(const bt_sandbox *sandbox, const char *path) {
 }
 
 const char *bt_sandbox_entry_over(const bt_sandbox *sandbox, const json_t *list, const char *path) {
-  for (size_t i = 0; i < json_array_size(list); i++) {
-    const char *entry = text_at(list, i), *start = glob_start(sandbox, entry);
+  for (bt_walk each = {.list = list}; bt_walk_next(&each);) {
+    const char *entry = json_string_value(each.value), *start = glob_start(sandbox, entry);
     BT_AUTO_FREE char *base = strndup(entry, start ? (size_t)(start - entry - 1) : PATH_MAX);
     if (!base) return entry;
     BT_AUTO_FREE char *real = realpath(base, NULL);
@@ -110,7 +110,8 @@ static bt_status deny(bt_file_rules *self, const char *path, unsigned rules) {
 }
 
 static bt_status deny_literally(bt_file_rules *self, const json_t *list, unsigned rules) {
-  for (size_t i = 0; i < json_array_size(list); i++) BT_TRY(deny(self, text_at(list, i), rules));
+  for (bt_walk each = {.list = list}; bt_walk_next(&each);)
+    BT_TRY(deny(self, json_string_value(each.value), rules));
   return BT_OK;
 }
 
@@ -132,8 +133,8 @@ static bt_status check_link(void *context, const char *path, const char *target,
   if (!target) return BT_OK;
   const char *folder = check->self->sandbox->folder;
   check->distrusted |= (check->writing && is_last) || (folder[1] && bt_path_beneath(folder, path));
-  for (size_t i = 0; i < json_array_size(check->self->roots); i++)
-    check->distrusted |= bt_path_beneath(text_at(check->self->roots, i), path) != NULL;
+  for (bt_walk each = {.list = check->self->roots}; bt_walk_next(&each);)
+    check->distrusted |= bt_path_beneath(json_string_value(each.value), path) != NULL;
   return BT_OK;
 }
 
@@ -149,8 +150,8 @@ static bt_status skip_with_note(bt_file_rules *self, const char *key, const char
 }
 
 static bool lies_in_another_root(const bt_file_rules *self, const char *path) {
-  for (size_t i = 0; i < json_array_size(self->roots); i++) {
-    const char *rest = bt_path_beneath(text_at(self->roots, i), path);
+  for (bt_walk each = {.list = self->roots}; bt_walk_next(&each);) {
+    const char *rest = bt_path_beneath(json_string_value(each.value), path);
     if (rest && *rest) return true;
   }
   return false;
@@ -175,8 +176,8 @@ static bool is_own_device(const char *path) {
 }
 
 static bt_status note_idle_denials(bt_file_rules *self, const char *key, const json_t *list) {
-  for (size_t i = 0; i < json_array_size(list); i++) {
-    const char *path = text_at(list, i);
+  for (bt_walk each = {.list = list}; bt_walk_next(&each);) {
+    const char *path = json_string_value(each.value);
     if (is_own_device(path) || strcmp(path, "/dev") == 0 || strcmp(path, "/proc") == 0)
       BT_TRY(skip_with_note(self, key, path, "the sandbox has one of its own"));
   }
@@ -270,9 +271,9 @@ static bt_status mark_writes(bt_file_rules *self) {
   if (!self->view.has_writes) return BT_OK;
   BT_TRY(bt_view_mark(&self->view, "/sys", BT_DENY_WRITE, BT_ENTRY_NONE, NULL));
   BT_TRY(deny_literally(self, sandbox->protected, BT_DENY_WRITE));
-  for (size_t i = 0; i < json_array_size(sandbox->guarded); i++)
-    if (!bt_json_has_text(sandbox->allow_write, text_at(sandbox->guarded, i)))
-      BT_TRY(deny(self, text_at(sandbox->guarded, i), BT_GUARD));
+  for (bt_walk each = {.list = sandbox->guarded}; bt_walk_next(&each);)
+    if (!bt_json_has_text(sandbox->allow_write, json_string_value(each.value)))
+      BT_TRY(deny(self, json_string_value(each.value), BT_GUARD));
   BT_TRY(deny_literally(self, sandbox->ignore_files, BT_DENY_WRITE));
   return apply_list((list_use){self, BT_DENY_WRITE, deny}, sandbox->deny_write);
 }
@@ -281,8 +282,8 @@ static bt_status mark_ignored(bt_file_rules *self) {
   char path[PATH_MAX];
   if (bt_path_join(path, self->sandbox->folder, BT_IGNORE_FILE))
     BT_TRY(bt_ignore_file_apply(&self->view, path, false));
-  for (size_t i = 0; i < json_array_size(self->sandbox->ignore_files); i++)
-    BT_TRY(bt_ignore_file_apply(&self->view, text_at(self->sandbox->ignore_files, i), true));
+  for (bt_walk each = {.list = self->sandbox->ignore_files}; bt_walk_next(&each);)
+    BT_TRY(bt_ignore_file_apply(&self->view, json_string_value(each.value), true));
   return BT_OK;
 }
 
@@ -312,8 +313,8 @@ bt_status bt_file_rules_mark(bt_file_rules *rules, bool with_writes) {
   BT_TRY(apply_list((list_use){rules, 0, pass_device}, sandbox->devices));
   if (!(rules->opened_list = calloc(json_array_size(rules->opened) + 1, sizeof(char *))))
     return bt_out_of_memory();
-  for (size_t i = 0; i < json_array_size(rules->opened); i++)
-    rules->opened_list[i] = text_at(rules->opened, i);
+  for (bt_walk each = {.list = rules->opened}; bt_walk_next(&each);)
+    rules->opened_list[each.index] = json_string_value(each.value);
   rules->protection = (bt_protection){sandbox->allow_git_config, sandbox->folder, rules->opened_list};
   return bt_view_mark(&rules->view, "/proc", 0, BT_MOUNT_PROC, NULL);
 }
@@ -481,8 +482,8 @@ static bool could_start_repository(const char *rest) {
 bool bt_file_rules_may_write(const bt_file_rules *rules, const char *path) {
   const bt_entry *mount = bt_mount_of(rules->view.entries, rules->view.mount_count, path);
   if (!mount || mount->tag != BT_MOUNT_WRITABLE || strlen(path) >= PATH_MAX) return false;
-  for (size_t i = 0; i < json_array_size(rules->patterns); i++)
-    if (lies_in_pattern(json_array_get(rules->patterns, i), path)) return false;
+  for (bt_walk each = {.list = rules->patterns}; bt_walk_next(&each);)
+    if (lies_in_pattern(each.value, path)) return false;
   bt_finding finding;
   return !lies_in_absent(&rules->view, path) &&
          !bt_protected_part(&rules->protection, path, mount->text[1] ? strlen(mount->text) : 0, &finding) &&

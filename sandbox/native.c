@@ -133,12 +133,10 @@ static bt_status mark_needs(preparation *self) {
     BT_TRY(bt_view_grant(view, *path, BT_RUNTIME_READ, &end));
   for (const char *const *path = needs->writable; path && *path; path++)
     BT_TRY(bt_view_grant(view, *path, BT_RUNTIME_WRITE, &end));
-  const char *path;
-  json_t *text;
-  json_object_foreach (self->files, path, text)
-    BT_TRY(bt_path_beneath(BT_SANDBOX_GIFTS, path)
-               ? mark_gift(view, path, bt_json_span(text))
-               : bt_view_deny(view, path, BT_SEAL, bt_json_span(text).bytes));
+  for (bt_walk text = {.object = self->files}; bt_walk_next(&text);)
+    BT_TRY(bt_path_beneath(BT_SANDBOX_GIFTS, text.key.bytes)
+               ? mark_gift(view, text.key.bytes, bt_json_span(text.value))
+               : bt_view_deny(view, text.key.bytes, BT_SEAL, bt_json_span(text.value).bytes));
   return BT_OK;
 }
 
@@ -185,11 +183,9 @@ static bt_status write_view(preparation *self) {
       BT_TRY(bt_overlay_add_root(self->command->overlay, entry->text, &layer));
     bt_entry_add(&self->start.entries, entry->tag, entry->text, layer ? layer : entry->detail);
   }
-  size_t i;
-  json_t *pair;
-  json_array_foreach (self->rules.patterns, i, pair)
-    bt_entry_add(&self->start.entries, BT_ENTRY_PATTERN, json_string_value(json_array_get(pair, 0)),
-                 json_string_value(json_array_get(pair, 1)));
+  for (bt_walk pair = {.list = self->rules.patterns}; bt_walk_next(&pair);)
+    bt_entry_add(&self->start.entries, BT_ENTRY_PATTERN, json_string_value(json_array_get(pair.value, 0)),
+                 json_string_value(json_array_get(pair.value, 1)));
   for (bt_walk path = {.of = self->rules.opened}; bt_walk_next(&path);)
     bt_entry_add(&self->start.entries, BT_ENTRY_OPENED, json_string_value(path.value), NULL);
   for (bt_walk commit = {.of = self->rules.commits}; bt_walk_next(&commit);)
@@ -207,8 +203,8 @@ static bt_status follow_path(const char *path, char **out) {
 static bt_status write_sockets(preparation *self) {
   const bt_launch *launch = &self->start.launch;
   const json_t *sockets = self->rules.sockets;
-  for (size_t i = 0; i < json_array_size(sockets); i++)
-    bt_entry_add(&self->start.entries, BT_ENTRY_SOCKET, json_string_value(json_array_get(sockets, i)), NULL);
+  for (bt_walk each = {.list = sockets}; bt_walk_next(&each);)
+    bt_entry_add(&self->start.entries, BT_ENTRY_SOCKET, json_string_value(each.value), NULL);
   if (!json_array_size(sockets) || launch->all_unix_sockets || launch->privileged ||
       launch->landlock_abi >= BT_LANDLOCK_ABI_SOCKETS)
     return BT_OK;

@@ -107,10 +107,9 @@ static bt_status open_stream(bt_process *self, descriptor_table *table, const bt
 static bt_status write_request(bt_start *start, const bt_command *command, descriptor_table *table) {
   for (const char *const *argument = command->argv; *argument; argument++)
     bt_entry_add(&start->entries, BT_ENTRY_ARGUMENT, *argument, NULL);
-  const char *name;
-  json_t *value;
-  json_object_foreach ((json_t *)start->environment, name, value) {
-    bt_buffer_format(&start->entries, "%c%s=%s", BT_ENTRY_VARIABLE, name, bt_json_span(value).bytes);
+  for (bt_walk field = {.object = start->environment}; bt_walk_next(&field);) {
+    bt_buffer_format(&start->entries, "%c%s=%s", BT_ENTRY_VARIABLE, field.key.bytes,
+                     bt_json_span(field.value).bytes);
     bt_buffer_add(&start->entries, "\0", 2);
   }
   BT_TRY(bt_buffer_check(&start->entries));

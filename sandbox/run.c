@@ -57,11 +57,10 @@ static bt_status converse(exchange *self, bt_deadline deadline) {
 static bt_status conclude(const exchange *self) {
   bt_capture *capture = self->capture;
   if (self->overflowed) capture->exit = (bt_exit){BT_END_OUTPUT, 128 + SIGKILL, SIGKILL};
-  size_t i;
-  json_t *note;
-  json_array_foreach (bt_process_notes(self->process), i, note) {
+  for (bt_walk note = {.list = bt_process_notes(self->process)}; bt_walk_next(&note);) {
     bool mid_line = capture->errors.length && capture->errors.bytes[capture->errors.length - 1] != '\n';
-    bt_buffer_format(&capture->errors, "%sbactrian: %s\n", mid_line ? "\n" : "", json_string_value(note));
+    bt_buffer_format(&capture->errors, "%sbactrian: %s\n", mid_line ? "\n" : "",
+                     json_string_value(note.value));
   }
   BT_TRY(bt_buffer_check(&capture->output));
   return bt_buffer_check(&capture->errors);

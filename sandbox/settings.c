@@ -95,13 +95,11 @@ static bt_status check_section(bt_sandbox *self, const json_t *settings, const b
   if (!json_is_object(settings)) return bt_json_check_keys(settings, keys, BT_CONFIG);
   json_auto_t *kept = json_copy((json_t *)settings);
   if (!kept) return bt_out_of_memory();
-  const char *name;
-  json_t *value;
-  json_object_foreach ((json_t *)settings, name, value) {
-    const char *reason = reason_to_ignore(name, keys);
+  for (bt_walk field = {.object = settings}; bt_walk_next(&field);) {
+    const char *reason = reason_to_ignore(field.key.bytes, keys);
     if (!reason) continue;
-    BT_TRY(bt_json_append(self->warnings, bt_json_format("'%s' is ignored: %s", name, reason)));
-    json_object_del(kept, name);
+    BT_TRY(bt_json_append(self->warnings, bt_json_format("'%s' is ignored: %s", field.key.bytes, reason)));
+    json_object_del(kept, field.key.bytes);
   }
   return bt_json_check_keys(kept, keys, BT_CONFIG);
 }
@@ -170,8 +168,8 @@ static bt_status read_paths(const bt_sandbox *self, const json_t *section, const
     return bad_key(key, "must be a list of paths");
   if (json_array_size(given) > MAX_LIST_ENTRIES)
     return bt_at_key(bt_fail(BT_CONFIG, "'%s' has more than %d entries", key, MAX_LIST_ENTRIES), key);
-  for (size_t i = 0; i < json_array_size(given); i++)
-    BT_TRY(bt_at_key(bt_within(read_path(self, json_array_get(given, i), list), "%s", key), key));
+  for (bt_walk each = {.list = given}; bt_walk_next(&each);)
+    BT_TRY(bt_at_key(bt_within(read_path(self, each.value, list), "%s", key), key));
   return BT_OK;
 }
 
@@ -224,8 +222,8 @@ static bt_status set_variable(bt_sandbox *self, bt_span name, json_t *value) {
 }
 
 static bt_status read_variables(bt_sandbox *self, json_t *given) {
-  for (size_t i = 0; i < json_array_size(given); i++) {
-    bt_span entry = bt_json_span(json_array_get(given, i));
+  for (bt_walk each = {.list = given}; bt_walk_next(&each);) {
+    bt_span entry = bt_json_span(each.value);
     const char *equals = memchr(entry.bytes, '=', entry.length);
     size_t length = equals ? (size_t)(equals - entry.bytes) : entry.length;
     BT_TRY(set_variable(self, (bt_span){entry.bytes, length},
@@ -250,14 +248,12 @@ static bt_status read_network(bt_sandbox *self) {
     return bad_key("allowAllUnixSockets", "must be true or false");
   self->all_unix_sockets = json_is_true(all);
 
-  size_t i;
-  json_t *entry;
-  json_array_foreach (json_object_get(self->credentials, "files"), i, entry)
-    BT_TRY(bt_at_key(bt_within(read_path(self, json_object_get(entry, "path"), self->credential_files),
+  for (bt_walk entry = {.list = json_object_get(self->credentials, "files")}; bt_walk_next(&entry);)
+    BT_TRY(bt_at_key(bt_within(read_path(self, json_object_get(entry.value, "path"), self->credential_files),
                                "credentials.files"),
                      "files"));
-  json_array_foreach (json_object_get(self->credentials, "envVars"), i, entry) {
-    const char *name = bt_json_get_text(entry, "name");
+  for (bt_walk entry = {.list = json_object_get(self->credentials, "envVars")}; bt_walk_next(&entry);) {
+    const char *name = bt_json_get_text(entry.value, "name");
     if (!name) return bad_key("envVars", "needs a name in each entry");
     BT_TRY(bt_json_append(self->withheld, json_string_nocheck(name)));
   }
@@ -304,9 +300,8 @@ static bt_status read_settings(bt_sandbox *self, const json_t *settings, const b
   if (json_is_object(filesystem)) BT_TRY(bt_within(read_filesystem(self, filesystem), "filesystem"));
   if (json_is_object(limits)) BT_TRY(bt_within(read_limits(self, limits), "limits"));
   if (json_is_object(git)) BT_TRY(bt_within(check_section(self, git, git_keys), "git"));
-  for (size_t i = 0; i < json_array_size(json_object_get(git, "safeDirectories")); i++)
-    BT_TRY(bt_json_append(self->safe_directories,
-                          json_deep_copy(json_array_get(json_object_get(git, "safeDirectories"), i))));
+  for (bt_walk each = {.list = json_object_get(git, "safeDirectories")}; bt_walk_next(&each);)
+    BT_TRY(bt_json_append(self->safe_directories, json_deep_copy(each.value)));
   BT_TRY(read_variables(self, json_object_get(settings, "env")));
   BT_TRY(copy_section(settings, "network", &self->network));
   BT_TRY(copy_section(settings, "credentials", &self->credentials));

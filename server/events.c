@@ -27,12 +27,11 @@ static bt_status write_page(follower *stream, bt_buffer *out) {
                      &events));
   if (!json_array_size(events))
     return bt_fail(BT_STATE, "the last events of run %s are missing", stream->run);
-  for (size_t i = 0; i < json_array_size(events); i++) {
-    const json_t *event = json_array_get(events, i);
-    stream->after = json_integer_value(json_object_get(event, "number"));
+  for (bt_walk event = {.list = events}; bt_walk_next(&event);) {
+    stream->after = json_integer_value(json_object_get(event.value, "number"));
     stream->told_waiting = false;
     bt_buffer_format(out, "id: %lld\n", stream->after);
-    events_write(out, text_at(event, "kind"), event);
+    events_write(out, text_at(event.value, "kind"), event.value);
   }
   return BT_OK;
 }

@@ -17,14 +17,14 @@ bt_status exchange_body(exchange *call, const bt_key *keys, json_t **out) {
   bt_span body = http_body(call->request);
   BT_TRY(exchange_parse(call, body.length ? body : bt_span_of("{}"), out));
   if (!json_is_object(*out)) return bt_fail(BT_USAGE, "the body must be a JSON object");
-  const char *key;
-  json_t *value;
-  void *next;
-  json_object_foreach_safe (*out, next, key, value) {
-    if (json_is_null(value))
-      json_object_del(*out, key);
-    else if (json_is_string(value) && !bt_json_get_text(*out, key))
-      return bt_fail(BT_USAGE, "`%s` holds a NUL", key);
+  json_auto_t *given = bt_steal(out);
+  BT_TRY(bt_json_made(json_object(), out));
+  for (bt_walk field = {.object = given}; bt_walk_next(&field);) {
+    if (json_is_null(field.value)) continue;
+    if (json_is_string(field.value) && !bt_json_get_text(given, field.key.bytes))
+      return bt_fail(BT_USAGE, "`%s` holds a NUL", field.key.bytes);
+    if (json_object_setn_nocheck(*out, field.key.bytes, field.key.length, field.value))
+      return bt_out_of_memory();
   }
   return keys ? bt_json_check_keys(*out, keys, BT_USAGE) : BT_OK;
 }
@@ -81,8 +81,8 @@ bt_status exchange_admit(exchange *call, const char *user, activity **out) {
 static bt_status bind_tools(exchange *call, json_t *job) {
   const json_t *wanted = json_object_get(job, "tools");
   if (!wanted && call->who.tools) return bt_json_set(job, "tools", bt_json_share(call->who.tools));
-  for (size_t i = 0; i < json_array_size(wanted); i++) {
-    const char *tool = json_string_value(json_array_get(wanted, i));
+  for (bt_walk each = {.list = wanted}; bt_walk_next(&each);) {
+    const char *tool = json_string_value(each.value);
     if (caller_may_use(&call->who, tool)) continue;
     http_reply_error(call->request, 403, "forbidden", "this token may not use the tool %s", tool);
     return refused();

@@ -44,12 +44,10 @@ static const char *person_of(const json_t *entry) {
 
 static bt_status add_grant(json_t *grants, const char *digest, const char *name, unsigned scopes,
                            const json_t *entry) {
-  const char *other_digest;
-  const json_t *other;
-  json_object_foreach (grants, other_digest, other) {
-    const char *other_name = bt_json_get_text(other, "name");
+  for (bt_walk other = {.object = grants}; bt_walk_next(&other);) {
+    const char *other_name = bt_json_get_text(other.value, "name");
     if (!strcmp(other_name, name)) return bt_fail(BT_CONFIG, "another token has this name");
-    if (!strcmp(other_digest, digest))
+    if (!strcmp(other.key.bytes, digest))
       return bt_fail(BT_CONFIG, "it is the same as the %s token, and must differ", other_name);
   }
   return bt_json_set(grants, digest,
@@ -61,8 +59,8 @@ static bt_status add_grant(json_t *grants, const char *digest, const char *name,
 
 static bt_status read_scopes(const json_t *names, unsigned *out) {
   *out = json_is_array(names) ? 0 : SCOPE_RUNS;
-  for (size_t i = 0; i < json_array_size(names); i++) {
-    bt_span name = bt_json_span(json_array_get(names, i));
+  for (bt_walk each = {.list = names}; bt_walk_next(&each);) {
+    bt_span name = bt_json_span(each.value);
     size_t bit = 0;
     while (bit < BT_COUNT(scope_names) && !bt_span_is(name, scope_names[bit])) bit++;
     if (bit == BT_COUNT(scope_names))
@@ -107,8 +105,8 @@ bt_status tokens_load(token_table *tokens, const json_t *configured) {
     BT_TRY(bt_within(add_grant(grants, digest, built_in[i].name, built_in[i].scopes, NULL), "%s",
                      built_in[i].variable));
   }
-  for (size_t i = 0; i < json_array_size(configured); i++)
-    BT_TRY(bt_within(add_configured(grants, json_array_get(configured, i)), "serve: token %zu", i + 1));
+  for (bt_walk each = {.list = configured}; bt_walk_next(&each);)
+    BT_TRY(bt_within(add_configured(grants, each.value), "serve: token %zu", each.index + 1));
   pthread_mutex_lock(&tokens->lock);
   json_t *old = tokens->grants;
   tokens->grants = grants;
@@ -145,7 +143,7 @@ bool caller_sees(const caller *who, const json_t *report) {
 }
 
 bool caller_may_use(const caller *who, const char *tool_pattern) {
-  for (size_t i = 0; i < json_array_size(who->tools); i++)
-    if (bt_wildcard_match(json_string_value(json_array_get(who->tools, i)), tool_pattern)) return true;
+  for (bt_walk each = {.list = who->tools}; bt_walk_next(&each);)
+    if (bt_wildcard_match(json_string_value(each.value), tool_pattern)) return true;
   return !who->tools;
 }

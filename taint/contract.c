@@ -68,8 +68,8 @@ static reach reach_of(const marker *at) {
   if (at->trusted) return ON_PATH;
   reach found = OFF_PATH;
   bt_span here = bt_buffer_span(&at->path);
-  for (size_t i = 0; i < json_array_size(at->paths); i++) {
-    bt_span path = bt_json_span(json_array_get(at->paths, i));
+  for (bt_walk each = {.list = at->paths}; bt_walk_next(&each);) {
+    bt_span path = bt_json_span(each.value);
     if (path.length < here.length || memcmp(path.bytes, here.bytes, here.length) != 0) continue;
     if (path.length == here.length) return ON_PATH;
     if (here.length == 0 || path.bytes[here.length] == '.') found = ON_THE_WAY;

@@ -81,8 +81,8 @@ bt_label bt_label_from_json(bt_labels *labels, const json_t *json, const char *v
   label |= bt_span_is(trust, "trusted") ? BT_TRUSTED : bt_span_is(trust, "chosen") ? BT_CHOSEN : BT_UNTRUSTED;
   const json_t *sources = json_object_get(json, "sources");
   if (!json_is_array(sources)) return BT_LABEL_TOP;
-  for (size_t i = 0; i < json_array_size(sources); i++) {
-    const char *source = json_string_value(json_array_get(sources, i));
+  for (bt_walk each = {.list = sources}; bt_walk_next(&each);) {
+    const char *source = json_string_value(each.value);
     if (!source) return BT_LABEL_TOP;
     if (strcmp(source, "user") == 0) continue;
     BT_AUTO_BUFFER bt_buffer route = {0};

@@ -125,8 +125,8 @@ bt_status bt_marks_from_json(bt_labels *labels, const json_t *json, const json_t
   const json_t *list = json_object_get(json, "labels");
   BT_AUTO_FREE bt_label *table = calloc(json_array_size(list) + 1, sizeof *table);
   if (!table) return bt_out_of_memory();
-  for (size_t i = 0; i < json_array_size(list); i++)
-    table[i] = bt_label_from_json(labels, json_array_get(list, i), via);
+  for (bt_walk each = {.list = list}; bt_walk_next(&each);)
+    table[each.index] = bt_label_from_json(labels, each.value, via);
   bt_status status =
       read_node(&(reader){table, json_array_size(list)}, json_object_get(json, "tree"), value, out);
   if (bt_failed(status)) bt_marks_free(out);

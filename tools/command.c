@@ -45,15 +45,16 @@ bt_status bt_tool_result_from_text(const bt_contract *contract, bt_span text, js
 static bt_status strings_of(json_t *list, const char ***out) {
   const char **strings = *out = calloc(json_array_size(list) + 1, sizeof *strings);
   if (!strings) return bt_out_of_memory();
-  for (size_t i = 0; i < json_array_size(list); i++) {
-    if (json_is_number(json_array_get(list, i))) {
+  for (bt_walk each = {.list = list}; bt_walk_next(&each);) {
+    if (json_is_number(each.value)) {
       BT_AUTO_FREE char *digits = NULL;
-      BT_TRY(bt_json_text(json_array_get(list, i), 0, &digits));
-      if (json_array_set_new(list, i, json_string(digits))) return bt_out_of_memory();
+      BT_TRY(bt_json_text(each.value, 0, &digits));
+      if (json_array_set_new(list, each.index, json_string(digits))) return bt_out_of_memory();
     }
-    strings[i] = json_string_value(json_array_get(list, i));
-    if (!strings[i] || strlen(strings[i]) != json_string_length(json_array_get(list, i)))
-      return bt_fail(BT_TOOL, "word %zu of its command or environment is not a string without NUL", i + 1);
+    strings[each.index] = json_string_value(each.value);
+    if (!strings[each.index] || strlen(strings[each.index]) != json_string_length(each.value))
+      return bt_fail(BT_TOOL, "word %zu of its command or environment is not a string without NUL",
+                     each.index + 1);
   }
   return BT_OK;
 }

@@ -5,8 +5,8 @@
 bt_status bt_text_list(const json_t *list, const char ***out) {
   const char **texts = calloc(json_array_size(list) + 1, sizeof *texts);
   if (!texts) return bt_out_of_memory();
-  for (size_t index = 0; index < json_array_size(list); index++)
-    texts[index] = bt_json_span(json_array_get(list, index)).bytes;
+  for (bt_walk each = {.list = list}; bt_walk_next(&each);)
+    texts[each.index] = bt_json_span(each.value).bytes;
   *out = texts;
   return BT_OK;
 }
@@ -21,27 +21,22 @@ static int strength_of(const json_t *isolation) {
 }
 
 static bt_status add_missing(json_t *list, const json_t *more) {
-  size_t index;
-  json_t *element;
-  json_array_foreach (more, index, element) {
-    if (!json_is_string(element) || !bt_json_has_text(list, json_string_value(element)))
-      BT_TRY(bt_json_append(list, json_deep_copy(element)));
-  }
+  for (bt_walk element = {.list = more}; bt_walk_next(&element);)
+    if (!json_is_string(element.value) || !bt_json_has_text(list, json_string_value(element.value)))
+      BT_TRY(bt_json_append(list, json_deep_copy(element.value)));
   return BT_OK;
 }
 
 static bt_status unite_into(json_t *object, const json_t *more) {
-  const char *key;
-  json_t *value;
-  json_object_foreach ((json_t *)more, key, value) {
-    json_t *present = json_object_get(object, key);
-    bool isolation = strcmp(key, "isolation") == 0;
-    if (is_absent(present) || (isolation && strength_of(value) > strength_of(present)))
-      BT_TRY(bt_json_set(object, key, json_deep_copy(value)));
+  for (bt_walk field = {.object = more}; bt_walk_next(&field);) {
+    json_t *present = json_object_get(object, field.key.bytes);
+    bool isolation = strcmp(field.key.bytes, "isolation") == 0;
+    if (is_absent(present) || (isolation && strength_of(field.value) > strength_of(present)))
+      BT_TRY(bt_json_set(object, field.key.bytes, json_deep_copy(field.value)));
     else if (!isolation && json_is_object(present))
-      BT_TRY(unite_into(present, value));
+      BT_TRY(unite_into(present, field.value));
     else if (json_is_array(present))
-      BT_TRY(add_missing(present, value));
+      BT_TRY(add_missing(present, field.value));
   }
   return BT_OK;
 }

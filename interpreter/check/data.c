@@ -18,12 +18,11 @@ bt_source *bt_source_new(bt_checker *checker, const char *via, int line, unsigne
 
 static unsigned option_kinds(const json_t *options) {
   unsigned kinds = 0;
-  for (size_t i = 0; i < json_array_size(options); i++) {
-    const json_t *option = json_array_get(options, i);
-    kinds |= json_is_string(option)    ? BT_MAY_STRING
-             : json_is_number(option)  ? BT_MAY_NUMBER
-             : json_is_boolean(option) ? BT_MAY_BOOLEAN
-                                       : BT_MAY_TABLE;
+  for (bt_walk option = {.list = options}; bt_walk_next(&option);) {
+    kinds |= json_is_string(option.value)    ? BT_MAY_STRING
+             : json_is_number(option.value)  ? BT_MAY_NUMBER
+             : json_is_boolean(option.value) ? BT_MAY_BOOLEAN
+                                             : BT_MAY_TABLE;
   }
   return kinds;
 }
@@ -91,8 +90,8 @@ static bt_part field_part(bt_checker *checker, bt_part part, const bt_field *fie
   if (!path || !*field->name || strchr(field->name, '.')) return part;
   (void)snprintf(path, length + 1, "%s%s%s", part.path, outer ? "." : "", field->name);
   part.path = path;
-  for (size_t i = 0; i < json_array_size(part.source->trusted_paths); i++) {
-    bt_span trusted = bt_json_span(json_array_get(part.source->trusted_paths, i));
+  for (bt_walk each = {.list = part.source->trusted_paths}; bt_walk_next(&each);) {
+    bt_span trusted = bt_json_span(each.value);
     if (trusted.length < length || memcmp(trusted.bytes, path, length) != 0) continue;
     if (trusted.length == length) part.trust = BT_PART_TRUSTED;
     if (trusted.bytes[length] == '.' && part.trust != BT_PART_TRUSTED) part.trust = BT_PART_ON_THE_WAY;

@@ -199,16 +199,16 @@ static bt_recipient_facts recipient_at_worst(const preview *view, const char *na
 
 static bool user_names_recipients(const preview *view, bt_bounds control) {
   if (view->contract->audience != BT_AUDIENCE_PARAMETERS) return false;
-  for (size_t i = 0; i < json_array_size(view->contract->recipients); i++) {
-    const char *name = bt_json_span(json_array_get(view->contract->recipients, i)).bytes;
+  for (bt_walk each = {.list = view->contract->recipients}; bt_walk_next(&each);) {
+    const char *name = bt_json_span(each.value).bytes;
     if (!bt_recipient_is_named(recipient_at_worst(view, name, control))) return false;
   }
   return true;
 }
 
 static const char *disclosed_parameter(const preview *view) {
-  for (size_t i = 0; i < json_array_size(view->contract->discloses); i++) {
-    const char *name = bt_json_span(json_array_get(view->contract->discloses, i)).bytes;
+  for (bt_walk each = {.list = view->contract->discloses}; bt_walk_next(&each);) {
+    const char *name = bt_json_span(each.value).bytes;
     if (argument(view, name).kinds & ~BT_MAY_NIL) return name;
   }
   return NULL;

@@ -149,15 +149,14 @@ static bt_status read_amounts(bt_call *call, period *total, bt_zone **zone, bt_l
   BT_TRY(bt_value_to_json(call->vm, call->arguments[1], &amounts));
   *label = bt_join(call, *label, BT_RULE(DATE_AMOUNTS, bt_marks_whole(call->labels, &amounts.marks)));
   if (json_array_size(amounts.json)) return bt_bad_argument(call, 1, "a table such as { days = 1 } expected");
-  const char *name;
-  json_t *amount;
-  json_object_foreach (amounts.json, name, amount) {
-    if (strcmp(name, "zone") == 0) {
-      BT_TRY(*zone ? BT_OK : open_zone(call, bt_json_span(amount), zone));
+  for (bt_walk amount = {.object = amounts.json}; bt_walk_next(&amount);) {
+    if (strcmp(amount.key.bytes, "zone") == 0) {
+      BT_TRY(*zone ? BT_OK : open_zone(call, bt_json_span(amount.value), zone));
       continue;
     }
-    if (!json_is_number(amount)) return bt_bad_argument(call, 1, "field '%.40s' is not a number", name);
-    BT_TRY(add_amount(call, 1, bt_span_of(name), json_number_value(amount), total));
+    if (!json_is_number(amount.value))
+      return bt_bad_argument(call, 1, "field '%.40s' is not a number", amount.key.bytes);
+    BT_TRY(add_amount(call, 1, bt_span_of(amount.key.bytes), json_number_value(amount.value), total));
   }
   return BT_OK;
 }

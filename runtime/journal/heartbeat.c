@@ -42,9 +42,8 @@ static bt_status renew(bt_connection *connection, void *context) {
              " RETURNING holder, cancelled",
              BT_SQL_TEXT(tokens.bytes), BT_SQL_NUMBER(heartbeat->journal->lease_ms)),
       &rows));
-  for (size_t i = 0; i < json_array_size(rows); i++) {
-    const json_t *row = json_array_get(rows, i);
-    if (bt_row_number(row, "cancelled")) tell_cancelled(heartbeat, bt_row_number(row, "holder"));
+  for (bt_walk row = {.list = rows}; bt_walk_next(&row);) {
+    if (bt_row_number(row.value, "cancelled")) tell_cancelled(heartbeat, bt_row_number(row.value, "holder"));
   }
   return BT_OK;
 }

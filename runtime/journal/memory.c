@@ -31,10 +31,9 @@ static bt_status select_column(bt_journal *journal, bt_statement statement, cons
   json_auto_t *rows = NULL, *values = NULL;
   BT_TRY(bt_journal_select(journal, statement, &rows));
   BT_TRY(bt_json_made(json_array(), &values));
-  for (size_t i = 0; i < json_array_size(rows); i++) {
-    json_t *row = json_array_get(rows, i);
-    if (is_json) BT_TRY(bt_row_parse(row, column));
-    BT_TRY(bt_json_append(values, json_incref(json_object_get(row, column))));
+  for (bt_walk row = {.list = rows}; bt_walk_next(&row);) {
+    if (is_json) BT_TRY(bt_row_parse(row.value, column));
+    BT_TRY(bt_json_append(values, json_incref(json_object_get(row.value, column))));
   }
   *out = bt_steal(&values);
   return BT_OK;

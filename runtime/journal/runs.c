@@ -37,7 +37,7 @@ bt_status bt_journal_event_page(bt_journal *journal, const char *run, int64_t af
              " ORDER BY number LIMIT $3",
              BT_SQL_NUMBER(serial), BT_SQL_NUMBER(after > 0 ? after : 0), BT_SQL_NUMBER(limit)),
       &rows));
-  for (size_t i = 0; i < json_array_size(rows); i++) BT_TRY(bt_row_parse(json_array_get(rows, i), "body"));
+  for (bt_walk each = {.list = rows}; bt_walk_next(&each);) BT_TRY(bt_row_parse(each.value, "body"));
   *out = bt_steal(&rows);
   return BT_OK;
 }

@@ -68,12 +68,12 @@ static bt_status read_number(const json_t *action, const char *key, double scale
 static uint64_t at_most(uint64_t value, uint64_t limit) { return limit && limit < value ? limit : value; }
 
 static bt_status add_command(const json_t *action, bt_buffer *message) {
-  const json_t *arguments = json_object_get(action, "argv"), *argument;
+  const json_t *arguments = json_object_get(action, "argv");
   if (json_is_string(json_object_get(action, "command")) == (json_array_size(arguments) > 0))
     return bt_fail(BT_USAGE, "give either argv or command");
   bt_fields_add_number(message, json_array_size(arguments) ? json_array_size(arguments) : 3);
-  size_t index;
-  json_array_foreach (arguments, index, argument) bt_fields_add(message, bt_json_span(argument));
+  for (bt_walk argument = {.list = arguments}; bt_walk_next(&argument);)
+    bt_fields_add(message, bt_json_span(argument.value));
   if (json_array_size(arguments)) return BT_OK;
   bt_fields_add_text(message, "/bin/sh");
   bt_fields_add_text(message, "-c");
@@ -83,13 +83,11 @@ static bt_status add_command(const json_t *action, bt_buffer *message) {
 
 static bt_status add_variables(json_t *variables, bt_buffer *message) {
   bt_fields_add_number(message, json_object_size(variables));
-  const char *name;
-  const json_t *value;
-  json_object_foreach (variables, name, value) {
+  for (bt_walk field = {.object = variables}; bt_walk_next(&field);) {
     BT_AUTO_FREE char *entry = NULL;
-    if (!*name || strchr(name, '=') || !bt_json_get_text(variables, name))
+    if (!*field.key.bytes || strchr(field.key.bytes, '=') || !bt_json_get_text(variables, field.key.bytes))
       return bt_fail(BT_USAGE, "env must map names to text");
-    BT_TRY(bt_format(&entry, "%s=%s", name, json_string_value(value)));
+    BT_TRY(bt_format(&entry, "%s=%s", field.key.bytes, json_string_value(field.value)));
     bt_fields_add_text(message, entry);
   }
   return BT_OK;

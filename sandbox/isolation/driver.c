@@ -61,8 +61,8 @@ static bt_status write_plan(const bt_driver_plan *plan, const bt_command *comman
   BT_AUTO_BUFFER bt_buffer text = {0};
   bt_fields_add(&text, (bt_span){(const char *)&plan->setup, sizeof plan->setup});
   bt_fields_add_number(&text, json_array_size(plan->arguments));
-  for (size_t i = 0; i < json_array_size(plan->arguments); i++)
-    bt_fields_add(&text, bt_json_span(json_array_get(plan->arguments, i)));
+  for (bt_walk each = {.list = plan->arguments}; bt_walk_next(&each);)
+    bt_fields_add(&text, bt_json_span(each.value));
   bt_fields_add_list(&text, command->argv);
   bt_fields_add_text(&text, plan->configuration ? plan->configuration : "");
   bt_fields_add_text(&text, plan->root ? plan->root : "");

@@ -149,8 +149,8 @@ static bt_status add_notes(bt_kept *kept, const json_t *action, json_t *observat
   BT_AUTO_BUFFER bt_buffer errors = {0};
   bt_span own = bt_json_span(json_object_get(observation, "stderr"));
   bt_buffer_add(&errors, own.bytes, own.length);
-  for (size_t i = 0; i < json_array_size(notes); i++)
-    bt_buffer_format(&errors, "bactrian: %s\n", json_string_value(json_array_get(notes, i)));
+  for (bt_walk each = {.list = notes}; bt_walk_next(&each);)
+    bt_buffer_format(&errors, "bactrian: %s\n", json_string_value(each.value));
   BT_TRY(bt_buffer_check(&errors));
   return bt_json_set(observation, "stderr", bt_json_string(bt_buffer_span(&errors)));
 }

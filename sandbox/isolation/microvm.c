@@ -116,11 +116,9 @@ static bt_status read_manifest(const char *image, const char *qemu, json_t **out
 }
 
 static bool can_write_system(const bt_sandbox *sandbox) {
-  size_t index;
-  const json_t *entry;
-  json_array_foreach (sandbox->allow_write, index, entry) {
-    BT_AUTO_FREE char *real = realpath(json_string_value(entry), NULL);
-    const char *path = real ? real : json_string_value(entry);
+  for (bt_walk entry = {.list = sandbox->allow_write}; bt_walk_next(&entry);) {
+    BT_AUTO_FREE char *real = realpath(json_string_value(entry.value), NULL);
+    const char *path = real ? real : json_string_value(entry.value);
     size_t fixed = strcspn(path, "*?[");
     if (strncmp(path, "/usr/", fixed < strlen("/usr/") ? fixed : strlen("/usr/")) == 0) return true;
   }

@@ -24,10 +24,8 @@ static bt_status add_bind(json_t *mounts, const char *path) {
 
 /* A glob brings in its fixed folder. The view's own rules come along, so that makes nothing writable. */
 static bt_status add_binds(json_t *mounts, const json_t *paths) {
-  size_t index;
-  const json_t *path;
-  json_array_foreach (paths, index, path) {
-    BT_AUTO_FREE char *fixed = strdup(json_string_value(path));
+  for (bt_walk path = {.list = paths}; bt_walk_next(&path);) {
+    BT_AUTO_FREE char *fixed = strdup(json_string_value(path.value));
     if (!fixed) return bt_out_of_memory();
     char *glob = strpbrk(fixed, "*?[");
     if (glob && access(fixed, F_OK) != 0) {

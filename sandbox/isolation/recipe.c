@@ -26,7 +26,8 @@ bt_status bt_recipe_of(const bt_claim *claim, json_t **out) {
 
 bt_status bt_recipe_paths(const json_t *list, const char ***out) {
   if (!(*out = calloc(json_array_size(list) + 1, sizeof **out))) return bt_out_of_memory();
-  for (size_t i = 0; i < json_array_size(list); i++) (*out)[i] = json_string_value(json_array_get(list, i));
+  for (bt_walk each = {.list = list}; bt_walk_next(&each);)
+    (*out)[each.index] = json_string_value(each.value);
   return BT_OK;
 }
 

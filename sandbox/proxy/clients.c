@@ -61,12 +61,12 @@ static bool is_loopback(const json_t *pattern, uint16_t *port) {
 }
 
 size_t bt_proxy_ports(const bt_sandbox *sandbox, uint16_t out[BT_PROXY_MAX_PORTS]) {
-  size_t count = 0, index;
-  const json_t *pattern;
+  size_t count = 0;
   if (bt_proxy_wanted(sandbox)) out[count++] = BT_PROXY_PORT;
-  json_array_foreach (json_object_get(sandbox->network, "allowedDomains"), index, pattern) {
+  for (bt_walk pattern = {.list = json_object_get(sandbox->network, "allowedDomains")};
+       bt_walk_next(&pattern);) {
     uint16_t port;
-    if (!is_loopback(pattern, &port) || !port || count == BT_PROXY_MAX_PORTS) continue;
+    if (!is_loopback(pattern.value, &port) || !port || count == BT_PROXY_MAX_PORTS) continue;
     size_t at = 0;
     while (at < count && out[at] != port) at++;
     if (at == count) out[count++] = port;
@@ -75,11 +75,10 @@ size_t bt_proxy_ports(const bt_sandbox *sandbox, uint16_t out[BT_PROXY_MAX_PORTS
 }
 
 static bool allows_loopback(const bt_sandbox *sandbox) {
-  size_t index;
-  const json_t *pattern;
   uint16_t port;
-  json_array_foreach (json_object_get(sandbox->network, "allowedDomains"), index, pattern)
-    if (is_loopback(pattern, &port)) return true;
+  for (bt_walk pattern = {.list = json_object_get(sandbox->network, "allowedDomains")};
+       bt_walk_next(&pattern);)
+    if (is_loopback(pattern.value, &port)) return true;
   return false;
 }
 
@@ -139,12 +138,11 @@ bt_status bt_clients_read_authorities(const bt_sandbox *sandbox, bt_buffer *out)
   const char *const bundles[] = {getenv("SSL_CERT_FILE"), bt_system_authorities()};
   for (size_t i = 0; i < BT_COUNT(bundles) && out->length == 0; i++)
     if (bundles[i] && access(bundles[i], R_OK) == 0) BT_TRY(add_file(bundles[i], out));
-  size_t index;
-  const json_t *name;
-  json_array_foreach (json_object_get(json_object_get(sandbox->network, "tlsTerminate"), "extraCaCertPaths"),
-                      index, name) {
+  for (bt_walk name = {.list = json_object_get(json_object_get(sandbox->network, "tlsTerminate"),
+                                               "extraCaCertPaths")};
+       bt_walk_next(&name);) {
     BT_AUTO_FREE char *path = NULL;
-    BT_TRY(bt_path_resolve(sandbox->folder, json_string_value(name), &path));
+    BT_TRY(bt_path_resolve(sandbox->folder, json_string_value(name.value), &path));
     BT_TRY(bt_within(add_file(path, out), "network.tlsTerminate.extraCaCertPaths"));
   }
   return BT_OK;

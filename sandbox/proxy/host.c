@@ -83,9 +83,7 @@ bool bt_host_matches(const bt_host *host, const json_t *pattern) {
 }
 
 const char *bt_host_find(const bt_host *host, const json_t *patterns) {
-  size_t index;
-  const json_t *pattern;
-  json_array_foreach (patterns, index, pattern)
-    if (bt_host_matches(host, pattern)) return json_string_value(pattern);
+  for (bt_walk pattern = {.list = patterns}; bt_walk_next(&pattern);)
+    if (bt_host_matches(host, pattern.value)) return json_string_value(pattern.value);
   return NULL;
 }

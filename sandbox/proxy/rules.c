@@ -34,12 +34,10 @@ bt_host bt_network_name_loopback(const json_t *network, const bt_host *host) {
 }
 
 static const char *find_range(const json_t *ranges, bt_address address) {
-  size_t index;
-  const json_t *text;
-  json_array_foreach (ranges, index, text) {
+  for (bt_walk text = {.list = ranges}; bt_walk_next(&text);) {
     bt_address_range range;
-    if (bt_address_range_parse(json_string_value(text), &range) && bt_address_within(address, range))
-      return json_string_value(text);
+    if (bt_address_range_parse(json_string_value(text.value), &range) && bt_address_within(address, range))
+      return json_string_value(text.value);
   }
   return NULL;
 }
@@ -61,10 +59,8 @@ bt_status bt_network_judge_address(const json_t *network, const bt_host *host, b
 }
 
 bool bt_network_limits_requests(const json_t *network, const bt_host *host) {
-  size_t index;
-  const json_t *rule;
-  json_array_foreach (json_object_get(network, "allowedRequests"), index, rule)
-    if (bt_host_matches(host, json_object_get(rule, "host"))) return true;
+  for (bt_walk rule = {.list = json_object_get(network, "allowedRequests")}; bt_walk_next(&rule);)
+    if (bt_host_matches(host, json_object_get(rule.value, "host"))) return true;
   return false;
 }
 
@@ -104,10 +100,8 @@ static bool has_override(const bt_request *request, const char *query) {
 
 /* A list that is left out permits anything. */
 static bool permits(const json_t *patterns, const char *text) {
-  size_t index;
-  const json_t *pattern;
-  json_array_foreach (patterns, index, pattern)
-    if (bt_wildcard_match(json_string_value(pattern), text)) return true;
+  for (bt_walk pattern = {.list = patterns}; bt_walk_next(&pattern);)
+    if (bt_wildcard_match(json_string_value(pattern.value), text)) return true;
   return !patterns || json_is_null(patterns);
 }
 
@@ -120,12 +114,10 @@ bt_status bt_network_judge_request(const json_t *network, const bt_request *requ
                    "network.allowedRequests takes no path with a segment that starts with \"..\"");
   if (has_override(request, request->target + strlen(path)))
     return bt_fail(BT_REJECTED, "network.allowedRequests takes no request that overrides its method or path");
-  size_t index;
-  const json_t *rule;
-  json_array_foreach (json_object_get(network, "allowedRequests"), index, rule)
-    if (bt_host_matches(&request->host, json_object_get(rule, "host")) &&
-        permits(json_object_get(rule, "methods"), request->method) &&
-        permits(json_object_get(rule, "paths"), path))
+  for (bt_walk rule = {.list = json_object_get(network, "allowedRequests")}; bt_walk_next(&rule);)
+    if (bt_host_matches(&request->host, json_object_get(rule.value, "host")) &&
+        permits(json_object_get(rule.value, "methods"), request->method) &&
+        permits(json_object_get(rule.value, "paths"), path))
       return BT_OK;
   return bt_fail(BT_REJECTED, "%.20s %.200s is not in network.allowedRequests", request->method, path);
 }

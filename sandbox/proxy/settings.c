@@ -53,17 +53,15 @@ static bt_status check_keys(bt_sandbox *sandbox, const char *where, json_t *obje
   if (!json_is_object(object)) return bt_fail(BT_CONFIG, "%s must be an object", where);
   json_auto_t *rest = NULL;
   BT_TRY(bt_json_made(json_copy(object), &rest));
-  const char *name;
-  json_t *value;
-  json_object_foreach (object, name, value) {
-    if (is_among(name, refused))
-      return bt_at_key(
-          bt_fail(BT_CONFIG, "%s.%s is not supported, and ignoring it would skip a filter", where, name),
-          name);
-    if (!is_among(name, ignored) && !bt_settings_key_is_comment(name)) continue;
+  for (bt_walk field = {.object = object}; bt_walk_next(&field);) {
+    if (is_among(field.key.bytes, refused))
+      return bt_at_key(bt_fail(BT_CONFIG, "%s.%s is not supported, and ignoring it would skip a filter",
+                               where, field.key.bytes),
+                       field.key.bytes);
+    if (!is_among(field.key.bytes, ignored) && !bt_settings_key_is_comment(field.key.bytes)) continue;
     BT_TRY(bt_json_append(sandbox->warnings,
-                          bt_json_format("%s.%s is not supported, and is ignored", where, name)));
-    json_object_del(rest, name);
+                          bt_json_format("%s.%s is not supported, and is ignored", where, field.key.bytes)));
+    json_object_del(rest, field.key.bytes);
   }
   return bt_within(bt_json_check_keys(rest, keys, BT_CONFIG), "%s", where);
 }
@@ -82,26 +80,24 @@ static bt_status check_pattern(const char *key, const json_t *text, bool restric
 }
 
 static bt_status check_patterns(const json_t *object, const char *key, bool restricts) {
-  size_t index;
-  const json_t *text;
-  json_array_foreach (json_object_get(object, key), index, text) BT_TRY(check_pattern(key, text, restricts));
+  for (bt_walk text = {.list = json_object_get(object, key)}; bt_walk_next(&text);)
+    BT_TRY(check_pattern(key, text.value, restricts));
   return BT_OK;
 }
 
 static bt_status check_request_rule(bt_sandbox *sandbox, json_t *rule) {
   BT_TRY(check_keys(sandbox, "network.allowedRequests", rule, request_keys));
   BT_TRY(check_pattern("allowedRequests", json_object_get(rule, "host"), true));
-  size_t index;
-  const json_t *text;
-  json_array_foreach (json_object_get(rule, "methods"), index, text)
-    if (strspn(json_string_value(text), "ABCDEFGHIJKLMNOPQRSTUVWXYZ-*") != json_string_length(text))
+  for (bt_walk text = {.list = json_object_get(rule, "methods")}; bt_walk_next(&text);)
+    if (strspn(json_string_value(text.value), "ABCDEFGHIJKLMNOPQRSTUVWXYZ-*") !=
+        json_string_length(text.value))
       return bt_fail(BT_CONFIG, "network.allowedRequests: write the method \"%s\" in capitals",
-                     json_string_value(text));
-  json_array_foreach (json_object_get(rule, "paths"), index, text)
-    if (*json_string_value(text) != '/' || strchr(json_string_value(text), '?'))
+                     json_string_value(text.value));
+  for (bt_walk text = {.list = json_object_get(rule, "paths")}; bt_walk_next(&text);)
+    if (*json_string_value(text.value) != '/' || strchr(json_string_value(text.value), '?'))
       return bt_fail(BT_CONFIG,
                      "network.allowedRequests: the path \"%s\" must start with / and have no query",
-                     json_string_value(text));
+                     json_string_value(text.value));
   return BT_OK;
 }
 
@@ -157,20 +153,19 @@ static bt_status warn_unless_allowed(bt_sandbox *sandbox, const char *key, const
 }
 
 static bt_status check_network(bt_sandbox *sandbox) {
-  json_t *network = sandbox->network, *item;
+  json_t *network = sandbox->network;
   BT_TRY(check_keys(sandbox, "network", network, network_keys));
   BT_TRY(check_patterns(network, "allowedDomains", false));
   BT_TRY(check_patterns(network, "deniedDomains", true));
-  size_t index;
-  json_array_foreach (json_object_get(network, "deniedResolvedAddresses"), index, item) {
+  for (bt_walk item = {.list = json_object_get(network, "deniedResolvedAddresses")}; bt_walk_next(&item);) {
     bt_address_range range;
-    if (!bt_address_range_parse(json_string_value(item), &range))
+    if (!bt_address_range_parse(json_string_value(item.value), &range))
       return bt_fail(BT_CONFIG, "network.deniedResolvedAddresses: \"%s\" is no address or range",
-                     json_string_value(item));
+                     json_string_value(item.value));
   }
-  json_array_foreach (json_object_get(network, "allowedRequests"), index, item) {
-    BT_TRY(check_request_rule(sandbox, item));
-    BT_TRY(warn_unless_allowed(sandbox, "network.allowedRequests", json_object_get(item, "host")));
+  for (bt_walk item = {.list = json_object_get(network, "allowedRequests")}; bt_walk_next(&item);) {
+    BT_TRY(check_request_rule(sandbox, item.value));
+    BT_TRY(warn_unless_allowed(sandbox, "network.allowedRequests", json_object_get(item.value, "host")));
   }
   BT_TRY(check_parent(sandbox));
   BT_TRY(check_published(sandbox));
@@ -202,12 +197,10 @@ static bt_status check_credential(bt_sandbox *sandbox, const char *where, json_t
 bt_status bt_proxy_check_settings(bt_sandbox *sandbox) {
   BT_TRY(check_network(sandbox));
   BT_TRY(check_keys(sandbox, "credentials", sandbox->credentials, credentials_keys));
-  size_t index;
-  json_t *entry;
-  json_array_foreach (json_object_get(sandbox->credentials, "files"), index, entry)
-    BT_TRY(check_credential(sandbox, "credentials.files", entry, file_keys));
-  json_array_foreach (json_object_get(sandbox->credentials, "envVars"), index, entry)
-    BT_TRY(check_credential(sandbox, "credentials.envVars", entry, variable_keys));
+  for (bt_walk entry = {.list = json_object_get(sandbox->credentials, "files")}; bt_walk_next(&entry);)
+    BT_TRY(check_credential(sandbox, "credentials.files", entry.value, file_keys));
+  for (bt_walk entry = {.list = json_object_get(sandbox->credentials, "envVars")}; bt_walk_next(&entry);)
+    BT_TRY(check_credential(sandbox, "credentials.envVars", entry.value, variable_keys));
   return BT_OK;
 }
 

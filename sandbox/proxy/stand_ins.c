@@ -115,9 +115,8 @@ static bt_status mask(const masking *work, const json_t *entry, const char *name
     if (bt_span_is(otherwise, "deny")) return BT_OK;
     return bt_json_append(work->notes, bt_json_format("found nothing to mask in %s, so it was hidden", name));
   }
-  size_t first = json_array_size(work->secrets), index;
-  json_t *part;
-  json_array_foreach (parts, index, part) BT_TRY(add_secret(work, entry, part));
+  size_t first = json_array_size(work->secrets);
+  for (bt_walk part = {.list = parts}; bt_walk_next(&part);) BT_TRY(add_secret(work, entry, part.value));
   BT_AUTO_BUFFER bt_buffer masked = {0};
   replace_secrets(work->secrets, first, text, &masked);
   BT_TRY(bt_buffer_check(&masked));
@@ -150,14 +149,13 @@ static const char *masked_name(const json_t *entry, const char *key) {
 bt_status bt_stand_ins_make(const bt_sandbox *sandbox, json_t *environment, json_t *files, json_t *secrets,
                             json_t *notes) {
   masking work = {sandbox, secrets, notes};
-  size_t index;
-  const json_t *entry;
   const char *name;
-  json_array_foreach (json_object_get(sandbox->credentials, "files"), index, entry)
-    if ((name = masked_name(entry, "path")))
-      BT_TRY(bt_within(mask_file(&work, entry, name, files), "credentials.files: %s", name));
-  json_array_foreach (json_object_get(sandbox->credentials, "envVars"), index, entry)
-    if ((name = masked_name(entry, "name")))
-      BT_TRY(bt_within(mask_variable(&work, entry, name, environment), "credentials.envVars: %s", name));
+  for (bt_walk entry = {.list = json_object_get(sandbox->credentials, "files")}; bt_walk_next(&entry);)
+    if ((name = masked_name(entry.value, "path")))
+      BT_TRY(bt_within(mask_file(&work, entry.value, name, files), "credentials.files: %s", name));
+  for (bt_walk entry = {.list = json_object_get(sandbox->credentials, "envVars")}; bt_walk_next(&entry);)
+    if ((name = masked_name(entry.value, "name")))
+      BT_TRY(
+          bt_within(mask_variable(&work, entry.value, name, environment), "credentials.envVars: %s", name));
   return BT_OK;
 }

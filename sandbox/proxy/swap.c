@@ -15,20 +15,16 @@ static bool is_for(const json_t *secret, const bt_host *host) {
 }
 
 bool bt_swap_guards(const json_t *secrets, const bt_host *host) {
-  size_t index;
-  const json_t *secret;
-  json_array_foreach (secrets, index, secret)
-    if (is_for(secret, host)) return true;
+  for (bt_walk secret = {.list = secrets}; bt_walk_next(&secret);)
+    if (is_for(secret.value, host)) return true;
   return false;
 }
 
 /* The real credential, if `text` is exactly a stand-in for this host. */
 static const char *find_real(const bt_swap *swap, bt_span text) {
-  size_t index;
-  const json_t *secret;
-  json_array_foreach (swap->secrets, index, secret)
-    if (is_for(secret, swap->host) && bt_span_is(text, bt_json_get_text(secret, "standIn")))
-      return bt_json_get_text(secret, "real");
+  for (bt_walk secret = {.list = swap->secrets}; bt_walk_next(&secret);)
+    if (is_for(secret.value, swap->host) && bt_span_is(text, bt_json_get_text(secret.value, "standIn")))
+      return bt_json_get_text(secret.value, "real");
   return NULL;
 }
 
@@ -176,24 +172,20 @@ static bt_span real_of(const json_t *secret) { return bt_json_span(json_object_g
 /* The first of `secrets` whose real form starts `text`. One of several lines is never sent, so cannot come
  * back. */
 static const json_t *find_at_start(const json_t *secrets, bt_span text) {
-  size_t index;
-  const json_t *secret;
-  json_array_foreach (secrets, index, secret) {
-    bt_span real = real_of(secret);
+  for (bt_walk secret = {.list = secrets}; bt_walk_next(&secret);) {
+    bt_span real = real_of(secret.value);
     if (real.length >= MIN_SWAPPED_BACK && real.length <= text.length &&
         memcmp(real.bytes, text.bytes, real.length) == 0 && !strchr(real.bytes, '\n'))
-      return secret;
+      return secret.value;
   }
   return NULL;
 }
 
 /* Marks the bytes that a credential starts with, and raises *longest. */
 static void survey(const json_t *secrets, bool starts[256], size_t *longest) {
-  size_t index;
-  const json_t *secret;
-  json_array_foreach (secrets, index, secret) {
-    starts[(uint8_t)real_of(secret).bytes[0]] = true;
-    if (real_of(secret).length > *longest) *longest = real_of(secret).length;
+  for (bt_walk secret = {.list = secrets}; bt_walk_next(&secret);) {
+    starts[(uint8_t)real_of(secret.value).bytes[0]] = true;
+    if (real_of(secret.value).length > *longest) *longest = real_of(secret.value).length;
   }
 }
 

@@ -141,13 +141,12 @@ static json_t *answer_one(mcp_request *request, const json_t *message) {
 }
 
 static json_t *answer_batch(mcp_request *request) {
-  size_t index, count = json_array_size(request->message);
-  json_t *message;
+  size_t count = json_array_size(request->message);
   if (count == 0 || count > MAX_BATCH)
     return mcp_error(NULL, MCP_INVALID_REQUEST, "A batch holds from 1 to %d messages", MAX_BATCH);
   json_auto_t *replies = json_array();
-  json_array_foreach (request->message, index, message)
-    json_array_append_new(replies, answer_one(request, message));
+  for (bt_walk message = {.list = request->message}; bt_walk_next(&message);)
+    json_array_append_new(replies, answer_one(request, message.value));
   return json_array_size(replies) > 0 ? bt_steal(&replies) : NULL;
 }
 

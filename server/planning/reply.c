@@ -44,11 +44,10 @@ static bt_status write_result(const service *server, const json_t *report, bt_bu
 
 static void write_reasons(const json_t *report, bt_buffer *out) {
   const json_t *calls = json_object_get(report, "calls");
-  for (size_t i = 0; i < json_array_size(calls); i++) {
-    const json_t *call = json_array_get(calls, i);
-    if (!json_object_get(call, "parts")) continue; /* only a call that awaits a decision has them */
-    bt_buffer_format(out, "\n- %s: ", text_at(call, "tool"));
-    inert_write(out, bt_json_span(json_object_get(call, "why")), false);
+  for (bt_walk call = {.list = calls}; bt_walk_next(&call);) {
+    if (!json_object_get(call.value, "parts")) continue; /* only a call that awaits a decision has them */
+    bt_buffer_format(out, "\n- %s: ", text_at(call.value, "tool"));
+    inert_write(out, bt_json_span(json_object_get(call.value, "why")), false);
   }
 }
 

@@ -267,8 +267,8 @@ static json_t *reply_to(const run *now, const bt_request *request) {
     return json_integer(1 + reading_of(now, data, (uint32_t)json_array_size(request->options)));
   if (request->kind != BT_REQUEST_ASK_EACH) return answer_to(now, data, request->type);
   json_t *answers = json_array();
-  for (size_t i = 0; i < json_array_size(data); i++)
-    json_array_append_new(answers, answer_to(now, json_array_get(data, i), request->type));
+  for (bt_walk each = {.list = data}; bt_walk_next(&each);)
+    json_array_append_new(answers, answer_to(now, each.value, request->type));
   return answers;
 }
 

@@ -9,20 +9,18 @@
 static void pin(const json_t *result) {
   json_auto_t *live = json_object(), *pins = NULL;
   BT_AUTO_BUFFER bt_buffer shown = {0};
-  size_t index;
   const char *name;
-  json_t *tool, *previous = NULL;
-  json_array_foreach (json_object_get(result, "tools"), index, tool) {
-    if ((name = bt_json_get_text(tool, "name"))) json_object_set(live, name, tool);
-    bt_mcp_write_difference(&shown, previous, tool);
-    previous = tool;
+  json_t *previous = NULL;
+  for (bt_walk tool = {.list = json_object_get(result, "tools")}; bt_walk_next(&tool);) {
+    if ((name = bt_json_get_text(tool.value, "name"))) json_object_set(live, name, tool.value);
+    bt_mcp_write_difference(&shown, previous, tool.value);
+    previous = tool.value;
   }
   if (memchr(bt_buffer_string(&shown), '\033', shown.length)) abort();
   if (!bt_succeeded(bt_mcp_pin(live, NULL, &pins)) || json_object_size(pins) != json_object_size(live))
     abort();
-  json_object_foreach (pins, name, tool) {
-    if (!bt_mcp_is_identifier(name)) abort();
-  }
+  for (bt_walk tool = {.object = pins}; bt_walk_next(&tool);)
+    if (!bt_mcp_is_identifier(tool.key.bytes)) abort();
 }
 
 static void read_value(const json_t *result, bt_type *type, json_t **out) {

@@ -3,8 +3,8 @@
 #include "sandbox/settings.h"
 
 static void check_paths(const json_t *paths) {
-  for (size_t i = 0; i < json_array_size(paths); i++) {
-    bt_span path = bt_json_span(json_array_get(paths, i));
+  for (bt_walk each = {.list = paths}; bt_walk_next(&each);) {
+    bt_span path = bt_json_span(each.value);
     if (path.bytes[0] != '/' || strlen(path.bytes) != path.length || strstr(path.bytes, "//")) abort();
   }
 }

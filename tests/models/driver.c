@@ -51,8 +51,8 @@ static bt_status ask_each(session *work, json_t **out) {
   size_t count = json_array_size(work->question.data);
   BT_AUTO_FREE bt_answer *answers = calloc(count + 1, sizeof *answers);
   if (!answers) return bt_out_of_memory();
-  for (size_t i = 0; i < json_array_size(given(work, "known")); i++)
-    answers[i].value = bt_json_share(json_array_get(given(work, "known"), i));
+  for (bt_walk each = {.list = given(work, "known")}; bt_walk_next(&each);)
+    answers[each.index].value = bt_json_share(each.value);
   bt_quarantine_ask_each(work->quarantine, &work->question, work->type, answers);
   *out = json_array();
   for (size_t i = 0; i < count; i++)

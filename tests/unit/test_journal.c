@@ -89,8 +89,8 @@ static void finished_run(const char *id) {
 
 static json_t *column(json_t *rows, const char *name) {
   json_t *values = json_array();
-  for (size_t i = 0; i < json_array_size(rows); i++)
-    json_array_append(values, json_object_get(json_array_get(rows, i), name));
+  for (bt_walk each = {.list = rows}; bt_walk_next(&each);)
+    json_array_append(values, json_object_get(each.value, name));
   json_decref(rows);
   return values;
 }

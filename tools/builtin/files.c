@@ -80,10 +80,9 @@ static bt_status add_tools(bt_registry *registry, const char *name, const json_t
   BT_AUTO_BUFFER bt_buffer where = {0};
   bt_tool *tools[BT_COUNT(members)];
   size_t index;
-  json_t *root;
-  json_array_foreach (files->roots.real, index, root)
-    bt_buffer_format(&where, "%s%s", index ? ", " : "",
-                     bt_roots_shown(&files->roots, json_string_value(root)));
+  for (bt_walk root = {.list = files->roots.real}; bt_walk_next(&root);)
+    bt_buffer_format(&where, "%s%s", root.index ? ", " : "",
+                     bt_roots_shown(&files->roots, json_string_value(root.value)));
 
   /* What others can read there, they can also read when it is written there. */
   bool shared = json_is_string(readers) || json_array_size(readers) > 0;

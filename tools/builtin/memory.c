@@ -29,17 +29,14 @@ static bt_status list(const bt_tool *tool, const bt_tool_input *call, bt_tool_ou
   const bt_services *services = &call->services;
   BT_AUTO_FREE char *prefix = NULL;
   json_auto_t *notes = NULL;
-  size_t index;
-  json_t *note;
   (void)tool;
   BT_TRY(note_of(call, &prefix));
   BT_TRY(services->note_list(services->run, &notes));
   BT_TRY(services->place_read(services->run, (bt_place){.name = prefix, .prefix = true, .computed = true}));
   BT_TRY(bt_json_made(json_array(), &out->value));
-  json_array_foreach (notes, index, note) {
-    if (strncmp(bt_json_span(note).bytes, prefix, strlen(prefix)) == 0)
-      BT_TRY(bt_json_append(out->value, json_string(json_string_value(note) + strlen(prefix))));
-  }
+  for (bt_walk note = {.list = notes}; bt_walk_next(&note);)
+    if (strncmp(bt_json_span(note.value).bytes, prefix, strlen(prefix)) == 0)
+      BT_TRY(bt_json_append(out->value, json_string(json_string_value(note.value) + strlen(prefix))));
   return BT_OK;
 }
 

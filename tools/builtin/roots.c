@@ -51,11 +51,10 @@ static bt_status add_root(bt_roots *roots, const char *path) {
 }
 
 bt_status bt_roots_make(const char *folder, const json_t *paths, bt_roots *roots) {
-  size_t index;
-  json_t *path;
   *roots = (bt_roots){realpath(folder, NULL), json_array(), json_array()};
   if (!roots->folder) return bt_fail_errno(BT_CONFIG, "the folder %s", folder);
-  json_array_foreach (paths, index, path) BT_TRY(add_root(roots, json_string_value(path)));
+  for (bt_walk path = {.list = paths}; bt_walk_next(&path);)
+    BT_TRY(add_root(roots, json_string_value(path.value)));
   return BT_OK;
 }
 

@@ -84,12 +84,10 @@ static bt_status tree_of(const char *pattern, char **out) {
 }
 
 static bt_status label_writes(const bt_tool_input *call, const bt_sandbox *sandbox) {
-  size_t index;
-  json_t *pattern;
   BT_TRY(bt_labels_read_tree(call, NULL));
-  json_array_foreach (bt_sandbox_writable(sandbox), index, pattern) {
+  for (bt_walk pattern = {.list = bt_sandbox_writable(sandbox)}; bt_walk_next(&pattern);) {
     BT_AUTO_FREE char *tree = NULL;
-    BT_TRY(tree_of(json_string_value(pattern), &tree));
+    BT_TRY(tree_of(json_string_value(pattern.value), &tree));
     BT_TRY(bt_labels_write_tree(call, tree));
   }
   return BT_OK;
@@ -339,12 +337,10 @@ static const bt_member members[] = {
 };
 
 static bt_status measure_width(shell *shell) {
-  size_t index;
-  json_t *pattern;
   shell->networked = bt_sandbox_has_network(shell->sandbox);
-  json_array_foreach (bt_sandbox_writable(shell->sandbox), index, pattern) {
+  for (bt_walk pattern = {.list = bt_sandbox_writable(shell->sandbox)}; bt_walk_next(&pattern);) {
     BT_AUTO_FREE char *tree = NULL;
-    BT_TRY(tree_of(json_string_value(pattern), &tree));
+    BT_TRY(tree_of(json_string_value(pattern.value), &tree));
     shell->wide |= !bt_path_is_within(tree, shell->folder);
   }
   return BT_OK;

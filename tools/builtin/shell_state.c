@@ -32,13 +32,11 @@ static const char inner_script[] =
     "set --; eval \"$bactrian_command\"";
 
 static bt_status add_assignments(json_t *argv, const json_t *variables, char letter) {
-  const char *name;
-  json_t *value;
-  json_object_foreach ((json_t *)variables, name, value) {
-    BT_TRY(bt_json_append(argv, json_is_string(value)
-                                    ? bt_json_format("%c%s=%s", letter, name, json_string_value(value))
-                                    : bt_json_format("u%s", name)));
-  }
+  for (bt_walk field = {.object = variables}; bt_walk_next(&field);)
+    BT_TRY(bt_json_append(
+        argv, json_is_string(field.value)
+                  ? bt_json_format("%c%s=%s", letter, field.key.bytes, json_string_value(field.value))
+                  : bt_json_format("u%s", field.key.bytes)));
   return BT_OK;
 }
 
@@ -112,19 +110,17 @@ static bt_status keep(keeper *keeper, const char *part, const char *name, json_t
 }
 
 static bt_status keep_changes(keeper *keeper, const json_t *before, const json_t *after) {
-  json_t *exported = json_object_get(after, "exported"), *inherited = json_object_get(before, "exported"),
-         *value;
-  const char *name;
-  json_object_foreach (exported, name, value) {
-    if (!json_equal(value, json_object_get(inherited, name))) BT_TRY(keep(keeper, "exported", name, value));
-  }
-  json_object_foreach (inherited, name, value) {
-    if (!json_object_get(exported, name)) BT_TRY(keep(keeper, "exported", name, json_null()));
-  }
-  json_object_foreach (json_object_get(after, "local"), name, value) {
-    if (!json_object_get(exported, name) && !json_object_get(json_object_get(before, "local"), name))
-      BT_TRY(keep(keeper, "local", name, value));
-  }
+  json_t *exported = json_object_get(after, "exported"), *inherited = json_object_get(before, "exported");
+  for (bt_walk field = {.object = exported}; bt_walk_next(&field);)
+    if (!json_equal(field.value, json_object_get(inherited, field.key.bytes)))
+      BT_TRY(keep(keeper, "exported", field.key.bytes, field.value));
+  for (bt_walk field = {.object = inherited}; bt_walk_next(&field);)
+    if (!json_object_get(exported, field.key.bytes))
+      BT_TRY(keep(keeper, "exported", field.key.bytes, json_null()));
+  for (bt_walk field = {.object = json_object_get(after, "local")}; bt_walk_next(&field);)
+    if (!json_object_get(exported, field.key.bytes) &&
+        !json_object_get(json_object_get(before, "local"), field.key.bytes))
+      BT_TRY(keep(keeper, "local", field.key.bytes, field.value));
   return BT_OK;
 }
 

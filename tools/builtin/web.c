@@ -32,15 +32,12 @@ static bt_status vet_address(void *context, const struct sockaddr *socket_addres
   bt_address address;
   bt_address_range range;
   char text[INET6_ADDRSTRLEN];
-  size_t index;
-  json_t *allowed;
   if (!bt_address_of(socket_address, &address)) return bt_fail(BT_TOOL, "the host has no internet address");
   bt_address_class kind = bt_address_classify(address);
   if (kind == BT_ADDRESS_PUBLIC) return BT_OK;
-  json_array_foreach (json_object_get(settings->spec, "addresses"), index, allowed) {
-    if (bt_address_range_parse(json_string_value(allowed), &range) && bt_address_within(address, range))
+  for (bt_walk allowed = {.list = json_object_get(settings->spec, "addresses")}; bt_walk_next(&allowed);)
+    if (bt_address_range_parse(json_string_value(allowed.value), &range) && bt_address_within(address, range))
       return BT_OK;
-  }
   bt_address_write(address, text);
   return bt_with_code(bt_fail(BT_TOOL, "%s is %s, and is not among the configured `addresses`", text,
                               bt_address_class_text(kind)),
@@ -58,14 +55,13 @@ static bt_status vet_url(const web *settings, const char *base, const char *url,
   BT_AUTO_FREE char *spelt = NULL;
   const json_t *domains = json_object_get(settings->spec, "domains");
   bool allowed = !domains;
-  size_t index;
-  json_t *pattern;
   if (strlen(url) > MAX_URL) return bt_fail(BT_TOOL, "the URL is over %d bytes", MAX_URL);
   BT_TRY(bt_web_url_spell(url, &spelt));
   BT_TRY(bt_as_kind(bt_http_url_parse(base, base && !*spelt ? base : spelt, out), BT_TOOL));
   if (json_object_get(*out, "user")) return bt_fail(BT_TOOL, "a URL with a user name is not fetched");
   const char *host = bt_json_span(json_object_get(*out, "host")).bytes;
-  json_array_foreach (domains, index, pattern) allowed |= host_matches(json_string_value(pattern), host);
+  for (bt_walk pattern = {.list = domains}; bt_walk_next(&pattern);)
+    allowed |= host_matches(json_string_value(pattern.value), host);
   if (allowed) return BT_OK;
   return bt_with_code(bt_fail(BT_TOOL, "%s is not among the configured `domains`", host), "forbidden");
 }
@@ -172,15 +168,12 @@ static const bt_member members[] = {
 };
 
 static bt_status check_addresses(const json_t *addresses) {
-  size_t index;
-  json_t *address;
   bt_address_range range;
-  json_array_foreach (addresses, index, address) {
-    if (!bt_address_range_parse(json_string_value(address), &range))
+  for (bt_walk address = {.list = addresses}; bt_walk_next(&address);)
+    if (!bt_address_range_parse(json_string_value(address.value), &range))
       return bt_at_key(bt_fail(BT_CONFIG, "\"%s\" in `addresses` is not an IP address or range",
-                               json_string_value(address)),
+                               json_string_value(address.value)),
                        "addresses");
-  }
   return BT_OK;
 }
 

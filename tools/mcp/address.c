@@ -21,12 +21,12 @@ static bt_status fill_header(json_t *header, const char *name, bt_span secret) {
 
 static bt_status add_secret(const char *name, const bt_mcp_caller *caller, json_t *environment,
                             json_t *headers) {
-  const char *value = caller->is_operator ? getenv(name) : bt_json_get_text(caller->secrets, name), *key;
-  json_t *header;
+  const char *value = caller->is_operator ? getenv(name) : bt_json_get_text(caller->secrets, name);
   if (!value)
     return bt_fail(BT_TOOL, "it needs the secret %s %s", name,
                    caller->is_operator ? "in the environment" : "from the run");
-  json_object_foreach (headers, key, header) BT_TRY(fill_header(header, name, bt_span_of(value)));
+  for (bt_walk header = {.object = headers}; bt_walk_next(&header);)
+    BT_TRY(fill_header(header.value, name, bt_span_of(value)));
   return bt_json_append(environment, bt_json_format("%s=%s", name, value));
 }
 

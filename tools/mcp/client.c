@@ -125,10 +125,8 @@ void bt_mcp_client_close(bt_mcp_client *client) {
 static bt_status add_page(const json_t *page, json_t *tools) {
   static const char *const kept[] = {"name",        "title",        "description",
                                      "inputSchema", "outputSchema", "annotations"};
-  size_t index;
-  json_t *tool;
-  json_array_foreach (json_object_get(page, "tools"), index, tool) {
-    const char *name = bt_json_get_text(tool, "name");
+  for (bt_walk tool = {.list = json_object_get(page, "tools")}; bt_walk_next(&tool);) {
+    const char *name = bt_json_get_text(tool.value, "name");
     if (!name || !*name) continue;
     if (json_object_size(tools) == BT_MCP_MAX_TOOLS)
       return bt_fail(BT_TOOL, "the server has more than %d tools", BT_MCP_MAX_TOOLS);
@@ -136,7 +134,7 @@ static bt_status add_page(const json_t *page, json_t *tools) {
     json_t *definition = json_object();
     BT_TRY(bt_json_set(tools, name, definition));
     for (size_t key = 0; key < BT_COUNT(kept); key++) {
-      const json_t *value = json_object_get(tool, kept[key]);
+      const json_t *value = json_object_get(tool.value, kept[key]);
       if (value && !json_is_null(value)) BT_TRY(bt_json_set(definition, kept[key], bt_json_share(value)));
     }
   }

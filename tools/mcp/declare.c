@@ -66,13 +66,13 @@ static bt_status add_grants(bt_mcp_server *server, const json_t *keys) {
  * the tools that the configuration names stand in for the accepted ones. */
 static bt_status derive_sandbox(bt_mcp_server *server) {
   size_t tools = 0, reading = 0;
-  const char *name;
-  json_t *entry;
   BT_TRY(add_grants(server, server->spec));
-  json_object_foreach (server->pins ? server->pins : json_object_get(server->spec, "tools"), name, entry) {
-    if (server->pins ? !bt_mcp_is_wanted(server, server->pins, name) : json_is_false(entry)) continue;
-    json_auto_t *keys = server->pins ? NULL : json_incref(entry);
-    if (server->pins) BT_TRY(bt_mcp_policy(server, server->pins, name, &keys));
+  for (bt_walk entry = {.object = server->pins ? server->pins : json_object_get(server->spec, "tools")};
+       bt_walk_next(&entry);) {
+    if (server->pins ? !bt_mcp_is_wanted(server, server->pins, entry.key.bytes) : json_is_false(entry.value))
+      continue;
+    json_auto_t *keys = server->pins ? NULL : json_incref(entry.value);
+    if (server->pins) BT_TRY(bt_mcp_policy(server, server->pins, entry.key.bytes, &keys));
     tools++;
     reading += is_read(keys);
     if (server->pins) BT_TRY(add_grants(server, keys));
@@ -154,14 +154,14 @@ static bt_status offer_resources(bt_registry *registry, bt_mcp_server *server) {
 
 static bt_status warn_if_unknown(bt_registry *registry, const bt_mcp_server *server, const char *key) {
   bt_nearest nearest = {.wanted = key};
-  const char *name;
-  json_t *definition;
   for (size_t index = 0; bt_json_get_flag(server->spec, "resources") && index < BT_MCP_RESOURCE_TOOLS;
        index++)
     if (strcmp(bt_mcp_resource_tools[index].name, key) == 0) return BT_OK;
-  json_object_foreach (server->pins, name, definition) {
-    if (strcmp(name, key) == 0 || strcmp(bt_json_get_text(definition, "name"), key) == 0) return BT_OK;
-    bt_nearest_offer(&nearest, name);
+  for (bt_walk definition = {.object = server->pins}; bt_walk_next(&definition);) {
+    if (strcmp(definition.key.bytes, key) == 0 ||
+        strcmp(bt_json_get_text(definition.value, "name"), key) == 0)
+      return BT_OK;
+    bt_nearest_offer(&nearest, definition.key.bytes);
   }
   return bt_json_append(registry->warnings,
                         bt_json_format("mcp \"%s\" has no accepted tool called %s%s%s", server->name, key,
@@ -170,8 +170,6 @@ static bt_status warn_if_unknown(bt_registry *registry, const bt_mcp_server *ser
 }
 
 static bt_status offer_tools(bt_registry *registry, bt_mcp_server *server) {
-  const char *name;
-  json_t *entry;
   if (!server->pins)
     return bt_json_append(
         registry->warnings,
@@ -179,13 +177,12 @@ static bt_status offer_tools(bt_registry *registry, bt_mcp_server *server) {
                        server->name));
   server->offers = calloc(json_object_size(server->pins) + BT_MCP_RESOURCE_TOOLS, sizeof *server->offers);
   if (!server->offers) return bt_out_of_memory();
-  json_object_foreach (server->pins, name, entry) {
-    if (bt_mcp_is_wanted(server, server->pins, name)) BT_TRY(offer_tool(registry, server, name));
-  }
+  for (bt_walk entry = {.object = server->pins}; bt_walk_next(&entry);)
+    if (bt_mcp_is_wanted(server, server->pins, entry.key.bytes))
+      BT_TRY(offer_tool(registry, server, entry.key.bytes));
   if (bt_json_get_flag(server->spec, "resources")) BT_TRY(offer_resources(registry, server));
-  json_object_foreach (json_object_get(server->spec, "tools"), name, entry) {
-    if (!json_is_false(entry)) BT_TRY(warn_if_unknown(registry, server, name));
-  }
+  for (bt_walk entry = {.object = json_object_get(server->spec, "tools")}; bt_walk_next(&entry);)
+    if (!json_is_false(entry.value)) BT_TRY(warn_if_unknown(registry, server, entry.key.bytes));
   return BT_OK;
 }
 

@@ -42,15 +42,13 @@ static void write_value(bt_buffer *out, const json_t *value) {
 }
 
 static void write_map(bt_buffer *out, const char *key, const json_t *map) {
-  const char *name;
-  json_t *value;
   if (json_object_size(map) == 0) return;
   bt_buffer_format(out, "  %s = {\n", key);
-  json_object_foreach ((json_t *)map, name, value) {
+  for (bt_walk field = {.object = map}; bt_walk_next(&field);) {
     bt_buffer_text(out, "    ");
-    bt_mcp_write_key(out, name);
+    bt_mcp_write_key(out, field.key.bytes);
     bt_buffer_text(out, " = ");
-    write_value(out, value);
+    write_value(out, field.value);
     bt_buffer_text(out, ",\n");
   }
   bt_buffer_text(out, "  },\n");
@@ -58,8 +56,6 @@ static void write_map(bt_buffer *out, const char *key, const json_t *map) {
 
 static void write_command(bt_buffer *out, const json_t *server, const bt_preset *preset) {
   const char *program = bt_json_get_text(server, "command");
-  size_t index;
-  json_t *argument;
   if (strcmp(program, "npx") == 0 || strcmp(program, "uvx") == 0 || strcmp(program, "uv") == 0)
     bt_buffer_text(out,
                    "  -- `bactrian trust` fetches its packages and pins them. A run downloads nothing.\n");
@@ -67,9 +63,9 @@ static void write_command(bt_buffer *out, const json_t *server, const bt_preset 
     bt_buffer_text(out, "  -- Docker is out of the sandbox's reach: name the server's own program here.\n");
   bt_buffer_text(out, "  command = { ");
   write_value(out, json_object_get(server, "command"));
-  json_array_foreach (json_object_get(server, "args"), index, argument) {
+  for (bt_walk argument = {.list = json_object_get(server, "args")}; bt_walk_next(&argument);) {
     bt_buffer_text(out, ", ");
-    write_value(out, argument);
+    write_value(out, argument.value);
   }
   bt_buffer_text(out, " },\n");
   if (bt_json_get_text(server, "cwd")) {
@@ -96,8 +92,6 @@ const char *bt_mcp_suggestion(const json_t *definition) {
 }
 
 static void write_suggestions(bt_buffer *out, const json_t *tools) {
-  const char *name;
-  json_t *definition;
   bt_buffer_text(out, "  -- A tool asks before every call until its effect is declared here.\n");
   if (!tools) {
     bt_buffer_text(out, "  -- `bactrian trust` lists the tools, with what the server's hints suggest.\n"
@@ -106,10 +100,10 @@ static void write_suggestions(bt_buffer *out, const json_t *tools) {
   }
   bt_buffer_text(out,
                  "  -- These are the server's own claims: uncomment those that you believe.\n  tools = {\n");
-  json_object_foreach ((json_t *)tools, name, definition) {
+  for (bt_walk definition = {.object = tools}; bt_walk_next(&definition);) {
     bt_buffer_text(out, "    -- ");
-    bt_mcp_write_key(out, name);
-    bt_buffer_format(out, " = %s,\n", bt_mcp_suggestion(definition));
+    bt_mcp_write_key(out, definition.key.bytes);
+    bt_buffer_format(out, " = %s,\n", bt_mcp_suggestion(definition.value));
   }
   bt_buffer_text(out, "  },\n");
 }
@@ -124,14 +118,12 @@ static const json_t *url_of(const json_t *server) {
 static void write_omissions(bt_buffer *out, const json_t *server) {
   static const char *const known[] = {"type", "command", "args",      "env",      "httpUrl",
                                       "url",  "headers", "serverUrl", "disabled", "cwd"};
-  const char *key;
-  json_t *value;
-  json_object_foreach ((json_t *)server, key, value) {
+  for (bt_walk field = {.object = server}; bt_walk_next(&field);) {
     size_t index = 0;
-    while (index < BT_COUNT(known) && strcmp(key, known[index]) != 0) index++;
+    while (index < BT_COUNT(known) && strcmp(field.key.bytes, known[index]) != 0) index++;
     if (index < BT_COUNT(known)) continue;
     bt_buffer_text(out, "  -- Not carried over: ");
-    bt_mcp_write_key(out, key);
+    bt_mcp_write_key(out, field.key.bytes);
     bt_buffer_char(out, '\n');
   }
 }
@@ -185,14 +177,11 @@ static bt_status write_server(bt_buffer *out, const char *name, const json_t *se
 
 bt_status bt_mcp_import(bt_span text, const json_t *tools, bt_buffer *out) {
   json_auto_t *document = NULL;
-  const char *name;
-  json_t *server;
   BT_TRY(bt_json_parse(text, &document));
   json_t *servers =
       json_object_get(document, json_object_get(document, "servers") ? "servers" : "mcpServers");
   if (json_object_size(servers) == 0) return bt_fail(BT_USAGE, "it lists no servers under `mcpServers`");
-  json_object_foreach (servers, name, server) {
-    BT_TRY(write_server(out, name, server, json_object_get(tools, name)));
-  }
+  for (bt_walk server = {.object = servers}; bt_walk_next(&server);)
+    BT_TRY(write_server(out, server.key.bytes, server.value, json_object_get(tools, server.key.bytes)));
   return bt_buffer_check(out);
 }

@@ -18,26 +18,22 @@ static bool is_field_name(const char *key) {
 
 /* Gathers each key's values, and all values together. */
 static bt_status gather_fields(const json_t *objects, json_t *fields, json_t *all, bool *is_record) {
-  size_t index;
-  const char *key;
-  json_t *object, *value;
-  json_array_foreach (objects, index, object) {
-    json_object_foreach (object, key, value) {
-      BT_TRY(bt_json_append(all, json_incref(value)));
-      *is_record = *is_record && is_field_name(key) && json_object_size(fields) <= MAX_FIELDS;
+  for (bt_walk object = {.list = objects}; bt_walk_next(&object);)
+    for (bt_walk field = {.object = object.value}; bt_walk_next(&field);) {
+      BT_TRY(bt_json_append(all, json_incref(field.value)));
+      *is_record = *is_record && is_field_name(field.key.bytes) && json_object_size(fields) <= MAX_FIELDS;
       if (!*is_record) continue;
-      if (!json_object_get(fields, key)) BT_TRY(bt_json_set(fields, key, json_array()));
-      BT_TRY(bt_json_append(json_object_get(fields, key), json_incref(value)));
+      if (!json_object_get(fields, field.key.bytes))
+        BT_TRY(bt_json_set(fields, field.key.bytes, json_array()));
+      BT_TRY(bt_json_append(json_object_get(fields, field.key.bytes), json_incref(field.value)));
     }
-  }
   return BT_OK;
 }
 
 static bt_status write_object(bt_buffer *out, const json_t *objects, int depth) {
   json_auto_t *fields = json_object(), *all = json_array();
   bool is_record = true;
-  const char *key, *separator = "{ ";
-  json_t *values;
+  const char *separator = "{ ";
   if (!fields || !all) return bt_out_of_memory();
   BT_TRY(gather_fields(objects, fields, all, &is_record));
   if (!is_record || json_object_size(fields) == 0) {
@@ -46,11 +42,11 @@ static bt_status write_object(bt_buffer *out, const json_t *objects, int depth) 
     bt_buffer_char(out, ')');
     return BT_OK;
   }
-  json_object_foreach (fields, key, values) {
+  for (bt_walk field = {.object = fields}; bt_walk_next(&field);) {
     bt_buffer_text(out, separator);
-    bt_mcp_write_key(out, key);
+    bt_mcp_write_key(out, field.key.bytes);
     bt_buffer_text(out, " = ");
-    BT_TRY(write_type(out, values, json_array_size(values) < json_array_size(objects), depth + 1));
+    BT_TRY(write_type(out, field.value, json_array_size(field.value) < json_array_size(objects), depth + 1));
     separator = ", ";
   }
   bt_buffer_text(out, " }");
@@ -59,11 +55,8 @@ static bt_status write_object(bt_buffer *out, const json_t *objects, int depth) 
 
 static bt_status write_list(bt_buffer *out, const json_t *lists, int depth) {
   json_auto_t *elements = json_array();
-  size_t index;
-  json_t *list;
-  json_array_foreach (lists, index, list) {
-    if (json_array_extend(elements, list) != 0) return bt_out_of_memory();
-  }
+  for (bt_walk list = {.list = lists}; bt_walk_next(&list);)
+    if (json_array_extend(elements, list.value) != 0) return bt_out_of_memory();
   bt_buffer_text(out, "{ ");
   BT_TRY(write_type(out, elements, false, depth + 1));
   bt_buffer_text(out, " }");
@@ -77,12 +70,10 @@ static const char *common_kind(const json_t *values) {
       [JSON_REAL] = "number",   [JSON_TRUE] = "boolean", [JSON_FALSE] = "boolean"};
   const char *common = NULL;
   bool numbers = true, same = true;
-  size_t index;
-  json_t *value;
-  json_array_foreach (values, index, value) {
-    same = same && (!common || strcmp(common, names[json_typeof(value)]) == 0);
-    numbers = numbers && json_is_number(value);
-    common = names[json_typeof(value)];
+  for (bt_walk each = {.list = values}; bt_walk_next(&each);) {
+    same = same && (!common || strcmp(common, names[json_typeof(each.value)]) == 0);
+    numbers = numbers && json_is_number(each.value);
+    common = names[json_typeof(each.value)];
   }
   if (!common) return "any";
   return same ? common : numbers ? "number" : "any";
@@ -90,13 +81,11 @@ static const char *common_kind(const json_t *values) {
 
 static bt_status write_type(bt_buffer *out, const json_t *values, bool optional, int depth) {
   json_auto_t *present = json_array();
-  size_t index;
-  json_t *value;
-  json_array_foreach (values, index, value) {
-    if (json_is_null(value))
+  for (bt_walk each = {.list = values}; bt_walk_next(&each);) {
+    if (json_is_null(each.value))
       optional = true;
     else
-      BT_TRY(bt_json_append(present, json_incref(value)));
+      BT_TRY(bt_json_append(present, json_incref(each.value)));
   }
   const char *kind = depth > MAX_DEPTH ? "any" : common_kind(present);
   bool is_object = strcmp(kind, "object") == 0;
@@ -122,10 +111,8 @@ static json_t *structure_in(json_t *result) {
 
 bt_status bt_mcp_learn(const json_t *samples, bool parse_text, bt_buffer *out) {
   json_auto_t *parsed = json_array();
-  size_t index;
-  json_t *sample;
-  json_array_foreach (samples, index, sample) {
-    json_t *structure = parse_text ? structure_in(sample) : NULL;
+  for (bt_walk sample = {.list = samples}; bt_walk_next(&sample);) {
+    json_t *structure = parse_text ? structure_in(sample.value) : NULL;
     if (structure) BT_TRY(bt_json_append(parsed, structure));
   }
   BT_TRY(write_type(out, json_array_size(parsed) == json_array_size(samples) ? parsed : samples, false, 0));

@@ -7,15 +7,13 @@
 #define LOCK_VERSION 1
 
 static bt_status check_servers(json_t *servers) {
-  const char *server, *name;
-  json_t *pins, *definition;
   if (!json_is_object(servers)) return bt_fail(BT_CONFIG, "`servers` must be an object");
-  json_object_foreach (servers, server, pins) {
-    if (!json_is_object(pins)) return bt_fail(BT_CONFIG, "the entry for %s must be an object", server);
-    json_object_foreach (pins, name, definition) {
-      if (!bt_mcp_is_identifier(name) || !bt_json_get_text(definition, "name"))
-        return bt_fail(BT_CONFIG, "%s.%s is not a tool's definition", server, name);
-    }
+  for (bt_walk pins = {.object = servers}; bt_walk_next(&pins);) {
+    if (!json_is_object(pins.value))
+      return bt_fail(BT_CONFIG, "the entry for %s must be an object", pins.key.bytes);
+    for (bt_walk definition = {.object = pins.value}; bt_walk_next(&definition);)
+      if (!bt_mcp_is_identifier(definition.key.bytes) || !bt_json_get_text(definition.value, "name"))
+        return bt_fail(BT_CONFIG, "%s.%s is not a tool's definition", pins.key.bytes, definition.key.bytes);
   }
   return BT_OK;
 }
@@ -72,22 +70,20 @@ static bt_status pin_new(json_t *pins, const json_t *earlier, const char *origin
 
 bt_status bt_mcp_pin(const json_t *live, const json_t *earlier, json_t **out) {
   json_auto_t *pins = json_object(), *unpinned = json_copy((json_t *)live);
-  const char *name;
-  json_t *definition;
   if (!pins || !unpinned) return bt_out_of_memory();
-  json_object_foreach ((json_t *)earlier, name, definition) {
-    const char *original = bt_json_get_text(definition, "name");
+  for (bt_walk definition = {.object = earlier}; bt_walk_next(&definition);) {
+    const char *original = bt_json_get_text(definition.value, "name");
     if (!json_object_get(unpinned, original)) continue;
-    BT_TRY(bt_json_set(pins, name, json_incref(json_object_get(unpinned, original))));
+    BT_TRY(bt_json_set(pins, definition.key.bytes, json_incref(json_object_get(unpinned, original))));
     json_object_del(unpinned, original);
   }
   /* A name that needs no change has the first claim to itself. */
-  json_object_foreach (unpinned, name, definition) {
-    if (bt_mcp_is_identifier(name)) BT_TRY(pin_new(pins, earlier, name, definition));
-  }
-  json_object_foreach (unpinned, name, definition) {
-    if (!bt_mcp_is_identifier(name)) BT_TRY(pin_new(pins, earlier, name, definition));
-  }
+  for (bt_walk definition = {.object = unpinned}; bt_walk_next(&definition);)
+    if (bt_mcp_is_identifier(definition.key.bytes))
+      BT_TRY(pin_new(pins, earlier, definition.key.bytes, definition.value));
+  for (bt_walk definition = {.object = unpinned}; bt_walk_next(&definition);)
+    if (!bt_mcp_is_identifier(definition.key.bytes))
+      BT_TRY(pin_new(pins, earlier, definition.key.bytes, definition.value));
   return bt_json_made(bt_steal(&pins), out);
 }
 
@@ -110,13 +106,11 @@ static void compare_key(bt_buffer *out, bt_buffer *path, const char *key, const 
 }
 
 static void compare(bt_buffer *out, bt_buffer *path, const json_t *before, const json_t *after) {
-  const char *key;
-  json_t *value;
   if (json_is_object(before) && json_is_object(after)) {
-    json_object_foreach ((json_t *)before, key, value) compare_key(out, path, key, before, after);
-    json_object_foreach ((json_t *)after, key, value) {
-      if (!json_object_get(before, key)) compare_key(out, path, key, before, after);
-    }
+    for (bt_walk field = {.object = before}; bt_walk_next(&field);)
+      compare_key(out, path, field.key.bytes, before, after);
+    for (bt_walk field = {.object = after}; bt_walk_next(&field);)
+      if (!json_object_get(before, field.key.bytes)) compare_key(out, path, field.key.bytes, before, after);
   } else if (!json_equal(before, after)) {
     write_side(out, '-', path, before);
     write_side(out, '+', path, after);

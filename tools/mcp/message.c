@@ -40,9 +40,7 @@ bt_status bt_mcp_receive(bt_span text, const bt_mcp_receiver *receiver) {
   }
   BT_TRY(status);
 
-  size_t index;
-  json_t *message;
-  json_array_foreach (parsed, index, message) deliver(message, receiver);
+  for (bt_walk message = {.list = parsed}; bt_walk_next(&message);) deliver(message.value, receiver);
   if (json_is_object(parsed)) deliver(parsed, receiver);
   return BT_OK;
 }

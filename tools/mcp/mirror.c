@@ -25,13 +25,11 @@ static bt_status set_encoded(json_t *headers, const char *name, const json_t *va
 
 /* Arguments that the schema marks with x-mcp-header are repeated as headers, for routers to read. */
 static bt_status mirror_arguments(json_t *headers, const json_t *schema, const json_t *arguments) {
-  const char *name;
-  json_t *property;
-  json_object_foreach (json_object_get(schema, "properties"), name, property) {
-    const json_t *value = json_object_get(arguments, name);
-    const char *suffix = bt_json_get_text(property, "x-mcp-header");
+  for (bt_walk property = {.object = json_object_get(schema, "properties")}; bt_walk_next(&property);) {
+    const json_t *value = json_object_get(arguments, property.key.bytes);
+    const char *suffix = bt_json_get_text(property.value, "x-mcp-header");
     if (json_is_object(value)) {
-      BT_TRY(mirror_arguments(headers, property, value));
+      BT_TRY(mirror_arguments(headers, property.value, value));
     } else if (suffix && value && !json_is_null(value) && !json_is_array(value)) {
       BT_AUTO_FREE char *header = NULL;
       if (strpbrk(suffix, ": ")) return bt_fail(BT_TOOL, "the tool's x-mcp-header is not a header name");

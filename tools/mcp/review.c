@@ -52,12 +52,10 @@ static void write_definition(bt_buffer *out, const json_t *definition, const jso
 /* A tool that the configuration leaves out is not pinned: nobody was shown it. */
 static bt_status pin_wanted(const bt_mcp_server *server, const json_t *tools, json_t **out) {
   json_auto_t *all = NULL, *wanted = json_object();
-  const char *name;
-  json_t *definition;
   BT_TRY(bt_mcp_pin(tools, server->pins, &all));
-  json_object_foreach (all, name, definition) {
-    if (bt_mcp_is_wanted(server, all, name)) BT_TRY(bt_json_set(wanted, name, json_incref(definition)));
-  }
+  for (bt_walk definition = {.object = all}; bt_walk_next(&definition);)
+    if (bt_mcp_is_wanted(server, all, definition.key.bytes))
+      BT_TRY(bt_json_set(wanted, definition.key.bytes, json_incref(definition.value)));
   return bt_json_made(bt_steal(&wanted), out);
 }
 
@@ -70,27 +68,25 @@ static bt_status write_departure(bt_buffer *out, const bt_mcp_server *server, co
 }
 
 static bt_status write_changes(bt_buffer *out, const bt_mcp_server *server, const json_t *pins) {
-  const char *name;
-  json_t *definition;
   size_t unchanged = 0;
-  json_object_foreach ((json_t *)pins, name, definition) {
-    const json_t *pinned = json_object_get(server->pins, name);
-    if (json_equal(pinned, definition)) {
+  for (bt_walk definition = {.object = pins}; bt_walk_next(&definition);) {
+    const json_t *pinned = json_object_get(server->pins, definition.key.bytes);
+    if (json_equal(pinned, definition.value)) {
       unchanged++;
       continue;
     }
-    bt_buffer_format(out, "  %s %s.%s\n", pinned ? "changed" : "new", server->prefix, name);
+    bt_buffer_format(out, "  %s %s.%s\n", pinned ? "changed" : "new", server->prefix, definition.key.bytes);
     json_auto_t *keys = NULL;
-    BT_TRY(bt_mcp_policy(server, pins, name, &keys));
+    BT_TRY(bt_mcp_policy(server, pins, definition.key.bytes, &keys));
     if (pinned)
-      bt_mcp_write_difference(out, pinned, definition);
+      bt_mcp_write_difference(out, pinned, definition.value);
     else
-      write_definition(out, definition, keys);
-    BT_TRY(write_departure(out, server, definition));
+      write_definition(out, definition.value, keys);
+    BT_TRY(write_departure(out, server, definition.value));
   }
-  json_object_foreach (server->pins, name, definition) {
-    if (!json_object_get(pins, name)) bt_buffer_format(out, "  removed %s.%s\n", server->prefix, name);
-  }
+  for (bt_walk definition = {.object = server->pins}; bt_walk_next(&definition);)
+    if (!json_object_get(pins, definition.key.bytes))
+      bt_buffer_format(out, "  removed %s.%s\n", server->prefix, definition.key.bytes);
   if (unchanged > 0) bt_buffer_format(out, "  %zu unchanged\n", unchanged);
   return BT_OK;
 }
@@ -177,20 +173,18 @@ bt_status bt_mcp_review(const bt_registry *registry, const bt_mcp_review_options
 
 static bt_status warn_of_changes(const bt_mcp_server *server, const json_t *tools, json_t *warnings) {
   json_auto_t *pins = NULL;
-  const char *name;
-  json_t *definition;
   BT_TRY(pin_wanted(server, tools, &pins));
-  json_object_foreach (pins, name, definition) {
-    const json_t *pinned = json_object_get(server->pins, name);
-    if (json_equal(pinned, definition)) continue;
-    BT_TRY(bt_json_append(warnings,
-                          bt_json_format("%s.%s %s, so it is withheld until `bactrian trust` accepts it",
-                                         server->prefix, name, pinned ? "has changed" : "is new")));
+  for (bt_walk definition = {.object = pins}; bt_walk_next(&definition);) {
+    const json_t *pinned = json_object_get(server->pins, definition.key.bytes);
+    if (json_equal(pinned, definition.value)) continue;
+    BT_TRY(bt_json_append(
+        warnings, bt_json_format("%s.%s %s, so it is withheld until `bactrian trust` accepts it",
+                                 server->prefix, definition.key.bytes, pinned ? "has changed" : "is new")));
   }
-  json_object_foreach (server->pins, name, definition) {
-    if (!json_object_get(tools, bt_json_get_text(definition, "name")))
-      BT_TRY(bt_json_append(warnings, bt_json_format("%s.%s is no longer offered", server->prefix, name)));
-  }
+  for (bt_walk definition = {.object = server->pins}; bt_walk_next(&definition);)
+    if (!json_object_get(tools, bt_json_get_text(definition.value, "name")))
+      BT_TRY(bt_json_append(
+          warnings, bt_json_format("%s.%s is no longer offered", server->prefix, definition.key.bytes)));
   return BT_OK;
 }
 

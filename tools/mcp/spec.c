@@ -30,12 +30,10 @@ static bt_status refuse(const char *key, const char *why) {
 }
 
 static bt_status check_texts(const json_t *spec, const char *key) {
-  const char *name;
-  json_t *value;
-  json_object_foreach (json_object_get(spec, key), name, value) {
-    if (!bt_json_get_text(json_object_get(spec, key), name))
-      return bt_at_key(bt_fail(BT_CONFIG, "%s in `%s` must be a string", name, key), name);
-  }
+  for (bt_walk field = {.object = json_object_get(spec, key)}; bt_walk_next(&field);)
+    if (!bt_json_get_text(json_object_get(spec, key), field.key.bytes))
+      return bt_at_key(bt_fail(BT_CONFIG, "%s in `%s` must be a string", field.key.bytes, key),
+                       field.key.bytes);
   return BT_OK;
 }
 
@@ -48,15 +46,15 @@ static bt_status check_remote(const json_t *keys) {
 }
 
 static bt_status check_tools(const json_t *spec) {
-  const char *name;
-  json_t *keys;
-  json_object_foreach (json_object_get(spec, "tools"), name, keys) {
-    if (!json_is_object(keys) && !json_is_false(keys) && !(json_is_array(keys) && !json_array_size(keys)))
-      return refuse(name, "must be a table of a tool's keys, or false to leave the tool out");
-    if (json_object_get(keys, "command") || json_object_get(keys, "run"))
-      return refuse(name, "is the server's tool, so it takes no `command` or `run`");
-    if (json_object_get(keys, "secrets")) return refuse("secrets", "belongs to the server, not to one tool");
-    if (json_object_get(spec, "url")) BT_TRY(check_remote(keys));
+  for (bt_walk keys = {.object = json_object_get(spec, "tools")}; bt_walk_next(&keys);) {
+    if (!json_is_object(keys.value) && !json_is_false(keys.value) &&
+        !(json_is_array(keys.value) && !json_array_size(keys.value)))
+      return refuse(keys.key.bytes, "must be a table of a tool's keys, or false to leave the tool out");
+    if (json_object_get(keys.value, "command") || json_object_get(keys.value, "run"))
+      return refuse(keys.key.bytes, "is the server's tool, so it takes no `command` or `run`");
+    if (json_object_get(keys.value, "secrets"))
+      return refuse("secrets", "belongs to the server, not to one tool");
+    if (json_object_get(spec, "url")) BT_TRY(check_remote(keys.value));
   }
   return BT_OK;
 }
