@@ -12,7 +12,8 @@ typedef struct {
   const char *name, *operand; /* the operand is "" for none, and in brackets if it is optional */
   const char *summary, *flags;
   cli_command *run;
-  int (*own_main)(int argc, char **argv); /* in place of `run`, for a command that parses its own flags */
+  int (*own_main)(int argc,
+                  char **argv); /* in place of `run`, for a command with its own flags and exit codes */
 } command;
 
 static const command commands[] = {
@@ -83,11 +84,12 @@ static bt_status dispatch(int argc, char **argv, int *code) {
     return BT_OK;
   }
   BT_AUTO(cli_options_clear) cli_options options = {0};
-  BT_TRY(cli_options_parse(argc - 1, argv + 1, chosen->flags, &options));
+  cli_syntax syntax = {.flags = cli_engine_flags, .accepted = chosen->flags};
+  BT_TRY(cli_options_parse(argc - 1, argv + 1, &syntax, &options));
   if (cli_has(&options, "help")) {
     printf("usage: bactrian %s%s%s [FLAGS]\n\n%s\n\n", chosen->name, *chosen->operand ? " " : "",
            chosen->operand, chosen->summary);
-    cli_options_describe(chosen->flags);
+    cli_options_describe(&syntax);
     return BT_OK;
   }
   size_t given = json_array_size(options.operands), most = *chosen->operand ? 1 : 0,

@@ -1,110 +1,96 @@
+/* getopt_long is not used: a request may begin with a dash, and a mistyped flag gets a suggestion. */
 #include "cli/options.h"
+
 #include "base/text.h"
 #include <stdio.h>
 
-typedef struct {
-  const char *name, *value, *help; /* `value` is NULL for a switch */
-  bool repeats;
-} flag;
+#define HELP_COLUMN 32
 
-static const flag flags[] = {
-    {"config", "FILE", "the configuration (default: bactrian.lua here, once trusted)", false},
-    {"state", "DIR|URL", "the journal: a folder or postgresql:// URL (default: under $XDG_STATE_HOME)",
-     false},
-    {"json", NULL, "print JSON", false},
-    {"input", "NAME=JSON|NAME=@FILE", "data for the plan, which reads it as input.NAME", true},
-    {"trusted-input", "NAME=JSON|NAME=@FILE", "an input that you vouch for, such as a ticket's id", true},
-    {"instructions", "TEXT|@FILE", "standing instructions for the planner and the reader", false},
-    {"requester", "NAME", "the outsider who made the request: it reaches only what is theirs", false},
-    {"user", "NAME", "whose runs, handles and stores these are", false},
-    {"continue", "RUN", "carry on the conversation of that run", false},
-    {"timezone", "ZONE", "the user's, such as Europe/Berlin (default: the configuration's, or this host's)",
-     false},
-    {"secret", "NAME", "give the run's tools the variable of that name", true},
-    {"refuse", "N[,N...]", "refuse these calls of the batch, and accept the rest", true},
-    {"done", NULL, "the call in doubt did have its effect: carry on without repeating it", false},
-    {"grant", NULL, "also give the agent the grants that the accepted calls offer", false},
-    {"result", "JSON|@FILE", "with --done, what the call gave", false},
-    {"set", "N.PARAMETER=JSON", "correct that argument of call N", true},
-    {"reason", "TEXT", "why; the plan or agent is told it with a refusal", false},
-    {"search", "WORDS", "only runs whose user, tools or deciders have these words", false},
-    {"by", "NAME", "who decided (default: your login name)", false},
-    {"status", "STATUS", "only runs with this status", false},
-    {"tool", "NAME", "only runs that called this tool, or asked to", false},
-    {"patience", "SECONDS",
-     "wait this long for a model's rate limit or outage (default: 600 at a terminal, else 0)", false},
-    {"full", NULL, "with --json, give large reports whole too", false},
-    {"limit", "N", "at most this many (default: 50; 0 for all)", false},
-    {"before", "RUN", "only runs older than that one", false},
-    {"graph", NULL, "print the run's data flow as SVG", false},
-    {"verify", NULL, "check the journal, or an exported FILE, for an edited or missing record", false},
-    {"days", "N", "keep the runs that ended in the last N days", false},
-    {"listen", "HOST:PORT", "the address to listen on", false},
-    {"no-token", NULL, "on loopback, serve without BACTRIAN_MCP_TOKEN", false},
-    {"wait", "SECONDS", "the longest that the caller is kept waiting (default: 45)", false},
-    {"from", "FILE", "start from the servers in this .mcp.json", false},
-    {"update", NULL, "fetch the newest packages that MCP servers' commands allow", false},
-    {"learn", NULL, "call the tools that only read, and propose `returns` types", false},
-    {"sample", "TOOL=JSON", "arguments for --learn to call that tool with", true},
-    {"kernel", "DEB|DIR", "a Debian kernel package, or a folder with boot/ and lib/modules/", false},
-    {"install", NULL, "add the hook to this project's settings for Claude Code", false},
-    {"uninstall", NULL, "take it out again", false},
-    {"global", NULL, "use your own settings, for every project", false},
-    {"allow-domain", "HOST", "with --install, a host that every shell command may reach", true},
-    {"project", "DIR", "the project's folder (default: the current one)", false},
-    {"run", "COMMAND", "run a shell command as the hook has Claude Code do", false},
-    {"online", NULL, "with --run, give it the network and your git credentials", false},
-    {"help", NULL, "show this help", false},
-};
+static bool has_long_form(const cli_flag *flag) { return strlen(flag->name) > 1; }
+static const char *dashes_of(const cli_flag *flag) { return has_long_form(flag) ? "--" : "-"; }
 
-static bool is_accepted(const char *accepted, const char *name) {
-  size_t length = strlen(name);
-  for (const char *at = accepted; (at = strstr(at, name)); at += length)
+static bool is_accepted(const cli_syntax *syntax, const cli_flag *flag) {
+  const char *accepted = syntax->accepted;
+  if (!accepted || strcmp(flag->name, "help") == 0) return true;
+  size_t length = strlen(flag->name);
+  for (const char *at = accepted; (at = strstr(at, flag->name)); at += length)
     if ((at == accepted || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0')) return true;
-  return strcmp(name, "help") == 0;
+  return false;
 }
 
-static bt_status find_flag(const char *word, const char *accepted, const flag **out) {
+/* The flag that a word such as -h or -sFILE gives, or NULL. */
+static const cli_flag *find_by_letter(const cli_syntax *syntax, const char *word) {
+  for (const cli_flag *flag = syntax->flags; flag->name; flag++)
+    if (flag->letter == word[1] && (flag->value || !word[2]) && is_accepted(syntax, flag)) return flag;
+  return NULL;
+}
+
+static bt_status find_by_name(const cli_syntax *syntax, const char *word, const cli_flag **out) {
   char name[64];
   word += strspn(word, "-");
-  snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), strcmp(word, "h") == 0 ? "help" : word);
-  bt_nearest nearest = {.wanted = strcmp(word, "h") == 0 ? "help" : name};
-  for (*out = flags; *out < flags + BT_COUNT(flags); ++*out) {
-    if (!is_accepted(accepted, (*out)->name)) continue;
-    if (strcmp((*out)->name, nearest.wanted) == 0) return BT_OK;
-    bt_nearest_offer(&nearest, (*out)->name);
+  snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+  bt_nearest nearest = {.wanted = name};
+  size_t completions = 0;
+  for (const cli_flag *flag = syntax->flags; flag->name; flag++) {
+    if (!has_long_form(flag) || !is_accepted(syntax, flag)) continue;
+    bt_nearest_offer(&nearest, flag->name);
+    if (strncmp(flag->name, name, strlen(name)) != 0) continue;
+    *out = flag;
+    if (strcmp(flag->name, name) == 0) return BT_OK;
+    completions++;
   }
-  return nearest.best ? bt_fail(BT_USAGE, "unknown flag --%s; did you mean --%s?", name, nearest.best)
-                      : bt_fail(BT_USAGE, "unknown flag --%s; --help lists the flags", name);
+  if (syntax->abbreviates && completions == 1) return BT_OK;
+  if (nearest.best) return bt_fail(BT_USAGE, "unknown flag --%s; did you mean --%s?", name, nearest.best);
+  return bt_fail(BT_USAGE, "unknown flag --%s; --help lists the flags", name);
 }
 
-static bt_status keep(const flag *given, const char *value, cli_options *out) {
-  if (!given->repeats)
-    return bt_json_set(out->flags, given->name, value ? json_string_nocheck(value) : json_true());
-  if (!cli_has(out, given->name)) BT_TRY(bt_json_set(out->flags, given->name, json_array()));
-  return bt_json_append(json_object_get(out->flags, given->name), json_string_nocheck(value));
+/* *value is what the word itself gives the flag, or NULL. */
+static bt_status read_flag(const cli_syntax *syntax, const char *word, const cli_flag **flag,
+                           const char **value) {
+  *flag = find_by_letter(syntax, word);
+  if (*flag) {
+    *value = word[2] ? word + 2 : NULL;
+    return BT_OK;
+  }
+  const char *equals = strchr(word, '=');
+  *value = equals ? equals + 1 : NULL;
+  return find_by_name(syntax, word, flag);
 }
 
-bt_status cli_options_parse(int argc, char **argv, const char *accepted, cli_options *out) {
+static bt_status keep(const cli_flag *flag, const char *value, cli_options *out) {
+  if (flag->value && !value)
+    return bt_fail(BT_USAGE, "%s%s needs a value: %s", dashes_of(flag), flag->name, flag->value);
+  if (!flag->value && value) return bt_fail(BT_USAGE, "--%s takes no value", flag->name);
+  if (!flag->repeats)
+    return bt_json_set(out->flags, flag->name, value ? json_string_nocheck(value) : json_true());
+  if (!cli_has(out, flag->name)) BT_TRY(bt_json_set(out->flags, flag->name, json_array()));
+  return bt_json_append(json_object_get(out->flags, flag->name), json_string_nocheck(value));
+}
+
+static bool is_operand(const cli_syntax *syntax, const char *word) {
+  if (word[0] != '-' || word[1] == '\0') return true;
+  /* A request may begin with a dash, as a list does; a flag's name has no space in it. */
+  return !syntax->wraps_command && word[strcspn(word, "= ")] == ' ';
+}
+
+bt_status cli_options_parse(int argc, char **argv, const cli_syntax *syntax, cli_options *out) {
   BT_TRY(bt_json_made(json_object(), &out->flags));
   BT_TRY(bt_json_made(json_array(), &out->operands));
   bool flags_ended = false;
   for (int i = 0; i < argc; i++) {
     const char *word = argv[i];
-    /* A request may begin with a dash, as a list does; a flag's name has no space in it. */
-    if (flags_ended || word[0] != '-' || word[1] == '\0' || word[strcspn(word, "= ")] == ' ') {
+    if (flags_ended || is_operand(syntax, word)) {
       BT_TRY(bt_json_append(out->operands, json_string_nocheck(word)));
-      continue;
+      if (syntax->wraps_command) flags_ended = true;
+    } else if (strcmp(word, "--") == 0) {
+      flags_ended = true;
+    } else {
+      const cli_flag *flag;
+      const char *value;
+      BT_TRY(read_flag(syntax, word, &flag, &value));
+      if (flag->value && !value && i + 1 < argc) value = argv[++i];
+      BT_TRY(keep(flag, value, out));
     }
-    if ((flags_ended = strcmp(word, "--") == 0)) continue;
-    const flag *given;
-    BT_TRY(find_flag(word, accepted, &given));
-    const char *value = strchr(word, '=')              ? strchr(word, '=') + 1
-                        : given->value && i + 1 < argc ? argv[++i]
-                                                       : NULL;
-    if (given->value && !value) return bt_fail(BT_USAGE, "--%s needs a value: %s", given->name, given->value);
-    if (!given->value && value) return bt_fail(BT_USAGE, "--%s takes no value", given->name);
-    BT_TRY(keep(given, value, out));
   }
   return BT_OK;
 }
@@ -114,11 +100,14 @@ void cli_options_clear(cli_options *options) {
   json_decref(options->operands);
 }
 
-void cli_options_describe(const char *accepted) {
-  for (const flag *each = flags; each < flags + BT_COUNT(flags); each++)
-    if (is_accepted(accepted, each->name))
-      printf("  --%s %-*s %s\n", each->name, 27 - (int)strlen(each->name), each->value ? each->value : "",
-             each->help);
+void cli_options_describe(const cli_syntax *syntax) {
+  for (const cli_flag *flag = syntax->flags; flag->name; flag++) {
+    if (!is_accepted(syntax, flag)) continue;
+    int width = printf(" ");
+    if (flag->letter && has_long_form(flag)) width += printf(" -%c,", flag->letter);
+    width += printf(" %s%s %s", dashes_of(flag), flag->name, flag->value ? flag->value : "");
+    printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", flag->help);
+  }
 }
 
 bt_status cli_number(const cli_options *options, const char *name, double *out) {
@@ -126,7 +115,6 @@ bt_status cli_number(const cli_options *options, const char *name, double *out) 
   char *end;
   if (!text) return BT_OK;
   *out = strtod(text, &end);
-  return end > text && !*end && *out >= 0 && *out < 1e9
-             ? BT_OK
-             : bt_fail(BT_USAGE, "--%s takes a number, not '%s'", name, text);
+  if (end > text && !*end && *out >= 0 && *out < 1e9) return BT_OK;
+  return bt_fail(BT_USAGE, "--%s takes a number, not '%s'", name, text);
 }

@@ -3,6 +3,7 @@
 #define CLI_SANDBOX_H
 
 #include "base/json.h"
+#include "cli/options.h"
 #include "sandbox/sandbox.h"
 #include "sandbox/tree.h"
 #include <limits.h>
@@ -13,12 +14,18 @@ int cli_sandbox(int argc, char **argv);
 /* Writes "bactrian: " and `text`, escaped, to standard error. */
 void cli_sandbox_say(const char *text);
 
-/* Adds `more` to a list in the settings. A value of the wrong type is left for bt_sandbox_new to report. */
-BT_MUST_CHECK bt_status cli_settings_extend(json_t *settings, const char *section, const char *key,
-                                            json_t *more);
 /* Runs it to its end, passing signals on, and gives the exit status. The caller frees *process either way. */
 BT_MUST_CHECK bt_status cli_sandbox_run(const bt_sandbox *sandbox, const bt_command *command,
                                         bt_process **process, int *code);
+
+/* sandbox_settings.c */
+/* Whether the user has a file of settings in the usual place. */
+bool cli_settings_find_default(char out[PATH_MAX]);
+/* Those of `file`, which may be NULL, with what the flags add. Free *out either way. */
+BT_MUST_CHECK bt_status cli_settings_read(const char *file, const cli_options *options, json_t **out);
+/* Adds `more` to a list in the settings. A value of the wrong type is left for bt_sandbox_new to report. */
+BT_MUST_CHECK bt_status cli_settings_extend(json_t *settings, const char *section, const char *key,
+                                            json_t *more);
 
 /* sandbox_learn.c */
 typedef struct {
