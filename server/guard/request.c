@@ -1,6 +1,7 @@
 #include "server/guard/request.h"
 #include "base/json_split.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "server/guard/bookmark.h"
 #include "server/guard/wording.h"
 
