@@ -5,7 +5,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, ParamSpec, TypeVar, get_type_hints
+from typing import Annotated, Any, Generic, ParamSpec, TypeVar, get_origin, get_type_hints
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, WithJsonSchema, create_model
 from pydantic.fields import FieldInfo
@@ -92,6 +92,24 @@ def _validate(model: type[BaseModel], args: dict[str, Any]) -> BaseModel:
     return model.model_validate(args)
 
 
+# A framework's context, by its package and name, and what makes a function that takes one into a tool.
+_WRAPPERS = {
+    ("agents", "RunContextWrapper"): "agents.function_tool",
+    ("agents", "ToolContext"): "agents.function_tool",
+    ("langchain_core", "RunnableConfig"): "langchain.tools.tool",
+    ("langgraph", "ToolRuntime"): "langchain.tools.tool",
+    ("pydantic_ai", "RunContext"): "pydantic_ai.Tool",
+}
+
+
+def _refuse_foreign_context(tool: str, hint: Any) -> None:
+    """Only the framework can fill it in. As an ordinary parameter, it would be the plan's to choose."""
+    kind = get_origin(hint) or hint
+    package, name = getattr(kind, "__module__", "").partition(".")[0], getattr(kind, "__name__", "")
+    if wrapper := _WRAPPERS.get((package, name)):
+        raise TypeError(f"{tool} takes a {name}, so give it as {wrapper}({tool})")
+
+
 class Tool(Generic[P, R]):
     """A function with its policy. Calling it from Python calls the function, with no gate."""
 
@@ -115,6 +133,7 @@ class Tool(Generic[P, R]):
             if hints.get(parameter.name) is CallContext:
                 self._contexts.append(parameter.name)
                 continue
+            _refuse_foreign_context(self.name, hints.get(parameter.name))
             # The alias keeps names such as `schema` or `_id` clear of pydantic's own.
             default = ... if parameter.default is parameter.empty else parameter.default
             fields[f"field_{parameter.name}"] = (

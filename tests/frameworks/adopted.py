@@ -33,6 +33,15 @@ async def pay(amount: int) -> str:
     raise TimeoutError("no answer") if amount > 1 else LookupError("no such account")
 
 
+def assert_must_be_wrapped(function, wrapper):
+    try:
+        bactrian.tool(function)
+    except TypeError as error:
+        assert f"give it as {wrapper}(tenant)" in str(error), error
+    else:
+        raise AssertionError("a plan could choose its context")
+
+
 def agents_sdk():
     from agents import RunContextWrapper, ToolGuardrailFunctionOutput, function_tool, tool_input_guardrail
 
@@ -43,6 +52,7 @@ def agents_sdk():
     def never(_):
         return ToolGuardrailFunctionOutput.reject_content("not today")
 
+    assert_must_be_wrapped(tenant, "agents.function_tool")
     held = function_tool(inbox, name_override="held", needs_approval=True)
     barred = function_tool(inbox, name_override="barred", tool_input_guardrails=[never])
     return [*map(function_tool, [inbox, send, pay, tenant]), held, barred]
@@ -55,6 +65,7 @@ def langchain():
         """Whose."""
         return runtime.context
 
+    assert_must_be_wrapped(tenant, "langchain.tools.tool")
     return [*map(tool, [inbox, send, pay, tenant]), None, None]
 
 
@@ -64,6 +75,7 @@ def pydantic_ai():
     def tenant(context: RunContext[str]) -> str:
         return context.deps
 
+    assert_must_be_wrapped(tenant, "pydantic_ai.Tool")
     barred = Tool(inbox, name="barred", prepare=lambda *_: None)
     held = Tool(inbox, name="held", requires_approval=True)
     return [*map(Tool, [inbox, send, pay]), FunctionToolset([tenant]), held, barred]
