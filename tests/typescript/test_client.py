@@ -28,7 +28,8 @@ def test_a_typed_program_runs_its_own_tools_behind_the_gate(tmp_path):
     (package / "node_modules").symlink_to(TOOLS)
     project.mkdir()
     (project / "package.json").write_text("{}")
-    frameworks.run(["npm", "install", "--offline", "--no-audit", "--install-links", package], project)
+    frameworks.run(["npm", "pack", "--offline", "--pack-destination", project], package)
+    frameworks.run(["npm", "install", "--offline", "--no-audit", *project.glob("bactrian-*.tgz")], project)
     (project / "node_modules/zod").symlink_to(frameworks.installed(frameworks.FOLDER / "node_modules/zod"))
     shutil.copy(Path(__file__).with_name("user.mts"), project)
     options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2022"]
