@@ -104,12 +104,25 @@ static bt_status note_wait(json_t *reading, const json_t *error) {
   return BT_OK;
 }
 
+/* A server that validates with pydantic lists each field's place and fault. It also echoes the input, which
+ * is left out. */
+static void write_field_faults(bt_buffer *out, const json_t *holder) {
+  for (bt_walk fault = {.of = json_object_get(holder, "detail")}; bt_walk_next(&fault);) {
+    if (out->length > 0) bt_buffer_text(out, "; ");
+    for (bt_walk step = {.of = json_object_get(fault.value, "loc")}; bt_walk_next(&step);)
+      if (json_is_string(step.value)) bt_buffer_format(out, "%s: ", json_string_value(step.value));
+    bt_buffer_text(out, bt_text_at(fault.value, "msg").bytes);
+  }
+}
+
 /* A router puts the words of the provider behind it in metadata.raw. */
 static void write_message(bt_buffer *out, const json_t *error) {
   bt_span own = json_is_string(error) ? bt_json_span(error) : bt_text_at(error, "message");
   bt_span passed_on = bt_text_at(json_object_get(error, "metadata"), "raw");
   if (own.length == 0) own = bt_text_at(error, "detail");
   bt_buffer_add(out, own.bytes, own.length);
+  write_field_faults(out, error);
+  write_field_faults(out, json_object_get(error, "message"));
   if (passed_on.length > 0) bt_buffer_format(out, ": %s", passed_on.bytes);
 }
 

@@ -106,6 +106,13 @@ def test_a_url_as_people_write_it(driver, provider, tail, path):
         ("openai", failure(429, message="Request too large for the tokens per minute"), "too long"),
         ("openai", Http(200, {"error": {"code": 402, "message": "No credit"}}), "quota is spent"),
         ("openai", Http(400, [{"error": {"code": 400, "message": "API key not valid"}}]), "key not valid"),
+        (
+            "openai",
+            Http(
+                422, {"detail": [{"loc": ["body", 0, "seed"], "msg": "Not permitted", "input": "a schema"}]}
+            ),
+            "rejected (body: seed: Not permitted)",
+        ),
         ("openai-responses", Text('{"answer": "no"}', "max_output_tokens"), "cut short"),
         ("openai-responses", Text("", "content_filter"), "refused to answer"),
         (

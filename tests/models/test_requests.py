@@ -134,6 +134,10 @@ def constraint_of(request):
         Http(
             422, "Failed to deserialize the JSON body: response_format.type `json_schema` is unavailable now"
         ),
+        Http(
+            422, {"detail": [{"loc": ["body", "response_format", "type"], "msg": "Input should be 'text'"}]}
+        ),
+        Http(422, {"message": {"detail": [{"loc": ["body", "response_format"], "msg": "Not permitted"}]}}),
     ],
 )
 @pytest.mark.parametrize("takes", ["json_object", None])
