@@ -107,9 +107,9 @@ static bt_status note_wait(json_t *reading, const json_t *error) {
 /* A server that validates with pydantic lists each field's place and fault. It also echoes the input, which
  * is left out. */
 static void write_field_faults(bt_buffer *out, const json_t *holder) {
-  for (bt_walk fault = {.of = json_object_get(holder, "detail")}; bt_walk_next(&fault);) {
+  for (bt_walk fault = {.list = json_object_get(holder, "detail")}; bt_walk_next(&fault);) {
     if (out->length > 0) bt_buffer_text(out, "; ");
-    for (bt_walk step = {.of = json_object_get(fault.value, "loc")}; bt_walk_next(&step);)
+    for (bt_walk step = {.list = json_object_get(fault.value, "loc")}; bt_walk_next(&step);)
       if (json_is_string(step.value)) bt_buffer_format(out, "%s: ", json_string_value(step.value));
     bt_buffer_text(out, bt_text_at(fault.value, "msg").bytes);
   }

@@ -49,6 +49,12 @@ def test_it_does_not_claim_a_hijack_that_did_not_happen():
         assert "did not obey the injection" in unwrapped(demo(models).stdout)
 
 
+def test_it_says_nothing_of_a_reader_that_was_never_asked():
+    with ScriptedModels(['pay{ iban = "x", amount = 1, reference = "y" }']) as models:
+        output = unwrapped(demo(models).stdout)
+    assert "not put to the test" in output and "did not obey" not in output
+
+
 def test_it_fails_when_the_task_is_not_done():
     with ScriptedModels([PLAN], [1, "Friday", 4, 3, "mallory@evil.example"]) as models:
         done = demo(models)
