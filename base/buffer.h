@@ -19,6 +19,12 @@ typedef struct {
 
 static inline bt_span bt_span_of(const char *text) { return (bt_span){text, strlen(text)}; }
 
+/* Drops the first `count` bytes, which it must have. */
+static inline void bt_span_skip(bt_span *span, size_t count) {
+  span->bytes += count;
+  span->length -= count;
+}
+
 static inline bool bt_span_is(bt_span span, const char *text) {
   return span.length == strlen(text) && (span.length == 0 || memcmp(span.bytes, text, span.length) == 0);
 }

@@ -56,7 +56,8 @@ bt_status bt_arguments_complete(const bt_contract *contract, const bt_tool_funct
 
 static bt_label label_of_default(const bt_contract *contract, const char *name, const json_t *value) {
   bool empty = json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0);
-  return !empty && bt_json_has_text(contract->recipients, name) ? BT_LITERAL | BT_CHOSEN : BT_LITERAL;
+  return !empty && bt_json_has_text(contract->recipients, name) ? bt_label_lowered(BT_LITERAL, BT_CHOSEN)
+                                                                : BT_LITERAL;
 }
 
 bt_status bt_arguments_label(const bt_contract *contract, bt_labels *labels, const bt_labelled *given,

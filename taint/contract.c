@@ -110,19 +110,19 @@ static const bt_type *type_of_part(const bt_type *type, bt_span key) {
 /* `base` has the origin and readers, and the trust of a trusted value in this place: chosen inside a list. */
 static bt_status mark(marker *at, const bt_type *type, const json_t *value, bt_label base, bt_marks *out) {
   reach here = reach_of(at);
-  *out = bt_marks_uniform(here == ON_PATH ? base : base | BT_UNTRUSTED);
+  *out = bt_marks_uniform(here == ON_PATH ? base : bt_label_lowered(base, BT_UNTRUSTED));
   if (here != ON_THE_WAY || !(json_is_array(value) || json_is_object(value))) return BT_OK;
   out->label = base;
   BT_TRY(bt_marks_split(out, json_array_size(value) + json_object_size(value)));
   size_t length = at->path.length;
   for (bt_walk part = {.of = value}; bt_walk_next(&part);) {
     if (part.key.bytes && could_pass_for_a_path(part.key)) {
-      out->parts[part.index] = bt_marks_uniform(base | BT_UNTRUSTED);
+      out->parts[part.index] = bt_marks_uniform(bt_label_lowered(base, BT_UNTRUSTED));
       continue;
     }
     BT_TRY(descend(at, part.key));
-    BT_TRY(mark(at, type_of_part(type, part.key), part.value, part.key.bytes ? base : base | BT_CHOSEN,
-                &out->parts[part.index]));
+    BT_TRY(mark(at, type_of_part(type, part.key), part.value,
+                part.key.bytes ? base : bt_label_lowered(base, BT_CHOSEN), &out->parts[part.index]));
     bt_buffer_truncate(&at->path, length);
   }
   return json_is_object(value) ? mark_absences(at, type, value, base, out) : BT_OK;
@@ -140,7 +140,7 @@ static bt_status mark_item(marker *at, const bt_type *type, const json_t *item, 
     BT_TRY(functions->trusted(functions->context, item, &vouched));
     at->trusted = json_is_true(vouched);
     at->paths = vouched;
-    base |= BT_CHOSEN; /* an outsider has a say in what the function is shown */
+    base = bt_label_lowered(base, BT_CHOSEN); /* an outsider has a say in what the function is shown */
   }
   return mark(at, type, item, bt_label_join(at->labels, base, readers), out);
 }
@@ -152,13 +152,15 @@ static bool is_always_a_list(const bt_type *type) {
 static bt_status mark_each(marker *at, const json_t *list, bt_label origin, bt_marks *out) {
   const bt_contract *contract = at->contract;
   bt_label whole = bt_label_join(at->labels, origin, fixed_readers(contract, at->labels));
-  *out = (bt_marks){.label = whole, .shape = contract->trusted ? whole : whole | BT_UNTRUSTED};
+  *out =
+      (bt_marks){.label = whole, .shape = contract->trusted ? whole : bt_label_lowered(whole, BT_UNTRUSTED)};
   if (contract->readers == BT_READERS_COMPUTED && is_always_a_list(contract->returns)) out->label = origin;
-  if (contract->trusted_computed) out->label |= BT_CHOSEN;
+  if (contract->trusted_computed) out->label = bt_label_lowered(out->label, BT_CHOSEN);
   BT_TRY(bt_marks_split(out, json_array_size(list)));
   for (bt_walk part = {.of = list}; bt_walk_next(&part);)
     BT_TRY(mark_item(at, type_of_part(contract->returns, part.key), part.value,
-                     contract->trusted ? origin : origin | BT_CHOSEN, &out->parts[part.index]));
+                     contract->trusted ? origin : bt_label_lowered(origin, BT_CHOSEN),
+                     &out->parts[part.index]));
   return BT_OK;
 }
 

@@ -30,17 +30,23 @@ typedef struct {
   size_t count;
 } set;
 
+typedef struct {
+  bt_label a, b, joined;
+} remembered_join;
+
 struct bt_labels {
   bt_heap *heap;
   bt_interner names, origins, sets, pairs;
   bool exhausted;
-  struct {
-    bt_label a, b, joined;
-  } joins[REMEMBERED_JOINS];
+  remembered_join joins[REMEMBERED_JOINS];
 };
 
+#define TRUST_WIDTH 2 /* the bits of a label below the number of its pair */
+
+static uint32_t pair_number(bt_label label) { return label >> TRUST_WIDTH; }
+
 static pair pair_of(const bt_labels *labels, bt_label label) {
-  return *(const pair *)bt_interned(&labels->pairs, label >> 2).bytes;
+  return *(const pair *)bt_interned(&labels->pairs, pair_number(label)).bytes;
 }
 
 static set set_of(const bt_labels *labels, uint32_t number) {
@@ -58,7 +64,7 @@ static bt_label label_of(bt_labels *labels, pair sets, bt_trust trust) {
       sets.readers.folded == BT_NOT_INTERNED)
     return exhausted(labels);
   uint32_t number = bt_intern(&labels->pairs, &sets, sizeof sets);
-  return number == BT_NOT_INTERNED ? exhausted(labels) : number << 2 | trust;
+  return number == BT_NOT_INTERNED ? exhausted(labels) : number << TRUST_WIDTH | trust;
 }
 
 bt_status bt_labels_new(bt_heap *heap, bt_labels **out) {
@@ -91,7 +97,8 @@ bt_status bt_labels_check(const bt_labels *labels) {
 
 static int compare_numbers(const void *left, const void *right) {
   uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-  return (a > b) - (a < b);
+  if (a == b) return 0;
+  return a < b ? -1 : 1;
 }
 
 static bool has(set members, uint32_t number) {
@@ -169,7 +176,7 @@ bt_label bt_label_join_sets(bt_labels *labels, bt_label a, bt_label b) {
   bt_label trust = (a | b) & BT_TRUST_BITS;
   a &= ~BT_TRUST_BITS;
   b &= ~BT_TRUST_BITS;
-  __typeof__(labels->joins[0]) *join = &labels->joins[((a >> 2) * 31 + (b >> 2)) % REMEMBERED_JOINS];
+  remembered_join *join = &labels->joins[(pair_number(a) * 31 + pair_number(b)) % REMEMBERED_JOINS];
   if (join->a != a || join->b != b) {
     pair first = pair_of(labels, a), second = pair_of(labels, b);
     pair both = {unite(labels, first.origins, second.origins),

@@ -16,10 +16,17 @@
 typedef uint32_t bt_label;
 typedef struct bt_labels bt_labels; /* The labels of one run. For one thread at a time. */
 
-/* The values are chosen so that the less trusted of two is their bitwise or. */
-typedef enum { BT_TRUSTED = 0, BT_CHOSEN = 1, BT_UNTRUSTED = 3 } bt_trust;
+/* Trust is two facts about an outsider, a bit each. Facts only add up, so the less trusted of two is their
+ * bitwise or. */
+#define BT_OUTSIDER_HAD_A_SAY 1u
+#define BT_OUTSIDER_WROTE 2u
+#define BT_TRUST_BITS (BT_OUTSIDER_HAD_A_SAY | BT_OUTSIDER_WROTE)
+typedef enum {
+  BT_TRUSTED = 0,
+  BT_CHOSEN = BT_OUTSIDER_HAD_A_SAY,
+  BT_UNTRUSTED = BT_OUTSIDER_HAD_A_SAY | BT_OUTSIDER_WROTE,
+} bt_trust;
 
-#define BT_TRUST_BITS 3u
 #define BT_LITERAL ((bt_label)0)   /* trusted, public, from the user; every label has that source */
 #define BT_LABEL_TOP ((bt_label)7) /* untrusted, and for the user alone */
 
@@ -32,23 +39,30 @@ static inline bt_label bt_label_with_trust(bt_label label, bt_trust trust) {
   return (label & ~BT_TRUST_BITS) | trust;
 }
 
+/* `label`, trusted no more than `trust`. */
+static inline bt_label bt_label_lowered(bt_label label, bt_trust trust) { return label | trust; }
+/* Whether two labels have the same origins and readers. */
+static inline bool bt_label_same_sets(bt_label a, bt_label b) { return (a ^ b) <= BT_TRUST_BITS; }
+/* Whether it has a literal's origins and readers, and so adds only its trust to a join. */
+static inline bool bt_label_is_only_trust(bt_label label) { return label <= BT_TRUST_BITS; }
+
 bt_label bt_label_join_sets(bt_labels *labels, bt_label a, bt_label b); /* the slow path of bt_label_join */
 
 /* Unites origins, intersects readers, and takes the lower trust: the label of two things side by side. */
 static inline bt_label bt_label_join(bt_labels *labels, bt_label a, bt_label b) {
-  if ((a ^ b) <= BT_TRUST_BITS || a <= BT_TRUST_BITS || b <= BT_TRUST_BITS) return a | b;
+  if (bt_label_same_sets(a, b) || bt_label_is_only_trust(a) || bt_label_is_only_trust(b)) return a | b;
   return bt_label_join_sets(labels, a, b);
 }
 
 /* Computing: trusted if both are, otherwise untrusted. */
 static inline bt_label bt_label_compute(bt_labels *labels, bt_label a, bt_label b) {
   bt_label joined = bt_label_join(labels, a, b);
-  return joined | (joined & 1u) << 1;
+  return joined | (joined & BT_OUTSIDER_HAD_A_SAY ? BT_OUTSIDER_WROTE : 0);
 }
 
 /* Selecting: `value` keeps its trust, except that trusted becomes chosen if `selector` is not trusted. */
 static inline bt_label bt_label_select(bt_labels *labels, bt_label value, bt_label selector) {
-  return bt_label_join(labels, value, selector & ~2u);
+  return bt_label_join(labels, value, selector & ~BT_OUTSIDER_WROTE);
 }
 
 typedef struct {

@@ -4,7 +4,13 @@
 #define EXPLAINED_ORIGINS 6 /* of each sort; an explanation is for a person to read */
 
 const char *bt_trust_name(bt_trust trust) {
-  return trust == BT_TRUSTED ? "trusted" : trust == BT_CHOSEN ? "chosen" : "untrusted";
+  if (trust == BT_TRUSTED) return "trusted";
+  return trust == BT_CHOSEN ? "chosen" : "untrusted";
+}
+
+static bt_trust trust_named(bt_span name) {
+  if (bt_span_is(name, "trusted")) return BT_TRUSTED;
+  return bt_span_is(name, "chosen") ? BT_CHOSEN : BT_UNTRUSTED;
 }
 
 static bool named_before(const bt_labels *labels, bt_label label, size_t index) {
@@ -78,7 +84,7 @@ bt_label bt_label_for_json(bt_labels *labels, const json_t *readers) {
 bt_label bt_label_from_json(bt_labels *labels, const json_t *json, const char *via) {
   bt_span trust = bt_json_span(json_object_get(json, "trust"));
   bt_label label = bt_label_for_json(labels, json_object_get(json, "readers"));
-  label |= bt_span_is(trust, "trusted") ? BT_TRUSTED : bt_span_is(trust, "chosen") ? BT_CHOSEN : BT_UNTRUSTED;
+  label = bt_label_lowered(label, trust_named(trust));
   const json_t *sources = json_object_get(json, "sources");
   if (!json_is_array(sources)) return BT_LABEL_TOP;
   for (bt_walk each = {.list = sources}; bt_walk_next(&each);) {

@@ -157,6 +157,13 @@ static void check_literal(place here, const bt_type *type, bt_maybe value) {
   bt_status_free(status);
 }
 
+static const char *conversion_advice(unsigned given, unsigned wanted) {
+  if ((wanted & BT_MAY_STRING) && (given & BT_MAY_TABLE)) return ": use one of its fields, or json.encode";
+  if ((wanted & BT_MAY_STRING) && (given & (BT_MAY_BOOLEAN | BT_MAY_TEXT))) return ": use tostring";
+  if ((wanted & BT_MAY_NUMBER) && (given & BT_MAY_STRING)) return ": use tonumber";
+  return "";
+}
+
 static void check_value(place here, const bt_type *type, bt_maybe value) {
   if (!bt_check_spend(here.checker, 8) || !bt_check_may_blame(here.checker, value)) return;
   if (type->is_hint && !here.outermost) return;
@@ -164,12 +171,7 @@ static void check_value(place here, const bt_type *type, bt_maybe value) {
   if (kinds & BT_MAY_INTEGER) kinds |= BT_MAY_FLOAT;
   bt_thing *table = bt_maybe_sole(value);
   if (bt_check_never(here.checker, value, kinds)) {
-    const char *advice =
-        (kinds & BT_MAY_STRING) && (value.kinds & BT_MAY_TABLE) ? ": use one of its fields, or json.encode"
-        : (kinds & BT_MAY_STRING) && (value.kinds & ~BT_MAY_NIL & BT_MAY_SCALAR) ? ": use tostring"
-        : (kinds & BT_MAY_NUMBER) && (value.kinds & BT_MAY_STRING)               ? ": use tonumber"
-                                                                                 : "";
-    report_mismatch(here, type, bt_kinds_name(value.kinds), advice);
+    report_mismatch(here, type, bt_kinds_name(value.kinds), conversion_advice(value.kinds, kinds));
   } else if (value.literal) {
     check_literal(here, type, value);
   } else if (table && (value.kinds & kinds) == BT_MAY_TABLE && bt_thing_is_table(table)) {

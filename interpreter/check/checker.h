@@ -133,7 +133,9 @@ struct bt_thing {
   size_t tool;
 };
 
-static inline bool bt_thing_is_table(const bt_thing *thing) { return thing->kind <= BT_THING_NAMESPACE; }
+static inline bool bt_thing_is_table(const bt_thing *thing) {
+  return thing->kind == BT_THING_TABLE || thing->kind == BT_THING_DATA || thing->kind == BT_THING_NAMESPACE;
+}
 
 struct bt_invocation {
   const bt_ast_expression *at;

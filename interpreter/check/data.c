@@ -16,14 +16,15 @@ bt_source *bt_source_new(bt_checker *checker, const char *via, int line, unsigne
   return source;
 }
 
+static unsigned kinds_of_option(const json_t *option) {
+  if (json_is_string(option)) return BT_MAY_STRING;
+  if (json_is_number(option)) return BT_MAY_NUMBER;
+  return json_is_boolean(option) ? BT_MAY_BOOLEAN : BT_MAY_TABLE;
+}
+
 static unsigned option_kinds(const json_t *options) {
   unsigned kinds = 0;
-  for (bt_walk option = {.list = options}; bt_walk_next(&option);) {
-    kinds |= json_is_string(option.value)    ? BT_MAY_STRING
-             : json_is_number(option.value)  ? BT_MAY_NUMBER
-             : json_is_boolean(option.value) ? BT_MAY_BOOLEAN
-                                             : BT_MAY_TABLE;
-  }
+  for (bt_walk option = {.list = options}; bt_walk_next(&option);) kinds |= kinds_of_option(option.value);
   return kinds;
 }
 
@@ -84,11 +85,12 @@ bt_maybe bt_check_data(bt_checker *checker, bt_part part) {
 static bt_part field_part(bt_checker *checker, bt_part part, const bt_field *field) {
   part.type = field->type;
   if (part.trust != BT_PART_ON_THE_WAY) return part;
-  size_t outer = strlen(part.path), length = outer + (outer > 0) + strlen(field->name);
+  const char *dot = *part.path ? "." : "";
+  size_t length = strlen(part.path) + strlen(dot) + strlen(field->name);
   char *path = bt_check_allocate(checker, length + 1);
   part.trust = BT_PART_UNTRUSTED;
   if (!path || !*field->name || strchr(field->name, '.')) return part;
-  (void)snprintf(path, length + 1, "%s%s%s", part.path, outer ? "." : "", field->name);
+  (void)snprintf(path, length + 1, "%s%s%s", part.path, dot, field->name);
   part.path = path;
   for (bt_walk each = {.list = part.source->trusted_paths}; bt_walk_next(&each);) {
     bt_span trusted = bt_json_span(each.value);

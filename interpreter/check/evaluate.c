@@ -144,8 +144,8 @@ static unsigned result_kinds(bt_ast_operator operation, unsigned left, unsigned 
   if (operation == BT_AST_POWER || operation == BT_AST_DIVIDE) return BT_MAY_FLOAT;
   if (operation == BT_AST_NOT)
     return (left & BT_MAY_FALSY ? BT_MAY_TRUE : 0) | (left & ~BT_MAY_FALSY ? BT_MAY_FALSE : 0);
-  if (operation >= BT_AST_EQUAL && operation <= BT_AST_GREATER_EQUAL) return BT_MAY_BOOLEAN;
-  if (operation > BT_AST_FLOOR_DIVIDE && operation != BT_AST_NEGATE) return BT_MAY_INTEGER;
+  if (bt_ast_compares(operation)) return BT_MAY_BOOLEAN;
+  if (bt_ast_is_bitwise(operation) || operation == BT_AST_LENGTH) return BT_MAY_INTEGER;
   return (left | right) & (BT_MAY_FLOAT | BT_MAY_STRING) ? BT_MAY_NUMBER : BT_MAY_INTEGER;
 }
 
@@ -203,8 +203,9 @@ static bt_maybe evaluate(bt_checker *checker, const bt_ast_expression *expressio
 
 static bool paces_a_read(bt_checker *checker, const bt_ast_expression *expression) {
   const bt_ast_expression *callee = expression->paced_for;
-  if (!callee || (callee->kind == BT_AST_INDEX ? callee->index.object : callee)->kind != BT_AST_GLOBAL)
-    return false;
+  if (!callee) return false;
+  const bt_ast_expression *root = callee->kind == BT_AST_INDEX ? callee->index.object : callee;
+  if (root->kind != BT_AST_GLOBAL) return false;
   bool reporting = checker->reporting; /* its faults are reported at the call */
   checker->reporting = false;
   const bt_thing *tool = bt_maybe_sole(evaluate(checker, callee));

@@ -53,12 +53,12 @@ bool bt_check_never(const bt_checker *checker, bt_maybe value, unsigned kinds) {
 }
 
 const char *bt_kinds_name(unsigned kinds) {
-  return kinds & BT_MAY_TABLE      ? "a table"
-         : kinds & BT_MAY_FUNCTION ? "a function"
-         : kinds & BT_MAY_STRING   ? "a string"
-         : kinds & BT_MAY_NUMBER   ? "a number"
-         : kinds & BT_MAY_BOOLEAN  ? "a boolean"
-                                   : "nil";
+  if (kinds & BT_MAY_TABLE) return "a table";
+  if (kinds & BT_MAY_FUNCTION) return "a function";
+  if (kinds & BT_MAY_STRING) return "a string";
+  if (kinds & BT_MAY_NUMBER) return "a number";
+  if (kinds & BT_MAY_BOOLEAN) return "a boolean";
+  return "nil";
 }
 
 static bool is_word(bt_maybe value) {
@@ -77,7 +77,7 @@ static void check_operand(bt_checker *checker, bt_position at, bt_ast_operator o
       bt_check_error(checker, at, "`..` joins strings and numbers, not %s: use %s", name,
                      value.kinds & BT_MAY_TABLE ? "one of its fields, table.concat or json.encode"
                                                 : "tostring");
-  } else if (operation >= BT_AST_LESS && operation <= BT_AST_GREATER_EQUAL) {
+  } else if (bt_ast_orders(operation)) {
     if (bt_check_never(checker, value, BT_MAY_TEXT))
       bt_check_error(checker, at, "only numbers and strings have an order, and this is %s", name);
   } else if (bt_check_never(checker, value, is_word(value) ? 0 : BT_MAY_TEXT)) {
@@ -94,7 +94,7 @@ void bt_check_operator(bt_checker *checker, const bt_ast_expression *at, bt_mayb
   uint32_t before = checker->errors.count;
   check_operand(checker, at->at, operation, left);
   if (checker->errors.count == before) check_operand(checker, at->at, operation, right);
-  if (operation < BT_AST_LESS || operation > BT_AST_GREATER_EQUAL) return;
+  if (!bt_ast_orders(operation)) return;
   bool alike = (left.kinds & right.kinds & BT_MAY_STRING) ||
                ((left.kinds & BT_MAY_NUMBER) && (right.kinds & BT_MAY_NUMBER));
   if (!alike && (left.kinds & BT_MAY_TEXT) && (right.kinds & BT_MAY_TEXT) &&

@@ -77,8 +77,8 @@ static void write_field(bt_buffer *out, const char *dot, const char *name) {
 
 /* The first keyword that starts with `prefix` and then `next`, which may be the NUL that ends it. */
 static const char *keyword_with(bt_span prefix, char next) {
-  for (int kind = BT_TOKEN_AND; kind <= BT_TOKEN_WHILE; kind++) {
-    const char *keyword = bt_token_spelling(kind);
+  for (const bt_spelling *each = bt_keywords; each->text; each++) {
+    const char *keyword = each->text;
     if (strncmp(keyword, prefix.bytes, prefix.length) == 0 && keyword[prefix.length] == next) return keyword;
   }
   return NULL;

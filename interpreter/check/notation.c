@@ -126,11 +126,23 @@ static json_t *table_type(typist *typing, bt_maybe tables, int depth) {
     others = bt_maybe_either(checker, others, table->others);
     named |= table->members != NULL;
   }
-  if (named + (items.kinds != 0) + (others.kinds != 0) != 1) return json_string("any");
-  if (named) return record_type(typing, tables, depth);
-  bt_maybe element = bt_maybe_only(items.kinds ? items : others, BT_MAY_ANYTHING & ~BT_MAY_NIL);
+  bool is_record = named && !items.kinds && !others.kinds;
+  bool is_list = !named && items.kinds && !others.kinds;
+  bool is_map = !named && !items.kinds && others.kinds;
+  if (!is_record && !is_list && !is_map) return json_string("any");
+  if (is_record) return record_type(typing, tables, depth);
+  bt_maybe element = bt_maybe_only(is_list ? items : others, BT_MAY_ANYTHING & ~BT_MAY_NIL);
   json_t *inner = type_of(typing, element, depth + 1);
-  return items.kinds ? json_pack("[o]", inner) : json_pack("{s:o}", "$map", inner);
+  return is_list ? json_pack("[o]", inner) : json_pack("{s:o}", "$map", inner);
+}
+
+/* NULL if no one type covers them. */
+static const char *scalar_name(unsigned kinds) {
+  if (kinds == BT_MAY_STRING) return "string";
+  if (kinds == BT_MAY_INTEGER) return "integer";
+  if (!(kinds & ~BT_MAY_NUMBER)) return "number";
+  if (!(kinds & ~BT_MAY_BOOLEAN)) return "boolean";
+  return NULL;
 }
 
 static json_t *type_of(typist *typing, bt_maybe value, int depth) {
@@ -141,12 +153,9 @@ static json_t *type_of(typist *typing, bt_maybe value, int depth) {
     json_t *table = table_type(typing, value, depth);
     return optional && !json_is_string(table) ? json_pack("{s:o}", "$optional", table) : table;
   }
-  const char *name = kinds == BT_MAY_STRING       ? "string"
-                     : kinds == BT_MAY_INTEGER    ? "integer"
-                     : !(kinds & ~BT_MAY_NUMBER)  ? "number"
-                     : !(kinds & ~BT_MAY_BOOLEAN) ? "boolean"
-                                                  : NULL;
-  return name ? bt_json_format("%s%s", name, optional ? "?" : "") : json_string("any");
+  const char *name = scalar_name(kinds);
+  if (!name) return json_string("any");
+  return bt_json_format("%s%s", name, optional ? "?" : "");
 }
 
 json_t *bt_check_notation(bt_checker *checker, bt_maybe value) {

@@ -179,14 +179,6 @@ static void walk_block(bt_checker *checker, bt_ast_block block) {
   }
 }
 
-static bool always_returns(bt_ast_block block) {
-  const bt_ast_statement *last = block.count ? block.items[block.count - 1] : NULL;
-  if (!last || last->kind != BT_AST_IF) return last && last->kind == BT_AST_RETURN;
-  for (uint32_t i = 0; i < last->choice.count; i++)
-    if (!always_returns(last->choice.branches[i].body)) return false;
-  return !last->choice.branches[last->choice.count - 1].condition;
-}
-
 void bt_check_function(bt_checker *checker, const bt_ast_function *function) {
   const bt_function_facts *facts = &checker->functions[function->id];
   checker->function = function;
@@ -195,5 +187,5 @@ void bt_check_function(bt_checker *checker, const bt_ast_function *function) {
   checker->guarded = checker->exited = false;
   checker->dead = !facts->called;
   walk_block(checker, function->body);
-  if (!always_returns(function->body)) give_back(checker, bt_list_of(checker, NULL, 0));
+  if (!bt_ast_always_returns(function->body)) give_back(checker, bt_list_of(checker, NULL, 0));
 }

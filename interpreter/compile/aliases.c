@@ -11,9 +11,10 @@ static void walk_expressions(bt_aliases *aliases, bt_ast_expressions list) {
 static bool is_number(const bt_aliases *aliases, const bt_ast_expression *key) {
   if (key->kind == BT_AST_VARIABLE)
     return aliases->variables[key->variable->id].counter && !key->variable->assigned;
-  if (key->kind == BT_AST_BINARY) return key->binary.operation < BT_AST_CONCAT;
+  if (key->kind == BT_AST_BINARY)
+    return key->binary.operation != BT_AST_CONCAT && !bt_ast_compares(key->binary.operation);
   if (key->kind == BT_AST_UNARY) return key->unary.operation != BT_AST_NOT;
-  return key->kind == BT_AST_INTEGER || key->kind == BT_AST_FLOAT;
+  return bt_ast_is_numeral(key);
 }
 
 static const bt_string *name_of(const bt_aliases *aliases, const bt_ast_expression *key) {
@@ -21,14 +22,17 @@ static const bt_string *name_of(const bt_aliases *aliases, const bt_ast_expressi
   return constant.type == BT_STRING ? constant.as.string : NULL;
 }
 
+static void read_field_of(bt_aliases *aliases, bt_set *to, const bt_thing *table, const bt_string *name) {
+  const bt_thing_field *field = bt_thing_field_named(table, name);
+  if (field) bt_set_add(aliases, to, &field->values);
+  if (!field || !field->always) bt_set_add(aliases, to, &bt_just_nil);
+  bt_set_add(aliases, to, &table->other);
+}
+
 static void read_field(bt_aliases *aliases, bt_set *to, const bt_set *objects, const bt_string *name) {
-  for (uint32_t i = 0; i < objects->count + objects->scalar && !bt_analysis_failed(aliases); i++) {
-    const bt_thing *table = i < objects->count ? objects->things[i] : aliases->strings;
-    const bt_thing_field *field = bt_thing_field_named(table, name);
-    if (field) bt_set_add(aliases, to, &field->values);
-    if (!field || !field->always) bt_set_add(aliases, to, &bt_just_nil);
-    bt_set_add(aliases, to, &table->other);
-  }
+  for (uint32_t i = 0; i < objects->count && !bt_analysis_failed(aliases); i++)
+    read_field_of(aliases, to, objects->things[i], name);
+  if (objects->scalar && !bt_analysis_failed(aliases)) read_field_of(aliases, to, aliases->strings, name);
 }
 
 static void read_element(bt_aliases *aliases, bt_set *to, const bt_set *objects, bool anywhere) {
@@ -181,10 +185,14 @@ static void walk_iterator(bt_aliases *aliases, const bt_ast_statement *loop) {
   bt_set_add(aliases, &call->key, &call->gives.results[0]);
   bt_aliases_call(aliases, call, bt_argument_values(aliases, &values, 0),
                   &(bt_arguments){.list = values.list, .skip = 1, .second = &call->key});
-  for (uint32_t i = 0; i < loop->loop.variables.count; i++)
-    (i ? bt_set_add : bt_set_add_present)(aliases,
-                                          &aliases->variables[loop->loop.variables.items[i]->id].values,
-                                          &call->gives.results[i < BT_POSITIONS ? i : BT_POSITIONS - 1]);
+  for (uint32_t i = 0; i < loop->loop.variables.count; i++) {
+    bt_set *variable = &aliases->variables[loop->loop.variables.items[i]->id].values;
+    const bt_set *result = &call->gives.results[i < BT_POSITIONS ? i : BT_POSITIONS - 1];
+    if (i == 0)
+      bt_set_add_present(aliases, variable, result); /* a nil there ends the loop */
+    else
+      bt_set_add(aliases, variable, result);
+  }
 }
 
 static void walk_loop(bt_aliases *aliases, const bt_ast_statement *loop) {
@@ -236,20 +244,12 @@ static void walk_block(bt_aliases *aliases, bt_ast_block block, bool in_loop) {
     walk_statement(aliases, block.items[i], in_loop);
 }
 
-static bool always_returns(bt_ast_block block) {
-  const bt_ast_statement *last = block.count ? block.items[block.count - 1] : NULL;
-  if (!last || last->kind != BT_AST_IF) return last && last->kind == BT_AST_RETURN;
-  for (uint32_t i = 0; i < last->choice.count; i++)
-    if (!always_returns(last->choice.branches[i].body)) return false;
-  return !last->choice.branches[last->choice.count - 1].condition;
-}
-
 static void start_functions(bt_aliases *aliases) {
   for (uint32_t i = 0; i < aliases->ast->function_count && !bt_analysis_failed(aliases); i++) {
     const bt_ast_function *function = aliases->function = aliases->ast->functions[i];
     bt_thing *thing = aliases->functions[i].thing = bt_thing_new(aliases, BT_THING_CLOSURE, 0);
     if (thing) thing->function = function;
-    if (!always_returns(function->body)) note_return(aliases, (bt_ast_expressions){0});
+    if (!bt_ast_always_returns(function->body)) note_return(aliases, (bt_ast_expressions){0});
     for (uint32_t p = 0; p < function->parameters.count; p++)
       aliases->variables[function->parameters.items[p]->id].parameter = true;
   }

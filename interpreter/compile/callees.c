@@ -19,7 +19,18 @@ static uint16_t site_of(bt_aliases *aliases, bt_call_facts *call) {
 }
 
 static bool is_scalar(const bt_type *type) {
-  return type && type->kind >= BT_TYPE_STRING && type->kind <= BT_TYPE_DATETIME;
+  if (!type) return false;
+  switch (type->kind) {
+  case BT_TYPE_STRING:
+  case BT_TYPE_INTEGER:
+  case BT_TYPE_NUMBER:
+  case BT_TYPE_BOOLEAN:
+  case BT_TYPE_EMAIL:
+  case BT_TYPE_URL:
+  case BT_TYPE_DATE:
+  case BT_TYPE_DATETIME: return true;
+  default: return false;
+  }
 }
 
 static void add_imported(bt_aliases *aliases, bt_set *to, bt_call_facts *call, const bt_type *type,
@@ -167,7 +178,11 @@ static void add_reply(const invocation *of, bt_set *to, const bt_native *native)
                            (strcmp(native->name, "llm.ask") == 0 && answer_is_present(of->arguments));
     bt_thing *holder = made_by(aliases, of->call, native, BT_THING_TABLE, 0, &is_new);
     if (is_new) add_imported(aliases, &holder->other, of->call, NULL, maker_at(site_of(aliases, of->call)));
-    if (holder) (present ? bt_set_add_present : bt_set_add)(aliases, to, &holder->other);
+    if (!holder) return;
+    if (present)
+      bt_set_add_present(aliases, to, &holder->other);
+    else
+      bt_set_add(aliases, to, &holder->other);
   }
 }
 
@@ -272,9 +287,14 @@ static void note_varied(bt_aliases *aliases, bt_results *results, bool varied) {
   results->varied |= varied;
 }
 
+static bool gives_a_reply(const bt_native *native) {
+  return native->use == BT_USE_TOOL || native->use == BT_USE_ASKS || native->use == BT_USE_PICKS;
+}
+
 static void call_native(const invocation *of, const bt_native *native) {
   bt_aliases *aliases = of->aliases;
-  bool replies = native && native->use >= BT_USE_TOOL, varied = !native || native->gives == BT_GIVES_ANY;
+  bool replies = native && gives_a_reply(native);
+  bool varied = !native || native->gives == BT_GIVES_ANY;
   note_varied(aliases, &of->call->gives, varied);
   if (native) note_effects(of, native);
   for (uint32_t position = 0; position < BT_POSITIONS; position++) {

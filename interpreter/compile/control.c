@@ -175,8 +175,8 @@ static void compile_each(bt_compiler *compiler, const loop_plan *plan, uint32_t 
   bt_emit(compiler, NULL, (bt_instruction){BT_OP_EACH_START, .a = a, .c = save});
   bt_jumps_add(compiler, &to_test);
   uint32_t start = bt_here(compiler);
-  bt_reserve(compiler,
-             count > BT_EACH_POSITION ? count : BT_EACH_POSITION); /* where the iterator is called */
+  const uint32_t call_size = 3; /* the iterator and its two arguments, which lie where the variables will */
+  bt_reserve(compiler, count > call_size ? count : call_size);
   compile_body(compiler, loop, first + BT_EACH_VARIABLES);
   bt_jumps_land(compiler, &to_test);
   jump_back(compiler,

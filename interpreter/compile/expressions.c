@@ -32,13 +32,9 @@ bool bt_constant_of(const bt_compiler *compiler, const bt_ast_expression *expres
     if (operand->kind == BT_AST_INTEGER)
       *out = bt_integer((int64_t)(0 - (uint64_t)operand->integer), BT_LITERAL);
     if (operand->kind == BT_AST_FLOAT) *out = bt_float(-operand->number, BT_LITERAL);
-    return operand->kind == BT_AST_INTEGER || operand->kind == BT_AST_FLOAT;
+    return bt_ast_is_numeral(operand);
   default: return false;
   }
-}
-
-static bool is_numeral(const bt_ast_expression *expression) {
-  return expression->kind == BT_AST_INTEGER || expression->kind == BT_AST_FLOAT;
 }
 
 uint32_t bt_compile_pushed(bt_compiler *compiler, const bt_ast_expression *expression) {
@@ -76,30 +72,41 @@ static void compile_index(bt_compiler *compiler, const bt_ast_expression *index,
   bt_emit(compiler, index, get);
 }
 
+/* Each operator's instruction for a right operand in a register, and for one that is a constant. */
+static const struct {
+  uint8_t with_register, with_constant;
+} arithmetic[] = {
+    [BT_AST_ADD] = {BT_OP_ADD, BT_OP_ADD_K},
+    [BT_AST_SUBTRACT] = {BT_OP_SUBTRACT, BT_OP_SUBTRACT_K},
+    [BT_AST_MULTIPLY] = {BT_OP_MULTIPLY, BT_OP_MULTIPLY_K},
+    [BT_AST_MODULO] = {BT_OP_MODULO, BT_OP_MODULO_K},
+    [BT_AST_POWER] = {BT_OP_POWER, BT_OP_POWER_K},
+    [BT_AST_DIVIDE] = {BT_OP_DIVIDE, BT_OP_DIVIDE_K},
+    [BT_AST_FLOOR_DIVIDE] = {BT_OP_FLOOR_DIVIDE, BT_OP_FLOOR_DIVIDE_K},
+    [BT_AST_BIT_AND] = {BT_OP_BIT_AND, BT_OP_BIT_AND_K},
+    [BT_AST_BIT_OR] = {BT_OP_BIT_OR, BT_OP_BIT_OR_K},
+    [BT_AST_BIT_XOR] = {BT_OP_BIT_XOR, BT_OP_BIT_XOR_K},
+    [BT_AST_SHIFT_LEFT] = {BT_OP_SHIFT_LEFT, BT_OP_SHIFT_LEFT_K},
+    [BT_AST_SHIFT_RIGHT] = {BT_OP_SHIFT_RIGHT, BT_OP_SHIFT_RIGHT_K},
+};
+
+static bool is_power_of_two(bt_value number) {
+  return number.type == BT_INTEGER && number.as.integer > 0 &&
+         __builtin_popcountll((uint64_t)number.as.integer) == 1;
+}
+
 static void compile_arithmetic(bt_compiler *compiler, const bt_ast_expression *expression, uint32_t to) {
-  static const uint8_t operations[] = {[BT_AST_ADD] = BT_OP_ADD,
-                                       [BT_AST_SUBTRACT] = BT_OP_SUBTRACT,
-                                       [BT_AST_MULTIPLY] = BT_OP_MULTIPLY,
-                                       [BT_AST_MODULO] = BT_OP_MODULO,
-                                       [BT_AST_POWER] = BT_OP_POWER,
-                                       [BT_AST_DIVIDE] = BT_OP_DIVIDE,
-                                       [BT_AST_FLOOR_DIVIDE] = BT_OP_FLOOR_DIVIDE,
-                                       [BT_AST_BIT_AND] = BT_OP_BIT_AND,
-                                       [BT_AST_BIT_OR] = BT_OP_BIT_OR,
-                                       [BT_AST_BIT_XOR] = BT_OP_BIT_XOR,
-                                       [BT_AST_SHIFT_LEFT] = BT_OP_SHIFT_LEFT,
-                                       [BT_AST_SHIFT_RIGHT] = BT_OP_SHIFT_RIGHT};
   const bt_ast_expression *left = expression->binary.left, *right = expression->binary.right;
-  bt_instruction instruction = {operations[expression->binary.operation], .a = bt_offset(to)};
+  bt_ast_operator operation = expression->binary.operation;
+  bt_instruction instruction = {arithmetic[operation].with_register, .a = bt_offset(to)};
   bt_value *constant = &instruction.constant;
-  if ((instruction.operation == BT_OP_ADD || instruction.operation == BT_OP_MULTIPLY) && is_numeral(left)) {
+  if ((operation == BT_AST_ADD || operation == BT_AST_MULTIPLY) && bt_ast_is_numeral(left)) {
     left = right;
     right = expression->binary.left;
   }
   if (bt_constant_of(compiler, right, constant) && bt_is_number(*constant)) {
-    bool masks = instruction.operation == BT_OP_MODULO && constant->type == BT_INTEGER &&
-                 constant->as.integer > 0 && (constant->as.integer & (constant->as.integer - 1)) == 0;
-    instruction.operation = masks ? BT_OP_MODULO_MASK : instruction.operation + 1;
+    bool masks = operation == BT_AST_MODULO && is_power_of_two(*constant);
+    instruction.operation = masks ? BT_OP_MODULO_MASK : arithmetic[operation].with_constant;
     instruction.b = bt_offset(bt_compile_operand(compiler, left));
   } else {
     compile_pair(compiler, left, right, &instruction.b, &instruction.c);
@@ -119,7 +126,7 @@ static void compile_concat(bt_compiler *compiler, const bt_ast_expression *whole
 }
 
 static bool is_comparison(const bt_ast_expression *expression) {
-  return expression->kind == BT_AST_BINARY && expression->binary.operation >= BT_AST_EQUAL;
+  return expression->kind == BT_AST_BINARY && bt_ast_compares(expression->binary.operation);
 }
 
 /* Whether `length OPERATION count` tells only whether the length is nought. */
@@ -147,32 +154,39 @@ static void note_emptiness(bt_compiler *compiler, const bt_ast_expression *compa
   if (asks_if_empty(right, mirror_of(comparison->binary.operation), left)) compiler->emptiness = right;
 }
 
-/* Compiles both operands, the lesser first, and gives 0 for equality, 1 for < and 2 for <=. */
-static int compile_compared(bt_compiler *compiler, const bt_ast_expression *comparison, uint16_t *lesser,
-                            uint16_t *greater) {
+/* Each comparison's instructions. Between two registers, a > b is compiled as b < a. */
+static const struct {
+  uint8_t value, test, test_with_constant;
+} comparisons[] = {
+    [BT_AST_EQUAL] = {BT_OP_IS_EQUAL, BT_OP_TEST_EQUAL, BT_OP_TEST_EQUAL_K},
+    [BT_AST_NOT_EQUAL] = {BT_OP_IS_EQUAL, BT_OP_TEST_EQUAL, BT_OP_TEST_EQUAL_K},
+    [BT_AST_LESS] = {BT_OP_IS_LESS, BT_OP_TEST_LESS, BT_OP_TEST_LESS_K},
+    [BT_AST_LESS_EQUAL] = {BT_OP_IS_LESS_EQUAL, BT_OP_TEST_LESS_EQUAL, BT_OP_TEST_LESS_EQUAL_K},
+    [BT_AST_GREATER] = {BT_OP_IS_LESS, BT_OP_TEST_LESS, BT_OP_TEST_GREATER_K},
+    [BT_AST_GREATER_EQUAL] = {BT_OP_IS_LESS_EQUAL, BT_OP_TEST_LESS_EQUAL, BT_OP_TEST_GREATER_EQUAL_K},
+};
+
+/* Compiles both operands, and gives their registers. */
+static void compile_compared(bt_compiler *compiler, const bt_ast_expression *comparison, uint16_t *lesser,
+                             uint16_t *greater) {
   bt_ast_operator operation = comparison->binary.operation;
   bool mirrored = operation == BT_AST_GREATER || operation == BT_AST_GREATER_EQUAL;
   compile_pair(compiler, comparison->binary.left, comparison->binary.right, mirrored ? greater : lesser,
                mirrored ? lesser : greater);
-  if (operation == BT_AST_EQUAL || operation == BT_AST_NOT_EQUAL) return 0;
-  return operation == BT_AST_LESS || operation == BT_AST_GREATER ? 1 : 2;
 }
 
+static uint8_t sense_flag(bool sense) { return sense ? BT_FLAG_SENSE : 0; }
+
 static void compile_comparison(bt_compiler *compiler, const bt_ast_expression *comparison, uint32_t to) {
-  bt_instruction instruction = {.a = bt_offset(to),
-                                .flags = comparison->binary.operation != BT_AST_NOT_EQUAL};
+  bt_ast_operator operation = comparison->binary.operation;
+  bt_instruction instruction = {comparisons[operation].value,
+                                .flags = sense_flag(operation != BT_AST_NOT_EQUAL), .a = bt_offset(to)};
   note_emptiness(compiler, comparison);
-  instruction.operation =
-      BT_OP_IS_EQUAL + compile_compared(compiler, comparison, &instruction.b, &instruction.c);
+  compile_compared(compiler, comparison, &instruction.b, &instruction.c);
   bt_emit(compiler, comparison, instruction);
 }
 
 static void compile_test(bt_compiler *compiler, const bt_ast_expression *condition, bt_instruction *test) {
-  static const uint8_t with_registers[] = {BT_OP_TEST_EQUAL, BT_OP_TEST_LESS, BT_OP_TEST_LESS_EQUAL};
-  static const uint8_t with_constant[] = {
-      [BT_AST_EQUAL] = BT_OP_TEST_EQUAL_K,     [BT_AST_NOT_EQUAL] = BT_OP_TEST_EQUAL_K,
-      [BT_AST_LESS] = BT_OP_TEST_LESS_K,       [BT_AST_LESS_EQUAL] = BT_OP_TEST_LESS_EQUAL_K,
-      [BT_AST_GREATER] = BT_OP_TEST_GREATER_K, [BT_AST_GREATER_EQUAL] = BT_OP_TEST_GREATER_EQUAL_K};
   if (!is_comparison(condition)) {
     test->operation = BT_OP_TEST;
     test->a = bt_offset(bt_compile_operand(compiler, condition));
@@ -181,10 +195,11 @@ static void compile_test(bt_compiler *compiler, const bt_ast_expression *conditi
   note_emptiness(compiler, condition);
   if (condition->binary.operation == BT_AST_NOT_EQUAL) test->flags ^= BT_FLAG_SENSE;
   if (bt_constant_of(compiler, condition->binary.right, &test->constant)) {
-    test->operation = with_constant[condition->binary.operation];
+    test->operation = comparisons[condition->binary.operation].test_with_constant;
     test->a = bt_offset(bt_compile_operand(compiler, condition->binary.left));
   } else {
-    test->operation = with_registers[compile_compared(compiler, condition, &test->a, &test->b)];
+    test->operation = comparisons[condition->binary.operation].test;
+    compile_compared(compiler, condition, &test->a, &test->b);
   }
 }
 
@@ -201,7 +216,7 @@ void bt_compile_condition(bt_compiler *compiler, const bt_ast_expression *condit
   }
   uint32_t top = compiler->top;
   bt_instruction instruction = {
-      .flags = test->flags | sense, .c = bt_offset(test->save), .region = test->region};
+      .flags = test->flags | sense_flag(sense), .c = bt_offset(test->save), .region = test->region};
   compile_test(compiler, condition, &instruction);
   bt_emit(compiler, condition, instruction);
   bt_jumps_add(compiler, jumps);
@@ -216,13 +231,22 @@ static bool only_selects(const bt_ast_expression *expression) {
   case BT_AST_AND:
   case BT_AST_OR: return only_selects(expression->binary.left) && only_selects(expression->binary.right);
   case BT_AST_TABLE: return expression->table.count == 0;
-  default: return expression->kind <= BT_AST_GLOBAL;
+  case BT_AST_NIL:
+  case BT_AST_TRUE:
+  case BT_AST_FALSE:
+  case BT_AST_VARARGS:
+  case BT_AST_INTEGER:
+  case BT_AST_FLOAT:
+  case BT_AST_STRING:
+  case BT_AST_VARIABLE:
+  case BT_AST_GLOBAL: return true;
+  default: return false;
   }
 }
 
 /* The result is left in the next free register. */
 static void compile_logical(bt_compiler *compiler, const bt_ast_expression *logical) {
-  uint8_t deciding = logical->kind == BT_AST_OR;
+  uint8_t deciding = sense_flag(logical->kind == BT_AST_OR);
   uint16_t result = bt_offset(bt_compile_pushed(compiler, logical->binary.left)), save = 0;
   bt_instruction test = {BT_OP_SKIP, .flags = deciding, .a = result};
   if (!only_selects(logical->binary.right)) {
@@ -287,10 +311,10 @@ void bt_compile_call(bt_compiler *compiler, const bt_ast_expression *call, bt_op
 uint32_t bt_compile_values(bt_compiler *compiler, bt_ast_expressions list, uint32_t wanted) {
   uint32_t first = compiler->top, count = list.count;
   bool open = count && bt_is_open(compiler->aliases, list.items[count - 1]);
-  for (uint32_t i = 0; i < count - open; i++) bt_compile_pushed(compiler, list.items[i]);
-  count -= open;
-  uint32_t missing = wanted == BT_OPEN ? BT_OPEN : wanted > count ? wanted - count : 0;
-  if (open) bt_compile_call(compiler, list.items[count], BT_OP_CALL, missing);
+  if (open) count--;
+  for (uint32_t i = 0; i < count; i++) bt_compile_pushed(compiler, list.items[i]);
+  uint32_t missing = wanted > count ? wanted - count : 0;
+  if (open) bt_compile_call(compiler, list.items[count], BT_OP_CALL, wanted == BT_OPEN ? BT_OPEN : missing);
   if (wanted == BT_OPEN) return open ? BT_OPEN : count;
   for (; !open && count < wanted; count++)
     bt_emit(compiler, NULL, (bt_instruction){BT_OP_CONSTANT, .a = bt_offset(first + count)});
@@ -300,16 +324,21 @@ uint32_t bt_compile_values(bt_compiler *compiler, bt_ast_expressions list, uint3
 }
 
 static void compile_unary(bt_compiler *compiler, const bt_ast_expression *expression, uint32_t to) {
+  static const uint8_t operations[] = {[BT_AST_NEGATE] = BT_OP_NEGATE,
+                                       [BT_AST_BIT_NOT] = BT_OP_BIT_NOT,
+                                       [BT_AST_NOT] = BT_OP_NOT,
+                                       [BT_AST_LENGTH] = BT_OP_LENGTH};
   uint8_t flags = expression == compiler->emptiness ? BT_FLAG_EMPTINESS : 0;
   uint16_t operand = bt_offset(bt_compile_operand(compiler, expression->unary.operand));
-  uint8_t operation = BT_OP_NEGATE + (expression->unary.operation - BT_AST_NEGATE);
+  uint8_t operation = operations[expression->unary.operation];
   bt_emit(compiler, expression,
           (bt_instruction){operation, .flags = flags, .a = bt_offset(to), .b = operand});
 }
 
 /* `a or K` and `a and K` need no jump. */
 static bool compile_with_default(bt_compiler *compiler, const bt_ast_expression *logical, uint32_t to) {
-  bt_instruction select = {BT_OP_SELECT_K, .flags = logical->kind == BT_AST_OR, .a = bt_offset(to)};
+  bt_instruction select = {BT_OP_SELECT_K, .flags = sense_flag(logical->kind == BT_AST_OR),
+                           .a = bt_offset(to)};
   if (!bt_constant_of(compiler, logical->binary.right, &select.constant)) return false;
   select.b = bt_offset(bt_compile_operand(compiler, logical->binary.left));
   bt_emit(compiler, logical, select);
@@ -328,9 +357,10 @@ static uint32_t compile_operation(bt_compiler *compiler, const bt_ast_expression
   case BT_AST_BINARY:
     if (is_comparison(expression))
       compile_comparison(compiler, expression, to);
+    else if (expression->binary.operation == BT_AST_CONCAT)
+      compile_concat(compiler, expression, to);
     else
-      (expression->binary.operation == BT_AST_CONCAT ? compile_concat : compile_arithmetic)(compiler,
-                                                                                            expression, to);
+      compile_arithmetic(compiler, expression, to);
     return to;
   case BT_AST_AND:
   case BT_AST_OR:

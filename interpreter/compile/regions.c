@@ -20,7 +20,8 @@ bt_exit bt_exit_of_statement(bt_compiler *compiler, const bt_ast_statement *stat
   case BT_AST_BREAK:
   case BT_AST_CONTINUE:
     depth = compiler->loops[statement->target->loop.id].depth; /* 0 for a loop within what was asked about */
-    return !depth ? exit : statement->kind == BT_AST_BREAK ? BT_EXIT_BREAKS(depth) : BT_EXIT_CONTINUES(depth);
+    if (!depth) return exit;
+    return statement->kind == BT_AST_BREAK ? BT_EXIT_BREAKS(depth) : BT_EXIT_CONTINUES(depth);
   case BT_AST_DO: return bt_exit_of_block(compiler, statement->block);
   case BT_AST_IF:
     for (uint32_t i = 0; i < statement->choice.count; i++)
@@ -56,7 +57,7 @@ void bt_locals_assigned(bt_compiler *compiler, bt_locals *locals, bt_ast_block b
     } else if (statement->kind == BT_AST_IF) {
       for (uint32_t b = 0; b < statement->choice.count; b++)
         bt_locals_assigned(compiler, locals, statement->choice.branches[b].body, 0);
-    } else if (statement->kind >= BT_AST_WHILE && statement->kind <= BT_AST_FOR_IN) {
+    } else if (bt_ast_is_loop(statement)) {
       bt_locals_assigned(compiler, locals, statement->loop.body, 0);
     }
   }
@@ -80,7 +81,9 @@ static bt_channel *channel_of(bt_compiler *compiler, uint16_t site_number, const
                           .bit = place < 64 ? (uint64_t)1 << place : 0,
                           .raises = channel->first_raises,
                           .raise_capacity = BT_COUNT(channel->first_raises)};
-  return BT_APPEND(aliases, all->items, all->count, channel) ? site->channels = channel : NULL;
+  if (!BT_APPEND(aliases, all->items, all->count, channel)) return NULL;
+  site->channels = channel;
+  return channel;
 }
 
 /* Adds a channel, unless the current listing has it. */

@@ -110,7 +110,8 @@ static void add_argument_write(bt_stretch *stretch, const call_site *call, uint3
 
 static bool has_just_two(const bt_aliases *aliases, const bt_arguments *arguments) {
   bt_ast_expressions list = arguments->list;
-  return !arguments->each && !arguments->second && list.count + (arguments->self != NULL) == 2 &&
+  uint32_t count = arguments->self ? list.count + 1 : list.count;
+  return !arguments->each && !arguments->second && count == 2 &&
          !bt_is_open(aliases, list.items[list.count - 1]);
 }
 

@@ -128,8 +128,14 @@ enum {
   BT_FLAG_ANNOTATES = 2, /* an EACH_NEXT whose turns each change their own element, and no other */
 };
 
-/* The registers of a generic `for`. */
-enum { BT_EACH_FUNCTION, BT_EACH_STATE, BT_EACH_KEY, BT_EACH_POSITION, BT_EACH_VARIABLES };
+/* The registers of a generic `for`, as offsets from its first. */
+enum {
+  BT_EACH_FUNCTION = 0,
+  BT_EACH_STATE = 1,
+  BT_EACH_KEY = 2,
+  BT_EACH_POSITION = 3,
+  BT_EACH_VARIABLES = 4
+};
 
 typedef struct bt_layout bt_layout;
 typedef struct bt_prototype bt_prototype;

@@ -9,7 +9,7 @@ static size_t index_bytes(uint32_t capacity) { return (size_t)capacity * 2 * siz
 
 static inline uint32_t home_of(bt_vm *vm, const bt_dictionary *dictionary, bt_value key) {
   if (key.type != BT_STRING)
-    return bt_dictionary_home(dictionary, key.type <= BT_TRUE ? key.type : (uint64_t)key.as.integer);
+    return bt_dictionary_home(dictionary, bt_has_no_payload(key.type) ? key.type : (uint64_t)key.as.integer);
   uint32_t hash = key.as.string->hashed ? key.as.string->hash : bt_string_hash(vm, key.as.string);
   return hash & (dictionary->capacity * 2 - 1);
 }
@@ -22,7 +22,7 @@ static inline void note_search(bt_vm *vm, uint32_t length) {
 
 static inline bool has_key(const bt_entry *entry, bt_value key) {
   if (entry->value.key_type != key.type) return false;
-  if (entry->key.integer == key.as.integer || key.type <= BT_TRUE) return true;
+  if (entry->key.integer == key.as.integer || bt_has_no_payload(key.type)) return true;
   return key.type == BT_STRING && !bt_is_name(key) && entry->key.string->hash == key.as.string->hash &&
          bt_values_equal(bt_entry_key(entry), key);
 }

@@ -21,7 +21,7 @@ static unsigned digit_value(char byte) {
 /* Drops the spaces and the sign. Returns whether the sign was a minus. */
 static bool strip(bt_span *text) {
   while (text->length && is_space(text->bytes[text->length - 1])) text->length--;
-  while (text->length && is_space(*text->bytes)) text->bytes++, text->length--;
+  while (text->length && is_space(*text->bytes)) bt_span_skip(text, 1);
   if (!text->length || (*text->bytes != '-' && *text->bytes != '+')) return false;
   text->length--;
   return *text->bytes++ == '-';
@@ -69,7 +69,8 @@ static bt_numeral read_decimal(bt_span text, bool negative) {
     else
       magnitude = magnitude * 10 + digit;
   }
-  if (point == text.length && magnitude <= (uint64_t)INT64_MAX + negative) return whole(magnitude, negative);
+  uint64_t largest = negative ? (uint64_t)INT64_MAX + 1 : INT64_MAX;
+  if (point == text.length && magnitude <= largest) return whole(magnitude, negative);
   if (point == text.length || text.length == 1 || text.length > BT_COUNT(powers))
     return read_float(text, negative);
   /* Both terms are exact, so the one rounding of the division gives the nearest double. */

@@ -81,11 +81,6 @@ struct bt_closure {
   bt_value captures[]; /* a cell, or the value of a variable that is never assigned */
 };
 
-/* A place in a traversal: how many fields and how many items it has passed. */
-typedef struct {
-  uint32_t fields, items;
-} bt_cursor_in_table;
-
 static inline bool bt_is_name(bt_value key) {
   return key.type == BT_STRING && key.as.string->length <= BT_STRING_SHORT;
 }

@@ -210,12 +210,13 @@ static bt_value *move_field_last(bt_vm *vm, bt_table *table, uint32_t place) {
   if (place != last) {
     moved = vm->empty_layout;
     for (uint32_t i = 0; i <= last && moved; i++)
-      moved = bt_layout_extend(vm, moved, old->keys[i == last ? place : i + (i >= place)]);
+      if (i != place) moved = bt_layout_extend(vm, moved, old->keys[i]);
+    if (moved) moved = bt_layout_extend(vm, moved, old->keys[place]);
     if (!moved) return NULL;
     memmove(&table->fields[place], &table->fields[place + 1], (last - place) * sizeof(bt_value));
   }
   table->layout = moved;
-  table->items_at -= place < table->items_at;
+  if (place < table->items_at) table->items_at--;
   table->fields[last] = bt_nil(BT_LITERAL);
   return &table->fields[last];
 }
@@ -263,7 +264,10 @@ int64_t bt_table_border(bt_vm *vm, const bt_table *table) {
   }
   while (absent - present > 1) {
     int64_t middle = present + (absent - present) / 2;
-    *(has_index(vm, table, middle) ? &present : &absent) = middle;
+    if (has_index(vm, table, middle))
+      present = middle;
+    else
+      absent = middle;
   }
   return present;
 }

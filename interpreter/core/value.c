@@ -24,7 +24,8 @@ static int compare_mixed(int64_t integer, double number) {
   if (number < -0x1p63) return 1;
   int64_t whole = (int64_t)number;
   if (integer != whole) return integer < whole ? -1 : 1;
-  return ((double)whole > number) - ((double)whole < number);
+  if ((double)whole == number) return 0;
+  return (double)whole < number ? -1 : 1;
 }
 
 static bool numbers_less(bt_value a, bt_value b, bool or_equal) {
@@ -41,7 +42,7 @@ static bool numbers_less(bt_value a, bt_value b, bool or_equal) {
 bool bt_values_equal(bt_value a, bt_value b) {
   if (a.type != b.type)
     return bt_is_number(a) && bt_is_number(b) && numbers_less(a, b, true) && numbers_less(b, a, true);
-  if (a.type <= BT_TRUE) return true;
+  if (bt_has_no_payload(a.type)) return true;
   if (a.type == BT_FLOAT) return a.as.number == b.as.number;
   if (a.as.integer == b.as.integer) return true;
   return a.type == BT_STRING && a.as.string->length > BT_STRING_SHORT &&

@@ -17,7 +17,6 @@
 /* Strings up to this length are interned, so that equal ones are the same object. */
 #define BT_STRING_SHORT 40
 
-/* The order matters: false values come first, and collected objects last. */
 typedef enum {
   BT_NIL,
   BT_FALSE,
@@ -63,6 +62,11 @@ typedef struct bt_native bt_native;
 typedef struct bt_state bt_state;
 typedef struct bt_cell bt_cell;
 
+/* A place in a traversal: how many fields and how many items it has passed. */
+typedef struct {
+  uint32_t fields, items;
+} bt_cursor_in_table;
+
 typedef union {
   int64_t integer;
   double number;
@@ -73,6 +77,7 @@ typedef union {
   bt_closure *closure;
   bt_state *state;
   bt_cell *cell;
+  bt_cursor_in_table cursor; /* in a loop's own register */
 } bt_payload;
 
 typedef struct {
@@ -116,7 +121,16 @@ static inline void bt_value_copy(bt_value *to, const bt_value *from) {
   bt_value_store(to, from, from->label);
 }
 
-static inline bool bt_is_true(bt_value value) { return value.type > BT_FALSE; }
+/* Whether the type alone says which value it is. */
+static inline bool bt_has_no_payload(uint8_t type) {
+  return type == BT_NIL || type == BT_FALSE || type == BT_TRUE;
+}
+/* Whether the payload points to a bt_object. */
+static inline bool bt_is_collected(uint8_t type) {
+  return type == BT_STRING || type == BT_TABLE || type == BT_CLOSURE || type == BT_ITERATOR ||
+         type == BT_CELL;
+}
+static inline bool bt_is_true(bt_value value) { return value.type != BT_NIL && value.type != BT_FALSE; }
 static inline bool bt_is_number(bt_value value) { return value.type == BT_INTEGER || value.type == BT_FLOAT; }
 /* json.null is kept as a native, so that it is one value that never changes. Plans see it as userdata. */
 extern const bt_native bt_json_null;

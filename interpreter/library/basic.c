@@ -62,7 +62,8 @@ static bt_status basic_select(bt_call *call) {
     return BT_OK;
   }
   BT_TRY(bt_want_integer(call, 0, &first));
-  first = first < 0 ? count + first : first > count ? count : first;
+  if (first < 0) first += count;
+  if (first > count) first = count;
   if (first < 1) return bt_bad_argument(call, 0, "index out of range");
   return pass_on(call, (size_t)first);
 }
@@ -99,9 +100,11 @@ static bt_status basic_tonumber(bt_call *call) {
   bt_span text = bt_string_span(value.as.string);
   BT_TRY(bt_pay_for_bytes(call, text.length));
   bt_numeral numeral = in_base ? bt_numeral_read_in_base(text, (int)base) : bt_numeral_read(text);
-  bt_push(call, numeral.kind == BT_WHOLE_NUMBER   ? bt_integer(numeral.integer, label)
-                : numeral.kind == BT_FLOAT_NUMBER ? bt_float(numeral.real, label)
-                                                  : bt_nil(label));
+  switch (numeral.kind) {
+  case BT_WHOLE_NUMBER: bt_push(call, bt_integer(numeral.integer, label)); break;
+  case BT_FLOAT_NUMBER: bt_push(call, bt_float(numeral.real, label)); break;
+  case BT_NOT_A_NUMBER: bt_push(call, bt_nil(label)); break;
+  }
   return BT_OK;
 }
 

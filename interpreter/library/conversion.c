@@ -41,7 +41,11 @@ static bool read_modifiers(bt_conversion *conversion, const char *flags) {
   const char *at = conversion->modifiers.bytes, *end = at + conversion->modifiers.length;
   for (; at < end && !(*at >= '1' && *at <= '9') && *at != '.'; at++) {
     if (!strchr(flags, *at)) return false;
-    *(*at == '-' ? &conversion->left : *at == '0' ? &conversion->zeros : &conversion->unusual) = true;
+    switch (*at) {
+    case '-': conversion->left = true; break;
+    case '0': conversion->zeros = true; break;
+    default: conversion->unusual = true;
+    }
   }
   at = read_two_digits(at, &conversion->width);
   if (*at == '.' && conversion->letter != 'c' && conversion->letter != 'p')
@@ -59,7 +63,8 @@ bt_status bt_conversion_read(bt_span *format, bt_conversion *out) {
       (bt_conversion){.letter = ended ? '\0' : start[length], .precision = -1, .modifiers = {start, length}};
   const char *flags = flags_for(out->letter);
   if (!flags)
-    return bt_fail(BT_RUNTIME, "invalid conversion '%%%.*s' to 'format'", (int)length + !ended, start);
+    return bt_fail(BT_RUNTIME, "invalid conversion '%%%.*s' to 'format'", (int)(ended ? length : length + 1),
+                   start);
   if (length && out->letter == 'q') return bt_fail(BT_RUNTIME, "specifier '%%q' cannot have modifiers");
   if (length && !read_modifiers(out, flags))
     return bt_fail(BT_RUNTIME, "invalid conversion specification: '%%%.*s'", (int)length + 1, start);

@@ -39,19 +39,23 @@ static void add_quoted_string(bt_buffer *out, bt_span text) {
 }
 
 /* %q: the value as Lua source. */
+static bool has_address(bt_value value) { return value.type == BT_NATIVE || bt_is_collected(value.type); }
+
 static bt_status add_literal(bt_call *call, size_t index, bt_buffer *out) {
   bt_value value = call->arguments[index];
   char room[BT_NUMERAL_SIZE];
   if (value.type == BT_STRING) {
     BT_TRY(bt_vm_charge(call->vm, 2 * (uint64_t)value.as.string->length));
     add_quoted_string(out, bt_string_span(value.as.string));
-  } else if (value.type == BT_FLOAT && !isfinite(value.as.number)) {
-    bt_buffer_text(out, isnan(value.as.number) ? "(0/0)" : value.as.number > 0 ? "1e9999" : "-1e9999");
+  } else if (value.type == BT_FLOAT && isnan(value.as.number)) {
+    bt_buffer_text(out, "(0/0)");
+  } else if (value.type == BT_FLOAT && isinf(value.as.number)) {
+    bt_buffer_text(out, value.as.number > 0 ? "1e9999" : "-1e9999");
   } else if (value.type == BT_FLOAT) {
     bt_append(out, room, bt_print_plainly(room, sizeof room, "%a", value.as.number));
   } else if (value.type == BT_INTEGER && value.as.integer == INT64_MIN) {
     bt_buffer_text(out, "0x8000000000000000");
-  } else if (value.type <= BT_INTEGER) {
+  } else if (value.type == BT_INTEGER || bt_has_no_payload(value.type)) {
     bt_span text = bt_value_text(value, room);
     bt_append(out, text.bytes, text.length);
   } else {
@@ -92,8 +96,7 @@ static bt_status add_converted(bt_call *call, size_t index, const bt_conversion 
   case 'x':
   case 'X': return add_integer(call, index, conversion, out);
   case 'p':
-    add_padded(out, conversion,
-               bt_span_of(call->arguments[index].type > BT_FLOAT ? BT_NO_ADDRESS : "(null)"));
+    add_padded(out, conversion, bt_span_of(has_address(call->arguments[index]) ? BT_NO_ADDRESS : "(null)"));
     return BT_OK;
   default: return add_float(call, index, conversion, out);
   }

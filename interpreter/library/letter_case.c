@@ -19,17 +19,6 @@ static bool is_ascii(bt_span text) {
   return true;
 }
 
-static bt_status map_ascii(bt_call *call, bt_span text, mapping wanted) {
-  bt_draft draft;
-  char first = wanted == UPPER ? 'a' : 'A';
-  BT_TRY(bt_draft_start(call, text.length, &draft));
-  for (size_t i = 0; i < text.length; i++) {
-    char byte = text.bytes[i];
-    draft.bytes[i] = byte >= first && byte <= first + ('z' - 'a') ? (char)(byte ^ ('a' - 'A')) : byte;
-  }
-  return bt_draft_push(call, &draft, bt_computed_from_arguments(call));
-}
-
 static void close_map(UCaseMap **map) { icu.ucasemap_close(*map); }
 
 static bt_status map_case(bt_call *call, mapping wanted) {
@@ -38,7 +27,7 @@ static bt_status map_case(bt_call *call, mapping wanted) {
   UErrorCode error = U_ZERO_ERROR;
   BT_TRY(bt_want_text(call, 0, &text));
   BT_TRY(bt_vm_charge(call->vm, text.length / BYTES_PER_STEP));
-  if (is_ascii(text)) return map_ascii(call, text, wanted);
+  if (is_ascii(text)) return bt_push_ascii_case(call, text, wanted == UPPER);
   BT_TRY(icu_load());
   __typeof__(ucasemap_utf8ToLower) *const functions[] = {[LOWER] = icu.ucasemap_utf8ToLower,
                                                          [UPPER] = icu.ucasemap_utf8ToUpper,
@@ -49,8 +38,8 @@ static bt_status map_case(bt_call *call, mapping wanted) {
   BT_TRY(bt_draft_start(call, (size_t)length, &draft));
   error = U_ZERO_ERROR;
   functions[wanted](map, draft.bytes, length, text.bytes, (int32_t)text.length, &error);
-  return U_FAILURE(error) ? bt_out_of_memory()
-                          : bt_draft_push(call, &draft, bt_computed_from_arguments(call));
+  if (U_FAILURE(error)) return bt_out_of_memory();
+  return bt_draft_push(call, &draft, bt_computed_from_arguments(call));
 }
 
 static bt_status utf8_lower(bt_call *call) { return map_case(call, LOWER); }

@@ -131,4 +131,7 @@ static inline bt_label bt_deciding_count(bt_call *call, bt_label label) {
   call->result_count = BT_RULE(LIBRARY_RESULT_COUNT, label);
   return label;
 }
+
+/* Pushes `text` with its ASCII letters in one case, computed from the call's arguments. */
+BT_MUST_CHECK bt_status bt_push_ascii_case(bt_call *call, bt_span text, bool upper);
 #endif

@@ -71,7 +71,9 @@ static inline bt_status give_combined(bt_call *call, double (*function)(double, 
 static double slope_angle(double slope) { return atan2(slope, 1); }
 
 static double log_in_base(double real, double base) {
-  return base == 2 ? log2(real) : base == 10 ? log10(real) : log(real) / log(base);
+  if (base == 2) return log2(real);
+  if (base == 10) return log10(real);
+  return log(real) / log(base);
 }
 
 static bt_status math_pow(bt_call *call) { return give_combined(call, pow); }

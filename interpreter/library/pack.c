@@ -28,12 +28,18 @@ static void add_bits(bt_buffer *out, const bt_pack_format *format, uint64_t bits
 
 static bool fits(uint64_t bits, size_t size) { return size >= 8 || bits >> size * 8 == 0; }
 
+static bool fits_signed(int64_t integer, size_t size) {
+  if (size >= 8) return true;
+  int64_t bound = (int64_t)1 << (size * 8 - 1);
+  return integer >= -bound && integer < bound;
+}
+
 static bt_status pack_integer(bt_call *call, size_t index, const bt_pack_format *format, bt_pack_field field,
                               bt_buffer *out) {
   int64_t integer;
   BT_TRY(bt_want_integer(call, index, &integer));
   bool is_signed = field.kind == BT_PACK_SIGNED;
-  if (!fits(is_signed ? (uint64_t)(integer < 0 ? ~integer : integer) << 1 : (uint64_t)integer, field.size))
+  if (is_signed ? !fits_signed(integer, field.size) : !fits((uint64_t)integer, field.size))
     return bt_bad_argument(call, index, "%s overflow", is_signed ? "integer" : "unsigned");
   add_bits(out, format, (uint64_t)integer, is_signed && integer < 0, field.size);
   return BT_OK;

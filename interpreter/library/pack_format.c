@@ -83,8 +83,9 @@ static size_t place_of(const bt_pack_format *format, size_t rank, size_t size) {
 }
 
 void bt_pack_bits(const bt_pack_format *format, uint64_t bits, bool negative, size_t size, char *out) {
+  uint64_t extension = negative ? 0xff : 0;
   for (size_t rank = 0; rank < size; rank++)
-    out[place_of(format, rank, size)] = (char)(rank < 8 ? bits >> rank * 8 : negative ? 0xff : 0);
+    out[place_of(format, rank, size)] = (char)(rank < 8 ? bits >> rank * 8 : extension);
 }
 
 bt_status bt_unpack_bits(const bt_pack_format *format, const char *bytes, size_t size, bool is_signed,

@@ -8,7 +8,7 @@
 /* Drops a leading ^ from *pattern, and says whether there was one. */
 static inline bool bt_take_anchor(bt_span *pattern) {
   if (!pattern->length || *pattern->bytes != '^') return false;
-  pattern->bytes++, pattern->length--;
+  bt_span_skip(pattern, 1);
   return true;
 }
 

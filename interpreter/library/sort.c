@@ -51,9 +51,11 @@ static bool next_merge(sorter *sort) {
 
 /* Takes the result of `right < left`. True if there is another pair to compare. */
 static inline bool advance(sorter *sort, bool right_first) {
-  *sort->out++ = *(right_first ? sort->right : sort->left);
-  sort->right += right_first;
-  sort->left += !right_first;
+  /* No branch here: which side comes first cannot be predicted. */
+  const bt_value *taken = right_first ? sort->right : sort->left;
+  *sort->out++ = *taken;
+  sort->right += right_first ? 1 : 0;
+  sort->left += right_first ? 0 : 1;
   return (sort->left < sort->left_end && sort->right < sort->right_end) || next_merge(sort);
 }
 
@@ -102,7 +104,7 @@ static bt_status take_answer(bt_call *call) {
     sort->order = bt_join(call, sort->order, BT_RULE(SORT_ANSWERS, call->answer.label));
     bt_call_drive(call, BT_RULE(SORT_ANSWERS_DRIVE, sort->order));
   }
-  return advance(sort, call->answer.type > BT_FALSE) ? ask(call, sort) : write_back(call, sort);
+  return advance(sort, bt_is_true(call->answer)) ? ask(call, sort) : write_back(call, sort);
 }
 
 static bt_status start_sorter(bt_call *call, uint32_t length, sorter **out) {

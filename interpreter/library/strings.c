@@ -57,20 +57,27 @@ static bt_status string_char(bt_call *call) {
   return bt_draft_push(call, &draft, bt_computed_from_arguments(call));
 }
 
-/* Flips the case of the 26 letters that start at `first`. */
-static inline bt_status change_case(bt_call *call, char first) {
-  bt_span text;
+bt_status bt_push_ascii_case(bt_call *call, bt_span text, bool upper) {
+  char first = upper ? 'a' : 'A', last = upper ? 'z' : 'Z';
+  int shift = upper ? 'A' - 'a' : 'a' - 'A';
   bt_draft draft;
-  BT_TRY(bt_want_text(call, 0, &text));
   BT_TRY(bt_draft_start(call, text.length, &draft));
   char *out = draft.bytes;
-  for (size_t i = 0; i < text.length; i++)
-    out[i] = (char)(text.bytes[i] ^ ((unsigned char)(text.bytes[i] - first) < 26 ? 0x20 : 0));
+  for (size_t i = 0; i < text.length; i++) {
+    char byte = text.bytes[i];
+    out[i] = (char)(byte >= first && byte <= last ? byte + shift : byte);
+  }
   return bt_draft_push(call, &draft, bt_computed_from_arguments(call));
 }
 
-static bt_status string_lower(bt_call *call) { return change_case(call, 'A'); }
-static bt_status string_upper(bt_call *call) { return change_case(call, 'a'); }
+static bt_status change_case(bt_call *call, bool upper) {
+  bt_span text;
+  BT_TRY(bt_want_text(call, 0, &text));
+  return bt_push_ascii_case(call, text, upper);
+}
+
+static bt_status string_lower(bt_call *call) { return change_case(call, false); }
+static bt_status string_upper(bt_call *call) { return change_case(call, true); }
 
 static bt_status string_reverse(bt_call *call) {
   bt_span text;

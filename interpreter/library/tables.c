@@ -21,7 +21,8 @@ static bt_status read_range(bt_call *call, size_t index, int64_t *first, uint64_
   bt_label bounds = bt_join(call, bt_argument_label(call, index), bt_argument_label(call, index + 1));
   *label = bt_join(call, BT_RULE(RANGE_BOUNDS, bounds), BT_RULE(RANGE_SHAPE, shape));
   uint64_t span = (uint64_t)last - (uint64_t)*first;
-  *count = *first > last ? 0 : span + (span < UINT64_MAX);
+  *count = span < UINT64_MAX ? span + 1 : UINT64_MAX;
+  if (*first > last) *count = 0;
   return BT_OK;
 }
 

@@ -113,7 +113,7 @@ static bt_label label_with_answer(const bt_call *call) {
 static bt_status give_date(bt_call *call, bt_moment moment, bt_label label) {
   bt_span format = bt_span_of("%c");
   BT_TRY(bt_allow_text(call, 0, &format));
-  if (*format.bytes == '!') format.bytes++, format.length--;
+  if (*format.bytes == '!') bt_span_skip(&format, 1);
   if (bt_span_is(format, "*t")) return bt_push_time_fields(call, moment, false, label);
   return bt_push_formatted_time(call, moment, 0, format, label);
 }

@@ -1,33 +1,27 @@
 /* The utf8 functions, which compute from their arguments. Like Lua's, they write codes of up to 31 bits, and
  * read them too when asked to be lax. */
 #include "interpreter/library/library.h"
+#include "interpreter/lua_utf8.h"
 
-#define MAX_CODE 0x7FFFFFFF
-#define MAX_SEQUENCE 6
 #define BYTES_PER_STEP 4
 
 static bool continues(bt_span text, size_t at) { return at < text.length && (text.bytes[at] & 0xC0) == 0x80; }
-
-static size_t encoded_length(uint32_t code) {
-  size_t length = 2;
-  while (length < MAX_SEQUENCE && code >> (5 * length + 1)) length++;
-  return code < 0x80 ? 1 : length;
-}
 
 /* The length of the sequence at `at`, or 0 if it is invalid. */
 static size_t decode(bt_span text, size_t start, bool lax, uint32_t *code) {
   const char *at = text.bytes + start;
   *code = (unsigned char)*at;
   if (*code < 0x80) return 1;
-  size_t length = (size_t)__builtin_clz(~(*code << 24));
-  if (length < 2 || length > MAX_SEQUENCE) return 0;
+  size_t length = 0; /* is the number of ones that the first byte starts with */
+  for (uint32_t bit = 0x80; *code & bit; bit >>= 1) length++;
+  if (length < 2 || length > BT_LUA_UTF8_MAX_LENGTH) return 0;
   *code &= 0x7FU >> length;
   for (size_t i = 1; i < length; i++) {
     if (!continues(text, start + i)) return 0;
     *code = *code << 6 | (at[i] & 0x3F);
   }
   bool is_unicode = *code <= 0x10FFFF && (*code < 0xD800 || *code > 0xDFFF);
-  return encoded_length(*code) == length && (lax || is_unicode) ? length : 0;
+  return bt_lua_utf8_length(*code) == length && (lax || is_unicode) ? length : 0;
 }
 
 static bt_status refuse_sequence(void) { return bt_fail(BT_RUNTIME, "invalid UTF-8 code"); }
@@ -38,12 +32,8 @@ static bt_status utf8_char(bt_call *call) {
   for (size_t i = 0; i < call->count; i++) {
     int64_t code;
     BT_TRY(bt_want_integer(call, i, &code));
-    if (code < 0 || code > MAX_CODE) return bt_bad_argument(call, i, "value out of range");
-    char bytes[MAX_SEQUENCE];
-    size_t length = encoded_length((uint32_t)code);
-    for (size_t at = length - 1; at > 0; at--, code >>= 6) bytes[at] = (char)(0x80 | (code & 0x3F));
-    bytes[0] = (char)(length == 1 ? code : code | 0xFF00 >> length);
-    bt_append(out, bytes, length);
+    if (code < 0 || code > BT_LUA_UTF8_MAX_CODE) return bt_bad_argument(call, i, "value out of range");
+    bt_lua_utf8_encode(out, (uint32_t)code);
   }
   return bt_push_buffer(call, out, bt_computed_from_arguments(call));
 }

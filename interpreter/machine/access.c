@@ -28,7 +28,8 @@ bt_value bt_table_get(bt_vm *vm, bt_value table, bt_value key) {
 
 bt_value bt_table_look_up(bt_vm *vm, bt_value table, bt_value key) {
   bt_value found = bt_table_get(vm, table, key);
-  if (found.type == BT_NIL && bt_label_trust(key.label) == BT_UNTRUSTED) found.label |= BT_UNTRUSTED;
+  if (found.type == BT_NIL && bt_label_trust(key.label) == BT_UNTRUSTED)
+    found.label = bt_label_lowered(found.label, BT_UNTRUSTED);
   return found;
 }
 

@@ -12,7 +12,7 @@ typedef struct {
 static void mark_contents(marker *marker, bt_object *object, int depth);
 
 static inline void mark(marker *marker, uint8_t type, bt_object *object, int depth) {
-  if (type < BT_STRING || object->marked) return;
+  if (!bt_is_collected(type) || object->marked) return;
   object->marked = true;
   if (type == BT_STRING) {
     bt_string *string = (bt_string *)object;

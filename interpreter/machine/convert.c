@@ -144,7 +144,8 @@ static bt_status take_census(bt_vm *vm, const bt_table *table, census *out) {
   out->sparse = !names && (positions != out->count || (uint64_t)last != out->count);
   bool dense =
       positions == out->count && (last <= ALWAYS_A_LIST || (uint64_t)last <= MOST_SPARSE * out->count);
-  out->last = (out->count ? dense : !(table->flags & BT_TABLE_RECORD)) ? last : -1;
+  bool is_list = out->count > 0 ? dense : !(table->flags & BT_TABLE_RECORD);
+  out->last = is_list ? last : -1;
   return BT_OK;
 }
 

@@ -53,10 +53,12 @@
 #define ON_FLOATS(value)                                                                                     \
   if (BT_LIKELY(as_float(left, &x) && as_float(right, &y))) GIVE(BT_FLOAT, number, value)
 #define ARITHMETIC(name, integers, floats)                                                                   \
-  do_##name : left = B, right = C;                                                                           \
+  do_##name : left = B;                                                                                      \
+  right = C;                                                                                                 \
   label = COMPUTED(left->label, right->label);                                                               \
   integers floats goto arithmetic;                                                                           \
-  do_##name##_K : left = B, right = K;                                                                       \
+  do_##name##_K : left = B;                                                                                  \
+  right = K;                                                                                                 \
   label = COMPUTED(left->label, BT_LITERAL);                                                                 \
   integers floats goto arithmetic;
 
@@ -80,7 +82,8 @@
     bt_region_raise_targets(vm, at->region, control, base);                                                  \
   }
 #define TEST(name, operand, operand_label, ...)                                                              \
-  do_##name : left = A, right = (operand);                                                                   \
+  do_##name : left = A;                                                                                      \
+  right = (operand);                                                                                         \
   label = COMPUTED(left->label, operand_label);                                                              \
   C->label = control;                                                                                        \
   ENTER()                                                                                                    \
@@ -256,7 +259,8 @@ do_FILL_ITEMS:
   ARITHMETIC(SHIFT_RIGHT, ON_INTEGERS(true, bt_shift_right), )
   ARITHMETIC(POWER, , ON_FLOATS(y == 2 ? x * x : pow(x, y)))
 do_MODULO_MASK:
-  left = B, right = K;
+  left = B;
+  right = K;
   label = COMPUTED(left->label, BT_LITERAL);
   if (BT_LIKELY(left->type == BT_INTEGER))
     GIVE(BT_INTEGER, integer, left->as.integer & (right->as.integer - 1))
@@ -276,9 +280,9 @@ arithmetic:
   NEXT();
 do_NOT:
   label = COMPUTED_FROM(BT_RULE(COMPUTE_UNARY, B->label));
-  truth = B->type <= BT_FALSE;
+  truth = !bt_is_true(*B);
 give_truth:
-  A->type = BT_FALSE + truth;
+  A->type = truth ? BT_TRUE : BT_FALSE;
   A->label = label;
   NEXT();
 do_LENGTH:
@@ -308,17 +312,19 @@ do_IS_EQUAL:
   truth = equal(vm, B, C) == SENSE;
   goto give_truth;
 do_IS_LESS:
-  left = B, right = C;
+  left = B;
+  right = C;
   label = COMPUTED(left->label, right->label);
   COMPARE(<, left, right, false)
   goto give_truth;
 do_IS_LESS_EQUAL:
-  left = B, right = C;
+  left = B;
+  right = C;
   label = COMPUTED(left->label, right->label);
   COMPARE(<=, left, right, true)
   goto give_truth;
 do_SKIP:
-  if ((A->type > BT_FALSE) == SENSE) {
+  if (bt_is_true(*A) == SENSE) {
     JUMP();
   }
   NEXT();
@@ -326,7 +332,7 @@ do_SELECT:
   bt_value_store(A, B, bt_select(vm, B->label, BT_RULE(AND_OR, A->label)));
   NEXT();
 do_SELECT_K:
-  if ((B->type > BT_FALSE) == SENSE)
+  if (bt_is_true(*B) == SENSE)
     bt_value_copy(A, B);
   else
     bt_value_store(A, K, bt_select(vm, BT_LITERAL, BT_RULE(AND_OR, B->label)));
@@ -334,7 +340,7 @@ do_SELECT_K:
 
   /* ---- Regions ---- */
 
-  TEST(TEST, K, BT_LITERAL, truth = left->type > BT_FALSE)
+  TEST(TEST, K, BT_LITERAL, truth = bt_is_true(*left))
   TEST(TEST_EQUAL, B, right->label, truth = equal(vm, left, right))
   TEST(TEST_EQUAL_K, K, BT_LITERAL, truth = equal(vm, left, right))
   TEST(TEST_LESS, B, right->label, COMPARE(<, left, right, false))
@@ -433,12 +439,14 @@ do_EACH_NEXT : {
   if (truth) {
     JUMP();
   }
-  at += 3;
+  at += 3; /* past the EACH_CALL and EACH_TEST */
   DISPATCH();
 }
 do_EACH_CALL:
   function = A + BT_EACH_VARIABLES;
-  for (int i = BT_EACH_FUNCTION; i <= BT_EACH_KEY; i++) bt_value_copy(&function[i], &A[i]);
+  bt_value_copy(&function[0], &A[BT_EACH_FUNCTION]);
+  bt_value_copy(&function[1], &A[BT_EACH_STATE]);
+  bt_value_copy(&function[2], &A[BT_EACH_KEY]);
   count = 2;
   rest = BT_LITERAL;
   goto call_function;

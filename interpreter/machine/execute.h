@@ -30,7 +30,7 @@ static bool equal_slowly(bt_vm *vm, const bt_value *a, const bt_value *b) {
 
 BT_INLINE bool equal(bt_vm *vm, const bt_value *a, const bt_value *b) {
   if (a->type != b->type) return bt_is_number(*a) && bt_is_number(*b) && equal_slowly(vm, a, b);
-  if (a->type <= BT_TRUE) return true;
+  if (bt_has_no_payload(a->type)) return true;
   if (a->type == BT_FLOAT) return a->as.number == b->as.number;
   if (a->as.integer == b->as.integer) return true;
   return a->type == BT_STRING && a->as.string->length > BT_STRING_SHORT && equal_slowly(vm, a, b);

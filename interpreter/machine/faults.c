@@ -1,10 +1,6 @@
 /* Errors that name the variable or field at fault. */
 #include "interpreter/machine/vm.h"
 
-static bool is_numeral(const bt_ast_expression *expression) {
-  return expression->kind == BT_AST_INTEGER || expression->kind == BT_AST_FLOAT;
-}
-
 static const bt_ast_expression *operand_of(const bt_ast_expression *whole, unsigned operand) {
   switch (whole->kind) {
   case BT_AST_INDEX: return whole->index.object;
@@ -13,7 +9,7 @@ static const bt_ast_expression *operand_of(const bt_ast_expression *whole, unsig
   case BT_AST_UNARY: return whole->unary.operand;
   case BT_AST_BINARY:
     if (whole->binary.operation != BT_AST_CONCAT)
-      return operand || is_numeral(whole->binary.left) ? whole->binary.right : whole->binary.left;
+      return operand || bt_ast_is_numeral(whole->binary.left) ? whole->binary.right : whole->binary.left;
     for (; whole->kind == BT_AST_BINARY && whole->binary.operation == BT_AST_CONCAT;
          whole = whole->binary.right)
       if (operand-- == 0) return whole->binary.left;

@@ -96,10 +96,7 @@ static const bt_value *advance(bt_vm *vm, bt_value *loop, bt_value *key) {
     *key = bt_integer(++position->integer, BT_LITERAL);
     return bt_table_find(vm, table, *key);
   }
-  bt_cursor_in_table cursor = {(uint32_t)((uint64_t)position->integer >> 32), (uint32_t)position->integer};
-  const bt_value *value = bt_table_next(vm, table, &cursor, key);
-  position->integer = (int64_t)((uint64_t)cursor.fields << 32 | cursor.items);
-  return value;
+  return bt_table_next(vm, table, &position->cursor, key);
 }
 
 static bool has_more_readers(const bt_vm *vm, bt_label own, bt_label shape) {

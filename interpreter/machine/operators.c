@@ -10,8 +10,27 @@ static double float_of(bt_value number) {
 
 /* The operation that does the same with a register for its second operand. */
 static bt_operation plain_operation(bt_operation operation) {
-  if (operation == BT_OP_MODULO_MASK) return BT_OP_MODULO;
-  return operation <= BT_OP_POWER_K ? operation - (operation - BT_OP_ADD) % 2 : operation;
+  switch (operation) {
+  case BT_OP_ADD_K: return BT_OP_ADD;
+  case BT_OP_SUBTRACT_K: return BT_OP_SUBTRACT;
+  case BT_OP_MULTIPLY_K: return BT_OP_MULTIPLY;
+  case BT_OP_DIVIDE_K: return BT_OP_DIVIDE;
+  case BT_OP_MODULO_K: return BT_OP_MODULO;
+  case BT_OP_FLOOR_DIVIDE_K: return BT_OP_FLOOR_DIVIDE;
+  case BT_OP_BIT_AND_K: return BT_OP_BIT_AND;
+  case BT_OP_BIT_OR_K: return BT_OP_BIT_OR;
+  case BT_OP_BIT_XOR_K: return BT_OP_BIT_XOR;
+  case BT_OP_SHIFT_LEFT_K: return BT_OP_SHIFT_LEFT;
+  case BT_OP_SHIFT_RIGHT_K: return BT_OP_SHIFT_RIGHT;
+  case BT_OP_POWER_K: return BT_OP_POWER;
+  case BT_OP_MODULO_MASK: return BT_OP_MODULO;
+  default: return operation;
+  }
+}
+
+static bool is_bitwise(bt_operation plain) {
+  return plain == BT_OP_BIT_AND || plain == BT_OP_BIT_OR || plain == BT_OP_BIT_XOR ||
+         plain == BT_OP_BIT_NOT || plain == BT_OP_SHIFT_LEFT || plain == BT_OP_SHIFT_RIGHT;
 }
 
 static bt_status on_bits(bt_operation operation, const bt_value numbers[2], bt_value *out) {
@@ -64,7 +83,7 @@ static double on_floats(bt_operation operation, double a, double b) {
 bt_status bt_arithmetic(bt_vm *vm, const bt_instruction *at, const bt_value *left, const bt_value *right,
                         bt_value *out) {
   bt_operation operation = plain_operation(at->operation);
-  bool bitwise = (operation >= BT_OP_BIT_AND && operation <= BT_OP_SHIFT_RIGHT) || operation == BT_OP_BIT_NOT;
+  bool bitwise = is_bitwise(operation);
   bt_value numbers[2];
   for (unsigned i = 0; i < 2; i++) {
     bt_value_copy(&numbers[i], i ? right : left);

@@ -123,7 +123,7 @@ static bt_status mark_reply(bt_vm *vm, const bt_labelled *reply, bt_label brough
 static bool has_own_readers(const bt_value *list) {
   const bt_table *table = list->as.table;
   for (uint32_t i = 0; list->type == BT_TABLE && i < table->count; i++)
-    if ((table->items[i].label ^ table->shape) > BT_TRUST_BITS) return true;
+    if (!bt_label_same_sets(table->items[i].label, table->shape)) return true;
   return false;
 }
 

@@ -9,10 +9,12 @@ typedef struct {
   bt_pattern *pattern;
 } reader;
 
+/* A word at a time: its bits from that of `first` to that of `last`. */
 static void add_range(bt_byte_set *set, unsigned first, unsigned last) {
-  for (unsigned word = first >> 6; first <= last && word <= last >> 6; word++) {
-    uint64_t from = word == first >> 6 ? UINT64_MAX << (first & 63) : UINT64_MAX;
-    set->words[word] |= from & (word == last >> 6 ? UINT64_MAX >> (63 - (last & 63)) : UINT64_MAX);
+  for (unsigned word = first / 64; first <= last && word <= last / 64; word++) {
+    uint64_t from_first = word == first / 64 ? UINT64_MAX << first % 64 : UINT64_MAX;
+    uint64_t to_last = word == last / 64 ? UINT64_MAX >> (63 - last % 64) : UINT64_MAX;
+    set->words[word] |= from_first & to_last;
   }
 }
 
@@ -57,7 +59,7 @@ static void fault(bt_pattern_item *item, const char *message) {
 /* set ::= '[' ['^'] member {member} ']', where the first member may be ']' */
 static void read_set(reader *in, bt_pattern_item *item) {
   bool complement = in->end - in->at > 1 && in->at[1] == '^';
-  const char *at = in->at + 1 + complement, *close = at;
+  const char *at = in->at + (complement ? 2 : 1), *close = at;
   while (close < in->end && (close == at || *close != ']'))
     close += *close == '%' && in->end - close > 1 ? 2 : 1;
   if (close >= in->end) return fault(item, "malformed pattern (missing ']')");
@@ -104,7 +106,11 @@ static void read_single(reader *in, bt_pattern_item *item) {
   }
   if (item->kind == BT_ITEM_FAULT || in->at == in->end || !is_quantifier(*in->at)) return;
   char quantifier = *in->at++;
-  item->kind = quantifier == '?' ? BT_ITEM_OPTIONAL : quantifier == '-' ? BT_ITEM_SHORTEST : BT_ITEM_LONGEST;
+  switch (quantifier) {
+  case '?': item->kind = BT_ITEM_OPTIONAL; break;
+  case '-': item->kind = BT_ITEM_SHORTEST; break;
+  default: item->kind = BT_ITEM_LONGEST;
+  }
   item->least = quantifier == '+';
 }
 
@@ -112,9 +118,9 @@ static void read_single(reader *in, bt_pattern_item *item) {
 static bool read_text(reader *in, bt_pattern_item *item) {
   const char *past = in->at;
   while (past < in->end && !is_special(*past) && *past != ')') past++;
-  size_t length = (size_t)(past - in->at), quantified = past < in->end && is_quantifier(*past);
-  if (length < 2 + quantified) return false;
-  *item = (bt_pattern_item){BT_ITEM_TEXT, .text = in->at, .length = length - quantified};
+  if (past < in->end && is_quantifier(*past) && past > in->at) past--; /* that byte is an item of its own */
+  if (past - in->at < 2) return false;
+  *item = (bt_pattern_item){BT_ITEM_TEXT, .text = in->at, .length = (size_t)(past - in->at)};
   add_byte(&item->set, *in->at);
   in->at += item->length;
   return true;
@@ -126,7 +132,7 @@ static void read_open(reader *in, bt_pattern_item *item) {
   bool position = in->end - in->at > 1 && in->at[1] == ')';
   *item = (bt_pattern_item){BT_ITEM_OPEN, .capture = (unsigned char)pattern->capture_count++};
   pattern->capture_kinds[item->capture] = position ? BT_CAPTURE_POSITION : BT_CAPTURE_UNFINISHED;
-  in->at += 1 + position;
+  in->at += position ? 2 : 1;
 }
 
 static void read_close(reader *in, bt_pattern_item *item) {
@@ -165,6 +171,11 @@ static void read_frontier(reader *in, bt_pattern_item *item) {
 }
 
 /* item ::= '(' | ')' | '$' at the end | '%b' byte byte | '%f' set | '%' digit | text | single */
+static void read_end(reader *in, bt_pattern_item *item) {
+  item->kind = BT_ITEM_END;
+  in->at++;
+}
+
 static void read_item(reader *in, bt_pattern_item *item) {
   *item = (bt_pattern_item){.kind = BT_ITEM_DONE};
   if (in->at == in->end) return;
@@ -175,7 +186,7 @@ static void read_item(reader *in, bt_pattern_item *item) {
   else if (*in->at == ')')
     read_close(in, item);
   else if (*in->at == '$' && last)
-    item->kind = BT_ITEM_END, in->at++;
+    read_end(in, item);
   else if (escaped == 'b')
     read_balanced(in, item);
   else if (escaped == 'f')

@@ -19,7 +19,8 @@ typedef struct {
 } bt_byte_set;
 
 static inline bool bt_byte_set_has(const bt_byte_set *set, char byte) {
-  return set->words[(unsigned char)byte >> 6] >> (byte & 63) & 1;
+  unsigned bit = (unsigned char)byte;
+  return (set->words[bit / 64] >> bit % 64) & 1;
 }
 
 typedef enum {

@@ -96,6 +96,18 @@ typedef enum {
   BT_AST_LENGTH,
 } bt_ast_operator;
 
+static inline bool bt_ast_orders(bt_ast_operator operation) {
+  return operation == BT_AST_LESS || operation == BT_AST_LESS_EQUAL || operation == BT_AST_GREATER ||
+         operation == BT_AST_GREATER_EQUAL;
+}
+static inline bool bt_ast_compares(bt_ast_operator operation) {
+  return operation == BT_AST_EQUAL || operation == BT_AST_NOT_EQUAL || bt_ast_orders(operation);
+}
+static inline bool bt_ast_is_bitwise(bt_ast_operator operation) {
+  return operation == BT_AST_BIT_AND || operation == BT_AST_BIT_OR || operation == BT_AST_BIT_XOR ||
+         operation == BT_AST_BIT_NOT || operation == BT_AST_SHIFT_LEFT || operation == BT_AST_SHIFT_RIGHT;
+}
+
 typedef enum {
   BT_AST_NIL,
   BT_AST_TRUE,
@@ -164,6 +176,9 @@ struct bt_ast_expression {
   };
 };
 
+static inline bool bt_ast_is_numeral(const bt_ast_expression *expression) {
+  return expression->kind == BT_AST_INTEGER || expression->kind == BT_AST_FLOAT;
+}
 /* Whether it gives any number of values when it ends a list. */
 static inline bool bt_ast_is_multiple(const bt_ast_expression *expression) {
   return expression->kind == BT_AST_CALL || expression->kind == BT_AST_METHOD ||
@@ -221,6 +236,20 @@ struct bt_ast_statement {
     const bt_ast_statement *target;
   };
 };
+
+static inline bool bt_ast_is_loop(const bt_ast_statement *statement) {
+  return statement->kind == BT_AST_WHILE || statement->kind == BT_AST_REPEAT ||
+         statement->kind == BT_AST_FOR_RANGE || statement->kind == BT_AST_FOR_IN;
+}
+
+/* Whether every path through the block ends in a `return`. */
+static inline bool bt_ast_always_returns(bt_ast_block block) {
+  const bt_ast_statement *last = block.count ? block.items[block.count - 1] : NULL;
+  if (!last || last->kind != BT_AST_IF) return last && last->kind == BT_AST_RETURN;
+  for (uint32_t i = 0; i < last->choice.count; i++)
+    if (!bt_ast_always_returns(last->choice.branches[i].body)) return false;
+  return !last->choice.branches[last->choice.count - 1].condition;
+}
 
 typedef struct {
   bt_ast_function **functions; /* by id, so functions[0] is the plan */

@@ -1,26 +1,27 @@
 /* The grammar of expressions. Each function quotes its rule. */
 #include "interpreter/syntax/parser.h"
 
+/* Lua's precedences. The higher number binds tighter. */
 typedef enum {
-  BINDS_LOOSEST,
-  BINDS_OR,
-  BINDS_AND,
-  BINDS_COMPARISON,
-  BINDS_BIT_OR,
-  BINDS_BIT_XOR,
-  BINDS_BIT_AND,
-  BINDS_SHIFT,
-  BINDS_CONCAT,
-  BINDS_SUM,
-  BINDS_PRODUCT,
-  BINDS_UNARY,
-  BINDS_POWER,
+  BINDS_LOOSEST = 0,
+  BINDS_OR = 1,
+  BINDS_AND = 2,
+  BINDS_COMPARISON = 3,
+  BINDS_BIT_OR = 4,
+  BINDS_BIT_XOR = 5,
+  BINDS_BIT_AND = 6,
+  BINDS_SHIFT = 7,
+  BINDS_CONCAT = 8,
+  BINDS_SUM = 9,
+  BINDS_PRODUCT = 10,
+  BINDS_UNARY = 11,
+  BINDS_POWER = 12,
 } binding;
 
 /* By token. One that is no binary operator binds loosest, and so ends every expression. */
 static const struct {
   unsigned char binds, operation;
-} binary_operators[BT_TOKEN_FINISH + 1] = {
+} binary_operators[BT_TOKEN_KIND_COUNT] = {
     [BT_TOKEN_OR] = {BINDS_OR, 0},
     [BT_TOKEN_AND] = {BINDS_AND, 0},
     [BT_TOKEN_EQUAL] = {BINDS_COMPARISON, BT_AST_EQUAL},
@@ -256,11 +257,11 @@ static bt_status parse_tighter_than(bt_parser *parser, binding floor, bt_ast_exp
     bt_position at = parser->token.at;
     bt_ast_expression *left = *out, *right;
     BT_TRY(bt_parser_advance(parser));
-    BT_TRY(parse_tighter_than(parser, binds == BINDS_CONCAT || binds == BINDS_POWER ? binds - 1 : binds,
-                              &right));
-    bt_ast_expression_kind kind = binds == BINDS_OR    ? BT_AST_OR
-                                  : binds == BINDS_AND ? BT_AST_AND
-                                                       : BT_AST_BINARY;
+    bool leans_right = binds == BINDS_CONCAT || binds == BINDS_POWER;
+    BT_TRY(parse_tighter_than(parser, leans_right ? binds - 1 : binds, &right));
+    bt_ast_expression_kind kind = BT_AST_BINARY;
+    if (token == BT_TOKEN_OR) kind = BT_AST_OR;
+    if (token == BT_TOKEN_AND) kind = BT_AST_AND;
     BT_TRY(bt_parser_new_expression(parser, kind, at, taller(left->height, right), out));
     (*out)->binary.operation = binary_operators[token].operation;
     (*out)->binary.left = left;

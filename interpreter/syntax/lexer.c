@@ -1,16 +1,61 @@
 #include "interpreter/syntax/lexer.h"
 #include "base/text.h"
 
-static const char *const spellings[BT_TOKEN_NAME - BT_TOKEN_AND] = {
-    "and", "break", "do",  "else", "elseif", "end",    "false",  "for",  "function", "goto",  "if",
-    "in",  "local", "nil", "not",  "or",     "repeat", "return", "then", "true",     "until", "while",
-    "...", "..",    "==",  "~=",   "<=",     ">=",     "<<",     ">>",   "//",       "::"};
+const bt_spelling bt_keywords[] = {
+    {"and", BT_TOKEN_AND},
+    {"break", BT_TOKEN_BREAK},
+    {"do", BT_TOKEN_DO},
+    {"else", BT_TOKEN_ELSE},
+    {"elseif", BT_TOKEN_ELSEIF},
+    {"end", BT_TOKEN_END},
+    {"false", BT_TOKEN_FALSE},
+    {"for", BT_TOKEN_FOR},
+    {"function", BT_TOKEN_FUNCTION},
+    {"goto", BT_TOKEN_GOTO},
+    {"if", BT_TOKEN_IF},
+    {"in", BT_TOKEN_IN},
+    {"local", BT_TOKEN_LOCAL},
+    {"nil", BT_TOKEN_NIL},
+    {"not", BT_TOKEN_NOT},
+    {"or", BT_TOKEN_OR},
+    {"repeat", BT_TOKEN_REPEAT},
+    {"return", BT_TOKEN_RETURN},
+    {"then", BT_TOKEN_THEN},
+    {"true", BT_TOKEN_TRUE},
+    {"until", BT_TOKEN_UNTIL},
+    {"while", BT_TOKEN_WHILE},
+    {0},
+};
 
-const char *bt_token_spelling(int kind) { return spellings[kind - BT_TOKEN_AND]; }
+/* Of two that start alike, the longer comes first. */
+static const bt_spelling long_operators[] = {
+    {"...", BT_TOKEN_VARARGS},
+    {"..", BT_TOKEN_CONCAT},
+    {"==", BT_TOKEN_EQUAL},
+    {"~=", BT_TOKEN_NOT_EQUAL},
+    {"<=", BT_TOKEN_LESS_EQUAL},
+    {">=", BT_TOKEN_GREATER_EQUAL},
+    {"<<", BT_TOKEN_SHIFT_LEFT},
+    {">>", BT_TOKEN_SHIFT_RIGHT},
+    {"//", BT_TOKEN_FLOOR_DIVIDE},
+    {"::", BT_TOKEN_LABEL},
+    {0},
+};
+
+static const char *spelling_among(const bt_spelling *spellings, int kind) {
+  while (spellings->text && spellings->kind != kind) spellings++;
+  return spellings->text;
+}
+
+bool bt_token_is_keyword(int kind) { return spelling_among(bt_keywords, kind) != NULL; }
+
+const char *bt_token_spelling(int kind) {
+  return spelling_among(bt_token_is_keyword(kind) ? bt_keywords : long_operators, kind);
+}
 
 static int kind_of_word(bt_span word) {
-  for (int kind = BT_TOKEN_AND; kind <= BT_TOKEN_WHILE; kind++)
-    if (*bt_token_spelling(kind) == *word.bytes && bt_span_is(word, bt_token_spelling(kind))) return kind;
+  for (const bt_spelling *keyword = bt_keywords; keyword->text; keyword++)
+    if (*keyword->text == *word.bytes && bt_span_is(word, keyword->text)) return keyword->kind;
   return BT_TOKEN_NAME;
 }
 
@@ -91,8 +136,8 @@ static bt_status read_word(bt_lexer *lexer, bt_token *out) {
 /* A character that Lua has no use for is a token too, so that the parser can say what was meant by it. */
 static int read_operator(bt_cursor *cursor) {
   int byte = bt_cursor_peek(cursor, 0);
-  for (int kind = BT_TOKEN_VARARGS; kind <= BT_TOKEN_LABEL; kind++)
-    if (*bt_token_spelling(kind) == byte && bt_cursor_take(cursor, bt_token_spelling(kind))) return kind;
+  for (const bt_spelling *each = long_operators; each->text; each++)
+    if (*each->text == byte && bt_cursor_take(cursor, each->text)) return each->kind;
   uint32_t code_point;
   size_t length = bt_utf8_decode((bt_span){cursor->next, (size_t)(cursor->end - cursor->next)}, &code_point);
   cursor->next += length ? length : 1;

@@ -29,7 +29,7 @@ enum {
   BT_TOKEN_TRUE,
   BT_TOKEN_UNTIL,
   BT_TOKEN_WHILE,
-  /* Operators; of two that start alike, the longer comes first. */
+  /* Operators of several characters. */
   BT_TOKEN_VARARGS,
   BT_TOKEN_CONCAT,
   BT_TOKEN_EQUAL,
@@ -46,6 +46,7 @@ enum {
   BT_TOKEN_FLOAT,
   BT_TOKEN_STRING,
   BT_TOKEN_FINISH, /* the end of the text, or the fence that closes the code */
+  BT_TOKEN_KIND_COUNT
 };
 
 /* A word, stored once however often it appears. The parser keeps in it what the word now means. */
@@ -88,9 +89,14 @@ BT_MUST_CHECK bt_status bt_lexer_symbol(bt_lexer *lexer, bt_span name, bt_symbol
 BT_MUST_CHECK bt_status bt_lexer_fail(bt_lexer *lexer, bt_position at, const char *format, ...)
     BT_PRINTF(3, 4);
 
-/* Of a keyword or an operator of more than one character. */
+typedef struct {
+  const char *text;
+  int kind;
+} bt_spelling;
+extern const bt_spelling bt_keywords[]; /* ending with a NULL text */
+bool bt_token_is_keyword(int kind);
+/* Of a keyword or an operator of more than one character; otherwise NULL. */
 const char *bt_token_spelling(int kind);
-static inline bool bt_token_is_keyword(int kind) { return kind >= BT_TOKEN_AND && kind <= BT_TOKEN_WHILE; }
 
 static inline bool bt_is_digit(int byte) { return byte >= '0' && byte <= '9'; }
 static inline bool bt_is_word_character(int byte) {

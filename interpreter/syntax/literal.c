@@ -1,5 +1,6 @@
 /* Numbers and strings, as a plan writes them. */
 #include "base/text.h"
+#include "interpreter/lua_utf8.h"
 #include "interpreter/syntax/lexer.h"
 
 #define NUMBER_MAX_BYTES 200 /* as in Lua */
@@ -54,16 +55,6 @@ bt_status bt_lexer_number(bt_lexer *lexer, bt_token *out) {
                        strstr(text, "..") ? ": put a space between a number and `..`" : "");
 }
 
-/* Lua's UTF-8 goes up to 2^31, in as many as six bytes. */
-static void add_code_point(bt_buffer *text, uint32_t value) {
-  int followers = 0;
-  if (value >= 0x80)
-    for (followers = 1; followers < 5 && value >> (5 * followers + 6);) followers++;
-  uint32_t lead = followers ? 0xFF80U >> followers : 0;
-  bt_buffer_char(text, (char)(lead | value >> (6 * followers)));
-  while (followers--) bt_buffer_char(text, (char)(0x80 | (value >> (6 * followers) & 0x3F)));
-}
-
 /* Reads up to `most` digits, stopping once the value is past any that an escape may have. */
 static size_t take_digits(bt_cursor *cursor, unsigned base, size_t most, uint64_t *value) {
   size_t count = 0;
@@ -99,7 +90,7 @@ static const char *read_escape(bt_cursor *cursor, bt_buffer *text) {
     if (!bt_cursor_take(cursor, "{") || !take_digits(cursor, 16, SIZE_MAX, &value) || value > INT32_MAX ||
         !bt_cursor_take(cursor, "}"))
       return "write a code point in braces, as in `\\u{20AC}`";
-    add_code_point(text, (uint32_t)value);
+    bt_lua_utf8_encode(text, (uint32_t)value);
   } else if (take_digits(cursor, 10, 3, &value)) {
     if (value > UINT8_MAX) return "a decimal escape goes up to `\\255`";
     bt_buffer_char(text, (char)value);

@@ -12,7 +12,8 @@ bt_status bt_parser_advance(bt_parser *parser) {
 __attribute__((noinline)) static bt_status missing(bt_parser *parser, int kind, const char *opening,
                                                    int line) {
   char character[] = {(char)kind, '\0'}, expected[80];
-  const char *spelling = kind < BT_TOKEN_AND ? character : bt_token_spelling(kind);
+  const char *spelling = bt_token_spelling(kind);
+  if (!spelling) spelling = character;
   if (opening && line != parser->token.at.line)
     (void)snprintf(expected, sizeof expected, "`%s` to close the `%s` on line %d", spelling, opening, line);
   else

@@ -192,7 +192,7 @@ static bt_status show_response(bt_mandate *mandate, const bt_chosen_call *chosen
     return bt_json_set(outcome, "result", shown);
   }
   json_auto_t *message = bt_json_string(bt_span_of(response->failure.error->message));
-  bt_labelled error = {message, bt_marks_uniform(response->failure_label | BT_UNTRUSTED)};
+  bt_labelled error = {message, bt_marks_uniform(bt_label_lowered(response->failure_label, BT_UNTRUSTED))};
   BT_TRY(bt_mandate_show(mandate, &error, BT_SHOWN_VALUE, &shown));
   return bt_json_set(outcome, "error", shown);
 }

@@ -40,7 +40,7 @@ static bt_status mark_history(const bt_dialogue_record *dialogue, size_t count, 
   for (size_t i = 0; i < count; i++) {
     const json_t *known = json_array_get(dialogue->labels, i);
     /* The text was made from the value, and its place in the list is not the user's choice. */
-    bt_label own = bt_label_compute(labels, join_all(labels, known), BT_LITERAL) | BT_CHOSEN;
+    bt_label own = bt_label_lowered(bt_label_compute(labels, join_all(labels, known), BT_LITERAL), BT_CHOSEN);
     out->parts[i] = bt_marks_uniform(json_is_array(known) ? own : unknown);
     if (!json_is_array(known)) out->shape = unknown;
   }

@@ -49,7 +49,8 @@ static bt_status run_subplan(bt_pass *pass, const bt_request *request, const del
   BT_TRY(bt_plan_check(source, &held->scope, &checked));
   BT_TRY(bt_check_failure(checked));
   /* The writer has seen the text, and the errors of its earlier attempts. */
-  bt_program program = {source, &held->scope, held->tools, NULL, pass->seen_lately | BT_UNTRUSTED, request};
+  bt_program program = {
+      source, &held->scope, held->tools, NULL, bt_label_lowered(pass->seen_lately, BT_UNTRUSTED), request};
   bt_label ignored;
   return bt_pass_execute(pass, &program, result, &ignored);
 }
@@ -100,7 +101,7 @@ bt_status bt_pass_delegate(bt_pass *pass, const bt_request *request, bt_response
   if (bt_failed(status) && status.error->kind == BT_LIMIT && status.error->line)
     status.error->line = request->line;
   /* Whether it succeeded, and with what, may turn on anything that it read. */
-  out->failure_label = bt_label_join(pass->labels, pass->seen_lately | BT_UNTRUSTED,
+  out->failure_label = bt_label_join(pass->labels, bt_label_lowered(pass->seen_lately, BT_UNTRUSTED),
                                      bt_marks_whole(pass->labels, &out->value.marks));
   bt_marks_free(&out->value.marks);
   out->value.marks = bt_marks_uniform(out->failure_label);

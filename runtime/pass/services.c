@@ -25,7 +25,8 @@ bt_status bt_invocation_mark_place(bt_invocation *invocation, bt_place place, bt
     label = bt_label_join(labels, label, bt_contract_label_unknown(call->gate.contract, labels, 0));
   const bt_memo *memo = bt_call_memo(call);
   if (memo) label = bt_label_join(labels, label, memo->label);
-  if (call->gate.requester) label |= BT_UNTRUSTED; /* in effect, they wrote the plan */
+  if (call->gate.requester)
+    label = bt_label_lowered(label, BT_UNTRUSTED); /* in effect, they wrote the plan */
   bt_label choice = bt_contract_label_place(call->gate.contract, labels, call->gate.args, call->gate.control);
   BT_TRY(bt_store_write_choice(&invocation->store, place, choice, how));
   return bt_store_write_place(&invocation->store, place, label, how);

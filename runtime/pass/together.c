@@ -84,7 +84,7 @@ static bt_status pass_over_question(bt_pass *pass, const bt_request *request, bt
   bt_origin origin = {BT_STAND_IN, "llm", request->line};
   out->value.marks = bt_marks_uniform(bt_label_from(pass->labels, BT_TRUSTED, origin));
   if (request->kind != BT_REQUEST_NOW)
-    pass->seen = bt_label_join(pass->labels, pass->seen, request->label | BT_UNTRUSTED);
+    pass->seen = bt_label_join(pass->labels, pass->seen, bt_label_lowered(request->label, BT_UNTRUSTED));
   return blank_answer(pass, request, &out->value.json);
 }
 

@@ -36,7 +36,7 @@ static bt_status distrust_second_choice(const bt_store *store, bt_place place, b
   if (bt_label_trust(*label) != BT_CHOSEN) return BT_OK;
   bt_label before = BT_LITERAL;
   BT_TRY(bt_store_read_place(store, (bt_place){.name = place.name, .shared = place.shared}, &before));
-  if (bt_label_trust(before) != BT_TRUSTED) *label |= BT_UNTRUSTED;
+  if (bt_label_trust(before) != BT_TRUSTED) *label = bt_label_lowered(*label, BT_UNTRUSTED);
   return BT_OK;
 }
 
