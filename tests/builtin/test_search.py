@@ -70,6 +70,10 @@ def test_patterns_find_the_lines_that_python_does(space):
             "".join(line + chance.choice(["\n", "\r\n"]) for line in files[f"d/{number:02}"]),
         )
     for pattern in [
+        r"\w+\s\w",
+        r"\w+b|^$",
+        r"\s+\w$",
+        r"\S+?a\b",
         r"^def \w+\(",
         r"end$",
         r"^$",

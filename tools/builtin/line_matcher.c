@@ -1,10 +1,13 @@
 #include "tools/builtin/line_matcher.h"
 
 #include "base/regex.h"
+#include "base/text.h"
 #include "tools/builtin/fixed_text.h"
 
 /* Many lines are tried at once, which is faster. The deadline is checked between blocks. */
 #define BLOCK_BYTES 16384
+#define COUNTED_AT_ONCE 64 /* bytes */
+#define REPEAT_LENGTH 3    /* of \w+ and its like */
 
 struct bt_line_matcher {
   bt_regex *regex;
@@ -13,13 +16,17 @@ struct bt_line_matcher {
   size_t block_bytes;
 };
 
+static bool holds_any(bt_span pattern, const char *const *signs, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (memmem(pattern.bytes, pattern.length, signs[i], strlen(signs[i]))) return true;
+  return false;
+}
+
 /* What runs over line ends from every start, or means something else in a block than in a line. */
 static bool needs_single_lines(bt_span pattern) {
   static const char *const signs[] = {"[^",  "\\W", "\\D", "\\P", "\\A",   "\\z",
                                       "\\Z", "(?s", "(?!", "(?<", "\\s\\S"};
-  for (size_t i = 0; i < BT_COUNT(signs); i++)
-    if (memmem(pattern.bytes, pattern.length, signs[i], strlen(signs[i]))) return true;
-  return false;
+  return holds_any(pattern, signs, BT_COUNT(signs));
 }
 
 /* A letter or two is in too many lines to be worth looking for first. */
@@ -35,6 +42,27 @@ static bt_status find_fixed_text(bt_line_matcher *matcher, unsigned flags) {
   return bt_regex_new(bt_buffer_span(&text), flags | BT_REGEX_LITERAL, &matcher->fixed_text);
 }
 
+/* A line matches \w+REST exactly if it matches \wREST, which does not scan a word again from each of its
+ * letters. That does not hold for a pattern that refers to itself, or steers the backtracking. */
+static bool starts_with_needless_repeat(bt_span pattern) {
+  static const char *const repeats[] = {"\\w+", "\\d+", "\\s+", "\\S+"};
+  static const char *const signs[] = {"(*", "(?", "\\g", "\\G", "\\E", "\\Q"};
+  if (pattern.length <= REPEAT_LENGTH || strchr("+?*{", pattern.bytes[REPEAT_LENGTH])) return false;
+  return bt_is_among((bt_span){pattern.bytes, REPEAT_LENGTH}, repeats, BT_COUNT(repeats)) &&
+         !holds_any(pattern, signs, BT_COUNT(signs));
+}
+
+/* The pattern is compiled as it was written first, so that an error names the right place. */
+static bt_status drop_first_repeat(bt_line_matcher *matcher, unsigned flags) {
+  BT_AUTO_BUFFER bt_buffer shorter = {0};
+  bt_span pattern = matcher->options.wanted;
+  bt_buffer_add(&shorter, pattern.bytes, REPEAT_LENGTH - 1);
+  bt_buffer_add(&shorter, pattern.bytes + REPEAT_LENGTH, pattern.length - REPEAT_LENGTH);
+  BT_TRY(bt_buffer_check(&shorter));
+  bt_regex_free(bt_steal(&matcher->regex));
+  return bt_regex_new(bt_buffer_span(&shorter), flags, &matcher->regex);
+}
+
 bt_status bt_line_matcher_new(bt_matcher_options options, bt_line_matcher **out) {
   bt_line_matcher *matcher = *out = calloc(1, sizeof *matcher);
   if (!matcher) return bt_out_of_memory();
@@ -43,7 +71,9 @@ bt_status bt_line_matcher_new(bt_matcher_options options, bt_line_matcher **out)
   unsigned flags = BT_REGEX_FAST | (options.is_pattern ? BT_REGEX_LINES : BT_REGEX_LITERAL);
   if (options.ignore_case) flags |= BT_REGEX_CASELESS;
   BT_TRY(bt_as_kind(bt_regex_new(options.wanted, flags, &matcher->regex), BT_TOOL));
-  return options.is_pattern ? bt_as_kind(find_fixed_text(matcher, flags), BT_TOOL) : BT_OK;
+  if (!options.is_pattern) return BT_OK;
+  if (starts_with_needless_repeat(options.wanted)) BT_TRY(drop_first_repeat(matcher, flags));
+  return bt_as_kind(find_fixed_text(matcher, flags), BT_TOOL);
 }
 
 void bt_line_matcher_free(bt_line_matcher *matcher) {
@@ -57,7 +87,6 @@ void bt_line_matcher_free(bt_line_matcher *matcher) {
 typedef struct {
   const bt_line_matcher *matcher;
   bt_regex_scratch scratch;
-  const char *end;
   const char *counted; /* the start of line `number` */
   size_t number;
   bt_line_found found;
@@ -79,8 +108,21 @@ static bt_span without_return(const char *start, const char *end) {
   return (bt_span){start, (size_t)(end - start) - (end > start && end[-1] == '\r')};
 }
 
+/* The inner loop has a fixed length, so that the compiler uses vector instructions for it. */
+static size_t count_line_feeds(const char *at, const char *end) {
+  size_t count = 0;
+  for (; end - at >= COUNTED_AT_ONCE; at += COUNTED_AT_ONCE) {
+    unsigned char here = 0;
+    for (int i = 0; i < COUNTED_AT_ONCE; i++) here += at[i] == '\n';
+    count += here;
+  }
+  for (; at < end; at++) count += *at == '\n';
+  return count;
+}
+
 static bt_status report(scan *self, bt_span line) {
-  for (; self->counted < line.bytes; self->number++) self->counted = line_end(self->counted, self->end) + 1;
+  self->number += count_line_feeds(self->counted, line.bytes);
+  self->counted = line.bytes;
   return self->found(self->context, self->number, line);
 }
 
@@ -106,7 +148,7 @@ bt_status bt_match_lines(const bt_line_matcher *matcher, bt_span text, bt_line_f
   if (text.length == 0) return BT_OK;
   const char *end = text.bytes + text.length;
   BT_AUTO(scan_free)
-  scan self = {matcher, {0}, end, text.bytes, 1, found, context};
+  scan self = {matcher, {0}, text.bytes, 1, found, context};
   if (!matcher->options.is_pattern) return scan_block(&self, text.bytes, end);
   end -= end[-1] == '\n';
   for (const char *at = text.bytes, *last; at <= end; at = last + 1) {
