@@ -4,14 +4,18 @@ user "emma@example.com"
 
 -- INBOX_MODEL is any model's name, such as "openai:NAME" or "local:FILE.gguf".
 local model = { model = env "INBOX_MODEL" or "anthropic:claude-sonnet-5-5" }
-if model.model:find("^local:") then
-  model.context, model.timeout, model.server = 4096, 1800, env "INBOX_SERVER"
-  limits { seconds = 3600 } -- on a slow or busy machine, a local model can pass the usual ten minutes
+local is_jailed = model.model:find("^local:")
+if is_jailed then
+  model.context, model.server = 4096, env "INBOX_SERVER"
 else
   model.url, model.key = env "INBOX_MODEL_URL", env "INBOX_MODEL_KEY"
 end
 if env "INBOX_OLLAMA" then
   model.guide, model.extra = "short", { temperature = 0, reasoning_effort = "none" }
+end
+if is_jailed or env "INBOX_OLLAMA" then -- on a slow or busy machine, these can pass the usual limits
+  model.timeout = 1800
+  limits { seconds = 3600 }
 end
 planner(model)
 quarantine(model)
