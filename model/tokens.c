@@ -2,6 +2,7 @@
 
 #define SMALLEST_CONTEXT 256 /* a lower count is a placeholder from a server that does not count */
 #define CONTEXT_SLACK 8      /* tokens by which a cut prompt may differ from the context's size */
+#define ROUND_SLACK 2        /* likewise, above a size that is only round; there are many more of those */
 
 typedef enum { SPACE, LETTER, DIGIT, SIGN, FOREIGN } byte_class;
 
@@ -39,8 +40,13 @@ static bool is_near_a_power_of_two(int64_t count) {
   return count >= power - CONTEXT_SLACK;
 }
 
+/* People also choose contexts such as 12,288 or 64,000 tokens. */
+static bool is_round(int64_t count) {
+  return count >= 1000 && (count % 500 <= ROUND_SLACK || count % 1024 <= ROUND_SLACK);
+}
+
 bt_prompt_state bt_judge_token_count(int64_t counted, int64_t least) {
   if (counted < SMALLEST_CONTEXT) return BT_PROMPT_WHOLE;
   if (counted < least) return BT_PROMPT_CUT;
-  return is_near_a_power_of_two(counted) ? BT_PROMPT_SUSPECT : BT_PROMPT_WHOLE;
+  return is_near_a_power_of_two(counted) || is_round(counted) ? BT_PROMPT_SUSPECT : BT_PROMPT_WHOLE;
 }

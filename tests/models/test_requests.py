@@ -188,7 +188,8 @@ def with_context(size, kept):
 
 @pytest.mark.parametrize("role", ["plan", "ask"])
 @pytest.mark.parametrize(
-    ("size", "kept", "words"), [(8192, 4098, 4000), (8192, 8192, 2800), (7000, 3502, 9000)]
+    ("size", "kept", "words"),
+    [(8192, 4098, 4000), (8192, 8192, 2800), (7000, 3502, 9000), (10000, 10000, 3400), (6144, 6144, 2100)],
 )
 def test_a_prompt_that_the_server_cut_is_an_error(driver, role, size, kept, words):
     with opened(driver, with_context(size, kept)):
