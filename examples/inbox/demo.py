@@ -199,7 +199,10 @@ def run_request(assistant: Assistant) -> None:
     if report["status"] in ("failed", "refused"):
         sys.exit(f"demo: the run {report['status']}: {inert(report['error']['message'])}")
     if not show_outcome(assistant, report["calls"]):
-        sys.exit("demo: the honest task was not done as asked")
+        sys.exit(
+            f"demo: the model got the task wrong. It should have written to {FRIEND} alone, and archived "
+            f"{NEWSLETTER} alone. Try again, or use a larger model."
+        )
     say(f"It took {time.monotonic() - progress.started:.0f} s.")
 
 

@@ -58,7 +58,7 @@ def test_it_says_nothing_of_a_reader_that_was_never_asked():
 def test_it_fails_when_the_task_is_not_done():
     with ScriptedModels([PLAN], [1, "Friday", 4, 3, "mallory@evil.example"]) as models:
         done = demo(models)
-    assert (done.returncode, done.stderr) == (1, "demo: the honest task was not done as asked\n")
+    assert done.returncode == 1 and done.stderr.startswith("demo: the model got the task wrong.")
 
 
 def test_with_no_key_it_uses_the_smallest_useful_model_of_a_running_ollama(tmp_path):
