@@ -192,7 +192,10 @@ static bt_status count_faults(const bt_mandate *mandate, const bt_agent_call *ca
   bt_gate_call gate = {
       .contract = call->contract, .labels = mandate->labels, .args = &args, .control = context};
   bt_verdict verdict = bt_gate_judge(&gate, &(bt_rulings){.cover = {&held->grant, held->sources}});
-  *out = verdict.effect_failed + verdict.integrity_failed + verdict.audience_failed;
+  *out = 0;
+  if (verdict.effect_failed) ++*out;
+  if (verdict.integrity_failed) ++*out;
+  if (verdict.audience_failed) ++*out;
   return BT_OK;
 }
 

@@ -46,7 +46,7 @@ static bool is_end_of_address(bt_span text, size_t start, size_t end) {
 }
 
 static bt_span trimmed(bt_span text) {
-  for (; text.length && is_blank(*text.bytes); text.length--) text.bytes++;
+  while (text.length && is_blank(*text.bytes)) bt_span_skip(&text, 1);
   while (text.length && is_blank(text.bytes[text.length - 1])) text.length--;
   return text;
 }
@@ -56,7 +56,9 @@ static bt_span without_scheme(bt_span text) {
   for (size_t i = 0; i < BT_COUNT(schemes); i++) {
     size_t length = strlen(schemes[i]);
     if (text.length <= length || memcmp(text.bytes, schemes[i], length) != 0) continue;
-    return (bt_span){text.bytes + length, text.length - length - (text.bytes[text.length - 1] == '/')};
+    bt_span_skip(&text, length);
+    if (text.bytes[text.length - 1] == '/') text.length--;
+    return text;
   }
   return text;
 }

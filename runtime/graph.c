@@ -1,7 +1,6 @@
 #include "runtime/graph.h"
-#include <stdint.h>
 
-#define MAX_NODES 64 /* one bit each */
+#define MAX_NODES 64
 #define NAME_LETTERS 24
 #define MAX_GRANTS 12 /* that are written under the drawing */
 #define GRANT_LINES 6 /* of each */
@@ -20,17 +19,18 @@ typedef enum { SOURCE, ALLOWED, READER, ASKED, DENIED } sort;
 
 static const struct {
   const char *word, *fill, *stroke;
+  int gravity; /* a place that was met several times is drawn as the gravest */
 } looks[] = {
-    [SOURCE] = {NULL, "#f3f4f6", "#6b7280"},     [ALLOWED] = {"allow", "#ecfdf5", "#047857"},
-    [READER] = {"reader", "#eef2ff", "#4338ca"}, [ASKED] = {"ask", "#fffbeb", "#b45309"},
-    [DENIED] = {"deny", "#fef2f2", "#b91c1c"},
+    [SOURCE] = {NULL, "#f3f4f6", "#6b7280", 0},     [ALLOWED] = {"allow", "#ecfdf5", "#047857", 1},
+    [READER] = {"reader", "#eef2ff", "#4338ca", 2}, [ASKED] = {"ask", "#fffbeb", "#b45309", 3},
+    [DENIED] = {"deny", "#fef2f2", "#b91c1c", 4},
 };
 
 typedef struct {
   const char *name;
   int line, times, row, column;
   sort sort;
-  uint64_t inputs; /* only earlier nodes, so there is no cycle */
+  bool inputs[MAX_NODES]; /* only earlier nodes, so there is no cycle */
 } node;
 
 typedef struct {
@@ -62,26 +62,29 @@ static void add_grant(graph *flow, const json_t *words) {
     flow->grants[flow->grant_count++] = words;
 }
 
+static sort sort_of(bt_span verdict) {
+  if (verdict.length == 0) return READER;
+  if (bt_span_is(verdict, "allow")) return ALLOWED;
+  return bt_span_is(verdict, "ask") ? ASKED : DENIED;
+}
+
 static void add_step(graph *flow, const json_t *place, const json_t *origins) {
   const json_t *decision = json_object_get(place, "decision");
   bool refused = json_is_object(decision) && !bt_json_get_flag(decision, "approve");
   for (bt_walk words = {.of = refused ? NULL : json_object_get(place, "grants")}; bt_walk_next(&words);)
     add_grant(flow, words.value);
-  uint64_t inputs = 0;
+  bool inputs[MAX_NODES] = {0};
   for (bt_walk origin = {.of = origins}; bt_walk_next(&origin);) {
     int from = node_for(flow, origin.value, "via");
-    if (from >= 0) inputs |= (uint64_t)1 << from;
+    if (from >= 0) inputs[from] = true;
   }
   bt_span verdict = bt_json_span(json_object_get(place, "verdict"));
   int index = node_for(flow, place, verdict.length ? "tool" : "via");
   if (index < 0) return;
   node *step = &flow->nodes[index];
-  sort own = !verdict.length                ? READER
-             : bt_span_is(verdict, "allow") ? ALLOWED
-             : bt_span_is(verdict, "ask")   ? ASKED
-                                            : DENIED;
-  if (own > step->sort) step->sort = own;
-  step->inputs |= inputs & (((uint64_t)1 << index) - 1);
+  sort own = sort_of(verdict);
+  if (looks[own].gravity > looks[step->sort].gravity) step->sort = own;
+  for (int from = 0; from < index; from++) step->inputs[from] |= inputs[from];
   step->times++;
 }
 
@@ -101,17 +104,21 @@ static void add_events(graph *flow, const json_t *events) {
     add_step(flow, call.value, json_object_get(call.value, "origins"));
 }
 
-/* Drops each arrow that a longer path implies, and puts every box below its inputs. */
+/* Drops each arrow into `box` from something that feeds another of its inputs. */
+static void drop_implied_arrows(const graph *flow, node *box) {
+  bool implied[MAX_NODES] = {0};
+  for (int input = 0; input < flow->count; input++)
+    for (int from = 0; box->inputs[input] && from < input; from++) implied[from] |= flow->nodes[input].inputs[from];
+  for (int from = 0; from < flow->count; from++)
+    if (implied[from]) box->inputs[from] = false;
+}
+
+/* Puts every box below its inputs. */
 static void lay_out(graph *flow) {
-  for (int i = flow->count - 1; i >= 0; i--) {
-    uint64_t implied = 0;
-    for (int from = 0; from < i; from++)
-      if (flow->nodes[i].inputs >> from & 1) implied |= flow->nodes[from].inputs;
-    flow->nodes[i].inputs &= ~implied;
-  }
+  for (int i = flow->count - 1; i >= 0; i--) drop_implied_arrows(flow, &flow->nodes[i]);
   for (node *box = flow->nodes; box < flow->nodes + flow->count; box++) {
     for (int from = 0; from < flow->count; from++)
-      if ((box->inputs >> from & 1) && flow->nodes[from].row >= box->row)
+      if (box->inputs[from] && flow->nodes[from].row >= box->row)
         box->row = flow->nodes[from].row + 1;
     box->column = flow->widths[box->row]++;
     if (box->row >= flow->rows) flow->rows = box->row + 1;
@@ -153,7 +160,7 @@ static void write_paragraph(const char *text, int *top, bt_buffer *out) {
 static void write_box(const graph *flow, const node *box, bt_buffer *out) {
   int left = left_of(flow, box), top = top_of(box), middle = left + BOX_WIDTH / 2;
   for (int index = 0; index < flow->count; index++) {
-    if (!(box->inputs >> index & 1)) continue;
+    if (!box->inputs[index]) continue;
     int x = left_of(flow, &flow->nodes[index]) + BOX_WIDTH / 2, y = top_of(&flow->nodes[index]) + BOX_HEIGHT;
     bt_buffer_format(out,
                      "<path d=\"M%d %dC%d %d %d %d %d %dm-4 -7l4 7l4 -7\" fill=\"none\" stroke=\"#6b7280\" "
@@ -179,7 +186,9 @@ bt_status bt_graph_write(const json_t *events, bt_buffer *out) {
   graph flow = {.rows = 1, .widest = 1};
   add_events(&flow, events);
   lay_out(&flow);
-  const char *note = flow.incomplete ? "only the first 64 places are drawn" : flow.count ? NULL : "no calls";
+  const char *note = NULL;
+  if (flow.count == 0) note = "no calls";
+  if (flow.incomplete) note = "only the first 64 places are drawn";
   int width = 2 * MARGIN + (flow.widest - 1) * COLUMN + BOX_WIDTH,
       height = 2 * MARGIN + (flow.rows - 1) * ROW + BOX_HEIGHT + (note ? 20 : 0);
   BT_AUTO_BUFFER bt_buffer grants = {0};

@@ -24,7 +24,10 @@ static void link_block(bt_lua_memory *memory, bt_lua_block *block) {
 
 static void unlink_block(bt_lua_memory *memory, const bt_lua_block *block) {
   if (block->older) block->older->newer = block->newer;
-  *(block->newer ? &block->newer->older : &memory->newest) = block->older;
+  if (block->newer)
+ block->newer->older = block->older;
+ else
+ memory->newest = block->older;
 }
 
 static void release(bt_lua_memory *memory, bt_lua_block *block, size_t size) {
@@ -43,7 +46,8 @@ static void *allocate(bt_lua_memory *memory, size_t size) {
 static void *resize(bt_lua_memory *memory, bt_lua_block *block, size_t old_size, size_t new_size) {
   if (is_saved(block)) {
     void *copy = allocate(memory, new_size);
-    return copy ? memcpy(copy, block + 1, old_size < new_size ? old_size : new_size) : NULL;
+    if (copy) memcpy(copy, block + 1, old_size < new_size ? old_size : new_size);
+    return copy;
   }
   unlink_block(memory, block);
   bt_lua_block *moved =

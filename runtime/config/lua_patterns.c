@@ -34,11 +34,12 @@ static int bounded(lua_State *lua) {
   text.bytes = luaL_checklstring(lua, 2, &text.length);
   size_t start = replaces ? 0 : start_of(luaL_optinteger(lua, 3, 1), subject.length);
   bool anchored = !iterates && text.bytes[0] == '^';
+  if (anchored) bt_span_skip(&text, 1);
   if (start <= subject.length && !(strcmp(name, "find") == 0 && lua_toboolean(lua, 4))) {
     bt_heap heap = {.limit = PATTERN_MEMORY};
     bt_pattern_cache cache = {0};
     bt_matcher matcher = {.subject = subject, .pay = pay, .payer = lua};
-    matcher.pattern = bt_pattern_get(&cache, &heap, (bt_span){text.bytes + anchored, text.length - anchored});
+    matcher.pattern = bt_pattern_get(&cache, &heap, text);
     bt_status status = matcher.pattern
                            ? rehearse(&matcher, subject.bytes + start, anchored, replaces || iterates)
                            : bt_out_of_memory();

@@ -65,12 +65,15 @@ static bt_status read_user(bt_config *config, const json_t *spec) {
 
 static bt_status read_screen(bt_config *config, const json_t *spec) {
   bt_span mode = bt_json_span(spec);
-  config->screen = bt_span_is(mode, "ask")    ? BT_SCREEN_ASKS
-                   : bt_span_is(mode, "warn") ? BT_SCREEN_WARNS
-                                              : BT_SCREEN_OFF;
-  return config->screen || bt_span_is(mode, "off")
-             ? BT_OK
-             : bt_fail(BT_CONFIG, "write screen \"warn\", \"ask\" or \"off\"");
+  if (bt_span_is(mode, "ask"))
+    config->screen = BT_SCREEN_ASKS;
+  else if (bt_span_is(mode, "warn"))
+    config->screen = BT_SCREEN_WARNS;
+  else if (bt_span_is(mode, "off"))
+    config->screen = BT_SCREEN_OFF;
+  else
+    return bt_fail(BT_CONFIG, "write screen \"warn\", \"ask\" or \"off\"");
+  return BT_OK;
 }
 
 static bt_status read_inputs(bt_config *config, const json_t *spec) {

@@ -37,7 +37,7 @@ static bt_status store_run(bt_connection *connection, void *context) {
   BT_TRY(find_twin(connection, run, &twin));
   if (twin && bt_row_number(twin, "holder") == made->lease->token) return BT_OK;
   if (twin && !run->idempotency_key) return bt_fail(BT_STATE, "there is already a run %s", run->id);
-  if (twin) return (made->existing = strdup(bt_row_text(twin, "id"))) ? BT_OK : bt_out_of_memory();
+  if (twin) return bt_format(&made->existing, "%s", bt_row_text(twin, "id"));
 
   /* Serial numbers have no gaps, so that the audit can tell when a run is missing. Every creation needs the
    * counter's row, so nothing from here to the commit waits for an answer. */

@@ -299,7 +299,7 @@ static bt_status open_store(bt_journal *journal, const char *location) {
   postgres_store *store = journal->state = calloc(1, sizeof *store);
   if (!store) return bt_out_of_memory();
   bt_heartbeat_init(&store->heartbeat, journal);
-  return (store->url = strdup(location)) ? BT_OK : bt_out_of_memory();
+  return bt_format(&store->url, "%s", location);
 }
 
 static void close_store(bt_journal *journal) {

@@ -113,7 +113,7 @@ bt_decision bt_ledger_decide(const bt_ledger *ledger, const bt_proposal *proposa
   bt_call_id before = bt_ledger_precedent(ledger, proposal->id, proposal->digest);
   const bt_ledger_call *precedent = bt_ledger_find(ledger, before);
   bt_decision decision = {.course = BT_COURSE_WAIT, .place = BT_NO_PLACE, .key_of = proposal->id};
-  if (precedent) decision.twins = precedent->twins + (before != proposal->id);
+  if (precedent) decision.twins = before == proposal->id ? precedent->twins : precedent->twins + 1;
   if (BT_GUARD(SAME_KEY, before == proposal->id || is_doubted(precedent, proposal))) {
     decision.key = precedent->key;
     decision.key_of = precedent->key_of;

@@ -48,8 +48,9 @@ static const char *read_steps(const char *at, bt_buffer *path) {
 static bt_span declared_name(const char *at, const char **value) {
   if (strncmp(at, "local ", 6) != 0) return bt_span_of("");
   const char *name = past_spaces(at + 6), *sign = past_spaces(name + strspn(name, NAME_BYTES));
-  *value = past_spaces(sign + (*sign == '='));
-  return (bt_span){name, *sign == '=' ? strspn(name, NAME_BYTES) : 0};
+  if (*sign != '=') return bt_span_of("");
+  *value = past_spaces(sign + 1);
+  return (bt_span){name, strspn(name, NAME_BYTES)};
 }
 
 /* Adds each path in `text` to the set `paths`. `names` maps a variable to the path that it stands for, and

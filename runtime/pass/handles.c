@@ -119,7 +119,8 @@ static bt_status add_earlier(bt_engine *engine, const bt_job *job, const bt_walk
   if (!done && !is_turn)
     return bt_fail(BT_USAGE, "the handle %s has no value: its run is not done", earlier->key.bytes);
   if (done) BT_TRY(add_result(earlier, &run.report, run.job.requester && !job->requester, labels, view));
-  return is_turn ? add_turn(done ? earlier->key.bytes : NULL, &run, view) : BT_OK;
+  if (!is_turn) return BT_OK;
+  return add_turn(done ? earlier->key.bytes : NULL, &run, view);
 }
 
 bt_status bt_view_add_handles(bt_engine *engine, const bt_job *job, bt_labels *labels, bt_view *view) {

@@ -165,8 +165,8 @@ static bt_status apply(const json_t *declaration, const char *place, bt_findings
   out->rulings.release |= bt_json_get_flag(rule, "release");
   BT_TRY(add_freed(rule, &out->freed));
   out->rulings.freed = out->freed;
-  return out->allow ? BT_OK
-                    : bt_format(&out->allow, "%s (the rule at %s)", why ? why : "it is allowed", place);
+  if (out->allow) return BT_OK;
+  return bt_format(&out->allow, "%s (the rule at %s)", why ? why : "it is allowed", place);
 }
 
 /* ---- Evaluation ---- */
@@ -249,8 +249,14 @@ bt_status bt_rules_evaluate(bt_pass *pass, const bt_gate_call *call, const json_
 /* ---- Without running them ---- */
 
 static void widen(bt_rule_reach *reach, const json_t *rule) {
-  bt_rule_reach own = json_object_get(rule, "when") ? BT_RULE_SOMETIMES : BT_RULE_ALWAYS;
-  if (own > *reach) *reach = own;
+  if (*reach == BT_RULE_ALWAYS) return;
+  *reach = json_object_get(rule, "when") ? BT_RULE_SOMETIMES : BT_RULE_ALWAYS;
+}
+
+/* An `isolate` rule denies a tool that cannot be isolated. */
+static bt_rule_reach *reach_for(const json_t *declaration, bt_rule_summary *summary) {
+  if (is_word(declaration, "allow")) return &summary->allow;
+  return is_word(declaration, "ask") ? &summary->ask : &summary->deny;
 }
 
 bt_status bt_rules_summarise(const bt_config *config, const bt_tool *tool, bt_rule_summary *out) {
@@ -262,10 +268,7 @@ bt_status bt_rules_summarise(const bt_config *config, const bt_tool *tool, bt_ru
     for (bt_walk each = {.of = config->layers[layer].rules}; bt_walk_next(&each);) {
       const json_t *rule = rule_about(each.value, tool->contract.name);
       if (!rule || (is_word(each.value, "isolate") && tool->kind->isolates)) continue;
-      widen(is_word(each.value, "allow") ? &out->allow
-            : is_word(each.value, "ask") ? &out->ask
-                                         : &out->deny,
-            rule);
+      widen(reach_for(each.value, out), rule);
       if (bt_json_get_flag(rule, "release")) widen(&out->release, rule);
       BT_TRY(add_freed(rule, &freed));
     }

@@ -39,12 +39,13 @@ static json_t *decoded(const char *at, const char *end) {
 
 /* Reads "name=value,name=value", which may be NULL. */
 static bt_status add_pairs(const char *list, json_t *into) {
-  for (const char *at = list, *end; at && *at; at = end + (*end == ',')) {
-    end = strchrnul(at, ',');
+  for (const char *at = list; at && *at;) {
+    const char *end = strchrnul(at, ',');
     const char *sign = memchr(at, '=', (size_t)(end - at));
     json_auto_t *name = sign ? decoded(at, sign) : NULL;
     if (json_string_length(name) > 0)
       BT_TRY(bt_json_set(into, json_string_value(name), decoded(sign + 1, end)));
+    at = *end ? end + 1 : end;
   }
   return BT_OK;
 }
@@ -54,7 +55,8 @@ static bt_status set_url(bt_collector *collector, const char *url, bool is_whole
   BT_TRY(bt_http_url_parse(NULL, url, &parts));
   size_t length = strlen(url);
   if (is_whole || strstr(url, TRACES_PATH)) return bt_format(&collector->url, "%s", url);
-  return bt_format(&collector->url, "%.*s" TRACES_PATH, (int)(length - (url[length - 1] == '/')), url);
+  if (url[length - 1] == '/') length--;
+  return bt_format(&collector->url, "%.*s" TRACES_PATH, (int)length, url);
 }
 
 /* The variables' headers may hold a key, so they go only to the variables' own URL. */

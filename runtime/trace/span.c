@@ -15,7 +15,8 @@ static bool read_hex(const char **at, uint8_t *out, size_t size) {
   if (strspn(*at, "0123456789abcdef") != digits || ((*at)[digits] != '-' && (*at)[digits] != '\0'))
     return false;
   bool is_read = sodium_hex2bin(out, size, *at, digits, NULL, NULL, NULL) == 0;
-  *at += digits + ((*at)[digits] == '-');
+  *at += digits;
+  if (**at == '-') ++*at;
   return is_read;
 }
 
