@@ -9,6 +9,7 @@ static const char *const names[] = {
     [BT_TRUSTED_RECIPIENT] = "trusted-recipient",
     [BT_UNBOUNDED_ALLOW] = "unbounded-allow",
     [BT_OPEN_RELEASE] = "open-release",
+    [BT_FAILS_ON_NIL] = "fails-on-nil",
 };
 
 const char *bt_finding_name(bt_finding_kind kind) { return names[kind]; }

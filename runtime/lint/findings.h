@@ -13,6 +13,7 @@ typedef enum {
   BT_TRUSTED_RECIPIENT,
   BT_UNBOUNDED_ALLOW,
   BT_OPEN_RELEASE,
+  BT_FAILS_ON_NIL,
 } bt_finding_kind;
 
 const char *bt_finding_name(bt_finding_kind kind);

@@ -65,7 +65,7 @@ static bt_status apply_acknowledgement(const bt_lint *lint, const json_t *declar
                         bt_json_span(json_object_get(each.value, "tool")).bytes))
       continue;
     used = true;
-    BT_TRY(bt_json_set(each.value, "why", json_incref(json_object_get(keys, "why"))));
+    BT_TRY(bt_json_set(each.value, "why", json_deep_copy(json_object_get(keys, "why"))));
   }
   return used ? BT_OK
               : bt_json_append(warnings,
@@ -75,7 +75,7 @@ static bt_status apply_acknowledgement(const bt_lint *lint, const json_t *declar
 
 static bt_status conclude(const bt_lint *lint, json_t **out) {
   json_auto_t *open = json_array(), *acknowledged = json_array(), *flows = NULL, *filled = NULL;
-  json_auto_t *warnings = json_copy(lint->config->registry.warnings);
+  json_auto_t *warnings = json_deep_copy(lint->config->registry.warnings);
   for (bt_walk each = {.of = lint->config->layers[BT_LAYER_PROJECT].declarations}; bt_walk_next(&each);)
     if (bt_span_is(bt_json_span(json_object_get(each.value, "word")), "acknowledge"))
       BT_TRY(apply_acknowledgement(lint, each.value, warnings));
@@ -92,6 +92,8 @@ static void lint_clear(bt_lint *lint) {
   for (size_t i = 0; i < lint->rule_count; i++) {
     free(lint->rules[i].place);
     json_decref(lint->rules[i].reads);
+    json_decref(lint->rules[i].words);
+    json_decref(lint->rules[i].strings);
   }
   free(lint->rules);
   free(lint->tools);
@@ -109,5 +111,6 @@ bt_status bt_lint_configuration(bt_engine *engine, const json_t *arguments, json
   BT_TRY(bt_lint_read_rules(&lint));
   BT_TRY(bt_lint_check_tools(&lint));
   BT_TRY(bt_lint_check_rules(&lint));
+  BT_TRY(bt_lint_try_rules(&lint));
   return conclude(&lint, out);
 }

@@ -1,6 +1,6 @@
 /* `bactrian lint`: what can reach whom unasked under a configuration, and its likely mistakes.
  *
- * It runs no tool and no rule, and no promise rests on it. */
+ * It runs no tool, and no promise rests on it. */
 #ifndef BT_RUNTIME_LINT_LINT_H
 #define BT_RUNTIME_LINT_LINT_H
 
@@ -17,6 +17,9 @@ typedef struct {
   bool in_project; /* the other layers serve many projects, and so name tools that this one lacks */
   bool conditional;
   json_t *reads;     /* the paths that its `when` reads from the call, such as "args.to" */
+  json_t *words;     /* the set of names and strings in its `when` and its helpers, or NULL */
+  json_t *strings;   /* the list of those strings, or NULL */
+  size_t index;      /* among its layer's declarations */
   bool counts;       /* it looks at the earlier calls */
   bool sees_release; /* it looks at whether naming alone released something */
 } bt_lint_rule;
@@ -49,9 +52,10 @@ bool bt_lint_knows_parameters(const bt_tool *tool);
 
 /* reading.c: fills in lint->rules. */
 BT_MUST_CHECK bt_status bt_lint_read_rules(bt_lint *lint);
-/* tools.c and rules.c: each adds findings. */
+/* tools.c, rules.c and trials.c: each adds findings. */
 BT_MUST_CHECK bt_status bt_lint_check_tools(bt_lint *lint);
 BT_MUST_CHECK bt_status bt_lint_check_rules(bt_lint *lint);
+BT_MUST_CHECK bt_status bt_lint_try_rules(bt_lint *lint);
 /* flows.c: [{"from": [source], "through": [tool], "to": words}], and [{"tool", "parameters"}]. */
 BT_MUST_CHECK bt_status bt_lint_list_flows(const bt_lint *lint, json_t **out);
 BT_MUST_CHECK bt_status bt_lint_list_free(const bt_lint *lint, json_t **out);

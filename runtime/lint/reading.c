@@ -1,5 +1,8 @@
 /* Reads each rule's `when` as text, to learn which parts of a call it looks at. Running it would show only
- * the branches that one made-up call takes. */
+ * the branches that one made-up call takes.
+ *
+ * Lua's library gives no syntax tree, and the parser of plans refuses some of what a configuration may use.
+ */
 #include "runtime/lint/lint.h"
 
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
@@ -82,6 +85,22 @@ static bt_status read_paths(const char *at, json_t *names, json_t *paths) {
   return BT_OK;
 }
 
+static bt_status read_words(const char *at, bt_lint_rule *rule) {
+  BT_TRY(bt_json_made(json_object(), &rule->words));
+  BT_TRY(bt_json_made(json_array(), &rule->strings));
+  while (*at) {
+    bt_span word = {at, strspn(at, NAME_BYTES)};
+    const char *end = word.length ? at + word.length : past_other(at);
+    bool is_string = (*at == '"' || *at == '\'') && end - at > 2;
+    if (is_string) word = (bt_span){at + 1, (size_t)(end - at) - 2};
+    if (is_string) BT_TRY(bt_json_append(rule->strings, bt_json_string(word)));
+    if (json_object_setn_new_nocheck(rule->words, word.bytes, word.length, json_true()))
+      return bt_out_of_memory();
+    at = end;
+  }
+  return BT_OK;
+}
+
 static bool has_step(const json_t *paths, const char *step) {
   for (bt_walk path = {.of = paths}; bt_walk_next(&path);) {
     const char *found = strstr(path.key.bytes, step);
@@ -95,6 +114,7 @@ static bt_status read_condition(bt_script *script, bool has_own_line, bt_lint_ru
   json_auto_t *names = json_object(), *own = json_object(), *all = json_object();
   BT_TRY(bt_script_function_source(script, json_object_get(rule->keys, "when"), &source));
   BT_TRY(read_paths(bt_buffer_string(&source.with_helpers), names, all));
+  BT_TRY(read_words(bt_buffer_string(&source.with_helpers), rule));
   rule->counts = has_step(all, ".earlier");
   rule->sees_release = has_step(all, ".released");
   if (!has_own_line) return BT_OK; /* its text cannot be told from its neighbour's */
@@ -128,6 +148,7 @@ static bt_status read_layer(bt_lint *lint, int index, bt_script *script) {
     const json_t *keys = json_object_get(each.value, "spec");
     *rule = (bt_lint_rule){.word = word_of(each.value),
                            .keys = keys,
+                           .index = each.index,
                            .in_project = index == BT_LAYER_PROJECT,
                            .conditional = json_object_get(keys, "when"),
                            .reads = json_array()};

@@ -32,6 +32,12 @@ CASES = [
         "sum",
     ),
     (
+        "fails-on-nil",
+        SENDER + 'ask { tool = "send", when = function(call) return GAP call.args.cc:find("@x") end }',
+        "",
+        "call.args.cc and",
+    ),
+    (
         "missing-store",
         f"""tool "rename" {{ params = {{ title = "string" }}, effect = "write", free = {{ "title" }}, GAP {RUN} }}
         tool "pages" {{ returns = {{ {{ title = "string" }} }}, effect = "read", trusted = {{ "title" }}, GAP {RUN} }}""",
@@ -84,6 +90,41 @@ def test_a_mistake(tmp_path, finding, config, wrong, right):
     meant = f'\nacknowledge {{ finding = "{finding}", tool = "{found["tool"]}", why = "meant" }}'
     answer = lint_text(tmp_path, config.replace("GAP", wrong) + meant)
     assert (answer["findings"], len(answer["acknowledged"])) == ([], 1)
+
+
+ORDER = f"""tool "order" {{ effect = "write", {RUN}, params = {{
+  sum = "number", kind = "string", tip = "number?", lines = {{ {{ note = "string?" }} }} }} }}
+local function generous(args) return args.tip > 5 end
+"""
+
+
+@pytest.mark.parametrize(
+    ("tools", "body", "missing"),
+    [
+        ('"order"', 'return call.args.sum > 100 and call.args.kind == "gift" and call.args.tip > 5', "tip"),
+        ('"order"', "return generous(call.args)", "tip"),
+        ('"order"', 'return call.labels.tip.trust == "untrusted"', "tip"),
+        ('"order"', "for _, line in ipairs(call.args.lines) do return #line.note > 9 end", "note"),
+        ('{ "order", "pay" }', "return #call.args.kind > 9", "kind"),
+        ('{ "order", "pay" }', 'return call.tool == "order" and #call.args.kind > 9', None),
+        ('"order"', "return (call.args.tip or 0) > 5", None),
+        ('"order"', 'return assert(call.args.tip, "leave a tip") > 5', None),
+        ('"order"', "return ({ gift = 5 })[call.args.kind] > (call.args.tip or 0)", None),
+        ('"order"', "while call.args.tip == nil do end", None),
+    ],
+)
+def test_a_rule_is_tried_without_each_argument_that_may_be_absent(tmp_path, tools, body, missing):
+    rule = f"ask {{ tool = {tools}, when = function(call) {body} end }}"
+    found = [(each["finding"], each["mend"]) for each in lint_text(tmp_path, PAY + ORDER + rule)["findings"]]
+    assert found == ([("fails-on-nil", f"test {missing} for nil before using it")] if missing else [])
+
+
+def test_an_argument_with_a_default_is_never_nil(tmp_path):
+    config = f"""tool "list" {{ effect = "read", {RUN},
+      params = schema {{ type = "object", properties = {{ most = {{ type = "integer", GAP }} }} }} }}
+    ask {{ tool = "list", when = function(call) return call.args.most > 50 end }}"""
+    assert len(lint_text(tmp_path, config.replace("GAP", ""))["findings"]) == 1
+    assert lint_text(tmp_path, config.replace("GAP", "default = 10"))["findings"] == []
 
 
 def test_an_address_is_known_however_its_name_is_spelt(tmp_path):
