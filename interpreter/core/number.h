@@ -1,4 +1,7 @@
-/* Numbers to and from text, by Lua's rules and whatever the locale. */
+/* Numbers to and from text, by Lua's rules and whatever the locale.
+ *
+ * strtod and snprintf do the hard cases. Integers and short decimals, which plans convert in bulk, are done
+ * here. */
 #ifndef BT_INTERPRETER_CORE_NUMBER_H
 #define BT_INTERPRETER_CORE_NUMBER_H
 

@@ -1,4 +1,7 @@
-/* One conversion of string.format, such as %5.2f: reading it, and writing a number with it. */
+/* One conversion of string.format, such as %5.2f: reading it, and writing a number with it.
+ *
+ * A format may be an outsider's text, so printf never reads one: it gets only a conversion that was checked
+ * here. */
 #ifndef BT_INTERPRETER_LIBRARY_CONVERSION_H
 #define BT_INTERPRETER_LIBRARY_CONVERSION_H
 

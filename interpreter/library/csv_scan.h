@@ -1,5 +1,7 @@
 /* Reads the cells of CSV text, as RFC 4180 has it and as spreadsheets really write it, and finds its layout.
- */
+ *
+ * libcsv would cover only bt_csv_next, and copies each cell into a callback. Finding the layout reads the
+ * same lines under several separators, and needs to know which cells are quoted or malformed. */
 #ifndef BT_INTERPRETER_LIBRARY_CSV_SCAN_H
 #define BT_INTERPRETER_LIBRARY_CSV_SCAN_H
 

@@ -1,5 +1,7 @@
 /* The formats of string.pack and string.unpack. They mean the same on every machine: little-endian unless
- * they say otherwise, with a 4-byte int, and 8 bytes for a long, a size and the greatest alignment. */
+ * they say otherwise, with a 4-byte int, and 8 bytes for a long, a size and the greatest alignment.
+ *
+ * The notation is Lua's alone, and Lua's reader of it works only on a Lua state. */
 #ifndef BT_INTERPRETER_LIBRARY_PACK_FORMAT_H
 #define BT_INTERPRETER_LIBRARY_PACK_FORMAT_H
 

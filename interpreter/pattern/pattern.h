@@ -1,7 +1,10 @@
 /* Lua's patterns. A pattern is compiled once into a row of items, and matched by backtracking.
  *
  * As in Lua, a malformed pattern is an error only when a match gets as far as the fault. Classes such as %a
- * are ASCII whatever the locale. Every byte looked at is paid for. */
+ * are ASCII whatever the locale. Every byte looked at is paid for.
+ *
+ * Lua's own matcher cannot be stopped part of the way, and is private to its string library. PCRE2 would need
+ * each pattern translated, with %b, %f and Lua's errors, which is as much code as this. */
 #ifndef BT_INTERPRETER_PATTERN_PATTERN_H
 #define BT_INTERPRETER_PATTERN_PATTERN_H
 

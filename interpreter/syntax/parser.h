@@ -1,4 +1,8 @@
-/* What the parts of the parser share. Its users need only ast.h. */
+/* What the parts of the parser share. Its users need only ast.h.
+ *
+ * Lua's own parser gives bytecode and no tree, and the analysis of what a branch could write needs the tree.
+ * A general one, such as tree-sitter's, would still leave the scopes, the limits and the advice in errors to
+ * us. */
 #ifndef BT_INTERPRETER_SYNTAX_PARSER_H
 #define BT_INTERPRETER_SYNTAX_PARSER_H
 

@@ -1,4 +1,7 @@
-/* A span of a trace, and its form in OTLP, which is Protocol Buffers. */
+/* A span of a trace, and its form in OTLP, which is Protocol Buffers.
+ *
+ * It only writes, and with three of the wire types. protobuf-c or nanopb would add a code generator and a
+ * copy of OpenTelemetry's schema to the build, to save those three short functions. */
 #ifndef BT_RUNTIME_TRACE_SPAN_H
 #define BT_RUNTIME_TRACE_SPAN_H
 
