@@ -137,7 +137,10 @@ static bt_status convert(const bt_type *type, const json_t *value, bt_extras ext
   switch (type->kind) {
   case BT_TYPE_ANY: kept = value; break;
   case BT_TYPE_BOOLEAN: kept = json_is_boolean(value) ? value : NULL; break;
-  case BT_TYPE_ONEOF: kept = matching_option(type->options, value); break;
+  case BT_TYPE_ONEOF:
+    kept = matching_option(type->options, value);
+    if (kept) return bt_json_made(json_deep_copy(kept), out); /* threads share the type */
+    break;
   case BT_TYPE_INTEGER:
   case BT_TYPE_NUMBER:
     if (type->kind == BT_TYPE_INTEGER && is_whole(value))

@@ -27,7 +27,7 @@ static bt_status write_record(const bt_type *type, json_t *schema) {
 static bt_status write_parts(const bt_type *type, json_t *schema) {
   switch (type->kind) {
   case BT_TYPE_ANY: return BT_OK;
-  case BT_TYPE_ONEOF: return bt_json_set(schema, "enum", json_copy(type->options));
+  case BT_TYPE_ONEOF: return bt_json_set(schema, "enum", json_deep_copy(type->options));
   case BT_TYPE_LIST:
     BT_TRY(bt_json_set(schema, "type", json_string("array")));
     return set_schema(schema, "items", type->element);
@@ -54,10 +54,10 @@ static bt_status write_parts(const bt_type *type, json_t *schema) {
 bt_status bt_type_schema(const bt_type *type, json_t **out) {
   json_auto_t *schema = json_object();
   BT_TRY(write_parts(type, schema));
-  if (type->bounds && json_object_update(schema, type->bounds)) return bt_out_of_memory();
+  if (type->bounds && json_object_update_new(schema, json_deep_copy(type->bounds))) return bt_out_of_memory();
   if (type->optional && !type->refuses_null && type->kind != BT_TYPE_ANY)
     schema = json_pack("{s:[o,{s:s}]}", "anyOf", schema, "type", "null");
-  if (type->fallback) BT_TRY(bt_json_set(schema, "default", bt_json_share(type->fallback)));
+  if (type->fallback) BT_TRY(bt_json_set(schema, "default", json_deep_copy(type->fallback)));
   if (type->description) BT_TRY(bt_json_set(schema, "description", json_string(type->description)));
   return bt_json_made(bt_steal(&schema), out);
 }

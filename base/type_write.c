@@ -102,13 +102,13 @@ static json_t *notation_of(const bt_type *type);
 
 static json_t *required_notation(const bt_type *type) {
   json_t *made = NULL;
-  if (type->schema.document) return json_pack("{s:O}", "$schema", type->schema.document);
+  if (type->schema.document) return json_pack("{s:o}", "$schema", json_deep_copy(type->schema.document));
   if (type->bounds || type->kind == BT_TYPE_UNION || (type->kind == BT_TYPE_RECORD && type->element))
     return bt_succeeded(bt_type_schema(type, &made)) ? json_pack("{s:o}", "$schema", made) : NULL;
   switch (type->kind) {
   case BT_TYPE_LIST: return json_pack("[o]", notation_of(type->element));
   case BT_TYPE_MAP: return json_pack("{s:o}", "$map", notation_of(type->element));
-  case BT_TYPE_ONEOF: return json_pack("{s:O}", "$oneof", type->options);
+  case BT_TYPE_ONEOF: return json_pack("{s:o}", "$oneof", json_deep_copy(type->options));
   case BT_TYPE_RECORD:
     made = json_object();
     for (size_t i = 0; made && i < type->field_count; i++)
@@ -135,7 +135,7 @@ bt_status bt_type_blank(const bt_type *type, json_t **out) {
   case BT_TYPE_NUMBER: return bt_json_made(json_integer(0), out);
   case BT_TYPE_BOOLEAN: return bt_json_made(json_false(), out);
   case BT_TYPE_LIST: return bt_json_made(json_array(), out);
-  case BT_TYPE_ONEOF: return bt_json_made(bt_json_share(json_array_get(type->options, 0)), out);
+  case BT_TYPE_ONEOF: return bt_json_made(json_deep_copy(json_array_get(type->options, 0)), out);
   case BT_TYPE_UNION: return bt_type_blank(type->fields[0].type, out);
   case BT_TYPE_MAP:
   case BT_TYPE_RECORD: break;

@@ -14,9 +14,11 @@ static bt_status add_default(const bt_field *field, json_t *record) {
   const json_t *fallback = field->type->fallback;
   json_auto_t *value = NULL;
   if (!fallback || json_is_null(fallback) || json_object_get(record, field->name)) return BT_OK;
-  bt_status status = bt_type_conform(field->type, fallback, BT_EXTRAS_REFUSED, &value);
+  json_auto_t *own = NULL;
+  BT_TRY(bt_json_made(json_deep_copy(fallback), &own));
+  bt_status status = bt_type_conform(field->type, own, BT_EXTRAS_REFUSED, &value);
   if (bt_failed(status) && status.error->kind != BT_USAGE) return status;
-  return bt_succeeded(status) ? bt_json_set(record, field->name, json_deep_copy(value)) : BT_OK;
+  return bt_succeeded(status) ? bt_json_set(record, field->name, json_incref(value)) : BT_OK;
 }
 
 /* Changes `value` in place. */

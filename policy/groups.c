@@ -10,15 +10,15 @@ const json_t *bt_groups_members(const json_t *groups, bt_span name) {
   return json_object_getn(groups, folded.bytes, folded.length);
 }
 
-static bt_status add_once(json_t *names, json_t *seen, json_t *name) {
+static bt_status add_once(json_t *names, json_t *seen, const json_t *name) {
   bt_span text = bt_json_span(name);
   if (json_object_getn(seen, text.bytes, text.length)) return BT_OK;
   if (json_object_setn_new_nocheck(seen, text.bytes, text.length, json_true())) return bt_out_of_memory();
-  return bt_json_append(names, json_incref(name));
+  return bt_json_append(names, json_deep_copy(name));
 }
 
 bt_status bt_groups_expand(const json_t *groups, const json_t *names, json_t **out) {
-  if (json_object_size(groups) == 0) return bt_json_made(bt_json_share(names), out);
+  if (json_object_size(groups) == 0) return bt_json_made(json_deep_copy(names), out);
   json_auto_t *expanded = json_array(), *seen = json_object();
   for (bt_walk name = {.of = names}; bt_walk_next(&name);) {
     const json_t *members = bt_groups_members(groups, bt_json_span(name.value));

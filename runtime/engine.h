@@ -1,4 +1,7 @@
-/* An engine: one configuration, its models and its journal, shared by any number of runs. */
+/* An engine: one configuration, its models and its journal, shared by any number of runs.
+ *
+ * Runs on several threads read the configuration's JSON at once. jansson reads a count of references without
+ * an atomic load, so a run takes no reference to that JSON: what it keeps, it takes with json_deep_copy. */
 #ifndef BT_RUNTIME_ENGINE_H
 #define BT_RUNTIME_ENGINE_H
 

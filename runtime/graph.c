@@ -108,7 +108,8 @@ static void add_events(graph *flow, const json_t *events) {
 static void drop_implied_arrows(const graph *flow, node *box) {
   bool implied[MAX_NODES] = {0};
   for (int input = 0; input < flow->count; input++)
-    for (int from = 0; box->inputs[input] && from < input; from++) implied[from] |= flow->nodes[input].inputs[from];
+    for (int from = 0; box->inputs[input] && from < input; from++)
+      implied[from] |= flow->nodes[input].inputs[from];
   for (int from = 0; from < flow->count; from++)
     if (implied[from]) box->inputs[from] = false;
 }
@@ -118,8 +119,7 @@ static void lay_out(graph *flow) {
   for (int i = flow->count - 1; i >= 0; i--) drop_implied_arrows(flow, &flow->nodes[i]);
   for (node *box = flow->nodes; box < flow->nodes + flow->count; box++) {
     for (int from = 0; from < flow->count; from++)
-      if (box->inputs[from] && flow->nodes[from].row >= box->row)
-        box->row = flow->nodes[from].row + 1;
+      if (box->inputs[from] && flow->nodes[from].row >= box->row) box->row = flow->nodes[from].row + 1;
     box->column = flow->widths[box->row]++;
     if (box->row >= flow->rows) flow->rows = box->row + 1;
     if (box->column >= flow->widest) flow->widest = box->column + 1;

@@ -80,8 +80,9 @@ bt_status bt_host_evaluate(const bt_engine *engine, const char *run, const json_
                            const json_t *arguments, json_t **out) {
   const bt_tool *tool = bt_registry_find(&engine->config.registry, bt_json_get_text(function, "host"));
   if (!tool || tool->kind != &hosted_kind) return bt_fail(BT_TOOL, "the host has no such function");
-  json_auto_t *request = json_pack("{s:s?,s:s,s:O,s:O}", "run", run, "tool", tool->contract.name, "function",
-                                   json_object_get(function, "$function"), "arguments", arguments);
+  json_auto_t *request =
+      json_pack("{s:s?,s:s,s:o,s:O}", "run", run, "tool", tool->contract.name, "function",
+                json_deep_copy(json_object_get(function, "$function")), "arguments", arguments);
   bt_tool_outcome outcome = {0};
   bt_status status = call_tool(tool, request, &outcome);
   /* Only a call has a code. This one is not checked against `errors`, and a planner may be told a code. */

@@ -44,7 +44,7 @@ static bt_status describe_tool(const bt_signature *tool, json_t *list) {
   return bt_json_append(
       list, json_pack("{s:s,s:s,s:O,s:O?,s:s?,s:o,s:o}", "name", tool->name, "description", tool->description,
                       "params", params, "returns", returns, "effect", tool->effect, "audience",
-                      tool->recipients ? bt_json_share(tool->recipients) : json_string(tool->audience),
+                      tool->recipients ? json_deep_copy(tool->recipients) : json_string(tool->audience),
                       "signature", bt_json_string(bt_buffer_span(&text))));
 }
 
@@ -129,10 +129,12 @@ bt_status bt_give_settings(bt_engine *engine, const json_t *arguments, json_t **
   json_auto_t *hidden = json_array();
   for (const char *const *path = config->protect_paths; *path; path++)
     BT_TRY(bt_json_append(hidden, bt_json_string(bt_span_of(*path))));
+  const json_t *settings = json_object_get(config->settings, "serve");
+  json_auto_t *serve = NULL;
+  if (settings) BT_TRY(bt_json_made(json_deep_copy(settings), &serve));
   char digest[BT_DIGEST_SIZE];
   bt_digest(bt_buffer_span(&config->layers[BT_LAYER_PROJECT].source.text), digest);
-  return bt_json_made(json_pack("{s:s,s:O?,s:o,s:O}", "digest", digest, "serve",
-                                json_object_get(config->settings, "serve"), "folder",
+  return bt_json_made(json_pack("{s:s,s:o?,s:o,s:O}", "digest", digest, "serve", bt_steal(&serve), "folder",
                                 bt_json_string(bt_span_of(config->folder)), "hide", hidden),
                       out);
 }

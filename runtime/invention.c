@@ -266,9 +266,9 @@ static void visit(search *work, const bt_ast_expression *value) {
   if (!value) return;
   const bt_signature *tool = tool_named(work, value);
   if (tool && bt_small_reads(tool))
- work->reads++;
- else if (tool)
- work->effects++;
+    work->reads++;
+  else if (tool)
+    work->effects++;
   switch (value->kind) {
   case BT_AST_VARIABLE: work->variables[value->variable->id].used = true; break;
   case BT_AST_GLOBAL: work->reads_handle |= !is_undeclared(value); break;

@@ -247,7 +247,8 @@ bt_status bt_tool_spec_under(const json_t *spec, const bt_tool *declared, json_t
   json_auto_t *merged = json_is_object(spec) ? json_copy((json_t *)spec) : json_object();
   /* Such a tool's keys hold only for the way in which we run it, as a shell's do for its overlay. */
   if (declared && declared->kind && declared->kind->contract_for) declared = NULL;
-  if (declared && json_is_object(declared->spec) && json_object_update(merged, declared->spec))
+  if (declared && json_is_object(declared->spec) &&
+      json_object_update_new(merged, json_deep_copy(declared->spec)))
     return bt_out_of_memory();
   static const char *const bodies[] = {"command", "run", "sandbox", "isolation"};
   for (size_t i = 0; i < BT_COUNT(bodies); i++) json_object_del(merged, bodies[i]);

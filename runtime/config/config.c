@@ -94,7 +94,8 @@ static bt_status find_places(const bt_config_options *options, bt_config *config
   /* The folder is the one in which the file was named, even if the file is a link. */
   const char *slash = options->path ? strrchr(options->path, '/') : NULL;
   const char *otherwise = options->folder ? options->folder : ".";
-  BT_AUTO_FREE char *folder = slash ? strndup(options->path, (size_t)(slash - options->path) + 1) : strdup(otherwise);
+  BT_AUTO_FREE char *folder =
+      slash ? strndup(options->path, (size_t)(slash - options->path) + 1) : strdup(otherwise);
   if (!folder || !(config->folder = realpath(folder, NULL)))
     return bt_fail_errno(BT_CONFIG, "cannot open %s", options->path ? options->path : folder);
   if (!options->path) return BT_OK;

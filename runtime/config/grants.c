@@ -6,7 +6,7 @@ bt_status bt_grant_take_apart(const json_t *written, const char **tool, json_t *
       {"tool", BT_IS_TEXT | BT_IS_REQUIRED}, {"times", BT_IS_NUMBER}, {"args", BT_IS_OBJECT}, {0}};
   BT_TRY(bt_within(bt_json_check_keys(written, keys, BT_USAGE), "a grant"));
   *tool = bt_json_get_text(written, "tool");
-  BT_TRY(bt_json_made(json_copy((json_t *)written), terms));
+  BT_TRY(bt_json_made(json_deep_copy(written), terms));
   json_object_del(*terms, "tool");
   return BT_OK;
 }

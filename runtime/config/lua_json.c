@@ -92,11 +92,11 @@ static bt_status convert_table(converter *from, json_t **out) {
     return bt_fail(BT_CONFIG, "a table is cyclic, or nested more than %d deep", BT_JSON_MAX_DEPTH);
   size_t names = 0, positions = 0;
   for (lua_pushnil(from->lua); lua_next(from->lua, -2); lua_pop(from->lua, 1)) {
- if (lua_type(from->lua, -2) == LUA_TSTRING)
- names++;
- else
- positions++;
- }
+    if (lua_type(from->lua, -2) == LUA_TSTRING)
+      names++;
+    else
+      positions++;
+  }
   if (names && positions) return bt_fail(BT_CONFIG, "a table has both named keys and list elements");
   from->depth++;
   bt_status status = names ? convert_fields(from, names, out) : convert_list(from, positions, out);

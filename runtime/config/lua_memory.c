@@ -25,9 +25,9 @@ static void link_block(bt_lua_memory *memory, bt_lua_block *block) {
 static void unlink_block(bt_lua_memory *memory, const bt_lua_block *block) {
   if (block->older) block->older->newer = block->newer;
   if (block->newer)
- block->newer->older = block->older;
- else
- memory->newest = block->older;
+    block->newer->older = block->older;
+  else
+    memory->newest = block->older;
 }
 
 static void release(bt_lua_memory *memory, bt_lua_block *block, size_t size) {

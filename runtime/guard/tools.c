@@ -95,8 +95,6 @@ static bt_status leave_to_the_agent(const bt_tool *tool, const bt_tool_input *ca
 
 static const bt_tool_kind guarded_kind = {.invoke = leave_to_the_agent};
 
-bool bt_tool_is_guarded(const bt_tool *tool) { return tool->kind == &guarded_kind; }
-
 bt_status bt_guarded_tool_recall(const bt_config *config, const bt_session_call *call, bt_tool **out) {
   json_auto_t *definition = json_copy((json_t *)call->definition);
   json_t *parameters;

@@ -22,6 +22,5 @@ BT_MUST_CHECK bt_status bt_guarded_tool_new(const bt_config *config, const json_
 /* The tool of an earlier call, for its result. */
 BT_MUST_CHECK bt_status bt_guarded_tool_recall(const bt_config *config, const bt_session_call *call,
                                                bt_tool **out);
-bool bt_tool_is_guarded(const bt_tool *tool);
 static inline void bt_tool_free_at(bt_tool **tool) { bt_tool_free(*tool); }
 #endif

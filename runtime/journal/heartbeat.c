@@ -97,9 +97,9 @@ bt_status bt_heartbeat_add(bt_heartbeat *heartbeat, bt_lease *lease) {
 void bt_heartbeat_remove(bt_heartbeat *heartbeat, bt_lease *lease) {
   pthread_mutex_lock(&heartbeat->lock);
   if (lease->previous)
- lease->previous->next = lease->next;
- else
- heartbeat->leases = lease->next;
+    lease->previous->next = lease->next;
+  else
+    heartbeat->leases = lease->next;
   if (lease->next) lease->next->previous = lease->previous;
   pthread_mutex_unlock(&heartbeat->lock);
 }

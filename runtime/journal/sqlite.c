@@ -238,12 +238,13 @@ static bt_status run(bt_connection *base, bt_statement statement, json_t **rows,
   sqlite3_stmt *prepared = NULL;
   json_auto_t *found = NULL;
   if (rows) BT_TRY(bt_json_made(json_array(), &found));
-  BT_TRY(statement.unprepared ? compile(connection, statement.sql, &prepared) : prepare(connection, statement.sql, &prepared));
+  BT_TRY(statement.unprepared ? compile(connection, statement.sql, &prepared)
+                              : prepare(connection, statement.sql, &prepared));
   bt_status status = bind_and_step(connection, prepared, statement, found);
   if (statement.unprepared)
- sqlite3_finalize(prepared);
- else
- sqlite3_reset(prepared);
+    sqlite3_finalize(prepared);
+  else
+    sqlite3_reset(prepared);
   BT_TRY(status);
   if (rows) *rows = bt_steal(&found);
   if (changed) *changed = sqlite3_changes(connection->handle);

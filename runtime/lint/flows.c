@@ -125,8 +125,8 @@ bt_status bt_lint_list_flows(const bt_lint *lint, json_t **out) {
 
 static bt_status list_free(const bt_lint *lint, const bt_tool *tool, json_t *names) {
   const bt_type *params = tool->contract.params;
-  if (!bt_lint_knows_parameters(tool) && tool->contract.free && json_array_extend(names, tool->contract.free))
-    return bt_out_of_memory();
+  for (bt_walk name = {.list = tool->contract.free}; !bt_lint_knows_parameters(tool) && bt_walk_next(&name);)
+    BT_TRY(bt_json_append(names, json_deep_copy(name.value)));
   for (size_t i = 0; i < params->field_count; i++)
     if (bt_lint_is_free(lint, tool, params->fields[i].name))
       BT_TRY(bt_json_append(names, json_string(params->fields[i].name)));

@@ -196,7 +196,7 @@ static bool keeps_its_own(const bt_tool *tool) {
 static bt_status check_stores(bt_lint *lint, const bt_tool *reader, const bt_tool *writer) {
   if (writer->contract.effect == BT_EFFECT_READ || keeps_its_own(writer) || share_a_store(reader, writer))
     return BT_OK;
-  json_auto_t *parameters = writer->contract.free ? json_copy(writer->contract.free) : json_array();
+  json_auto_t *parameters = writer->contract.free ? json_deep_copy(writer->contract.free) : json_array();
   for (size_t i = 0; i < writer->contract.params->field_count; i++)
     BT_TRY(bt_json_append(parameters, json_string(writer->contract.params->fields[i].name)));
   for (bt_walk each = {.of = parameters}; bt_walk_next(&each);) {

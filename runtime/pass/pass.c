@@ -33,7 +33,7 @@ bt_status bt_pass_open(bt_pass *pass, bool shows_tools) {
   for (size_t i = 0; i < BT_COUNT(lists); i++) BT_TRY(bt_json_made(json_array(), lists[i]));
   BT_TRY(bt_json_made(json_object(), &pass->label_texts));
   BT_TRY(bt_json_made(json_object(), &pass->familiar.addresses));
-  BT_TRY(bt_json_made(json_copy(pass->engine->config.registry.warnings), &pass->warnings));
+  BT_TRY(bt_json_made(json_deep_copy(pass->engine->config.registry.warnings), &pass->warnings));
   if (!bt_succeeded(bt_labels_new(&pass->heap, &pass->labels)))
     return bt_fail(BT_LIMIT, "the memory limit is too small for any plan");
   json_auto_t *withheld = NULL;

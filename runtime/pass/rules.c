@@ -141,7 +141,9 @@ void bt_findings_clear(bt_findings *findings) {
 static bt_status add_freed(const json_t *rule, json_t **freed) {
   if (json_array_size(json_object_get(rule, "free")) == 0) return BT_OK;
   if (!*freed) BT_TRY(bt_json_made(json_array(), freed));
-  return json_array_extend(*freed, json_object_get(rule, "free")) ? bt_out_of_memory() : BT_OK;
+  for (bt_walk name = {.list = json_object_get(rule, "free")}; bt_walk_next(&name);)
+    BT_TRY(bt_json_append(*freed, json_deep_copy(name.value)));
+  return BT_OK;
 }
 
 static bt_status apply(const json_t *declaration, const char *place, bt_findings *out) {

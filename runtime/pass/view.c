@@ -29,6 +29,11 @@ static void add_tool(bt_view *view, const bt_tool *tool) {
   view->contracts[view->scope.tool_count++] = &tool->contract;
 }
 
+static void add_own_tool(bt_view *view, bt_tool *tool) {
+  view->own_tools[view->own_tool_count++] = tool;
+  add_tool(view, tool);
+}
+
 static bool has_tool(const bt_view *view, const char *name) {
   for (size_t i = 0; i < view->scope.tool_count; i++)
     if (strcmp(view->contracts[i]->name, name) == 0) return true;
@@ -89,7 +94,7 @@ static bt_status add_client_tool(const bt_engine *engine, const bt_job *job, con
   BT_TRY(bt_format(&client_name, "%s", bt_json_get_text(given, "name")));
   BT_TRY(bt_as_kind(
       bt_within(bt_tool_new(name, merged, &client_kind, client_name, &tool), "tool \"%s\"", name), BT_USAGE));
-  add_tool(view, tool);
+  add_own_tool(view, tool);
   return bt_config_resolve_tool(&engine->config, tool);
 }
 
@@ -97,7 +102,7 @@ static bt_status add_guarded_tool(const bt_engine *engine, const bt_job *job, co
                                   bt_view *view) {
   BT_AUTO(bt_tool_free_at) bt_tool *tool = NULL;
   BT_TRY(bt_guarded_tool_new(&engine->config, definition, BT_TOOL_FOR_CALLS, &tool));
-  if (is_granted(job, tool->contract.name)) add_tool(view, bt_steal(&tool));
+  if (is_granted(job, tool->contract.name)) add_own_tool(view, bt_steal(&tool));
   return BT_OK;
 }
 
@@ -110,7 +115,8 @@ static bt_status add_tools(const bt_engine *engine, const bt_job *job, const jso
   if (most > BT_MAX_TOOLS) return bt_fail(BT_USAGE, "there are more than %d tools", BT_MAX_TOOLS);
   view->tools = calloc(most + 1, sizeof *view->tools);
   view->scope.tools = view->contracts = calloc(most + 1, sizeof *view->contracts);
-  if (!view->tools || !view->contracts) return bt_out_of_memory();
+  view->own_tools = calloc(most + 1, sizeof *view->own_tools);
+  if (!view->tools || !view->contracts || !view->own_tools) return bt_out_of_memory();
   for (bt_walk given = {.of = client_tools}; bt_walk_next(&given);)
     BT_TRY(job->guard ? add_guarded_tool(engine, job, given.value, view)
                       : add_client_tool(engine, job, given.value, client_keys, view));
@@ -236,17 +242,15 @@ bt_brief bt_view_brief(const bt_view *view, const bt_job *job, bt_local_time *no
 }
 
 void bt_view_clear(bt_view *view) {
-  for (size_t i = 0; i < view->scope.tool_count; i++) {
-    bool is_own = bt_client_tool_name(view->tools[i]) || bt_tool_is_guarded(view->tools[i]);
-    if (is_own) bt_tool_free((bt_tool *)view->tools[i]);
-    if (view->rules) json_decref((json_t *)view->rules[i].freed);
-  }
+  for (size_t i = 0; i < view->own_tool_count; i++) bt_tool_free(view->own_tools[i]);
+  for (size_t i = 0; view->rules && i < view->scope.tool_count; i++)
+    json_decref((json_t *)view->rules[i].freed);
   for (size_t i = 0; i < view->scope.handle_count; i++) {
     bt_type_free((bt_type *)view->handles[i].type);
     bt_labelled_free(&view->values[i]);
   }
-  void *held[] = {view->tools,   view->contracts,       view->rules, view->signatures,
-                  view->handles, view->planner_handles, view->values};
+  void *held[] = {view->tools,      view->own_tools, view->contracts,       view->rules,
+                  view->signatures, view->handles,   view->planner_handles, view->values};
   for (size_t i = 0; i < BT_COUNT(held); i++) free(held[i]);
   bt_type_free(view->returns);
   free(view->first_call);

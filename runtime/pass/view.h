@@ -11,6 +11,8 @@ typedef struct {
   bt_scope scope;
   const bt_tool **tools; /* beside scope.tools */
   const bt_contract **contracts;
+  bt_tool **own_tools; /* those that were made for this view; the rest are the configuration's */
+  size_t own_tool_count;
   bt_rule_summary *rules;
   bt_signature *signatures;
   bt_handle *handles;
