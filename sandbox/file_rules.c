@@ -295,6 +295,7 @@ bt_status bt_file_rules_mark(bt_file_rules *rules, bool with_writes) {
   BT_TRY(bt_json_made(json_array(), &rules->notes));
   BT_TRY(bt_json_made(json_array(), &rules->sockets));
   BT_TRY(bt_json_made(json_array(), &rules->opened));
+  BT_TRY(bt_json_made(json_array(), &rules->repositories));
   BT_TRY(bt_json_made(json_object(), &rules->commits));
   BT_TRY(apply_list((list_use){rules, 0, note_root}, sandbox->allow_write));
   if (with_writes)
@@ -346,7 +347,9 @@ static bt_status protect_found(void *context, int folder, const char *name, cons
 }
 
 static bt_status note_repository(void *context, const char *path) {
-  return bt_git_list_commits(path, ((bt_file_rules *)context)->commits);
+  bt_file_rules *rules = context;
+  BT_TRY(bt_json_append(rules->repositories, json_string_nocheck(path)));
+  return bt_git_list_commits(path, rules->commits);
 }
 
 /* The index lies in the state folder, where no command can write. Without one the search is only slower. */
@@ -422,6 +425,7 @@ void bt_file_rules_clear(bt_file_rules *rules) {
   json_decref(bt_steal(&rules->notes));
   json_decref(bt_steal(&rules->sockets));
   json_decref(bt_steal(&rules->opened));
+  json_decref(bt_steal(&rules->repositories));
   json_decref(bt_steal(&rules->commits));
   free(bt_steal(&rules->opened_list));
 }

@@ -17,6 +17,7 @@ struct bt_file_rules {
   json_t *opened;           /* where the paths lead that it names exactly */
   const char **opened_list; /* the same, for `protection` */
   bt_protection protection;
+  json_t *repositories;        /* the paths of those that are writable */
   json_t *commits;             /* an object whose keys are what the repositories' branches and tags name */
   json_t *sockets;             /* where allowUnixSockets leads */
   bool denies_inside_writable; /* by a setting or by hiding, as opposed to by a protected name */

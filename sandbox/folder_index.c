@@ -60,10 +60,7 @@ static const bt_indexed_folder **slot_of(const bt_folder_index *index, uint64_t 
 
 static void read_old(bt_folder_index *index, const char *path) {
   BT_AUTO_FD int file = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-  char bytes[1 << 15];
-  for (ssize_t count; file >= 0 && !index->old.state && (count = read(file, bytes, sizeof bytes)) > 0;)
-    bt_buffer_add(&index->old, bytes, (size_t)count);
-  if (index->old.length < sizeof(header)) return;
+  if (!bt_read_into(file, &index->old) || index->old.length < sizeof(header)) return;
   const header *found = (const header *)index->old.bytes;
   header expected = header_of(index, &index->old, found->folders);
   if (memcmp(found, &expected, sizeof expected) != 0 || found->folders > index->old.length) return;

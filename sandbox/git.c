@@ -1,15 +1,10 @@
 /* Where a repository's own files lead to other paths. */
 #include "sandbox/file_rules.h"
 #include "sandbox/git_config.h"
+#include "sandbox/references.h"
 #include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
-
-/* Past these, a commit is not known, and what is checked out from it is set aside. */
-#define MAX_COMMITS 20000
-#define MAX_REFERENCE_DEPTH 16
-#define MAX_PACKED_BYTES ((size_t)4 << 20)
-enum { SHA1_DIGITS = 40, SHA256_DIGITS = 64 };
 
 /* Reads the path that follows `label` in a one-line file, and resolves it from the file's folder. */
 static bool read_pointer(const char *folder, const char *name, const char *label, char out[PATH_MAX]) {
@@ -65,42 +60,15 @@ bt_status bt_git_keep_distant_worktree(bt_view *view, const char *own) {
   return BT_OK;
 }
 
-static bt_status add_commits(const char *text, json_t *commits) {
-  for (const char *line = text; *line && json_object_size(commits) < MAX_COMMITS;) {
-    size_t digits = strspn(line, "0123456789abcdef");
-    if ((digits == SHA1_DIGITS || digits == SHA256_DIGITS) &&
-        json_object_setn_nocheck(commits, line, digits, json_true()) != 0)
-      return bt_out_of_memory();
-    line += strcspn(line, "\n");
-    line += *line != '\0';
-  }
-  return BT_OK;
-}
-
-/* `name` is a reference, or a folder of them. */
-static bt_status add_references(int folder, const char *name, int depth, json_t *commits) {
-  char text[256];
-  if (bt_read_small(folder, name, text, sizeof text)) return add_commits(text, commits);
-  BT_AUTO_FD int inner =
-      depth < MAX_REFERENCE_DEPTH ? bt_open_exact(folder, name, O_RDONLY | O_DIRECTORY) : -1;
-  BT_AUTO(bt_listing_free) bt_listing listing = {0};
-  if (inner < 0 || !bt_listing_read(&listing, inner)) return BT_OK;
-  BT_EACH_ENTRY(entry, &listing) {
-    if (json_object_size(commits) < MAX_COMMITS)
-      BT_TRY(add_references(inner, entry->d_name, depth + 1, commits));
-  }
-  return BT_OK;
+static bt_status add_commit(void *commits, bt_span commit, int folder, const char *path) {
+  (void)folder, (void)path;
+  bool added = json_object_setn_nocheck(commits, commit.bytes, commit.length, json_true()) == 0;
+  return added ? BT_OK : bt_out_of_memory();
 }
 
 bt_status bt_git_list_commits(const char *repository, json_t *commits) {
   BT_AUTO_FD int folder = bt_open_exact(AT_FDCWD, repository, O_PATH | O_DIRECTORY);
-  if (folder < 0) return BT_OK;
-  BT_TRY(add_references(folder, "HEAD", 0, commits));
-  BT_TRY(add_references(folder, "refs", 0, commits));
-  BT_AUTO_FD int packed = bt_open_exact(folder, "packed-refs", O_RDONLY | O_NONBLOCK);
-  BT_AUTO_BUFFER bt_buffer text = {.ceiling = MAX_PACKED_BYTES};
-  if (packed >= 0) bt_status_free(bt_read_all(packed, &text));
-  return add_commits(bt_buffer_string(&text), commits);
+  return folder < 0 ? BT_OK : bt_references_list(folder, repository, add_commit, commits);
 }
 
 /* The value on `line`, if that sets `key`. */

@@ -56,9 +56,10 @@ typedef enum {
                        */
   BT_ENTRY_PATTERN,   /* nothing new may be left that matches `detail` beneath `text` */
   BT_ENTRY_OPENED,    /* allowWrite names exactly this path, which lifts its protection */
-  BT_ENTRY_COMMIT,    /* one that a branch or a tag named before the command started */
-  BT_ENTRY_SOCKET,    /* a Unix socket outside that may be reached, or a folder of them */
-  BT_ENTRY_PORT,      /* a loopback port to listen on, for the proxy */
+  BT_ENTRY_REPOSITORY, /* one that is writable, and was there before the command started */
+  BT_ENTRY_COMMIT,     /* one that a branch or a tag named before the command started */
+  BT_ENTRY_SOCKET,     /* a Unix socket outside that may be reached, or a folder of them */
+  BT_ENTRY_PORT,       /* a loopback port to listen on, for the proxy */
   BT_ENTRY_ARGUMENT,
   BT_ENTRY_VARIABLE,
   BT_ENTRY_START,     /* the command's folder; `detail` is that of the settings */

@@ -1,6 +1,6 @@
 # The launcher is static, so that it starts quickly and needs nothing from the host's file system.
 LAUNCHER_SOURCES := $(filter-out %/write_filters.c,$(wildcard sandbox/program/*.c)) \
-  $(addprefix sandbox/,folder_index.c git_config.c glob.c launch.c message.c protected.c search.c tree.c) \
+  $(addprefix sandbox/,folder_index.c git_config.c glob.c launch.c message.c protected.c references.c search.c tree.c) \
   base/buffer.c base/status.c base/thread.c
 
 $(BUILD)/sandbox/launcher: $(call plain_objects_of,$(LAUNCHER_SOURCES))

@@ -188,6 +188,8 @@ static bt_status write_view(preparation *self) {
                  json_string_value(json_array_get(pair.value, 1)));
   for (bt_walk path = {.of = self->rules.opened}; bt_walk_next(&path);)
     bt_entry_add(&self->start.entries, BT_ENTRY_OPENED, json_string_value(path.value), NULL);
+  for (bt_walk path = {.list = self->rules.repositories}; bt_walk_next(&path);)
+    bt_entry_add(&self->start.entries, BT_ENTRY_REPOSITORY, json_string_value(path.value), NULL);
   for (bt_walk commit = {.of = self->rules.commits}; bt_walk_next(&commit);)
     bt_entry_add(&self->start.entries, BT_ENTRY_COMMIT, commit.key.bytes, NULL);
   return BT_OK;

@@ -69,6 +69,16 @@ bool bt_read_small(int folder, const char *name, char *out, size_t size) {
   return strlen(out) == (size_t)count;
 }
 
+bool bt_read_into(int file, bt_buffer *out) {
+  char bytes[1 << 15];
+  struct stat facts;
+  if (file < 0 || fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode)) return false;
+  ssize_t count = -1;
+  while (!out->state && (count = read(file, bytes, sizeof bytes)) > 0)
+    bt_buffer_add(out, bytes, (size_t)count);
+  return count == 0;
+}
+
 static void fill_in_types(bt_listing *listing, int folder) {
   for (size_t at = 0; at < listing->length;) {
     struct dirent64 *entry = (struct dirent64 *)(listing->records + at);

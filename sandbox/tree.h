@@ -31,6 +31,9 @@ int bt_open_exact(int folder, const char *path, int flags);
 /* Reads a small regular file into `out`, ending it with a NUL. False if it is anything else, or too long. */
 bool bt_read_small(int folder, const char *name, char *out, size_t size);
 
+/* Appends all of a regular file. False if it is anything else, or does not fit. Accepts -1. */
+bool bt_read_into(int file, bt_buffer *out);
+
 /* The entries of a folder, read in full. Start from {0}; it may be read into again. */
 typedef struct {
   char *records;

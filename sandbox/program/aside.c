@@ -72,7 +72,7 @@ static BT_PRINTF(2, 3) void closing_note(aside *self, const char *format, ...) {
   va_end(arguments);
 }
 
-static void make_parents(char *path) {
+void make_parents(char *path) {
   for (char *slash = path + 1; (slash = strchr(slash, '/')); *slash++ = '/') {
     *slash = '\0';
     mkdir(path, 0700);
@@ -93,8 +93,7 @@ static void make_unique(char out[17]) {
   snprintf(out, 17, "%016llx", unique);
 }
 
-/* The state folder; or NULL if there is none, or if the command could have made or redirected it. */
-static const char *safe_state(const request *asked) {
+const char *safe_state(const request *asked) {
   const char *state = request_text(asked, BT_ENTRY_STATE);
   return state && !is_swept(request_mount_of(asked, state)) ? state : NULL;
 }

@@ -56,6 +56,22 @@ static bool is_notable(const place *at) {
   return fstatat(at->folder, name, &facts, AT_SYMLINK_NOFOLLOW) != 0 || S_ISDIR(facts.st_mode);
 }
 
+/* Records a change to what would be a reference, if its folder were a repository. True if it is in a `refs`.
+ */
+static bool record_if_reference(const char *path) {
+  static const char *const names[] = {"HEAD", "packed-refs", "refs", "objects", "commondir"};
+  char repository[PATH_MAX];
+  bt_path_folder(repository, path);
+  for (size_t i = 0; i < BT_COUNT(names); i++)
+    if (strcasecmp(bt_path_name(path), names[i]) == 0) record_references(repository);
+  const char *first = strcasestr(path, "/refs/");
+  for (const char *refs = first; refs; refs = strcasestr(refs + 1, "/refs/")) {
+    snprintf(repository, sizeof repository, "%.*s", (int)(refs - path), path);
+    record_references(repository);
+  }
+  return first != NULL;
+}
+
 int guard_change(const file_call *call, const place *at) {
   const request *asked = call->asked;
   const bt_entry *mount = *at->path == '/' ? request_mount_of(asked, at->path) : NULL;
@@ -70,8 +86,9 @@ int guard_change(const file_call *call, const place *at) {
     if (refused) return refused;
     protected = true;
   }
-  if (protected || is_notable(at) || steps_are_kept_at(at->path) || leads_to_absent(asked, at->path) ||
-      lies_in_pattern(asked, at->path))
+  bool lies_in_refs = record_if_reference(at->path);
+  if (protected || lies_in_refs || is_notable(at) || steps_are_kept_at(at->path) ||
+      leads_to_absent(asked, at->path) || lies_in_pattern(asked, at->path))
     record_change(*at->name ? at->folder : -1, at->path);
   return 0;
 }

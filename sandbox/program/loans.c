@@ -39,20 +39,10 @@ void loans_release_beneath(const char *holder) {
     if (bt_path_beneath(holder, lent->path)) lent->went_with_holder = true;
 }
 
-static bool read_file(int file, bt_buffer *out) {
-  char bytes[1 << 14];
-  struct stat facts;
-  if (file < 0 || fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode)) return false;
-  ssize_t count = -1;
-  while (!out->state && (count = read(file, bytes, sizeof bytes)) > 0)
-    bt_buffer_add(out, bytes, (size_t)count);
-  return count == 0;
-}
-
-static bool read_content(int folder, const char *name, mode_t mode, bt_buffer *out) {
+bool read_content(int folder, const char *name, mode_t mode, bt_buffer *out) {
   if (!S_ISLNK(mode)) {
     BT_AUTO_FD int file = S_ISREG(mode) ? bt_open_exact(folder, name, O_RDONLY | O_NONBLOCK) : -1;
-    return read_file(file, out);
+    return bt_read_into(file, out);
   }
   char target[PATH_MAX];
   ssize_t length = readlinkat(folder, name, target, sizeof target);
@@ -146,7 +136,7 @@ static bool track(request *asked, const char *path, int proposed) {
   BT_AUTO_BUFFER bt_buffer before = {.ceiling = MAX_CONFIG_BYTES}, after = {.ceiling = MAX_CONFIG_BYTES};
   BT_AUTO_FD int folder = is_lendable(asked, path) ? open_holder_of(asked, path) : -1;
   BT_AUTO_FD int file = folder < 0 ? -1 : bt_open_exact(folder, bt_path_name(path), O_RDWR | O_NONBLOCK);
-  if (!read_file(file, &before) || !read_file(proposed, &after)) return false;
+  if (!bt_read_into(file, &before) || !bt_read_into(proposed, &after)) return false;
   const char *old = bt_buffer_string(&before), *new = bt_buffer_string(&after);
   if (strlen(old) != before.length || strlen(new) != after.length || !git_config_change_is_harmless(old, new))
     return false;

@@ -32,6 +32,8 @@ void loans_serve(request *asked, int *socket);
 const loan *loans_all(void);
 const loan *loan_at(const char *path);          /* or NULL */
 void loans_release_beneath(const char *holder); /* once that has been removed */
+/* Appends a regular file's bytes, or a link's text. */
+bool read_content(int folder, const char *name, mode_t mode, bt_buffer *out);
 /* Whether `name` in `folder` is just as it was when `path` was lent. */
 bool loan_is_unchanged(const loan *lent, int folder, const char *name, const char *path);
 /* Writes the file again where nothing is now. */

@@ -15,7 +15,7 @@
 #define SPELLS 1024
 #define UNSEEN_THREADS 64
 
-typedef enum { BY_PATH = 1, BY_FOLDER, MOVED, POSTPONED } key_kind;
+typedef enum { BY_PATH = 1, BY_FOLDER, MOVED, POSTPONED, REFERENCES } key_kind;
 
 typedef struct {
   _Atomic uint64_t key; /* 0 if it is free. Two things with one key only blame the command for more */
@@ -32,26 +32,28 @@ static struct {
   atomic_bool begun, overflowed, has_news;
   atomic_size_t spell_count, used, refusals_made, refusals_taken;
   uint64_t seed;
+  int64_t started_ns;
   spell spells[SPELLS];
   refusal refusals[REFUSALS];
   slot slots[SLOTS];
 } * record;
-
-void record_make(void) {
-  record =
-      mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (record == MAP_FAILED || getrandom(&record->seed, sizeof record->seed, 0) < 0)
-    give_up("cannot allocate memory");
-}
-
-void record_begin(void) { record->begun = true; }
-bool record_is_complete(void) { return record->begun && !record->overflowed && !record->spell_count; }
 
 static int64_t clock_ns(clockid_t clock) {
   struct timespec now;
   clock_gettime(clock, &now);
   return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
+
+void record_make(void) {
+  record =
+      mmap(NULL, sizeof *record, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (record == MAP_FAILED || getrandom(&record->seed, sizeof record->seed, 0) < 0)
+    give_up("cannot allocate memory");
+  record->started_ns = clock_ns(CLOCK_REALTIME_COARSE);
+}
+
+void record_begin(void) { record->begun = true; }
+bool record_is_complete(void) { return record->begun && !record->overflowed && !record->spell_count; }
 
 /* The witness's own: the threads whose unseen call may not be over. */
 static pid_t unseen[UNSEEN_THREADS];
@@ -126,6 +128,17 @@ static int64_t birth_ns(int folder, const char *path) {
       !(facts.stx_mask & STATX_BTIME))
     return 0;
   return facts.stx_btime.tv_sec * 1000000000LL + facts.stx_btime.tv_nsec;
+}
+
+void record_references(const char *repository) { add(key_of(REFERENCES, 0, repository)); }
+
+bool record_has_moved_references(const char *repository) {
+  return record->used && slot_of(key_of(REFERENCES, 0, repository))->key;
+}
+
+bool record_is_older(int folder, const char *path) {
+  int64_t born = birth_ns(folder, path);
+  return born && born < record->started_ns;
 }
 
 /* Another file that later takes the same path has another key. */

@@ -23,6 +23,11 @@ bool record_is_complete(void);
 void record_change(int folder, const char *path);
 /* It moved a folder to `path`, with all that is now beneath. */
 void record_move(const char *path);
+/* It changed a branch, a tag or the HEAD of what may be a repository. */
+void record_references(const char *repository);
+bool record_has_moved_references(const char *repository);
+/* Whether the file is known to have been made before the sandbox started. */
+bool record_is_older(int folder, const char *path);
 /* It bound a socket, which may have made a name that is not known. */
 void record_socket(void);
 /* The command was told that `path` had been removed. It goes with the holder of that length (removal.h). */

@@ -1,4 +1,5 @@
 /* The launcher's first process. It stays outside the sandbox, keeps time, and cleans up. */
+#include "sandbox/program/history.h"
 #include "sandbox/program/loans.h"
 #include "sandbox/program/record.h"
 #include "sandbox/program/sweep.h"
@@ -95,7 +96,7 @@ static void tell_refusals(void) {
 /* For a sandbox that is kept, between its commands. Others may still run, so the last sweep repeats it. */
 static void review(supervisor *self) {
   bt_message report = {.kind = BT_MESSAGE_REVIEW};
-  if (record_take_news()) sweep(&self->asked, earliest_change(self), self->inside, &report);
+  if (record_take_news()) sweep(&self->asked, earliest_change(self), self->inside, false, &report);
   tell_refusals();
   bt_message_send(BT_FD_CONTROL, &report, -1);
 }
@@ -184,10 +185,11 @@ static void end_and_sweep(supervisor *self) {
   bool sweeps = self->report.kind == BT_MESSAGE_ENDED && !self->discarded &&
                 request_text(&self->asked, BT_MOUNT_WRITABLE);
   bt_close(&self->loans);
-  if (sweeps && record_calls_for_sweep()) stop_all_but_init(self);
+  bool may_have_work = record_calls_for_sweep() || request_text(&self->asked, BT_ENTRY_REPOSITORY);
+  if (sweeps && may_have_work) stop_all_but_init(self);
   if (!self->init_is_alone) end_everything(self);
-  if (sweeps && record_calls_for_sweep())
-    sweep(&self->asked, earliest_change(self), self->init ? self->inside : -1, &self->report);
+  if (sweeps && (record_calls_for_sweep() || history_has_changed(&self->asked)))
+    sweep(&self->asked, earliest_change(self), self->init ? self->inside : -1, true, &self->report);
   end_everything(self);
   if (sweeps) loans_tidy(&self->asked);
 }

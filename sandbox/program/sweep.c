@@ -1,8 +1,8 @@
 #include "sandbox/program/sweep.h"
+#include "sandbox/program/history.h"
 #include "sandbox/program/loans.h"
 #include "sandbox/program/record.h"
 #include "sandbox/program/steps.h"
-#include "sandbox/program/verifier.h"
 #include "sandbox/search.h"
 #include <stdio.h>
 #include <sys/stat.h>
@@ -10,6 +10,7 @@
 typedef struct {
   request *asked;
   aside aside;
+  history history;
   verifier verifier;
   time_t started;
 } sweeper;
@@ -222,7 +223,9 @@ static void review_steps(sweeper *self, const char *repository, const steps_file
 }
 
 static bt_status found_repository(void *context, const char *path) {
-  for (size_t i = 0; i < STEPS_FILES; i++) review_steps(context, path, &steps_files[i]);
+  sweeper *self = context;
+  history_add_repository(&self->history, path);
+  for (size_t i = 0; i < STEPS_FILES; i++) review_steps(self, path, &steps_files[i]);
   return BT_OK;
 }
 
@@ -262,8 +265,10 @@ static void search_mount(sweeper *self, const bt_entry *mount) {
   bt_status_free(status);
 }
 
-void sweep(request *asked, time_t started, int init, bt_message *report) {
-  sweeper self = {asked, {.asked = asked, .report = report}, verifier_new(asked, init), started};
+void sweep(request *asked, time_t started, int init, bool is_last, bt_message *report) {
+  sweeper self = {asked, {.asked = asked, .report = report}, history_new(asked), .started = started};
+  self.verifier = verifier_new(asked, init, &self.history.known, started);
+  history_forgive(&self.history, &self.verifier);
   for (size_t i = asked->mount_count; i < asked->count; i++)
     if (asked->entries[i].tag == BT_ENTRY_ABSENT) check_absent(&self, &asked->entries[i]);
   for (const loan *lent = loans_all(); lent; lent = lent->next) {
@@ -272,6 +277,8 @@ void sweep(request *asked, time_t started, int init, bt_message *report) {
   }
   for (size_t i = 0; i < asked->mount_count; i++)
     if (is_swept(&asked->entries[i])) search_mount(&self, &asked->entries[i]);
+  history_examine(&self.history, &self.verifier, &self.aside, is_last);
   aside_finish(&self.aside);
   verifier_close(&self.verifier);
+  history_free(&self.history);
 }

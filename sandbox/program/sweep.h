@@ -13,7 +13,7 @@
 
 /* `started` is no later than any change that the command made. `init` is the socket to init, or -1 if that
  * has gone. Adds notes to `report`. */
-void sweep(request *asked, time_t started, int init, bt_message *report);
+void sweep(request *asked, time_t started, int init, bool is_last, bt_message *report);
 
 /* aside.c */
 typedef struct {
@@ -31,6 +31,10 @@ int open_root_of(request *asked, const bt_entry *mount); /* borrowed */
 int open_holder_of(request *asked, const char *path);
 /* The mount of the folder that holds `path`, if that is an overlay. */
 const bt_entry *overlay_over(const request *asked, const char *path);
+
+/* The state folder; or NULL if there is none, or if the command could have made or redirected it. */
+const char *safe_state(const request *asked);
+void make_parents(char *path);
 
 void aside_note(aside *self, const char *format, ...) BT_PRINTF(2, 3);
 void aside_move(aside *self, int folder, const char *path);

@@ -1,6 +1,6 @@
 # Answers the questions in verifier.h. The arguments are the folders that the command could write.
-# It reads the commits that were known at the start, and then questions, each a letter and a path. All end
-# with a NUL. It answers each with y or n.
+# A question is a letter and a subject, a NUL, a length, a NUL, and that many attached bytes. An answer is y or
+# n, a length in ten digits, and that many bytes.
 #
 # A trusted commit is one that was known at the start, one that a remote names, or an ancestor of either.
 # The command could have put any content under any object's name. So its repository is used only to find a
@@ -9,7 +9,8 @@ export PATH=/usr/local/bin:/usr/bin:/bin LC_ALL=C GIT_LITERAL_PATHSPECS=1 GIT_TE
 writable=("$@")
 scratch=$(mktemp -d /dev/shm/verifier.XXXXXXXX) || exit
 trap 'rm -rf "$scratch"' EXIT
-IFS= read -rd '' known
+attached=$scratch/attached said=$scratch/said
+declare -A remote_tips
 
 view() { git --git-dir="$scratch/view" "$@"; }
 clean() { git --git-dir="$scratch/clean" "$@"; }
@@ -21,24 +22,32 @@ present() {
     grep -xE '[0-9a-f]+' | sort -u
 }
 
+# Starts `view` and `clean` afresh, for the repository at `common`, whose hashes are of the kind $1.
+open_repository() {
+  local each
+  top='' asked_remotes='' copied_history=''
+  rm -rf "${scratch:?}/view" "${scratch:?}/clean"
+  for each in view clean; do
+    git init -q --bare --template= --object-format="$1" "$scratch/$each" || return
+    [[ -f $common/shallow ]] && cp "$common/shallow" "$scratch/$each"
+  done
+  printf '%s\n' "$common/objects" >"$scratch/view/objects/info/alternates"
+  tips=$(present <<<"$known")
+  return 0
+}
+
 # Sets `top` to the working tree that holds the path, and `name` to the rest of it.
 enter() {
-  local folder=${1%/*} format each
+  local folder=${1%/*} format
   until [[ -e $folder/.git ]]; do
     [[ $folder ]] || return
     folder=${folder%/*}
   done
   name=${1#"$folder"/}
   [[ $folder == "$top" ]] && return
-  top='' asked_remotes='' copied_history=''
-  common=$(common_folder "$folder") && format=$(git -C "$folder" rev-parse --show-object-format) || return
-  for each in view clean; do
-    rm -rf "${scratch:?}/$each"
-    git init -q --bare --template= --object-format="$format" "$scratch/$each" || return
-    [[ -f $common/shallow ]] && cp "$common/shallow" "$scratch/$each"
-  done
-  printf '%s\n' "$common/objects" >"$scratch/view/objects/info/alternates"
-  top=$folder tips=$(present <<<"$known")
+  top=''
+  common=$(common_folder "$folder") && format=$(git -C "$folder" rev-parse --show-object-format) &&
+    open_repository "$format" && top=$folder
 }
 
 is_out_of_reach() {
@@ -65,11 +74,11 @@ trust_remotes() {
   local url
   [[ $asked_remotes ]] && return 1
   asked_remotes=1 copied_history=''
-  tips=$({
-    echo "$tips"
+  [[ ${remote_tips[$common]+asked} ]] || remote_tips[$common]=$(
     git config --file "$common/config" --get-regexp '^remote\..*\.url$' | head -8 |
       while read -r _ url; do list_remote "$url"; done
-  } | present)
+  )
+  tips=$(printf '%s\n' "$tips" "${remote_tips[$common]}" | present)
 }
 
 # The first commit on standard input that has an object at `name` whose hash matches $1.
@@ -84,7 +93,7 @@ first_holder() {
 
 copy_objects() { view pack-objects -q --window=0 --stdout | clean index-pack --stdin >/dev/null; }
 
-# Whether a trusted commit has an entry at `name` whose mode matches $1, and its hash $2.
+# Whether a trusted commit has an entry at `name` whose mode matches $1, and its hash $2. Says which version.
 is_held() {
   local commit folder=$name
   [[ $tips ]] || return
@@ -102,7 +111,7 @@ is_held() {
       printf '%s:%s\n' "$commit" "$folder"
     done
   } | view cat-file --batch-check='%(objectname)' | copy_objects
-  [[ $(clean ls-tree "$commit" -- "$name") =~ ^$1\ blob\ $2$'\t' ]]
+  [[ $(clean ls-tree "$commit" -- "$name") =~ ^$1\ blob\ $2$'\t' ]] && printf '%s %s\0' "$2" "$name" >>"$said"
 }
 
 # Whether merging the three versions, ours, the base and theirs, gives the hash $1, and trusted commits hold them.
@@ -176,17 +185,125 @@ base_lacks_name() {
     ! view cat-file -e "$base:$name"
 }
 
-answer() {
-  [[ $2 != *$'\n'* ]] || return
-  if [[ $1 == a ]]; then
-    enter "$2" && is_trusted is_held '[0-9]+' '[0-9a-f]+' && is_trusted base_lacks_name
-  elif [[ -L $2 ]]; then
-    is_link_checked_out "$2"
-  else
-    is_file_checked_out "$2"
-  fi
+# With either line ending, and for either kind of hash.
+say_hashes() {
+  local file size sum
+  sed -z 's/\r\n/\n/g' <"$attached" >"$scratch/plain"
+  for file in "$attached" "$scratch/plain"; do
+    size=$(stat -c %s "$file")
+    for sum in sha1sum sha256sum; do
+      sum=$(printf 'blob %s\0' "$size" | cat - "$file" | $sum) || return
+      printf '%s\0' "${sum%% *}"
+    done
+    cmp -s "$attached" "$scratch/plain" && break
+  done >>"$said"
+  return 0
 }
 
-while IFS= read -rd '' question; do
-  if answer "${question:0:1}" "${question:1}" </dev/null >/dev/null; then printf y; else printf n; fi
+# Each word, on a line of its own, after the text $1.
+lines() { (($# < 2)) || printf "$1%s\n" "${@:2}"; }
+
+# Runs the rest with `clean` taking the commits in $1 to have no parents.
+cut_at() {
+  # shellcheck disable=SC2086 # one word for each commit
+  lines '' $1 >"$scratch/cut"
+  GIT_SHALLOW_FILE=$scratch/cut "${@:2}"
+}
+
+# Whether each of the commits in $1 is trusted. Only the history since their common ancestor is copied.
+# shellcheck disable=SC2086 # one word for each commit
+are_trusted() {
+  local doubted floor between
+  doubted=$(lines '' $1 | grep -vxFf <(lines '' $tips)) || return 0
+  floor=$(view merge-base --octopus $doubted)
+  between=$({ lines '' $tips && lines ^ $floor; } | view rev-list --boundary --stdin) &&
+    lines '' ${between//-/} | copy_objects || return
+  floor=$(sed -n 's/^-//p' <<<"$between" && cat "$scratch/view/shallow" 2>/dev/null)
+  between=$(lines '' $tips | cut_at "$floor" clean rev-list --ignore-missing --stdin) &&
+    ! grep -qvxFf <(echo "$between") <<<"$doubted"
+}
+
+# The commits that the references in $1 lead to, by their true hashes. Fails if an object is missing.
+# shellcheck disable=SC2086 # one word for each
+peel() {
+  local peeled
+  lines '' $1 | view rev-list --objects --no-walk --filter=tree:0 --stdin | cut -d' ' -f1 | copy_objects &&
+    peeled=$(printf '%s^{}\n' $1 | clean cat-file --batch-check='%(objecttype) %(objectname)') &&
+    [[ $peeled != *missing* ]] && sed -n 's/^commit //p' <<<"$peeled"
+}
+
+# A commit is fetched only by a clone or a fetch, and each of those leaves a mark. A push leaves neither.
+has_fetched() {
+  [[ $(find "$common" -maxdepth 3 -name objects -prune -o \( -name FETCH_HEAD -o -name packed-refs \) \
+    -newermt "@$started" -print -quit) || ! $tips ]]
+}
+
+# Says what the command's commits change. `view` proposes where its commits end and the trusted ones begin.
+# Both sides of that are then proved in `clean`, which fails on any object that was forged or left out.
+# shellcheck disable=SC2086 # one word for each commit
+list_changes() {
+  local -
+  local left range own inherited format=sha1
+  set -o pipefail
+  common=$1
+  [[ -f $1/commondir ]] && { common=$(cd "$1" && realpath -e "$(<commondir)") || return; }
+  left=$(sed '/^--/,$d' "$attached")
+  [[ $left =~ ^[0-9a-f]{64} ]] && format=sha256
+  open_repository $format
+  has_fetched && trust_remotes
+  tips=$({ echo "$tips" && sed '1,/^--/d' "$attached" | present; } | grep .)
+  left=$(peel "$left") || return
+  [[ $left ]] || return 0
+  range=$({ lines '' $left && lines ^ $tips; } | view rev-list --boundary --stdin) || return
+  own=$(grep -v '^-' <<<"$range")
+  inherited=$(
+    sed -n 's/^-//p' <<<"$range"
+    grep -vxFf <(echo "$own") <<<"$left"
+  )
+  are_trusted "$inherited" || return
+  [[ $own ]] || return 0
+  {
+    lines '' $own $inherited
+    printf '%s^{tree}\n' $own $inherited | view cat-file --batch-check='%(objectname)'
+    view diff-tree --stdin -r -t -m --root --raw --no-abbrev <<<"$own" |
+      sed -nE 'h; s/^:040000 [0-7]+ (\w+) .*/\1/p; g; s/^:[0-7]+ 040000 \w+ (\w+) .*/\1/p'
+  } | copy_objects || return
+  { lines '' $left && lines ^ $inherited; } | cut_at "$inherited" clean rev-list --stdin |
+    cut_at "$inherited" clean diff-tree --stdin -z -r -c --root --raw --no-abbrev >>"$said"
+}
+
+# The subject is a mode, a hash and a path.
+is_version_held() {
+  local mode=${1%% *} hash=${1#* }
+  name=${hash#* } hash=${hash%% *}
+  if [[ $mode == 120000 ]]; then is_held 120000 "$hash"; else is_held_or_merged "$hash"; fi
+}
+
+is_checked_away() {
+  enter "$1" && is_trusted is_held '[0-9]+' '[0-9a-f]+' && is_trusted base_lacks_name && : >"$said"
+}
+
+answer() {
+  [[ $2 != *$'\n'* ]] || return
+  case $1 in
+  k) started=$2 known=$(<"$attached") ;;
+  i) say_hashes ;;
+  l) list_changes "$2" ;;
+  h) is_version_held "$2" ;;
+  a) is_checked_away "$2" ;;
+  o) if [[ -L $2 ]]; then is_link_checked_out "$2"; else is_file_checked_out "$2"; fi ;;
+  *) return 1 ;;
+  esac
+}
+
+while IFS= read -rd '' question && IFS= read -rd '' length; do
+  : >"$said"
+  if ((length > 0)); then head -c "$length"; fi >"$attached" || exit
+  verdict=y
+  answer "${question:0:1}" "${question:1}" </dev/null >/dev/null || verdict=n
+  if [[ -s $said ]]; then
+    printf '%s%010d' $verdict "$(stat -c %s "$said")" && cat "$said"
+  else
+    printf '%s%010d' $verdict 0
+  fi
 done

@@ -1,13 +1,24 @@
 #include "sandbox/program/verifier.h"
 #include "base/embed.h"
+#include "sandbox/program/ledger.h"
 #include <poll.h>
+#include <stdio.h>
 #include <sys/socket.h>
 
 BT_EMBED(verifier_script, "sandbox/program/verifier.bash")
 
 #define VERIFY_MS 60000
 
-verifier verifier_new(const request *asked, int init) { return (verifier){asked, init, -1, 0}; }
+#define LENGTH_DIGITS 10
+/* The changes of some 500,000 files. */
+#define MAX_ANSWER_BYTES ((size_t)64 << 20)
+
+/* The questions that verifier.h does not name. */
+enum { TAKE_KNOWN = 'k', HASH = 'i', LIST_CHANGES = 'l', IS_HELD = 'h' };
+
+verifier verifier_new(const request *asked, int init, commit_set *known, time_t started) {
+  return (verifier){.asked = asked, .known = known, .started = started, .init = init, .socket = -1};
+}
 
 void verifier_close(verifier *self) { bt_close(&self->socket); }
 
@@ -16,16 +27,40 @@ static bool wait_until_ready(const verifier *self, short events) {
   return self->socket >= 0 && left > 0 && poll(&(struct pollfd){self->socket, events, 0}, 1, (int)left) > 0;
 }
 
-/* Sends the text with its NUL. */
-static bool send_text(const verifier *self, const bt_buffer *text) {
-  for (size_t sent = 0; sent <= text->length;) {
-    if (text->state || !wait_until_ready(self, POLLOUT)) return false;
-    ssize_t count = send(self->socket, bt_buffer_string(text) + sent, text->length + 1 - sent,
-                         MSG_NOSIGNAL | MSG_DONTWAIT);
+static bool send_bytes(const verifier *self, bt_span bytes) {
+  for (size_t sent = 0; sent < bytes.length;) {
+    if (!wait_until_ready(self, POLLOUT)) return false;
+    ssize_t count = send(self->socket, bytes.bytes + sent, bytes.length - sent, MSG_NOSIGNAL | MSG_DONTWAIT);
     if (count < 0) return false;
     sent += (size_t)count;
   }
   return true;
+}
+
+static bool receive_bytes(const verifier *self, size_t length, bt_buffer *out) {
+  char bytes[1 << 15];
+  while (length > 0) {
+    if (!wait_until_ready(self, POLLIN)) return false;
+    ssize_t count = read(self->socket, bytes, length < sizeof bytes ? length : sizeof bytes);
+    if (count <= 0) return false;
+    bt_buffer_add(out, bytes, (size_t)count);
+    length -= (size_t)count;
+  }
+  return !out->state;
+}
+
+/* verifier.bash describes both directions. */
+static bool exchange(verifier *self, char letter, const char *subject, bt_span attached, bt_buffer *said) {
+  BT_AUTO_BUFFER bt_buffer text = {0}, head = {0};
+  bt_buffer_format(&text, "%c%s%c%zu%c", letter, subject, '\0', attached.length, '\0');
+  if (!text.state && send_bytes(self, bt_buffer_span(&text)) && send_bytes(self, attached) &&
+      receive_bytes(self, 1 + LENGTH_DIGITS, &head)) {
+    size_t length = strtoull(head.bytes + 1, NULL, 10);
+    self->has_answered = true;
+    if (length <= MAX_ANSWER_BYTES && receive_bytes(self, length, said)) return head.bytes[0] == 'y';
+  }
+  verifier_close(self);
+  return false;
 }
 
 static void begin(verifier *self) {
@@ -35,22 +70,48 @@ static void begin(verifier *self) {
   close(pair[1]);
   self->socket = pair[0];
   self->deadline_ms = clock_ms(CLOCK_MONOTONIC) + VERIFY_MS;
-  BT_AUTO_BUFFER bt_buffer commits = {0};
-  for (const bt_entry *entry = self->asked->entries; entry < self->asked->entries + self->asked->count;
-       entry++)
-    if (entry->tag == BT_ENTRY_COMMIT) bt_buffer_format(&commits, "%s\n", entry->text);
-  if (!send_text(self, &commits)) verifier_close(self);
+  BT_AUTO_BUFFER bt_buffer commits = {0}, said = {0};
+  char started[32];
+  snprintf(started, sizeof started, "%lld", (long long)self->started);
+  commit_set_write(self->known, &commits);
+  if (!exchange(self, TAKE_KNOWN, started, bt_buffer_span(&commits), &said)) verifier_close(self);
+}
+
+static bool converse(verifier *self, char letter, const char *subject, bt_span attached, bt_buffer *said) {
+  if (self->init >= 0) begin(self);
+  return exchange(self, letter, subject, attached, said);
+}
+
+/* The script says which versions its answer rests on. */
+static bool is_confirmed(verifier *self, char letter, const char *subject) {
+  BT_AUTO_BUFFER bt_buffer versions = {0};
+  if (!converse(self, letter, subject, bt_span_of(""), &versions)) return false;
+  for (size_t at = 0; at < versions.length; at += strlen(versions.bytes + at) + 1)
+    if (ledger_distrusts(self->asked, versions.bytes + at)) return false;
+  return true;
 }
 
 bool verifier_ask(verifier *self, question asked, const char *path) {
-  if (self->init >= 0) begin(self);
-  BT_AUTO_BUFFER bt_buffer text = {0};
-  bt_buffer_format(&text, "%c%s", asked, path);
-  char answer;
-  if (send_text(self, &text) && wait_until_ready(self, POLLIN) && read(self->socket, &answer, 1) == 1)
-    return answer == 'y';
-  verifier_close(self);
-  return false;
+  return is_confirmed(self, (char)asked, path);
+}
+
+bool verifier_holds(verifier *self, const char *mode, const char *version) {
+  char subject[2 * PATH_MAX + 16];
+  snprintf(subject, sizeof subject, "%s %s", mode, version);
+  return is_confirmed(self, IS_HELD, subject);
+}
+
+bool verifier_hash(verifier *self, bt_span content, bt_buffer *out) {
+  return converse(self, HASH, "", content, out);
+}
+
+bool verifier_list_changes(verifier *self, const char *repository, commit_set *commands, commit_set *users,
+                           bt_buffer *out) {
+  BT_AUTO_BUFFER bt_buffer commits = {0};
+  commit_set_write(commands, &commits);
+  bt_buffer_text(&commits, "--\n");
+  commit_set_write(users, &commits);
+  return !commits.state && converse(self, LIST_CHANGES, repository, bt_buffer_span(&commits), out);
 }
 
 static bool takes_writes(const bt_entry *mount) {

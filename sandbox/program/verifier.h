@@ -5,7 +5,7 @@
 #ifndef BT_SANDBOX_PROGRAM_VERIFIER_H
 #define BT_SANDBOX_PROGRAM_VERIFIER_H
 
-#include "sandbox/program/launcher.h"
+#include "sandbox/program/commit_set.h"
 
 typedef enum {
   IS_CHECKED_OUT = 'o',  /* such a commit holds this file at this path, or two merge to it */
@@ -14,14 +14,26 @@ typedef enum {
 
 typedef struct {
   const request *asked;
+  commit_set *known; /* the commits that are trusted, but for what the ledger lists */
+  time_t started;
   int init;   /* the socket on which to ask for it; -1 once that is done, or if it cannot be */
   int socket; /* to the script, or -1 */
   int64_t deadline_ms;
+  bool has_answered;
 } verifier;
 
 /* For the supervisor. */
-verifier verifier_new(const request *asked, int init);
+verifier verifier_new(const request *asked, int init, commit_set *known, time_t started);
 bool verifier_ask(verifier *self, question asked, const char *path);
+/* Appends the hashes that git could give a file with this content, each ended by a NUL. */
+bool verifier_hash(verifier *self, bt_span content, bt_buffer *out);
+/* Appends what each commit changes, as `git diff-tree -z -c --raw` does, for those that `commands` lead to
+ * and that are neither trusted nor led to by `users`. */
+bool verifier_list_changes(verifier *self, const char *repository, commit_set *commands, commit_set *users,
+                           bt_buffer *out);
+/* After that: whether any of the repository's other commits holds this version (ledger.h), or two merge to
+ * it. */
+bool verifier_holds(verifier *self, const char *mode, const char *version);
 void verifier_close(verifier *self);
 
 /* For init: starts the script on `socket`. */
