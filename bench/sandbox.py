@@ -79,6 +79,22 @@ def file_costs(commands: Commands, turns: int) -> dict[str, list[float]]:
     }
 
 
+def commit_times(commands: Commands, turns: int) -> dict[str, float]:
+    """To commit a change to one file, in a new repository that is then removed."""
+    git = "git -c user.name=Bench -c user.email=bench@example.com"
+    subprocess.run(
+        f"git init -q . && touch file && git add file && {git} commit -qm one", shell=True, check=True
+    )
+    script = ["/bin/sh", "-c", f"echo >> file && {git} commit -qam more"]
+    times = {
+        name: statistics.median(time_once([*argv, *script]) for _ in range(turns))
+        for name, argv in commands.items()
+    }
+    shutil.rmtree(".git")
+    os.unlink("file")
+    return times
+
+
 def family(process: int) -> list[int]:
     lists = Path(f"/proc/{process}/task").glob("*/children")
     return [
@@ -129,9 +145,11 @@ def main() -> None:
         empty |= median_times({"srt": commands["srt"]}, 9)
         used = {name: memory(argv) for name, argv in commands.items()}
         costs = file_costs(quick, 5)
+        commits = commit_times(quick, 11)
         fill(work)
         os.sync()
         first = statistics.median(first_start(commands["bactrian"], state) for _ in range(7))
+        walk = statistics.median(time_once(["find", ".", "-name", "absent"]) for _ in range(5))
         large = median_times(quick, 21) | median_times({"srt": commands["srt"]}, 3)
     print("| tool | empty folder | against bubblewrap | 100,000 files | peak RSS | total PSS |")
     print("|---|---|---|---|---|---|")
@@ -141,7 +159,8 @@ def main() -> None:
             f"| {name} | {empty[name]:.2f} ms | {ratio:.2f}x "
             f"| {large[name]:.0f} ms | {peak:.1f} MB | {total:.1f} MB |"
         )
-    print(f"\nThe first start among those files: {first:.0f} ms\n")
+    print(f"\nThe first start among those files: {first:.0f} ms; `find` takes {walk:.0f} ms\n")
+    print("One commit:", ", ".join(f"{name} {each:.0f} ms" for name, each in commits.items()), "\n")
     print("| tool | make a file | open it to read | remove it |")
     print("|---|---|---|---|")
     for name, each in costs.items():

@@ -359,12 +359,15 @@ static bool find_index(const bt_sandbox *sandbox, const char *root, char out[PAT
   return sandbox->state && snprintf(out, PATH_MAX, "%s/indexes/%.32s", sandbox->state, digest) < PATH_MAX;
 }
 
+/* An index has a checksum, so it need not wait for the disk as bt_file_replace does. */
 static void store_index(bt_folder_index *index, const char *path) {
-  char folder[PATH_MAX];
+  char folder[PATH_MAX], draft[PATH_MAX];
   bt_span stored = bt_folder_index_finish(index);
   bt_path_folder(folder, path);
-  if (stored.length && bt_succeeded(bt_folder_make(folder)))
-    bt_status_free(bt_file_replace(path, stored, S_IRUSR | S_IWUSR));
+  if (!stored.length || !bt_succeeded(bt_folder_make(folder)) || !bt_path_join(draft, folder, "XXXXXX"))
+    return;
+  BT_AUTO_FD int file = mkostemp(draft, O_CLOEXEC);
+  if (file >= 0 && (!bt_succeeded(bt_write_all(file, stored)) || rename(draft, path) != 0)) unlink(draft);
 }
 
 static bt_status search_root(bt_file_rules *rules, const char *path) {
@@ -375,6 +378,7 @@ static bt_status search_root(bt_file_rules *rules, const char *path) {
   bool indexed = find_index(rules->sandbox, path, index_path);
   if (indexed) bt_folder_index_open(&index, root, index_path);
   bt_protected_search search = {.protection = &rules->protection,
+                                .uses_threads = true,
                                 .most_names = MAX_SEARCHED_NAMES,
                                 .index = indexed ? &index : NULL,
                                 .skips = has_own_rule,

@@ -96,17 +96,11 @@ bool bt_folder_index_recall(bt_folder_index *index, const struct stat *facts, bt
 }
 
 void bt_folder_index_add(bt_folder_index *index, const struct stat *facts, const bt_listing *listing) {
-  bt_indexed_folder folder = {facts->st_ino, nanoseconds(facts->st_ctim), 0};
+  bt_indexed_folder folder = {facts->st_ino, nanoseconds(facts->st_ctim), listing->length};
   int64_t tick = facts->st_ctim.tv_nsec ? 0 : SECOND_NS; /* some file systems keep only seconds */
   if (facts->st_dev != index->device || folder.changed_ns + tick >= index->settled_ns) return;
-  size_t start = index->fresh.length;
   bt_buffer_add(&index->fresh, &folder, sizeof folder);
-  BT_EACH_ENTRY(entry, listing) {
-    if (entry->d_type != DT_DIR && !bt_name_is_notable(entry->d_name)) continue;
-    bt_buffer_add(&index->fresh, entry, entry->d_reclen);
-    folder.length += entry->d_reclen;
-  }
-  if (!index->fresh.state) memcpy(index->fresh.bytes + start, &folder, sizeof folder);
+  bt_buffer_add(&index->fresh, listing->records, listing->length);
   index->read++;
 }
 

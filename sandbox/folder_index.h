@@ -29,7 +29,7 @@ dev_t bt_dependable_device(int folder);
 void bt_folder_index_open(bt_folder_index *index, int root, const char *path);
 /* Gives a borrowed listing if the folder is unchanged, and carries it into the fresh index. */
 bool bt_folder_index_recall(bt_folder_index *index, const struct stat *facts, bt_listing *out);
-/* `facts` were taken before the listing was read. */
+/* `facts` were taken before the listing was read, which holds only folders and notable names. */
 void bt_folder_index_add(bt_folder_index *index, const struct stat *facts, const bt_listing *listing);
 /* After the search: the bytes to store, or none if that would save little. */
 bt_span bt_folder_index_finish(bt_folder_index *index);

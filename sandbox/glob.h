@@ -1,7 +1,10 @@
 /* Globs over paths: `*`, `?` and `[..]` within a name, and `**` for any number of folders.
  *
  * A name also matches a part that spells it exactly, so "app/[id]" finds the folder of that name. Matching
- * keeps the set of parts that could come next, and so never backtracks. */
+ * keeps the set of parts that could come next, and so never backtracks.
+ *
+ * Within a name, the matching is the C library's fnmatch. Its glob has no `**`, follows links, and passes
+ * over a folder that it cannot read, where a deny rule must fail closed. */
 #ifndef BT_SANDBOX_GLOB_H
 #define BT_SANDBOX_GLOB_H
 

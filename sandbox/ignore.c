@@ -1,4 +1,7 @@
-/* Ignore files, in the syntax of .gitignore. What one lists is hidden, as by denyRead. */
+/* Ignore files, in the syntax of .gitignore. What one lists is hidden, as by denyRead.
+ *
+ * Why not libgit2: it applies such rules only within a repository, and one path at a time. Here each line
+ * only becomes a glob (glob.h). */
 #include "base/text.h"
 #include "sandbox/file_rules.h"
 #include <sys/stat.h>

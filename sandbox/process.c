@@ -98,8 +98,9 @@ static bt_status open_stream(bt_process *self, descriptor_table *table, const bt
   if (given >= 0) return table_give(table, stream, given);
   if (command->streams[stream].kind != BT_STREAM_PIPE) return BT_OK;
   if (pipe2(ends, O_CLOEXEC) != 0) return bt_fail_errno(BT_TOOL, "cannot make a pipe");
-  BT_AUTO_FD int theirs = ends[stream != 0];
-  self->streams[stream] = ends[stream == 0];
+  int reading = ends[0], writing = ends[1];
+  BT_AUTO_FD int theirs = stream == STDIN_FILENO ? reading : writing;
+  self->streams[stream] = stream == STDIN_FILENO ? writing : reading;
   fcntl(self->streams[stream], F_SETFL, O_NONBLOCK);
   return table_copy(table, stream, theirs);
 }
@@ -279,7 +280,8 @@ ssize_t bt_process_write_some(bt_process *process, bt_span bytes) {
       sigismember(&before, SIGPIPE) && sigpending(&waiting) == 0 && sigismember(&waiting, SIGPIPE);
   ssize_t count = write(process->streams[0], bytes.bytes, bytes.length);
   int cause = errno;
-  if (!was_waiting && (count < 0 ? cause == EPIPE : (size_t)count < bytes.length))
+  bool may_have_signalled = count < 0 ? cause == EPIPE : (size_t)count < bytes.length;
+  if (may_have_signalled && !was_waiting)
     TEMP_FAILURE_RETRY(sigtimedwait(&broken, NULL, &(struct timespec){0}));
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   errno = cause;

@@ -1,4 +1,5 @@
 #include "sandbox/protected.h"
+#include <pthread.h>
 #include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -133,7 +134,37 @@ static bool holds_protected_names(const char *name) {
   return false;
 }
 
+/* A search asks about every name in a tree, so one bit for each notable name rules out nearly all others. */
+#define SIEVE_BITS 8192
+static uint8_t sieve[SIEVE_BITS / CHAR_BIT];
+
+static size_t place_in_sieve(const char *name) {
+  size_t length = strlen(name);
+  if (length == 0) return 0;
+  size_t first = (unsigned char)name[0] | ' ', middle = (unsigned char)name[length / 2] | ' ';
+  size_t last = (unsigned char)name[length - 1] | ' ';
+  return (((length * 31 + first) * 31 + middle) * 31 + last) % SIEVE_BITS;
+}
+
+static void add_to_sieve(const char *name) {
+  size_t place = place_in_sieve(name);
+  sieve[place / CHAR_BIT] |= 1U << place % CHAR_BIT;
+}
+
+static void fill_sieve(void) {
+  for (size_t i = 0; i < BT_COUNT(protected_names); i++) {
+    add_to_sieve(protected_names[i].name);
+    if (protected_names[i].parent) add_to_sieve(protected_names[i].parent);
+  }
+  for (size_t i = 0; i < BT_COUNT(our_names); i++) add_to_sieve(our_names[i]);
+  for (size_t i = 0; i < BT_COUNT(git_names); i++) add_to_sieve(git_names[i]);
+}
+
 bool bt_name_is_notable(const char *name) {
+  static pthread_once_t filled = PTHREAD_ONCE_INIT;
+  pthread_once(&filled, fill_sieve);
+  size_t place = place_in_sieve(name);
+  if (!(sieve[place / CHAR_BIT] & 1U << place % CHAR_BIT)) return false;
   for (size_t i = 0; i < BT_COUNT(protected_names); i++)
     if (same(protected_names[i].name, name)) return true;
   return (name[0] == '.' && holds_protected_names(name)) || is_among(our_names, BT_COUNT(our_names), name) ||

@@ -1,4 +1,5 @@
-/* Lists what a repository's HEAD, branches, tags and stash name, without running git.
+/* Lists what a repository's HEAD, branches, tags and stash name, without running git, which would cost
+ * more than the rest of a start, and would obey a configuration that a command may have written.
  *
  * Invariant: the list from before a command and the one from after it come from this same code. So a commit
  * that a later command takes as known has been seen after the command that left it (program/history.h). */

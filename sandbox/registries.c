@@ -1,5 +1,9 @@
 /* Hides the login of a private registry, and keeps its address. Without that a package manager turns to the
- * public one, where anybody may have taken the name of a private package. */
+ * public one, where anybody may have taken the name of a private package.
+ *
+ * Why not a parser for each of INI, TOML, YAML and XML: nothing here needs a file's meaning. Secrets are cut
+ * out, and the rest must reach its own tool as it was written, which a parser that writes it anew cannot
+ * promise. */
 #include "sandbox/toolchains.h"
 #include <fnmatch.h>
 #include <stdio.h>

@@ -37,7 +37,8 @@ bt_status bt_set_aside_list(const char *state, json_t **out) {
   json_auto_t *entries = json_array();
   BT_TRY(bt_format(&path, "%s/" BT_ASIDE_LISTS, state));
   BT_AUTO_FD int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0 ? errno != ENOENT : !bt_listing_read(&listing, folder))
+  bool is_absent = folder < 0 && errno == ENOENT;
+  if (!is_absent && (folder < 0 || !bt_listing_read(&listing, folder)))
     return bt_fail_errno(BT_STATE, "cannot read %s", path);
   BT_EACH_ENTRY(entry, &listing) BT_TRY(read_list(state, entry->d_name, entries));
   return bt_json_made(bt_steal(&entries), out);

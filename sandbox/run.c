@@ -25,7 +25,8 @@ static bool collect(exchange *self, int which) {
   char bytes[1 << 15];
   ssize_t count = self->outputs[which] < 0 ? 0 : read(self->outputs[which], bytes, sizeof bytes);
   if (count < 0 && (errno == EAGAIN || errno == EINTR)) return errno == EINTR;
-  size_t kept = count <= 0 ? 0 : (size_t)count < self->room ? (size_t)count : self->room;
+  size_t kept = count > 0 ? (size_t)count : 0;
+  if (kept > self->room) kept = self->room;
   bt_buffer_add(which ? &self->capture->errors : &self->capture->output, bytes, kept);
   self->room -= kept;
   if (count > 0 && kept < (size_t)count) {
@@ -47,8 +48,10 @@ static bt_status converse(exchange *self, bt_deadline deadline) {
     if (poll(watched, BT_COUNT(watched), bt_deadline_slice(deadline)) < 0 && errno != EINTR)
       return bt_fail_errno(BT_TOOL, "cannot wait for the command");
     ended = watched[3].revents != 0;
-    for (int which = 0; which < 2; which++)
-      while ((ended || watched[which].revents) && collect(self, which) && ended) continue;
+    for (int which = 0; which < 2; which++) {
+      if (!ended && watched[which].revents) collect(self, which);
+      while (ended && collect(self, which)) continue;
+    }
     if (watched[2].revents) feed(self);
   }
   return bt_process_wait(self->process, deadline, &self->capture->exit);

@@ -12,6 +12,8 @@
 typedef struct {
   const bt_protection *protection;
   bool unlock;       /* give the owner access to a folder that is locked, in place of reporting it */
+  bool uses_threads; /* for a large tree. `skips` then runs on several at once, and each `found` on one at a
+                        time */
   size_t most_names; /* beneath one root; 0 for no limit */
   /* If not 0: pass over a folder that holds no other, and has not changed since before this second. */
   time_t only_since;

@@ -125,7 +125,9 @@ bt_status bt_sandbox_add_path(const bt_sandbox *sandbox, json_t *list, const cha
   if (!*path) return bt_fail(BT_CONFIG, "a path is empty");
   bool in_home = path[0] == '~' && (path[1] == '/' || !path[1]);
   if (in_home && !sandbox->home) return bt_fail(BT_CONFIG, "%s starts with ~, but HOME is not set", path);
-  const char *start = in_home ? sandbox->home : path[0] == '/' ? "" : sandbox->folder;
+  const char *start = sandbox->folder;
+  if (in_home) start = sandbox->home;
+  if (path[0] == '/') start = "";
   char whole[PATH_MAX];
   if (!bt_path_join(whole, start, path + in_home))
     return bt_fail(BT_CONFIG, "the path %.60s... is longer than %d bytes", path, PATH_MAX - 1);

@@ -14,11 +14,17 @@ const char *bt_path_beneath(const char *folder, const char *path) {
   return path[length] ? NULL : path + length;
 }
 
-static int rank(char byte) { return byte == '\0' ? 0 : byte == '/' ? 1 : (unsigned char)byte + 1; }
+/* The end of a path sorts first, and the end of a name next. */
+static int rank(char byte) {
+  if (byte == '\0') return 0;
+  if (byte == '/') return 1;
+  return (unsigned char)byte + 1;
+}
 
 int bt_path_compare(const char *left, const char *right) {
-  while (*left && *left == *right) left++, right++;
-  return rank(*left) - rank(*right);
+  size_t at = 0;
+  while (left[at] && left[at] == right[at]) at++;
+  return rank(left[at]) - rank(right[at]);
 }
 
 const char *bt_path_name(const char *path) {
@@ -89,6 +95,15 @@ static void fill_in_types(bt_listing *listing, int folder) {
   }
 }
 
+/* An entry gives the position of the next. Ext4 gives this one for its end, which spares a call to find that.
+ */
+static bool reaches_end(const bt_listing *listing, size_t from) {
+  const struct dirent64 *last = NULL;
+  for (size_t at = from; at < listing->length; at += last->d_reclen)
+    last = (const struct dirent64 *)(listing->records + at);
+  return last && last->d_off == INT64_MAX;
+}
+
 bool bt_listing_read(bt_listing *listing, int folder) {
   listing->length = 0;
   for (;;) {
@@ -104,6 +119,7 @@ bool bt_listing_read(bt_listing *listing, int folder) {
     if (count < 0) return false;
     if (count == 0) break;
     listing->length += (size_t)count;
+    if (reaches_end(listing, listing->length - (size_t)count)) break;
   }
   fill_in_types(listing, folder);
   return true;
@@ -118,6 +134,19 @@ const struct dirent64 *bt_listing_next(const bt_listing *listing, const struct d
     at += entry->d_reclen;
   }
   return NULL;
+}
+
+size_t bt_listing_keep(bt_listing *listing, bool (*wanted)(const struct dirent64 *entry)) {
+  size_t kept = 0, count = 0;
+  for (const struct dirent64 *entry = bt_listing_next(listing, NULL), *next; entry; entry = next, count++) {
+    next = bt_listing_next(listing, entry);
+    if (!wanted(entry)) continue;
+    size_t length = entry->d_reclen;
+    memmove(listing->records + kept, entry, length);
+    kept += length;
+  }
+  listing->length = kept;
+  return count;
 }
 
 void bt_listing_free(bt_listing *listing) {

@@ -44,6 +44,8 @@ typedef struct {
 bool bt_listing_read(bt_listing *listing, int folder);
 /* The entry after `previous`, or the first for NULL. Skips "." and "..". */
 const struct dirent64 *bt_listing_next(const bt_listing *listing, const struct dirent64 *previous);
+/* Drops the entries that are not wanted. Gives the number that there were. */
+size_t bt_listing_keep(bt_listing *listing, bool (*wanted)(const struct dirent64 *entry));
 void bt_listing_free(bt_listing *listing);
 #define BT_EACH_ENTRY(entry, listing)                                                                        \
   for (const struct dirent64 *entry = bt_listing_next(listing, NULL); (entry);                               \

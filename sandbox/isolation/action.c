@@ -38,8 +38,8 @@ static bt_span text_at(const json_t *action, const char *key) {
 
 /* BT_ACTION_READY if it names none. */
 static bt_action action_named(const json_t *action) {
-  for (size_t i = BT_ACTION_RUN; i < BT_COUNT(actions); i++)
-    if (bt_span_is(text_at(action, "action"), actions[i].name)) return (bt_action)i;
+  for (size_t i = 0; i < BT_COUNT(actions); i++)
+    if (actions[i].name && bt_span_is(text_at(action, "action"), actions[i].name)) return (bt_action)i;
   return BT_ACTION_READY;
 }
 
@@ -191,7 +191,7 @@ static bt_status read_run(const json_t *action, bt_fields *answer, json_t *obser
                                         [BT_END_TIME] = "time",
                                         [BT_END_OUTPUT] = "output"};
   uint64_t ending = bt_fields_number(answer);
-  answer->broken |= ending >= BT_COUNT(endings);
+  answer->broken |= ending >= BT_COUNT(endings) || !endings[ending];
   BT_TRY(bt_json_set(observation, "code", next_number(answer)));
   BT_TRY(bt_json_set(observation, "stdout", next_content(action, answer)));
   BT_TRY(bt_json_set(observation, "stderr", next_content(action, answer)));

@@ -61,7 +61,8 @@ static bt_status unpack_kernel(const char *folder, const char *kernel) {
                  bt_buffer_string(&said));
 }
 
-/* One member of a "newc" cpio archive, the form that the kernel takes. */
+/* One member of a "newc" cpio archive, the form that the kernel takes. It is a fixed header and padding, and
+ * is only ever written, which is too little to need libarchive. */
 static void add_member(bt_buffer *archive, const char *name, mode_t mode, dev_t device, bt_span content) {
   static const char padding[4];
   bt_buffer_format(archive, "070701%08zx%08x%016x%08x%08x%08zx%016x%08x%08x%08zx%08x", archive->length + 1,

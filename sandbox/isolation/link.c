@@ -25,7 +25,8 @@ bt_channel *bt_link_find(bt_link *link, uint32_t number) {
 }
 
 bool bt_link_attach(bt_link *link, uint32_t number, int source, int sink, bool shared) {
-  for (size_t i = bt_link_find(link, number) ? BT_LINK_CHANNELS : 0; i < BT_LINK_CHANNELS; i++) {
+  bool is_taken = bt_link_find(link, number) != NULL;
+  for (size_t i = 0; !is_taken && i < BT_LINK_CHANNELS; i++) {
     if (link->channels[i].open) continue;
     link->channels[i] = (bt_channel){
         .number = number, .open = true, .shared = shared, .source = source, .sink = sink, .credit = WINDOW};
@@ -85,7 +86,9 @@ static void collect(bt_link *link, bt_channel *channel) {
 }
 
 static void act_on(bt_link *link, bt_frame frame, bt_span payload) {
-  if (frame.type > BT_FRAME_STOP) {
+  bool is_our_own = frame.type == BT_FRAME_DATA || frame.type == BT_FRAME_END ||
+                    frame.type == BT_FRAME_CREDIT || frame.type == BT_FRAME_STOP;
+  if (!is_our_own) {
     link->on_frame(frame, payload);
     return;
   }

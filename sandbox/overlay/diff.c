@@ -9,7 +9,8 @@
 #define MAX_SHOWN_TOTAL ((size_t)16 << 20)
 
 static const char *verb_of(const bt_change *change) {
-  return !change->before.mode ? "added" : !change->after.mode ? "removed" : "changed";
+  if (!change->before.mode) return "added";
+  return change->after.mode ? "changed" : "removed";
 }
 
 static void write_node(bt_buffer *out, const bt_node *node) {

@@ -1,4 +1,7 @@
-/* The format is in git's gitformat-index(5). A wrong "yes" only leaves the old index in place. */
+/* The format is in git's gitformat-index(5). A wrong "yes" only leaves the old index in place.
+ *
+ * Why not libgit2: this only steps from one entry to the next and compares bytes. A library would parse all
+ * of a file that a command wrote, extensions included, outside the sandbox. */
 #include "sandbox/overlay/git_index.h"
 #include "base/system.h"
 #include "sandbox/tree.h"

@@ -50,16 +50,24 @@ static void mark_path(int *table, int edits, int diagonal, text *old, text *new)
     bool added = came_by_adding(table, edits, diagonal);
     diagonal += added ? 1 : -1;
     int at = *reach(table, edits - 1, diagonal);
-    *(added ? &new->changed[at - diagonal] : &old->changed[at]) = true;
+    if (added)
+      new->changed[at - diagonal] = true;
+    else
+      old->changed[at] = true;
   }
+}
+
+/* The old line that the last of `edits` edits leads to. */
+static int after_edit(int *table, int edits, int diagonal) {
+  if (edits == 0) return 0;
+  if (came_by_adding(table, edits, diagonal)) return *reach(table, edits - 1, diagonal + 1);
+  return *reach(table, edits - 1, diagonal - 1) + 1;
 }
 
 static bool mark_shortest(int *table, text *old, text *new) {
   for (int edits = 0; edits <= MAX_EDITS; edits++) {
     for (int diagonal = -edits; diagonal <= edits; diagonal += 2) {
-      int at = edits == 0                               ? 0
-               : came_by_adding(table, edits, diagonal) ? *reach(table, edits - 1, diagonal + 1)
-                                                        : *reach(table, edits - 1, diagonal - 1) + 1;
+      int at = after_edit(table, edits, diagonal);
       while (at < old->count && at - diagonal < new->count &&same(old->lines[at], new->lines[at - diagonal]))
         at++;
       *reach(table, edits, diagonal) = at;
@@ -76,8 +84,10 @@ static bool mark_changes(text old, text new) {
     old = (text){old.lines + 1, old.changed + 1, old.count - 1};
     new = (text){new.lines + 1, new.changed + 1, new.count - 1};
   }
-  while (old.count && new.count && same(old.lines[old.count - 1], new.lines[new.count - 1]))
-    old.count--, new.count--;
+  while (old.count && new.count && same(old.lines[old.count - 1], new.lines[new.count - 1])) {
+    old.count--;
+    new.count--;
+  }
   if (old.count && new.count) {
     BT_AUTO_FREE int *table = malloc((MAX_EDITS + 1) * (MAX_EDITS + 2) / 2 * sizeof *table);
     if (!table) return false;

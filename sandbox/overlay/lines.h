@@ -1,4 +1,8 @@
-/* The difference between two texts, line by line. */
+/* The difference between two texts, line by line.
+ *
+ * Why not a library: git's xdiff is packaged only inside libgit2, which would add a TLS and an SSH library to
+ * every start. GNU diff is a program, which a host may lack, and which would read a command's files outside
+ * the sandbox. What a person approves rests on this, so its work also has a fixed bound. */
 #ifndef BT_SANDBOX_OVERLAY_LINES_H
 #define BT_SANDBOX_OVERLAY_LINES_H
 

@@ -38,8 +38,12 @@ static bool set_limit(int folder, int kind, bool unified, uint64_t limit) {
   char text[32];
   snprintf(text, sizeof text, "%llu", (unsigned long long)limit);
   if (!write_text(folder, kinds[kind].limit_files[unified], text)) return false;
-  if (kind == CGROUP_MEMORY) /* absent where swap is not counted */
-    write_text(folder, unified ? "memory.swap.max" : "memory.memsw.limit_in_bytes", unified ? "0" : text);
+  if (kind != CGROUP_MEMORY) return true;
+  /* Either is absent where swap is not counted. */
+  if (unified)
+    write_text(folder, "memory.swap.max", "0");
+  else
+    write_text(folder, "memory.memsw.limit_in_bytes", text);
   return true;
 }
 

@@ -173,17 +173,17 @@ bool git_modules_are_harmless(int folder, const char *name) {
   return read_unshared(folder, name, text, MAX_CONFIG_BYTES) && sift(text, name, suits_modules, &unused);
 }
 
-static bool is_tracking(const char *section, const char *line) {
+static bool is_tracking(const char *path, const char *section, const char *line) {
   static const char *const keys[] = {"branch.merge", "branch.rebase", "submodule.active", "submodule.url"};
   setting given;
   if (!read_setting(section, line, &given)) return false;
   /* A remote by its name. A URL there would send the user's next push elsewhere. */
-  return sets_one_of(keys, BT_COUNT(keys), &given) ||
+  return sets_one_of(keys, BT_COUNT(keys), &given) || names_own_submodule(path, &given) ||
          (sets("branch.remote", &given) && !strpbrk(given.value, ":/"));
 }
 
 /* Writes each line that is not about tracking, after the heading that it stands under. */
-static bool without_tracking(const char *given, bt_buffer *out) {
+static bool without_tracking(const char *path, const char *given, bt_buffer *out) {
   BT_AUTO_FREE char *text = strdup(given);
   if (!text || strstr(text, "\\\n") || strchr(text, '\r')) return false;
   char heading[PATH_MAX] = "", *rest = NULL;
@@ -191,7 +191,7 @@ static bool without_tracking(const char *given, bt_buffer *out) {
   for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
     line += strspn(line, " \t");
     if (*line != '[') {
-      if (!is_tracking(section, line)) bt_buffer_format(out, "%s\n%s\n", heading, line);
+      if (!is_tracking(path, section, line)) bt_buffer_format(out, "%s\n%s\n", heading, line);
       continue;
     }
     if (snprintf(heading, sizeof heading, "%s", line) >= (int)sizeof heading) return false;
@@ -202,9 +202,9 @@ static bool without_tracking(const char *given, bt_buffer *out) {
   return !out->state;
 }
 
-bool git_config_change_is_harmless(const char *before, const char *after) {
+bool git_config_change_is_harmless(const char *path, const char *before, const char *after) {
   BT_AUTO_BUFFER bt_buffer old = {0}, new = {0};
-  return without_tracking(before, &old) && without_tracking(after, &new) &&
+  return without_tracking(path, before, &old) && without_tracking(path, after, &new) &&
          bt_span_compare(bt_buffer_span(&old), bt_buffer_span(&new)) == 0;
 }
 

@@ -99,8 +99,12 @@ static bool write_fully(int descriptor, const char *bytes, size_t length) {
   while (length > 0) {
     ssize_t count = write(descriptor, bytes, length);
     if (count < 0 && errno != EAGAIN) return false;
-    if (count < 0) poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
-    if (count > 0) bytes += count, length -= (size_t)count;
+    if (count < 0) {
+      poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
+      continue;
+    }
+    bytes += count;
+    length -= (size_t)count;
   }
   return true;
 }
@@ -108,7 +112,8 @@ static bool write_fully(int descriptor, const char *bytes, size_t length) {
 static void pass_output(init_state *self, int which) {
   char bytes[1 << 16];
   ssize_t count = read(self->outputs[which], bytes, sizeof bytes);
-  size_t allowed = count <= 0 ? 0 : (uint64_t)count > self->output_left ? self->output_left : (size_t)count;
+  size_t allowed = count > 0 ? (size_t)count : 0;
+  if (allowed > self->output_left) allowed = self->output_left;
   self->output_left -= allowed;
   if (count <= 0 || !write_fully(1 + which, bytes, allowed)) {
     bt_close(&self->outputs[which]);
@@ -193,7 +198,10 @@ void init_main(request *asked, const cgroups *groups, int supervisor, int loans)
   report_to(supervisor);
   prctl(PR_SET_NAME, "bactrian-init");
   /* Without a process namespace, init must stay to kill the rest; it sees the socket close instead. */
-  prctl(launch->namespaces ? PR_SET_PDEATHSIG : PR_SET_CHILD_SUBREAPER, launch->namespaces ? SIGKILL : 1);
+  if (launch->namespaces)
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+  else
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
   if (!launch->shares_terminal && setsid() < 0) give_up("cannot start a session");
   if (launch->namespaces)
     build_namespaces(asked, supervisor);

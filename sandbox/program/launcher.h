@@ -113,5 +113,5 @@ bool git_config_is_harmless(int folder, const char *name, const char *path, bt_b
 bool git_common_is_harmless(int folder, const char *name);
 bool git_modules_are_harmless(int folder, const char *name); /* a .gitmodules */
 /* Whether two texts of a configuration differ only in what branches track and which submodules are in use. */
-bool git_config_change_is_harmless(const char *before, const char *after);
+bool git_config_change_is_harmless(const char *path, const char *before, const char *after);
 #endif

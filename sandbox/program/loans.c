@@ -138,7 +138,8 @@ static bool track(request *asked, const char *path, int proposed) {
   BT_AUTO_FD int file = folder < 0 ? -1 : bt_open_exact(folder, bt_path_name(path), O_RDWR | O_NONBLOCK);
   if (!bt_read_into(file, &before) || !bt_read_into(proposed, &after)) return false;
   const char *old = bt_buffer_string(&before), *new = bt_buffer_string(&after);
-  if (strlen(old) != before.length || strlen(new) != after.length || !git_config_change_is_harmless(old, new))
+  if (strlen(old) != before.length || strlen(new) != after.length ||
+      !git_config_change_is_harmless(path, old, new))
     return false;
   if (pwrite(file, new, after.length, 0) == (ssize_t)after.length &&
       ftruncate(file, (off_t)after.length) == 0)

@@ -112,9 +112,10 @@ static void witness_rules(scmp_filter_ctx filter) {
  * it is a datagram one, which can still send to any address; SOCK_RAW is another name for that. */
 static void unix_socket_rules(scmp_filter_ctx filter) {
   check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1, INT_IS(0, AF_UNIX)));
-  for (unsigned type = SOCK_DGRAM; type <= SOCK_RAW; type++)
+  static const unsigned types[] = {SOCK_DGRAM, SOCK_RAW};
+  for (size_t i = 0; i < BT_COUNT(types); i++)
     check(seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socketpair), 1,
-                           SCMP_A1(SCMP_CMP_MASKED_EQ, 0xf, type)));
+                           SCMP_A1(SCMP_CMP_MASKED_EQ, 0xf, types[i])));
 }
 
 /* A command on the terminal shares the caller's process group, and kill(0) reaches all of that. */

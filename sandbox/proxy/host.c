@@ -32,9 +32,9 @@ bool bt_host_parse(bt_span text, bt_host *out) {
   char name[BT_HOST_MAX + sizeof ".:65535"] = "";
   *out = (bt_host){0};
   if (text.length == 0 || text.length >= sizeof name || memchr(text.bytes, 0, text.length)) return false;
-  for (size_t i = 0; i < text.length; i++)
-    name[i] =
-        (char)(text.bytes[i] >= 'A' && text.bytes[i] <= 'Z' ? text.bytes[i] - 'A' + 'a' : text.bytes[i]);
+  memcpy(name, text.bytes, text.length);
+  for (char *next = name; *next; next++)
+    if (*next >= 'A' && *next <= 'Z') *next += 'a' - 'A';
 
   char *bracket = strchr(name, ']'), *colon = strchr(bracket ? bracket : name, ':');
   if (colon && !bt_port_parse(colon + 1, &out->port)) return false;

@@ -1,4 +1,8 @@
-/* Certificates in the form in which Java takes the authorities to trust: a JKS file. */
+/* Certificates in the form in which Java takes the authorities to trust: a JKS file.
+ *
+ * Why not OpenSSL's PKCS #12: Java trusts a certificate in one only if it has an attribute that OpenSSL
+ * writes from 3.2 on, and only the proxy's program links OpenSSL. This writes the format, and never reads it.
+ */
 #ifndef BT_SANDBOX_PROXY_KEYSTORE_H
 #define BT_SANDBOX_PROXY_KEYSTORE_H
 

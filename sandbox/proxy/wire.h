@@ -7,7 +7,9 @@
  * 40 lines of wire.c. The rest is what they leave to their caller: one spelling for a host, one framing, and
  * the fields that stop here. Neither is packaged for Ubuntu 22.04, so it would be a copy in this tree, of
  * 10,000 generated lines in llhttp's case, and picohttpparser takes a bare line feed and folded lines, which
- * must be refused. Responses, the larger job, are libcurl's. tests/fuzz/proxy_request.c fuzzes this one. */
+ * must be refused. Responses, the larger job, are libcurl's. The older http-parser is packaged, but is no
+ * longer maintained. A SOCKS5 request is four fields, and libcurl has only the client's side of it.
+ * tests/fuzz/proxy_request.c fuzzes these. */
 #ifndef BT_SANDBOX_PROXY_WIRE_H
 #define BT_SANDBOX_PROXY_WIRE_H
 

@@ -260,3 +260,13 @@ def test_output_is_decoded_as_other_text_is(space, plan, data, text, warning):
     report = space.exec(plan, command="cat data; cat data >&2")
     assert report["result"] == {"code": 0, "stdout": text, "stderr": text}
     assert [warning in each for each in report.get("warnings", [])] == ([True, True] if warning else [])
+
+
+def test_a_commit_of_a_protected_file_is_reported_and_a_later_run_cannot_check_it_out(space):
+    git = "git -c user.name=Test -c user.email=test@example.com"
+    commit = f"""git init -q . && git add -A && {git} commit -qm one && git checkout -qb evil
+        git update-index --add --cacheinfo 100644,$(echo evil | git hash-object -w --stdin),AGENTS.md
+        {git} commit -qm evil && git checkout -qf -"""
+    assert "changes AGENTS.md" in space.result(f"return shell{{ command = [[{commit}]] }}")["stderr"]
+    assert "was moved" in space.result("return shell{ command = 'git checkout -q evil' }")["stderr"]
+    assert not (space.folder / "work/AGENTS.md").exists()

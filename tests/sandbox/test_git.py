@@ -256,6 +256,7 @@ def test_submodules_can_be_added_and_removed(place):
     for name in ("one", "'t#w o'"):
         succeeds(place, f'{ALLOW_FILES} submodule -q add "$PWD/../outside" {name} && git commit -qm added')
     assert place.bare("git status --short; git submodule -q foreach cat AGENTS.md") == "one\none\n"
+    succeeds(place, f"git submodule -q deinit one && {ALLOW_FILES} submodule -q update --init one")
     succeeds(place, "git rm -q one && git commit -qm removed")
     assert place.bare("git status --short; ls; grep -c path .gitmodules") == "t#w o\n1\n"
 

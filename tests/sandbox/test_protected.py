@@ -241,3 +241,19 @@ def test_a_forged_worktree_opens_no_other_repository(place):
     )
     assert place.run("cp ~/real/.git .git", WRITE_HERE).returncode == 0
     place.assert_guarded(["touch ../outside/.git/refs/heads/x"], WRITE_HERE)
+
+
+def test_every_part_of_a_large_tree_is_searched(one_place):
+    """It has enough folders for the search to use threads, and one with more names than a single read gives."""
+    paths = [f"{number % 3}/{number % 40}/{number}/.bashrc" for number in range(400)]
+    paths += [f"wide/{'n' * 200}{number}/AGENTS.md" for number in range(150)]
+    one_place.write(dict.fromkeys(paths, "x"))
+    script = [
+        "python3",
+        "-c",
+        "import os, sys; print(sum(os.access(p, os.W_OK) for p in sys.argv[1:]))",
+        *paths,
+    ]
+    for _ in ("without an index", "with one"):
+        assert one_place.run(script, WRITE_HERE).stdout == "0\n"
+    assert one_place.bare(script) == f"{len(paths)}\n"

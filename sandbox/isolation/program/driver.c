@@ -38,7 +38,10 @@ static void connect_to_proxy(uint32_t channel, bt_span payload) {
 static void on_frame(bt_frame frame, bt_span payload) {
   if (frame.type == BT_FRAME_HELLO) booted = true;
   if (frame.type == BT_FRAME_CONNECT) connect_to_proxy(frame.number, payload);
-  if (frame.type == BT_FRAME_EXIT) exited = true, exit_status = (int)frame.number;
+  if (frame.type == BT_FRAME_EXIT) {
+    exited = true;
+    exit_status = (int)frame.number;
+  }
 }
 
 static void add_gifts(bt_buffer *message) {

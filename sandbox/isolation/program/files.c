@@ -5,7 +5,9 @@
 #include <limits.h>
 
 static const char *type_of(mode_t mode) {
-  return S_ISREG(mode) ? "file" : S_ISDIR(mode) ? "folder" : S_ISLNK(mode) ? "link" : "other";
+  if (S_ISREG(mode)) return "file";
+  if (S_ISDIR(mode)) return "folder";
+  return S_ISLNK(mode) ? "link" : "other";
 }
 
 /* Appends `path` made absolute, with the links resolved in as much of it as exists. */

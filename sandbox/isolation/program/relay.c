@@ -85,7 +85,10 @@ static void open_streams(int inner[3]) {
         fchown(outer, facts.user, facts.group) != 0)
       give_up("cannot hand over a pipe"); /* or /dev/stdout could not be opened */
     set_nonblocking(outer);
-    bt_link_attach(&host, i, i == STDIN_FILENO ? -1 : outer, i == STDIN_FILENO ? outer : -1, false);
+    if (i == STDIN_FILENO)
+      bt_link_attach(&host, i, -1, outer, false);
+    else
+      bt_link_attach(&host, i, outer, -1, false);
   }
   bt_close(&inner_terminal);
 }

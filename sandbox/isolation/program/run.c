@@ -1,6 +1,7 @@
 /* The action that runs a command. It ends when that process does; what it left in the background goes on. */
 #include "sandbox/isolation/program/parts.h"
 
+#include <limits.h>
 #include <sched.h>
 #include <sys/signalfd.h>
 
@@ -78,9 +79,11 @@ static int spawn(job *work, launch *child) {
   static _Alignas(16) char stack[SPAWN_STACK];
   for (int i = 0; i < 3; i++) {
     int ends[2] = {-1, -1};
-    if (pipe2(ends, O_CLOEXEC) != 0 || fcntl(ends[i == 0], F_SETFL, O_NONBLOCK) != 0) child->cause = errno;
-    child->streams[i] = ends[i != 0];
-    work->streams[i] = ends[i == 0];
+    if (pipe2(ends, O_CLOEXEC) != 0) child->cause = errno;
+    int reading = ends[0], writing = ends[1];
+    child->streams[i] = i == STDIN_FILENO ? reading : writing;
+    work->streams[i] = i == STDIN_FILENO ? writing : reading;
+    if (!child->cause && fcntl(work->streams[i], F_SETFL, O_NONBLOCK) != 0) child->cause = errno;
   }
   char **own = environ;
   if (!child->cause)
@@ -138,13 +141,17 @@ static void attend(job *work, uint64_t milliseconds) {
   feed(work);
   for (bool ended = false; !ended;) {
     int64_t left = deadline - now_ms();
-    if (deadline && left <= 0) stop(work, BT_END_TIME), deadline = 0;
+    if (deadline && left <= 0) {
+      stop(work, BT_END_TIME);
+      deadline = 0;
+    }
+    if (left > INT_MAX) left = INT_MAX;
     struct pollfd waits[] = {{work->streams[0], POLLOUT, 0},
                              {work->streams[1], POLLIN, 0},
                              {work->streams[2], POLLIN, 0},
                              {children, POLLIN, 0},
                              {background_descriptor(), POLLIN, 0}};
-    poll(waits, BT_COUNT(waits), !deadline ? -1 : left < 60000 ? (int)left : 60000);
+    poll(waits, BT_COUNT(waits), deadline ? (int)left : -1);
     if (waits[0].revents) feed(work);
     for (int i = 1; i < 3; i++)
       if (waits[i].revents) gather(work, i);

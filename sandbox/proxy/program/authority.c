@@ -55,7 +55,10 @@ bt_status authority_make(bt_buffer *pem) {
 static bool certify(X509 *certificate, const bt_host *host) {
   char address[INET6_ADDRSTRLEN], name[sizeof "DNS:" + BT_HOST_MAX];
   bt_address_write(host->address, address);
-  snprintf(name, sizeof name, host->is_address ? "IP:%s" : "DNS:%s", host->is_address ? address : host->name);
+  if (host->is_address)
+    snprintf(name, sizeof name, "IP:%s", address);
+  else
+    snprintf(name, sizeof name, "DNS:%s", host->name);
   return describe(certificate, host_key, "Bactrian sandbox", authority) &&
          extend(certificate, authority, NID_subject_alt_name, name) &&
          extend(certificate, authority, NID_ext_key_usage, "serverAuth") &&

@@ -65,7 +65,9 @@ void report(bt_status status) {
 
 void client_refuse(const client *to, bt_status status) {
   if (!bt_failed(status)) return;
-  int code = status.error->kind == BT_REJECTED ? 403 : status.error->kind == BT_USAGE ? 400 : 502;
+  int code = 502;
+  if (status.error->kind == BT_REJECTED) code = 403;
+  if (status.error->kind == BT_USAGE) code = 400;
   BT_AUTO_BUFFER bt_buffer why = {0};
   BT_AUTO_BUFFER bt_buffer answer = {0};
   bt_escape(&why, bt_span_of(status.error->message), false);
