@@ -18,10 +18,9 @@ bt_verdict bt_verdict_of(bt_gate_facts facts) {
   return verdict;
 }
 
-const char *bt_verdict_name(bt_verdict verdict) {
-  static const char *const names[] = {[BT_DENY] = "deny", [BT_ASK] = "ask", [BT_ALLOW] = "allow"};
-  return names[verdict.kind];
-}
+const char *const bt_verdict_names[] = {[BT_DENY] = "deny", [BT_ASK] = "ask", [BT_ALLOW] = "allow", NULL};
+
+const char *bt_verdict_name(bt_verdict verdict) { return bt_verdict_names[verdict.kind]; }
 
 bool bt_recipient_is_named(bt_recipient_facts facts) {
   return facts.trusted && (facts.literal || facts.steady || facts.trusted_control);

@@ -26,6 +26,7 @@ typedef struct {
 
 bool bt_effect_passes(bt_gate_facts facts);
 bt_verdict bt_verdict_of(bt_gate_facts facts);
+extern const char *const bt_verdict_names[]; /* by bt_answer_kind, and then NULL */
 const char *bt_verdict_name(bt_verdict verdict);
 
 /* Of an argument that says who receives a call. */

@@ -1,7 +1,7 @@
 #include "runtime/engine.h"
 #include "base/version.h"
+#include "runtime/config/rules.h"
 #include "runtime/operations.h"
-#include "runtime/pass/rules.h"
 
 static bool is_url(const char *state) {
   return strncmp(state, "postgresql://", 13) == 0 || strncmp(state, "postgres://", 11) == 0;

@@ -1,34 +1,9 @@
-/* The public face of a run: how one is begun, decided, resumed and driven. */
-#include "runtime/run.h"
+/* Driving a run, on the caller's thread or on one of its own. */
 #include "base/thread.h"
-#include "runtime/decision.h"
-#include "runtime/dialogue/handles.h"
-#include "runtime/intake.h"
 #include "runtime/pass/tracing.h"
+#include "runtime/run_state.h"
 #include "runtime/stored_run.h"
 #include <sys/eventfd.h>
-
-/* Of two people who accept at the same moment, one waits while the run counts the other. */
-#define TURN_WAIT_MS 5000
-#define TURN_PAUSE_MS 25
-
-struct bt_run {
-  bt_engine *engine;
-  bt_holder holder; /* its lease is NULL when there is nothing to drive */
-  char *id;
-  bt_job job;
-  json_t *given; /* what the caller passed, from which the holder and `secrets` borrow */
-  const json_t *secrets;
-  json_t *traceparent; /* the caller's, or NULL */
-  bt_history history;  /* for the pass to take */
-  bool has_history;    /* that is all that the journal has, as it is for a new run */
-
-  bool started, finished;
-  pthread_t thread;
-  int ready;
-  json_t *report;
-  bt_status failure;
-};
 
 static bt_status make_pass(const bt_run *run, bt_pass *pass) {
   bt_journal *journal;
@@ -63,200 +38,11 @@ static bt_status get_report(bt_run *run) {
   return status;
 }
 
-static bt_status drive(bt_run *run) {
+bt_status bt_run_drive(bt_run *run) {
   bt_status status = get_report(run);
   bt_watch_end(&run->holder.watch, json_object_get(run->report, "result"));
   return status;
 }
-
-/* ---- Beginning ---- */
-
-static bt_status begin(bt_run *run, bt_journal *journal) {
-  const bt_job *job = &run->job;
-  char id[BT_ID_SIZE];
-  if (run->traceparent) BT_TRY(bt_json_set(run->given, "traceparent", json_incref(run->traceparent)));
-  BT_TRY(bt_job_make(run->engine, run->given, &run->job));
-  if (!job->request == !job->plan) return bt_fail(BT_USAGE, "give either 'request' or 'plan'");
-  if (job->request && !*job->request) return bt_fail(BT_USAGE, "the request is empty");
-  BT_TRY(bt_random_hex(id, sizeof id));
-  bt_new_run stored = {.id = id,
-                       .user = bt_job_owner(job),
-                       .idempotency_key = bt_json_get_text(run->given, "idempotency_key"),
-                       .job = job->stored,
-                       .durable = bt_json_get_flag(run->given, "durable")};
-  BT_TRY(bt_journal_create(journal, &stored, &run->holder.lease, &run->id));
-  run->has_history = true;
-  if (run->holder.lease) return bt_format(&run->id, "%s", id);
-  BT_AUTO(bt_stored_run_clear) bt_stored_run first = {0};
-  BT_TRY(bt_stored_run_find(run->engine, run->id, NULL, &first));
-  if (bt_job_is_same_work(job, &first.job)) return BT_OK;
-  return bt_fail(BT_CONFLICT, "that idempotency key was used for a different job");
-}
-
-static bt_status adopt(bt_run *run, const char *id, bt_stored_run *stored) {
-  BT_TRY(bt_job_check_secrets(json_object_get(run->given, "secrets")));
-  BT_TRY(bt_stored_run_find(run->engine, id, bt_json_get_text(run->given, "user"), stored));
-  run->job = stored->job;
-  json_incref(run->job.stored);
-  return bt_format(&run->id, "%s", id);
-}
-
-/* Fails if the run's plan could not run under this configuration. This, and whether its journal is damaged,
- * are checked before a decision is spent or a run is taken over, so that neither fault loses anything. `look`
- * has the run's view. */
-static bt_status check_plan_fits(bt_run *run, const bt_stored_run *stored, bt_pass *look) {
-  const json_t *source = stored->report.plan ? stored->report.plan : run->job.plan;
-  json_auto_t *checked = NULL;
-  if (stored->report.terms.present) {
-    look->turn.job = bt_job_under(&run->job, &stored->report.terms);
-    look->job = &look->turn.job;
-  }
-  BT_TRY(bt_pass_open(look, false));
-  if (stored->report.terms.present)
-    BT_TRY(bt_dialogue_add_results(&(bt_labelled){0}, look->labels, &look->view));
-  if (!source) return BT_OK;
-  BT_TRY(bt_plan_check(bt_json_span(source), &look->view.scope, &checked));
-  return bt_as_kind(bt_within(bt_check_failure(checked),
-                              "the run's plan does not fit this configuration (it began under %s)",
-                              run->job.config ? run->job.config : "a host's"),
-                    BT_CONFIG);
-}
-
-static bool is_text(const char *text, const char *wanted) { return text && strcmp(text, wanted) == 0; }
-
-/* Saves reading the journal again, if the decision is all that has been added since `look` read it. */
-static bt_status keep_history(bt_run *run, bt_pass *look, json_t *decision) {
-  if (bt_lease_event_count(run->holder.lease) != look->history.event_count + 1) return BT_OK;
-  BT_TRY(bt_history_add_decision(&look->history, decision));
-  run->history = look->history;
-  run->has_history = true;
-  look->history = (bt_history){0};
-  return BT_OK;
-}
-
-/* Sets *is_shared if other people's decisions may close the approval and open it again. */
-static bt_status store_decision(bt_run *run, bt_journal *journal, const bt_decision_record *decision,
-                                const bt_stored_run *stored, bool *is_shared) {
-  BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &run->job};
-  json_auto_t *event = NULL;
-  *is_shared =
-      is_text(stored->report.approval, decision->approval) && bt_calls_name_approvers(stored->report.calls);
-  if (!is_text(stored->approval, decision->approval))
-    return bt_fail(BT_CONFLICT, "approval %s has already been decided or withdrawn", decision->approval);
-  BT_TRY(bt_history_load(journal, run->id, &look.history));
-  BT_TRY(check_plan_fits(run, stored, &look));
-  bt_status checked = bt_decision_check(decision, stored->report.calls, &look.view);
-  *is_shared &= !bt_failed(checked);
-  BT_TRY(checked);
-  BT_TRY(bt_event_encode(&(bt_run_event){BT_EVENT_DECISION, .decision = *decision}, &(bt_reader_sets){0},
-                         &event));
-  if (decision->approve)
-    BT_TRY(bt_journal_decide(journal, decision->approval, event, &run->holder.lease));
-  else
-    BT_TRY(bt_journal_refuse(journal, decision->approval, event, &run->holder.lease));
-  return keep_history(run, &look, event);
-}
-
-static bt_status decide(bt_run *run, bt_journal *journal) {
-  bt_decision_record decision;
-  json_auto_t *approval = NULL;
-  BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
-  BT_TRY(bt_decision_read(run->given, &decision));
-  BT_TRY(bt_journal_approval(journal, decision.approval, &approval));
-  BT_TRY(adopt(run, bt_json_get_text(approval, "run"), &stored));
-  for (int64_t until_ms = bt_monotonic_ms() + TURN_WAIT_MS;;) {
-    bool is_shared = false;
-    bt_status status = store_decision(run, journal, &decision, &stored, &is_shared);
-    if (!bt_failed(status) || status.error->kind != BT_CONFLICT || !is_shared || bt_monotonic_ms() > until_ms)
-      return status;
-    bt_status_free(status);
-    usleep(TURN_PAUSE_MS * 1000);
-    bt_stored_run_clear(&stored);
-    BT_TRY(bt_stored_run_find(run->engine, run->id, NULL, &stored));
-  }
-}
-
-/* Takes what the client says of the call that the run waits for, and of the reads that went with it. */
-static bt_status read_client_reply(bt_run *run, const bt_pending_record *pending) {
-  bt_client_reply *reply = &run->holder.supplied;
-  json_t *terms = json_object_get(run->given, "terms");
-  BT_TRY(bt_json_made(json_pack("{s:O}", pending->key, run->given), &reply->outcomes));
-  for (bt_walk other = {.of = pending->others}; bt_walk_next(&other);) {
-    const char *key = bt_json_span(json_object_get(other.value, "key")).bytes;
-    json_t *outcome = json_object_get(json_object_get(run->given, "others"), key);
-    if (outcome) BT_TRY(bt_json_set(reply->outcomes, key, json_incref(outcome)));
-  }
-  if (!json_is_object(terms) || !run->job.dialogue.present) return BT_OK;
-  BT_TRY(bt_record_spell_out(bt_terms_shape, terms));
-  BT_TRY(bt_as_kind(bt_record_decode(bt_terms_shape, terms, &(bt_reader_sets){0}, &reply->terms), BT_USAGE));
-  reply->terms.present = true;
-  /* Terms that no plan could run under are refused while the run has lost nothing. */
-  bt_job revised = bt_job_under(&run->job, &reply->terms);
-  BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &revised};
-  return bt_pass_open(&look, false);
-}
-
-static bt_status resume(bt_run *run, bt_journal *journal) {
-  static const bt_key keys[] = {{"run", BT_IS_TEXT | BT_IS_REQUIRED},
-                                {"user", BT_IS_TEXT},
-                                {"secrets", BT_IS_OBJECT},
-                                {"key", BT_IS_TEXT},
-                                {"result", BT_IS_ANYTHING},
-                                {"failure", BT_IS_TEXT},
-                                {"value", BT_IS_ANYTHING},
-                                {"doubt", BT_IS_FLAG},
-                                {"others", BT_IS_OBJECT},
-                                {"terms", BT_IS_OBJECT},
-                                {0}};
-  BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
-  BT_TRY(bt_json_check_keys(run->given, keys, BT_USAGE));
-  BT_TRY(adopt(run, bt_json_get_text(run->given, "run"), &stored));
-  const char *key = bt_json_get_text(run->given, "key");
-  const bt_pending_record *pending = &stored.report.pending;
-  /* A run that has ended, or an outcome that was already supplied, gives the report as it stands. */
-  if (bt_run_has_ended(stored.status)) return BT_OK;
-  if (key && !(pending->present && strcmp(key, pending->key) == 0)) return BT_OK;
-  if (key) BT_TRY(read_client_reply(run, pending));
-  BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &run->job};
-  BT_TRY(bt_journal_replay(journal, run->id, NULL, NULL));
-  BT_TRY(check_plan_fits(run, &stored, &look));
-  return bt_journal_claim(journal, run->id, &run->holder.lease);
-}
-
-static bt_status prepare(bt_run *run, const char *text, bt_status (*take)(bt_run *, bt_journal *)) {
-  bt_journal *journal;
-  BT_TRY(bt_parse_from_host(text, "the request", &run->given));
-  BT_TRY(bt_engine_seal(run->engine));
-  BT_TRY(bt_engine_journal(run->engine, &journal));
-  if (json_object_size(json_object_get(run->given, "secrets")))
-    run->secrets = json_object_get(run->given, "secrets");
-  if (bt_trace_place_read(bt_json_get_text(run->given, "traceparent")).present)
-    run->traceparent = json_incref(json_object_get(run->given, "traceparent"));
-  json_object_del(run->given, "traceparent");
-  return take(run, journal);
-}
-
-static bt_error *open_run(bt_engine *engine, const char *text, bt_status (*take)(bt_run *, bt_journal *),
-                          bt_run **out) {
-  bt_run *run = *out = calloc(1, sizeof *run);
-  if (!run) return bt_out_of_memory().error;
-  *run = (bt_run){.engine = engine, .ready = -1};
-  bt_status status = prepare(run, text, take);
-  if (bt_failed(status)) bt_run_free(bt_steal(out));
-  return status.error;
-}
-
-bt_error *bt_run_new(bt_engine *engine, const char *job, bt_run **out) {
-  return open_run(engine, job, begin, out);
-}
-bt_error *bt_run_decide(bt_engine *engine, const char *decision, bt_run **out) {
-  return open_run(engine, decision, decide, out);
-}
-bt_error *bt_run_resume(bt_engine *engine, const char *which, bt_run **out) {
-  return open_run(engine, which, resume, out);
-}
-
-/* ---- Driving ---- */
 
 const char *bt_run_id(const bt_run *run) { return run->id; }
 
@@ -266,7 +52,7 @@ void bt_run_on_event(bt_run *run, bt_event_callback callback, void *context) {
 
 static void *drive_on_thread(void *context) {
   bt_run *run = context;
-  run->failure = drive(run);
+  run->failure = bt_run_drive(run);
   eventfd_write(run->ready, 1);
   return NULL;
 }
@@ -286,7 +72,7 @@ bt_error *bt_run_wait(bt_run *run, char **report) {
   if (run->started && !run->finished)
     pthread_join(run->thread, NULL);
   else if (!run->finished)
-    run->failure = drive(run);
+    run->failure = bt_run_drive(run);
   run->finished = true;
   if (bt_failed(run->failure))
     return bt_fail(run->failure.error->kind, "%s", run->failure.error->message).error;
@@ -313,31 +99,4 @@ void bt_run_free(bt_run *run) {
   json_decref(run->report);
   free(run->id);
   free(run);
-}
-
-/* ---- For the runtime itself ---- */
-
-static void run_free_at(bt_run **run) { bt_run_free(*run); }
-
-bt_status bt_run_job(bt_engine *engine, const char *id, const bt_job *job, json_t **report) {
-  BT_AUTO(run_free_at) bt_run *run = calloc(1, sizeof *run);
-  bt_journal *journal;
-  if (!run) return bt_out_of_memory();
-  *run = (bt_run){.engine = engine, .job = *job, .has_history = true, .ready = -1};
-  json_incref(run->job.stored);
-  BT_TRY(bt_format(&run->id, "%s", id));
-  BT_TRY(bt_engine_journal(engine, &journal));
-  BT_TRY(bt_journal_create(journal, &(bt_new_run){.id = id, .user = bt_job_owner(job), .job = job->stored},
-                           &run->holder.lease, NULL));
-  BT_TRY(drive(run));
-  *report = bt_steal(&run->report);
-  return BT_OK;
-}
-
-bt_status bt_run_decision(bt_engine *engine, const json_t *decision) {
-  BT_AUTO_FREE char *text = NULL;
-  BT_AUTO(run_free_at) bt_run *run = NULL;
-  BT_TRY(bt_json_text(decision, 0, &text));
-  BT_TRY((bt_status){bt_run_decide(engine, text, &run)});
-  return drive(run);
 }

@@ -105,7 +105,7 @@ static bt_status check_store(bt_connection *connection, void *context) {
 
 /* The walk has a connection of its own, so that runs go on meanwhile. */
 static bt_status walk_store(bt_journal *journal, walk *audit) {
-  BT_TRY(journal->driver->connect(journal, false, 0, &audit->connection));
+  BT_TRY(bt_connection_open(journal, false, 0, &audit->connection));
   bt_status status = bt_transact_on(audit->connection, BT_ACCESS_SNAPSHOT, check_store, audit);
   journal->driver->disconnect(audit->connection);
   return status;

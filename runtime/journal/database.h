@@ -61,9 +61,10 @@ typedef struct {
   const char *const *upgrade_to_2; /* statements, and then NULL */
   bt_status (*open)(bt_journal *journal, const char *location);
   void (*close)(bt_journal *journal);
+  size_t connection_size; /* of its own struct, which starts with a bt_connection */
   /* The first connection also makes the tables if there are none, and sets `version_found`. */
-  bt_status (*connect)(bt_journal *journal, bool first, int64_t give_up_ms, bt_connection **out);
-  void (*disconnect)(bt_connection *connection);
+  bt_status (*connect)(bt_connection *connection, bool first);
+  void (*disconnect)(bt_connection *connection); /* and frees it, even if connecting failed */
 
   bt_status (*begin)(bt_connection *connection, bt_access access);
   /* Rows are objects keyed by column. With neither result wanted, the statement may be held back, and its
@@ -78,6 +79,10 @@ typedef struct {
   bt_status (*hold)(bt_lease *lease);
   void (*release)(bt_lease *lease);
 } bt_driver;
+
+/* A new connection, outside the pool. The driver's `disconnect` ends it. */
+BT_MUST_CHECK bt_status bt_connection_open(bt_journal *journal, bool first, int64_t give_up_ms,
+                                           bt_connection **out);
 
 extern const bt_driver bt_sqlite_driver, bt_postgres_driver;
 

@@ -70,7 +70,7 @@ static void *beat(void *context) {
   bt_connection *connection = NULL;
   while (await_beat(heartbeat)) {
     int64_t give_up_ms = bt_monotonic_ms() + heartbeat->journal->lease_ms;
-    if (!connection && !bt_succeeded(driver->connect(heartbeat->journal, false, give_up_ms, &connection)))
+    if (!connection && !bt_succeeded(bt_connection_open(heartbeat->journal, false, give_up_ms, &connection)))
       continue;
     connection->give_up_ms = give_up_ms;
     bt_status_free(bt_transact_on(connection, BT_ACCESS_READ, renew, heartbeat));

@@ -6,6 +6,19 @@
 #define RETRY_FIRST_MS 2
 #define RETRY_LONGEST_MS 250
 
+bt_status bt_connection_open(bt_journal *journal, bool first, int64_t give_up_ms, bt_connection **out) {
+  bt_connection *connection = calloc(1, journal->driver->connection_size);
+  if (!connection) return bt_out_of_memory();
+  connection->journal = journal;
+  connection->give_up_ms = give_up_ms;
+  bt_status status = journal->driver->connect(connection, first);
+  if (bt_failed(status))
+    journal->driver->disconnect(connection);
+  else
+    *out = connection;
+  return status;
+}
+
 static bool starts_with(const char *text, const char *start) { return !strncmp(text, start, strlen(start)); }
 
 static bt_status driver_for(const char *location, const bt_driver **out) {
@@ -27,7 +40,7 @@ bt_status bt_journal_open(const char *location, bt_journal **out) {
   pthread_mutex_init(&journal->lock, NULL);
   pthread_cond_init(&journal->connection_freed, NULL);
   bt_status status = driver->open(journal, location);
-  if (!bt_failed(status)) status = driver->connect(journal, true, 0, &journal->idle);
+  if (!bt_failed(status)) status = bt_connection_open(journal, true, 0, &journal->idle);
   journal->connection_count = 1;
   if (!bt_failed(status)) status = bt_journal_migrate(journal);
   if (bt_failed(status)) {
@@ -102,7 +115,7 @@ bt_status bt_transact_within(bt_journal *journal, int64_t patience_ms, bt_access
     bt_connection *connection;
     if (!take_place(journal, give_up_ms, &connection))
       return bt_fail(BT_STATE, "the journal's database is locked, or has not answered in time");
-    bt_status status = connection ? BT_OK : journal->driver->connect(journal, false, give_up_ms, &connection);
+    bt_status status = connection ? BT_OK : bt_connection_open(journal, false, give_up_ms, &connection);
     if (!bt_failed(status)) {
       connection->repeated = pause_ms != RETRY_FIRST_MS;
       connection->give_up_ms = give_up_ms;

@@ -237,7 +237,8 @@ static bt_status configure_session(postgres_connection *connection) {
   return BT_OK;
 }
 
-static bt_status set_up(postgres_connection *connection, bool first) {
+static bt_status set_up(bt_connection *base, bool first) {
+  postgres_connection *connection = (postgres_connection *)base;
   const postgres_store *store = connection->base.journal->state;
   int64_t seconds_left = (bt_connection_deadline(&connection->base) - bt_monotonic_ms()) / 1000;
   char seconds[24]; /* libpq takes 0 for no limit, and less than 2 for 2 */
@@ -260,19 +261,6 @@ static bt_status set_up(postgres_connection *connection, bool first) {
 static void disconnect(bt_connection *base) {
   pq.PQfinish(((postgres_connection *)base)->handle);
   free(base);
-}
-
-static bt_status connect_to(bt_journal *journal, bool first, int64_t give_up_ms, bt_connection **out) {
-  postgres_connection *connection = calloc(1, sizeof *connection);
-  if (!connection) return bt_out_of_memory();
-  connection->base.journal = journal;
-  connection->base.give_up_ms = give_up_ms;
-  bt_status status = set_up(connection, first);
-  if (bt_failed(status))
-    disconnect(&connection->base);
-  else
-    *out = &connection->base;
-  return status;
 }
 
 static bt_status read_lease_time(int64_t *out_ms) {
@@ -331,7 +319,8 @@ const bt_driver bt_postgres_driver = {
     .upgrade_to_2 = upgrade_to_2,
     .open = open_store,
     .close = close_store,
-    .connect = connect_to,
+    .connection_size = sizeof(postgres_connection),
+    .connect = set_up,
     .disconnect = disconnect,
     .begin = begin,
     .run = run,

@@ -8,7 +8,7 @@
  * checkpoint begins, and its own locks allow that. */
 #include "runtime/journal/lease.h"
 #include "runtime/journal/schema.h"
-#include <fcntl.h>
+#include "runtime/journal/sqlite_folder.h"
 #include <sqlite3.h>
 #include <sys/stat.h>
 
@@ -19,13 +19,6 @@
 #define TURN_BYTE 0
 #define TURN_TRY_MS                                                                                          \
   50 /* after which a writer lets the process's readers have the connection, and tries again */
-
-typedef struct {
-  char *folder, *database, *log, *lock;
-  int holding, probing; /* journal.lock twice, since a descriptor does not see its own locks */
-  pthread_mutex_t sync_lock;
-  int log_fd;
-} sqlite_store;
 
 typedef struct {
   bt_connection base;
@@ -40,108 +33,37 @@ typedef struct {
   int64_t busy_until_ms;
 } sqlite_connection;
 
-static bt_status disk_is_full(const sqlite_store *store) {
-  return bt_fail(BT_STATE, "the disk is full, so the journal in %s cannot be written", store->folder);
-}
-
-static bt_status is_locked(const sqlite_store *store) {
+static bt_status is_locked(const bt_sqlite_folder *store) {
   return bt_fail(BT_STATE, "another process has kept %s locked for too long", store->database);
 }
 
-static bt_status system_failure(const sqlite_store *store, const char *action, const char *path) {
-  if (errno == ENOSPC || errno == EDQUOT) return disk_is_full(store);
-  return bt_fail_errno(BT_STATE, "cannot %s %s", action, path);
-}
-
 static bt_status failure(const sqlite_connection *connection) {
-  const sqlite_store *store = connection->base.journal->state;
+  const bt_sqlite_folder *store = connection->base.journal->state;
   int cause = errno; /* SQLite 3.40 does not keep that of a failed commit */
   int code = sqlite3_errcode(connection->handle);
   if (sqlite3_system_errno(connection->handle)) cause = sqlite3_system_errno(connection->handle);
   bool from_system = code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
   if (code == SQLITE_NOMEM) return bt_out_of_memory();
   if (code == SQLITE_FULL || (from_system && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)))
-    return disk_is_full(store);
+    return bt_sqlite_disk_is_full(store);
   if (code == SQLITE_BUSY) return is_locked(store);
   return bt_fail(BT_STATE, "the journal %s: %s", store->database, sqlite3_errmsg(connection->handle));
 }
 
-/* Opening and closing the database here would drop the locks that SQLite has on it, so this goes by name. */
-static bt_status keep_private(const sqlite_store *store, const char *path, bool create) {
-  struct stat about;
-  if (stat(path, &about)) {
-    if (errno == ENOENT && (!create || !mknod(path, S_IFREG | 0600, 0) || errno == EEXIST)) return BT_OK;
-    return system_failure(store, "create", path);
-  }
-  if (about.st_uid != geteuid()) return bt_fail(BT_STATE, "%s belongs to another user", path);
-  if ((about.st_mode & 077) && chmod(path, 0600)) return system_failure(store, "restrict", path);
-  return BT_OK;
-}
-
-static bt_status prepare_folder(sqlite_store *store) {
-  struct stat about;
-  if (stat(store->folder, &about))
-    BT_TRY(bt_as_kind(bt_folder_make(store->folder), BT_STATE));
-  else if (!S_ISDIR(about.st_mode))
-    return bt_fail(BT_STATE, "the state %s is not a folder", store->folder);
-  else if (about.st_mode & S_IWOTH)
-    return bt_fail(BT_STATE,
-                   "anyone may write to %s, so a journal there could be forged; use a folder inside it",
-                   store->folder);
-  BT_TRY(keep_private(store, store->database, true));
-  BT_TRY(keep_private(store, store->log, false));
-  store->holding = open(store->lock, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-  if (store->holding >= 0) store->probing = open(store->lock, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-  return store->probing < 0 ? system_failure(store, "open", store->lock) : BT_OK;
-}
-
-static bt_status open_store(bt_journal *journal, const char *location) {
-  sqlite_store *store = journal->state = calloc(1, sizeof *store);
-  if (!store) return bt_out_of_memory();
-  store->holding = store->probing = store->log_fd = -1;
-  pthread_mutex_init(&store->sync_lock, NULL);
-  /* An absolute path outlasts a change of directory, and SQLite cannot take it for a URI. */
-  BT_AUTO_FREE char *here = location[0] == '/' ? NULL : getcwd(NULL, 0);
-  BT_TRY(bt_path_resolve(here ? here : "/", location, &store->folder));
-  BT_TRY(bt_format(&store->database, "%s/journal.db", store->folder));
-  BT_TRY(bt_format(&store->log, "%s/journal.db-wal", store->folder));
-  BT_TRY(bt_format(&store->lock, "%s/journal.lock", store->folder));
-  return prepare_folder(store);
-}
-
-static void close_store(bt_journal *journal) {
-  sqlite_store *store = journal->state;
-  bt_close(&store->holding);
-  bt_close(&store->probing);
-  bt_close(&store->log_fd);
-  pthread_mutex_destroy(&store->sync_lock);
-  free(store->folder);
-  free(store->database);
-  free(store->log);
-  free(store->lock);
-  free(store);
-}
-
-static bool lock_byte(const sqlite_store *store, int64_t at, short type) {
-  struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = at, .l_len = 1};
-  return fcntl(store->holding, F_OFD_SETLK, &range) == 0;
-}
-
 static bt_status hold(bt_lease *lease) {
-  const sqlite_store *store = lease->journal->state;
-  return lock_byte(store, lease->token, F_WRLCK) ? BT_OK : system_failure(store, "lock", store->lock);
+  const bt_sqlite_folder *store = lease->journal->state;
+  return bt_sqlite_lock_byte(store, lease->token, F_WRLCK)
+             ? BT_OK
+             : bt_sqlite_system_failure(store, "lock", store->lock);
 }
 
-static void release(bt_lease *lease) { lock_byte(lease->journal->state, lease->token, F_UNLCK); }
+static void release(bt_lease *lease) { bt_sqlite_lock_byte(lease->journal->state, lease->token, F_UNLCK); }
 
 static void sql_held(sqlite3_context *call, int count, sqlite3_value **arguments) {
   (void)count;
-  const sqlite_store *store = sqlite3_user_data(call);
-  struct flock range = {
-      .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = sqlite3_value_int64(arguments[0]), .l_len = 1};
-  /* A holder that cannot be probed counts as alive. */
-  sqlite3_result_int(call, range.l_start > 0 &&
-                               (fcntl(store->probing, F_OFD_GETLK, &range) || range.l_type != F_UNLCK));
+  const bt_sqlite_folder *store = sqlite3_user_data(call);
+  int64_t token = sqlite3_value_int64(arguments[0]);
+  sqlite3_result_int(call, token > 0 && bt_sqlite_byte_is_locked(store, token));
 }
 
 static void sql_now(sqlite3_context *call, int count, sqlite3_value **arguments) {
@@ -157,10 +79,10 @@ static int wait_while_busy(void *context, int tries) {
 }
 
 static bt_status take_turn(sqlite_connection *connection, int64_t wait_ms) {
-  const sqlite_store *store = connection->base.journal->state;
-  for (int64_t until_ms = bt_monotonic_ms() + wait_ms; !lock_byte(store, TURN_BYTE, F_WRLCK);
+  const bt_sqlite_folder *store = connection->base.journal->state;
+  for (int64_t until_ms = bt_monotonic_ms() + wait_ms; !bt_sqlite_lock_byte(store, TURN_BYTE, F_WRLCK);
        usleep(BUSY_PAUSE_US)) {
-    if (errno != EAGAIN) return system_failure(store, "lock", store->lock);
+    if (errno != EAGAIN) return bt_sqlite_system_failure(store, "lock", store->lock);
     if (bt_monotonic_ms() < until_ms) continue;
     connection->base.transient = true;
     return is_locked(store);
@@ -170,7 +92,7 @@ static bt_status take_turn(sqlite_connection *connection, int64_t wait_ms) {
 }
 
 static void end_turn(sqlite_connection *connection) {
-  if (connection->has_turn) lock_byte(connection->base.journal->state, TURN_BYTE, F_UNLCK);
+  if (connection->has_turn) bt_sqlite_lock_byte(connection->base.journal->state, TURN_BYTE, F_UNLCK);
   connection->has_turn = false;
 }
 
@@ -302,8 +224,9 @@ static bt_status check_or_make_tables(sqlite_connection *connection) {
   return status;
 }
 
-static bt_status set_up(sqlite_connection *connection, bool first) {
-  sqlite_store *store = connection->base.journal->state;
+static bt_status set_up(bt_connection *base, bool first) {
+  sqlite_connection *connection = (sqlite_connection *)base;
+  bt_sqlite_folder *store = connection->base.journal->state;
   if (sqlite3_open_v2(store->database, &connection->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                       NULL))
     return failure(connection);
@@ -332,55 +255,42 @@ static void disconnect(bt_connection *base) {
   free(connection);
 }
 
-static bt_status connect_to(bt_journal *journal, bool first, int64_t give_up_ms, bt_connection **out) {
-  sqlite_connection *connection = calloc(1, sizeof *connection);
-  if (!connection) return bt_out_of_memory();
-  connection->base.journal = journal;
-  connection->base.give_up_ms = give_up_ms;
-  bt_status status = set_up(connection, first);
-  if (bt_failed(status))
-    disconnect(&connection->base);
-  else
-    *out = &connection->base;
-  return status;
-}
-
 static bt_status sync_database(bt_connection *base, void *context) {
-  const sqlite_store *store = context;
+  const bt_sqlite_folder *store = context;
   sqlite3_file *file = NULL;
   sqlite3_file_control(((sqlite_connection *)base)->handle, "main", SQLITE_FCNTL_FILE_POINTER, &file);
   if (file && file->pMethods && file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) == SQLITE_OK) return BT_OK;
-  return system_failure(store, "sync", store->database);
+  return bt_sqlite_system_failure(store, "sync", store->database);
 }
 
 /* Once in a journal's life, syncs the files and their names. A journal.lock that is not empty records it. */
 static bt_status settle(bt_journal *journal) {
-  sqlite_store *store = journal->state;
+  bt_sqlite_folder *store = journal->state;
   struct stat about;
   if (!fstat(store->holding, &about) && about.st_size) return BT_OK;
   BT_TRY(bt_transact(journal, BT_ACCESS_READ, sync_database, store));
   BT_AUTO_FD int folder = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (folder < 0 || fsync(folder)) return system_failure(store, "sync", store->folder);
+  if (folder < 0 || fsync(folder)) return bt_sqlite_system_failure(store, "sync", store->folder);
   BT_AUTO_FD int parent = openat(folder, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (parent >= 0) fsync(parent);
-  return ftruncate(store->holding, 1) ? system_failure(store, "write", store->lock) : BT_OK;
+  return ftruncate(store->holding, 1) ? bt_sqlite_system_failure(store, "write", store->lock) : BT_OK;
 }
 
 static bt_status open_log(bt_journal *journal) {
-  sqlite_store *store = journal->state;
+  bt_sqlite_folder *store = journal->state;
   BT_TRY(settle(journal));
   store->log_fd = open(store->log, O_RDWR | O_CLOEXEC);
-  return store->log_fd < 0 ? system_failure(store, "open", store->log) : BT_OK;
+  return store->log_fd < 0 ? bt_sqlite_system_failure(store, "open", store->log) : BT_OK;
 }
 
 /* The commit is in the log, or a checkpoint has moved it to the database and synced that. */
 static bt_status sync_log(bt_journal *journal) {
-  sqlite_store *store = journal->state;
+  bt_sqlite_folder *store = journal->state;
   pthread_mutex_lock(&store->sync_lock);
   bt_status status = store->log_fd < 0 ? open_log(journal) : BT_OK;
   pthread_mutex_unlock(&store->sync_lock);
   BT_TRY(status);
-  return fdatasync(store->log_fd) ? system_failure(store, "sync", store->log) : BT_OK;
+  return fdatasync(store->log_fd) ? bt_sqlite_system_failure(store, "sync", store->log) : BT_OK;
 }
 
 static const char *const upgrade_to_2[] = {
@@ -389,9 +299,10 @@ static const char *const upgrade_to_2[] = {
 const bt_driver bt_sqlite_driver = {
     .max_connections = 1, /* SQLite has one writer at a time, and one connection keeps its cache warm */
     .upgrade_to_2 = upgrade_to_2,
-    .open = open_store,
-    .close = close_store,
-    .connect = connect_to,
+    .open = bt_sqlite_folder_open,
+    .close = bt_sqlite_folder_close,
+    .connection_size = sizeof(sqlite_connection),
+    .connect = set_up,
     .disconnect = disconnect,
     .begin = begin,
     .run = run,

@@ -1,7 +1,7 @@
 /* Runs the checks, and sets aside the findings that the configuration acknowledges. */
 #include "runtime/lint/lint.h"
+#include "runtime/config/rules.h"
 #include "runtime/operations.h"
-#include "runtime/pass/rules.h"
 
 #define MAX_FINDINGS 100000 /* some twenty for each of the most tools that there can be */
 

@@ -14,8 +14,6 @@
 #include "runtime/pass/rules.h"
 
 #define BT_MAX_OUTPUT ((size_t)64 << 20) /* bytes that a plan may print */
-#define BT_RESULT_TOOL "result" /* the name under which the gate judges a result that has an audience */
-#define BT_GRANT_TOOL "grant"   /* and an agent's wide grants */
 /* The source of a stand-in for the result of a call that has not run. */
 #define BT_STAND_IN "(not run)"
 

@@ -2,9 +2,8 @@
 #ifndef BT_RUNTIME_PASS_RULES_H
 #define BT_RUNTIME_PASS_RULES_H
 
-#include "interpreter/interpreter.h"
 #include "policy/gate.h"
-#include "runtime/config/config.h"
+#include "runtime/config/rules.h"
 
 #define BT_RULE_STEPS 10000000 /* for one rule's `when`, or an `audience`, `readers` or `store` function */
 
@@ -30,15 +29,14 @@ BT_MUST_CHECK bt_status bt_findings_deny(bt_findings *findings, const char *form
 BT_MUST_CHECK bt_status bt_findings_ask(bt_findings *findings, const char *format, ...) BT_PRINTF(2, 3);
 void bt_findings_clear(bt_findings *findings);
 
+/* ---- rule_input.c ---- */
+
+/* The `call` that a rule gets, without `earlier`. It brings pass->earlier up to date. */
+BT_MUST_CHECK bt_status bt_rules_describe_call(bt_pass *pass, const bt_gate_call *call, const json_t *args,
+                                               json_t **out);
+/* `call.earlier` for a guarded agent. */
+BT_MUST_CHECK bt_status bt_rules_read_sessions_calls(const bt_pass *pass, json_t **out);
 /* Has the rules forget all but the first `count` of the pass's calls. */
 void bt_rules_forget_calls(bt_pass *pass, size_t count);
 
-/* out->freed is the caller's. */
-BT_MUST_CHECK bt_status bt_rules_summarise(const bt_config *config, const bt_tool *tool,
-                                           bt_rule_summary *out);
-/* A mistyped name in a `deny` would protect nothing, in silence. */
-BT_MUST_CHECK bt_status bt_rules_warn_of_unknown_tools(bt_config *config);
-
-/* Whether `name` matches a pattern, or any of a list of them. */
-bool bt_names_match(const json_t *patterns, const char *name);
 #endif

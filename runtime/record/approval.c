@@ -6,8 +6,8 @@ const bt_record_field bt_shown_call_shape[] = {
     BT_FIELD(bt_shown_call, origins, BT_FIELD_LIST, .flags = BT_PRIVATE),
     BT_FIELD(bt_shown_call, needs_result, BT_FIELD_FLAG, .flags = BT_QUIET),
     BT_FIELD(bt_shown_call, audience, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_PRIVATE),
-    BT_FIELD(bt_shown_call, approvers, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_QUIET),
-    BT_FIELD(bt_shown_call, accepted_by, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_QUIET),
+    BT_FIELD(bt_shown_call, approvers, BT_FIELD_LIST, .flags = BT_SOMETIMES),
+    BT_FIELD(bt_shown_call, accepted_by, BT_FIELD_LIST, .flags = BT_SOMETIMES),
     {0},
 };
 
@@ -41,12 +41,12 @@ bt_status bt_correction_decode(const json_t *json, bt_correction *out) {
       BT_FIELD(bt_correction, value, BT_FIELD_VALUE),
       {0},
   };
-  return bt_record_decode(shape, (json_t *)json, &(bt_reader_sets){0}, out);
+  return bt_record_read(shape, json, out);
 }
 
 static bt_status decode_shown(const json_t *stored, bt_shown_call *out) {
   *out = (bt_shown_call){0};
-  return bt_record_decode(bt_shown_call_shape, (json_t *)stored, &(bt_reader_sets){0}, out);
+  return bt_record_read(bt_shown_call_shape, stored, out);
 }
 
 bt_status bt_ask_call(const bt_ask_record *ask, size_t place, bt_shown_call *out) {

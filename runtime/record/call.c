@@ -1,6 +1,5 @@
 #include "runtime/record/call.h"
 
-const char *const bt_verdict_names[] = {[BT_DENY] = "deny", [BT_ASK] = "ask", [BT_ALLOW] = "allow", NULL};
 static const char *const concerns[] = {[BT_CONCERN_NONE] = "none",
                                        [BT_CONCERN_IN_DOUBT] = "in doubt",
                                        [BT_CONCERN_REPEATS_DOUBT] = "repeats doubt",
@@ -17,9 +16,9 @@ static const char *const outcome_kinds[] = {[BT_OUTCOME_VALUE] = "value",
 static const bt_record_field decision_shape[] = {
     BT_FIELD(bt_call_decision, approve, BT_FIELD_FLAG),
     BT_FIELD(bt_call_decision, by, BT_FIELD_TEXT, .flags = BT_OPTIONAL),
-    BT_FIELD(bt_call_decision, person, BT_FIELD_TEXT, .flags = BT_OPTIONAL | BT_QUIET),
-    BT_FIELD(bt_call_decision, accepted_by, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_QUIET),
-    BT_FIELD(bt_call_decision, reason, BT_FIELD_TEXT, .flags = BT_OPTIONAL | BT_QUIET),
+    BT_FIELD(bt_call_decision, person, BT_FIELD_TEXT, .flags = BT_SOMETIMES),
+    BT_FIELD(bt_call_decision, accepted_by, BT_FIELD_LIST, .flags = BT_SOMETIMES),
+    BT_FIELD(bt_call_decision, reason, BT_FIELD_TEXT, .flags = BT_SOMETIMES),
     BT_FIELD(bt_call_decision, grant, BT_FIELD_FLAG, .flags = BT_QUIET),
     BT_FIELD(bt_call_decision, time, BT_FIELD_INTEGER),
     {0},
@@ -31,15 +30,14 @@ const bt_record_field bt_call_record_shape[] = {
     BT_FIELD(bt_call_record, verdict, BT_FIELD_CHOICE, .names = bt_verdict_names),
     BT_FIELD(bt_call_record, ran, BT_FIELD_FLAG),
     BT_FIELD(bt_call_record, why, BT_FIELD_STRING, .flags = BT_OPTIONAL),
-    BT_FIELD(bt_call_record, grants, BT_FIELD_LIST, .flags = BT_OPTIONAL | BT_QUIET),
+    BT_FIELD(bt_call_record, grants, BT_FIELD_LIST, .flags = BT_SOMETIMES),
     BT_FIELD(bt_call_record, labels, BT_FIELD_LABELS),
     BT_FIELD(bt_call_record, control, BT_FIELD_LABEL),
     BT_FIELD(bt_call_record, line, BT_FIELD_INTEGER),
     BT_FIELD(bt_call_record, in_doubt, BT_FIELD_FLAG, .flags = BT_QUIET),
     BT_FIELD(bt_call_record, concern, BT_FIELD_CHOICE, .flags = BT_PRIVATE, .names = concerns),
-    BT_FIELD(bt_call_record, decision, BT_FIELD_RECORD, .flags = BT_OPTIONAL | BT_QUIET,
-             .shape = decision_shape),
-    BT_FIELD(bt_call_record, corrected, BT_FIELD_OBJECT, .flags = BT_OPTIONAL | BT_QUIET),
+    BT_FIELD(bt_call_record, decision, BT_FIELD_RECORD, .flags = BT_SOMETIMES, .shape = decision_shape),
+    BT_FIELD(bt_call_record, corrected, BT_FIELD_OBJECT, .flags = BT_SOMETIMES),
     BT_FIELD(bt_call_record, planned, BT_FIELD_TEXT, .flags = BT_OPTIONAL | BT_PRIVATE),
     {0},
 };
@@ -47,7 +45,7 @@ const bt_record_field bt_call_record_shape[] = {
 const bt_record_field bt_failure_record_shape[] = {
     BT_FIELD(bt_failure_record, kind, BT_FIELD_CHOICE, .names = bt_kind_names),
     BT_FIELD(bt_failure_record, message, BT_FIELD_STRING),
-    BT_FIELD(bt_failure_record, code, BT_FIELD_TEXT, .flags = BT_OPTIONAL | BT_QUIET),
+    BT_FIELD(bt_failure_record, code, BT_FIELD_TEXT, .flags = BT_SOMETIMES),
     {0},
 };
 

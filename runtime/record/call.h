@@ -6,8 +6,6 @@
 #include "runtime/ledger/ledger.h"
 #include "runtime/record/codec.h"
 
-extern const char *const bt_verdict_names[]; /* by bt_answer_kind, and then NULL */
-
 /* What a person said of the call. */
 typedef struct {
   bool present, approve;

@@ -94,6 +94,10 @@ bt_status bt_record_encode(const bt_record_field *shape, const void *record, bt_
   return BT_OK;
 }
 
+bt_status bt_record_read(const bt_record_field *shape, const json_t *json, void *record) {
+  return bt_record_decode(shape, (json_t *)json, &(bt_reader_sets){0}, record);
+}
+
 bt_status bt_record_show(const bt_record_field *shape, const void *record, json_t **out) {
   return bt_record_encode(shape, record, NULL, out);
 }

@@ -32,6 +32,7 @@ enum {
   BT_OPTIONAL = 1, /* it may be NULL, or absent; for an integer, 0 */
   BT_QUIET = 2,    /* callers are not shown it when it is absent or false */
   BT_PRIVATE = 4,  /* callers are never shown it */
+  BT_SOMETIMES = BT_OPTIONAL | BT_QUIET,
 };
 
 typedef struct bt_record_field {
@@ -53,6 +54,8 @@ BT_MUST_CHECK bt_status bt_record_encode(const bt_record_field *shape, const voi
                                          bt_reader_sets *sets, json_t **out);
 BT_MUST_CHECK bt_status bt_record_decode(const bt_record_field *shape, json_t *json,
                                          const bt_reader_sets *sets, void *record);
+/* For a record that has no folded list of readers, so that decoding changes nothing. */
+BT_MUST_CHECK bt_status bt_record_read(const bt_record_field *shape, const json_t *json, void *record);
 /* The record as callers get it. */
 BT_MUST_CHECK bt_status bt_record_show(const bt_record_field *shape, const void *record, json_t **out);
 

@@ -44,7 +44,7 @@ static bt_status decode(json_t *stored, bt_job *out) {
   int64_t format;
   BT_TRY(bt_record_format(stored, "version", &format));
   if (format == 1) BT_TRY(bt_record_spell_out(job_shape, stored));
-  return bt_record_decode(job_shape, stored, &(bt_reader_sets){0}, out);
+  return bt_record_read(job_shape, stored, out);
 }
 
 bt_status bt_job_decode(json_t *stored, bt_job *out) {

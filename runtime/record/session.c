@@ -74,6 +74,5 @@ const bt_record_field bt_guarded_call_shape[] = {
 };
 
 bt_status bt_session_decode(const bt_record_field *shape, const json_t *json, void *record) {
-  return bt_within(bt_record_decode(shape, (json_t *)json, &(bt_reader_sets){0}, record),
-                   "a guarded session's record cannot be read");
+  return bt_within(bt_record_read(shape, json, record), "a guarded session's record cannot be read");
 }
