@@ -4,8 +4,24 @@
 
 #define LETTERS_PER_SLIP 4 /* in a name that still counts as misspelt */
 
-const char *const bt_type_names[] = {"any",   "string", "integer", "number",  "boolean",
-                                     "email", "url",    "date",    "datetime"};
+const bt_named_type bt_named_types[] = {
+    {BT_TYPE_ANY, "any", NULL},
+    {BT_TYPE_STRING, "string", NULL},
+    {BT_TYPE_INTEGER, "integer", NULL},
+    {BT_TYPE_NUMBER, "number", NULL},
+    {BT_TYPE_BOOLEAN, "boolean", NULL},
+    {BT_TYPE_EMAIL, "email", "email"},
+    {BT_TYPE_URL, "url", "uri"},
+    {BT_TYPE_DATE, "date", "date"},
+    {BT_TYPE_DATETIME, "datetime", "date-time"},
+    {0},
+};
+
+const bt_named_type *bt_type_named(const bt_type *type) {
+  for (const bt_named_type *named = bt_named_types; named->name; named++)
+    if (named->kind == type->kind) return named;
+  return NULL;
+}
 
 static bt_status parse(const json_t *notation, bt_type_budget *budget, bt_type **out);
 
@@ -69,10 +85,10 @@ static bt_status parse_name(bt_span name, bt_type_budget *budget, bt_type *type)
   if (bt_span_is(name, "media")) return parse_media(budget, type);
   if (bt_span_is(name, "content")) return parse_content(budget, type);
   bt_nearest nearest = {.wanted = written};
-  for (size_t kind = 0; kind < BT_COUNT(bt_type_names); kind++) {
-    type->kind = (bt_type_kind)kind;
-    if (bt_span_is(name, bt_type_names[kind])) return BT_OK;
-    bt_nearest_offer(&nearest, bt_type_names[kind]);
+  for (const bt_named_type *named = bt_named_types; named->name; named++) {
+    type->kind = named->kind;
+    if (bt_span_is(name, named->name)) return BT_OK;
+    bt_nearest_offer(&nearest, named->name);
   }
   if (nearest.best)
     return bt_fail(BT_USAGE, "unknown type \"%.80s\"; did you mean \"%s\"?", written, nearest.best);
@@ -175,6 +191,8 @@ const bt_type *bt_type_field(const bt_type *record, const char *name) {
     if (strcmp(record->fields[i].name, name) == 0) return record->fields[i].type;
   return NULL;
 }
+
+bool bt_type_is_scalar(const bt_type *type) { return type->kind != BT_TYPE_ANY && bt_type_named(type); }
 
 bool bt_type_is_media(const bt_type *type) {
   const bt_type *label = bt_type_field(type, "media_type"), *bytes = bt_type_field(type, "base64");

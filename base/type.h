@@ -2,8 +2,9 @@
  *
  * Plans, configurations and hosts all write a type in one notation, which as JSON is:
  *
- *   "string" "integer" "number" "boolean" "email" "url" "date" "datetime" "any" "media", each with an
- * optional "?" [T]                a list              {"name": T, ...}        a record ([] is an empty one)
+ *   "string" "integer" "number" "boolean" "email" "url" "date" "datetime" "any" "media"
+ *   any of those names with "?" after it, for a value that may be absent
+ *   [T]                a list              {"name": T, ...}        a record ([] is an empty one)
  *   {"$map": T}        map(T)              {"$oneof": [v, ...]}    oneof(v, ...)
  *   {"$optional": T}   optional(T)         {"$describe": [T, "text"]}   describe(T, text)
  *   {"$schema": S}     schema(S), where S is a JSON Schema or its text */
@@ -72,8 +73,9 @@ static inline bool bt_type_invites_others(const bt_type *record) {
 /* A schema that does not mention other fields allows them. But a `name` that is a slip away from a listed
  * field is surely meant for it. Gives that field, or NULL. */
 const char *bt_type_meant_field(const bt_type *record, const char *name);
-bool bt_type_is_media(const bt_type *type); /* the record of base/media.h */
-bool bt_type_is_text(const bt_type *type);  /* a string, or either a string or media */
+bool bt_type_is_scalar(const bt_type *type); /* a string of any form, a number or a boolean */
+bool bt_type_is_media(const bt_type *type);  /* the record of base/media.h */
+bool bt_type_is_text(const bt_type *type);   /* a string, or either a string or media */
 
 /* Arguments are held to their type, and results lose the fields that a closed record lacks. */
 typedef enum { BT_EXTRAS_REFUSED, BT_EXTRAS_DROPPED } bt_extras;

@@ -4,11 +4,14 @@
 
 #include "base/type.h"
 
-/* The names of the kinds up to BT_TYPE_DATETIME. */
-extern const char *const bt_type_names[BT_TYPE_DATETIME + 1];
-/* JSON Schema's `format` for the same kinds, or NULL. */
-extern const char *const bt_type_formats[BT_TYPE_DATETIME + 1];
-
+/* The kinds that are written as one word. */
+typedef struct {
+  bt_type_kind kind;
+  const char *name;
+  const char *format; /* JSON Schema's, for a string of some form; otherwise NULL */
+} bt_named_type;
+extern const bt_named_type bt_named_types[];             /* ends with a NULL name */
+const bt_named_type *bt_type_named(const bt_type *type); /* NULL for any other kind */
 /* `text` must be followed by a NUL. */
 bool bt_type_has_form(const bt_type *type, bt_span text);
 

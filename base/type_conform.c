@@ -15,7 +15,8 @@ static bt_status mismatch(const bt_type *type, const json_t *value, const step *
       [JSON_FALSE] = "a boolean",    [JSON_NULL] = "nothing"};
   BT_AUTO_BUFFER bt_buffer wanted = {0};
   bt_type_write(&wanted, type, false);
-  bool wrong_form = json_is_string(value) && type->kind >= BT_TYPE_EMAIL && type->kind <= BT_TYPE_DATETIME;
+  const bt_named_type *named = bt_type_named(type);
+  bool wrong_form = json_is_string(value) && named && named->format;
   return bt_at_path(bt_fail(BT_USAGE, "expected %.300s, got %s%s", bt_buffer_string(&wanted),
                             found[value ? json_typeof(value) : JSON_NULL],
                             wrong_form ? " in another form" : ""),
@@ -98,7 +99,8 @@ static void measure_fit(const bt_type *type, const json_t *value, const json_t *
     const json_t *twin = part.key.bytes ? json_object_getn(made, part.key.bytes, part.key.length)
                                         : json_array_get(made, part.index);
     total->named += field != NULL;
-    measure_fit(field || !type ? field : type->element, part.value, twin, total);
+    if (!field && type) field = type->element;
+    measure_fit(field, part.value, twin, total);
   }
 }
 

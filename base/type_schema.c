@@ -1,11 +1,6 @@
 /* Writes a type as JSON Schema. */
 #include "base/type_build.h"
 
-const char *const bt_type_formats[] = {[BT_TYPE_EMAIL] = "email",
-                                       [BT_TYPE_URL] = "uri",
-                                       [BT_TYPE_DATE] = "date",
-                                       [BT_TYPE_DATETIME] = "date-time"};
-
 static bt_status set_schema(json_t *object, const char *key, const bt_type *type) {
   json_t *schema = json_false();
   if (type) BT_TRY(bt_type_schema(type, &schema));
@@ -46,8 +41,8 @@ static bt_status write_parts(const bt_type *type, json_t *schema) {
     return BT_OK;
   default: break;
   }
-  const char *format = bt_type_formats[type->kind];
-  BT_TRY(bt_json_set(schema, "type", json_string(format ? "string" : bt_type_names[type->kind])));
+  const char *format = bt_type_named(type)->format;
+  BT_TRY(bt_json_set(schema, "type", json_string(format ? "string" : bt_type_named(type)->name)));
   return format ? bt_json_set(schema, "format", json_string(format)) : BT_OK;
 }
 

@@ -56,7 +56,8 @@ static size_t weigh(const json_t *json, int levels) {
 }
 
 static bt_status spend(const conjunction *all, size_t bytes) {
-  if ((all->budget->bytes += bytes) <= BT_TYPE_MAX_BYTES) return BT_OK;
+  all->budget->bytes += bytes;
+  if (all->budget->bytes <= BT_TYPE_MAX_BYTES) return BT_OK;
   return bt_fail(BT_USAGE, "a schema has more than %d bytes, with every $ref expanded", BT_TYPE_MAX_BYTES);
 }
 
@@ -251,9 +252,10 @@ static unsigned values_allowed(const conjunction *all) {
 }
 
 static void read_format(const char *format, bt_type *type) {
-  for (size_t kind = 0; format && kind < BT_COUNT(bt_type_formats); kind++)
-    if (bt_type_formats[kind] && strcmp(format, bt_type_formats[kind]) == 0) type->kind = (bt_type_kind)kind;
-  if (format && strcmp(format, "iri") == 0) type->kind = BT_TYPE_URL;
+  if (!format) return;
+  for (const bt_named_type *named = bt_named_types; named->name; named++)
+    if (named->format && strcmp(format, named->format) == 0) type->kind = named->kind;
+  if (strcmp(format, "iri") == 0) type->kind = BT_TYPE_URL;
 }
 
 static bt_status read_bounds(const conjunction *all, bt_type *type) {

@@ -84,9 +84,9 @@ void bt_type_write(bt_buffer *out, const bt_type *type, bool with_descriptions) 
   BT_AUTO_BUFFER bt_buffer description = {0};
   if (with_descriptions) describe(&description, type);
   if (description.length) bt_buffer_text(out, "describe(");
-  if (type->kind <= BT_TYPE_DATETIME || bt_type_is_media(type)) {
-    bt_buffer_format(out, "\"%s%s\"", type->kind == BT_TYPE_RECORD ? "media" : bt_type_names[type->kind],
-                     type->optional ? "?" : "");
+  const bt_named_type *named = bt_type_named(type);
+  if (named || bt_type_is_media(type)) {
+    bt_buffer_format(out, "\"%s%s\"", named ? named->name : "media", type->optional ? "?" : "");
   } else {
     if (type->optional) bt_buffer_text(out, "optional(");
     write_compound(out, type, with_descriptions);
@@ -115,7 +115,7 @@ static json_t *required_notation(const bt_type *type) {
       if (json_object_set_new(made, type->fields[i].name, notation_of(type->fields[i].type)))
         json_decref(bt_steal(&made));
     return made;
-  default: return json_sprintf("%s%s", bt_type_names[type->kind], type->optional ? "?" : "");
+  default: return json_sprintf("%s%s", bt_type_named(type)->name, type->optional ? "?" : "");
   }
 }
 

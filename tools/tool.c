@@ -109,10 +109,14 @@ static bt_status check_trusted_path(const bt_type *type, const char *path) {
 }
 
 static bt_status read_effect(const char *effect, bt_effect *out) {
-  for (*out = BT_EFFECT_IRREVERSIBLE; effect && *out > BT_EFFECT_UNDECLARED; --*out)
-    if (strcmp(effect, bt_effect_name(*out)) == 0) return BT_OK;
+  static const bt_effect declarable[] = {BT_EFFECT_READ, BT_EFFECT_WRITE, BT_EFFECT_IRREVERSIBLE};
   *out = BT_EFFECT_UNDECLARED;
   if (!effect) return BT_OK;
+  for (size_t i = 0; i < BT_COUNT(declarable); i++) {
+    if (strcmp(effect, bt_effect_name(declarable[i])) != 0) continue;
+    *out = declarable[i];
+    return BT_OK;
+  }
   return bt_at_key(
       bt_fail(BT_CONFIG, "'effect' is \"read\", \"write\" or \"irreversible\", not \"%s\"", effect),
       "effect");

@@ -18,20 +18,7 @@ static uint16_t site_of(bt_aliases *aliases, bt_call_facts *call) {
   return call->site;
 }
 
-static bool is_scalar(const bt_type *type) {
-  if (!type) return false;
-  switch (type->kind) {
-  case BT_TYPE_STRING:
-  case BT_TYPE_INTEGER:
-  case BT_TYPE_NUMBER:
-  case BT_TYPE_BOOLEAN:
-  case BT_TYPE_EMAIL:
-  case BT_TYPE_URL:
-  case BT_TYPE_DATE:
-  case BT_TYPE_DATETIME: return true;
-  default: return false;
-  }
-}
+static bool is_scalar(const bt_type *type) { return type && bt_type_is_scalar(type); }
 
 static void add_imported(bt_aliases *aliases, bt_set *to, bt_call_facts *call, const bt_type *type,
                          bt_maker maker);

@@ -170,10 +170,7 @@ static bt_status end(guard_reply *reply) {
 static bt_status read_event(guard_reply *reply, bt_span raw, json_t *event) {
   json_t *usage = json_object_get(reply->whole, "usage");
   if (!event) return BT_OK;
-  if (wire_is(event, "type", "error")) {
-    BT_TRY(reply_send_raw(reply, "error", raw));
-    return bt_fail(BT_CANCELLED, "the provider's stream failed");
-  }
+  if (wire_is(event, "type", "error")) return reply_pass_on_failure(reply, raw);
   if (wire_is(event, "type", "message_start")) return begin(reply, event);
   if (wire_is(event, "type", "content_block_*")) return read_block_event(reply, raw, event);
   if (!wire_is(event, "type", "message_*"))

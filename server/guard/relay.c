@@ -244,7 +244,8 @@ bt_status relay_run(relay *work) {
   for (bool again = true; again && !bt_failed(status);) status = take_round(work, &again);
   if (!bt_failed(status) || !work->first_headers) return status;
   json_auto_t *message = bt_json_string(bt_span_of(status.error->message));
-  if (status.error->kind != BT_CANCELLED && message)
+  bool client_left = status.error->kind == BT_CANCELLED;
+  if (!client_left && !work->reply.failure_sent && message)
     bt_status_free(work->request.wire->send_failure(&work->reply, message));
   bt_status_free(status);
   return BT_OK;

@@ -137,3 +137,9 @@ bt_status reply_send(guard_reply *reply, const char *name, json_t *data) {
   BT_TRY(bt_json_text(taken, 0, &text));
   return reply_send_raw(reply, name, bt_span_of(text));
 }
+
+bt_status reply_pass_on_failure(guard_reply *reply, bt_span event) {
+  BT_TRY(reply_send_raw(reply, "error", event));
+  reply->failure_sent = true;
+  return bt_fail(BT_MODEL, "the provider's stream failed");
+}

@@ -21,6 +21,7 @@ typedef struct {
   json_t *usage;   /* of the rounds before this one */
   json_t *given;   /* the items that the client has been given, or is to be */
   int64_t events_sent;
+  bool failure_sent; /* the client has had the provider's own error event */
 
   /* Of this round. */
   json_t *whole; /* as it is, or would be if it were not streamed */
@@ -51,4 +52,6 @@ BT_MUST_CHECK bt_status reply_find_item(const guard_reply *reply, const json_t *
 /* Sends one server-sent event. `name` may be NULL. The second takes `data`. */
 BT_MUST_CHECK bt_status reply_send_raw(guard_reply *reply, const char *name, bt_span data);
 BT_MUST_CHECK bt_status reply_send(guard_reply *reply, const char *name, json_t *data);
+/* Sends the provider's error event as it came, and fails with BT_MODEL. */
+BT_MUST_CHECK bt_status reply_pass_on_failure(guard_reply *reply, bt_span event);
 #endif

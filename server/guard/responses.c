@@ -270,10 +270,7 @@ static bt_status end(guard_reply *reply, json_t *event, json_t *response) {
 static bt_status read_event(guard_reply *reply, bt_span raw, json_t *event) {
   json_t *response = json_object_get(event, "response");
   if (!event || reply->complete) return BT_OK;
-  if (wire_is(event, "type", "error")) {
-    BT_TRY(reply_send_raw(reply, "error", raw));
-    return bt_fail(BT_CANCELLED, "the provider's stream failed");
-  }
+  if (wire_is(event, "type", "error")) return reply_pass_on_failure(reply, raw);
   if (json_object_get(event, "output_index") || json_object_get(event, "item"))
     return read_item_event(reply, event);
   if (!json_is_object(response)) return send_event(reply, event);
