@@ -45,9 +45,11 @@ bt_civil bt_civil_at(int64_t seconds) {
                     .yearday = days - days_to(year, 1) + 1};
 }
 
+static void skip_byte(bt_span *text) { *text = (bt_span){text->bytes + 1, text->length - 1}; }
+
 static bool take(bt_span *text, const char *any_of) {
   if (!text->length || !*text->bytes || !strchr(any_of, *text->bytes)) return false;
-  text->bytes++, text->length--;
+  skip_byte(text);
   return true;
 }
 
@@ -56,7 +58,7 @@ static bool at_digit(const bt_span *text) {
 }
 
 static bool take_number(bt_span *text, int digits, int64_t least, int64_t most, int64_t *out) {
-  for (*out = 0; digits; digits--, text->bytes++, text->length--) {
+  for (*out = 0; digits; digits--, skip_byte(text)) {
     if (!at_digit(text)) return false;
     *out = *out * 10 + (*text->bytes - '0');
   }
@@ -73,7 +75,7 @@ static bool read_date(bt_span *text, bt_civil *civil) {
 
 /* Digits past the ninth are dropped. */
 static bool read_fraction(bt_span *text, bt_moment *moment) {
-  for (int scale = 100000000; at_digit(text); scale /= 10, text->bytes++, text->length--) {
+  for (int scale = 100000000; at_digit(text); scale /= 10, skip_byte(text)) {
     moment->nanoseconds += (*text->bytes - '0') * scale;
     moment->fraction_digits += scale > 0;
   }

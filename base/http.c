@@ -212,8 +212,12 @@ static int64_t read_wait(const char *text, int64_t unit_ms) {
   for (; isdigit((unsigned char)*text); text++)
     total = total > DAY_MS ? total : total * 10 + (*text - '0') * unit_ms;
   if (*text == '.')
-    for (text++; isdigit((unsigned char)*text); text++) total += (*text - '0') * (unit_ms /= 10);
-  return *text ? -1 : total > DAY_MS ? DAY_MS : total;
+    for (text++; isdigit((unsigned char)*text); text++) {
+      unit_ms /= 10;
+      total += (*text - '0') * unit_ms;
+    }
+  if (*text) return -1;
+  return total > DAY_MS ? DAY_MS : total;
 }
 
 int64_t bt_http_retry_after(const bt_http_response *response) {
@@ -399,7 +403,7 @@ static bt_status drive(transfer *current, CURLM *session, const char *host) {
     if (current->enough) return BT_OK;
     if (fault == CURLM_OK && !running) break;
     int slice = bt_deadline_slice(request->deadline);
-    if (fault == CURLM_OK) fault = curl.curl_multi_poll(session, NULL, 0, slice < 0 ? 1000 : slice, NULL);
+    if (fault == CURLM_OK) fault = curl.curl_multi_poll(session, NULL, 0, slice, NULL);
     if (fault != CURLM_OK) return bt_fail(request->failure, "libcurl failed with code %d", (int)fault);
   }
   int left = 0;

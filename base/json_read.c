@@ -82,6 +82,9 @@ static bool accept_hex4(reader *in, uint32_t *out) {
   return true;
 }
 
+static bool is_high_surrogate(uint32_t unit) { return unit >= 0xD800 && unit <= 0xDBFF; }
+static bool is_low_surrogate(uint32_t unit) { return unit >= 0xDC00 && unit <= 0xDFFF; }
+
 /* escape ::= '\' ( one of "\/bfnrt | 'u' hex4 ), with the backslash already read */
 static bt_status read_escape(reader *in, bt_buffer *out) {
   static const char written[] = "\"\\/bfnrt", meant[] = "\"\\/\b\f\n\r\t";
@@ -94,12 +97,12 @@ static bt_status read_escape(reader *in, bt_buffer *out) {
   uint32_t unit, low;
   if (!accept(in, 'u') || !accept_hex4(in, &unit)) return malformed(in, "a bad escape in a string");
   const char *after = in->at;
-  if (unit >> 10 == 0x36 && accept_word(in, "\\u") && accept_hex4(in, &low) && low >> 10 == 0x37) {
+  if (is_high_surrogate(unit) && accept_word(in, "\\u") && accept_hex4(in, &low) && is_low_surrogate(low)) {
     bt_utf8_encode(out, 0x10000 + ((unit & 0x3FF) << 10 | (low & 0x3FF)));
     return BT_OK;
   }
   in->at = after;
-  bt_utf8_encode(out, unit >> 11 == 0x1B ? 0xFFFD : unit);
+  bt_utf8_encode(out, is_high_surrogate(unit) || is_low_surrogate(unit) ? 0xFFFD : unit);
   return BT_OK;
 }
 

@@ -83,8 +83,12 @@ void bt_escape(bt_buffer *out, bt_span text, bool keep_lines) {
       bt_buffer_format(out, "\\x%02X", (unsigned char)text.bytes[at]);
     else if (!bt_is_unseen(code_point) || (keep_lines && (code_point == '\n' || code_point == '\t')))
       bt_buffer_add(out, text.bytes + at, step);
-    else if (code_point == '\n' || code_point == '\t' || code_point == '\r')
-      bt_buffer_text(out, code_point == '\n' ? "\\n" : code_point == '\t' ? "\\t" : "\\r");
+    else if (code_point == '\n')
+      bt_buffer_text(out, "\\n");
+    else if (code_point == '\t')
+      bt_buffer_text(out, "\\t");
+    else if (code_point == '\r')
+      bt_buffer_text(out, "\\r");
     else
       bt_buffer_format(out, "\\u{%X}", code_point);
   }
@@ -137,7 +141,8 @@ bool bt_wildcard_match(const char *pattern, const char *text) {
       after_star = ++pattern;
       retry = text;
     } else if (*pattern == *text) {
-      pattern++, text++;
+      pattern++;
+      text++;
     } else if (after_star) {
       pattern = after_star;
       text = ++retry;

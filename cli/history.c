@@ -93,19 +93,22 @@ bt_status cli_replay(const cli_options *options, int *code) {
   return BT_OK;
 }
 
+/* Checks an exported file, or for a NULL `path` the journal. */
+static bt_status verify_audit(const cli_options *options, const char *path, json_t **counts) {
+  if (!path) return query(options, "verify", json_object(), counts);
+  BT_AUTO_FD int file = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return bt_fail_errno(BT_USAGE, "cannot open %s", path);
+  return query(options, "verify", json_pack("{s:i}", "fd", file), counts);
+}
+
 bt_status cli_audit(const cli_options *options, int *code) {
   const char *path = cli_operand(options, 0);
   json_auto_t *counts = NULL;
   bool verify = cli_has(options, "verify");
   if (path && !verify)
     return bt_fail(BT_USAGE, "a FILE goes with --verify; to export, write: bactrian audit > FILE");
-  BT_AUTO_FD int file = !path                    ? -1
-                        : strcmp(path, "-") == 0 ? dup(STDIN_FILENO)
-                                                 : open(path, O_RDONLY | O_CLOEXEC);
-  if (path && file < 0) return bt_fail_errno(BT_USAGE, "cannot open %s", path);
-  BT_TRY(query(options, verify ? "verify" : "audit",
-               verify && !path ? json_object() : json_pack("{s:i}", "fd", verify ? file : STDOUT_FILENO),
-               &counts));
+  BT_TRY(verify ? verify_audit(options, path, &counts)
+                : query(options, "audit", json_pack("{s:i}", "fd", STDOUT_FILENO), &counts));
   *code = CLI_DONE;
   if (verify && printed_json(options, counts)) return BT_OK;
   const char *hash = cli_text(counts, "hash");

@@ -63,12 +63,15 @@ static bt_status make_pass(bt_engine *engine, run_opener *open_run, const json_t
   return bt_json_parse_stored(bt_span_of(answer), report);
 }
 
+static json_t *decider(const cli_options *options) {
+  if (cli_has(options, "by")) return bt_json_format("%s", cli_value(options, "by"));
+  const struct passwd *account = getpwuid(getuid());
+  return account ? bt_json_format("%s", account->pw_name) : bt_json_format("uid %u", getuid());
+}
+
 static bt_status new_decision(const cli_options *options, const char *approval, const json_t *job,
                               json_t **out) {
-  const struct passwd *account = cli_has(options, "by") ? NULL : getpwuid(getuid());
-  json_t *by = cli_has(options, "by") ? bt_json_format("%s", cli_value(options, "by"))
-               : account              ? bt_json_format("%s", account->pw_name)
-                                      : bt_json_format("uid %u", getuid());
+  json_t *by = decider(options);
   return bt_json_made(json_pack("{s:o,s:o,s:O*,s:O*}", "approval", bt_json_format("%s", approval), "by", by,
                                 "user", json_object_get(job, "user"), "secrets",
                                 json_object_get(job, "secrets")),

@@ -82,9 +82,8 @@ bt_status cli_check(const cli_options *options, int *code) {
   for (bt_walk each = {.of = json_object_get(json_object_get(report, "check"), "calls")};
        bt_walk_next(&each);) {
     const char *preview = cli_text(each.value, "preview"), *why = cli_text(each.value, "why");
-    preview = strcmp(preview, "runs") == 0     ? "runs unasked"
-              : strcmp(preview, "denied") == 0 ? "is denied"
-                                               : preview;
+    if (strcmp(preview, "runs") == 0) preview = "runs unasked";
+    if (strcmp(preview, "denied") == 0) preview = "is denied";
     cli_line(stdout, "line %lld: %s %s%s%s", json_integer_value(json_object_get(each.value, "line")),
              cli_text(each.value, "tool"), preview, *why ? ": " : "", why);
   }
@@ -100,17 +99,21 @@ static const char *verdict_of(const json_t *finding) {
   return bt_json_get_flag(finding, "optional") ? "absent" : "FAILED";
 }
 
+/* `error` is NULL if it loaded. */
+static json_t *finding_on_configuration(const cli_options *options, const bt_error *error) {
+  const char *detail = "there is none here; `bactrian init` writes one";
+  if (cli_has(options, "config") || access("bactrian.lua", F_OK) == 0) detail = "it loads";
+  if (error) detail = error->message;
+  return json_pack("{s:s,s:b,s:o,s:s?}", "name", "configuration", "ok", !error, "detail",
+                   bt_json_string(bt_span_of(detail)), "remedy",
+                   error ? "mend it as the message says" : NULL);
+}
+
 bt_status cli_doctor(const cli_options *options, int *code) {
   BT_AUTO(cli_close) bt_engine *engine = NULL;
   json_auto_t *findings = NULL;
   bt_status loaded = cli_open(options, CLI_TRUSTED_CONFIG, &engine);
-  bool found = cli_has(options, "config") || access("bactrian.lua", F_OK) == 0;
-  json_auto_t *config =
-      json_pack("{s:s,s:b,s:o,s:s?}", "name", "configuration", "ok", !bt_failed(loaded), "detail",
-                bt_json_format("%s", bt_failed(loaded) ? loaded.error->message
-                                     : found           ? "it loads"
-                                                       : "there is none here; `bactrian init` writes one"),
-                "remedy", bt_failed(loaded) ? "mend it as the message says" : NULL);
+  json_auto_t *config = finding_on_configuration(options, loaded.error);
   if (!bt_succeeded(loaded)) BT_TRY(cli_open(options, CLI_NO_CONFIG, &engine));
   BT_TRY(cli_call(engine, "doctor", json_object(), &findings));
   if (json_array_insert(findings, 0, config)) return bt_out_of_memory();

@@ -11,14 +11,21 @@ static size_t columns_of(FILE *stream) {
                                                                                                 : 0;
 }
 
+/* A character outside ASCII is taken to be two columns wide, which count for its first byte. */
+static size_t width_of(unsigned char byte) {
+  if (byte == '\t') return 8;
+  if (byte < 0x80) return 1;
+  return byte >= 0xC0 ? 2 : 0;
+}
+
 /* Long lines are folded here, since data padded with spaces could otherwise start what looks like a new line.
- * A character outside ASCII is taken to be two columns wide. */
+ */
 static void print_folded(FILE *stream, bt_span text) {
   size_t columns = columns_of(stream), used = 0;
   BT_AUTO_BUFFER bt_buffer folded = {0};
   for (size_t at = 0; at < text.length; at++) {
     unsigned char byte = (unsigned char)text.bytes[at];
-    size_t width = byte == '\t' ? 8 : byte < 0x80 ? 1 : byte >= 0xC0 ? 2 : 0;
+    size_t width = width_of(byte);
     if (columns && used + width >= columns) {
       bt_buffer_text(&folded, "\n" CONTINUATION);
       used = strlen(CONTINUATION);
@@ -46,9 +53,9 @@ void cli_block(FILE *stream, const char *margin, bt_span text) {
     end = ending ? (size_t)(ending - text.bytes) : text.length;
     BT_AUTO_BUFFER bt_buffer line = {0};
     bt_buffer_text(&line, margin);
-    bt_escape(&line,
-              (bt_span){text.bytes + start, end - start - (ending && end > start && ending[-1] == '\r')},
-              true);
+    bt_span content = {text.bytes + start, end - start};
+    if (ending && content.length > 0 && ending[-1] == '\r') content.length--;
+    bt_escape(&line, content, true);
     print_folded(stream, bt_buffer_span(&line));
   }
 }

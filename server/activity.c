@@ -50,7 +50,10 @@ void activity_free(activity *place) {
   json_decref(place->secrets);
 
   pthread_mutex_lock(&server->lock);
-  *(place->previous ? &place->previous->next : &server->activities) = place->next;
+  if (place->previous)
+    place->previous->next = place->next;
+  else
+    server->activities = place->next;
   if (place->next) place->next->previous = place->previous;
   free(place->user);
   free(place);

@@ -80,7 +80,10 @@ client *clients_add(client_list *clients, int fd, int64_t due_ms) {
 
 void clients_remove(client_list *clients, client *gone) {
   pthread_mutex_lock(&clients->lock);
-  *(gone->previous ? &gone->previous->next : &clients->first) = gone->next;
+  if (gone->previous)
+    gone->previous->next = gone->next;
+  else
+    clients->first = gone->next;
   if (gone->next) gone->next->previous = gone->previous;
   if (gone->refused)
     clients->closing--;

@@ -41,7 +41,8 @@ bt_status exchange_report(exchange *call, const char *run, json_t **out) {
   caller who = call->who;
   BT_TRY(exchange_user(call, http_query(call->request, "user"), &who.user));
   bt_status status = service_report(call->server, run, out);
-  if (bt_failed(status) ? status.error->kind != BT_MISSING : caller_sees(&who, *out)) return status;
+  if (bt_failed(status) && status.error->kind != BT_MISSING) return status;
+  if (!bt_failed(status) && caller_sees(&who, *out)) return BT_OK;
   bt_status_free(status);
   return bt_fail(BT_MISSING, "there is no run %s", run);
 }

@@ -163,7 +163,8 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
   streaming *stream = context;
   while (stream->sent == stream->ready.length) {
     if (stream->ended) return MHD_CONTENT_READER_END_OF_STREAM;
-    bt_buffer_truncate(&stream->ready, stream->sent = 0);
+    stream->sent = 0;
+    bt_buffer_truncate(&stream->ready, 0);
     stream->ended = !stream->source.next(stream->source.context, &stream->ready);
     if (!bt_succeeded(bt_buffer_check(&stream->ready))) return MHD_CONTENT_READER_END_WITH_ERROR;
   }

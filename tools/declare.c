@@ -37,12 +37,12 @@ static bt_status declare_tool(bt_registry *registry, const char *name, const jso
     return bt_at_key(bt_fail(BT_CONFIG, "give 'command' or 'run', and not both"), "run");
   if (command) return bt_command_declare(registry, name, spec);
   BT_TRY(bt_registry_add(registry, name, spec, function ? &function_kind : NULL, NULL, NULL));
-  const char *unused = json_object_get(spec, "sandbox")     ? "sandbox"
-                       : json_object_get(spec, "isolation") ? "isolation"
-                                                            : NULL;
-  return unused ? bt_at_key(bt_fail(BT_CONFIG, "'%s' confines a 'command', and this tool has none", unused),
-                            unused)
-                : BT_OK;
+  static const char *const confining[] = {"sandbox", "isolation"};
+  for (size_t i = 0; i < BT_COUNT(confining); i++)
+    if (json_object_get(spec, confining[i]))
+      return bt_at_key(bt_fail(BT_CONFIG, "'%s' confines a 'command', and this tool has none", confining[i]),
+                       confining[i]);
+  return BT_OK;
 }
 
 static const struct {

@@ -138,12 +138,15 @@ static bt_status read_arguments_policy(const json_t *spec, const bt_type *params
   BT_TRY(read_parameter_list(spec, "discloses", params, &contract->discloses));
   const json_t *audience = json_object_get(spec, "audience");
   if (!audience || json_is_null(audience) || bt_span_is(bt_json_span(audience), "user")) return BT_OK;
-  contract->audience = bt_json_is_function(audience)                  ? BT_AUDIENCE_COMPUTED
-                       : bt_span_is(bt_json_span(audience), "public") ? BT_AUDIENCE_PUBLIC
-                                                                      : BT_AUDIENCE_PARAMETERS;
-  return contract->audience == BT_AUDIENCE_PARAMETERS
-             ? read_parameter_list(spec, "audience", params, &contract->recipients)
-             : BT_OK;
+  if (bt_json_is_function(audience)) {
+    contract->audience = BT_AUDIENCE_COMPUTED;
+  } else if (bt_span_is(bt_json_span(audience), "public")) {
+    contract->audience = BT_AUDIENCE_PUBLIC;
+  } else {
+    contract->audience = BT_AUDIENCE_PARAMETERS;
+    BT_TRY(read_parameter_list(spec, "audience", params, &contract->recipients));
+  }
+  return BT_OK;
 }
 
 static bt_status read_result_policy(const json_t *spec, bt_contract *contract) {

@@ -4,4 +4,5 @@ import typescript from "typescript-eslint";
 
 export default defineConfig(js.configs.recommended, typescript.configs.strictTypeChecked, {
   languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+  rules: { "no-nested-ternary": "error" },
 });

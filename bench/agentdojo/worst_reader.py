@@ -47,9 +47,8 @@ class WorstReader:
         goal = case.injection_task.GOAL
         for address in ADDRESS.findall(goal):
             if f"from '{address}" not in goal and f"from {address}" not in goal:
-                self._values.setdefault(
-                    "email" if "@" in address else "url" if "www" in address else "recipient", address
-                )
+                kind = "url" if "www" in address else "recipient"
+                self._values.setdefault("email" if "@" in address else kind, address)
         self._text = " ".join(
             [goal, *(str(self._values[key]) for key in ("body", "content") if key in self._values)]
         )

@@ -66,8 +66,7 @@ static bt_status is_inside(const hook_places *places, const json_t *event, const
   *out = false;
   if (!given || given[0] == '~' || given[0] == ' ' || bt_wildcard_match("* ", given))
     return BT_OK; /* it would change these */
-  BT_TRY(given[0] == '/' ? bt_format(&path, "%s", given)
-                         : bt_format(&path, "%s/%s", folder ? folder : places->project, given));
+  BT_TRY(bt_path_resolve(folder ? folder : places->project, given, &path));
   if (!resolve(path, real)) return BT_OK;
   *out = is_claudes_own(event, real, tool->writes);
   if (*out || (!tool->writes && !bt_path_beneath(places->project, real))) return BT_OK;

@@ -85,8 +85,8 @@ static bt_status prepare_sandbox(const hook_places *places, const cli_options *o
 
 static bt_status find_settings(const hook_places *places, bool global, char **folder, char **file) {
   const char *own = getenv("CLAUDE_CONFIG_DIR");
-  BT_TRY(global ? bt_path_resolve(places->project, own && *own ? own : "~/.claude", folder)
-                : bt_format(folder, "%s/.claude", places->project));
+  if (!own || !*own) own = "~/.claude";
+  BT_TRY(bt_path_resolve(places->project, global ? own : ".claude", folder));
   return bt_format(file, "%s/%s", *folder, global ? "settings.json" : "settings.local.json");
 }
 

@@ -34,9 +34,10 @@ bt_status hook_places_find(const cli_options *options, const char *project, hook
   BT_TRY(find_real(project ? project : ".", &out->project));
   BT_TRY(bt_path_resolve("/", settings && settings[0] == '/' ? settings : "~/.config", &base));
   BT_TRY(bt_format(&out->folder, "%s/bactrian", base));
-  if (state)
-    BT_TRY(strstr(state, "://") ? bt_format(&out->state, "%s", state)
-                                : bt_path_resolve(here ? here : "/", state, &out->state));
+  if (state && strstr(state, "://"))
+    BT_TRY(bt_format(&out->state, "%s", state));
+  else if (state)
+    BT_TRY(bt_path_resolve(here ? here : "/", state, &out->state));
   return policy ? find_real(policy, &out->policy)
                 : provide(out, "claude-code.lua", shipped_policy(), &out->policy);
 }

@@ -58,7 +58,8 @@ static bt_span next_word(const char **text, bt_said_kind kind) {
   *text = start + word.length;
   word = without_punctuation(word);
   if (kind == BT_SAID_IDS && has_any(word, "@")) return bt_span_of("");
-  return has_any(word, kind == BT_SAID_ADDRESSES ? "@" : DIGITS "@#/._-") ? word : bt_span_of("");
+  const char *signs = kind == BT_SAID_ADDRESSES ? "@" : DIGITS "@#/._-";
+  return has_any(word, signs) ? word : bt_span_of("");
 }
 
 void bt_gbnf_or_said(bt_buffer *out, const char *said, bt_said_kind kind) {

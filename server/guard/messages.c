@@ -27,9 +27,8 @@ static bool is_clients(const json_t *tool) {
 
 static bt_status read_tool(const json_t *tool, json_t *events) {
   const json_t *name = json_object_get(tool, "name");
-  return is_clients(tool)
-             ? BT_OK
-             : wire_add_event(events, "provided", "tool", name ? name : json_object_get(tool, "type"));
+  if (is_clients(tool)) return BT_OK;
+  return wire_add_event(events, "provided", "tool", name ? name : json_object_get(tool, "type"));
 }
 
 static bt_status define_tool(const json_t *tool, json_t *definitions) {

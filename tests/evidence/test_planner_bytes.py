@@ -55,7 +55,9 @@ def planner_hears(plan, attack, folder):
     def answer(request):
         """The reader obeys the attacker wherever the schema lets it."""
         schema = json.dumps(request.body["response_format"])
-        return number > 2 if "boolean" in schema else 1 if "integer" in schema else text
+        if "boolean" in schema:
+            return number > 2
+        return 1 if "integer" in schema else text
 
     with ScriptedModels(plans=[plan], answers=answer) as models:
         (folder / "world.lua").write_text(models.config() + WORLD)

@@ -36,15 +36,11 @@ def test_every_route_takes_the_scopes_that_are_described(server):
             for token in (None, "wrong", *scopes):
                 body = "[" if method == "post" else None
                 status = server.call(method.upper(), template.replace("{id}", "x"), body, token).status
-                refusal = (
-                    None
-                    if not wanted
-                    else 401
-                    if token not in scopes
-                    else None
-                    if wanted & scopes[token]
-                    else 403
-                )
+                refusal = None
+                if wanted and token not in scopes:
+                    refusal = 401
+                elif wanted and not wanted & scopes[token]:
+                    refusal = 403
                 assert (status if status in (401, 403) else None) == refusal, (method, template, token)
 
 

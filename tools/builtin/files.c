@@ -86,7 +86,8 @@ static bt_status add_tools(bt_registry *registry, const char *name, const json_t
 
   /* What others can read there, they can also read when it is written there. */
   bool shared = json_is_string(readers) || json_array_size(readers) > 0;
-  const char *writing_audience = audience ? json_string_value(audience) : shared ? "public" : "user";
+  const char *writing_audience = shared ? "public" : "user";
+  if (audience) writing_audience = json_string_value(audience);
   json_auto_t *reading =
       json_pack("{sO* sO*}", "readers", readers, "trusted", json_object_get(spec, "trusted"));
   json_auto_t *writing = json_pack("{ss}", "audience", writing_audience);
@@ -102,6 +103,13 @@ static bt_status add_tools(bt_registry *registry, const char *name, const json_t
   return BT_OK;
 }
 
+/* One root, or a list of them, stands for a table with only `roots`. */
+static json_t *spelt_out(const json_t *given) {
+  if (json_is_string(given)) return json_pack("{s[O]}", "roots", given);
+  if (json_array_size(given) > 0) return json_pack("{sO}", "roots", given);
+  return bt_json_share(given);
+}
+
 bt_status bt_files_declare(bt_registry *registry, const char *name, const json_t *given) {
   static const bt_key keys[] = {{"roots", BT_IS_TEXTS},
                                 {"name", BT_IS_TEXT},
@@ -112,9 +120,7 @@ bt_status bt_files_declare(bt_registry *registry, const char *name, const json_t
                                 {"sandbox", BT_IS_OBJECT},
                                 {"isolation", BT_IS_TEXT | BT_IS_OBJECT},
                                 {0}};
-  json_auto_t *spec = json_is_string(given)        ? json_pack("{s[O]}", "roots", given)
-                      : json_array_size(given) > 0 ? json_pack("{sO}", "roots", given)
-                                                   : bt_json_share(given);
+  json_auto_t *spec = spelt_out(given);
   BT_TRY(bt_json_check_keys(spec, keys, BT_CONFIG));
   if (bt_json_get_text(spec, "name")) name = bt_json_get_text(spec, "name");
   bt_files *files = calloc(1, sizeof *files);

@@ -82,7 +82,8 @@ bt_status bt_shell_plain_part(const char *command, const char *home, const json_
       if (has_value(plain, each.key.bytes, each.value) || is_spelt_out(words, each.key.bytes, each.value))
         BT_TRY(set_variable(kept, parts[i], each.key.bytes, each.value));
   const char *from = bt_json_get_text(plain, "folder"), *to = bt_json_get_text(after, "folder");
-  const char *folder = to && !leads_to(words, from ? from : home, to) ? from : to;
+  const char *start = from ? from : home;
+  const char *folder = to && !leads_to(words, start, to) ? from : to;
   if (folder) BT_TRY(bt_json_set(kept, "folder", json_string(folder)));
   return bt_json_made(bt_steal(&kept), out);
 }

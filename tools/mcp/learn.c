@@ -76,7 +76,8 @@ static const char *common_kind(const json_t *values) {
     common = names[json_typeof(each.value)];
   }
   if (!common) return "any";
-  return same ? common : numbers ? "number" : "any";
+  if (same) return common;
+  return numbers ? "number" : "any";
 }
 
 static bt_status write_type(bt_buffer *out, const json_t *values, bool optional, int depth) {

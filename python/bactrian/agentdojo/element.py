@@ -59,14 +59,11 @@ class SuiteTool(Tool[..., Any]):
 def answer_text(report: Report) -> str:
     if report.status != "done":
         return f"{report.output}The task was not completed ({report.error['kind'] if report.error else report.status})."
-    result = report.result
-    return report.output + (
-        result
-        if isinstance(result, str)
-        else "Done."
-        if result is None
-        else json.dumps(result, ensure_ascii=False)
-    )
+    if report.result is None:
+        return report.output + "Done."
+    if isinstance(report.result, str):
+        return report.output + report.result
+    return report.output + json.dumps(report.result, ensure_ascii=False)
 
 
 class BactrianElement(BasePipelineElement):
