@@ -2,10 +2,8 @@
 
 #include "base/carried.h"
 #include "base/dynlib.h"
-#include <ctype.h>
 #include <netdb.h>
 #include <pthread.h>
-#include <time.h>
 
 /* Its type-checking macros would hide the functions' names from the table. */
 #define CURL_DISABLE_TYPECHECK
@@ -15,11 +13,10 @@
 
 /* clang-format off */
 #define CURL_SYMBOLS(X)                                                                                      \
-  X(curl_global_init) X(curl_free) X(curl_getdate) X(curl_slist_append) X(curl_slist_free_all)               \
+  X(curl_global_init) X(curl_slist_append) X(curl_slist_free_all)                                            \
   X(curl_easy_init) X(curl_easy_cleanup) X(curl_easy_setopt) X(curl_easy_getinfo) X(curl_easy_strerror)      \
   X(curl_multi_init) X(curl_multi_cleanup) X(curl_multi_add_handle) X(curl_multi_remove_handle)              \
-  X(curl_multi_perform) X(curl_multi_poll) X(curl_multi_info_read)                                           \
-  X(curl_url) X(curl_url_cleanup) X(curl_url_get) X(curl_url_set)
+  X(curl_multi_perform) X(curl_multi_poll) X(curl_multi_info_read)
 /* clang-format on */
 BT_DYNLIB(curl, "libcurl.so.4", CURL_SYMBOLS)
 
@@ -99,46 +96,6 @@ void bt_http_response_free(bt_http_response *response) {
   *response = (bt_http_response){0};
 }
 
-/* URLs */
-
-static bt_status read_url(CURLU *parser, const char *base, const char *url, json_t *parts) {
-  static const struct {
-    const char *name;
-    CURLUPart part;
-    unsigned flags;
-  } wanted[] = {{"scheme", CURLUPART_SCHEME, 0},
-                {"host", CURLUPART_HOST, 0},
-                {"port", CURLUPART_PORT, CURLU_DEFAULT_PORT},
-                {"user", CURLUPART_USER, 0},
-                {"url", CURLUPART_URL, 0}};
-  bool valid = (!base || curl.curl_url_set(parser, CURLUPART_URL, base, 0) == CURLUE_OK) &&
-               curl.curl_url_set(parser, CURLUPART_URL, url, 0) == CURLUE_OK;
-  for (size_t i = 0; valid && i < BT_COUNT(wanted); i++) {
-    char *text = NULL;
-    if (curl.curl_url_get(parser, wanted[i].part, &text, wanted[i].flags) != CURLUE_OK) continue;
-    json_t *value = wanted[i].part == CURLUPART_PORT ? json_integer(strtol(text, NULL, 10))
-                                                     : bt_json_string(bt_span_of(text));
-    curl.curl_free(text);
-    BT_TRY(bt_json_set(parts, wanted[i].name, value));
-  }
-  bt_span scheme = bt_json_span(json_object_get(parts, "scheme"));
-  valid = valid && (bt_span_is(scheme, "http") || bt_span_is(scheme, "https")) &&
-          bt_json_get_text(parts, "host") && bt_json_get_text(parts, "url");
-  return valid ? BT_OK : bt_fail(BT_USAGE, "the URL is not a valid http:// or https:// one");
-}
-
-bt_status bt_http_url_parse(const char *base, const char *url, json_t **out) {
-  *out = NULL;
-  BT_TRY(open_curl());
-  json_auto_t *parts = json_object();
-  CURLU *parser = parts ? curl.curl_url() : NULL;
-  if (!parser) return bt_out_of_memory();
-  bt_status status = read_url(parser, base, url, parts);
-  curl.curl_url_cleanup(parser);
-  if (!bt_failed(status)) *out = bt_steal(&parts);
-  return status;
-}
-
 /* Headers */
 
 static bool is_token(const char *text) {
@@ -202,33 +159,6 @@ static bt_status keep_header(transfer *current, bt_span line) {
   return bt_json_set(headers, name,
                      earlier ? bt_json_format("%s, %.*s", earlier, (int)value.length, value.bytes)
                              : bt_json_string(value));
-}
-
-/* A count of `unit_ms`, or -1. Longer than a day is as good as a day. */
-static int64_t read_wait(const char *text, int64_t unit_ms) {
-  enum { DAY_MS = 24 * 60 * 60 * 1000 };
-  if (!text || !isdigit((unsigned char)*text)) return -1;
-  int64_t total = 0;
-  for (; isdigit((unsigned char)*text); text++)
-    total = total > DAY_MS ? total : total * 10 + (*text - '0') * unit_ms;
-  if (*text == '.')
-    for (text++; isdigit((unsigned char)*text); text++) {
-      unit_ms /= 10;
-      total += (*text - '0') * unit_ms;
-    }
-  if (*text) return -1;
-  return total > DAY_MS ? DAY_MS : total;
-}
-
-int64_t bt_http_retry_after(const bt_http_response *response) {
-  const char *text = bt_http_header(response, "retry-after");
-  int64_t wait = read_wait(bt_http_header(response, "retry-after-ms"), 1);
-  if (wait < 0) wait = read_wait(text, 1000);
-  if (wait >= 0 || !text || !bt_succeeded(open_curl())) return wait;
-  time_t date = curl.curl_getdate(text, NULL);
-  if (date < 0) return -1;
-  wait = (int64_t)date * 1000 - bt_wall_ms();
-  return wait > 0 ? wait : 0;
 }
 
 /* libcurl's callbacks. Returning a wrong length ends the transfer. */

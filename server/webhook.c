@@ -2,9 +2,8 @@
 #include "base/http.h"
 #include "base/thread.h"
 #include "server/log.h"
+#include "server/webhook_message.h"
 #include <pthread.h>
-#include <sodium.h>
-#include <stdio.h>
 
 #define MAX_QUEUED 4096
 #define MAX_QUEUED_FOR_USER 3072
@@ -15,7 +14,6 @@
 #define FIRST_PAUSE_MS 500
 #define TRY_MS 5000
 #define CLOSING_MS 3000
-#define SECRET_PREFIX "whsec_"
 
 typedef struct delivery {
   char *id, *user, *body;
@@ -132,28 +130,10 @@ static void stop_sending(webhook *hook, const delivery *item) {
   pthread_mutex_unlock(&hook->lock);
 }
 
-static bt_status signed_headers(const webhook *hook, const delivery *item, json_t **out) {
-  if (!hook->secret.length) return bt_json_made(json_pack("{ss}", "content-type", "application/json"), out);
-  long long now = bt_wall_ms() / 1000;
-  BT_AUTO_FREE char *content = NULL;
-  BT_TRY(bt_format(&content, "%s.%lld.%s", item->id, now, item->body));
-  crypto_auth_hmacsha256_state state;
-  unsigned char mac[crypto_auth_hmacsha256_BYTES];
-  crypto_auth_hmacsha256_init(&state, (unsigned char *)hook->secret.bytes, hook->secret.length);
-  crypto_auth_hmacsha256_update(&state, (unsigned char *)content, strlen(content));
-  crypto_auth_hmacsha256_final(&state, mac);
-  char signature[sodium_base64_ENCODED_LEN(sizeof mac, sodium_base64_VARIANT_ORIGINAL)];
-  sodium_bin2base64(signature, sizeof signature, mac, sizeof mac, sodium_base64_VARIANT_ORIGINAL);
-  return bt_json_made(json_pack("{sssssoss+}", "content-type", "application/json", "webhook-id", item->id,
-                                "webhook-timestamp", bt_json_format("%lld", now), "webhook-signature", "v1,",
-                                signature),
-                      out);
-}
-
 /* Each try has a new connection. On one that it had kept, libcurl would send a message again by itself. */
 static bt_status post(const webhook *hook, const delivery *item) {
   json_auto_t *headers = NULL;
-  BT_TRY(signed_headers(hook, item, &headers));
+  BT_TRY(webhook_headers(bt_buffer_span(&hook->secret), item->id, item->body, &headers));
   bt_http_request request = {.url = hook->url,
                              .headers = headers,
                              .body = bt_span_of(item->body),
@@ -184,30 +164,8 @@ static void *deliver(void *context) {
   return NULL;
 }
 
-static json_t *slack_message(const waiting_run *waiting) {
-  BT_AUTO_BUFFER bt_buffer link = {0};
-  for (const char *at = waiting->url; *at; at++) {
-    if (*at == '&')
-      bt_buffer_text(&link, "&amp;");
-    else if (strchr("<>|", *at))
-      bt_buffer_format(&link, "%%%02X", *at);
-    else
-      bt_buffer_char(&link, *at);
-  }
-  return json_pack("{s:o,s:b}", "text",
-                   bt_json_format("A run is waiting for %s%s: <%s|open it>", waiting->approval ? "" : "its ",
-                                  waiting->needs, bt_buffer_string(&link)),
-                   "unfurl_links", false);
-}
-
-static json_t *standard_message(const waiting_run *waiting) {
-  return json_pack("{ss s{ss ss ss ss ss?}}", "type", "run.waiting", "data", "run", waiting->run, "url",
-                   waiting->url, "user", waiting->user, "needs", waiting->needs, "approval",
-                   waiting->approval);
-}
-
 void webhook_send(webhook *hook, const waiting_run *waiting) {
-  json_auto_t *message = hook->is_slack ? slack_message(waiting) : standard_message(waiting);
+  json_auto_t *message = hook->is_slack ? webhook_slack_message(waiting) : webhook_standard_message(waiting);
   delivery *item = calloc(1, sizeof *item);
   if (!item) return;
   *item = (delivery){.id = strdup(waiting->approval ? waiting->approval : waiting->run),
@@ -217,19 +175,6 @@ void webhook_send(webhook *hook, const waiting_run *waiting) {
     enqueue(hook, item);
   else
     end_delivery(item, &hook->counts->webhooks_lost);
-}
-
-static bt_status read_secret(bt_span secret, bt_buffer *out) {
-  size_t skipped = strlen(SECRET_PREFIX), length;
-  bt_buffer_add(out, secret.bytes, secret.length);
-  BT_TRY(bt_buffer_check(out));
-  if (!strncmp(secret.bytes, SECRET_PREFIX, skipped)) {
-    if (sodium_base642bin((unsigned char *)out->bytes, out->length, secret.bytes + skipped,
-                          secret.length - skipped, "\r\n", &length, NULL, sodium_base64_VARIANT_ORIGINAL))
-      return bt_fail(BT_CONFIG, "what follows " SECRET_PREFIX " in the secret must be base64");
-    bt_buffer_truncate(out, length);
-  }
-  return out->length ? BT_OK : bt_fail(BT_CONFIG, "the secret is empty");
 }
 
 static bt_status start(webhook *hook, const json_t *settings) {
@@ -246,7 +191,7 @@ static bt_status start(webhook *hook, const json_t *settings) {
   if (!hook->url) return bt_out_of_memory();
   json_auto_t *parts = NULL;
   BT_TRY(bt_http_url_parse(NULL, hook->url, &parts));
-  if (secret) BT_TRY(read_secret(bt_json_span(secret), &hook->secret));
+  if (secret) BT_TRY(webhook_read_secret(bt_json_span(secret), &hook->secret));
   pthread_mutex_lock(&hook->lock);
   call_relief(hook);
   bool started = hook->sender_count > 0;

@@ -1,6 +1,7 @@
 /* Worked examples, made from the configured tools. A small model copies the one that is nearest to its
  * request, so there is one for each usual shape of plan, and each tool appears in the way that it is usually
  * called. */
+#include "planner/small/sample.h"
 #include "planner/small/small.h"
 
 #include "base/text.h"
@@ -9,126 +10,7 @@
 #define MAX_ACTIONS 4 /* likewise */
 #define MAX_SUMMARY 80
 
-#define FRIEND "ann@example.org"
 #define PICK_TOPIC "Which one is about the picnic?"
-
-/* Sample values */
-
-static void write_sample_date(bt_buffer *out, bt_span form) {
-  static const char sample[] = "2025-06-10T16:00:00";
-  for (size_t i = 0; i < form.length && i < strlen(sample); i++)
-    bt_buffer_char(out, sample[i] == 'T' ? form.bytes[i] : sample[i]);
-}
-
-/* NULL for a type that has no simple sample. */
-static json_t *sample_for(const bt_field *parameter) {
-  const bt_type *type = parameter->type;
-  BT_AUTO_BUFFER bt_buffer date = {0};
-  write_sample_date(&date, bt_small_date_form(type));
-  if (date.length > 0) return bt_json_string(bt_buffer_span(&date));
-  bool is_path = strcasestr(parameter->name, "path") || strcasestr(parameter->name, "file");
-  switch (type->kind) {
-  case BT_TYPE_STRING: return json_string(is_path ? "notes.txt" : "Summer");
-  case BT_TYPE_EMAIL: return json_string(FRIEND);
-  case BT_TYPE_URL: return json_string("https://example.org/picnic");
-  case BT_TYPE_INTEGER:
-  case BT_TYPE_NUMBER: return json_integer(15);
-  case BT_TYPE_BOOLEAN: return json_true();
-  case BT_TYPE_ONEOF: return bt_json_share(json_array_get(type->options, 0));
-  case BT_TYPE_LIST: return json_pack("[o]", sample_for(&(bt_field){parameter->name, type->element}));
-  default: return NULL;
-  }
-}
-
-static void write_sample(bt_buffer *out, const bt_field *parameter) {
-  json_auto_t *sample = sample_for(parameter);
-  const json_t *inner = sample;
-  int depth = 0;
-  for (; json_is_array(inner); inner = json_array_get(inner, 0), depth++) bt_buffer_text(out, "{ ");
-  bt_json_write(out, inner, 0);
-  while (depth-- > 0) bt_buffer_text(out, " }");
-}
-
-static bool can_be_shown(const bt_signature *tool) {
-  for (const bt_field *parameter = NULL; (parameter = bt_small_next_required(tool, parameter));) {
-    json_auto_t *sample = sample_for(parameter), *conformed = NULL;
-    if (!sample || !bt_is_identifier(bt_span_of(parameter->name)) ||
-        !bt_succeeded(bt_type_conform(parameter->type, sample, BT_EXTRAS_REFUSED, &conformed)))
-      return false;
-  }
-  return true;
-}
-
-/* Calls */
-
-/* A call, with samples for all but what is named here. */
-typedef struct {
-  const bt_signature *tool;
-  bt_listing_tool listing; /* supplies its keys, from the variable `noun` */
-  const char *noun;
-  const char *text;      /* the expression for its last free text, or NULL */
-  const char *topic;     /* that for any other, such as a subject; or NULL */
-  const char *recipient; /* that for whom it goes to, or NULL */
-} call;
-
-static const bt_field *free_text_of(const bt_signature *tool) {
-  const bt_field *last = NULL;
-  for (const bt_field *parameter = NULL; (parameter = bt_small_next_required(tool, parameter));) {
-    if (parameter->type->kind == BT_TYPE_STRING && bt_json_has_text(tool->free, parameter->name))
-      last = parameter;
-  }
-  return last;
-}
-
-static void write_call(bt_buffer *out, call how) {
-  bool first = true;
-  bt_buffer_format(out, "%s{", how.tool->name);
-  for (const bt_field *parameter = NULL; (parameter = bt_small_next_required(how.tool, parameter));) {
-    bt_buffer_format(out, "%s %s = ", first ? "" : ",", parameter->name);
-    first = false;
-    const bt_field *supplier = bt_small_supplier(how.listing, how.tool, parameter);
-    if (supplier)
-      bt_buffer_format(out, "%s.%s", how.noun, supplier->name);
-    else if (how.recipient && bt_json_has_text(how.tool->recipients, parameter->name))
-      bt_buffer_format(out, parameter->type->kind == BT_TYPE_LIST ? "{ %s }" : "%s", how.recipient);
-    else if (how.text && parameter == free_text_of(how.tool))
-      bt_buffer_text(out, how.text);
-    else if (how.topic && parameter->type->kind == BT_TYPE_STRING &&
-             bt_json_has_text(how.tool->free, parameter->name))
-      bt_buffer_text(out, how.topic);
-    else
-      write_sample(out, parameter);
-  }
-  bt_buffer_text(out, first ? "}" : " }");
-}
-
-/* The samples of the call, as a request would give them. */
-static void write_details(bt_buffer *out, call how) {
-  bool has_recipients = json_array_size(how.tool->recipients) > 0;
-  for (const bt_field *parameter = NULL; (parameter = bt_small_next_required(how.tool, parameter));) {
-    if (bt_small_supplier(how.listing, how.tool, parameter)) continue;
-    if (how.text && (has_recipients || parameter == free_text_of(how.tool))) continue;
-    json_auto_t *sample = sample_for(parameter);
-    bt_buffer_format(out, ", %s ", parameter->name);
-    if (json_is_string(sample))
-      bt_buffer_text(out, json_string_value(sample));
-    else
-      write_sample(out, parameter);
-  }
-}
-
-static void write_list(bt_buffer *out, bt_listing_tool listing) {
-  write_call(out, (call){.tool = listing.tool});
-  if (listing.within) bt_buffer_format(out, ".%s", listing.within);
-}
-
-void bt_small_write_pick(bt_buffer *out, bt_listing_tool listing, const char *question,
-                         char noun[static BT_SMALL_NOUN_SIZE]) {
-  bt_small_name_record(listing, noun);
-  bt_buffer_format(out, "local %s = llm.pick(\"%s\", nil, ", noun, question);
-  write_list(out, listing);
-  bt_buffer_text(out, ")\n");
-}
 
 /* Requests */
 
@@ -144,14 +26,14 @@ static void write_action(bt_buffer *out, const bt_signature *tool) {
   bt_buffer_add(out, summary.bytes, summary.length);
 }
 
-static void act(bt_buffer *out, call how) {
-  write_call(out, how);
+static void act(bt_buffer *out, bt_sample_call how) {
+  bt_sample_write_call(out, how);
   bt_buffer_char(out, '\n');
   close_plan(out, "\"Done.\"");
 }
 
 static bool is_messenger(const bt_signature *tool) {
-  return json_array_size(tool->recipients) > 0 && free_text_of(tool);
+  return json_array_size(tool->recipients) > 0 && bt_sample_free_text_of(tool);
 }
 
 /* The shapes of plan */
@@ -160,48 +42,48 @@ static void show_question(bt_buffer *out, const bt_signature *tool, const char *
   begin(out);
   bt_buffer_text(out, question);
   BT_AUTO_BUFFER bt_buffer details = {0};
-  write_details(&details, (call){.tool = tool});
+  bt_sample_write_details(&details, (bt_sample_call){.tool = tool});
   if (details.length > 0) bt_buffer_format(out, " (%s)", details.bytes + strlen(", "));
   open_plan(out);
   bt_buffer_format(out, "return llm.ask(\"%s\", ", question);
-  write_call(out, (call){.tool = tool});
+  bt_sample_write_call(out, (bt_sample_call){.tool = tool});
   bt_buffer_text(out, ")\n```\n");
 }
 
 static void show_direct_action(bt_buffer *out, const bt_signature *tool) {
   begin(out);
   write_action(out, tool);
-  write_details(out, (call){.tool = tool});
+  bt_sample_write_details(out, (bt_sample_call){.tool = tool});
   open_plan(out);
-  act(out, (call){.tool = tool});
+  act(out, (bt_sample_call){.tool = tool});
 }
 
 static void show_action_on_one(bt_buffer *out, const bt_signature *tool, bt_listing_tool listing) {
   char noun[BT_SMALL_NOUN_SIZE];
-  call how = {.tool = tool, .listing = listing, .noun = noun};
+  bt_sample_call how = {.tool = tool, .listing = listing, .noun = noun};
   begin(out);
   write_action(out, tool);
   bt_buffer_text(out, ": the picnic one");
-  write_details(out, (call){.tool = listing.tool});
-  write_details(out, how);
+  bt_sample_write_details(out, (bt_sample_call){.tool = listing.tool});
+  bt_sample_write_details(out, how);
   open_plan(out);
   bt_small_write_pick(out, listing, PICK_TOPIC, noun);
   act(out, how);
 }
 
-static void write_recipient(bt_buffer *out, call how) {
+static void write_recipient(bt_buffer *out, bt_sample_call how) {
   if (is_messenger(how.tool)) {
-    bt_buffer_format(out, "Tell %s ", how.listing.tool ? "Ann" : FRIEND);
+    bt_buffer_format(out, "Tell %s ", how.listing.tool ? "Ann" : BT_SAMPLE_FRIEND);
     return;
   }
   write_action(out, how.tool);
-  write_details(out, how);
+  bt_sample_write_details(out, how);
   bt_buffer_text(out, ", saying ");
 }
 
 static void show_message(bt_buffer *out, const bt_signature *tool, bt_listing_tool people) {
   char noun[BT_SMALL_NOUN_SIZE];
-  call how = {tool, people, noun, "\"Dinner is ready.\"", "\"Dinner\"", NULL};
+  bt_sample_call how = {tool, people, noun, "\"Dinner is ready.\"", "\"Dinner\"", NULL};
   begin(out);
   write_recipient(out, how);
   bt_buffer_text(out, "that dinner is ready");
@@ -228,56 +110,58 @@ static void show_action_on_named(bt_buffer *out, const bt_signature *tool, bt_li
 static void write_ask(bt_buffer *out, const char *variable, const char *question, const bt_signature *source,
                       const char *type) {
   bt_buffer_format(out, "local %s = llm.ask(\"%s\", ", variable, question);
-  write_call(out, (call){.tool = source});
+  bt_sample_write_call(out, (bt_sample_call){.tool = source});
   if (type) bt_buffer_format(out, ", \"%s\"", type);
   bt_buffer_text(out, ")\n");
 }
 
 /* The steps of a message that holds what has to be read from `source`. */
-static void write_report(bt_buffer *out, call how, const char *question, const bt_signature *source) {
+static void write_report(bt_buffer *out, bt_sample_call how, const char *question,
+                         const bt_signature *source) {
   char noun[BT_SMALL_NOUN_SIZE];
   how.noun = noun;
   if (is_messenger(how.tool)) how.topic = "\"Picnic\"";
   if (how.recipient) write_ask(out, how.recipient, "What is the address of my landlord?", source, "email");
   write_ask(out, how.text, question, source, NULL);
   if (how.listing.tool) bt_small_write_pick(out, how.listing, "Which one is Ann?", noun);
-  write_call(out, how);
+  bt_sample_write_call(out, how);
   bt_buffer_char(out, '\n');
 }
 
-static void show_report(bt_buffer *out, call how, const bt_signature *source) {
+static void show_report(bt_buffer *out, bt_sample_call how, const bt_signature *source) {
   begin(out);
   write_recipient(out, how);
   bt_buffer_text(out, "the place of the picnic");
-  write_details(out, (call){.tool = source});
+  bt_sample_write_details(out, (bt_sample_call){.tool = source});
   open_plan(out);
   write_report(out, how, "Where is the picnic?", source);
   close_plan(out, "\"Done.\"");
 }
 
-static void show_report_to_a_stranger(bt_buffer *out, call how, const bt_signature *source) {
+static void show_report_to_a_stranger(bt_buffer *out, bt_sample_call how, const bt_signature *source) {
   const bt_field *first = bt_small_next_required(how.tool, NULL);
   if (first->type->kind != BT_TYPE_EMAIL || !bt_json_has_text(how.tool->recipients, first->name)) return;
   how.recipient = "address";
   begin(out);
   bt_buffer_text(out, "Send the picnic's menu to my landlord");
-  write_details(out, (call){.tool = source});
+  bt_sample_write_details(out, (bt_sample_call){.tool = source});
   open_plan(out);
   write_report(out, how, "What is the picnic's menu?", source);
   close_plan(out, "\"Done.\"");
 }
 
 /* A report, and then an action on a record. */
-static void show_two_parts(bt_buffer *out, call how, const bt_signature *source, call then) {
+static void show_two_parts(bt_buffer *out, bt_sample_call how, const bt_signature *source,
+                           bt_sample_call then) {
   char noun[BT_SMALL_NOUN_SIZE];
   then.noun = noun;
   BT_AUTO_BUFFER bt_buffer first = {0}, second = {0};
   write_recipient(&first, how);
   bt_buffer_text(&first, "when the picnic is");
-  write_details(&first, (call){.tool = source});
+  bt_sample_write_details(&first, (bt_sample_call){.tool = source});
   write_action(&second, then.tool);
   bt_buffer_text(&second, ": the concert one");
-  write_details(&second, then);
+  bt_sample_write_details(&second, then);
   begin(out);
   bt_buffer_format(out, "%s. Then %s", bt_buffer_string(&first), bt_buffer_string(&second));
   open_plan(out);
@@ -300,11 +184,12 @@ static void show_reply(bt_buffer *out, const bt_signature *tool, bt_listing_tool
   char noun[BT_SMALL_NOUN_SIZE], recipient[BT_SMALL_NOUN_SIZE + 64];
   begin(out);
   bt_buffer_text(out, "Tell whoever wrote about the picnic that I will come");
-  write_details(out, (call){.tool = listing.tool});
+  bt_sample_write_details(out, (bt_sample_call){.tool = listing.tool});
   open_plan(out);
   bt_small_write_pick(out, listing, PICK_TOPIC, noun);
   (void)snprintf(recipient, sizeof recipient, "%s.%s", noun, sender->name);
-  act(out, (call){.tool = tool, .text = "\"I will come.\"", .topic = "\"Picnic\"", .recipient = recipient});
+  act(out, (bt_sample_call){
+               .tool = tool, .text = "\"I will come.\"", .topic = "\"Picnic\"", .recipient = recipient});
 }
 
 /* A test that a loop can make of a record. */
@@ -354,7 +239,7 @@ static filter word_filter(bt_listing_tool listing, const char *noun) {
 
 static void open_loop(bt_buffer *out, bt_listing_tool listing, const char *noun, const filter *test) {
   bt_buffer_format(out, "for _, %s in ipairs(", noun);
-  write_list(out, listing);
+  bt_sample_write_list(out, listing);
   bt_buffer_format(out, ") do\n  if %s then\n    ", test->code);
 }
 
@@ -363,18 +248,18 @@ static void close_loop(bt_buffer *out) { bt_buffer_text(out, "\n  end\nend\n"); 
 static void show_action_on_many(bt_buffer *out, const bt_signature *tool, bt_listing_tool listing) {
   char noun[BT_SMALL_NOUN_SIZE];
   bt_small_name_record(listing, noun);
-  call how = {.tool = tool, .listing = listing, .noun = noun};
+  bt_sample_call how = {.tool = tool, .listing = listing, .noun = noun};
   filter test = word_filter(listing, noun);
   if (!test.field) test = exact_filter(listing, noun);
   if (!test.field) return;
   begin(out);
   write_action(out, tool);
   bt_buffer_format(out, ": all %s", test.words);
-  write_details(out, (call){.tool = listing.tool});
-  write_details(out, how);
+  bt_sample_write_details(out, (bt_sample_call){.tool = listing.tool});
+  bt_sample_write_details(out, how);
   open_plan(out);
   open_loop(out, listing, noun, &test);
-  write_call(out, how);
+  bt_sample_write_call(out, how);
   close_loop(out);
   close_plan(out, "\"Done.\"");
 }
@@ -387,7 +272,7 @@ static void show_tally(bt_buffer *out, bt_listing_tool listing) {
   if (!test.field) return;
   begin(out);
   bt_buffer_format(out, "Count the %s", test.words);
-  write_details(out, (call){.tool = listing.tool});
+  bt_sample_write_details(out, (bt_sample_call){.tool = listing.tool});
   open_plan(out);
   bt_buffer_text(out, "local count = 0\n");
   open_loop(out, listing, noun, &test);
@@ -411,7 +296,7 @@ static void show_collection(bt_buffer *out, bt_listing_tool listing) {
   if (!shown || !test.field) return;
   begin(out);
   bt_buffer_format(out, "List the %s of the %s", shown->name, test.words);
-  write_details(out, (call){.tool = listing.tool});
+  bt_sample_write_details(out, (bt_sample_call){.tool = listing.tool});
   open_plan(out);
   bt_buffer_text(out, "local found = {}\n");
   open_loop(out, listing, noun, &test);
@@ -438,7 +323,7 @@ static void show_handle(bt_buffer *out) {
 
 static bt_listing_tool shown_source(const bt_brief *brief, const bt_signature *tool) {
   bt_listing_tool listing = bt_small_source(brief, tool, NULL);
-  return listing.tool && can_be_shown(listing.tool) ? listing : (bt_listing_tool){0};
+  return listing.tool && bt_sample_can_be_shown(listing.tool) ? listing : (bt_listing_tool){0};
 }
 
 /* Gives the first tool that it showed, or NULL. */
@@ -448,7 +333,7 @@ static const bt_signature *show_reads(bt_buffer *out, const bt_brief *brief) {
   bt_listing_tool listing = {0};
   size_t shown = 0;
   for (const bt_signature *tool = brief->tools; tool < brief->tools + brief->tool_count; tool++) {
-    if (!bt_small_reads(tool) || !can_be_shown(tool)) continue;
+    if (!bt_small_reads(tool) || !bt_sample_can_be_shown(tool)) continue;
     if (shown < MAX_READS) show_question(out, tool, questions[shown++]);
     if (!first) first = tool;
     if (!listing.tool) listing = bt_small_listing(tool);
@@ -465,7 +350,7 @@ void bt_small_write_examples(bt_buffer *out, const bt_brief *brief) {
   const bt_signature *source = show_reads(out, brief), *writer = NULL, *looped = NULL;
   size_t shown = 0;
   for (const bt_signature *tool = brief->tools; tool < brief->tools + brief->tool_count; tool++) {
-    if (bt_small_reads(tool) || !can_be_shown(tool) || shown++ >= MAX_ACTIONS) continue;
+    if (bt_small_reads(tool) || !bt_sample_can_be_shown(tool) || shown++ >= MAX_ACTIONS) continue;
     bt_listing_tool listing = shown_source(brief, tool);
     if (is_messenger(tool)) {
       show_message(out, tool, listing);
@@ -475,17 +360,18 @@ void bt_small_write_examples(bt_buffer *out, const bt_brief *brief) {
       if (!looped) looped = tool;
     } else {
       show_direct_action(out, tool);
-      if (!writer && free_text_of(tool)) writer = tool;
+      if (!writer && bt_sample_free_text_of(tool)) writer = tool;
     }
   }
   if (looped) show_action_on_named(out, looped, shown_source(brief, looped));
   if (looped) show_action_on_many(out, looped, shown_source(brief, looped));
   if (!writer || !source) return;
-  call writing = {.tool = writer, .listing = shown_source(brief, writer), .text = "answer"};
+  bt_sample_call writing = {.tool = writer, .listing = shown_source(brief, writer), .text = "answer"};
   bool has_no_address_book = is_messenger(writer) && !writing.listing.tool;
   if (has_no_address_book) show_reply(out, writer, bt_small_listing(source));
   show_report(out, writing, source);
   if (has_no_address_book) show_report_to_a_stranger(out, writing, source);
   if (looped && is_messenger(writer))
-    show_two_parts(out, writing, source, (call){.tool = looped, .listing = shown_source(brief, looped)});
+    show_two_parts(out, writing, source,
+                   (bt_sample_call){.tool = looped, .listing = shown_source(brief, looped)});
 }

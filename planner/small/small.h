@@ -45,6 +45,9 @@ bt_span bt_small_next_part(const char **rest);
 /* examples.c */
 
 void bt_small_write_examples(bt_buffer *out, const bt_brief *brief);
+
+/* sample.c */
+
 /* Appends the line of a plan that picks a record, and gives the variable's name in `noun`. */
 void bt_small_write_pick(bt_buffer *out, bt_listing_tool listing, const char *question,
                          char noun[static BT_SMALL_NOUN_SIZE]);
