@@ -1,4 +1,7 @@
-/* The Gregorian calendar and ISO 8601 text. Nothing here reads a clock, a time zone or a locale. */
+/* The Gregorian calendar and ISO 8601 text. Nothing here reads a clock, a time zone or a locale.
+ *
+ * strptime is not used, since it takes days that do not exist. Nor is GLib's GDateTime, which needs a time
+ * after the date, keeps only microseconds, and forgets the form that it read. */
 #ifndef BT_BASE_CALENDAR_H
 #define BT_BASE_CALENDAR_H
 

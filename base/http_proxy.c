@@ -1,4 +1,7 @@
-/* Which proxy the environment asks for. The variables mean what they mean to curl. */
+/* Which proxy the environment asks for. The variables mean what they mean to curl.
+ *
+ * libcurl is not left to read them: the caller must know beforehand whether a proxy is used, so as to vet the
+ * address, and libcurl 7.81 takes no ranges in no_proxy. */
 #include "base/address.h"
 #include "base/http.h"
 #include <arpa/inet.h>

@@ -1,5 +1,7 @@
 /* Finds the parts of a JSON list or object in its text, without reading them. It is for a long document of
- * which little is needed. A part is not checked: parse it before relying on it. */
+ * which little is needed. A part is not checked: parse it before relying on it.
+ *
+ * No library is used: jansson can only build the whole document, which is the cost that this avoids. */
 #ifndef BT_BASE_JSON_SPLIT_H
 #define BT_BASE_JSON_SPLIT_H
 

@@ -1,4 +1,5 @@
-/* Writes JSON text: floats in their shortest exact form, and always valid UTF-8. */
+/* Writes JSON text: floats in their shortest exact form, and always valid UTF-8. jansson's own writer is not
+ * used: it gives 17 digits, and cannot escape just the unseen characters. */
 #include "base/json.h"
 #include "base/text.h"
 #include <math.h>

@@ -1,6 +1,8 @@
 /* Reads what Python's repr writes for plain data, which is how some frameworks send a tool's result.
  *
  *   {'name': "O'Neil", 'tags': ('a',), 7: None}   is read as   {"name": "O'Neil", "tags": ["a"], "7": null}
+ *
+ * The only library for this is Python itself. So the text is respelt as JSON, and the JSON reader parses it.
  */
 #ifndef BT_BASE_PYTHON_LITERAL_H
 #define BT_BASE_PYTHON_LITERAL_H

@@ -1,4 +1,6 @@
-/* Server-sent events, read from bytes that arrive in pieces of any size. */
+/* Server-sent events, read from bytes that arrive in pieces of any size.
+ *
+ * libcurl has no reader for them, and the format is too small to be worth another library. */
 #ifndef BT_BASE_SSE_H
 #define BT_BASE_SSE_H
 

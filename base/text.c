@@ -9,30 +9,16 @@ size_t bt_utf8_decode(bt_span text, uint32_t *code_point) {
     *code_point = bytes[0];
     return 1;
   }
-  static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-  size_t length = bytes[0] >= 0xF8   ? 0
-                  : bytes[0] >= 0xF0 ? 4
-                  : bytes[0] >= 0xE0 ? 3
-                  : bytes[0] >= 0xC0 ? 2
-                                     : 0;
-  if (length == 0 || length > text.length) return 0;
-  uint32_t value = bytes[0] & (0x7Fu >> length);
-  for (size_t i = 1; i < length; i++) {
-    if ((bytes[i] & 0xC0) != 0x80) return 0;
-    value = value << 6 | (bytes[i] & 0x3Fu);
-  }
-  if (value < least[length] || value > 0x10FFFF || (value >= 0xD800 && value <= 0xDFFF)) return 0;
-  *code_point = value;
-  return length;
+  utf8proc_int32_t value;
+  utf8proc_ssize_t length = utf8proc_iterate(bytes, (utf8proc_ssize_t)text.length, &value);
+  if (length <= 0) return 0;
+  *code_point = (uint32_t)value;
+  return (size_t)length;
 }
 
 void bt_utf8_encode(bt_buffer *out, uint32_t code_point) {
-  static const unsigned char lead[] = {0, 0, 0xC0, 0xE0, 0xF0};
-  size_t length = code_point < 0x80 ? 1 : code_point < 0x800 ? 2 : code_point < 0x10000 ? 3 : 4;
-  unsigned char bytes[4];
-  for (size_t i = length - 1; i > 0; i--, code_point >>= 6) bytes[i] = 0x80 | (code_point & 0x3F);
-  bytes[0] = (unsigned char)(lead[length] | code_point);
-  bt_buffer_add(out, bytes, length);
+  utf8proc_uint8_t bytes[4];
+  bt_buffer_add(out, bytes, (size_t)utf8proc_encode_char((utf8proc_int32_t)code_point, bytes));
 }
 
 static size_t valid_prefix(bt_span text) {

@@ -1,4 +1,6 @@
-/* Finds the plan in a planner's reply. */
+/* Finds the plan in a planner's reply.
+ *
+ * A Markdown library is not used: models close a fence on a line of code, which CommonMark does not allow. */
 #ifndef BT_PLANNER_REPLY_H
 #define BT_PLANNER_REPLY_H
 

@@ -1,6 +1,8 @@
 /* Finds the string in a reply of the form {"answer": "...", while that is still being written.
  *
- * It gives nothing for a reply that opens in any other way, as with thoughts, which may hold a draft. */
+ * It gives nothing for a reply that opens in any other way, as with thoughts, which may hold a draft.
+ *
+ * A streaming JSON library would not help, since those give a string only once it is whole. */
 #ifndef BT_QUARANTINE_TRICKLE_H
 #define BT_QUARANTINE_TRICKLE_H
 

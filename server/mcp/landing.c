@@ -63,6 +63,7 @@ json_t *mcp_landing_answer(mcp_landing *page) {
   return answer;
 }
 
+/* libmicrohttpd decodes only the query of a request that it received, and this URL was pasted. */
 static json_t *unescaped(bt_span text) {
   BT_AUTO_BUFFER bt_buffer plain = {0};
   for (size_t at = 0; at < text.length; at++) {

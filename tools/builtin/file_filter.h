@@ -1,4 +1,7 @@
-/* Which entries a walk keeps: the globs that a call gives, and the rules of .gitignore files. */
+/* Which entries a walk keeps: the globs that a call gives, and the rules of .gitignore files.
+ *
+ * libgit2 is not used for those rules, since it needs a repository, and opens files by itself, outside the
+ * checks on a call's roots. */
 #ifndef BT_TOOLS_BUILTIN_FILE_FILTER_H
 #define BT_TOOLS_BUILTIN_FILE_FILTER_H
 

@@ -1,4 +1,6 @@
-/* Finds some text that every match of a regular expression holds, since looking for that is much faster. */
+/* Finds some text that every match of a regular expression holds, since looking for that is much faster.
+ *
+ * PCRE2 tells only of one first and one last byte that a match must have. */
 #ifndef BT_TOOLS_BUILTIN_FIXED_TEXT_H
 #define BT_TOOLS_BUILTIN_FIXED_TEXT_H
 

@@ -7,7 +7,7 @@
 static const char *const parts[] = {"exported", "local"};
 
 /* Reads one word without its quotes, and gives the rest. What a shell would expand stays as it is written,
- * and so does not equal the value that it gave. */
+ * and so does not equal the value that it gave. That is why wordexp is not used. */
 static const char *read_word(const char *text, bt_buffer *word) {
   for (char quote = 0; *text && (quote || !strchr(SEPARATORS, *text)); text++) {
     if (*text == quote)

@@ -1,4 +1,7 @@
-/* Spells a URL as a browser sends it, by the WHATWG URL Standard. */
+/* Spells a URL as a browser sends it, by the WHATWG URL Standard.
+ *
+ * libcurl's parser follows RFC 3986 instead, and reads the result afterwards. Ada follows this standard, but
+ * is C++, and neither Debian 12 nor Ubuntu 22.04 has it. ICU converts the host. */
 #ifndef BT_TOOLS_BUILTIN_WEB_URL_H
 #define BT_TOOLS_BUILTIN_WEB_URL_H
 

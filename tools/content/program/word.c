@@ -1,4 +1,7 @@
-/* The text of a Word document, with its tracked changes accepted, and of slides, which are written alike. */
+/* The text of a Word document, with its tracked changes accepted, and of slides, which are written alike.
+ *
+ * The programs that convert these, such as pandoc and LibreOffice, are hundreds of megabytes, and too slow to
+ * start for each file. */
 #include "tools/content/program/layout.h"
 #include "tools/content/program/package.h"
 #include "tools/content/program/parser.h"

@@ -1,4 +1,6 @@
-/* The sheets of an Excel workbook, as CSV. A number is given in full, and a date in ISO 8601. */
+/* The sheets of an Excel workbook, as CSV. A number is given in full, and a date in ISO 8601.
+ *
+ * FreeXL reads .xlsx only from version 2, which Debian 12 and Ubuntu 22.04 lack. */
 #include "tools/content/program/cells.h"
 #include "tools/content/program/package.h"
 #include "tools/content/program/parser.h"

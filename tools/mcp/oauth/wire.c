@@ -62,7 +62,8 @@ static const char *read_value(const char *at, bt_buffer *value) {
   return *at ? at + 1 : at;
 }
 
-/* challenge = scheme [ name "=" value *( "," name "=" value ) ], and a header may list several. */
+/* challenge = scheme [ name "=" value *( "," name "=" value ) ], and a header may list several. libcurl does
+ * not give out the parameters of a challenge. */
 bt_status bt_oauth_challenge(const char *header, json_t **out) {
   json_auto_t *parameters = json_object();
   bool in_bearer = false;
