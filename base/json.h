@@ -46,7 +46,6 @@ const char *bt_json_get_text(const json_t *object, const char *key);
 static inline bool bt_json_get_flag(const json_t *object, const char *key) {
   return json_is_true(json_object_get(object, key));
 }
-static inline json_t *bt_json_share(const json_t *value) { return json_incref((json_t *)value); }
 /* Roughly the bytes that `value` takes up. */
 size_t bt_json_weight(const json_t *value);
 bool bt_json_has_text(const json_t *list, const char *text);

@@ -7,7 +7,7 @@
 #define BT_BASE_JSON_COMPAT_H
 
 #include "base/buffer.h"
-#include <jansson.h>
+#include "base/json_counts.h"
 
 #define BT_JSON_KEY_REFUSAL "a key holds a zero byte, which needs a build with jansson 2.14 or later"
 
@@ -51,19 +51,11 @@ static inline int json_object_setn_new_nocheck(json_t *object, const char *key, 
   return json_object_set_new_nocheck(object, spelled, value);
 }
 
-static inline int json_object_setn_nocheck(json_t *object, const char *key, size_t length, json_t *value) {
-  return json_object_setn_new_nocheck(object, key, length, json_incref(value));
-}
-
 static inline int json_object_setn_new(json_t *object, const char *key, size_t length, json_t *value) {
   json_auto_t *is_utf8 = json_stringn(key, length);
   if (is_utf8) return json_object_setn_new_nocheck(object, key, length, value);
   json_decref(value);
   return -1;
-}
-
-static inline int json_object_setn(json_t *object, const char *key, size_t length, json_t *value) {
-  return json_object_setn_new(object, key, length, json_incref(value));
 }
 
 static inline size_t json_object_iter_key_len(void *place) { return strlen(json_object_iter_key(place)); }

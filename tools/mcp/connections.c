@@ -3,23 +3,6 @@
 
 #define RECHECK_MS 60000 /* not every server says when its tools change */
 
-/* Concurrent calls share a seat's list of tools. jansson reads its count of references without an atomic
- * load, so the count changes only under this lock. */
-static pthread_mutex_t counting = PTHREAD_MUTEX_INITIALIZER;
-
-static json_t *share_tools(json_t *tools) {
-  pthread_mutex_lock(&counting);
-  json_incref(tools);
-  pthread_mutex_unlock(&counting);
-  return tools;
-}
-
-static void drop_tools(json_t *tools) {
-  pthread_mutex_lock(&counting);
-  json_decref(tools);
-  pthread_mutex_unlock(&counting);
-}
-
 static bt_status hold(bt_mcp_server *server, const bt_mcp_caller *caller, bt_mcp_seat **out) {
   BT_AUTO_FREE char *identity = NULL;
   const json_t *secrets = json_array_size(json_object_get(server->spec, "secrets")) ? caller->secrets : NULL;
@@ -48,7 +31,7 @@ static bt_status make_ready(const bt_mcp_server *server, const bt_mcp_caller *ca
   bool changed = atomic_exchange(&client->link->tools_changed, false);
   if (connection->tools && !changed && bt_monotonic_ms() - connection->listed_ms < RECHECK_MS) return BT_OK;
 
-  drop_tools(bt_steal(&connection->tools));
+  json_decref(bt_steal(&connection->tools));
   BT_TRY(bt_mcp_client_tools(client, caller->deadline, &connection->tools));
   connection->listed_ms = bt_monotonic_ms();
   /* What a server offers may depend on the credential, and then says nothing of what it offers to others. */
@@ -71,14 +54,13 @@ static bt_status use_seat(bt_mcp_server *server, const bt_mcp_caller *caller, bt
                           bt_mcp_errand *errand, bool *ended) {
   BT_TRY(lock_within(&seat->opening, caller->deadline));
   bt_status status = make_ready(server, caller, seat);
-  json_t *tools = share_tools(seat->tools);
+  json_auto_t *tools = json_incref(seat->tools);
   const bt_mcp_link *link = seat->client.link;
   pthread_mutex_unlock(&seat->opening);
   if (!bt_failed(status)) {
     errand->isolation = link->isolation;
     status = errand->run(errand, &seat->client, tools, caller->deadline);
   }
-  drop_tools(tools);
   *ended = link && link->ended;
   return status;
 }
