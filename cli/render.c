@@ -50,8 +50,10 @@ static bool proposes_grants(const json_t *call) {
 
 static const char *fate_of(const json_t *call) {
   const json_t *decision = json_object_get(call, "decision");
-  if (decision) return bt_json_get_flag(decision, "approve") ? "ask, approved" : "ask, rejected";
-  return bt_json_get_flag(call, "in_doubt") ? "in doubt" : cli_text(call, "verdict");
+  bool in_doubt = bt_json_get_flag(call, "in_doubt");
+  if (!decision) return in_doubt ? "in doubt" : cli_text(call, "verdict");
+  if (bt_json_get_flag(decision, "approve")) return in_doubt ? "ask, approved, in doubt" : "ask, approved";
+  return in_doubt ? "ask, rejected, in doubt" : "ask, rejected";
 }
 
 static void render_decision(FILE *stream, const json_t *call) {
@@ -128,6 +130,13 @@ static void render_error(FILE *stream, const json_t *error) {
   if (message[first]) cli_block(stream, "  | ", bt_span_of(message + first + 1));
 }
 
+/* Without --by the name is the login name, which is seldom one that a rule lists. */
+static bool awaits_named_approvers(const json_t *report) {
+  for (bt_walk call = {.list = json_object_get(report, "calls")}; bt_walk_next(&call);)
+    if (cli_is_awaited(call.value) && json_object_get(call.value, "approvers")) return true;
+  return false;
+}
+
 void cli_render_ending(FILE *stream, const json_t *report) {
   const char *run = cli_text(report, "run"), *approval = cli_text(report, "approval"),
              *status = cli_text(report, "status");
@@ -139,7 +148,7 @@ void cli_render_ending(FILE *stream, const json_t *report) {
   if (*run) cli_line(stream, "Run %s: %s", run, status);
   if (*approval) {
     cli_line(stream, "Decide before %s:", cli_time(json_object_get(report, "expires"), time));
-    cli_line(stream, "  bactrian approve %s", approval);
+    cli_line(stream, "  bactrian approve %s%s", approval, awaits_named_approvers(report) ? " --by NAME" : "");
     cli_line(stream, "  bactrian reject %s", approval);
   } else if (strcmp(cli_text(report, "needs"), "model") == 0) {
     cli_line(stream, "It is paused, and keeps every answer so far. After %s: bactrian resume %s",

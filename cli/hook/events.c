@@ -56,14 +56,15 @@ static bt_status submit_prompt(hook *self) {
 
 static void write_question(const hook *self, const hook_call *call, const json_t *verdict, bt_buffer *out) {
   const char *command = bt_json_get_text(json_object_get(self->event, "tool_input"), "command");
+  bool names_approvers = json_object_get(json_object_get(verdict, "call"), "approvers");
   if (json_object_get(json_object_get(verdict, "call"), "summary"))
     bt_buffer_text(out, "Accepting also allows this: ");
   bt_buffer_format(out, "%s.", cli_text(verdict, "why"));
   if (call->input) bt_buffer_format(out, " The command is: %.2000s", command);
   bt_buffer_format(
       out,
-      " (`bactrian show %s` has the evidence, and `bactrian approve %s` lets the same call through once.)",
-      cli_text(verdict, "run"), cli_text(verdict, "approval"));
+      " (`bactrian show %s` has the evidence, and `bactrian approve %s%s` lets the same call through once.)",
+      cli_text(verdict, "run"), cli_text(verdict, "approval"), names_approvers ? " --by NAME" : "");
 }
 
 static bt_status print_decision(const hook *self, const hook_call *call, const json_t *verdict) {

@@ -255,3 +255,9 @@ def test_installing_names_the_rules_that_stop_working(claude):
     (claude.home / ".claude/settings.json").write_text(json.dumps(rules))
     said = claude.bactrian("hook", "--install", check=True).stderr
     assert "Bash(rm:*)" in said and "Read(.env)" in said and "WebSearch" not in said
+
+
+def test_the_hint_asks_for_a_name_where_a_rule_says_who_must_accept(claude):
+    claude.policy.write_text(claude.policy.read_text() + '\nask { tool = "WebFetch", among = { "ann" } }\n')
+    claude.before("WebFetch", url="https://example.com/issue", prompt="Read it")
+    assert " --by NAME`" in claude.answer["permissionDecisionReason"]

@@ -119,6 +119,24 @@ def test_a_repeat_of_a_corrected_call_that_timed_out_is_in_doubt(project):
     assert approve(project, again, "ann", "--done")["status"] == "done"
 
 
+def test_the_terminal_shows_the_doubt_about_a_decided_call(project):
+    project.extend("""tool "wire" { effect = "irreversible", command = { "sleep", "60" },
+                                    sandbox = { limits = { seconds = 0.2 } } }""")
+    again = approve(project, project.exec("if not pcall(wire, {}) then pcall(wire, {}) end"), "ann")
+    shown = project.cli("reject", again["approval"]).stderr
+    assert "1. [ask, approved, in doubt] wire" in shown and "2. [ask, rejected, in doubt] wire" in shown
+
+
+def test_the_hint_asks_for_a_name_where_a_rule_says_who_must_accept(project):
+    def hint():
+        shown = project.cli("exec", project.plan(PAYS)).stderr
+        return next(line for line in shown.splitlines() if line.startswith("  bactrian approve"))
+
+    assert "--by" not in hint()
+    project.extend(TWO)
+    assert hint().endswith(" --by NAME")
+
+
 def test_a_bad_correction_loses_nothing(project):
     report = project.exec(f"code{{}} {PAYS}")
     for given, complaint in [
