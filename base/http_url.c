@@ -27,7 +27,7 @@ static bt_status read_url(CURLU *parser, const char *base, const char *url, json
     curl.curl_free(text);
     BT_TRY(bt_json_set(parts, wanted[i].name, value));
   }
-  bt_span scheme = bt_json_span(json_object_get(parts, "scheme"));
+  bt_span scheme = bt_json_span_at(parts, "scheme");
   valid = valid && (bt_span_is(scheme, "http") || bt_span_is(scheme, "https")) &&
           bt_json_get_text(parts, "host") && bt_json_get_text(parts, "url");
   return valid ? BT_OK : bt_fail(BT_USAGE, "the URL is not a valid http:// or https:// one");

@@ -35,6 +35,9 @@ enum {
 void bt_json_write(bt_buffer *out, const json_t *value, unsigned flags);
 BT_MUST_CHECK bt_status bt_json_text(const json_t *value, unsigned flags, char **out);
 
+/* The JSON text of `value`, as a string. NULL when out of memory. */
+json_t *bt_json_written(const json_t *value);
+
 /* A string of any bytes, invalid ones replaced by U+FFFD. NULL when out of memory. */
 json_t *bt_json_string(bt_span text);
 json_t *bt_json_format(const char *format, ...) BT_PRINTF(1, 2);
@@ -43,6 +46,17 @@ static inline bt_span bt_json_span(const json_t *string) {
 }
 /* The string at `key`, or NULL when it is absent, not a string, or holds a NUL. */
 const char *bt_json_get_text(const json_t *object, const char *key);
+/* The string at `key`, or an empty one. */
+static inline bt_span bt_json_span_at(const json_t *object, const char *key) {
+  return bt_json_span(json_object_get(object, key));
+}
+static inline const char *bt_json_text_at(const json_t *object, const char *key) {
+  return bt_json_span_at(object, key).bytes;
+}
+/* Absent, null, or an empty list, which is how Lua writes any empty table. */
+static inline bool bt_json_is_blank(const json_t *value) {
+  return !value || json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0);
+}
 static inline bool bt_json_get_flag(const json_t *object, const char *key) {
   return json_is_true(json_object_get(object, key));
 }

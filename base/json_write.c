@@ -115,3 +115,8 @@ bt_status bt_json_text(const json_t *value, unsigned flags, char **out) {
   bt_json_write(&text, value, flags);
   return bt_buffer_take(&text, out);
 }
+
+json_t *bt_json_written(const json_t *value) {
+  BT_AUTO_FREE char *text = NULL;
+  return bt_succeeded(bt_json_text(value, 0, &text)) ? json_string(text) : NULL;
+}

@@ -14,7 +14,7 @@ bt_status bt_media_new(const char *media_type, bt_span bytes, json_t **out) {
 }
 
 bt_status bt_media_bytes(const json_t *media, bt_buffer *out) {
-  return bt_base64_decode(bt_json_span(json_object_get(media, "base64")), out);
+  return bt_base64_decode(bt_json_span_at(media, "base64"), out);
 }
 
 json_t *bt_base64_string(bt_span bytes) {

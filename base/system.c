@@ -35,6 +35,12 @@ int bt_deadline_slice(bt_deadline deadline) {
   return left < BT_DEADLINE_POLL_MS ? (int)left : BT_DEADLINE_POLL_MS;
 }
 
+bt_status bt_sleep(int64_t milliseconds, bt_deadline deadline) {
+  bt_deadline waking = bt_deadline_within(deadline, milliseconds);
+  while (bt_succeeded(bt_deadline_check(waking))) poll(NULL, 0, bt_deadline_slice(waking));
+  return bt_deadline_check(deadline);
+}
+
 bt_status bt_wait_for(int fd, short events, bt_deadline deadline) {
   for (;;) {
     BT_TRY(bt_deadline_check(deadline));

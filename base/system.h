@@ -24,6 +24,8 @@ BT_MUST_CHECK bt_status bt_deadline_check(bt_deadline deadline);
 bt_deadline bt_deadline_within(bt_deadline deadline, int64_t milliseconds);
 /* A timeout for one call of poll(). */
 int bt_deadline_slice(bt_deadline deadline);
+/* Sleeps, but fails as soon as the deadline does. */
+BT_MUST_CHECK bt_status bt_sleep(int64_t milliseconds, bt_deadline deadline);
 /* Waits until `fd` is ready for poll()'s `events`. */
 BT_MUST_CHECK bt_status bt_wait_for(int fd, short events, bt_deadline deadline);
 

@@ -78,6 +78,16 @@ void bt_escape(bt_buffer *out, bt_span text, bool keep_lines) {
   }
 }
 
+void bt_escape_for_grammar(bt_buffer *out, bt_span text) {
+  for (size_t i = 0; i < text.length; i++) {
+    unsigned char byte = (unsigned char)text.bytes[i];
+    if (byte == '"' || byte == '\\' || byte < ' ')
+      bt_buffer_format(out, "\\x%02X", byte);
+    else
+      bt_buffer_char(out, (char)byte);
+  }
+}
+
 /* The C library gives this locale from static storage: it cannot fail, and needs no freeing. */
 locale_t bt_c_locale(void) { return newlocale(LC_ALL_MASK, "C", (locale_t)0); }
 

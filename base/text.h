@@ -24,6 +24,9 @@ bool bt_is_unseen(uint32_t code_point);
  * With `keep_lines`, line feeds and tabs stay as they are. */
 void bt_escape(bt_buffer *out, bt_span text, bool keep_lines);
 
+/* Appends `text` as it is written inside a string of a grammar in llama.cpp's GBNF. */
+void bt_escape_for_grammar(bt_buffer *out, bt_span text);
+
 /* The C locale, for uselocale and the _l functions. */
 locale_t bt_c_locale(void);
 /* Appends the shortest text that reads back as the finite `number`. It always has a point or an exponent. */

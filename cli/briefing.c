@@ -17,29 +17,29 @@ static const char *as_json(const json_t *value, bt_buffer *out) {
 static void render_passage(FILE *stream, const json_t *passage) {
   BT_AUTO_BUFFER bt_buffer text = {0};
   const json_t *field = json_object_get(passage, "field");
-  bool is_whole = !*cli_text(passage, "before") && !*cli_text(passage, "after");
+  bool is_whole = !*bt_json_text_at(passage, "before") && !*bt_json_text_at(passage, "after");
   if (json_is_string(field))
-    cli_line(stream, "        It stands in %s, %s the field %s:", cli_text(passage, "source"),
+    cli_line(stream, "        It stands in %s, %s the field %s:", bt_json_text_at(passage, "source"),
              is_whole ? "as" : "in", as_json(field, &text));
   else
     cli_line(stream, is_whole ? "        It is a whole value in %s." : "        It stands in %s:",
-             cli_text(passage, "source"));
+             bt_json_text_at(passage, "source"));
   for (bt_walk fact = {.of = json_object_get(passage, "about")}; bt_walk_next(&fact);)
-    cli_line(stream, "          - %s: %s", cli_text(fact.value, "name"),
+    cli_line(stream, "          - %s: %s", bt_json_text_at(fact.value, "name"),
              as_json(json_object_get(fact.value, "text"), &text));
   if (is_whole) return;
   bt_buffer_truncate(&text, 0);
-  bt_buffer_format(&text, "%s>>%s<<%s", cli_text(passage, "before"), cli_text(passage, "match"),
-                   cli_text(passage, "after"));
+  bt_buffer_format(&text, "%s>>%s<<%s", bt_json_text_at(passage, "before"), bt_json_text_at(passage, "match"),
+                   bt_json_text_at(passage, "after"));
   cli_block(stream, "          | ", bt_buffer_span(&text));
 }
 
 static void render_item(FILE *stream, const json_t *item) {
   BT_AUTO_BUFFER bt_buffer value = {0};
-  const char *role = cli_text(item, "role");
+  const char *role = bt_json_text_at(item, "role");
   if (strcmp(role, "link") == 0)
     cli_line(stream, "      It holds the address %s.", as_json(json_object_get(item, "value"), &value));
-  else if (strcmp(role, "recipient") == 0 && !*cli_text(item, "path"))
+  else if (strcmp(role, "recipient") == 0 && !*bt_json_text_at(item, "path"))
     cli_line(stream, "    It reaches %s.", as_json(json_object_get(item, "value"), &value));
   render_sentences(stream, "        ", json_object_get(item, "findings"));
   for (bt_walk passage = {.of = json_object_get(item, "passages")}; bt_walk_next(&passage);)
@@ -49,32 +49,32 @@ static void render_item(FILE *stream, const json_t *item) {
 /* `path` is "" for the evidence that belongs to no argument. */
 static void render_evidence(FILE *stream, const json_t *call, const char *path) {
   for (bt_walk item = {.of = json_object_get(call, "evidence")}; bt_walk_next(&item);)
-    if (strcmp(cli_text(item.value, "path"), path) == 0) render_item(stream, item.value);
+    if (strcmp(bt_json_text_at(item.value, "path"), path) == 0) render_item(stream, item.value);
 }
 
 /* ---- Arguments ---- */
 
 static const char *author_of(const json_t *call, const json_t *part) {
-  if (json_object_get(json_object_get(call, "corrected"), cli_text(part, "parameter")))
+  if (json_object_get(json_object_get(call, "corrected"), bt_json_text_at(part, "parameter")))
     return "[corrected by a person]";
-  if (strcmp(cli_text(part, "trust"), "untrusted") == 0) return "[an outsider may have written]";
-  if (strcmp(cli_text(part, "trust"), "chosen") == 0) return "[an outsider may have chosen]";
+  if (strcmp(bt_json_text_at(part, "trust"), "untrusted") == 0) return "[an outsider may have written]";
+  if (strcmp(bt_json_text_at(part, "trust"), "chosen") == 0) return "[an outsider may have chosen]";
   return "[trusted]";
 }
 
 static void render_part(FILE *stream, const json_t *call, const json_t *part) {
-  const char *text = cli_text(part, "text");
+  const char *text = bt_json_text_at(part, "text");
   json_auto_t *value = NULL;
   /* Text of many lines, such as a diff, is easier to judge as lines. A carriage return would not show there.
    */
   bool as_lines = text[0] == '"' && bt_succeeded(bt_json_parse(bt_span_of(text), &value)) &&
                   strchr(json_string_value(value), '\n') &&
                   !memchr(json_string_value(value), '\r', json_string_length(value));
-  cli_line(stream, "    %s %s =%s%s", author_of(call, part), cli_text(part, "path"), as_lines ? "" : " ",
-           as_lines ? "" : text);
+  cli_line(stream, "    %s %s =%s%s", author_of(call, part), bt_json_text_at(part, "path"),
+           as_lines ? "" : " ", as_lines ? "" : text);
   if (as_lines) cli_block(stream, "        | ", bt_json_span(value));
-  if (*cli_text(part, "origin")) cli_line(stream, "        %s", cli_text(part, "origin"));
-  render_evidence(stream, call, cli_text(part, "path"));
+  if (*bt_json_text_at(part, "origin")) cli_line(stream, "        %s", bt_json_text_at(part, "origin"));
+  render_evidence(stream, call, bt_json_text_at(part, "path"));
 }
 
 /* ---- The call ---- */
@@ -85,9 +85,9 @@ static void render_circumstances(FILE *stream, const json_t *call) {
   char time[32];
   if (doubt)
     cli_line(stream, "    IN DOUBT: it was started at %s, with the key %s",
-             cli_time(json_object_get(doubt, "started"), time), cli_text(doubt, "key"));
+             cli_time(json_object_get(doubt, "started"), time), bt_json_text_at(doubt, "key"));
   if (completes)
-    cli_line(stream, "    It completes %s %s", cli_text(completes, "tool"),
+    cli_line(stream, "    It completes %s %s", bt_json_text_at(completes, "tool"),
              as_json(json_object_get(completes, "args"), &text));
   if (json_array_size(json_object_get(call, "summary"))) cli_line(stream, "    If you accept, then unasked:");
   render_sentences(stream, "      - ", json_object_get(call, "summary"));
@@ -107,7 +107,7 @@ static void render_approvers(FILE *stream, const json_t *call) {
   BT_AUTO_BUFFER bt_buffer names = {0};
   for (bt_walk rule = {.of = json_object_get(call, "approvers")}; bt_walk_next(&rule);) {
     const char *among = cli_joined(json_object_get(rule.value, "among"), ", ", &names);
-    const char *except = cli_text(rule.value, "except");
+    const char *except = bt_json_text_at(rule.value, "except");
     cli_line(stream, "    People who must accept: %lld%s%s%s%s",
              json_integer_value(json_object_get(rule.value, "count")), *among ? ", among " : "", among,
              *except ? ", other than " : "", except);
@@ -115,23 +115,23 @@ static void render_approvers(FILE *stream, const json_t *call) {
   if (json_array_size(json_object_get(call, "accepted_by")))
     cli_line(stream, "    Accepted so far by %s",
              cli_joined(json_object_get(call, "accepted_by"), ", ", &names));
-  if (*cli_text(call, "refused_by"))
-    cli_line(stream, "    Already refused by %s", cli_text(call, "refused_by"));
+  if (*bt_json_text_at(call, "refused_by"))
+    cli_line(stream, "    Already refused by %s", bt_json_text_at(call, "refused_by"));
 }
 
 /* For those who know the plan. Several origins make no path: one need not have led to the next. */
 static void render_details(FILE *stream, const json_t *call) {
   BT_AUTO_BUFFER bt_buffer origins = {0};
-  if (!json_object_get(call, "summary")) cli_line(stream, "    Why: %s", cli_text(call, "why"));
+  if (!json_object_get(call, "summary")) cli_line(stream, "    Why: %s", bt_json_text_at(call, "why"));
   for (bt_walk path = {.of = json_object_get(call, "path")}; bt_walk_next(&path);)
     cli_line(stream, "    %s of %s: %s", json_array_size(path.value) == 1 ? "Path" : "Origins",
              path.key.bytes, cli_joined(path.value, "; ", &origins));
 }
 
 static void render_briefing(FILE *stream, const json_t *call, size_t number) {
-  cli_line(stream, "%3zu. [ask] %s, on line %lld", number, cli_text(call, "tool"),
+  cli_line(stream, "%3zu. [ask] %s, on line %lld", number, bt_json_text_at(call, "tool"),
            json_integer_value(json_object_get(call, "line")));
-  if (*cli_text(call, "does")) cli_line(stream, "    What it does: %s", cli_text(call, "does"));
+  if (*bt_json_text_at(call, "does")) cli_line(stream, "    What it does: %s", bt_json_text_at(call, "does"));
   render_circumstances(stream, call);
   render_sentences(stream, "    ", json_object_get(call, "reasons"));
   for (bt_walk part = {.of = json_object_get(call, "parts")}; bt_walk_next(&part);)
@@ -141,7 +141,8 @@ static void render_briefing(FILE *stream, const json_t *call, size_t number) {
     render_exposure(stream, exposure.value);
   render_sentences(stream, "    WARNING: ", json_object_get(call, "warnings"));
   render_approvers(stream, call);
-  if (*cli_text(call, "offer")) cli_line(stream, "    Offer (approve --grant): %s", cli_text(call, "offer"));
+  if (*bt_json_text_at(call, "offer"))
+    cli_line(stream, "    Offer (approve --grant): %s", bt_json_text_at(call, "offer"));
   render_details(stream, call);
 }
 

@@ -51,6 +51,6 @@ int cli_code_for(const json_t *report) {
                                          [CLI_DENIED] = "denied",
                                          [CLI_WAITING] = "waiting"};
   for (int code = 0; code < (int)BT_COUNT(statuses); code++)
-    if (bt_span_is(bt_json_span(json_object_get(report, "status")), statuses[code])) return code;
+    if (bt_span_is(bt_json_span_at(report, "status"), statuses[code])) return code;
   return json_object_get(report, "resume_at") ? CLI_WAITING : CLI_FAILED; /* it was put down */
 }

@@ -88,7 +88,7 @@ typedef struct {
 /* Before a prompt, output could pass for part of it or hide it. So on a terminal it goes behind a margin, and
  * for a pipe, which may lead to the same terminal, it waits. */
 static void show_output(const json_t *report, bool before_prompt, progress *shown) {
-  bt_span output = bt_json_span(json_object_get(report, "output"));
+  bt_span output = bt_json_span_at(report, "output");
   if (output.length <= shown->output || (before_prompt && !isatty(STDOUT_FILENO))) return;
   bt_span fresh = {output.bytes + shown->output, output.length - shown->output};
   shown->output = output.length;
@@ -113,13 +113,13 @@ static void show_calls(const json_t *report, bool with_plan, progress *shown) {
 static bt_status outwait_pauses(bt_engine *engine, const json_t *request, int64_t patience_ms,
                                 json_t **report) {
   int64_t waited_ms = 0;
-  while (strcmp(cli_text(*report, "needs"), "model") == 0 && !terminated) {
+  while (strcmp(bt_json_text_at(*report, "needs"), "model") == 0 && !terminated) {
     int64_t pause_ms = json_integer_value(json_object_get(*report, "resume_at")) - bt_wall_ms();
     if (pause_ms < 1) pause_ms = 1;
     waited_ms += pause_ms;
     if (waited_ms > patience_ms) break;
     cli_line(stderr, "The model is not answering. Run %s goes on in %lld s; Ctrl-C leaves it paused.",
-             cli_text(*report, "run"), (long long)(pause_ms + 999) / 1000);
+             bt_json_text_at(*report, "run"), (long long)(pause_ms + 999) / 1000);
     poll(NULL, 0, (int)pause_ms);
     json_auto_t *paused = bt_steal(report);
     json_auto_t *which = json_pack("{s:O,s:O*}", "run", json_object_get(paused, "run"), "secrets",
@@ -139,14 +139,14 @@ bt_status cli_follow(bt_engine *engine, const cli_options *options, cli_run_open
   BT_TRY(make_pass(engine, open_run, request, &report));
   for (;;) {
     BT_TRY(outwait_pauses(engine, request, (int64_t)(patience * 1000), &report));
-    bool asks = *cli_text(report, "approval") && cli_is_interactive() && !terminated;
+    bool asks = *bt_json_text_at(report, "approval") && cli_is_interactive() && !terminated;
     if (!json || asks) show_calls(report, json_object_get(request, "request"), &shown);
     if (!json) show_output(report, asks, &shown);
     if (!json || asks) cli_render_awaited(stderr, report);
     if (!asks) break;
     json_auto_t *decision = NULL;
     cli_render_warnings(stderr, json_object_get(report, "warnings"));
-    BT_TRY(cli_decision_new(options, cli_text(report, "approval"), request, &decision));
+    BT_TRY(cli_decision_new(options, bt_json_text_at(report, "approval"), request, &decision));
     BT_TRY(cli_prompt(report, decision));
     if (!json_object_get(decision, "approve")) break;
     json_t *next = NULL;

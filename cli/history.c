@@ -40,13 +40,13 @@ bt_status cli_runs(const cli_options *options, int *code) {
   if (json_array_size(reports) == 0) cli_line(stderr, "There are no runs.");
   for (bt_walk each = {.of = reports}; bt_walk_next(&each);) {
     char time[32];
-    const char *summary =
-        *cli_text(each.value, "request") ? cli_text(each.value, "request") : cli_text(each.value, "plan");
+    const char *summary = *bt_json_text_at(each.value, "request") ? bt_json_text_at(each.value, "request")
+                                                                  : bt_json_text_at(each.value, "plan");
     size_t length = strcspn(summary, "\r\n");
     if (length > SUMMARY_BYTES)
       for (length = SUMMARY_BYTES; (summary[length] & 0xC0) == 0x80;) length--;
-    cli_line(stdout, "%s  %s  %-7s  %.*s", cli_text(each.value, "run"),
-             cli_time(json_object_get(each.value, "created"), time), cli_text(each.value, "status"),
+    cli_line(stdout, "%s  %s  %-7s  %.*s", bt_json_text_at(each.value, "run"),
+             cli_time(json_object_get(each.value, "created"), time), bt_json_text_at(each.value, "status"),
              (int)length, summary);
   }
   return BT_OK;
@@ -58,15 +58,15 @@ bt_status cli_show(const cli_options *options, int *code) {
   *code = CLI_DONE;
   if (printed_json(options, shown)) return BT_OK;
   if (cli_has(options, "graph")) {
-    fputs(cli_text(shown, "svg"), stdout);
+    fputs(bt_json_text_at(shown, "svg"), stdout);
     return BT_OK;
   }
-  if (*cli_text(shown, "request")) cli_line(stdout, "Request:");
-  cli_block(stdout, "  | ", bt_json_span(json_object_get(shown, "request")));
+  if (*bt_json_text_at(shown, "request")) cli_line(stdout, "Request:");
+  cli_block(stdout, "  | ", bt_json_span_at(shown, "request"));
   cli_render_plan(stdout, shown);
   cli_render_calls(stdout, shown, 0, true);
-  if (*cli_text(shown, "output")) cli_line(stdout, "Output:");
-  cli_block(stdout, "  | ", bt_json_span(json_object_get(shown, "output")));
+  if (*bt_json_text_at(shown, "output")) cli_line(stdout, "Output:");
+  cli_block(stdout, "  | ", bt_json_span_at(shown, "output"));
   cli_render_awaited(stdout, shown);
   cli_render_ending(stdout, shown);
   return BT_OK;
@@ -83,10 +83,10 @@ bt_status cli_replay(const cli_options *options, int *code) {
   for (bt_walk each = {.of = changes}; bt_walk_next(&each);) {
     const json_t *call = each.value;
     cli_line(stdout, "%3lld. %s, on line %lld: was %s, now %s",
-             json_integer_value(json_object_get(call, "index")) + 1, cli_text(call, "tool"),
-             json_integer_value(json_object_get(call, "line")), cli_text(call, "was"),
-             cli_text(call, "verdict"));
-    if (*cli_text(call, "why")) cli_line(stdout, "       %s", cli_text(call, "why"));
+             json_integer_value(json_object_get(call, "index")) + 1, bt_json_text_at(call, "tool"),
+             json_integer_value(json_object_get(call, "line")), bt_json_text_at(call, "was"),
+             bt_json_text_at(call, "verdict"));
+    if (*bt_json_text_at(call, "why")) cli_line(stdout, "       %s", bt_json_text_at(call, "why"));
   }
   cli_line(stdout, "Verdicts that change under today's rules: %zu of %lld. Nothing was run.",
            json_array_size(changes), json_integer_value(json_object_get(replayed, "judged")));
@@ -111,7 +111,7 @@ bt_status cli_audit(const cli_options *options, int *code) {
                 : query(options, "audit", json_pack("{s:i}", "fd", STDOUT_FILENO), &counts));
   *code = CLI_DONE;
   if (verify && printed_json(options, counts)) return BT_OK;
-  const char *hash = cli_text(counts, "hash");
+  const char *hash = bt_json_text_at(counts, "hash");
   cli_line(verify ? stdout : stderr, "%s: %lld runs, %lld records, %lld pruned%s%s",
            verify ? "Intact" : "Exported", json_integer_value(json_object_get(counts, "runs")),
            json_integer_value(json_object_get(counts, "records")),

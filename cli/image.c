@@ -18,8 +18,9 @@ bt_status cli_image(const cli_options *options, int *code) {
   if (json)
     cli_json(stdout, made);
   else
-    cli_line(stdout, "The image is in %s: Linux %s, %s.", cli_text(made, "folder"), cli_text(made, "kernel"),
-             strcmp(cli_text(made, "accelerator"), "kvm") == 0
+    cli_line(stdout, "The image is in %s: Linux %s, %s.", bt_json_text_at(made, "folder"),
+             bt_json_text_at(made, "kernel"),
+             strcmp(bt_json_text_at(made, "accelerator"), "kvm") == 0
                  ? "on KVM"
                  : "under emulation, as no KVM booted it in time");
   return BT_OK;

@@ -2,11 +2,11 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
-static bool only_reads(const json_t *tool) { return strcmp(cli_text(tool, "effect"), "read") == 0; }
+static bool only_reads(const json_t *tool) { return strcmp(bt_json_text_at(tool, "effect"), "read") == 0; }
 
 static const json_t *find_tool(const json_t *tools, bt_span name) {
   for (bt_walk tool = {.of = tools}; bt_walk_next(&tool);)
-    if (bt_span_is(name, cli_text(tool.value, "name"))) return tool.value;
+    if (bt_span_is(name, bt_json_text_at(tool.value, "name"))) return tool.value;
   return NULL;
 }
 
@@ -19,7 +19,7 @@ static bt_status add_sample(const char *given, const json_t *tools, json_t *want
   BT_TRY(bt_within(bt_json_parse(bt_span_of(given[length] ? given + length + 1 : "{}"), &arguments),
                    "--sample"));
   if (!json_is_object(arguments)) return bt_fail(BT_USAGE, "--sample: the arguments must be a JSON object");
-  const char *name = cli_text(tool, "name");
+  const char *name = bt_json_text_at(tool, "name");
   if (!json_object_get(wanted, name)) BT_TRY(bt_json_set(wanted, name, json_array()));
   return bt_json_append(json_object_get(wanted, name), bt_steal(&arguments));
 }
@@ -29,7 +29,7 @@ static bt_status choose(const cli_options *options, const json_t *tools, json_t 
   for (bt_walk given = {.of = json_object_get(options->flags, "sample")}; bt_walk_next(&given);)
     BT_TRY(add_sample(json_string_value(given.value), tools, wanted));
   for (bt_walk tool = {.of = tools}; bt_walk_next(&tool);) {
-    const char *name = cli_text(tool.value, "name");
+    const char *name = bt_json_text_at(tool.value, "name");
     if (!only_reads(tool.value) || json_is_object(json_object_get(tool.value, "returns")) ||
         json_object_get(wanted, name))
       continue;
@@ -73,9 +73,9 @@ static bt_status sample(bt_engine *engine, const cli_options *options, const cha
   if (code == CLI_DONE) return bt_json_append(results, bt_json_share(json_object_get(report, "result")));
   cli_complain("%s was not sampled: %s", tool,
                code == CLI_WAITING ? "the call would ask"
-                                   : cli_text(json_object_get(report, "error"), "message"));
+                                   : bt_json_text_at(json_object_get(report, "error"), "message"));
   if (code != CLI_WAITING) return BT_OK;
-  return cli_call(engine, "cancel", json_pack("{s:s}", "run", cli_text(report, "run")), &cancelled);
+  return cli_call(engine, "cancel", json_pack("{s:s}", "run", bt_json_text_at(report, "run")), &cancelled);
 }
 
 static bt_status propose(bt_engine *engine, const cli_options *options, const bt_walk *wanted,
@@ -86,7 +86,7 @@ static bt_status propose(bt_engine *engine, const cli_options *options, const bt
     BT_TRY(sample(engine, options, tool, arguments.value, results));
   if (json_array_size(results) == 0) return BT_OK;
   BT_TRY(cli_call(engine, "mcp_learn", json_pack("{s:s,s:O}", "tool", tool, "samples", results), &learned));
-  if (!cli_has(options, "json")) printf("%s\n  returns = %s,\n", tool, cli_text(learned, "text"));
+  if (!cli_has(options, "json")) printf("%s\n  returns = %s,\n", tool, bt_json_text_at(learned, "text"));
   return bt_json_set(proposals, tool, bt_json_share(json_object_get(learned, "text")));
 }
 

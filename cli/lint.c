@@ -18,7 +18,7 @@ static void print_flows(const json_t *flows) {
     BT_AUTO_BUFFER bt_buffer through = {0};
     cli_line(stdout, "  from %s", joined(json_object_get(flow.value, "from"), &from));
     cli_line(stdout, "    through %s", joined(json_object_get(flow.value, "through"), &through));
-    cli_line(stdout, "    to %s", cli_text(flow.value, "to"));
+    cli_line(stdout, "    to %s", bt_json_text_at(flow.value, "to"));
   }
 }
 
@@ -26,18 +26,18 @@ static void print_free(const json_t *tools) {
   if (json_array_size(tools)) cli_line(stdout, "Parameters that an outsider's text can fill unasked:");
   for (bt_walk tool = {.of = tools}; bt_walk_next(&tool);) {
     BT_AUTO_BUFFER bt_buffer names = {0};
-    cli_line(stdout, "  %s: %s", cli_text(tool.value, "tool"),
+    cli_line(stdout, "  %s: %s", bt_json_text_at(tool.value, "tool"),
              joined(json_object_get(tool.value, "parameters"), &names));
   }
 }
 
 static void print_finding(const json_t *finding) {
-  const char *place = cli_text(finding, "place"), *kind = cli_text(finding, "finding");
+  const char *place = bt_json_text_at(finding, "place"), *kind = bt_json_text_at(finding, "finding");
   putchar('\n');
-  cli_line(stdout, "%s%s%s: %s", place, *place ? ": " : "", kind, cli_text(finding, "message"));
-  cli_line(stdout, "  To mend it: %s", cli_text(finding, "mend"));
+  cli_line(stdout, "%s%s%s: %s", place, *place ? ": " : "", kind, bt_json_text_at(finding, "message"));
+  cli_line(stdout, "  To mend it: %s", bt_json_text_at(finding, "mend"));
   cli_line(stdout, "  If it is meant: acknowledge { finding = \"%s\", tool = \"%s\", why = \"...\" }", kind,
-           cli_text(finding, "tool"));
+           bt_json_text_at(finding, "tool"));
 }
 
 bt_status cli_lint(const cli_options *options, int *code) {

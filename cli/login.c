@@ -15,7 +15,7 @@ static bt_status move_to(mcp_landing **page, const char *redirect_uri) {
   json_auto_t *parts = NULL;
   BT_AUTO_FREE char *address = NULL;
   BT_TRY(bt_within(bt_http_url_parse(NULL, redirect_uri, &parts), "`redirect_uri`"));
-  const char *host = cli_text(parts, "host");
+  const char *host = bt_json_text_at(parts, "host");
   if (strcmp(host, "localhost") == 0) host = "127.0.0.1";
   if (strcmp(host, "127.0.0.1") != 0 && strcmp(host, "[::1]") != 0) return BT_OK;
   BT_TRY(bt_format(&address, "%s:%d", host, (int)json_integer_value(json_object_get(parts, "port"))));
@@ -73,9 +73,9 @@ static bt_status finish(bt_engine *engine, const cli_options *options, mcp_landi
   json_auto_t *arguments = account(options), *done = NULL;
   json_t *answer = NULL;
   cli_line(stderr, "To sign in to %s, open this address in a browser:", cli_operand(options, 0));
-  cli_line(stderr, "  %s", cli_text(begun, "url"));
+  cli_line(stderr, "  %s", bt_json_text_at(begun, "url"));
   cli_line(stderr, "If the browser is on another machine, paste here the address that it ends at.");
-  open_browser(cli_text(begun, "url"));
+  open_browser(bt_json_text_at(begun, "url"));
   BT_TRY(await_answer(page, &answer));
   BT_TRY(bt_json_set(arguments, "answer", answer));
   BT_TRY(bt_json_set(arguments, "pending", bt_json_share(json_object_get(begun, "pending"))));

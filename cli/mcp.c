@@ -63,7 +63,7 @@ bt_status cli_accept_servers(bt_engine *engine, const cli_options *options, int 
       json_pack("{s:b,s:s*}", "update", cli_has(options, "update"), "user", cli_value(options, "user")),
       &review));
   const json_t *failures = json_object_get(review, "failures");
-  fputs(cli_text(review, "text"), stream);
+  fputs(bt_json_text_at(review, "text"), stream);
   fflush(stream);
   cli_render_warnings(stderr, json_object_get(review, "warnings"));
   for (bt_walk failure = {.of = failures}; bt_walk_next(&failure);)
@@ -74,7 +74,7 @@ bt_status cli_accept_servers(bt_engine *engine, const cli_options *options, int 
     return bt_fail(BT_REJECTED, "nothing was accepted");
   BT_TRY(
       cli_call(engine, "mcp_accept", json_pack("{s:O}", "pins", json_object_get(review, "pins")), &accepted));
-  cli_line(stream, "Pinned them in %s", cli_text(accepted, "lock"));
+  cli_line(stream, "Pinned them in %s", bt_json_text_at(accepted, "lock"));
   return BT_OK;
 }
 
@@ -84,7 +84,7 @@ static bt_status convert(bt_engine *engine, const bt_buffer *source, const json_
                   json_pack("{s:o,s:O*}", "text", bt_json_string(bt_buffer_span(source)), "tools", tools),
                   &converted));
   bt_buffer_truncate(out, 0);
-  bt_buffer_format(out, "%s%s", imported_heading().bytes, cli_text(converted, "text"));
+  bt_buffer_format(out, "%s%s", imported_heading().bytes, bt_json_text_at(converted, "text"));
   return bt_buffer_check(out);
 }
 

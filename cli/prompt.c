@@ -20,7 +20,7 @@ static bt_status choose_each(const json_t *calls, size_t awaited, json_t *decisi
     if (!cli_is_awaited(call.value)) continue;
     BT_AUTO_FREE char *question = NULL;
     BT_TRY(bt_format(&question, "Run call %zu (%s)? [y]es, [n]o: ", call.index + 1,
-                     cli_text(call.value, "tool")));
+                     bt_json_text_at(call.value, "tool")));
     char choice = choose(question, "ynl");
     if (choice == 'l') return BT_OK;
     if (choice == 'n') BT_TRY(bt_json_append(refused, json_integer((json_int_t)call.index)));
@@ -95,7 +95,7 @@ static batch survey(const json_t *calls) {
     if (!cli_is_awaited(call.value)) continue;
     awaited.count++;
     awaited.in_doubt = bt_json_get_flag(call.value, "in_doubt");
-    awaited.has_offer |= *cli_text(call.value, "offer") != '\0';
+    awaited.has_offer |= *bt_json_text_at(call.value, "offer") != '\0';
     awaited.can_be_corrected |= bt_json_get_flag(call.value, "correctable");
   }
   return awaited;

@@ -24,7 +24,7 @@ static void render_label(FILE *stream, const char *margin, const char *name, con
   BT_AUTO_BUFFER bt_buffer sources = {0};
   BT_AUTO_BUFFER bt_buffer readers = {0};
   const char *who = cli_joined(json_object_get(label, "readers"), ", ", &readers);
-  cli_line(stream, "%s%s: %s; from %s; readers: %s", margin, name, cli_text(label, "trust"),
+  cli_line(stream, "%s%s: %s; from %s; readers: %s", margin, name, bt_json_text_at(label, "trust"),
            cli_joined(json_object_get(label, "sources"), ", ", &sources), *who ? who : "the user");
 }
 
@@ -44,14 +44,14 @@ void cli_render_plan(FILE *stream, const json_t *report) {
 
 /* The `why` of such a call is its grants over again, unless a rule denied it. */
 static bool proposes_grants(const json_t *call) {
-  return strcmp(cli_text(call, "tool"), "grant") == 0 && json_object_get(call, "grants") &&
-         strcmp(cli_text(call, "verdict"), "ask") == 0;
+  return strcmp(bt_json_text_at(call, "tool"), "grant") == 0 && json_object_get(call, "grants") &&
+         strcmp(bt_json_text_at(call, "verdict"), "ask") == 0;
 }
 
 static const char *fate_of(const json_t *call) {
   const json_t *decision = json_object_get(call, "decision");
   bool in_doubt = bt_json_get_flag(call, "in_doubt");
-  if (!decision) return in_doubt ? "in doubt" : cli_text(call, "verdict");
+  if (!decision) return in_doubt ? "in doubt" : bt_json_text_at(call, "verdict");
   if (bt_json_get_flag(decision, "approve")) return in_doubt ? "ask, approved, in doubt" : "ask, approved";
   return in_doubt ? "ask, rejected, in doubt" : "ask, rejected";
 }
@@ -67,7 +67,8 @@ static void render_decision(FILE *stream, const json_t *call) {
     who = cli_joined(json_object_get(decision, namers[i]), " and ", &text);
   cli_line(stream, "       decided by %s at %s", *who ? who : "the host",
            cli_time(json_object_get(decision, "time"), time));
-  if (*cli_text(decision, "reason")) cli_line(stream, "       reason: %s", cli_text(decision, "reason"));
+  if (*bt_json_text_at(decision, "reason"))
+    cli_line(stream, "       reason: %s", bt_json_text_at(decision, "reason"));
   for (bt_walk planned = {.of = json_object_get(call, "corrected")}; bt_walk_next(&planned);) {
     bt_buffer_truncate(&text, 0);
     bt_json_write(&text, planned.value, BT_JSON_ESCAPED);
@@ -87,11 +88,11 @@ void cli_render_calls(FILE *stream, const json_t *report, size_t first, bool lab
       bt_buffer_truncate(&args, kept);
       bt_buffer_text(&args, "...");
     }
-    cli_line(stream, "%3zu. [%s] %s %s", each.index + 1, fate_of(call), cli_text(call, "tool"),
+    cli_line(stream, "%3zu. [%s] %s %s", each.index + 1, fate_of(call), bt_json_text_at(call, "tool"),
              bt_buffer_string(&args));
     const json_t *grants = json_object_get(call, "grants");
-    if (*cli_text(call, "why") && !proposes_grants(call))
-      cli_line(stream, "       %s", cli_text(call, "why"));
+    if (*bt_json_text_at(call, "why") && !proposes_grants(call))
+      cli_line(stream, "       %s", bt_json_text_at(call, "why"));
     for (bt_walk grant = {.of = labels || proposes_grants(call) ? grants : NULL}; bt_walk_next(&grant);)
       cli_line(stream, "       grant: %s", json_string_value(grant.value));
     if (bt_json_get_flag(json_object_get(call, "decision"), "grant"))
@@ -99,7 +100,8 @@ void cli_render_calls(FILE *stream, const json_t *report, size_t first, bool lab
     if (bt_json_get_flag(call, "failed")) cli_line(stream, "       it failed");
     if (!labels) continue;
     render_decision(stream, call);
-    if (*cli_text(call, "isolation")) cli_line(stream, "       isolation: %s", cli_text(call, "isolation"));
+    if (*bt_json_text_at(call, "isolation"))
+      cli_line(stream, "       isolation: %s", bt_json_text_at(call, "isolation"));
     for (bt_walk label = {.of = json_object_get(call, "labels")}; bt_walk_next(&label);)
       render_label(stream, "       ", label.key.bytes, label.value);
   }
@@ -115,12 +117,12 @@ static void render_result(FILE *stream, const json_t *report) {
   if (!result || json_is_null(result)) return;
   BT_AUTO_BUFFER bt_buffer text = {0};
   if (!json_is_string(result)) bt_json_write(&text, result, BT_JSON_ESCAPED | BT_JSON_PRETTY);
-  cli_line(stream, "Result (%s):", cli_text(json_object_get(report, "label"), "trust"));
+  cli_line(stream, "Result (%s):", bt_json_text_at(json_object_get(report, "label"), "trust"));
   cli_block(stream, "  | ", json_is_string(result) ? bt_json_span(result) : bt_buffer_span(&text));
 }
 
 static void render_error(FILE *stream, const json_t *error) {
-  const char *message = cli_text(error, "message"), *kind = cli_text(error, "kind");
+  const char *message = bt_json_text_at(error, "message"), *kind = bt_json_text_at(error, "kind");
   json_int_t line = json_integer_value(json_object_get(error, "line"));
   int first = (int)strcspn(message, "\n");
   if (line && strcmp(kind, "config") != 0)
@@ -138,8 +140,8 @@ static bool awaits_named_approvers(const json_t *report) {
 }
 
 void cli_render_ending(FILE *stream, const json_t *report) {
-  const char *run = cli_text(report, "run"), *approval = cli_text(report, "approval"),
-             *status = cli_text(report, "status");
+  const char *run = bt_json_text_at(report, "run"), *approval = bt_json_text_at(report, "approval"),
+             *status = bt_json_text_at(report, "status");
   char time[32];
   cli_render_warnings(stream, json_object_get(report, "warnings"));
   render_result(stream, report);
@@ -150,12 +152,12 @@ void cli_render_ending(FILE *stream, const json_t *report) {
     cli_line(stream, "Decide before %s:", cli_time(json_object_get(report, "expires"), time));
     cli_line(stream, "  bactrian approve %s%s", approval, awaits_named_approvers(report) ? " --by NAME" : "");
     cli_line(stream, "  bactrian reject %s", approval);
-  } else if (strcmp(cli_text(report, "needs"), "model") == 0) {
+  } else if (strcmp(bt_json_text_at(report, "needs"), "model") == 0) {
     cli_line(stream, "It is paused, and keeps every answer so far. After %s: bactrian resume %s",
              cli_time(json_object_get(report, "resume_at"), time), run);
   } else if (json_object_get(report, "resume_at")) {
     cli_line(stream, "It was stopped between two calls: bactrian resume %s", run);
-  } else if (*cli_text(report, "needs")) {
+  } else if (*bt_json_text_at(report, "needs")) {
     cli_line(stream, "It needs its secrets, which are never stored: bactrian resume %s --secret NAME", run);
   } else if (strcmp(status, "running") == 0) {
     cli_line(stream, "If its process has died: bactrian resume %s", run);

@@ -175,7 +175,7 @@ static bt_status list_set_aside(const char *state) {
   for (bt_walk entry = {.of = entries}; bt_walk_next(&entry);) {
     static const char *const columns[] = {"id", "path", "kept"};
     for (size_t i = 0; i < BT_COUNT(columns); i++) {
-      bt_escape(&text, bt_json_span(json_object_get(entry.value, columns[i])), false);
+      bt_escape(&text, bt_json_span_at(entry.value, columns[i]), false);
       bt_buffer_char(&text, i + 1 < BT_COUNT(columns) ? '\t' : '\n');
     }
   }

@@ -34,13 +34,13 @@ static bt_status show(cli_overlay *overlay, const json_t *diff, int descriptor, 
     bt_json_write(&text, diff, BT_JSON_ESCAPED);
     bt_buffer_char(&text, '\n');
   } else {
-    bt_escape(&text, bt_json_span(json_object_get(diff, "diff")), true);
+    bt_escape(&text, bt_json_span_at(diff, "diff"), true);
   }
   BT_TRY(bt_buffer_check(&text));
   BT_TRY(bt_write_all(descriptor, bt_buffer_span(&text)));
   BT_AUTO_FREE char *path = NULL;
   BT_TRY(shown_path(overlay, &path));
-  return bt_file_replace(path, bt_json_span(json_object_get(diff, "digest")), 0600);
+  return bt_file_replace(path, bt_json_span_at(diff, "digest"), 0600);
 }
 
 bt_status cli_overlay_show(cli_overlay *overlay, bool as_json) {

@@ -21,23 +21,19 @@ static bt_status read_file(const char *file, json_t **out) {
   return json_is_object(*out) ? BT_OK : bt_fail(BT_CONFIG, "%s must hold a JSON object", file);
 }
 
-static bool is_blank(const json_t *value) {
-  return !value || json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0);
-}
-
 bt_status cli_settings_extend(json_t *settings, const char *section_name, const char *key, json_t *more) {
   if (json_array_size(more) == 0) return BT_OK;
-  if (is_blank(json_object_get(settings, section_name)))
+  if (bt_json_is_blank(json_object_get(settings, section_name)))
     BT_TRY(bt_json_set(settings, section_name, json_object()));
   json_t *section = json_object_get(settings, section_name), *list = json_object_get(section, key);
-  if (json_is_object(section) && is_blank(list)) return bt_json_set(section, key, json_incref(more));
+  if (json_is_object(section) && bt_json_is_blank(list)) return bt_json_set(section, key, json_incref(more));
   return json_is_array(list) && json_array_extend(list, more) != 0 ? bt_out_of_memory() : BT_OK;
 }
 
 static bt_status add_variables(json_t *settings, json_t *more) {
   json_t *given = json_object_get(settings, "env");
   if (!more) return BT_OK;
-  if (is_blank(given)) return bt_json_set(settings, "env", json_incref(more));
+  if (bt_json_is_blank(given)) return bt_json_set(settings, "env", json_incref(more));
   if (json_is_array(given)) return json_array_extend(given, more) == 0 ? BT_OK : bt_out_of_memory();
   if (!json_is_object(given)) return BT_OK;
   for (bt_walk variable = {.list = more}; bt_walk_next(&variable);) {
@@ -57,7 +53,7 @@ static bt_status add_flags(const cli_options *options, json_t *settings) {
     BT_TRY(bt_json_set(settings, "isolation", json_string_nocheck(wanted)));
   BT_TRY(cli_settings_extend(settings, "filesystem", "allowWrite", json_object_get(flags, "allow-write")));
   const json_t *writable = json_object_get(json_object_get(settings, "filesystem"), "allowWrite");
-  if (cli_has(options, "overlay") && is_blank(writable)) {
+  if (cli_has(options, "overlay") && bt_json_is_blank(writable)) {
     json_auto_t *here = NULL;
     BT_TRY(bt_json_made(json_pack("[s]", "."), &here));
     BT_TRY(cli_settings_extend(settings, "filesystem", "allowWrite", here));

@@ -16,7 +16,7 @@ bt_status cli_trust(const cli_options *options, int *code) {
   if (cli_has(options, "json"))
     cli_json(stdout, trusted);
   else
-    cli_line(stdout, "Trusted %s", cli_text(trusted, "trusted"));
+    cli_line(stdout, "Trusted %s", bt_json_text_at(trusted, "trusted"));
   return BT_OK;
 }
 
@@ -62,7 +62,7 @@ bt_status cli_tools(const cli_options *options, int *code) {
   else if (json_array_size(tools) == 0)
     cli_line(stderr, "There are no tools. `bactrian init` writes a first configuration.");
   for (bt_walk tool = {.of = tools}; !cli_has(options, "json") && bt_walk_next(&tool);)
-    cli_block(stdout, "", bt_json_span(json_object_get(tool.value, "signature")));
+    cli_block(stdout, "", bt_json_span_at(tool.value, "signature"));
   *code = CLI_DONE;
   return BT_OK;
 }
@@ -81,11 +81,11 @@ bt_status cli_check(const cli_options *options, int *code) {
   }
   for (bt_walk each = {.of = json_object_get(json_object_get(report, "check"), "calls")};
        bt_walk_next(&each);) {
-    const char *preview = cli_text(each.value, "preview"), *why = cli_text(each.value, "why");
+    const char *preview = bt_json_text_at(each.value, "preview"), *why = bt_json_text_at(each.value, "why");
     if (strcmp(preview, "runs") == 0) preview = "runs unasked";
     if (strcmp(preview, "denied") == 0) preview = "is denied";
     cli_line(stdout, "line %lld: %s %s%s%s", json_integer_value(json_object_get(each.value, "line")),
-             cli_text(each.value, "tool"), preview, *why ? ": " : "", why);
+             bt_json_text_at(each.value, "tool"), preview, *why ? ": " : "", why);
   }
   fflush(stdout);
   cli_render_ending(stderr, report);
@@ -123,10 +123,10 @@ bt_status cli_doctor(const cli_options *options, int *code) {
     bool ok = bt_json_get_flag(each.value, "ok"), optional = bt_json_get_flag(each.value, "optional");
     if (!ok && !optional) *code = CLI_FAILED;
     if (cli_has(options, "json")) continue;
-    cli_line(stdout, "%-7s %s: %s", verdict_of(each.value), cli_text(each.value, "name"),
-             cli_text(each.value, "detail"));
-    if (!ok && *cli_text(each.value, "remedy"))
-      cli_line(stdout, "        To mend it: %s", cli_text(each.value, "remedy"));
+    cli_line(stdout, "%-7s %s: %s", verdict_of(each.value), bt_json_text_at(each.value, "name"),
+             bt_json_text_at(each.value, "detail"));
+    if (!ok && *bt_json_text_at(each.value, "remedy"))
+      cli_line(stdout, "        To mend it: %s", bt_json_text_at(each.value, "remedy"));
   }
   return BT_OK;
 }

@@ -22,8 +22,4 @@ bool cli_is_interactive(void);
 /* Prints `prompt`, and reads one line without its ending. False at the end of input. */
 bool cli_read_line(const char *prompt, bt_buffer *out);
 
-/* The text at `key`, or "". */
-static inline const char *cli_text(const json_t *object, const char *key) {
-  return bt_json_span(json_object_get(object, key)).bytes;
-}
 #endif

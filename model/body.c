@@ -14,7 +14,7 @@ static bt_status add_media(const bt_wire_format *format, json_t *parts, const js
   static const char *const readable[] = {"image/png", "image/jpeg", "image/gif", "image/webp",
                                          "application/pdf"};
   for (bt_walk one = {.of = media}; bt_walk_next(&one);) {
-    bt_span type = bt_text_at(one.value, "media_type");
+    bt_span type = bt_json_span_at(one.value, "media_type");
     if (!bt_is_among(type, readable, BT_COUNT(readable)))
       return bt_fail(BT_MODEL, "a reader can be shown PNG, JPEG, GIF, WebP and PDF, but not %.80s",
                      type.bytes);

@@ -12,15 +12,15 @@ typedef struct {
 } report;
 
 static bool is_named(const report *found, const char *const *names, size_t count) {
-  return bt_is_among(bt_text_at(found->error, "type"), names, count) ||
-         bt_is_among(bt_text_at(found->error, "code"), names, count) ||
-         bt_is_among(bt_text_at(json_object_get(found->error, "details"), "error_code"), names, count);
+  return bt_is_among(bt_json_span_at(found->error, "type"), names, count) ||
+         bt_is_among(bt_json_span_at(found->error, "code"), names, count) ||
+         bt_is_among(bt_json_span_at(json_object_get(found->error, "details"), "error_code"), names, count);
 }
 
 static bool mentions(const report *found, const char *const *phrases, size_t count) {
   for (size_t i = 0; i < count; i++)
     if (strcasestr(found->message.bytes, phrases[i]) ||
-        strcasestr(bt_text_at(found->error, "param").bytes, phrases[i]))
+        strcasestr(bt_json_span_at(found->error, "param").bytes, phrases[i]))
       return true;
   return false;
 }
@@ -97,7 +97,7 @@ static int status_within(const report *found) {
 /* Google gives the wait in the body, as "retryDelay": "12s". */
 static bt_status note_wait(json_t *reading, const json_t *error) {
   for (bt_walk detail = {.of = json_object_get(error, "details")}; bt_walk_next(&detail);) {
-    long seconds = strtol(bt_text_at(detail.value, "retryDelay").bytes, NULL, 10);
+    long seconds = strtol(bt_json_span_at(detail.value, "retryDelay").bytes, NULL, 10);
     if (seconds > 0 && seconds <= MAX_WAIT_SECONDS)
       return bt_json_set(reading, "wait_ms", json_integer((json_int_t)seconds * 1000));
   }
@@ -111,15 +111,15 @@ static void write_field_faults(bt_buffer *out, const json_t *holder) {
     if (out->length > 0) bt_buffer_text(out, "; ");
     for (bt_walk step = {.list = json_object_get(fault.value, "loc")}; bt_walk_next(&step);)
       if (json_is_string(step.value)) bt_buffer_format(out, "%s: ", json_string_value(step.value));
-    bt_buffer_text(out, bt_text_at(fault.value, "msg").bytes);
+    bt_buffer_text(out, bt_json_span_at(fault.value, "msg").bytes);
   }
 }
 
 /* A router puts the words of the provider behind it in metadata.raw. */
 static void write_message(bt_buffer *out, const json_t *error) {
-  bt_span own = json_is_string(error) ? bt_json_span(error) : bt_text_at(error, "message");
-  bt_span passed_on = bt_text_at(json_object_get(error, "metadata"), "raw");
-  if (own.length == 0) own = bt_text_at(error, "detail");
+  bt_span own = json_is_string(error) ? bt_json_span(error) : bt_json_span_at(error, "message");
+  bt_span passed_on = bt_json_span_at(json_object_get(error, "metadata"), "raw");
+  if (own.length == 0) own = bt_json_span_at(error, "detail");
   bt_buffer_add(out, own.bytes, own.length);
   write_field_faults(out, error);
   write_field_faults(out, json_object_get(error, "message"));

@@ -57,17 +57,13 @@ BT_MUST_CHECK bt_status bt_reading_content(json_t *reading, const json_t *conten
 BT_MUST_CHECK bt_status bt_stream_ask(json_t *body);
 BT_MUST_CHECK bt_status bt_stream_keep(json_t *into, const json_t *from, const char *key);
 
-static inline bt_span bt_text_at(const json_t *object, const char *key) {
-  return bt_json_span(json_object_get(object, key));
-}
-
 static inline void bt_add_text_at(bt_buffer *out, const json_t *object, const char *key) {
-  bt_span text = bt_text_at(object, key);
+  bt_span text = bt_json_span_at(object, key);
   bt_buffer_add(out, text.bytes, text.length);
 }
 
 static inline bool bt_text_is(const json_t *object, const char *key, const char *text) {
-  return bt_span_is(bt_text_at(object, key), text);
+  return bt_span_is(bt_json_span_at(object, key), text);
 }
 
 static inline bool bt_media_is_document(const char *media_type) {

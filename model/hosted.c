@@ -5,7 +5,6 @@
 #include "model/kind.h"
 #include "model/tokens.h"
 #include "model/turns.h"
-#include <poll.h>
 
 #define DEFAULT_RETRIES 2
 #define FIRST_BACKOFF_MS 500
@@ -52,7 +51,7 @@ static setback setback_of(const bt_http_response *response, const json_t *readin
                    .wait_ms = bt_http_retry_after(response)};
   if (found.wait_ms < 0 && bt_token_count(reading, "wait_ms"))
     found.wait_ms = bt_token_count(reading, "wait_ms");
-  bt_span advice = bt_text_at(response->headers, "x-should-retry");
+  bt_span advice = bt_json_span_at(response->headers, "x-should-retry");
   if (found.cause == BT_CAUSE_LASTING && bt_span_is(advice, "true")) found.cause = BT_CAUSE_CHANCE;
   if (found.cause == BT_CAUSE_OUTAGE && bt_span_is(advice, "false")) found.cause = BT_CAUSE_LASTING;
   return found;
@@ -155,14 +154,6 @@ static int64_t backoff_ms(int64_t tries) {
   return wait - wait * jitter / 1024;
 }
 
-static bt_status pause_for(int64_t milliseconds, bt_deadline deadline) {
-  for (int64_t end = bt_monotonic_ms() + milliseconds, left; (left = end - bt_monotonic_ms()) > 0;) {
-    BT_TRY(bt_deadline_check(deadline));
-    poll(NULL, 0, left < BT_DEADLINE_POLL_MS ? (int)left : BT_DEADLINE_POLL_MS);
-  }
-  return BT_OK;
-}
-
 /* Changes the manner to one that the server may take. False if that cannot help. */
 static bool adapt(const hosted_model *model, bt_body *body, bt_cause cause) {
   bt_manner *manner = &body->manner;
@@ -202,7 +193,7 @@ static bt_status try_until_done(hosted_model *model, const bt_exchange *job, bt_
     if (tries > model->retries || wait_ms > BT_HOSTED_MAX_WAIT_MS)
       return give_up(status, why, tries, wait_ms);
     bt_status_free(status);
-    BT_TRY(pause_for(wait_ms, job->deadline));
+    BT_TRY(bt_sleep(wait_ms, job->deadline));
     tries++;
   }
   if (loosen_for_all) model->constraint = body->manner.constraint;

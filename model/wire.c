@@ -74,7 +74,7 @@ bt_status bt_reading_content(json_t *reading, const json_t *content) {
     return bt_reading_fail(reading, BT_CAUSE_LASTING, "the reply holds no text", (bt_span){0});
   BT_AUTO_BUFFER bt_buffer text = {0};
   for (bt_walk block = {.of = content}; bt_walk_next(&block);) {
-    bt_span part = bt_text_at(block.value, "text");
+    bt_span part = bt_json_span_at(block.value, "text");
     if (bt_text_is(block.value, "type", "text")) bt_buffer_add(&text, part.bytes, part.length);
   }
   return bt_reading_text(reading, &text);

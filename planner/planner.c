@@ -123,10 +123,6 @@ bt_status bt_planner_plan(bt_model *model, const bt_brief *brief, json_t *conver
   }
 }
 
-static const char *text_at(const json_t *object, const char *key) {
-  return bt_json_span(json_object_get(object, key)).bytes;
-}
-
 static int line_of(const json_t *entry) { return (int)json_integer_value(json_object_get(entry, "line")); }
 
 static bt_status tell_findings(json_t *conversation, const char *opening, const json_t *findings,
@@ -134,8 +130,9 @@ static bt_status tell_findings(json_t *conversation, const char *opening, const 
   BT_AUTO_BUFFER bt_buffer text = {0};
   bt_buffer_text(&text, opening);
   for (bt_walk each = {.of = findings}; bt_walk_next(&each);) {
-    bt_buffer_format(&text, "line %d: %s\n", line_of(each.value), text_at(each.value, "message"));
-    if (*text_at(each.value, "excerpt")) bt_buffer_format(&text, "%s\n", text_at(each.value, "excerpt"));
+    bt_buffer_format(&text, "line %d: %s\n", line_of(each.value), bt_json_text_at(each.value, "message"));
+    if (*bt_json_text_at(each.value, "excerpt"))
+      bt_buffer_format(&text, "%s\n", bt_json_text_at(each.value, "excerpt"));
   }
   bt_buffer_format(&text, "%s " WHOLE_PLAN, ending);
   return tell(conversation, &text);
@@ -156,8 +153,8 @@ bt_status bt_planner_tell_previews(json_t *conversation, const json_t *calls, bo
   *told = false;
   for (bt_walk call = {.list = calls}; bt_walk_next(&call);) {
     if (!bt_json_get_flag(call.value, "avoidable")) continue;
-    bt_buffer_format(&text, "line %d: %s %s: %s\n", line_of(call.value), text_at(call.value, "tool"),
-                     text_at(call.value, "preview"), text_at(call.value, "why"));
+    bt_buffer_format(&text, "line %d: %s %s: %s\n", line_of(call.value), bt_json_text_at(call.value, "tool"),
+                     bt_json_text_at(call.value, "preview"), bt_json_text_at(call.value, "why"));
     *told = true;
   }
   bt_buffer_text(&text, "If literals, llm.pick or oneof can do the same task without that, use them. If the "

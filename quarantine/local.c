@@ -69,12 +69,12 @@ static bt_status fill_template(assembly *work, const json_t *messages, json_t **
 static bt_status assemble(assembly *work, const json_t *messages) {
   json_auto_t *filled = NULL;
   BT_TRY(fill_template(work, messages, &filled));
-  const char *rest = bt_json_span(json_object_get(filled, "prompt")).bytes;
+  const char *rest = bt_json_text_at(filled, "prompt");
   for (bt_walk message = {.list = messages}; bt_walk_next(&message);) {
     const char *marker = strstr(rest, MARKER);
     if (!marker) return bt_fail(BT_MODEL, "the model's chat template leaves out a message");
     BT_TRY(add_tokens(work, (bt_span){rest, (size_t)(marker - rest)}, true));
-    BT_TRY(add_tokens(work, bt_json_span(json_object_get(message.value, "content")), false));
+    BT_TRY(add_tokens(work, bt_json_span_at(message.value, "content"), false));
     if (message.index == 0) work->system_length = json_array_size(work->tokens);
     rest = marker + strlen(MARKER);
     if (strncmp(rest, BARE_SYSTEM, strlen(BARE_SYSTEM)) == 0) rest += strlen(BARE_SYSTEM);
@@ -110,7 +110,7 @@ static bt_status generate(const local_model *model, const bt_prompt *prompt, ass
                                  .cached = bt_token_count(json_object_get(reply, "timings"), "cache_n")});
   if (bt_json_get_flag(reply, "truncated"))
     return bt_fail(BT_MODEL, "the text is too long for the model to finish its reply; raise `context`");
-  if (!bt_span_is(bt_json_span(json_object_get(reply, "stop_type")), "eos"))
+  if (!bt_span_is(bt_json_span_at(reply, "stop_type"), "eos"))
     return bt_fail(BT_MODEL, "the reply was cut short at the token limit; raise max_tokens, or ask for less");
   return bt_model_text(json_object_get(reply, "content"), out);
 }

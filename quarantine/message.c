@@ -22,7 +22,7 @@ static bt_status write_messages(const json_t *query, json_t *messages) {
                                               "content", turn.value)));
   if (turns) return BT_OK;
   BT_AUTO_BUFFER bt_buffer text = {0};
-  bt_span task = bt_json_span(json_object_get(query, "task"));
+  bt_span task = bt_json_span_at(query, "task");
   write_data(&text, json_object_get(query, "data"));
   bt_buffer_add(&text, task.bytes, task.length);
   BT_TRY(bt_buffer_check(&text));
@@ -33,7 +33,7 @@ static bt_status write_messages(const json_t *query, json_t *messages) {
 bt_status bt_query_prompt(const json_t *query, json_t **messages, bt_prompt *out) {
   BT_TRY(bt_json_made(json_array(), messages));
   BT_TRY(write_messages(query, *messages));
-  *out = (bt_prompt){.system = bt_json_span(json_object_get(query, "system")).bytes,
+  *out = (bt_prompt){.system = bt_json_text_at(query, "system"),
                      .messages = *messages,
                      .grows = json_object_get(query, "turns"),
                      .schema = json_object_get(query, "schema"),

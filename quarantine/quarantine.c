@@ -110,9 +110,9 @@ static bt_status ask_directly(bt_model *model, const json_t *query, const json_t
 static bt_status add_instructions(const json_t *query, const char *instructions, json_t **out) {
   BT_TRY(bt_json_made(json_copy((json_t *)query), out));
   if (!instructions || !*instructions) return BT_OK;
-  return bt_json_set(*out, "system",
-                     bt_json_format("%s\n\n%s\n%s", bt_json_span(json_object_get(query, "system")).bytes,
-                                    instructions_heading, instructions));
+  return bt_json_set(
+      *out, "system",
+      bt_json_format("%s\n\n%s\n%s", bt_json_text_at(query, "system"), instructions_heading, instructions));
 }
 
 bt_status bt_quarantine_query(bt_quarantine *quarantine, const json_t *query, const json_t *media,
@@ -203,8 +203,7 @@ bt_status bt_quarantine_delegate(bt_quarantine *quarantine, const bt_question *q
   bt_buffer_format(&text, "Write the program. Its tools:\n%s", *signatures ? signatures : "(none)\n");
   for (bt_walk attempt = {.list = attempts}; bt_walk_next(&attempt);)
     bt_buffer_format(&text, "\nThis program failed:\n%s\nIts error: %s\n",
-                     bt_json_span(json_object_get(attempt.value, "plan")).bytes,
-                     bt_json_span(json_object_get(attempt.value, "error")).bytes);
+                     bt_json_text_at(attempt.value, "plan"), bt_json_text_at(attempt.value, "error"));
   json_auto_t *answer = NULL;
   bt_status status = ask_written(quarantine, delegate_role, question, &text, NULL, &string_type, &answer);
   if (!bt_failed(status)) return bt_model_text(answer, out);

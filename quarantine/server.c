@@ -150,7 +150,7 @@ static bt_status read_event(void *context, bt_span data) {
   stream *flow = context;
   json_decref(bt_steal(&flow->last));
   BT_TRY(bt_json_parse(data, &flow->last));
-  bt_span piece = bt_json_span(json_object_get(flow->last, "content"));
+  bt_span piece = bt_json_span_at(flow->last, "content");
   bt_buffer_add(&flow->text, piece.bytes, piece.length);
   flow->listener->hear(flow->listener->context, piece);
   return bt_buffer_check(&flow->text);
@@ -255,7 +255,7 @@ bool bt_llama_has_ended(const bt_llama_server *server) { return bt_process_has_e
 /* Requests */
 
 static bt_status refusal(int code, const json_t *error) {
-  if (!bt_span_is(bt_json_span(json_object_get(error, "type")), "exceed_context_size_error"))
+  if (!bt_span_is(bt_json_span_at(error, "type"), "exceed_context_size_error"))
     return bt_fail(BT_MODEL, PROGRAM_NAME " failed with HTTP %d", code);
   return bt_fail(BT_MODEL,
                  "the text is too long for the model: %lld tokens, where %lld fit; raise `context`, or ask "

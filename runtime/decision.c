@@ -44,10 +44,6 @@ bt_status bt_decision_read(const json_t *given, bt_decision_record *out) {
   return BT_OK;
 }
 
-static const char *text_of(const json_t *object, const char *key) {
-  return bt_json_span(json_object_get(object, key)).bytes;
-}
-
 static bool is_awaiting(const json_t *call) { return json_object_get(call, "parts"); }
 
 /* NULL for a call of the runtime's own. */
@@ -59,7 +55,7 @@ static const bt_contract *contract_of(const json_t *call, const bt_view *view) {
 }
 
 static bt_status check_done(const bt_decision_record *decision, const json_t *call, const bt_view *view) {
-  const char *name = text_of(call, "tool");
+  const char *name = bt_json_text_at(call, "tool");
   if (!is_awaiting(call) || !bt_json_get_flag(call, "in_doubt"))
     return bt_fail(BT_USAGE, "only a call that is in doubt can be taken as done");
   if (!decision->result && !bt_json_get_flag(call, "needs_result")) return BT_OK;
@@ -96,7 +92,7 @@ static bt_status correct(const bt_decision_record *decision, const json_t *call,
   BT_TRY(bt_json_made(json_copy(json_object_get(call, "args")), out));
   for (bt_walk each = {.of = decision->set}; bt_walk_next(&each);)
     if (json_integer_value(json_object_get(each.value, "call")) == index)
-      BT_TRY(bt_json_set(*out, text_of(each.value, "parameter"),
+      BT_TRY(bt_json_set(*out, bt_json_text_at(each.value, "parameter"),
                          json_incref(json_object_get(each.value, "value"))));
   return BT_OK;
 }
@@ -106,7 +102,7 @@ static bt_status check_correction(const bt_decision_record *decision, json_t *co
                                   const bt_view *view) {
   json_int_t index = json_integer_value(json_object_get(correction, "call"));
   const json_t *call = json_array_get(calls, (size_t)index), *approvers = json_object_get(call, "approvers");
-  const char *parameter = text_of(correction, "parameter"), *tool = text_of(call, "tool");
+  const char *parameter = bt_json_text_at(correction, "parameter"), *tool = bt_json_text_at(call, "tool");
   if (!is_awaiting(call) || is_refused(decision, call, (size_t)index))
     return bt_fail(BT_USAGE, "only a call that awaits this approval, and is not refused, can be corrected");
   if (bt_json_get_flag(call, "in_doubt"))

@@ -129,7 +129,7 @@ bt_status activity_open(activity *place, run_opener opener, const char *run, jso
 
 void activity_announce(const activity *place, const json_t *report) {
   const service *server = place->server;
-  const char *run = text_at(report, "run"), *approval = bt_json_get_text(report, "approval");
+  const char *run = bt_json_text_at(report, "run"), *approval = bt_json_get_text(report, "approval");
   const char *needs = approval ? "approval" : bt_json_get_text(report, "needs");
   if (!server->webhook || !needs || report_is_paused(report)) return;
   BT_AUTO_FREE char *url = NULL;
@@ -156,15 +156,16 @@ bt_status activity_finish(activity *place, json_t **report) {
   BT_TRY(status);
   /* A run that lost its lease or its journal has not ended: it is in another's hands, or soon will be. */
   const json_t *error = json_object_get(*report, "error");
-  if (!strcmp(text_at(error, "kind"), "state"))
+  if (!strcmp(bt_json_text_at(error, "kind"), "state"))
     return bt_fail(BT_STATE, "run %s will go on when it can: %s", activity_run(place),
-                   text_at(error, "message"));
-  if (!strcmp(text_at(error, "kind"), "conflict")) {
+                   bt_json_text_at(error, "message"));
+  if (!strcmp(bt_json_text_at(error, "kind"), "conflict")) {
     json_decref(bt_steal(report));
     return service_report(place->server, activity_run(place), report);
   }
   if (report_is_running(*report)) return BT_OK;
-  metrics_count_run(&place->server->metrics, text_at(*report, "status"), bt_monotonic_ms() - started_ms);
+  metrics_count_run(&place->server->metrics, bt_json_text_at(*report, "status"),
+                    bt_monotonic_ms() - started_ms);
   bool waiting = report_is(*report, "waiting");
   if (place->secrets) remember_secrets(place->server, activity_run(place), waiting ? place->secrets : NULL);
   if (waiting) activity_announce(place, *report);

@@ -31,7 +31,7 @@ static bt_status write_page(follower *stream, bt_buffer *out) {
     stream->after = json_integer_value(json_object_get(event.value, "number"));
     stream->told_waiting = false;
     bt_buffer_format(out, "id: %lld\n", stream->after);
-    events_write(out, text_at(event.value, "kind"), event.value);
+    events_write(out, bt_json_text_at(event.value, "kind"), event.value);
   }
   return BT_OK;
 }
@@ -98,7 +98,7 @@ bt_status route_run_events(exchange *call) {
   bool follow;
   BT_TRY(exchange_flag(call, "follow", &follow));
   BT_AUTO_FREE follower *stream = malloc(sizeof *stream);
-  BT_AUTO_FREE char *user = strdup(text_at(report, "user"));
+  BT_AUTO_FREE char *user = strdup(bt_json_text_at(report, "user"));
   if (!stream || !user) return bt_out_of_memory();
   admission verdict = watcher_admit(call->server, user);
   if (verdict != ADMITTED) {

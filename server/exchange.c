@@ -131,9 +131,9 @@ bt_status exchange_begin(exchange *call, json_t *job, activity **out) {
 
 bt_status exchange_reopen(exchange *call, const json_t *report, run_opener opener, json_t *arguments,
                           activity **out) {
-  BT_TRY(exchange_admit(call, text_at(report, "user"), out));
+  BT_TRY(exchange_admit(call, bt_json_text_at(report, "user"), out));
   BT_TRY(join_trace(call, arguments));
-  return activity_open(*out, opener, text_at(report, "run"), arguments);
+  return activity_open(*out, opener, bt_json_text_at(report, "run"), arguments);
 }
 
 static bt_status watch_while(exchange *call, bool (*unsettled)(const json_t *report), long long seconds,
@@ -143,14 +143,14 @@ static bt_status watch_while(exchange *call, bool (*unsettled)(const json_t *rep
   for (unsigned looks = 0; unsettled(*report) && bt_monotonic_ms() < until_ms; looks++) {
     if (!service_pause(call->server, looks) || http_client_left(call->request)) break;
     json_auto_t *progress = NULL;
-    BT_TRY(unless_forgotten(service_progress(call->server, text_at(*report, "run"), &progress)));
+    BT_TRY(unless_forgotten(service_progress(call->server, bt_json_text_at(*report, "run"), &progress)));
     json_int_t events_now = json_integer_value(json_object_get(progress, "events"));
-    if (report_is(*report, text_at(progress, "status")) &&
+    if (report_is(*report, bt_json_text_at(progress, "status")) &&
         (report_is(*report, "running") || events_now == events))
       continue;
     events = events_now;
     json_auto_t *before = bt_steal(report);
-    BT_TRY(unless_forgotten(service_report(call->server, text_at(before, "run"), report)));
+    BT_TRY(unless_forgotten(service_report(call->server, bt_json_text_at(before, "run"), report)));
   }
   return BT_OK;
 }
@@ -158,7 +158,7 @@ static bt_status watch_while(exchange *call, bool (*unsettled)(const json_t *rep
 bt_status exchange_await(exchange *call, bool (*unsettled)(const json_t *report), long long seconds,
                          json_t **report) {
   if (!seconds || !unsettled(*report)) return BT_OK;
-  BT_AUTO_FREE char *user = strdup(text_at(*report, "user"));
+  BT_AUTO_FREE char *user = strdup(bt_json_text_at(*report, "user"));
   if (!user) return bt_out_of_memory();
   if (watcher_admit(call->server, user) != ADMITTED) return BT_OK;
   bt_status status = watch_while(call, unsettled, seconds, report);

@@ -43,7 +43,8 @@ static bt_status collect_runs(exchange *call, json_t *filter, size_t wanted, jso
         BT_TRY(bt_json_append(visible, json_incref(json_array_get(found, i))));
     if (json_array_size(found) < batch || json_array_size(visible) == wanted) return BT_OK;
     if (http_client_left(call->request)) return bt_fail(BT_USAGE, "the client has left");
-    BT_TRY(bt_json_set(filter, "before", json_string(text_at(json_array_get(found, batch - 1), "run"))));
+    BT_TRY(
+        bt_json_set(filter, "before", json_string(bt_json_text_at(json_array_get(found, batch - 1), "run"))));
   }
 }
 

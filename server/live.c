@@ -42,7 +42,7 @@ static void add_event(feed *events, const char *kind, const json_t *data) {
 static void hear(void *context, const char *text) {
   json_auto_t *event = NULL;
   if (bt_succeeded(bt_json_parse_stored(bt_span_of(text), &event)))
-    add_event(context, text_at(event, "kind"), event);
+    add_event(context, bt_json_text_at(event, "kind"), event);
 }
 
 static void *drive(void *context) {

@@ -4,8 +4,8 @@
 #define CANCEL_WAIT_SECONDS 5
 
 static bt_status reply_report(exchange *call, const json_t *report) {
-  bool malformed =
-      report_is(report, "refused") && !strcmp(text_at(json_object_get(report, "error"), "kind"), "usage");
+  bool malformed = report_is(report, "refused") &&
+                   !strcmp(bt_json_text_at(json_object_get(report, "error"), "kind"), "usage");
   int code = report_is_running(report) ? 202 : 200;
   http_reply_json(call->request, malformed ? 400 : code, report);
   return BT_OK;
@@ -96,7 +96,7 @@ bt_status route_run_timeline(exchange *call) {
 bt_status route_run_graph(exchange *call) {
   json_auto_t *graph = NULL;
   BT_TRY(ask_about_run(call, "graph", &graph));
-  http_reply(call->request, 200, "image/svg+xml", bt_json_span(json_object_get(graph, "svg")));
+  http_reply(call->request, 200, "image/svg+xml", bt_json_span_at(graph, "svg"));
   http_reply_header(call->request, "Content-Security-Policy",
                     "default-src 'none'; style-src 'unsafe-inline'; sandbox");
   return BT_OK;
@@ -109,7 +109,7 @@ static bool is_unfinished(const json_t *report) {
 static bt_status find_unfinished(exchange *call, json_t **report) {
   BT_TRY(exchange_report(call, call->id, report));
   if (is_unfinished(*report)) return BT_OK;
-  return bt_fail(BT_CONFLICT, "run %s has already ended as %s", call->id, text_at(*report, "status"));
+  return bt_fail(BT_CONFLICT, "run %s has already ended as %s", call->id, bt_json_text_at(*report, "status"));
 }
 
 bt_status route_cancel_run(exchange *call) {
@@ -174,7 +174,7 @@ static bt_status find_approved_run(exchange *call, json_t **report) {
   json_auto_t *approval = NULL;
   bt_status status =
       service_ask(call->server, "approval", json_pack("{ss}", "approval", call->id), &approval);
-  if (!bt_failed(status)) status = exchange_report(call, text_at(approval, "run"), report);
+  if (!bt_failed(status)) status = exchange_report(call, bt_json_text_at(approval, "run"), report);
   if (!bt_failed(status) || status.error->kind != BT_MISSING) return status;
   bt_status_free(status);
   return bt_fail(BT_MISSING, "there is no approval %s", call->id);

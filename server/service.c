@@ -120,7 +120,7 @@ bt_status service_configure(service *server) {
   server->links = json_incref(json_object_get(serve, "links"));
   server->answer_tools = json_incref(json_object_get(serve, "answer_tools"));
   BT_TRY(bt_within(inert_check_hosts(server->links), "serve: links"));
-  const char *url = text_at(serve, "url");
+  const char *url = bt_json_text_at(serve, "url");
   if (*url) BT_TRY(bt_format(&server->url, "%s%s", url, url[strlen(url) - 1] == '/' ? "" : "/"));
   if (hook) BT_TRY(bt_within(webhook_new(hook, &server->metrics, &server->webhook), "serve: webhook"));
   BT_TRY(

@@ -58,15 +58,11 @@ BT_MUST_CHECK bt_status service_progress(service *server, const char *run, json_
 bool service_pause(const service *server, unsigned looks);
 
 static inline bool report_is(const json_t *report, const char *status) {
-  return bt_span_is(bt_json_span(json_object_get(report, "status")), status);
+  return bt_span_is(bt_json_span_at(report, "status"), status);
 }
 static inline bool report_is_running(const json_t *report) { return report_is(report, "running"); }
-/* "" for a string that is absent. */
-static inline const char *text_at(const json_t *object, const char *key) {
-  return bt_json_span(json_object_get(object, key)).bytes;
-}
 /* It waits for its model, and goes on by itself. */
 static inline bool report_is_paused(const json_t *report) {
-  return report_is(report, "waiting") && !strcmp(text_at(report, "needs"), "model");
+  return report_is(report, "waiting") && !strcmp(bt_json_text_at(report, "needs"), "model");
 }
 #endif

@@ -17,8 +17,8 @@ typedef struct {
 
 static bt_status resume(service *server, const json_t *report) {
   BT_AUTO(activity_free_at) activity *place = NULL;
-  if (activity_admit(server, text_at(report, "user"), &place) != ADMITTED) return BT_OK;
-  const char *run = text_at(report, "run");
+  if (activity_admit(server, bt_json_text_at(report, "user"), &place) != ADMITTED) return BT_OK;
+  const char *run = bt_json_text_at(report, "run");
   json_auto_t *which = NULL;
   BT_TRY(bt_json_made(json_pack("{ss}", "run", run), &which));
   bt_status status = activity_open(place, bt_run_resume, run, which);
@@ -41,7 +41,7 @@ static bool is_time_to_try(json_int_t sweeps) {
  * it. */
 static bt_status consider(sweep *self, const json_t *report) {
   if (!json_object_get(json_object_get(report, "tag"), "token")) return BT_OK;
-  const char *run = text_at(report, "run");
+  const char *run = bt_json_text_at(report, "run");
   json_int_t sweeps = json_integer_value(json_object_get(self->failing_before, run));
   if (is_time_to_try(sweeps)) {
     bt_status status = resume(self->server, report);

@@ -133,7 +133,7 @@ bool tokens_find(token_table *tokens, const char *token, caller *out) {
 }
 
 static bool has_text(const json_t *object, const char *key, const char *text) {
-  return bt_span_is(bt_json_span(json_object_get(object, key)), text);
+  return bt_span_is(bt_json_span_at(object, key), text);
 }
 
 /* Another token's run may hold the results of tools that this one is denied. */

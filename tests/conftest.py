@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from support import layers
+from support.models import ScriptedModels
 from support.postgres import Postgres
 
 # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
@@ -49,6 +50,12 @@ def private_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     for key in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY"):
         monkeypatch.delenv(key, raising=False)
+
+
+@pytest.fixture
+def models():
+    with ScriptedModels() as scripted:
+        yield scripted
 
 
 @pytest.fixture(scope="session")

@@ -141,7 +141,7 @@ static bt_status failure_of(const bt_contract *contract, const bt_capture *ran) 
 static bt_status result_of(const bt_tool *tool, const bt_tool_input *call, const bt_capture *ran,
                            bt_tool_outcome *out) {
   bt_content_source source = {.name = "its output", .deadline = call->deadline, .warnings = &out->warnings};
-  bool process = bt_span_is(bt_json_span(json_object_get(tool->spec, "returns")), "process");
+  bool process = bt_span_is(bt_json_span_at(tool->spec, "returns"), "process");
   bool exited = ran->exit.ending == BT_END_EXITED;
   if (process && (exited || ran->exit.ending == BT_END_SIGNALLED))
     return read_process(ran, &source, &out->value);

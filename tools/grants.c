@@ -11,10 +11,6 @@ bt_status bt_text_list(const json_t *list, const char ***out) {
   return BT_OK;
 }
 
-static bool is_absent(const json_t *value) {
-  return !value || json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0);
-}
-
 static int strength_of(const json_t *isolation) {
   return bt_isolation_strength(json_is_string(isolation) ? json_string_value(isolation)
                                                          : bt_json_get_text(isolation, "kind"));
@@ -31,7 +27,7 @@ static bt_status unite_into(json_t *object, const json_t *more) {
   for (bt_walk field = {.object = more}; bt_walk_next(&field);) {
     json_t *present = json_object_get(object, field.key.bytes);
     bool isolation = strcmp(field.key.bytes, "isolation") == 0;
-    if (is_absent(present) || (isolation && strength_of(field.value) > strength_of(present)))
+    if (bt_json_is_blank(present) || (isolation && strength_of(field.value) > strength_of(present)))
       BT_TRY(bt_json_set(object, field.key.bytes, json_deep_copy(field.value)));
     else if (!isolation && json_is_object(present))
       BT_TRY(unite_into(present, field.value));

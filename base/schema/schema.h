@@ -3,8 +3,8 @@
  * Nothing is ever fetched. A reference that leaves the document, and a pattern that is not valid, accept
  * every value. `format` is not checked here.
  *
- * No library is used. The well-kept validators are in C++ or other languages, and would need every value copied
- * out of jansson. This one also has to bound its work on a hostile schema. */
+ * No library is used. The well-kept validators are in C++ or other languages, and would need every value
+ * copied out of jansson. This one also has to bound its work on a hostile schema. */
 #ifndef BT_BASE_SCHEMA_SCHEMA_H
 #define BT_BASE_SCHEMA_SCHEMA_H
 

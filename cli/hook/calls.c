@@ -103,7 +103,7 @@ static bt_status files_are_inside(const hook_places *places, const json_t *event
 /* No hook and no sandbox of ours is there. */
 static bool runs_elsewhere(const char *name, const json_t *input) {
   return (strcmp(name, "Agent") == 0 || strcmp(name, "Task") == 0) &&
-         bt_span_is(bt_json_span(json_object_get(input, "isolation")), "remote");
+         bt_span_is(bt_json_span_at(input, "isolation"), "remote");
 }
 
 static bt_status read_shell_call(const hook_places *places, const json_t *input, hook_call *out) {
@@ -123,7 +123,7 @@ bt_status hook_call_read(const hook_places *places, const json_t *event, hook_ca
   bool inside = true;
   if (!name) return bt_fail(BT_USAGE, "the event has no tool_name");
   out->left_to_user = bt_is_among(bt_span_of(name), dialogues, BT_COUNT(dialogues)) ||
-                      bt_span_is(bt_json_span(json_object_get(event, "permission_mode")), "plan");
+                      bt_span_is(bt_json_span_at(event, "permission_mode"), "plan");
   if (strcmp(name, "Bash") == 0) return read_shell_call(places, json_object_get(event, "tool_input"), out);
   if (runs_elsewhere(name, json_object_get(event, "tool_input")))
     return bt_format(&out->tool, "%s_remote", name);

@@ -26,9 +26,9 @@ static void hook_clear(hook *self) {
 /* Takes `arguments`. `out` may be NULL. */
 static bt_status ask_guard(hook *self, const char *operation, json_t *arguments, json_t **out) {
   json_auto_t *taken = arguments, *ignored = NULL;
-  if (!taken ||
-      json_object_update_new(taken, json_pack("{ss ss sb}", "token", TOKEN, "session",
-                                              cli_text(self->event, "session_id"), "joined", !self->fresh)))
+  if (!taken || json_object_update_new(taken, json_pack("{ss ss sb}", "token", TOKEN, "session",
+                                                        bt_json_text_at(self->event, "session_id"), "joined",
+                                                        !self->fresh)))
     return bt_out_of_memory();
   return cli_call(self->engine, operation, bt_steal(&taken), out ? out : &ignored);
 }
@@ -41,7 +41,7 @@ static bt_status show(hook *self, json_t *event) {
 /* A session that is resumed or forked under a name that the guard does not know has a past that it did not
  * see. */
 static bt_status start_session(hook *self) {
-  const char *source = cli_text(self->event, "source");
+  const char *source = bt_json_text_at(self->event, "source");
   self->fresh = strcmp(source, "startup") == 0 || strcmp(source, "clear") == 0;
   return show(self, json_pack("{ss ss}", "kind", "system", "text", ""));
 }
@@ -49,7 +49,7 @@ static bt_status start_session(hook *self) {
 /* It is not said to be typed, since Claude Code also submits what background tasks report. */
 static bt_status submit_prompt(hook *self) {
   return show(self, json_pack("{ss so}", "kind", "user", "text",
-                              bt_json_string(bt_json_span(json_object_get(self->event, "prompt")))));
+                              bt_json_string(bt_json_span_at(self->event, "prompt"))));
 }
 
 /* ---- Before a call ---- */
@@ -59,21 +59,22 @@ static void write_question(const hook *self, const hook_call *call, const json_t
   bool names_approvers = json_object_get(json_object_get(verdict, "call"), "approvers");
   if (json_object_get(json_object_get(verdict, "call"), "summary"))
     bt_buffer_text(out, "Accepting also allows this: ");
-  bt_buffer_format(out, "%s.", cli_text(verdict, "why"));
+  bt_buffer_format(out, "%s.", bt_json_text_at(verdict, "why"));
   if (call->input) bt_buffer_format(out, " The command is: %.2000s", command);
   bt_buffer_format(
       out,
       " (`bactrian show %s` has the evidence, and `bactrian approve %s%s` lets the same call through once.)",
-      cli_text(verdict, "run"), cli_text(verdict, "approval"), names_approvers ? " --by NAME" : "");
+      bt_json_text_at(verdict, "run"), bt_json_text_at(verdict, "approval"),
+      names_approvers ? " --by NAME" : "");
 }
 
 static bt_status print_decision(const hook *self, const hook_call *call, const json_t *verdict) {
   BT_AUTO_BUFFER bt_buffer why = {0};
   BT_AUTO_BUFFER bt_buffer shown = {0};
-  const char *decision = cli_text(verdict, "verdict");
+  const char *decision = bt_json_text_at(verdict, "verdict");
   bt_buffer_text(&why, "Bactrian: ");
   if (strcmp(decision, "ask") == 0) write_question(self, call, verdict, &why);
-  if (strcmp(decision, "deny") == 0) bt_buffer_text(&why, cli_text(verdict, "why"));
+  if (strcmp(decision, "deny") == 0) bt_buffer_text(&why, bt_json_text_at(verdict, "why"));
   if (json_array_size(json_object_get(json_object_get(verdict, "call"), "approvers"))) {
     decision = "deny"; /* whoever sits at this prompt cannot stand for the approvers that a rule names */
     bt_buffer_text(&why,
@@ -106,11 +107,11 @@ static bt_status before_call(hook *self) {
   BT_AUTO(hook_call_clear) hook_call call = {0};
   json_auto_t *verdicts = NULL;
   BT_TRY(hook_call_read(&self->places, self->event, &call));
-  BT_TRY(
-      ask_guard(self, "guard_judge",
-                json_pack("{s[{ss ss sO?}] sb}", "calls", "id", cli_text(self->event, "tool_use_id"), "tool",
-                          call.tool, "args", json_object_get(self->event, "tool_input"), "blind", true),
-                &verdicts));
+  BT_TRY(ask_guard(self, "guard_judge",
+                   json_pack("{s[{ss ss sO?}] sb}", "calls", "id",
+                             bt_json_text_at(self->event, "tool_use_id"), "tool", call.tool, "args",
+                             json_object_get(self->event, "tool_input"), "blind", true),
+                   &verdicts));
   const json_t *verdict = json_array_get(verdicts, 0);
   if (json_object_get(verdict, "args"))
     BT_TRY(take_correction(self, json_object_get(verdict, "args"), &call));
@@ -122,10 +123,10 @@ static bt_status before_call(hook *self) {
 /* If the call was held, it has run because the person accepted it. A built-in tool's failure is as much the
  * project's as its result. */
 static bt_status after_call(hook *self) {
-  const char *id = cli_text(self->event, "tool_use_id");
+  const char *id = bt_json_text_at(self->event, "tool_use_id");
   json_t *error = json_object_get(self->event, "error"),
          *response = json_object_get(self->event, "tool_response");
-  bool is_built_in = !bt_wildcard_match("mcp__*", cli_text(self->event, "tool_name"));
+  bool is_built_in = !bt_wildcard_match("mcp__*", bt_json_text_at(self->event, "tool_name"));
   BT_TRY(ask_guard(
       self, "guard_decide",
       json_pack("{ss sb sb ss}", "call", id, "approve", true, "grants", true, "by", "Claude Code's prompt"),
@@ -182,8 +183,10 @@ static bt_status answer(const cli_options *options) {
   BT_TRY(bt_json_text(settings, 0, &text));
   BT_TRY(bt_status_of(bt_engine_new(text, &self.engine)));
   for (size_t i = 0; i < BT_COUNT(events); i++)
-    if (strcmp(events[i].name, cli_text(self.event, "hook_event_name")) == 0) return events[i].answer(&self);
-  return bt_fail(BT_USAGE, "the hook takes no event called '%.80s'", cli_text(self.event, "hook_event_name"));
+    if (strcmp(events[i].name, bt_json_text_at(self.event, "hook_event_name")) == 0)
+      return events[i].answer(&self);
+  return bt_fail(BT_USAGE, "the hook takes no event called '%.80s'",
+                 bt_json_text_at(self.event, "hook_event_name"));
 }
 
 bt_status cli_hook(const cli_options *options, int *code) {

@@ -37,8 +37,7 @@ static void remove_ours(json_t *groups) {
     json_t *hooks = json_object_get(json_array_get(groups, i), "hooks");
     size_t before = json_array_size(hooks);
     for (size_t k = before; k-- > 0;)
-      if (bt_wildcard_match("*" ENDING,
-                            bt_json_span(json_object_get(json_array_get(hooks, k), "command")).bytes))
+      if (bt_wildcard_match("*" ENDING, bt_json_text_at(json_array_get(hooks, k), "command")))
         json_array_remove(hooks, k);
     if (before && json_array_size(hooks) == 0) json_array_remove(groups, i);
   }

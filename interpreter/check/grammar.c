@@ -2,6 +2,7 @@
  *
  * It is narrower than the language. A grammar cannot know which names a plan has declared, so to keep out
  * made-up tools it lets a plan call only tools, the library, and functions whose names start with `my_`. */
+#include "base/text.h"
 #include "interpreter/check/checker.h"
 #include "interpreter/syntax/lexer.h"
 
@@ -56,22 +57,11 @@ static const char fixed_rules[] =
     "\"[[\" ([^\\]] | \"]\" [^\\]])* \"]]\"\n"
     "escape ::= \"\\\\\" [nrt\"'\\\\]\n";
 
-/* `text` inside a GBNF string. */
-static void write_escaped(bt_buffer *out, bt_span text) {
-  for (size_t i = 0; i < text.length; i++) {
-    unsigned char byte = (unsigned char)text.bytes[i];
-    if (byte == '"' || byte == '\\' || byte < ' ')
-      bt_buffer_format(out, "\\x%02X", byte);
-    else
-      bt_buffer_char(out, (char)byte);
-  }
-}
-
 /* A field's name inside a GBNF string: after `dot` if it is a plain name, and otherwise in brackets. */
 static void write_field(bt_buffer *out, const char *dot, const char *name) {
   bool plain = bt_is_plain_name(bt_span_of(name));
   bt_buffer_text(out, plain ? dot : "[\\\"");
-  write_escaped(out, bt_span_of(name));
+  bt_escape_for_grammar(out, bt_span_of(name));
   if (!plain) bt_buffer_text(out, "\\\"]");
 }
 
@@ -132,7 +122,7 @@ static void write_library(bt_buffer *out) {
 static void write_tool(bt_buffer *out, const bt_contract *tool, size_t number) {
   size_t first = strcspn(tool->name, ".");
   bt_buffer_format(out, "tool-%zu ::= \"", number);
-  write_escaped(out, (bt_span){tool->name, first});
+  bt_escape_for_grammar(out, (bt_span){tool->name, first});
   if (tool->name[first]) write_field(out, ".", tool->name + first + 1);
   bt_buffer_format(out, "\"\ntable-%zu ::= ", number);
   const bt_type *params = tool->params;

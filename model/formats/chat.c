@@ -42,7 +42,7 @@ static bt_status read_reply(const json_t *reply, json_t *reading) {
 
   const json_t *choice = json_array_get(json_object_get(reply, "choices"), 0);
   const json_t *message = json_object_get(choice, "message"), *error = json_object_get(choice, "error");
-  bt_span stop = bt_text_at(choice, "finish_reason"), refusal = bt_text_at(message, "refusal");
+  bt_span stop = bt_json_span_at(choice, "finish_reason"), refusal = bt_json_span_at(message, "refusal");
   if (json_is_object(error)) return bt_reading_failure(reading, 200, error);
   if (refusal.length > 0) return bt_reading_fail(reading, BT_CAUSE_LASTING, BT_REFUSED, refusal);
   if (bt_is_among(stop, whole, BT_COUNT(whole)))
@@ -63,7 +63,7 @@ static bt_status fold(const json_t *event, json_t *reply, bt_buffer *text) {
   const json_t *choice = json_array_get(json_object_get(event, "choices"), 0);
   const json_t *delta = json_object_get(choice, "delta");
   bt_add_text_at(text, delta, "content");
-  if (bt_text_at(delta, "refusal").length > 0) BT_TRY(bt_json_set(reply, "refused", json_true()));
+  if (bt_json_span_at(delta, "refusal").length > 0) BT_TRY(bt_json_set(reply, "refused", json_true()));
   BT_TRY(bt_stream_keep(reply, choice, "finish_reason"));
   BT_TRY(bt_stream_keep(reply, choice, "error"));
   return bt_stream_keep(reply, event, "usage");

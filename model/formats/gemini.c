@@ -55,8 +55,8 @@ static bt_status read_reply(const json_t *reply, json_t *reading) {
   BT_TRY(bt_reading_usage(reading, usage));
 
   const json_t *candidate = json_array_get(json_object_get(reply, "candidates"), 0);
-  bt_span stop = bt_text_at(candidate, "finishReason");
-  bt_span blocked = bt_text_at(json_object_get(reply, "promptFeedback"), "blockReason");
+  bt_span stop = bt_json_span_at(candidate, "finishReason");
+  bt_span blocked = bt_json_span_at(json_object_get(reply, "promptFeedback"), "blockReason");
   if (blocked.length > 0) return bt_reading_fail(reading, BT_CAUSE_LASTING, BT_REFUSED, blocked);
   if (bt_span_is(stop, "STOP"))
     return read_parts(json_object_get(json_object_get(candidate, "content"), "parts"), reading);

@@ -53,7 +53,7 @@ static bt_status read_reply(const json_t *reply, json_t *reading) {
                 bt_token_count(counts, "cache_creation_input_tokens");
   BT_TRY(bt_reading_usage(reading, usage));
 
-  bt_span stop = bt_text_at(reply, "stop_reason");
+  bt_span stop = bt_json_span_at(reply, "stop_reason");
   if (bt_span_is(stop, "end_turn") || bt_span_is(stop, "stop_sequence"))
     return bt_reading_content(reading, json_object_get(reply, "content"));
   if (bt_span_is(stop, "max_tokens") || bt_span_is(stop, "model_context_window_exceeded"))

@@ -40,8 +40,8 @@ static bt_status read_output(const json_t *output, json_t *reading) {
     if (!bt_text_is(item.value, "type", "message") || bt_text_is(item.value, "phase", "commentary")) continue;
     for (bt_walk part = {.of = json_object_get(item.value, "content")}; bt_walk_next(&part);) {
       if (bt_text_is(part.value, "type", "refusal"))
-        return bt_reading_fail(reading, BT_CAUSE_LASTING, BT_REFUSED, bt_text_at(part.value, "refusal"));
-      bt_span more = bt_text_at(part.value, "text");
+        return bt_reading_fail(reading, BT_CAUSE_LASTING, BT_REFUSED, bt_json_span_at(part.value, "refusal"));
+      bt_span more = bt_json_span_at(part.value, "text");
       if (bt_text_is(part.value, "type", "output_text")) bt_buffer_add(&text, more.bytes, more.length);
     }
   }
@@ -56,8 +56,8 @@ static bt_status read_reply(const json_t *reply, json_t *reading) {
                         bt_token_count(json_object_get(counts, "input_tokens_details"), "cached_tokens")};
   BT_TRY(bt_reading_usage(reading, usage));
 
-  bt_span status = bt_text_at(reply, "status");
-  bt_span reason = bt_text_at(json_object_get(reply, "incomplete_details"), "reason");
+  bt_span status = bt_json_span_at(reply, "status");
+  bt_span reason = bt_json_span_at(json_object_get(reply, "incomplete_details"), "reason");
   if (bt_span_is(status, "completed")) return read_output(json_object_get(reply, "output"), reading);
   if (bt_span_is(reason, "max_output_tokens"))
     return bt_reading_fail(reading, BT_CAUSE_LASTING, BT_CUT_SHORT, (bt_span){0});

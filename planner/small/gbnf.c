@@ -1,4 +1,5 @@
 #include "planner/small/gbnf.h"
+#include "base/text.h"
 
 #define MAX_SAID 64 /* words of one kind that a literal may repeat */
 #define DIGITS "0123456789"
@@ -6,13 +7,7 @@
 
 void bt_gbnf_text(bt_buffer *out, bt_span text) {
   bt_buffer_char(out, '"');
-  for (size_t i = 0; i < text.length; i++) {
-    unsigned char byte = (unsigned char)text.bytes[i];
-    if (byte == '"' || byte == '\\' || byte < ' ')
-      bt_buffer_format(out, "\\x%02X", byte);
-    else
-      bt_buffer_char(out, (char)byte);
-  }
+  bt_escape_for_grammar(out, text);
   bt_buffer_char(out, '"');
 }
 

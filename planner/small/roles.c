@@ -151,7 +151,7 @@ void bt_small_write_said(bt_buffer *out, const bt_brief *brief) {
   if (brief->instructions) bt_buffer_format(out, "%s\n", brief->instructions);
   bt_buffer_text(out, brief->request);
   for (bt_walk turn = {.of = brief->turns}; bt_walk_next(&turn);)
-    bt_buffer_format(out, "\n%s", bt_json_span(json_object_get(turn.value, "request")).bytes);
+    bt_buffer_format(out, "\n%s", bt_json_text_at(turn.value, "request"));
   if (brief->user) bt_buffer_format(out, "\n%s", brief->user);
 }
 

@@ -26,7 +26,7 @@ static bt_status build_request(const json_t *order, json_t **out) {
 
 static bt_status read_response(const json_t *order, json_t **out) {
   int code = (int)json_integer_value(json_object_get(order, "code"));
-  BT_TRY(bt_wire_read(provider_of(order), code, bt_json_span(json_object_get(order, "body")), out));
+  BT_TRY(bt_wire_read(provider_of(order), code, bt_json_span_at(order, "body"), out));
   const json_t *text = json_object_get(*out, "text");
   if (!text) return BT_OK;
   json_t *answer = NULL;

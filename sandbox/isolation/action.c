@@ -32,18 +32,17 @@ static const struct {
     [BT_ACTION_STAT] = {"stat", path_keys},    [BT_ACTION_REMOVE] = {"remove", path_keys},
 };
 
-static bt_span text_at(const json_t *action, const char *key) {
-  return bt_json_span(json_object_get(action, key));
-}
-
 /* BT_ACTION_READY if it names none. */
 static bt_action action_named(const json_t *action) {
   for (size_t i = 0; i < BT_COUNT(actions); i++)
-    if (actions[i].name && bt_span_is(text_at(action, "action"), actions[i].name)) return (bt_action)i;
+    if (actions[i].name && bt_span_is(bt_json_span_at(action, "action"), actions[i].name))
+      return (bt_action)i;
   return BT_ACTION_READY;
 }
 
-static bool in_base64(const json_t *action) { return bt_span_is(text_at(action, "encoding"), "base64"); }
+static bool in_base64(const json_t *action) {
+  return bt_span_is(bt_json_span_at(action, "encoding"), "base64");
+}
 
 /* ---- Actions ---- */
 
@@ -77,7 +76,7 @@ static bt_status add_command(const json_t *action, bt_buffer *message) {
   if (json_array_size(arguments)) return BT_OK;
   bt_fields_add_text(message, "/bin/sh");
   bt_fields_add_text(message, "-c");
-  bt_fields_add(message, text_at(action, "command"));
+  bt_fields_add(message, bt_json_span_at(action, "command"));
   return BT_OK;
 }
 
@@ -104,8 +103,8 @@ static bt_status add_run(const json_t *action, bt_sandbox_limits limits, bt_buff
   *milliseconds = at_most(*milliseconds, limits.milliseconds);
   BT_TRY(add_command(action, message));
   BT_TRY(add_variables(json_object_get(action, "env"), message));
-  bt_fields_add(message, text_at(action, "folder"));
-  bt_fields_add(message, text_at(action, "input"));
+  bt_fields_add(message, bt_json_span_at(action, "folder"));
+  bt_fields_add(message, bt_json_span_at(action, "input"));
   bt_fields_add_number(message, *milliseconds);
   bt_fields_add_number(message, at_most(at_most(output, BT_ACTION_MAX_BYTES), limits.output));
   return BT_OK;
@@ -122,7 +121,7 @@ static bt_status add_read(const json_t *action, bt_sandbox_limits limits, bt_buf
 }
 
 static bt_status add_write(const json_t *action, bt_buffer *message) {
-  bt_span content = text_at(action, "content");
+  bt_span content = bt_json_span_at(action, "content");
   BT_AUTO_FREE char *decoded = NULL;
   if (in_base64(action)) {
     if (!(decoded = malloc(content.length + 1))) return bt_out_of_memory();
@@ -141,12 +140,12 @@ static bt_status add_fields(bt_action which, const json_t *action, bt_sandbox_li
   BT_TRY(bt_json_check_keys(action, actions[which].keys, BT_USAGE));
   BT_TRY(check_bytes(action, "input"));
   BT_TRY(check_bytes(action, "content"));
-  bt_span encoding = text_at(action, "encoding");
+  bt_span encoding = bt_json_span_at(action, "encoding");
   if (encoding.length && !in_base64(action) && !bt_span_is(encoding, "utf-8"))
     return bt_fail(BT_USAGE, "encoding must be \"utf-8\" or \"base64\"");
   bt_fields_add_number(message, which);
   if (which == BT_ACTION_RUN) return add_run(action, limits, message, milliseconds);
-  bt_fields_add(message, text_at(action, "path"));
+  bt_fields_add(message, bt_json_span_at(action, "path"));
   if (which == BT_ACTION_READ) return add_read(action, limits, message);
   return which == BT_ACTION_WRITE ? add_write(action, message) : BT_OK;
 }
@@ -226,13 +225,13 @@ static bt_status read_fields(const json_t *action, bt_fields *answer, json_t *ob
 
 bt_status bt_action_read_answer(const json_t *action, bt_span answer, json_t **out) {
   bt_fields fields = {.rest = answer};
-  bt_span error = bt_fields_next(&fields), subject = text_at(action, "path");
+  bt_span error = bt_fields_next(&fields), subject = bt_json_span_at(action, "path");
   if (error.length && action_named(action) == BT_ACTION_RUN)
-    return bt_fail(BT_TOOL, "cannot run in the folder '%s': %.200s", text_at(action, "folder").bytes,
+    return bt_fail(BT_TOOL, "cannot run in the folder '%s': %.200s", bt_json_span_at(action, "folder").bytes,
                    error.bytes);
   if (error.length)
-    return bt_fail(BT_TOOL, "cannot %s %.4096s: %.200s", text_at(action, "action").bytes, subject.bytes,
-                   error.bytes);
+    return bt_fail(BT_TOOL, "cannot %s %.4096s: %.200s", bt_json_span_at(action, "action").bytes,
+                   subject.bytes, error.bytes);
   json_auto_t *observation = NULL;
   BT_TRY(bt_json_made(json_object(), &observation));
   BT_TRY(read_fields(action, &fields, observation));

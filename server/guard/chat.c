@@ -116,7 +116,7 @@ static bt_status read_call(const json_t *item, json_t **out) {
 
 static bt_status set_arguments(json_t *item, const json_t *args) {
   json_t *function = json_object_get(item, "function");
-  if (json_is_object(function)) return bt_json_set(function, "arguments", wire_arguments_text(args));
+  if (json_is_object(function)) return bt_json_set(function, "arguments", bt_json_written(args));
   return bt_json_set(json_object_get(item, "custom"), "input", json_incref(json_object_get(args, "input")));
 }
 
@@ -203,8 +203,7 @@ static bt_status read_event(guard_reply *reply, bt_span raw, json_t *chunk) {
   json_t *usage = json_object_get(chunk, "usage"), *first = NULL;
   if (!chunk) return BT_OK; /* [DONE] */
   if (json_is_object(json_object_get(chunk, "error")))
-    return bt_fail(BT_MODEL, "%s",
-                   bt_json_span(json_object_get(json_object_get(chunk, "error"), "message")).bytes);
+    return bt_fail(BT_MODEL, "%s", bt_json_text_at(json_object_get(chunk, "error"), "message"));
   if (!reply->whole) BT_TRY(begin(reply, chunk));
   if (!reply->id && json_string_length(json_object_get(chunk, "id")))
     reply->id = json_incref(json_object_get(chunk, "id"));

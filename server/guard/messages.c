@@ -159,7 +159,7 @@ static bt_status end(guard_reply *reply) {
   BT_TRY(reply_join_pieces(reply));
   for (bt_walk block = {.of = reply->items}; bt_walk_next(&block);) {
     json_t *input;
-    if (bt_succeeded(bt_json_parse(bt_json_span(json_object_get(block.value, PARTIAL_INPUT)), &input)))
+    if (bt_succeeded(bt_json_parse(bt_json_span_at(block.value, PARTIAL_INPUT), &input)))
       BT_TRY(bt_json_set(block.value, "input", input));
   }
   reply->complete = reply->whole != NULL;
@@ -190,7 +190,7 @@ static bt_status send_item(guard_reply *reply, json_t *item, const json_t *event
       json_object_set_new(start, "input", json_object());
       delta = json_pack("{ss so}", "type", "input_json_delta", PARTIAL_INPUT,
                         json_string_length(partial) ? json_incref(partial)
-                                                    : wire_arguments_text(json_object_get(item, "input")));
+                                                    : bt_json_written(json_object_get(item, "input")));
     } else {
       json_object_set_new(start, "text", json_string(""));
       delta = json_pack("{ss sO}", "type", "text_delta", "text", json_object_get(item, "text"));

@@ -120,7 +120,7 @@ static bt_status ask_session(relay *work, judged *round) {
   for (bt_walk verdict = {.of = round->verdicts}; bt_walk_next(&verdict);) {
     round->allowed += verdict_is(verdict.value, "allow");
     if (bt_json_get_flag(verdict.value, "new")) activity_announce(work->place, verdict.value);
-    if (bt_json_get_text(verdict.value, "warning")) log_line("%s", text_at(verdict.value, "warning"));
+    if (bt_json_get_text(verdict.value, "warning")) log_line("%s", bt_json_text_at(verdict.value, "warning"));
   }
   return BT_OK;
 }
@@ -131,7 +131,7 @@ static bt_status await_decision(relay *work, const json_t *verdict, bool *decide
   for (unsigned looks = 0; !*decided && bt_monotonic_ms() < until_ms && !work->stream.abandoned; looks++) {
     json_auto_t *progress = NULL;
     if (!service_pause(work->server, looks)) break;
-    BT_TRY(service_progress(work->server, text_at(verdict, "run"), &progress));
+    BT_TRY(service_progress(work->server, bt_json_text_at(verdict, "run"), &progress));
     *decided = !report_is_running(progress) && !report_is(progress, "waiting");
   }
   return BT_OK;
@@ -152,7 +152,7 @@ static bt_status judge(relay *work, judged *round) {
 static bt_status explain(const relay *work, const judged *round, json_t **out) {
   BT_TRY(bt_json_made(json_object(), out));
   for (size_t i = round->allowed; i < json_array_size(round->calls); i++)
-    BT_TRY(bt_json_set(*out, text_at(json_array_get(round->calls, i), "id"),
+    BT_TRY(bt_json_set(*out, bt_json_text_at(json_array_get(round->calls, i), "id"),
                        wording_not_made(json_array_get(round->verdicts, i), work->server->url)));
   return BT_OK;
 }

@@ -91,7 +91,7 @@ static bt_status find_growing(guard_reply *reply, json_t *owner, const char *key
   BT_TRY(BT_MAKE_ROOM(reply->growing, reply->growing_count));
   *out = &reply->growing[reply->growing_count++];
   **out = (growing_text){json_incref(owner), strdup(key), {.ceiling = BT_HTTP_MAX_BODY}};
-  bt_span start = bt_json_span(json_object_get(owner, key));
+  bt_span start = bt_json_span_at(owner, key);
   bt_buffer_add(&(*out)->text, start.bytes, start.length);
   return (*out)->key ? BT_OK : bt_out_of_memory();
 }

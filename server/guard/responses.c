@@ -106,11 +106,9 @@ static bt_status add_outputs(const json_t *items, const json_t *answers, json_t 
     const char *id = bt_json_get_text(item.value, "call_id");
     json_t *answer = id && is_call(item.value) ? json_object_get(answers, id) : NULL;
     if (answer)
-      BT_TRY(bt_json_append(
-          list,
-          json_pack("{so ss sO}", "type",
-                    bt_json_format("%s_output", bt_json_span(json_object_get(item.value, "type")).bytes),
-                    "call_id", id, "output", answer)));
+      BT_TRY(bt_json_append(list, json_pack("{so ss sO}", "type",
+                                            bt_json_format("%s_output", bt_json_text_at(item.value, "type")),
+                                            "call_id", id, "output", answer)));
   }
   return BT_OK;
 }
@@ -175,7 +173,7 @@ static bt_status read_reply(guard_reply *reply, json_t *whole) {
 static bt_status read_call(const json_t *item, json_t **out) {
   static const char *const envelope[] = {"type", "id", "call_id", "status", "name", "namespace"};
   const json_t *id = json_object_get(item, "call_id"), *own_name = json_object_get(item, "name");
-  bt_span type = bt_json_span(json_object_get(item, "type"));
+  bt_span type = bt_json_span_at(item, "type");
   if (!is_call(item)) return BT_OK;
   if (wire_is(item, "type", "*_call")) type.length -= strlen("_call");
   json_auto_t *name =
@@ -187,8 +185,7 @@ static bt_status read_call(const json_t *item, json_t **out) {
 }
 
 static bt_status set_arguments(json_t *item, const json_t *args) {
-  if (wire_is(item, "type", "function_call"))
-    return bt_json_set(item, "arguments", wire_arguments_text(args));
+  if (wire_is(item, "type", "function_call")) return bt_json_set(item, "arguments", bt_json_written(args));
   return json_object_update(item, (json_t *)args) ? bt_out_of_memory() : BT_OK;
 }
 

@@ -95,7 +95,7 @@ static bt_status guard(exchange *call, const guard_wire *wire) {
   BT_TRY(guard_request_read(call, &work->request));
   if (json_object_get(json_object_get(work->request.fields, "thread"), "previous_message_id"))
     return refuse_thread(call);
-  BT_TRY(exchange_admit(call, text_at(work->request.session, "user"), &work->place));
+  BT_TRY(exchange_admit(call, bt_json_text_at(work->request.session, "user"), &work->place));
   BT_TRY(guard_request_show(call, &work->request));
   BT_TRY(upstream_address(work->request.to, call->request, wire->path, &work->url, &work->headers));
   if (bt_json_get_flag(work->request.fields, "stream"))

@@ -38,7 +38,7 @@ bt_status wire_read_result(const json_t *id, const json_t *content, bool failed,
   if (!json_is_string(id)) return wire_add_event(events, "unseen", NULL, NULL);
   BT_TRY(wire_read_content(content, "text", parts));
   for (bt_walk part = {.of = parts}; bt_walk_next(&part);) {
-    bt_span own = bt_json_span(json_object_get(part.value, "text"));
+    bt_span own = bt_json_span_at(part.value, "text");
     if (wire_is(part.value, "kind", "attachment")) BT_TRY(bt_json_append(events, json_incref(part.value)));
     if (text.length && own.length) bt_buffer_char(&text, '\n');
     bt_buffer_add(&text, own.bytes, own.length);
@@ -77,9 +77,4 @@ bt_status wire_add_definition(json_t *definitions, const json_t *tool, const cha
   return bt_json_append(definitions, json_pack("{ss ss* sO*}", "name", name, "description",
                                                bt_json_get_text(tool, "description"), "parameters",
                                                json_is_object(schema) ? schema : NULL));
-}
-
-json_t *wire_arguments_text(const json_t *args) {
-  BT_AUTO_FREE char *text = NULL;
-  return bt_succeeded(bt_json_text(args, 0, &text)) ? json_string(text) : NULL;
 }

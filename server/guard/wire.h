@@ -70,6 +70,6 @@ BT_MUST_CHECK bt_status wire_read_called(const guard_wire *wire, const json_t *i
 BT_MUST_CHECK bt_status wire_make_call(const json_t *id, const json_t *name, const json_t *arguments,
                                        json_t **out);
 BT_MUST_CHECK bt_status wire_add_definition(json_t *definitions, const json_t *tool, const char *schema_key);
-json_t *wire_arguments_text(const json_t *args); /* NULL when out of memory */
+
 bool wire_is(const json_t *object, const char *key, const char *pattern);
 #endif

@@ -27,7 +27,7 @@ static const char guide_ending[] =
 typedef bt_status handler(mcp_request *request, const json_t *arguments, json_t **out);
 
 static bool text_is(const json_t *object, const char *key, const char *text) {
-  return bt_span_is(bt_json_span(json_object_get(object, key)), text);
+  return bt_span_is(bt_json_span_at(object, key), text);
 }
 
 static bt_status give_text(const char *text, bool failed, json_t **out) {
@@ -129,8 +129,7 @@ static bt_status guide(mcp_request *request, const json_t *arguments, json_t **o
   BT_TRY(make_job(request->service, NULL, &job));
   if (asks) BT_TRY(bt_json_set(job, "request", bt_json_share(wanted)));
   BT_TRY(bt_engine_operate(request->service->engine, "guide", job, &prompt));
-  BT_TRY(bt_format(&text, "%s\n%s", bt_json_span(json_object_get(prompt, "text")).bytes,
-                   asks ? "" : guide_ending));
+  BT_TRY(bt_format(&text, "%s\n%s", bt_json_text_at(prompt, "text"), asks ? "" : guide_ending));
   return give_text(text, false, out);
 }
 

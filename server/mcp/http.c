@@ -94,7 +94,7 @@ static bool wants_progress(const http_request *request, const json_t *message) {
   const json_t *version = stated_version(message);
   return mcp_progress_token(message) && json_object_get(message, "id") && accepted &&
          strstr(accepted, "text/event-stream") &&
-         bt_span_is(bt_json_span(json_object_get(message, "method")), "tools/call") &&
+         bt_span_is(bt_json_span_at(message, "method"), "tools/call") &&
          (!version || mcp_knows_version(json_string_value(version)));
 }
 
@@ -110,7 +110,7 @@ static void answer(mcp_service *service, http_request *request, json_t *message)
   else
     http_reply(request, 202, "text/plain", bt_span_of(""));
   /* A session holds nothing. It only keeps one client's cancellations from another's requests. */
-  if (bt_span_is(bt_json_span(json_object_get(message, "method")), "initialize") &&
+  if (bt_span_is(bt_json_span_at(message, "method"), "initialize") &&
       bt_succeeded(bt_random_hex(new_session, sizeof new_session)))
     http_reply_header(request, "Mcp-Session-Id", new_session);
 }

@@ -115,7 +115,7 @@ static json_t *dispatch(mcp_request *request, const json_t *id, const char *name
 
 static void cancel(const mcp_request *asking, const json_t *params) {
   const json_t *id = json_object_get(params, "requestId");
-  const char *reason = bt_json_span(json_object_get(params, "reason")).bytes;
+  const char *reason = bt_json_text_at(params, "reason");
   pthread_mutex_lock(&asking->service->lock);
   for (mcp_request *each = asking->service->requests; each; each = each->next) {
     if (strcmp(each->session, asking->session) != 0 || !json_equal(json_object_get(each->message, "id"), id))
@@ -132,7 +132,7 @@ static json_t *answer_one(mcp_request *request, const json_t *message) {
   const char *name = bt_json_get_text(message, "method");
   bool sound_id = json_is_string(id) || json_is_integer(id);
   if (!name && (json_object_get(message, "result") || json_object_get(message, "error"))) return NULL;
-  if (!name || (id && !sound_id) || !bt_span_is(bt_json_span(json_object_get(message, "jsonrpc")), "2.0"))
+  if (!name || (id && !sound_id) || !bt_span_is(bt_json_span_at(message, "jsonrpc"), "2.0"))
     return mcp_error(sound_id ? id : NULL, MCP_INVALID_REQUEST, "Not a JSON-RPC 2.0 request");
   request->progress_token = mcp_progress_token(message);
   if (id) return dispatch(request, id, name, params);

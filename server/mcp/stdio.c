@@ -61,7 +61,7 @@ static bt_status take_line(console *console, const bt_buffer *line) {
 
   job *job = malloc(sizeof *job);
   if (!job) return bt_out_of_memory();
-  bool slow = bt_span_is(bt_json_span(json_object_get(message, "method")), "tools/call");
+  bool slow = bt_span_is(bt_json_span_at(message, "method"), "tools/call");
   job->console = console;
   job->request = (mcp_request){.service = console->service,
                                .session = "",

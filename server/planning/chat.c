@@ -8,7 +8,7 @@ static bt_status read_call(const json_t *call, conversation *talk) {
 
 static bt_status read_message(const json_t *given, conversation *talk) {
   const json_t *content = json_object_get(given, "content");
-  if (!strcmp(text_at(given, "role"), "tool")) {
+  if (!strcmp(bt_json_text_at(given, "role"), "tool")) {
     const char *id = bt_json_get_text(given, "tool_call_id");
     if (!id) return bt_fail(BT_USAGE, "a tool message needs `tool_call_id`");
     return wire_add_message(talk, (message){.role = ROLE_TOOL, .call_id = id}, content);
@@ -16,7 +16,7 @@ static bt_status read_message(const json_t *given, conversation *talk) {
   message_role role;
   BT_TRY(wire_read_role(given, &role));
   if (role != ROLE_ASSISTANT) return wire_add_message(talk, (message){.role = role}, content);
-  if (*text_at(given, "refusal")) content = json_object_get(given, "refusal");
+  if (*bt_json_text_at(given, "refusal")) content = json_object_get(given, "refusal");
   bool has_content = json_string_length(content) || json_array_size(content);
   if (has_content || !json_array_size(json_object_get(given, "tool_calls")))
     BT_TRY(wire_add_message(talk, (message){.role = role}, content));
@@ -25,7 +25,7 @@ static bt_status read_message(const json_t *given, conversation *talk) {
 
 static bt_status read_tool(const json_t *tool, conversation *talk) {
   const json_t *function = json_object_get(tool, "function");
-  if (strcmp(text_at(tool, "type"), "function") || !function)
+  if (strcmp(bt_json_text_at(tool, "type"), "function") || !function)
     return bt_fail(BT_USAGE, "it must be {\"type\": \"function\", \"function\": {\"name\": ...}}");
   return conversation_add_tool(talk, function, "parameters");
 }
@@ -50,9 +50,9 @@ static bt_status write_reply(const json_t *body, const conversation *talk, const
   json_auto_t *calls = json_array();
   for (bt_walk call = {.of = made->calls}; bt_walk_next(&call);)
     BT_TRY(
-        bt_json_append(calls, json_pack("{ss ss s{ss so}}", "id", text_at(call.value, "id"), "type",
-                                        "function", "function", "name", text_at(call.value, "name"),
-                                        "arguments", wire_arguments(json_object_get(call.value, "args")))));
+        bt_json_append(calls, json_pack("{ss ss s{ss so}}", "id", bt_json_text_at(call.value, "id"), "type",
+                                        "function", "function", "name", bt_json_text_at(call.value, "name"),
+                                        "arguments", bt_json_written(json_object_get(call.value, "args")))));
   bool has_calls = json_array_size(calls) > 0;
   json_t *said = json_pack("{ss sO? sO? sO*}", "role", "assistant", "content", made->text, "refusal",
                            made->is_refusal ? made->text : NULL, "tool_calls", has_calls ? calls : NULL);
@@ -82,9 +82,9 @@ static bt_status write_stream(const conversation *talk, json_t *whole, bt_buffer
   for (bt_walk call = {.of = json_object_get(said, "tool_calls")}; bt_walk_next(&call);)
     BT_TRY(bt_json_set(call.value, "index", json_integer((json_int_t)call.index)));
   BT_TRY(write_chunk(out, whole, json_pack("[{si sO sn}]", "index", 0, "delta", said, "finish_reason")));
-  BT_TRY(write_chunk(
-      out, whole,
-      json_pack("[{si s{} ss}]", "index", 0, "delta", "finish_reason", text_at(choice, "finish_reason"))));
+  BT_TRY(write_chunk(out, whole,
+                     json_pack("[{si s{} ss}]", "index", 0, "delta", "finish_reason",
+                               bt_json_text_at(choice, "finish_reason"))));
   if (talk->streams_usage) {
     BT_TRY(bt_json_set(whole, "usage", bt_steal(&usage)));
     BT_TRY(write_chunk(out, whole, json_array()));

@@ -15,7 +15,7 @@ void earlier_runs_clear(earlier_runs *earlier) {
 
 bt_status earlier_fetch_report(const earlier_runs *earlier, const char *run, json_t **out) {
   BT_TRY(exchange_report(earlier->call, run, out));
-  if (!strcmp(text_at(*out, "user"), earlier->user)) return BT_OK;
+  if (!strcmp(bt_json_text_at(*out, "user"), earlier->user)) return BT_OK;
   return bt_fail(BT_MISSING, "there is no run %s", run);
 }
 
@@ -65,8 +65,8 @@ static bt_status load_recent_runs(earlier_runs *earlier) {
   for (bt_walk brief = {.of = listed};
        bt_walk_next(&brief) && count < MAX_RECENT_RUNS && bytes < MAX_RECENT_BYTES;) {
     if (!bt_json_get_flag(json_object_get(brief.value, "tag"), PLANNING_TAG)) continue;
-    BT_TRY(load_run(earlier, text_at(brief.value, "run")));
-    bytes += bt_json_weight(json_object_get(earlier->reports, text_at(brief.value, "run")));
+    BT_TRY(load_run(earlier, bt_json_text_at(brief.value, "run")));
+    bytes += bt_json_weight(json_object_get(earlier->reports, bt_json_text_at(brief.value, "run")));
     count++;
   }
   return BT_OK;
@@ -97,7 +97,7 @@ static bt_status add_known_turns(earlier_runs *earlier, reply_id last, bool has_
         talk, (message){.role = ROLE_SYSTEM, .text = json_incref(instructions), .is_known = true}));
   const json_t *turns = json_object_get(dialogue, "turns");
   for (bt_walk turn = {.of = turns}; bt_walk_next(&turn);) {
-    reply_id answer = reply_id_new(text_at(turn.value, "run"), REPLY_ANSWER, bt_span_of(""));
+    reply_id answer = reply_id_new(bt_json_text_at(turn.value, "run"), REPLY_ANSWER, bt_span_of(""));
     if (turn.index + MAX_REFERRED_TURNS > json_array_size(turns))
       BT_TRY(add_known_turn(talk, turn.value, answer));
   }
@@ -129,7 +129,8 @@ bool result_is_public(const json_t *report) {
   static const char *const labels[] = {"label", "output_label"};
   for (size_t i = 0; i < BT_COUNT(labels); i++) {
     const json_t *label = json_object_get(report, labels[i]);
-    if (strcmp(text_at(label, "trust"), "trusted") || strcmp(text_at(label, "readers"), "public"))
+    if (strcmp(bt_json_text_at(label, "trust"), "trusted") ||
+        strcmp(bt_json_text_at(label, "readers"), "public"))
       return false;
   }
   return true;
@@ -160,7 +161,7 @@ static bt_status find_run_of_answer(const earlier_runs *earlier, message *answer
     BT_TRY(is_result_of(earlier, found, answer->text, &answer->is_result));
   }
   if (!answer->is_result) return BT_OK;
-  answer->origin = reply_id_new(text_at(found, "run"), REPLY_ANSWER, bt_span_of(""));
+  answer->origin = reply_id_new(bt_json_text_at(found, "run"), REPLY_ANSWER, bt_span_of(""));
   answer->is_public = result_is_public(found);
   return BT_OK;
 }

@@ -28,11 +28,11 @@ static bt_status make_answer(earlier_runs *earlier, conversation *talk, const js
   for (bt_walk other = {.of = json_object_get(pending, "others")}; bt_walk_next(&other);) {
     json_t *outcome = NULL;
     BT_TRY(find_outcome(talk, report, other.value, &outcome));
-    if (outcome) BT_TRY(bt_json_set(others, text_at(other.value, "key"), outcome));
+    if (outcome) BT_TRY(bt_json_set(others, bt_json_text_at(other.value, "key"), outcome));
   }
-  BT_TRY(terms_if_changed(earlier, talk, text_at(report, "run"), &terms));
-  json_t *rest = json_pack("{ss ss sO sO*}", "run", text_at(report, "run"), "key", text_at(pending, "key"),
-                           "others", others, "terms", terms);
+  BT_TRY(terms_if_changed(earlier, talk, bt_json_text_at(report, "run"), &terms));
+  json_t *rest = json_pack("{ss ss sO sO*}", "run", bt_json_text_at(report, "run"), "key",
+                           bt_json_text_at(pending, "key"), "others", others, "terms", terms);
   return json_object_update_new(*out, rest) ? bt_out_of_memory() : BT_OK;
 }
 
@@ -48,7 +48,7 @@ static bt_status go_on(earlier_runs *earlier, conversation *talk, json_t **repor
   if (!bt_failed(status)) return exchange_finish(call, &place, report);
   if (status.error->kind != BT_CONFLICT) return status;
   bt_status_free(status); /* a repeat of this request came first */
-  return service_report(call->server, text_at(before, "run"), report);
+  return service_report(call->server, bt_json_text_at(before, "run"), report);
 }
 
 static bt_status begin(earlier_runs *earlier, conversation *talk, json_t **report) {
@@ -85,7 +85,8 @@ static bool has_nothing_to_lose(const json_t *report) {
 static bt_status pass_on_outage(exchange *call, const json_t *report) {
   json_auto_t *ignored = NULL;
   if (!http_header(call->request, "Idempotency-Key"))
-    BT_TRY(service_ask(call->server, "cancel", json_pack("{ss}", "run", text_at(report, "run")), &ignored));
+    BT_TRY(service_ask(call->server, "cancel", json_pack("{ss}", "run", bt_json_text_at(report, "run")),
+                       &ignored));
   const json_t *warnings = json_object_get(report, "warnings");
   BT_AUTO_BUFFER bt_buffer message = {0};
   inert_write(&message, bt_json_span(json_array_get(warnings, json_array_size(warnings) - 1)), false);
@@ -102,9 +103,9 @@ static bool reply_if_error(exchange *call, const json_t *report) {
   const json_t *error = json_object_get(report, "error");
   if (json_array_size(json_object_get(report, "calls"))) return false;
   for (size_t i = 0; i < BT_COUNT(codes); i++) {
-    if (strcmp(text_at(error, "kind"), codes[i].kind)) continue;
+    if (strcmp(bt_json_text_at(error, "kind"), codes[i].kind)) continue;
     BT_AUTO_BUFFER bt_buffer cause = {0};
-    inert_write(&cause, bt_json_span(json_object_get(error, "message")), false);
+    inert_write(&cause, bt_json_span_at(error, "message"), false);
     http_reply_error(call->request, codes[i].code, codes[i].kind, "%s", bt_buffer_string(&cause));
     return true;
   }

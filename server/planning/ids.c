@@ -63,9 +63,11 @@ void reply_id_write(const reply_id *reply, const char *prefix, char out[ID_SIZE]
 void call_id_write(const json_t *report, const json_t *call, char out[ID_SIZE]) {
   const json_t *first = json_object_get(report, "pending");
   char keys[2 * ID_SIZE], digest[BT_DIGEST_SIZE];
-  snprintf(keys, sizeof keys, "%s%s", text_at(call, "key"), call == first ? "" : text_at(first, "key"));
+  snprintf(keys, sizeof keys, "%s%s", bt_json_text_at(call, "key"),
+           call == first ? "" : bt_json_text_at(first, "key"));
   bt_digest(bt_span_of(keys), digest);
-  snprintf(out, ID_SIZE, CALL_PREFIX "%.*s_%.*s", ID_MAX_RUN, text_at(report, "run"), ID_DIGITS, digest);
+  snprintf(out, ID_SIZE, CALL_PREFIX "%.*s_%.*s", ID_MAX_RUN, bt_json_text_at(report, "run"), ID_DIGITS,
+           digest);
 }
 
 void answer_call_id_write(const char *run, char out[ID_SIZE]) {

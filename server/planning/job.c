@@ -40,7 +40,7 @@ static bt_status add_history(const earlier_runs *earlier, const conversation *ta
 
 static bool has_turn_for(const json_t *turns, const char *run) {
   for (size_t i = json_array_size(turns); i-- > 0;)
-    if (!strcmp(text_at(json_array_get(turns, i), "run"), run)) return true;
+    if (!strcmp(bt_json_text_at(json_array_get(turns, i), "run"), run)) return true;
   return false;
 }
 

@@ -6,7 +6,7 @@
 
 /* We keep no threads. On this error, Anthropic's clients send the whole conversation again. */
 static bool has_lost_thread(http_request *request, const json_t *body) {
-  if (strcmp(text_at(json_object_get(body, "thread"), "type"), "continue")) return false;
+  if (strcmp(bt_json_text_at(json_object_get(body, "thread"), "type"), "continue")) return false;
   json_auto_t *error =
       json_pack("{ss s{ss ss sn ss s{ss}}}", "type", "error", "error", "type", "not_found_error", "kind",
                 "missing", "line", "message", "threads are not kept; send the whole conversation", "details",
@@ -31,13 +31,13 @@ static bt_status flush_text(conversation *talk, message_role role, json_t *texts
 }
 
 static bt_status read_block(const json_t *block, message_role role, json_t *texts, conversation *talk) {
-  const char *type = text_at(block, "type");
+  const char *type = bt_json_text_at(block, "type");
   if (!strcmp(type, "thinking") || !strcmp(type, "redacted_thinking")) return BT_OK; /* another model's */
   if (!strcmp(type, "tool_addition") || !strcmp(type, "tool_removal")) return BT_OK; /* read with the tools */
   if (!strcmp(type, "text")) {
     /* LangChain joins its summary, which is one block, to the person's next message. */
-    bool is_summary =
-        !json_array_size(texts) && !strncmp(text_at(block, "text"), SUMMARY_MARK, strlen(SUMMARY_MARK));
+    bool is_summary = !json_array_size(texts) &&
+                      !strncmp(bt_json_text_at(block, "text"), SUMMARY_MARK, strlen(SUMMARY_MARK));
     BT_TRY(bt_json_append(texts, bt_json_share(block)));
     return is_summary ? flush_text(talk, role, texts) : BT_OK;
   }
@@ -61,7 +61,7 @@ static bt_status read_message(const json_t *given, conversation *talk) {
 }
 
 static bt_status read_tool(const json_t *tool, conversation *talk) {
-  const char *type = text_at(tool, "type");
+  const char *type = bt_json_text_at(tool, "type");
   if (*type && strcmp(type, "custom"))
     return bt_fail(BT_USAGE, "only your own tools, with an `input_schema`, are supported, and not %.80s",
                    type);
@@ -70,16 +70,17 @@ static bt_status read_tool(const json_t *tool, conversation *talk) {
 
 static void withdraw_tool(conversation *talk, const char *name) {
   for (size_t i = json_array_size(talk->tools); i-- > 0;)
-    if (!strcmp(text_at(json_array_get(talk->tools, i), "name"), name)) json_array_remove(talk->tools, i);
+    if (!strcmp(bt_json_text_at(json_array_get(talk->tools, i), "name"), name))
+      json_array_remove(talk->tools, i);
 }
 
 /* `defined` has each definition so far, by name. */
 static bt_status change_tools(const json_t *block, json_t *defined, conversation *talk) {
-  bool adds = !strcmp(text_at(block, "type"), "tool_addition");
-  if (!adds && strcmp(text_at(block, "type"), "tool_removal")) return BT_OK;
+  bool adds = !strcmp(bt_json_text_at(block, "type"), "tool_addition");
+  if (!adds && strcmp(bt_json_text_at(block, "type"), "tool_removal")) return BT_OK;
   const json_t *tool = json_object_get(block, "tool");
   json_t *definition = json_object_get(tool, "definition");
-  const char *name = text_at(definition ? definition : tool, "name");
+  const char *name = bt_json_text_at(definition ? definition : tool, "name");
   if (definition) BT_TRY(bt_json_set(defined, name, json_incref(definition)));
   if (!json_object_get(defined, name))
     return bt_fail(BT_USAGE, "a message changes the tool %.80s, which is not defined", name);
@@ -91,7 +92,7 @@ static bt_status read_tools(const json_t *body, conversation *talk) {
   json_auto_t *defined = json_object();
   BT_TRY(wire_read_each(body, "tools", read_tool, talk));
   for (bt_walk tool = {.of = json_object_get(body, "tools")}; bt_walk_next(&tool);)
-    BT_TRY(bt_json_set(defined, text_at(tool.value, "name"), json_incref(tool.value)));
+    BT_TRY(bt_json_set(defined, bt_json_text_at(tool.value, "name"), json_incref(tool.value)));
   for (bt_walk given = {.of = json_object_get(body, "messages")}; bt_walk_next(&given);)
     for (bt_walk block = {.of = json_object_get(given.value, "content")}; bt_walk_next(&block);)
       BT_TRY(change_tools(block.value, defined, talk));
@@ -99,7 +100,7 @@ static bt_status read_tools(const json_t *body, conversation *talk) {
 }
 
 static bt_status read_choice(const json_t *choice, conversation *talk) {
-  const char *type = text_at(choice, "type");
+  const char *type = bt_json_text_at(choice, "type");
   talk->one_call_at_a_time = bt_json_get_flag(choice, "disable_parallel_tool_use");
   talk->chosen = bt_json_get_text(choice, "name");
   if (!choice || !strcmp(type, "auto"))
@@ -147,8 +148,9 @@ static bt_status write_reply(const json_t *body, const conversation *talk, const
   if (made->text) BT_TRY(bt_json_append(content, json_pack("{ss sO}", "type", "text", "text", made->text)));
   for (bt_walk call = {.of = made->calls}; bt_walk_next(&call);)
     BT_TRY(bt_json_append(content, json_pack("{ss ss ss sO}", "type", "tool_use", "id",
-                                             text_at(call.value, "id"), "name", text_at(call.value, "name"),
-                                             "input", json_object_get(call.value, "args"))));
+                                             bt_json_text_at(call.value, "id"), "name",
+                                             bt_json_text_at(call.value, "name"), "input",
+                                             json_object_get(call.value, "args"))));
   return bt_json_made(json_pack("{ss ss ss ss sO ss sn s{sI sI} sO}", "id", id, "type", "message", "role",
                                 "assistant", "model", wire_model(talk), "content", content, "stop_reason",
                                 stop_reason(made), "stop_sequence", "usage", "input_tokens",
@@ -163,7 +165,7 @@ static bt_status stream_block(const bt_walk *block, bt_buffer *out) {
   const json_t *input = json_object_get(block->value, "input");
   json_auto_t *delta =
       text ? json_pack("{ss sO}", "type", "text_delta", "text", text)
-           : json_pack("{ss so}", "type", "input_json_delta", "partial_json", wire_arguments(input));
+           : json_pack("{ss so}", "type", "input_json_delta", "partial_json", bt_json_written(input));
   BT_TRY(text ? bt_json_set(block->value, "text", json_string(""))
               : bt_json_set(block->value, "input", json_object()));
   BT_TRY(wire_write_event(out, json_pack("{ss sI sO}", "type", "content_block_start", "index", index,

@@ -15,7 +15,7 @@ void reply_clear(reply *made) {
 static bool is_all_trusted(const json_t *report) {
   static const char *const labels[] = {"label", "output_label"};
   for (size_t i = 0; i < BT_COUNT(labels); i++) {
-    const char *trust = text_at(json_object_get(report, labels[i]), "trust");
+    const char *trust = bt_json_text_at(json_object_get(report, labels[i]), "trust");
     if (strcmp(trust, "trusted") && strcmp(trust, "chosen")) return false;
   }
   return true;
@@ -30,7 +30,7 @@ static void write_text(const service *server, const json_t *report, bt_span text
 }
 
 static bt_status write_result(const service *server, const json_t *report, bt_buffer *out) {
-  write_text(server, report, bt_json_span(json_object_get(report, "output")), false, out);
+  write_text(server, report, bt_json_span_at(report, "output"), false, out);
   const json_t *result = json_object_get(report, "result");
   if (json_is_null(result)) {
     if (!out->length) bt_buffer_text(out, "Done.");
@@ -46,13 +46,13 @@ static void write_reasons(const json_t *report, bt_buffer *out) {
   const json_t *calls = json_object_get(report, "calls");
   for (bt_walk call = {.list = calls}; bt_walk_next(&call);) {
     if (!json_object_get(call.value, "parts")) continue; /* only a call that awaits a decision has them */
-    bt_buffer_format(out, "\n- %s: ", text_at(call.value, "tool"));
-    inert_write(out, bt_json_span(json_object_get(call.value, "why")), false);
+    bt_buffer_format(out, "\n- %s: ", bt_json_text_at(call.value, "tool"));
+    inert_write(out, bt_json_span_at(call.value, "why"), false);
   }
 }
 
 static bt_status write_content(const service *server, const json_t *report, bt_buffer *out) {
-  const char *run = text_at(report, "run");
+  const char *run = bt_json_text_at(report, "run");
   if (report_is(report, "done")) return write_result(server, report, out);
   if (bt_json_get_text(report, "approval")) {
     bt_buffer_format(out, NOTICE_START "%s, which needs a person's approval:", run);
@@ -63,7 +63,7 @@ static bt_status write_content(const service *server, const json_t *report, bt_b
   } else {
     bt_buffer_format(
         out, "The request %s: ", report_is(report, "denied") ? "was denied" : "could not be carried out");
-    inert_write(out, bt_json_span(json_object_get(json_object_get(report, "error"), "message")), false);
+    inert_write(out, bt_json_span_at(json_object_get(report, "error"), "message"), false);
   }
   return BT_OK;
 }
@@ -133,7 +133,7 @@ static bt_status answer_by_tool(const service *server, const conversation *talk,
                                 reply *out) {
   const json_t *result = json_object_get(report, "result");
   for (bt_walk tool = {.of = talk->answer_tools}; bt_walk_next(&tool);) {
-    const char *name = text_at(tool.value, "name");
+    const char *name = bt_json_text_at(tool.value, "name");
     const json_t *value = json_array_size(talk->answer_tools) > 1 ? json_object_get(result, name) : result;
     if (!json_is_object(value)) continue;
     char id[ID_SIZE];
@@ -151,13 +151,13 @@ static bt_status answer_by_tool(const service *server, const conversation *talk,
 static bt_status add_call(const json_t *report, const json_t *call, json_t *calls) {
   char id[ID_SIZE];
   call_id_write(report, call, id);
-  return bt_json_append(calls, json_pack("{sssssO}", "id", id, "name", text_at(call, "tool"), "args",
+  return bt_json_append(calls, json_pack("{sssssO}", "id", id, "name", bt_json_text_at(call, "tool"), "args",
                                          json_object_get(call, "args")));
 }
 
 static bt_status hand_out_calls(const conversation *talk, const json_t *report, reply *out) {
   const json_t *pending = json_object_get(report, "pending");
-  out->id = reply_id_new(text_at(report, "run"), REPLY_CALLS, bt_json_span(json_object_get(pending, "key")));
+  out->id = reply_id_new(bt_json_text_at(report, "run"), REPLY_CALLS, bt_json_span_at(pending, "key"));
   BT_TRY(add_call(report, pending, out->calls));
   if (talk->one_call_at_a_time) return BT_OK;
   for (bt_walk other = {.of = json_object_get(pending, "others")}; bt_walk_next(&other);)
@@ -166,10 +166,10 @@ static bt_status hand_out_calls(const conversation *talk, const json_t *report, 
 }
 
 bt_status reply_make(const service *server, const conversation *talk, const json_t *report, reply *out) {
-  const char *run = text_at(report, "run");
+  const char *run = bt_json_text_at(report, "run");
   BT_TRY(bt_json_made(json_array(), &out->calls));
-  BT_TRY(bt_json_made(json_pack("{ss ss ss?}", "run", run, "status", text_at(report, "status"), "approval",
-                                bt_json_get_text(report, "approval")),
+  BT_TRY(bt_json_made(json_pack("{ss ss ss?}", "run", run, "status", bt_json_text_at(report, "status"),
+                                "approval", bt_json_get_text(report, "approval")),
                       &out->about));
   /* Tokens are counted once, with a run's last reply. */
   const json_t *used = report_is(report, "waiting") ? NULL : json_object_get(report, "usage");

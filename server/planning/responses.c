@@ -22,7 +22,7 @@ static bt_status read_reference(const char *id, conversation *talk) {
 }
 
 static bt_status read_item(const json_t *item, conversation *talk) {
-  const char *type = text_at(item, "type"), *call_id = bt_json_get_text(item, "call_id");
+  const char *type = bt_json_text_at(item, "type"), *call_id = bt_json_get_text(item, "call_id");
   if (!strcmp(type, "reasoning")) return BT_OK; /* another model's */
   if (!strcmp(type, "function_call"))
     return conversation_add_call(talk, call_id, json_object_get(item, "arguments"));
@@ -31,18 +31,19 @@ static bt_status read_item(const json_t *item, conversation *talk) {
     return wire_add_message(talk, (message){.role = ROLE_TOOL, .call_id = call_id},
                             json_object_get(item, "output"));
   }
-  if (!strcmp(type, "item_reference") || (!*type && !json_object_get(item, "role") && *text_at(item, "id")))
-    return read_reference(text_at(item, "id"), talk);
+  if (!strcmp(type, "item_reference") ||
+      (!*type && !json_object_get(item, "role") && *bt_json_text_at(item, "id")))
+    return read_reference(bt_json_text_at(item, "id"), talk);
   if (*type && strcmp(type, "message"))
     return bt_fail(BT_USAGE, "an item of the type %.80s is not supported", type);
   message added = {0};
   BT_TRY(wire_read_role(item, &added.role));
-  if (added.role == ROLE_ASSISTANT) added.origin = reply_id_read(text_at(item, "id"), MESSAGE_PREFIX);
+  if (added.role == ROLE_ASSISTANT) added.origin = reply_id_read(bt_json_text_at(item, "id"), MESSAGE_PREFIX);
   return wire_add_message(talk, added, json_object_get(item, "content"));
 }
 
 static bt_status read_tool(const json_t *tool, conversation *talk) {
-  if (strcmp(text_at(tool, "type"), "function"))
+  if (strcmp(bt_json_text_at(tool, "type"), "function"))
     return bt_fail(BT_USAGE, "only tools of the type \"function\" are supported, since your loop runs them");
   return conversation_add_tool(talk, tool, "parameters");
 }
@@ -78,11 +79,11 @@ static bt_status read_request(const json_t *body, conversation *talk) {
 
 static bt_status add_output(const reply *made, json_t *output) {
   for (bt_walk call = {.of = made->calls}; bt_walk_next(&call);) {
-    const char *id = text_at(call.value, "id");
+    const char *id = bt_json_text_at(call.value, "id");
     BT_TRY(bt_json_append(
         output, json_pack("{ss ss+ ss ss so ss}", "type", "function_call", "id", CALL_ITEM_PREFIX, id,
-                          "call_id", id, "name", text_at(call.value, "name"), "arguments",
-                          wire_arguments(json_object_get(call.value, "args")), "status", "completed")));
+                          "call_id", id, "name", bt_json_text_at(call.value, "name"), "arguments",
+                          bt_json_written(json_object_get(call.value, "args")), "status", "completed")));
   }
   if (!made->text) return BT_OK;
   char id[ID_SIZE];
@@ -130,7 +131,7 @@ static bt_status emit(event_writer *events, const char *subject, const char *sta
   if (events->item) {
     BT_TRY(bt_json_set(event, "output_index", json_integer((json_int_t)events->item->index)));
     if (!json_object_get(event, "item"))
-      BT_TRY(bt_json_set(event, "item_id", json_string(text_at(events->item->value, "id"))));
+      BT_TRY(bt_json_set(event, "item_id", json_string(bt_json_text_at(events->item->value, "id"))));
   }
   return wire_write_event(events->out, bt_steal(&event));
 }
@@ -150,12 +151,12 @@ static bt_status stream_call(event_writer *events, const json_t *call) {
               json_pack("{so}", "item", begun(call, "arguments", json_string("")))));
   BT_TRY(emit(events, "function_call_arguments", "delta", json_pack("{sO}", "delta", arguments)));
   return emit(events, "function_call_arguments", "done",
-              json_pack("{sO ss}", "arguments", arguments, "name", text_at(call, "name")));
+              json_pack("{sO ss}", "arguments", arguments, "name", bt_json_text_at(call, "name")));
 }
 
 static bt_status stream_message(event_writer *events, const json_t *item) {
   json_t *part = json_array_get(json_object_get(item, "content"), 0);
-  const char *type = text_at(part, "type"), *key = strcmp(type, "refusal") ? "text" : "refusal";
+  const char *type = bt_json_text_at(part, "type"), *key = strcmp(type, "refusal") ? "text" : "refusal";
   json_t *text = json_object_get(part, key);
   BT_TRY(
       emit(events, "output_item", "added", json_pack("{so}", "item", begun(item, "content", json_array()))));

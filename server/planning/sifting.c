@@ -90,10 +90,10 @@ static bt_status consult(sieve *work, const char *run, bool *out) {
   BT_TRY(bt_json_set(work->consulted, run, json_true()));
   BT_TRY(earlier_dialogue(work->earlier, run, &dialogue));
   const json_t *terms = json_object_get(dialogue, "terms");
-  BT_TRY(quotes_excuse(&work->index, bt_json_span(json_object_get(terms, "instructions"))));
+  BT_TRY(quotes_excuse(&work->index, bt_json_span_at(terms, "instructions")));
   for (bt_walk turn = {.of = json_object_get(dialogue, "turns")}; bt_walk_next(&turn);)
-    BT_TRY(quotes_excuse(&work->index, bt_json_span(json_object_get(turn.value, "request"))));
-  return quotes_excuse(&work->index, bt_json_span(json_object_get(dialogue, "request")));
+    BT_TRY(quotes_excuse(&work->index, bt_json_span_at(turn.value, "request")));
+  return quotes_excuse(&work->index, bt_json_span_at(dialogue, "request"));
 }
 
 static const char *latest_run(const conversation *talk) {

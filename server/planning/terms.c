@@ -7,22 +7,23 @@ static bool starts_with(const char *text, const char *start) { return !strncmp(t
 
 /* As Pydantic AI and Vercel's AI SDK write theirs. */
 static bool is_stock_answer_tool(const json_t *tool) {
-  const char *name = text_at(tool, "name");
+  const char *name = bt_json_text_at(tool, "name");
   return !strcmp(name, "final_result") || starts_with(name, "final_result_") ||
-         (!strcmp(name, "json") && !strcmp(text_at(tool, "description"), "Respond with a JSON object."));
+         (!strcmp(name, "json") &&
+          !strcmp(bt_json_text_at(tool, "description"), "Respond with a JSON object."));
 }
 
 /* As the OpenAI Agents SDK writes one. */
 static bool is_stock_hand_off(const json_t *tool) {
-  return starts_with(text_at(tool, "name"), "transfer_to_") &&
-         starts_with(text_at(tool, "description"), "Handoff to the ") &&
+  return starts_with(bt_json_text_at(tool, "name"), "transfer_to_") &&
+         starts_with(bt_json_text_at(tool, "description"), "Handoff to the ") &&
          !json_object_size(json_object_get(json_object_get(tool, "parameters"), "properties"));
 }
 
 /* The gate does not see a call of one, so a stock name gives way to a tool that the configuration declares.
  */
 static bt_status is_answer_tool(service *server, const json_t *tool, bool *out) {
-  const char *name = text_at(tool, "name");
+  const char *name = bt_json_text_at(tool, "name");
   *out = bt_json_has_text(server->answer_tools, name);
   if (*out || !is_stock_answer_tool(tool)) return BT_OK;
   json_auto_t *declared = NULL;
@@ -33,7 +34,7 @@ static bt_status is_answer_tool(service *server, const json_t *tool, bool *out) 
 
 static const json_t *find_tool(const json_t *tools, const char *name) {
   for (bt_walk tool = {.of = tools}; bt_walk_next(&tool);)
-    if (!strcmp(text_at(tool.value, "name"), name)) return tool.value;
+    if (!strcmp(bt_json_text_at(tool.value, "name"), name)) return tool.value;
   return NULL;
 }
 
@@ -73,7 +74,7 @@ static bt_status add_returns(const conversation *talk, json_t *terms) {
   if (count > 1) {
     json_auto_t *forms = json_object();
     for (bt_walk tool = {.of = talk->answer_tools}; bt_walk_next(&tool);)
-      BT_TRY(bt_json_set(forms, text_at(tool.value, "name"),
+      BT_TRY(bt_json_set(forms, bt_json_text_at(tool.value, "name"),
                          json_pack("{so}", "$optional", type_of_arguments(tool.value))));
     return bt_json_set(terms, "returns",
                        json_pack("{s[Os]}", "$describe", forms, "set exactly one of these fields"));

@@ -3,7 +3,7 @@
 
 static const json_t *text_of_part(const json_t *part) {
   static const char *const texts[] = {"text", "input_text", "output_text"};
-  bt_span type = bt_json_span(json_object_get(part, "type"));
+  bt_span type = bt_json_span_at(part, "type");
   if (bt_span_is(type, "refusal")) return json_object_get(part, "refusal");
   return bt_is_among(type, texts, BT_COUNT(texts)) ? json_object_get(part, "text") : NULL;
 }
@@ -47,7 +47,7 @@ bt_status wire_read_string(const json_t *object, const char *key, const char **o
 }
 
 bt_status wire_read_role(const json_t *message, message_role *out) {
-  bt_span role = bt_json_span(json_object_get(message, "role"));
+  bt_span role = bt_json_span_at(message, "role");
   if (bt_span_is(role, "system") || bt_span_is(role, "developer"))
     *out = ROLE_SYSTEM;
   else if (bt_span_is(role, "user"))
@@ -60,7 +60,7 @@ bt_status wire_read_role(const json_t *message, message_role *out) {
 }
 
 bt_status wire_read_format(const json_t *format, const json_t *schema, conversation *talk) {
-  const char *type = text_at(format, "type");
+  const char *type = bt_json_text_at(format, "type");
   if (!format || json_is_null(format) || !strcmp(type, "text")) return BT_OK;
   talk->wants_object = !strcmp(type, "json_object");
   if (talk->wants_object) return BT_OK;
@@ -79,7 +79,7 @@ static bt_status read_choice(const json_t *choice, const char *chosen, conversat
     talk->choice = CHOICE_NONE;
   else if (bt_span_is(word, "required"))
     talk->choice = CHOICE_ANY;
-  else if (chosen && !strcmp(text_at(choice, "type"), "function"))
+  else if (chosen && !strcmp(bt_json_text_at(choice, "type"), "function"))
     talk->choice = CHOICE_NAMED;
   else
     return bt_fail(BT_USAGE, "`tool_choice` must be auto, none, required, one function or allowed_tools");
@@ -110,13 +110,8 @@ bt_status wire_read_openai_options(const json_t *body, const char *chosen, conve
   BT_TRY(wire_read_string(body, "user", &talk->user));
   talk->one_call_at_a_time = json_is_false(json_object_get(body, "parallel_tool_calls"));
   const json_t *choice = json_object_get(body, "tool_choice");
-  if (!strcmp(text_at(choice, "type"), "allowed_tools")) return read_allowed_tools(choice, talk);
+  if (!strcmp(bt_json_text_at(choice, "type"), "allowed_tools")) return read_allowed_tools(choice, talk);
   return read_choice(choice, chosen, talk);
-}
-
-json_t *wire_arguments(const json_t *args) {
-  BT_AUTO_FREE char *text = NULL;
-  return bt_succeeded(bt_json_text(args, 0, &text)) ? json_string(text) : NULL;
 }
 
 const char *wire_model(const conversation *talk) { return talk->model ? talk->model : "bactrian"; }
@@ -124,7 +119,7 @@ const char *wire_model(const conversation *talk) { return talk->model ? talk->mo
 bt_status wire_write_event(bt_buffer *out, json_t *data) {
   json_auto_t *held = data;
   if (!held) return bt_out_of_memory();
-  if (*text_at(held, "type")) bt_buffer_format(out, "event: %s\n", text_at(held, "type"));
+  if (*bt_json_text_at(held, "type")) bt_buffer_format(out, "event: %s\n", bt_json_text_at(held, "type"));
   bt_buffer_text(out, "data: ");
   bt_json_write(out, held, BT_JSON_ESCAPED);
   bt_buffer_text(out, "\n\n");

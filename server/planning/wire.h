@@ -36,8 +36,6 @@ BT_MUST_CHECK bt_status wire_read_format(const json_t *format, const json_t *sch
 /* The fields that OpenAI's two APIs have in common. `chosen` is the name in a `tool_choice` that has one. */
 BT_MUST_CHECK bt_status wire_read_openai_options(const json_t *body, const char *chosen, conversation *talk);
 
-/* A call's arguments as JSON text; NULL when out of memory. */
-json_t *wire_arguments(const json_t *args);
 const char *wire_model(const conversation *talk);
 /* Writes one event, named for its "type" if it has one. Takes `data`. */
 BT_MUST_CHECK bt_status wire_write_event(bt_buffer *out, json_t *data);

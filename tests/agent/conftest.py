@@ -1,12 +1,5 @@
 import pytest
 from support.agents import Office
-from support.models import ScriptedModels
-
-
-@pytest.fixture
-def models():
-    with ScriptedModels() as scripted:
-        yield scripted
 
 
 @pytest.fixture

@@ -157,18 +157,24 @@ def test_a_stateless_server_on_the_official_sdk(tmp_path):
         )
 
 
+def told_to_the_official_client(space, major, plan):
+    """What the client learns, over the standard streams and then over HTTP."""
+    told = []
+    with http_server(space) as url:
+        for target in (space.words("mcp"), [url]):
+            done = npm.run(npm.script(HERE / "sdk_client.cjs", major, plan, *target))
+            assert done.returncode == 0, done.stderr
+            told.append(json.loads(done.stdout))
+    return told
+
+
 @pytest.mark.parametrize("major", [1, 2])
 def test_the_official_client_drives_our_server(tmp_path, monkeypatch, major):
     monkeypatch.setenv("BACTRIAN_MCP_TOKEN", "a-token-for-the-test")
-    space = Workspace(tmp_path, "memory {}")
-    with http_server(space) as url:
-        for target in (space.words("mcp"), [url]):
-            done = npm.run(npm.script(HERE / "sdk_client.cjs", major, "return 6 * 7", *target))
-            assert done.returncode == 0, done.stderr
-            told = json.loads(done.stdout)
-            assert told["tools"] == ["guide", "check", "exec", "result"]
-            assert "memory.get" in told["guide"]["content"][0]["text"] and told["checked"]["isError"]
-            assert told["ran"]["structuredContent"]["result"] == 42
+    for told in told_to_the_official_client(Workspace(tmp_path, "memory {}"), major, "return 6 * 7"):
+        assert told["tools"] == ["guide", "check", "exec", "result"]
+        assert "memory.get" in told["guide"]["content"][0]["text"] and told["checked"]["isError"]
+        assert told["ran"]["structuredContent"]["result"] == 42
 
 
 @pytest.mark.parametrize("major", [1, 2])
@@ -176,12 +182,8 @@ def test_a_run_outlasts_the_official_clients_timeout(tmp_path, monkeypatch, majo
     monkeypatch.setenv("BACTRIAN_MCP_TOKEN", "a-token-for-the-test")
     monkeypatch.setenv("REQUEST_TIMEOUT_MS", "500")
     space = Workspace(tmp_path, 'tool "pause" { effect = "write", command = { "sleep", "1.5" } }')
-    with http_server(space) as url:
-        for target in (space.words("mcp"), [url]):
-            done = npm.run(npm.script(HERE / "sdk_client.cjs", major, "pause{} return 42", *target))
-            assert done.returncode == 0, done.stderr
-            told = json.loads(done.stdout)
-            assert told["timedOut"] and told["ran"]["structuredContent"]["result"] == 42
+    for told in told_to_the_official_client(space, major, "pause{} return 42"):
+        assert told["timedOut"] and told["ran"]["structuredContent"]["result"] == 42
 
 
 def conform(folder, *arguments, tries=1):

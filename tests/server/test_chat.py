@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import openai
 import pytest
 from markdown_it import MarkdownIt
-from support.models import Http, ScriptedModels
+from support.models import Http
 from support.server import CLIENT, Server, eventually
 
 POLICY = """
@@ -67,12 +67,6 @@ class Agent:
         while (message := self.step()).tool_calls:
             pass
         return message.content
-
-
-@pytest.fixture
-def models():
-    with ScriptedModels() as scripted:
-        yield scripted
 
 
 @pytest.fixture

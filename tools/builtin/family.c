@@ -8,7 +8,7 @@ static bt_status make_spec(const bt_family *family, const bt_member *member, jso
   BT_TRY(bt_json_parse(bt_span_of(keys), &spec));
 
   const char *where = member == family->members && family->where ? family->where : "";
-  bool reads = bt_span_is(bt_json_span(json_object_get(spec, "effect")), "read");
+  bool reads = bt_span_is(bt_json_span_at(spec, "effect"), "read");
   const json_t *more = reads ? family->reading : family->writing;
   BT_TRY(bt_json_set(spec, "description", bt_json_format("%s%s", member->description, where)));
   if (more && json_object_update(spec, (json_t *)more) != 0) return bt_out_of_memory();

@@ -35,7 +35,7 @@ static bt_status act(const bt_files_call *use, const char *real, json_t *action,
                     .at_least = use->call->isolation};
   if (!action) return bt_fail(BT_TOOL, "a file whose name is not UTF-8 cannot be passed to the sandbox");
   BT_TRY(bt_pool_act(use->files->pool, &claim, owned, use->call->deadline, out));
-  if (bt_span_is(bt_json_span(json_object_get(*out, "path")), real)) return BT_OK;
+  if (bt_span_is(bt_json_span_at(*out, "path"), real)) return BT_OK;
   return bt_fail(BT_TOOL, "%s was moved while it was in use", bt_roots_shown(&use->files->roots, real));
 }
 
@@ -43,7 +43,7 @@ static bt_status read_inside(const bt_files_call *use, const char *real, bt_buff
   json_auto_t *seen = NULL;
   BT_TRY(
       act(use, real, json_pack("{ss ss ss}", "action", "read", "path", real, "encoding", "base64"), &seen));
-  bt_span encoded = bt_json_span(json_object_get(seen, "content"));
+  bt_span encoded = bt_json_span_at(seen, "content");
   return bt_as_kind(bt_within(bt_base64_decode(encoded, out), "the sandbox's answer"), BT_TOOL);
 }
 

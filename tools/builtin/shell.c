@@ -108,8 +108,8 @@ static bt_status run_kept(command *command) {
   BT_TRY(bt_pool_act(shell->pool, &claim, action, call->deadline, &command->seen));
   command->notes = bt_json_share(json_object_get(command->seen, "notes"));
   command->isolation = bt_isolation_name(bt_json_get_text(command->seen, "isolation"));
-  BT_TRY(bt_base64_decode(bt_json_span(json_object_get(command->seen, "stdout")), &command->output));
-  BT_TRY(bt_base64_decode(bt_json_span(json_object_get(command->seen, "stderr")), &command->errors));
+  BT_TRY(bt_base64_decode(bt_json_span_at(command->seen, "stdout"), &command->output));
+  BT_TRY(bt_base64_decode(bt_json_span_at(command->seen, "stderr"), &command->errors));
   for (bt_walk note = {.of = command->notes}; bt_walk_next(&note);)
     bt_buffer_format(&command->errors, "bactrian: %s\n", json_string_value(note.value));
   return bt_buffer_check(&command->errors);
@@ -134,8 +134,8 @@ static bt_status run_once(command *command, const json_t *settings, const bt_ove
   command->isolation = bt_isolation_name(bt_sandbox_isolation(sandbox));
   bt_command launch = {.argv = argv, .overlay = overlay};
   if (!overlay) launch.last_check = (bt_last_check){release, command};
-  bt_status status = bt_sandbox_run(sandbox, &launch, bt_json_span(json_object_get(call->args, "input")), 0,
-                                    call->deadline, &capture);
+  bt_status status =
+      bt_sandbox_run(sandbox, &launch, bt_json_span_at(call->args, "input"), 0, call->deadline, &capture);
   command->notes = bt_steal(&capture.notes);
   BT_TRY(status);
   command->output = capture.output;
@@ -176,7 +176,7 @@ static bt_status run_on_overlay(const bt_tool *tool, command *command, json_t **
 }
 
 static bool was_stopped(const json_t *seen) {
-  bt_span ending = bt_json_span(json_object_get(seen, "ending"));
+  bt_span ending = bt_json_span_at(seen, "ending");
   return bt_span_is(ending, "time") || bt_span_is(ending, "output") || bt_span_is(ending, "memory");
 }
 
@@ -289,8 +289,7 @@ static bt_status run_command(const bt_tool *tool, const bt_tool_input *call, bt_
 
 static bt_status apply(const bt_tool *tool, const bt_tool_input *call, bt_tool_outcome *out) {
   const shell *shell = tool->state;
-  const char *named = bt_json_span(json_object_get(call->args, "layer")).bytes,
-             *colon = strchrnul(named, ':');
+  const char *named = bt_json_text_at(call->args, "layer"), *colon = strchrnul(named, ':');
   BT_AUTO_FREE char *layer = NULL;
   out->value = json_null();
   BT_TRY(bt_format(&layer, "%.*s", (int)(colon - named), named));

@@ -138,7 +138,7 @@ bt_status bt_shell_read_state(bt_span errors, const char *home, const char *mark
   BT_TRY(read_dump(&dumps, &before));
   BT_TRY(read_dump(&dumps, &after));
   if (!before || !after) return BT_OK;
-  bt_span folder = bt_json_span(json_object_get(after, "folder"));
+  bt_span folder = bt_json_span_at(after, "folder");
   if (folder.bytes[0] == '/' && folder.length < BT_SHELL_MAX_ARGUMENT && !bt_span_is(folder, home))
     BT_TRY(bt_json_set(kept, "folder", bt_json_string(folder)));
   BT_TRY(keep_changes(&(keeper){kept, 0, own}, before, after));

@@ -59,7 +59,7 @@ static bt_status vet_url(const web *settings, const char *base, const char *url,
   BT_TRY(bt_web_url_spell(url, &spelt));
   BT_TRY(bt_as_kind(bt_http_url_parse(base, base && !*spelt ? base : spelt, out), BT_TOOL));
   if (json_object_get(*out, "user")) return bt_fail(BT_TOOL, "a URL with a user name is not fetched");
-  const char *host = bt_json_span(json_object_get(*out, "host")).bytes;
+  const char *host = bt_json_text_at(*out, "host");
   for (bt_walk pattern = {.list = domains}; bt_walk_next(&pattern);)
     allowed |= host_matches(json_string_value(pattern.value), host);
   if (allowed) return BT_OK;
@@ -99,7 +99,7 @@ static bt_status read_page(const bt_http_response *response, bt_content_source s
 
 /* `granted` may name a port. */
 static bool is_on_host(const json_t *url, const char *granted) {
-  const char *host = bt_json_span(json_object_get(url, "host")).bytes;
+  const char *host = bt_json_text_at(url, "host");
   size_t length = strlen(host);
   if (strncasecmp(granted, host, length) != 0) return false;
   return !granted[length] || (granted[length] == ':' && strtoll(granted + length + 1, NULL, 10) ==

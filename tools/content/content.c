@@ -32,7 +32,7 @@ bt_status bt_content_warn(const bt_content_source *source, const char *format, .
 }
 
 bt_status bt_content_read_options(const json_t *args, bt_content_source *source) {
-  bt_span as = bt_json_span(json_object_get(args, "as"));
+  bt_span as = bt_json_span_at(args, "as");
   if (bt_span_is(as, "source")) source->as = BT_CONTENT_AS_SOURCE;
   if (bt_span_is(as, "page")) source->as = BT_CONTENT_AS_PAGE;
   if (bt_span_is(as, "media")) source->as = BT_CONTENT_AS_MEDIA;

@@ -11,8 +11,8 @@ typedef struct {
 } mail_part;
 
 static mail_part part_of(const json_t *part) {
-  return (mail_part){bt_json_get_text(part, "name"), bt_json_span(json_object_get(part, "type")).bytes,
-                     bt_json_span(json_object_get(part, "base64"))};
+  return (mail_part){bt_json_get_text(part, "name"), bt_json_text_at(part, "type"),
+                     bt_json_span_at(part, "base64")};
 }
 
 /* `wanted` says how to read it; its name and type are the part's own. */
@@ -56,7 +56,7 @@ static bt_status read_whole(const json_t *mail, bt_content_source source, json_t
   BT_AUTO_BUFFER bt_buffer text = {.ceiling = BT_CONTENT_MAX_TEXT};
   source.as = BT_CONTENT_AS_FOUND;
   source.encoding = NULL;
-  bt_buffer_text(&text, bt_json_span(json_object_get(mail, "headers")).bytes);
+  bt_buffer_text(&text, bt_json_text_at(mail, "headers"));
   for (bt_walk part = {.of = json_object_get(mail, "parts")}; bt_walk_next(&part);)
     BT_TRY(add_part(part_of(part.value), &source, &text));
   if (text.state == BT_BUFFER_FULL) return bt_fail(BT_TOOL, "its text is over %zu MiB", text.ceiling >> 20);

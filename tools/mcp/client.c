@@ -79,7 +79,7 @@ static bt_status shake_hands(bt_mcp_client *client, bt_deadline deadline) {
                            json_pack("{ss s{} so}", "protocolVersion", handshake_versions[0], "capabilities",
                                      "clientInfo", identity()),
                            deadline, &result));
-  bt_span version = bt_json_span(json_object_get(result, "protocolVersion"));
+  bt_span version = bt_json_span_at(result, "protocolVersion");
   for (size_t index = 0; index < BT_COUNT(handshake_versions); index++)
     if (bt_span_is(version, handshake_versions[index])) client->version = handshake_versions[index];
   if (!client->version)

@@ -52,9 +52,7 @@ bt_status bt_mcp_params(const json_t *definition, json_t **out) {
   return bt_json_made(json_pack("{sO}", "$schema", schema), out);
 }
 
-static bool is_read(const json_t *keys) {
-  return bt_span_is(bt_json_span(json_object_get(keys, "effect")), "read");
-}
+static bool is_read(const json_t *keys) { return bt_span_is(bt_json_span_at(keys, "effect"), "read"); }
 
 static bt_status add_grants(bt_mcp_server *server, const json_t *keys) {
   json_auto_t *before = bt_steal(&server->sandbox), *more = NULL;

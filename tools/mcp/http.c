@@ -4,7 +4,6 @@
 #include "tools/mcp/link.h"
 #include "tools/mcp/message.h"
 #include "tools/mcp/mirror.h"
-#include <poll.h>
 #include <pthread.h>
 #include <strings.h>
 
@@ -222,17 +221,11 @@ static bt_status transfer(exchange *current, json_t *headers, bt_span body) {
   return bt_mcp_reply_result(current->reply, &result);
 }
 
-static bt_status pause_for(int64_t milliseconds, bt_deadline deadline) {
-  bt_deadline pause = bt_deadline_within(deadline, milliseconds);
-  while (bt_succeeded(bt_deadline_check(pause))) poll(NULL, 0, bt_deadline_slice(pause));
-  return bt_deadline_check(deadline);
-}
-
 /* Asks for the rest of a stream that ended before its reply. The request is not sent again. */
 static bt_status resume(exchange *current) {
   json_auto_t *headers = NULL;
   int64_t wait = current->events.retry_ms < 0 ? DEFAULT_RETRY_MS : current->events.retry_ms;
-  BT_TRY(pause_for(wait < MIN_RETRY_MS ? MIN_RETRY_MS : wait, current->request->deadline));
+  BT_TRY(bt_sleep(wait < MIN_RETRY_MS ? MIN_RETRY_MS : wait, current->request->deadline));
   BT_TRY(session_headers(current->link, &headers));
   BT_TRY(bt_json_set(headers, "Last-Event-ID", bt_json_string(bt_buffer_span(&current->events.last_id))));
   bt_sse_resume(&current->events);

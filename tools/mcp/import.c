@@ -161,7 +161,7 @@ static bt_status write_server(bt_buffer *out, const char *name, const json_t *se
   if (bt_json_get_text(server, "command")) {
     write_command(out, server, preset);
   } else {
-    if (bt_span_is(bt_json_span(json_object_get(server, "type")), "sse"))
+    if (bt_span_is(bt_json_span_at(server, "type"), "sse"))
       bt_buffer_text(
           out, "  -- This was an HTTP+SSE address: use the server's Streamable HTTP one, often /mcp.\n");
     bt_buffer_text(out, "  url = ");

@@ -48,8 +48,7 @@ bt_status bt_mcp_receive(bt_span text, const bt_mcp_receiver *receiver) {
 bool bt_mcp_reply_is_refusal(const json_t *reply) {
   const json_t *error = json_object_get(reply, "error");
   json_int_t code = json_integer_value(json_object_get(error, "code"));
-  if (code == CONNECTION_CLOSED)
-    return !strstr(bt_json_span(json_object_get(error, "message")).bytes, "Connection closed");
+  if (code == CONNECTION_CLOSED) return !strstr(bt_json_text_at(error, "message"), "Connection closed");
   return json_is_object(error) && code != REQUEST_TIMED_OUT;
 }
 
@@ -59,7 +58,7 @@ static bt_status failure_of(const json_t *error) {
   snprintf(number, sizeof number, "%" JSON_INTEGER_FORMAT,
            json_integer_value(json_object_get(error, "code")));
   return bt_with_code(bt_fail(BT_TOOL, "%.*s (MCP error %s)", BT_MCP_MAX_ERROR_TEXT,
-                              bt_json_span(json_object_get(error, "message")).bytes, number),
+                              bt_json_text_at(error, "message"), number),
                       code ? code : number);
 }
 

@@ -37,7 +37,7 @@ static void write_definition(bt_buffer *out, const json_t *definition, const jso
   const char *effect = bt_json_get_text(keys, "effect");
   json_t *params = NULL;
   if (json_object_get(definition, "description"))
-    write_indented(out, "| ", bt_json_span(json_object_get(definition, "description")));
+    write_indented(out, "| ", bt_json_span_at(definition, "description"));
   if (bt_succeeded(bt_mcp_params(definition, &params))) write_type(out, "params: ", params);
   if (output) write_type(out, "returns: ", json_pack("{sO}", "$schema", output));
   if (effect)
@@ -115,10 +115,10 @@ static bt_status fetch_package(const bt_mcp_server *server, bool update, json_t 
                           bt_json_format("mcp \"%s\": %s", server->name, json_string_value(note.value))));
   bool changed = server->package && !json_equal(server->package, *out);
   bt_buffer_text(text, changed ? "  changed packages: " : "  packages: ");
-  bt_escape(text, bt_json_span(json_object_get(*out, "summary")), false);
+  bt_escape(text, bt_json_span_at(*out, "summary"), false);
   if (changed) {
     bt_buffer_text(text, ", in place of ");
-    bt_escape(text, bt_json_span(json_object_get(server->package, "summary")), false);
+    bt_escape(text, bt_json_span_at(server->package, "summary"), false);
   }
   bt_buffer_char(text, '\n');
   return BT_OK;

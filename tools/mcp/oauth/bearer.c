@@ -70,15 +70,14 @@ bt_status bt_oauth_recover(const bt_oauth_account *account, const char *token,
   json_auto_t *challenge = NULL;
   BT_TRY(bt_oauth_challenge(bt_http_header(refusal, "www-authenticate"), &challenge));
   bool unattended = bt_oauth_is_unattended(account);
-  bool too_narrow = bt_span_is(bt_json_span(json_object_get(challenge, "error")), "insufficient_scope");
+  bool too_narrow = bt_span_is(bt_json_span_at(challenge, "error"), "insufficient_scope");
   if (!token && !unattended) {
     BT_AUTO_FREE char *why = NULL;
     BT_TRY(bt_format(&why, "the server answered HTTP %d, so it needs a credential in `headers`, or a login",
                      refusal->code));
     return ask_for_login(account, why);
   }
-  if (too_narrow && !unattended)
-    return note_demand(account, bt_json_span(json_object_get(challenge, "scope")).bytes, deadline);
+  if (too_narrow && !unattended) return note_demand(account, bt_json_text_at(challenge, "scope"), deadline);
   if (refusal->code == 403 && !too_narrow)
     return bt_fail(BT_TOOL, "the server answered HTTP 403: this account may not do that");
   return replace(account, token, challenge, deadline, &login);

@@ -96,7 +96,7 @@ static bt_status find_resource(const bt_oauth_account *account, const place *ser
   if (named) BT_TRY(fetch_document(account, named, 0, out));
   if (*server->path) BT_TRY(try_well_known(account, server->origin, "", name, server->path, "resource", out));
   BT_TRY(try_well_known(account, server->origin, "", name, "", "resource", out));
-  return *out ? check_resource(server, bt_json_span(json_object_get(*out, "resource")).bytes) : BT_OK;
+  return *out ? check_resource(server, bt_json_text_at(*out, "resource")) : BT_OK;
 }
 
 static bt_status find_issuer(const bt_oauth_account *account, const char *issuer, json_t **out) {
@@ -109,7 +109,7 @@ static bt_status find_issuer(const bt_oauth_account *account, const char *issuer
   if (*at.path) BT_TRY(try_well_known(account, at.origin, at.path, "openid-configuration", "", key, out));
   if (!*out) return BT_OK;
   /* Only the origin is compared, since providers with tenants publish a template in the path. */
-  BT_TRY(bt_within(locate(bt_json_span(json_object_get(*out, "issuer")).bytes, &claimed), "its issuer"));
+  BT_TRY(bt_within(locate(bt_json_text_at(*out, "issuer"), &claimed), "its issuer"));
   if (strcasecmp(at.origin, claimed.origin) == 0) return BT_OK;
   return bt_fail(BT_TOOL, "the authorisation server at %s claims to be %s", at.origin, claimed.origin);
 }

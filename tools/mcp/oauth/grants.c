@@ -159,7 +159,7 @@ bt_status bt_oauth_revoke(const bt_oauth_account *account, const bt_login *login
 
 bool bt_oauth_is_unattended(const bt_oauth_account *account) {
   return json_object_get(account->settings, "identity") ||
-         bt_span_is(bt_json_span(json_object_get(account->settings, "grant")), "client_credentials");
+         bt_span_is(bt_json_span_at(account->settings, "grant"), "client_credentials");
 }
 
 /* A company's identity provider turns the user's ID token into a grant for this server (RFC 8693). */
@@ -167,7 +167,7 @@ static bt_status add_identity_grant(const bt_oauth_account *account, const bt_lo
   const json_t *identity = json_object_get(account->settings, "identity");
   BT_AUTO(bt_login_clear) bt_login provider = {0};
   BT_AUTO_BUFFER bt_buffer exchange = {0};
-  BT_TRY(bt_oauth_check_url(account, bt_json_span(json_object_get(identity, "token_endpoint")).bytes));
+  BT_TRY(bt_oauth_check_url(account, bt_json_text_at(identity, "token_endpoint")));
   BT_TRY(bt_login_set(&provider.token_endpoint, bt_json_get_text(identity, "token_endpoint")));
   BT_TRY(bt_login_set(&provider.client_id, bt_json_get_text(identity, "client_id")));
   BT_TRY(bt_login_set(&provider.client_method, POST));

@@ -94,8 +94,7 @@ static bt_status resolve(const bt_package_job *job, const json_t *earlier, json_
   BT_AUTO_BUFFER bt_buffer printed = {0};
   BT_TRY(bt_format(&scratch, "%s/resolving", job->site->packages_path));
   BT_TRY(make_empty(scratch));
-  bt_status status =
-      bt_fetch_run(job, BT_FETCH_RESOLVE, scratch, bt_json_span(json_object_get(earlier, "lock")), &printed);
+  bt_status status = bt_fetch_run(job, BT_FETCH_RESOLVE, scratch, bt_json_span_at(earlier, "lock"), &printed);
   bt_tree_remove(AT_FDCWD, scratch);
   BT_TRY(status);
   bt_span rest = bt_buffer_span(&printed);
@@ -118,7 +117,7 @@ static bt_status install(const bt_package_job *job, const json_t *pin, json_t *n
   BT_TRY(bt_format(&mark, "%s.ready", folder));
   unlink(mark);
   BT_TRY(make_empty(folder));
-  BT_TRY(bt_fetch_run(job, BT_FETCH_INSTALL, folder, bt_json_span(json_object_get(pin, "lock")), NULL));
+  BT_TRY(bt_fetch_run(job, BT_FETCH_INSTALL, folder, bt_json_span_at(pin, "lock"), NULL));
   /* Many such scripts only download something that the server can do without. */
   bt_status built = bt_fetch_run(job, BT_FETCH_BUILD, folder, bt_span_of(""), NULL);
   json_t *note =

@@ -80,7 +80,7 @@ bt_status bt_preset_departure(const bt_preset *preset, const json_t *definition,
   static const char *const combiners[] = {"allOf", "anyOf", "oneOf", "$ref", "patternProperties"};
   const json_t *schema = json_object_get(definition, "inputSchema");
   const json_t *hint = json_object_get(json_object_get(definition, "annotations"), "readOnlyHint");
-  bt_span name = bt_json_span(json_object_get(definition, "name")), line, options;
+  bt_span name = bt_json_span_at(definition, "name"), line, options;
   if (memchr(name.bytes, ' ', name.length) || !find_part(preset->tools(), '\n', name, ' ', &line))
     return bt_format(out, "is not known to it");
   if (json_is_false(hint) && lists(line, ' ', bt_span_of(READ_ONLY)))
@@ -117,22 +117,21 @@ static bt_status keep_own_parameters(const json_t *definition, const char *key, 
 static bt_status add_note(const json_t *definition, json_t *keys) {
   const char *note = bt_json_get_text(keys, "note");
   if (!note) return BT_OK;
-  BT_TRY(bt_json_set(
-      keys, "description",
-      bt_json_format("%s\n%s", bt_json_span(json_object_get(definition, "description")).bytes, note)));
+  BT_TRY(bt_json_set(keys, "description",
+                     bt_json_format("%s\n%s", bt_json_text_at(definition, "description"), note)));
   json_object_del(keys, "note");
   return BT_OK;
 }
 
 bt_status bt_preset_add_keys(const json_t *spec, const json_t *definition, json_t *keys) {
   const bt_preset *preset = bt_preset_find(bt_json_get_text(spec, "preset"));
-  bt_span name = bt_json_span(json_object_get(definition, "name"));
+  bt_span name = bt_json_span_at(definition, "name");
   BT_AUTO_FREE char *departure = NULL;
   if (preset) BT_TRY(bt_preset_departure(preset, definition, &departure));
   if (!preset || departure) return BT_OK;
   for (bt_walk group = {.of = json_object_get(json_object_get(spec, BT_PRESET_KEY), "groups")};
        bt_walk_next(&group);) {
-    bool is_member = lists(bt_json_span(json_object_get(group.value, "names")), ' ', name);
+    bool is_member = lists(bt_json_span_at(group.value, "names"), ' ', name);
     if (is_member && json_object_update(keys, group.value) != 0) return bt_out_of_memory();
   }
   json_object_del(keys, "names");
