@@ -255,7 +255,7 @@ static bt_status note_idle_globs(bt_file_rules *self) {
   for (bt_walk entry = {.of = self->sandbox->allow_write}; bt_walk_next(&entry);) {
     const char *path = json_string_value(entry.value);
     if (!glob_start(self->sandbox, path) || lies_in_another_root(self, path)) continue;
-    json_auto_t *alone = json_pack("[O]", entry.value);
+    json_auto_t *alone = json_pack("[o]", json_deep_copy(entry.value));
     bool matched = false;
     for (size_t i = 0; !matched && i < json_array_size(self->roots); i++)
       matched = bt_sandbox_entry_over(self->sandbox, alone, text_at(self->roots, i));

@@ -30,7 +30,7 @@ typedef struct {
   bool has_proxy;
   bool namespaces, jail, privileged, host_network, outer_proc;
   bool all_unix_sockets, allow_git_config, allow_ptrace, has_program, shares_terminal;
-} bt_launch;
+} bt_launch_header;
 
 typedef enum {
   BT_ENTRY_NONE,

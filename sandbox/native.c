@@ -75,7 +75,7 @@ static bt_status choose_layers(preparation *self) {
   const bt_sandbox *sandbox = self->sandbox;
   const bt_runtime_needs *needs = &self->kept->needs;
   const char *kind = bt_sandbox_isolation(sandbox);
-  bt_launch *launch = &self->start.launch;
+  bt_launch_header *launch = &self->start.launch;
   launch->limits = sandbox->limits;
   if (needs->own_limits) launch->limits.processes = launch->limits.memory = launch->limits.cpu_seconds = 0;
   launch->namespaces = strcmp(kind, BT_KIND_LANDLOCK) != 0;
@@ -203,7 +203,7 @@ static bt_status follow_path(const char *path, char **out) {
 }
 
 static bt_status write_sockets(preparation *self) {
-  const bt_launch *launch = &self->start.launch;
+  const bt_launch_header *launch = &self->start.launch;
   const json_t *sockets = self->rules.sockets;
   for (bt_walk each = {.list = sockets}; bt_walk_next(&each);)
     bt_entry_add(&self->start.entries, BT_ENTRY_SOCKET, json_string_value(each.value), NULL);
@@ -268,7 +268,8 @@ static bt_status find_folder(preparation *self) {
 }
 
 static bt_status prepare(preparation *self) {
-  BT_TRY(bt_sandbox_share(self->sandbox, &self->kept->sandbox));
+  BT_TRY(bt_sandbox_copy(self->sandbox, &self->kept->sandbox));
+  self->sandbox = self->rules.sandbox = self->kept->sandbox;
   BT_TRY(find_folder(self));
   BT_TRY(choose_layers(self));
   BT_TRY(prepare_environment(self));

@@ -27,7 +27,7 @@ void bt_launcher_copy_drop(bt_launcher_copy *copy);
 
 typedef struct {
   bt_launcher_copy copy; /* need not have been begun */
-  bt_launch launch;      /* the command's streams, descriptors and program are filled in at the start */
+  bt_launch_header launch;      /* the command's streams, descriptors and program are filled in at the start */
   bt_buffer entries;
   const json_t *environment; /* a name to its value */
   const json_t *notes;       /* or NULL */

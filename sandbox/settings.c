@@ -339,18 +339,18 @@ bt_status bt_sandbox_new(const json_t *settings, const bt_sandbox_context *conte
   return status;
 }
 
-bt_status bt_sandbox_share(const bt_sandbox *sandbox, bt_sandbox **out) {
+bt_status bt_sandbox_copy(const bt_sandbox *sandbox, bt_sandbox **out) {
   bt_sandbox *self = *out = malloc(sizeof *self);
   if (!self) return bt_out_of_memory();
   *self = *sandbox;
   json_t **lists[] = LISTS_OF(self);
-  for (size_t i = 0; i < BT_COUNT(lists); i++) json_incref(*lists[i]);
-  json_incref(self->isolation);
-  json_incref(self->variables);
-  json_incref(self->network);
-  json_incref(self->credentials);
+  json_t **objects[] = {&self->isolation, &self->variables, &self->network, &self->credentials};
   char **texts[] = {&self->folder, &self->home, &self->state};
   bool copied = true;
+  for (size_t i = 0; i < BT_COUNT(lists); i++)
+    if (!(*lists[i] = json_deep_copy(*lists[i]))) copied = false;
+  for (size_t i = 0; i < BT_COUNT(objects); i++)
+    if (!(*objects[i] = json_deep_copy(*objects[i]))) copied = false;
   for (size_t i = 0; i < BT_COUNT(texts); i++)
     if (*texts[i] && !(*texts[i] = strdup(*texts[i]))) copied = false;
   if (!copied) bt_sandbox_free(bt_steal(out));

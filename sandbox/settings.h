@@ -41,8 +41,8 @@ struct bt_sandbox {
 /* Whether the kind is "native" or one of those two. */
 bool bt_sandbox_is_native(const bt_sandbox *sandbox);
 
-/* A copy that shares the lists, for what outlives `sandbox`. */
-BT_MUST_CHECK bt_status bt_sandbox_share(const bt_sandbox *sandbox, bt_sandbox **out);
+/* Several threads may start commands from one sandbox, so each takes references only to a copy of its own. */
+BT_MUST_CHECK bt_status bt_sandbox_copy(const bt_sandbox *sandbox, bt_sandbox **out);
 
 /* For settings.c: adds the credential files and our own files. */
 BT_MUST_CHECK bt_status bt_sandbox_add_defaults(bt_sandbox *sandbox);

@@ -86,7 +86,7 @@ static bool make_one(const request *asked, int kind, uint64_t limit, cgroups *gr
 }
 
 /* RLIMIT_NPROC does not bind the machine's root, and without a user namespace it counts the whole user. */
-static bool rlimit_counts_processes(const bt_launch *launch) {
+static bool rlimit_counts_processes(const bt_launch_header *launch) {
   struct stat facts;
   return launch->namespaces && stat("/proc/sys", &facts) == 0 && facts.st_uid != getuid();
 }

@@ -29,7 +29,7 @@ static void lower_limit(int resource, uint64_t soft, uint64_t hard) {
   if (setrlimit(resource, &limit) != 0) give_up("cannot set a limit");
 }
 
-static void apply_limits(const bt_launch *launch, const cgroups *groups, bool has_witness) {
+static void apply_limits(const bt_launch_header *launch, const cgroups *groups, bool has_witness) {
   const bt_sandbox_limits *limits = &launch->limits;
   cgroups_join(groups);
   /* In a user namespace this counts only the sandbox's processes, which include init and the witness. */
@@ -63,7 +63,7 @@ static void meet_witness(int witness) {
 }
 
 /* Each further filter stands in for a layer that this kernel or this mode lacks. */
-static void install_filters(const bt_launch *launch) {
+static void install_filters(const bt_launch_header *launch) {
   install_filter(launch->allow_ptrace ? tracing_filter() : usual_filter());
   if (launch->landlock_abi < BT_LANDLOCK_ABI_SOCKETS && !launch->all_unix_sockets)
     install_filter(unix_sockets_filter());
@@ -91,7 +91,7 @@ static _Noreturn void report_failed_exec(const char *name) {
 }
 
 /* The exec wipes the memory and the registers that hold the token, so there cannot be a second one. */
-static _Noreturn void enter_jail(const bt_launch *launch, char **arguments, int supervisor) {
+static _Noreturn void enter_jail(const bt_launch_header *launch, char **arguments, int supervisor) {
   static struct sock_filter instructions[BPF_MAXINSNS];
   ssize_t size = pread(BT_FD_FILTER, instructions, sizeof instructions, 0);
   if (size <= 0) give_up("cannot read the jail's filter");
@@ -113,7 +113,7 @@ static bool is_on_path(const char *name) {
   return false;
 }
 
-void confine_helper(const bt_launch *launch, int ruleset) {
+void confine_helper(const bt_launch_header *launch, int ruleset) {
   drop_capabilities();
   landlock_apply(ruleset);
   install_filters(launch);
@@ -121,7 +121,7 @@ void confine_helper(const bt_launch *launch, int ruleset) {
 }
 
 void command_main(const request *asked, const cgroups *groups, int ruleset, int supervisor, int witness) {
-  const bt_launch *launch = &asked->launch;
+  const bt_launch_header *launch = &asked->launch;
   char **arguments = request_list(asked, BT_ENTRY_ARGUMENT);
   environ = request_list(asked, BT_ENTRY_VARIABLE);
   apply_limits(launch, groups, witness >= 0);

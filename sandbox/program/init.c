@@ -12,7 +12,7 @@
 
 typedef struct {
   const request *asked;
-  const bt_launch *launch;
+  const bt_launch_header *launch;
   pid_t command;
   int supervisor, ruleset;
   int proxy;      /* on which it asks for sockets, or -1 */
@@ -194,7 +194,7 @@ static void attend(init_state *self, int signals) {
 }
 
 void init_main(request *asked, const cgroups *groups, int supervisor, int loans) {
-  const bt_launch *launch = &asked->launch;
+  const bt_launch_header *launch = &asked->launch;
   report_to(supervisor);
   prctl(PR_SET_NAME, "bactrian-init");
   /* Without a process namespace, init must stay to kill the rest; it sees the socket close instead. */

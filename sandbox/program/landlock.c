@@ -87,7 +87,7 @@ static void allow_streams(const ruleset *rules) {
   }
 }
 
-static uint64_t handled_rights(const bt_launch *launch) {
+static uint64_t handled_rights(const bt_launch_header *launch) {
   uint64_t rights = BT_LANDLOCK_WRITING | BT_LANDLOCK_MAKE_DEVICES;
   if (launch->jail || !launch->namespaces) rights |= BT_LANDLOCK_READING;
   if (launch->landlock_abi < BT_LANDLOCK_ABI_REFER) rights &= ~BT_LANDLOCK_REFER;
@@ -98,7 +98,7 @@ static uint64_t handled_rights(const bt_launch *launch) {
 }
 
 int landlock_build(const request *asked) {
-  const bt_launch *launch = &asked->launch;
+  const bt_launch_header *launch = &asked->launch;
   if (launch->landlock_abi == 0) return -1;
   bt_landlock_ruleset handled = {.files = handled_rights(launch)};
   if (launch->landlock_abi >= BT_LANDLOCK_ABI_SCOPES)

@@ -16,7 +16,7 @@ typedef struct {
 } pattern;
 
 typedef struct {
-  bt_launch launch;
+  bt_launch_header launch;
   bt_entry *entries; /* the mounts come first */
   size_t count, mount_count;
   int *roots; /* for each mount, a descriptor of it or -1; each process fills in those that it needs */
@@ -85,7 +85,7 @@ typedef struct {
   int namespace, cause;
 } network;
 
-void network_begin(const bt_launch *launch, network *out);
+void network_begin(const bt_launch_header *launch, network *out);
 void network_enter(network *self);
 int network_listen(const char *port);
 /* Answers the proxy's request for a socket of this namespace. Closes *proxy once that has gone. */
@@ -104,7 +104,7 @@ void landlock_apply(int rules); /* also forbids new privileges */
 _Noreturn void command_main(const request *asked, const cgroups *groups, int ruleset, int supervisor,
                             int witness);
 /* Confines this process as a command is, with no limits and no witness. */
-void confine_helper(const bt_launch *launch, int ruleset);
+void confine_helper(const bt_launch_header *launch, int ruleset);
 
 /* harmless.c: whether something new in a repository is only what git itself would put there. */
 #define MAX_CONFIG_BYTES ((size_t)1 << 20)

@@ -112,7 +112,7 @@ static int make_overlay(const bt_entry *entry, int lower) {
   return overlay;
 }
 
-static int make_proc(const bt_launch *launch) {
+static int make_proc(const bt_launch_header *launch) {
   unsigned attributes = (launch->privileged ? INERT : READ_ONLY) | MOUNT_ATTR_NOEXEC;
   int proc = new_file_system("proc", NULL, attributes);
   if (proc < 0 && launch->outer_proc) return copy_mount(AT_FDCWD, "/proc", attributes, "/proc");

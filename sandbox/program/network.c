@@ -18,7 +18,7 @@ static void *make_namespace(void *context) {
 }
 
 /* A thread counts against a limit on processes until a moment after it is joined. */
-void network_begin(const bt_launch *launch, network *out) {
+void network_begin(const bt_launch_header *launch, network *out) {
   out->namespace = -1;
   out->threaded =
       !launch->limits.processes && bt_succeeded(bt_thread_start(&out->maker, make_namespace, out));

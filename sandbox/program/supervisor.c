@@ -41,7 +41,7 @@ static int watch_host(pid_t host) {
 }
 
 static void start_init(supervisor *self) {
-  const bt_launch *launch = &self->asked.launch;
+  const bt_launch_header *launch = &self->asked.launch;
   int pair[2], loans[2];
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) != 0 ||
       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, loans) != 0)
@@ -76,7 +76,7 @@ static void start_init(supervisor *self) {
 }
 
 /* Leaves the host's process group, so that killing that whole group still leaves us to clean up. */
-static void step_aside(const bt_launch *launch) {
+static void step_aside(const bt_launch_header *launch) {
   setpgid(0, 0);
   close_between(0, 2 + (unsigned)launch->descriptor_count);
 }
@@ -208,7 +208,7 @@ static void clean_up(supervisor *self) {
 int main(void) {
   static supervisor self;
   request_read(&self.asked);
-  const bt_launch *launch = &self.asked.launch;
+  const bt_launch_header *launch = &self.asked.launch;
   close_between(3 + (unsigned)launch->descriptor_count, BT_FD_CONTROL - 1);
   close_between(launch->jail ? BT_FD_COUNT : BT_FD_FILTER, ~0U);
   fcntl(BT_FD_PROGRAM, F_SETFD, FD_CLOEXEC);
