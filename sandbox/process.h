@@ -26,8 +26,8 @@ void bt_launcher_copy_begin(bt_launcher_copy *copy);
 void bt_launcher_copy_drop(bt_launcher_copy *copy);
 
 typedef struct {
-  bt_launcher_copy copy; /* need not have been begun */
-  bt_launch_header launch;      /* the command's streams, descriptors and program are filled in at the start */
+  bt_launcher_copy copy;   /* need not have been begun */
+  bt_launch_header launch; /* the command's streams, descriptors and program are filled in at the start */
   bt_buffer entries;
   const json_t *environment; /* a name to its value */
   const json_t *notes;       /* or NULL */

@@ -1,4 +1,6 @@
-/* Reads the input as sandbox settings, and as a glob and a path on two lines. Nothing is run or searched. */
+/* Reads the input as sandbox settings, as a glob and a path on two lines, and as a value in git's
+ * configuration. Nothing is run or searched. */
+#include "sandbox/git_config.h"
 #include "sandbox/glob.h"
 #include "sandbox/settings.h"
 
@@ -42,9 +44,17 @@ static void match_glob(bt_span text) {
     abort(); /* a path always matches itself */
 }
 
+static void read_git_value(bt_span text) {
+  BT_AUTO_FREE char *line = strndup(text.bytes, text.length);
+  char value[PATH_MAX];
+  if (line && bt_git_value_read(line, value) && (strlen(value) > strlen(line) || strpbrk(value, "\r\n")))
+    abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   bt_span input = {size ? (const char *)data : "", size};
   read_settings(input);
   match_glob(input);
+  read_git_value(input);
   return 0;
 }
