@@ -83,8 +83,8 @@ static bt_status search_folder(walk *state, int folder, const char *name, int de
   bool indexed = search->index && fstat(folder, &facts) == 0;
   if (!bt_listing_read(listing, folder))
     return errno == ENOENT ? BT_OK : bt_fail_errno(BT_TOOL, "cannot search %s", state->path.bytes);
-  size_t names = state->team->names += bt_listing_keep(listing, search->matches ? is_any : is_of_interest);
-  if (search->most_names && names > search->most_names)
+  state->team->names += bt_listing_keep(listing, search->matches ? is_any : is_of_interest);
+  if (search->most_names && state->team->names > search->most_names)
     return bt_fail(BT_TOOL, "it holds more than %zu names, too many to search for protected paths",
                    search->most_names);
   if (indexed) {
