@@ -5,8 +5,8 @@
 /* The same key is handed out again when a call in doubt is approved, so a claim is on one handing out. That
  * is read before the report and after it, to be sure that it is the report's. */
 bt_status bt_claim_call(bt_engine *engine, const json_t *arguments, json_t **out) {
-  bt_claim claim = {.run = bt_json_get_text(arguments, "run"),
-                    .claimant = json_integer_value(json_object_get(arguments, "claimant"))};
+  bt_run_claim claim = {.run = bt_json_get_text(arguments, "run"),
+                        .claimant = json_integer_value(json_object_get(arguments, "claimant"))};
   const char *key = bt_json_get_text(arguments, "key");
   if (claim.claimant < 1) return bt_fail(BT_USAGE, "`claimant` must be a whole number above 0");
   bt_journal *journal;

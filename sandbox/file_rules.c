@@ -195,7 +195,7 @@ static bt_status note_kernel_path(bt_file_rules *self, const char *path) {
 static bool stays_protected(const bt_file_rules *self, const char *path, bool named) {
   const bt_sandbox *sandbox = self->sandbox;
   bt_protection protection = {sandbox->allow_git_config, sandbox->folder, (const char *const[]){NULL}};
-  bt_finding finding;
+  bt_protected_kind finding;
   size_t length = bt_path_beneath(sandbox->folder, path) ? strlen(sandbox->folder) : 0;
   while ((length = bt_protected_part(&protection, path, length > 1 ? length : 0, &finding)))
     if (!named || finding == BT_FOUND_OURS) return true;
@@ -321,14 +321,14 @@ bt_status bt_file_rules_mark(bt_file_rules *rules, bool with_writes) {
 }
 
 static bool has_own_rule(void *context, const char *path) {
-  const bt_view *view = &((bt_file_rules *)context)->view;
+  const bt_file_view *view = &((bt_file_rules *)context)->view;
   return bt_mount_at(view->entries, view->mount_count, path) != NULL;
 }
 
 static bt_status protect_found(void *context, int folder, const char *name, const char *path,
-                               bt_finding finding) {
+                               bt_protected_kind finding) {
   (void)folder, (void)name;
-  bt_view *view = &((bt_file_rules *)context)->view;
+  bt_file_view *view = &((bt_file_rules *)context)->view;
   char holder[PATH_MAX];
   snprintf(holder, sizeof holder, "%.*s", (int)bt_protected_holder(path, finding), path);
   switch (finding) {
@@ -391,7 +391,7 @@ static bt_status search_root(bt_file_rules *rules, const char *path) {
 }
 
 static bool denies_inside_writable(const bt_file_rules *rules) {
-  const bt_view *view = &rules->view;
+  const bt_file_view *view = &rules->view;
   for (size_t i = 0; i < view->mount_count; i++) {
     if (view->entries[i].tag != BT_MOUNT_WRITABLE) continue;
     for (size_t j = i + 1;
@@ -403,7 +403,7 @@ static bool denies_inside_writable(const bt_file_rules *rules) {
 }
 
 bt_status bt_file_rules_settle(bt_file_rules *rules) {
-  bt_view *view = &rules->view;
+  bt_file_view *view = &rules->view;
   BT_TRY(bt_view_settle(view));
   rules->denies_inside_writable = denies_inside_writable(rules);
   json_auto_t *searched = json_object();
@@ -461,7 +461,7 @@ bool bt_file_rules_may_read(const bt_file_rules *rules, const char *path) {
          mount->tag == BT_MOUNT_WRITABLE;
 }
 
-static bool lies_in_absent(const bt_view *view, const char *path) {
+static bool lies_in_absent(const bt_file_view *view, const char *path) {
   for (size_t i = view->mount_count; i < view->count; i++) {
     const bt_entry *entry = &view->entries[i];
     const char *rest = entry->tag == BT_ENTRY_ABSENT ? bt_path_beneath(entry->text, path) : NULL;
@@ -492,7 +492,7 @@ bool bt_file_rules_may_write(const bt_file_rules *rules, const char *path) {
   if (!mount || mount->tag != BT_MOUNT_WRITABLE || strlen(path) >= PATH_MAX) return false;
   for (bt_walk each = {.list = rules->patterns}; bt_walk_next(&each);)
     if (lies_in_pattern(each.value, path)) return false;
-  bt_finding finding;
+  bt_protected_kind finding;
   return !lies_in_absent(&rules->view, path) &&
          !bt_protected_part(&rules->protection, path, mount->text[1] ? strlen(mount->text) : 0, &finding) &&
          !could_start_repository(bt_path_beneath(mount->text, path));

@@ -10,7 +10,7 @@
 struct bt_file_rules {
   const bt_sandbox *sandbox;
   bool folders_only; /* for an overlay, which cannot lie on a single file */
-  bt_view view;
+  bt_file_view view;
   json_t *patterns;         /* denyWrite's globs, each [its folder without links, the rest] */
   json_t *roots;            /* where allowWrite leads */
   json_t *granted;          /* those of them that were not skipped */
@@ -31,14 +31,14 @@ BT_MUST_CHECK bt_status bt_file_rules_settle(bt_file_rules *rules);
 void bt_file_rules_clear(bt_file_rules *rules);
 
 /* ignore.c: hides what the ignore file at `path` lists. One that is missing fails if it is `required`. */
-BT_MUST_CHECK bt_status bt_ignore_file_apply(bt_view *view, const char *path, bool required);
+BT_MUST_CHECK bt_status bt_ignore_file_apply(bt_file_view *view, const char *path, bool required);
 
 /* git.c: if `root` is a linked worktree, lets git write what a commit there needs. */
-BT_MUST_CHECK bt_status bt_git_allow_worktree(bt_view *view, const char *root);
+BT_MUST_CHECK bt_status bt_git_allow_worktree(bt_file_view *view, const char *root);
 /* git.c: `own` is a worktree's folder in its repository. Keeps that whole if the worktree is not writable. */
-BT_MUST_CHECK bt_status bt_git_keep_distant_worktree(bt_view *view, const char *own);
+BT_MUST_CHECK bt_status bt_git_keep_distant_worktree(bt_file_view *view, const char *own);
 /* git.c: adds to `commits` what the references of `repository` name. */
 BT_MUST_CHECK bt_status bt_git_list_commits(const char *repository, json_t *commits);
 /* git.c: protects the hooks folder and the further files that the configuration at `path` names. */
-BT_MUST_CHECK bt_status bt_git_protect_named(bt_view *view, const char *path);
+BT_MUST_CHECK bt_status bt_git_protect_named(bt_file_view *view, const char *path);
 #endif

@@ -24,7 +24,7 @@ static bool holds(const char *folder, const char *name, mode_t type, char path[P
 
 /* A command could have written the worktree's .git file, so that alone proves nothing. The repository,
  * which lies outside, must name the worktree in return. */
-bt_status bt_git_allow_worktree(bt_view *view, const char *root) {
+bt_status bt_git_allow_worktree(bt_file_view *view, const char *root) {
   char own[PATH_MAX], path[PATH_MAX], named[PATH_MAX];
   if (!read_pointer(root, ".git", "gitdir: ", own) || bt_path_beneath(root, own) ||
       !read_pointer(own, "gitdir", "", named) || !bt_path_join(path, root, ".git") ||
@@ -48,7 +48,7 @@ bt_status bt_git_allow_worktree(bt_view *view, const char *root) {
 }
 
 /* Git forgets a worktree even if it could not remove the files, or cannot see them. */
-bt_status bt_git_keep_distant_worktree(bt_view *view, const char *own) {
+bt_status bt_git_keep_distant_worktree(bt_file_view *view, const char *own) {
   static const char *const needed[] = {"HEAD", "index", "gitdir", "commondir"};
   char named[PATH_MAX], path[PATH_MAX];
   if (!read_pointer(own, "gitdir", "", named)) return BT_OK;
@@ -78,13 +78,13 @@ static const char *value_of(const char *line, const char *key, char value[PATH_M
   return *equals == '=' && bt_git_value_read(equals + 1, value) && *value ? value : NULL;
 }
 
-static bt_status protect(bt_view *view, const char *repository, const char *folder, const char *name) {
+static bt_status protect(bt_file_view *view, const char *repository, const char *folder, const char *name) {
   BT_AUTO_FREE char *path = NULL;
   if (!name || !bt_succeeded(bt_path_resolve(folder, name, &path))) return BT_OK;
   return bt_view_protect(view, path, BT_GUARD, repository);
 }
 
-bt_status bt_git_protect_named(bt_view *view, const char *path) {
+bt_status bt_git_protect_named(bt_file_view *view, const char *path) {
   enum { MAX_CONFIG_BYTES = 1 << 20 };
   BT_AUTO_FREE char *text = malloc(MAX_CONFIG_BYTES);
   BT_AUTO_FREE char *repository = strndup(path, (size_t)(bt_path_name(path) - path - 1));

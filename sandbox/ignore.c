@@ -58,7 +58,7 @@ bt_status bt_ignore_parse(bt_buffer *text, bt_glob_list *list) {
 
 static bt_status hide(void *view, const char *path) { return bt_view_deny(view, path, BT_DENY_READ, NULL); }
 
-bt_status bt_ignore_file_apply(bt_view *view, const char *path, bool required) {
+bt_status bt_ignore_file_apply(bt_file_view *view, const char *path, bool required) {
   BT_AUTO_FD int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
   if (file < 0 && errno == ENOENT && !required) return BT_OK;
   if (file < 0) return bt_fail_errno(BT_CONFIG, "cannot read the ignore file %s", path);

@@ -63,20 +63,20 @@ static bt_status write_filter(const bt_jail *jail, uint64_t exec_token, int file
   return seccomp_export_bpf(filter, file) < 0 ? bt_fail(BT_TOOL, "cannot write the jail's filter") : BT_OK;
 }
 
-static bt_status show(bt_view *view, const char *path, unsigned rules) {
+static bt_status show(bt_file_view *view, const char *path, unsigned rules) {
   bt_resolved end;
   if (path[0] != '/') return bt_fail(BT_USAGE, "the jail needs an absolute path, not %s", path);
   return bt_view_grant(view, path, rules, &end);
 }
 
-static bt_status add_account(bt_view *view) {
+static bt_status add_account(bt_file_view *view) {
   BT_AUTO_FREE char *entry = NULL;
   BT_TRY(bt_format(&entry, "jailed:x:%u:%u::/nonexistent:/bin/false\n", geteuid(), getegid()));
   return bt_view_mark(view, "/etc/passwd", 0, BT_MOUNT_TEXT, entry);
 }
 
 static bt_status write_view(const bt_jail *jail, bt_buffer *entries) {
-  BT_AUTO(bt_view_free) bt_view view = {0};
+  BT_AUTO(bt_view_free) bt_file_view view = {0};
   BT_TRY(bt_view_mark(&view, "/", 0, BT_MOUNT_HIDE, NULL));
   BT_TRY(bt_view_add_devices(&view, false));
   if (jail->proc) BT_TRY(bt_view_mark(&view, "/proc", 0, BT_MOUNT_PROC, NULL));

@@ -114,7 +114,7 @@ static bt_status prepare_environment(preparation *self) {
   return needs->prepare ? needs->prepare(needs->context, self->environment, self->files) : BT_OK;
 }
 
-static bt_status mark_gift(bt_view *view, const char *path, bt_span content) {
+static bt_status mark_gift(bt_file_view *view, const char *path, bt_span content) {
   if (strlen(content.bytes) == content.length)
     return bt_view_mark(view, path, 0, BT_MOUNT_TEXT, content.bytes);
   BT_AUTO_FREE char *digits = malloc(2 * content.length + 1);
@@ -125,7 +125,7 @@ static bt_status mark_gift(bt_view *view, const char *path, bt_span content) {
 
 static bt_status mark_needs(preparation *self) {
   const bt_runtime_needs *needs = &self->kept->needs;
-  bt_view *view = &self->rules.view;
+  bt_file_view *view = &self->rules.view;
   bt_resolved end;
   for (const char *const *path = needs->devices; path && *path; path++)
     BT_TRY(bt_view_mark(view, *path, 0, BT_MOUNT_DEVICE, *path));
@@ -154,7 +154,7 @@ static bt_status mark_terminal(preparation *self) {
 }
 
 static bt_status build_view(preparation *self) {
-  bt_view *view = &self->rules.view;
+  bt_file_view *view = &self->rules.view;
   const bt_overlay *overlay = self->command->overlay;
   BT_TRY(bt_file_rules_mark(&self->rules, true));
   self->kept->writable = json_incref(self->rules.granted);
@@ -175,7 +175,7 @@ static bt_status build_view(preparation *self) {
 }
 
 static bt_status write_view(preparation *self) {
-  const bt_view *view = &self->rules.view;
+  const bt_file_view *view = &self->rules.view;
   for (size_t i = 0; i < view->count; i++) {
     const bt_entry *entry = &view->entries[i];
     BT_AUTO_FREE char *layer = NULL;
@@ -231,7 +231,7 @@ static bt_status write_places(preparation *self) {
 
 /* Landlock cannot make an exception inside what it allows, or show anything in place of a file. */
 static bt_status check_without_mounts(preparation *self) {
-  const bt_view *view = &self->rules.view;
+  const bt_file_view *view = &self->rules.view;
   const char *kind = "isolation \"" BT_KIND_LANDLOCK "\"";
   if (self->command->overlay || self->sandbox->private_tmp || json_object_size(self->files))
     return bt_fail(BT_TOOL, "%s cannot give an overlay, privateTmp or a masked file", kind);

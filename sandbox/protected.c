@@ -222,19 +222,19 @@ bool bt_protection_opens(const bt_protection *protection, const char *path) {
   return false;
 }
 
-static bt_finding part_of_repository(const bt_protection *protection, const char *name) {
+static bt_protected_kind part_of_repository(const bt_protection *protection, const char *name) {
   if (same("hooks", name)) return BT_FOUND_GIT_HOOKS;
   if (same("commondir", name)) return BT_FOUND_GIT_COMMON;
   bool is_config = same("config", name) || same("config.worktree", name);
   return is_config && !protection->allow_git_config ? BT_FOUND_GIT_CONFIG : BT_FOUND_NOTHING;
 }
 
-bt_finding bt_protected_as(const bt_protection *protection, const char *path, unsigned char type,
-                           bool in_repository) {
+bt_protected_kind bt_protected_as(const bt_protection *protection, const char *path, unsigned char type,
+                                  bool in_repository) {
   const char *name = bt_path_name(path);
   if (is_among(our_names, BT_COUNT(our_names), name)) return BT_FOUND_OURS;
   if (bt_protection_opens(protection, path)) return BT_FOUND_NOTHING;
-  bt_finding part = in_repository ? part_of_repository(protection, name) : BT_FOUND_NOTHING;
+  bt_protected_kind part = in_repository ? part_of_repository(protection, name) : BT_FOUND_NOTHING;
   if (part) return part;
   if (type != DT_DIR && same(".git", name)) return type == DT_LNK ? BT_FOUND_GIT_LINK : BT_FOUND_GIT_FILE;
   char folder[PATH_MAX];
@@ -245,7 +245,7 @@ bt_finding bt_protected_as(const bt_protection *protection, const char *path, un
   return named && !is_in_package(protection, folder) ? BT_FOUND_NAMED : BT_FOUND_NOTHING;
 }
 
-size_t bt_protected_holder(const char *path, bt_finding finding) {
+size_t bt_protected_holder(const char *path, bt_protected_kind finding) {
   if (finding == BT_FOUND_OURS || finding == BT_FOUND_DENIED || finding == BT_FOUND_UNSEARCHABLE) return 0;
   char folder[PATH_MAX], above[PATH_MAX];
   bt_path_folder(folder, path);
@@ -276,7 +276,8 @@ static bool is_opened_between(const bt_protection *protection, const char *part,
   return false;
 }
 
-size_t bt_protected_part(const bt_protection *protection, const char *path, size_t after, bt_finding *out) {
+size_t bt_protected_part(const bt_protection *protection, const char *path, size_t after,
+                         bt_protected_kind *out) {
   char part[PATH_MAX];
   for (size_t length = after; path[length] && path[length + 1];) {
     length += 1 + strcspn(path + length + 1, "/");

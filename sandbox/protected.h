@@ -18,7 +18,7 @@ typedef enum {
   BT_FOUND_GIT_CONFIG,
   BT_FOUND_GIT_COMMON,   /* the file by which a worktree names its repository */
   BT_FOUND_UNSEARCHABLE, /* a folder that is locked, or nested too deep */
-} bt_finding;
+} bt_protected_kind;
 
 /* What the settings change about the protection. */
 typedef struct {
@@ -35,14 +35,15 @@ uint64_t bt_notable_names_hash(void);
 bool bt_is_repository(const char *name, const bt_listing *listing);
 
 /* What the last name in `path` is. `type` is a DT_ constant, and `in_repository` speaks of its folder. */
-bt_finding bt_protected_as(const bt_protection *protection, const char *path, unsigned char type,
-                           bool in_repository);
+bt_protected_kind bt_protected_as(const bt_protection *protection, const char *path, unsigned char type,
+                                  bool in_repository);
 /* The length of the shortest leading part of `path` that is protected and longer than `after`, or 0.
  * `path` is absolute, has no link on the way, and need not exist. */
-size_t bt_protected_part(const bt_protection *protection, const char *path, size_t after, bt_finding *out);
+size_t bt_protected_part(const bt_protection *protection, const char *path, size_t after,
+                         bt_protected_kind *out);
 /* The length of the leading part of `path` that is its holder: the folder together with which it may be
  * removed (program/removal.h). 0 if there is none. */
-size_t bt_protected_holder(const char *path, bt_finding finding);
+size_t bt_protected_holder(const char *path, bt_protected_kind finding);
 /* Whether allowWrite names exactly this path. */
 bool bt_protection_opens(const bt_protection *protection, const char *path);
 #endif

@@ -62,7 +62,7 @@ static void explain_device(const char *path, reason *out) {
 
 static bool explain_protected(const bt_sandbox *sandbox, const char *path, reason *out) {
   bt_protection protection = {sandbox->allow_git_config, sandbox->folder, (const char *const[]){NULL}};
-  bt_finding finding = BT_FOUND_NOTHING;
+  bt_protected_kind finding = BT_FOUND_NOTHING;
   char part[PATH_MAX];
   size_t length = bt_protected_part(&protection, path, 0, &finding);
   if (!length) return false;

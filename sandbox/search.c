@@ -49,7 +49,7 @@ static bool is_untouched_leaf(const walk *state, const struct stat *facts) {
          facts->st_ctime < state->search->only_since;
 }
 
-static bt_status report(walk *state, int folder, const char *name, bt_finding finding) {
+static bt_status report(walk *state, int folder, const char *name, bt_protected_kind finding) {
   pthread_mutex_lock(&state->team->lock);
   bt_status status = state->search->found(state->search->context, folder, name, state->path.bytes, finding);
   pthread_mutex_unlock(&state->team->lock);
@@ -154,7 +154,7 @@ static bt_status visit(walk *state, int folder, const struct dirent64 *entry, bo
   const bt_protected_search *search = state->search;
   BT_TRY(bt_buffer_check(&state->path));
   const char *path = state->path.bytes;
-  bt_finding finding = BT_FOUND_NOTHING;
+  bt_protected_kind finding = BT_FOUND_NOTHING;
   if (search->matches && search->matches(search->context, path))
     finding = BT_FOUND_DENIED;
   else if (bt_name_is_notable(entry->d_name))

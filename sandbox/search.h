@@ -23,7 +23,8 @@ typedef struct {
   /* Further protected paths; may be NULL. */
   bool (*matches)(void *context, const char *path);
   /* `name` in `folder` is what `path` leads to. The search does not look inside it. */
-  bt_status (*found)(void *context, int folder, const char *name, const char *path, bt_finding finding);
+  bt_status (*found)(void *context, int folder, const char *name, const char *path,
+                     bt_protected_kind finding);
   bt_status (*found_repository)(void *context, const char *path); /* may be NULL */
   void *context;
 } bt_protected_search;

@@ -8,7 +8,7 @@ struct bt_mark {
   size_t holder; /* the length of the leading part of `path` with which it may be removed, or 0 */
 };
 
-bt_status bt_view_mark(bt_view *view, const char *path, unsigned rules, bt_entry_tag tag,
+bt_status bt_view_mark(bt_file_view *view, const char *path, unsigned rules, bt_entry_tag tag,
                        const char *detail) {
   if (view->mark_count == view->mark_capacity) {
     size_t capacity = view->mark_capacity ? view->mark_capacity * 2 : 64;
@@ -28,7 +28,7 @@ bt_status bt_view_mark(bt_view *view, const char *path, unsigned rules, bt_entry
 }
 
 typedef struct {
-  bt_view *view;
+  bt_file_view *view;
   const char *lendable; /* or NULL */
 } pinning;
 
@@ -39,7 +39,7 @@ static bt_status pin_step(void *context, const char *path, const char *target, b
   return bt_view_mark(self->view, path, for_git ? BT_PINNED_FOR_GIT : BT_PINNED, BT_ENTRY_NONE, NULL);
 }
 
-bt_status bt_view_deny(bt_view *view, const char *path, unsigned rules, const char *text) {
+bt_status bt_view_deny(bt_file_view *view, const char *path, unsigned rules, const char *text) {
   if (!view->has_writes &&
       (!(rules & (BT_DENY_READ | BT_SEAL)) || (access(path, F_OK) != 0 && errno == ENOENT)))
     return BT_OK;
@@ -68,7 +68,7 @@ static size_t shared_folder(const char *left, const char *right) {
   }
 }
 
-bt_status bt_view_protect(bt_view *view, const char *path, unsigned rules, const char *holder) {
+bt_status bt_view_protect(bt_file_view *view, const char *path, unsigned rules, const char *holder) {
   size_t first = view->mark_count;
   BT_TRY(bt_view_deny(view, path, rules, NULL));
   for (bt_mark *mark = view->marks + first; mark < view->marks + view->mark_count; mark++)
@@ -81,18 +81,18 @@ static bt_status link_step(void *view, const char *path, const char *target, boo
   return target ? bt_view_mark(view, path, 0, BT_MOUNT_LINK, target) : BT_OK;
 }
 
-bt_status bt_view_grant(bt_view *view, const char *path, unsigned rules, bt_resolved *out) {
+bt_status bt_view_grant(bt_file_view *view, const char *path, unsigned rules, bt_resolved *out) {
   BT_TRY(bt_resolve(path, link_step, view, out));
   return out->outcome == BT_PATH_EXISTS ? bt_view_mark(view, out->path, rules, BT_ENTRY_NONE, NULL) : BT_OK;
 }
 
-bool bt_view_denies_reading(const bt_view *view, const char *path) {
+bool bt_view_denies_reading(const bt_file_view *view, const char *path) {
   for (const bt_mark *mark = view->marks; mark < view->marks + view->mark_count; mark++)
     if ((mark->rules & (BT_DENY_READ | BT_SEAL)) && bt_path_beneath(mark->path, path)) return true;
   return false;
 }
 
-bt_status bt_view_add_devices(bt_view *view, bool whole) {
+bt_status bt_view_add_devices(bt_file_view *view, bool whole) {
   static const bt_entry devices[] = {
       {BT_MOUNT_HIDE, "/dev", ""},
       {BT_MOUNT_DEVICE, "/dev/null", "/dev/null"},
@@ -163,13 +163,13 @@ static bt_entry_tag mount_between(access_level above, access_level here) {
 }
 
 typedef struct {
-  bt_view *view;
+  bt_file_view *view;
   bt_entry *guards; /* the entries that are not mounts */
   size_t guard_count, pin_count;
 } settling;
 
 /* Lending takes the mount away, so it must be for the protection alone, with no other rule beneath. */
-static bool may_lend(const bt_view *view, const standing *here, unsigned rules, const bt_mark *end) {
+static bool may_lend(const bt_file_view *view, const standing *here, unsigned rules, const bt_mark *end) {
   bool has_inner = end < view->marks + view->mark_count && bt_path_beneath(end[-1].path, end->path);
   return (rules & BT_GUARD_FOR_GIT) && !(rules & BT_GUARD) && !here->denied && !has_inner;
 }
@@ -225,7 +225,7 @@ static int compare_marks(const void *left, const void *right) {
   return order ? order : (int)a->tag - (int)b->tag;
 }
 
-bt_status bt_view_settle(bt_view *view) {
+bt_status bt_view_settle(bt_file_view *view) {
   free(view->entries);
   view->count = view->mount_count = 0;
   size_t most_entries = 2 * view->mark_count + 1;
@@ -254,14 +254,14 @@ bt_status bt_view_settle(bt_view *view) {
   return BT_OK;
 }
 
-void bt_view_write(const bt_view *view, bt_buffer *entries) {
+void bt_view_write(const bt_file_view *view, bt_buffer *entries) {
   for (size_t i = 0; i < view->count; i++)
     bt_entry_add(entries, view->entries[i].tag, view->entries[i].text, view->entries[i].detail);
 }
 
-void bt_view_free(bt_view *view) {
+void bt_view_free(bt_file_view *view) {
   for (size_t i = 0; i < view->mark_count; i++) free(view->marks[i].path);
   free(view->marks);
   free(view->entries);
-  *view = (bt_view){0};
+  *view = (bt_file_view){0};
 }

@@ -39,24 +39,25 @@ typedef struct {
   /* Valid from bt_view_settle until the next one. The mounts come first, then pins and absent paths. */
   bt_entry *entries;
   size_t count, mount_count;
-} bt_view;
+} bt_file_view;
 
 /* For a path without links. `tag` is BT_ENTRY_NONE, or a mount that is made there whatever the rules say. */
-BT_MUST_CHECK bt_status bt_view_mark(bt_view *view, const char *path, unsigned rules, bt_entry_tag tag,
+BT_MUST_CHECK bt_status bt_view_mark(bt_file_view *view, const char *path, unsigned rules, bt_entry_tag tag,
                                      const char *detail);
 /* Marks where `path` leads, and pins the way there. One that is missing must still be so afterwards.
  * With a `text`, that is shown in place of the file. */
-BT_MUST_CHECK bt_status bt_view_deny(bt_view *view, const char *path, unsigned rules, const char *text);
+BT_MUST_CHECK bt_status bt_view_deny(bt_file_view *view, const char *path, unsigned rules, const char *text);
 /* The same for a protected path, which may be removed together with the folder `holder`. */
-BT_MUST_CHECK bt_status bt_view_protect(bt_view *view, const char *path, unsigned rules, const char *holder);
+BT_MUST_CHECK bt_status bt_view_protect(bt_file_view *view, const char *path, unsigned rules,
+                                        const char *holder);
 /* Marks where `path` leads, if it exists, and keeps the links on the way visible. */
-BT_MUST_CHECK bt_status bt_view_grant(bt_view *view, const char *path, unsigned rules, bt_resolved *out);
+BT_MUST_CHECK bt_status bt_view_grant(bt_file_view *view, const char *path, unsigned rules, bt_resolved *out);
 /* Whether a mark so far hides `path`, or a folder above it, even if another shows it again. */
-bool bt_view_denies_reading(const bt_view *view, const char *path);
+bool bt_view_denies_reading(const bt_file_view *view, const char *path);
 /* A private /dev with the harmless devices; `whole` adds terminals, shared memory and TMPDIR. */
-BT_MUST_CHECK bt_status bt_view_add_devices(bt_view *view, bool whole);
+BT_MUST_CHECK bt_status bt_view_add_devices(bt_file_view *view, bool whole);
 
-BT_MUST_CHECK bt_status bt_view_settle(bt_view *view);
-void bt_view_write(const bt_view *view, bt_buffer *entries);
-void bt_view_free(bt_view *view);
+BT_MUST_CHECK bt_status bt_view_settle(bt_file_view *view);
+void bt_view_write(const bt_file_view *view, bt_buffer *entries);
+void bt_view_free(bt_file_view *view);
 #endif

@@ -17,10 +17,10 @@ typedef struct {
   const char *packages_path; /* fetched MCP servers, which no tool may write; it may not exist yet */
   /* What no tool may write: our configuration, rules, lock file and state. What none may read: the state. */
   bt_sandbox_context sandbox;
-} bt_site;
+} bt_tool_site;
 
 typedef struct {
-  bt_site site;
+  bt_tool_site site;
   bt_tool **tools;
   size_t count;
   json_t *places;                /* of each tool in `tools`, by name */

@@ -146,7 +146,7 @@ static bool combinations_hold(bt_checking *check, const json_t *node, subject it
 
 static bool reference_holds(bt_checking *check, const json_t *node, const char *keyword, subject it) {
   if (!json_object_get(node, keyword)) return true;
-  bt_reference found = bt_schema_follow(check->schema, node, keyword, it.trail);
+  bt_schema_reference found = bt_schema_follow(check->schema, node, keyword, it.trail);
   bt_resource_trail entered = {found.uri, it.trail};
   it.trail = &entered;
   return holds(check, found.target, it);

@@ -14,11 +14,11 @@ typedef struct bt_resource_trail {
 typedef struct {
   const json_t *target; /* NULL if it is not in the document */
   const char *uri;      /* of the resource that holds it */
-} bt_reference;
+} bt_schema_reference;
 
 /* references.c. `keyword` is "$ref", "$dynamicRef" or "$recursiveRef". */
-bt_reference bt_schema_follow(const bt_schema *schema, const json_t *node, const char *keyword,
-                              const bt_resource_trail *trail);
+bt_schema_reference bt_schema_follow(const bt_schema *schema, const json_t *node, const char *keyword,
+                                     const bt_resource_trail *trail);
 const char *bt_schema_resource(const bt_schema *schema, const json_t *node); /* NULL unless it starts one */
 
 #define BT_CACHED_PATTERNS 16

@@ -158,8 +158,8 @@ static const char *take_step(const char *at, char name[MAX_URI]) {
   return at;
 }
 
-static bt_reference follow_pointer(const bt_schema *schema, const char *uri, const char *pointer) {
-  bt_reference found = {json_object_get(schema->links, uri), uri};
+static bt_schema_reference follow_pointer(const bt_schema *schema, const char *uri, const char *pointer) {
+  bt_schema_reference found = {json_object_get(schema->links, uri), uri};
   while (found.target && *pointer) {
     char name[MAX_URI];
     pointer = take_step(pointer + 1, name);
@@ -177,20 +177,20 @@ static const json_t *find_anchor(const bt_schema *schema, const char *table, con
   return json_object_get(schema->links, key);
 }
 
-bt_reference bt_schema_follow(const bt_schema *schema, const json_t *node, const char *keyword,
-                              const bt_resource_trail *trail) {
+bt_schema_reference bt_schema_follow(const bt_schema *schema, const json_t *node, const char *keyword,
+                                     const bt_resource_trail *trail) {
   char key[NODE_KEY_SIZE];
   const json_t *link = json_object_get(schema->links, node_key(key, keyword, node));
   const char *uri = json_string_value(json_array_get(link, 0)),
              *fragment = json_string_value(json_array_get(link, 1));
-  if (!uri || !fragment) return (bt_reference){0};
-  bt_reference found = !*fragment || *fragment == '/'
-                           ? follow_pointer(schema, uri, fragment)
-                           : (bt_reference){find_anchor(schema, "", uri, fragment), uri};
+  if (!uri || !fragment) return (bt_schema_reference){0};
+  bt_schema_reference found = !*fragment || *fragment == '/'
+                                  ? follow_pointer(schema, uri, fragment)
+                                  : (bt_schema_reference){find_anchor(schema, "", uri, fragment), uri};
   if (strcmp(keyword, "$ref") == 0 || !find_anchor(schema, "*", uri, fragment)) return found;
   for (; trail; trail = trail->outer) { /* The outermost resource that has the anchor wins. */
     const json_t *anchored = find_anchor(schema, "*", trail->uri, fragment);
-    if (anchored) found = (bt_reference){anchored, trail->uri};
+    if (anchored) found = (bt_schema_reference){anchored, trail->uri};
   }
   return found;
 }

@@ -102,7 +102,7 @@ static void check_keys(bt_checker *checker, bt_position at, bt_maybe options) {
           (int)member->name.length, member->name.bytes);
 }
 
-void bt_check_agent(bt_checker *checker, const bt_invocation *call) {
+void bt_check_agent(bt_checker *checker, const bt_checked_call *call) {
   bt_position at = call->at->at;
   bt_maybe options = bt_list_at(call->arguments, 1);
   findings found = {0};

@@ -31,7 +31,7 @@ static const char *advice_on(const bt_library_name *name) {
   return "";
 }
 
-void bt_check_library_arguments(bt_checker *checker, const bt_invocation *call) {
+void bt_check_library_arguments(bt_checker *checker, const bt_checked_call *call) {
   const bt_library_name *name = call->callee->signature;
   for (uint32_t i = 0; checker->reporting && name->takes[i] && name->takes[i] != '*'; i++) {
     unsigned kinds = bt_letter_kinds(name->takes[i]);
@@ -181,7 +181,7 @@ static void check_value(place here, const bt_type *type, bt_maybe value) {
   }
 }
 
-void bt_check_tool_arguments(bt_checker *checker, const bt_invocation *call) {
+void bt_check_tool_arguments(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe given = bt_list_at(call->arguments, 0), extra = bt_list_at(call->arguments, 1);
   if (!bt_check_may_blame(checker, given)) return;
   const bt_contract *contract = checker->scope->tools[call->callee->tool];

@@ -9,9 +9,9 @@ static bt_maybe as_parameter(bt_maybe value) {
   return value;
 }
 
-static bt_maybe_list call_closure(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list call_closure(bt_checker *checker, const bt_checked_call *call) {
   const bt_ast_function *function = call->callee->function;
-  bt_function_facts *facts = &checker->functions[function->id];
+  bt_checked_function *facts = &checker->functions[function->id];
   if (!facts->called) checker->grew = facts->called = true;
   bt_bounds_grow(checker, &facts->control,
                  bt_bounds_join(checker->control, bt_bounds_perhaps(checker->returned)));
@@ -24,7 +24,7 @@ static bt_maybe_list call_closure(bt_checker *checker, const bt_invocation *call
   return (bt_maybe_list){facts->results, BT_CHECK_RESULTS, facts->more_results};
 }
 
-static bt_maybe_list call_thing(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list call_thing(bt_checker *checker, const bt_checked_call *call) {
   bt_thing *callee = call->callee;
   if (callee->kind == BT_THING_CLOSURE) return call_closure(checker, call);
   if (!callee->behaviour) callee->behaviour = bt_model_behaviour(callee->signature);
@@ -49,7 +49,7 @@ bt_maybe_list bt_check_call(bt_checker *checker, const bt_ast_expression *at, bt
   /* Where it may be one of several, the arguments may be meant for another. */
   if (bt_maybe_count(callee) > 1) checker->dead = true;
   for (uint32_t i = 0; i < bt_maybe_count(callee) && bt_check_spend(checker, 1); i++) {
-    bt_invocation call = {at, callee.things->items[i], arguments};
+    bt_checked_call call = {at, callee.things->items[i], arguments};
     if (!bt_thing_is_table(call.callee))
       results = bt_list_either(checker, results, call_thing(checker, &call));
   }
@@ -92,7 +92,7 @@ static void refuse_to_catch(bt_checker *checker, bt_position at, bt_maybe callee
 
 /* A library function's faults are what pcall is there to catch, so none is reported, and none ends the plan.
  */
-static bt_maybe_list catch_library_call(bt_checker *checker, const bt_invocation *call, bt_maybe callee) {
+static bt_maybe_list catch_library_call(bt_checker *checker, const bt_checked_call *call, bt_maybe callee) {
   bool reporting = checker->reporting, exited = checker->exited;
   checker->reporting = false;
   bt_maybe_list given = bt_check_call(checker, call->at, callee, bt_list_after(call->arguments, 1));
@@ -107,12 +107,12 @@ static bt_maybe_list catch_library_call(bt_checker *checker, const bt_invocation
   return bt_list_selected(checker, list, outcome);
 }
 
-bt_maybe_list bt_check_protected_call(bt_checker *checker, const bt_invocation *call) {
+bt_maybe_list bt_check_protected_call(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe callee = bt_list_at(call->arguments, 0);
   if (!may_be_caught(callee) && bt_check_never(checker, callee, 0))
     refuse_to_catch(checker, call->at->at, callee);
   if (!may_be_request(callee)) return catch_library_call(checker, call, callee);
-  bt_site *site = bt_check_site(checker, call->at, call->callee);
+  bt_checked_site *site = bt_check_site(checker, call->at, call->callee);
   if (site && !site->source)
     site->source = bt_source_new(checker, "pcall", call->at->at.line,
                                  BT_BOUNDS_UNTRUSTED | BT_BOUNDS_PRIVATE | BT_BOUNDS_BEST);
@@ -138,7 +138,7 @@ static bool may_be_tool(bt_maybe value) {
   return false;
 }
 
-bt_maybe_list bt_check_call_each(bt_checker *checker, const bt_invocation *call) {
+bt_maybe_list bt_check_call_each(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe tool = bt_list_at(call->arguments, 0), list = bt_list_at(call->arguments, 1);
   if (!may_be_tool(tool) && (tool.kinds & BT_MAY_FUNCTION) && bt_check_never(checker, tool, 0))
     bt_check_error(checker, call->at->at, "call_each takes a tool: for any other function, write a loop");

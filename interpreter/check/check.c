@@ -1,9 +1,9 @@
 /* The check of a plan from start to end: parse, infer, report. */
 #include "interpreter/check/checker.h"
 
-static void forget(bt_findings *findings) {
+static void forget(bt_check_findings *findings) {
   for (uint32_t i = 0; i < findings->count; i++) json_decref(findings->items[i].json);
-  *findings = (bt_findings){0};
+  *findings = (bt_check_findings){0};
 }
 
 static void checker_free(bt_checker *checker) {
@@ -18,15 +18,16 @@ static void start(bt_checker *checker) {
   checker->variables = bt_check_allocate(checker, ast->variables.count * sizeof(bt_maybe));
   checker->globals = bt_check_allocate(checker, ast->globals.count * sizeof(bt_maybe));
   checker->parts = bt_check_allocate(checker, ast->expression_count * sizeof(bt_maybe));
-  checker->sites = (bt_site **)bt_check_allocate(checker, ast->expression_count * sizeof(bt_site *));
+  checker->sites =
+      (bt_checked_site **)bt_check_allocate(checker, ast->expression_count * sizeof(bt_checked_site *));
   checker->loops = bt_check_allocate(checker, ast->loop_count * sizeof(bt_bounds));
-  checker->functions = bt_check_allocate(checker, ast->function_count * sizeof(bt_function_facts));
+  checker->functions = bt_check_allocate(checker, ast->function_count * sizeof(bt_checked_function));
   if (checker->spent) return;
 
   checker->literal = BT_BOUNDS_LITERAL;
   if (checker->scope->delegated) checker->literal.flags |= BT_BOUNDS_UNTRUSTED | BT_BOUNDS_PRIVATE;
   checker->functions[0] =
-      (bt_function_facts){.called = true, .control = checker->literal, .varargs = bt_maybe_nil()};
+      (bt_checked_function){.called = true, .control = checker->literal, .varargs = bt_maybe_nil()};
   checker->strings = bt_check_global(checker, "string");
   for (uint32_t i = 0; i < ast->globals.count; i++) {
     const bt_ast_expression *use = ast->globals.items[i];
@@ -61,14 +62,14 @@ static void report_names_only(bt_checker *checker) {
 }
 
 static int compare_findings(const void *first, const void *second) {
-  const bt_finding *a = first, *b = second;
+  const bt_check_finding *a = first, *b = second;
   if (a->at.line != b->at.line) return a->at.line < b->at.line ? -1 : 1;
   if (a->at.column != b->at.column) return a->at.column < b->at.column ? -1 : 1;
   return a->order < b->order ? -1 : a->order > b->order;
 }
 
 /* NULL when out of memory. */
-static json_t *in_plan_order(bt_findings *findings) {
+static json_t *in_plan_order(bt_check_findings *findings) {
   json_auto_t *list = json_array();
   if (findings->count > 1) qsort(findings->items, findings->count, sizeof *findings->items, compare_findings);
   for (uint32_t i = 0; i < findings->count; i++)

@@ -107,8 +107,8 @@ typedef enum {
 } bt_thing_kind;
 
 typedef struct bt_checker bt_checker;
-typedef struct bt_invocation bt_invocation;
-typedef bt_maybe_list (*bt_behaviour)(bt_checker *checker, const bt_invocation *call);
+typedef struct bt_checked_call bt_checked_call;
+typedef bt_maybe_list (*bt_behaviour)(bt_checker *checker, const bt_checked_call *call);
 
 /* Every table or function that is made at one place. */
 struct bt_thing {
@@ -137,25 +137,25 @@ static inline bool bt_thing_is_table(const bt_thing *thing) {
   return thing->kind == BT_THING_TABLE || thing->kind == BT_THING_DATA || thing->kind == BT_THING_NAMESPACE;
 }
 
-struct bt_invocation {
+struct bt_checked_call {
   const bt_ast_expression *at;
   bt_thing *callee;
   bt_maybe_list arguments;
 };
 
 /* What one expression makes for one purpose, kept so that each walk finds the same things. */
-typedef struct bt_site {
-  struct bt_site *next;
+typedef struct bt_checked_site {
+  struct bt_checked_site *next;
   const void *purpose;
   bt_maybe value;
   bt_source *source;
-} bt_site;
+} bt_checked_site;
 
 typedef struct {
   bool called;
   bt_bounds control;
   bt_maybe varargs, results[BT_CHECK_RESULTS], more_results;
-} bt_function_facts;
+} bt_checked_function;
 
 typedef struct bt_open_loop {
   const struct bt_open_loop *outer;
@@ -166,12 +166,12 @@ typedef struct {
   bt_position at;
   uint32_t order;
   json_t *json;
-} bt_finding;
+} bt_check_finding;
 
 typedef struct {
-  bt_finding *items;
+  bt_check_finding *items;
   uint32_t count;
-} bt_findings;
+} bt_check_findings;
 
 struct bt_checker {
   bt_span text;
@@ -183,8 +183,8 @@ struct bt_checker {
 
   /* By the tree's ids. */
   bt_maybe *variables, *globals, *parts; /* `parts` are those of constructors and calls */
-  bt_site **sites;
-  bt_function_facts *functions;
+  bt_checked_site **sites;
+  bt_checked_function *functions;
   bt_bounds *loops; /* what decides whether another turn runs */
 
   bt_maybe strings; /* the `string` table, where a string's methods are */
@@ -201,7 +201,7 @@ struct bt_checker {
   bool guarded, dead; /* something decides whether this runs; it never does */
   bool exited;        /* some statement above may have left the function or the turn */
 
-  bt_findings errors, calls;
+  bt_check_findings errors, calls;
 };
 
 /* maybe.c: descriptions, and the budget. */
@@ -214,7 +214,7 @@ void bt_bounds_grow(bt_checker *checker, bt_bounds *cell, bt_bounds label);
 bt_maybe bt_maybe_only(bt_maybe value, unsigned kinds); /* may drop scalars, or all things */
 bt_thing *bt_check_new_thing(bt_checker *checker, bt_thing_kind kind);
 bt_maybe bt_maybe_thing(bt_checker *checker, const bt_thing *thing);
-bt_site *bt_check_site(bt_checker *checker, const bt_ast_expression *at, const void *purpose);
+bt_checked_site *bt_check_site(bt_checker *checker, const bt_ast_expression *at, const void *purpose);
 /* The one thing that `at` makes for `purpose`. */
 bt_thing *bt_check_thing_at(bt_checker *checker, const bt_ast_expression *at, const void *purpose,
                             bt_thing_kind kind);
@@ -273,7 +273,7 @@ bt_bounds bt_source_blamed(const bt_source *source, unsigned flags);
 bt_maybe bt_check_data(bt_checker *checker, bt_part part);
 void bt_data_open(bt_checker *checker, bt_thing *table);
 unsigned bt_type_kinds(const bt_type *type);
-bt_maybe_list bt_check_tool_call(bt_checker *checker, const bt_invocation *call);
+bt_maybe_list bt_check_tool_call(bt_checker *checker, const bt_checked_call *call);
 
 /* globals.c: what names mean. */
 bt_maybe bt_check_global(bt_checker *checker, const char *name);
@@ -288,8 +288,8 @@ bt_maybe_list bt_check_expressions(bt_checker *checker, bt_ast_expressions expre
                                    const bt_maybe *first);
 bt_maybe_list bt_check_call(bt_checker *checker, const bt_ast_expression *at, bt_maybe callee,
                             bt_maybe_list arguments);
-bt_maybe_list bt_check_protected_call(bt_checker *checker, const bt_invocation *call);
-bt_maybe_list bt_check_call_each(bt_checker *checker, const bt_invocation *call);
+bt_maybe_list bt_check_protected_call(bt_checker *checker, const bt_checked_call *call);
+bt_maybe_list bt_check_call_each(bt_checker *checker, const bt_checked_call *call);
 
 /* library.c, model.c: what the functions that are always there do. */
 extern const bt_library_name bt_model_names[];
@@ -309,7 +309,8 @@ typedef struct {
 } bt_names;
 
 /* faults.c, arguments.c, preview.c: these do nothing until the checker is reporting. */
-void bt_check_record(bt_checker *checker, bt_findings *list, bt_position at, json_t *finding); /* takes it */
+void bt_check_record(bt_checker *checker, bt_check_findings *list, bt_position at,
+                     json_t *finding); /* takes it */
 void bt_check_error(bt_checker *checker, bt_position at, const char *format, ...) BT_PRINTF(3, 4);
 json_t *bt_check_error_json(bt_span text, bt_kind kind, bt_position at, const char *message);
 bool bt_check_may_blame(const bt_checker *checker, bt_maybe value);
@@ -322,10 +323,10 @@ void bt_check_unknown_name(bt_checker *checker, bt_position at, bt_names *known,
                            const char *noun);
 void bt_check_operator(bt_checker *checker, const bt_ast_expression *at, bt_maybe left, bt_maybe right);
 void bt_check_field(bt_checker *checker, const bt_ast_expression *at, bt_maybe object, const bt_span *name);
-void bt_check_library_arguments(bt_checker *checker, const bt_invocation *call);
-void bt_check_tool_arguments(bt_checker *checker, const bt_invocation *call);
-void bt_preview_call(bt_checker *checker, const bt_invocation *call);
-void bt_check_agent(bt_checker *checker, const bt_invocation *call);
+void bt_check_library_arguments(bt_checker *checker, const bt_checked_call *call);
+void bt_check_tool_arguments(bt_checker *checker, const bt_checked_call *call);
+void bt_preview_call(bt_checker *checker, const bt_checked_call *call);
+void bt_check_agent(bt_checker *checker, const bt_checked_call *call);
 /* For a tool that an agent has a grant for, which `words` describe. */
 void bt_preview_granted(bt_checker *checker, bt_position at, size_t tool, const char *words);
 void bt_preview_unknown(bt_checker *checker, bt_position at, size_t tool, const char *why);

@@ -138,7 +138,8 @@ void bt_data_open(bt_checker *checker, bt_thing *table) {
   table->keys = bt_maybe_of(BT_MAY_INTEGER | BT_MAY_STRING, table->shape);
 }
 
-static bt_maybe declared_result(bt_checker *checker, const bt_contract *contract, bt_site *site, int line) {
+static bt_maybe declared_result(bt_checker *checker, const bt_contract *contract, bt_checked_site *site,
+                                int line) {
   unsigned flags = BT_MAY_BE_TRUSTED | BT_MAY_BE_WHOLE;
   if (contract->readers == BT_READERS_PUBLIC)
     flags |= BT_MAY_BE_PUBLIC;
@@ -157,11 +158,11 @@ static bt_maybe declared_result(bt_checker *checker, const bt_contract *contract
                                           .path = ""});
 }
 
-bt_maybe_list bt_check_tool_call(bt_checker *checker, const bt_invocation *call) {
+bt_maybe_list bt_check_tool_call(bt_checker *checker, const bt_checked_call *call) {
   const bt_contract *contract = checker->scope->tools[call->callee->tool];
   bt_check_tool_arguments(checker, call);
   bt_preview_call(checker, call);
-  bt_site *site = bt_check_site(checker, call->at, contract);
+  bt_checked_site *site = bt_check_site(checker, call->at, contract);
   if (site && !site->source) site->value = declared_result(checker, contract, site, call->at->at.line);
   if (!site || !site->source) return (bt_maybe_list){0};
 

@@ -6,8 +6,8 @@
 #define LISTED_MAX 20      /* names in one message */
 #define WORD_MAX_BYTES 200 /* a longer string is not searched for digits */
 
-void bt_check_record(bt_checker *checker, bt_findings *list, bt_position at, json_t *finding) {
-  bt_finding added = {at, list->count, finding};
+void bt_check_record(bt_checker *checker, bt_check_findings *list, bt_position at, json_t *finding) {
+  bt_check_finding added = {at, list->count, finding};
   bt_status status =
       finding ? BT_ARENA_APPEND(checker->arena, list->items, list->count, added) : bt_out_of_memory();
   if (!bt_check_succeeded(checker, status)) json_decref(finding);

@@ -1,14 +1,14 @@
 /* What the standard library gives, and what it does to tables. Most of it is told by a signature alone. */
 #include "interpreter/check/checker.h"
 
-static bt_maybe argument(const bt_invocation *call, uint32_t index) {
+static bt_maybe argument(const bt_checked_call *call, uint32_t index) {
   return bt_list_at(call->arguments, index);
 }
 
 static bt_maybe_list one(bt_checker *checker, bt_maybe value) { return bt_list_of(checker, &value, 1); }
 
 /* Every argument surely counts. What is inside a table perhaps does. */
-static bt_bounds all_arguments(bt_checker *checker, const bt_invocation *call) {
+static bt_bounds all_arguments(bt_checker *checker, const bt_checked_call *call) {
   bt_bounds label = bt_bounds_perhaps(bt_check_whole(checker, bt_list_from(checker, call->arguments, 0)));
   for (uint32_t i = 0; i < call->arguments.count; i++)
     if (!(argument(call, i).kinds & BT_MAY_NIL)) label = bt_bounds_join(label, argument(call, i).label);
@@ -16,7 +16,7 @@ static bt_bounds all_arguments(bt_checker *checker, const bt_invocation *call) {
 }
 
 /* A new table of scalars, and of more such tables. */
-static bt_maybe made_data(bt_checker *checker, const bt_invocation *call, unsigned kinds, bt_bounds label) {
+static bt_maybe made_data(bt_checker *checker, const bt_checked_call *call, unsigned kinds, bt_bounds label) {
   bt_thing *table = bt_check_thing_at(checker, call->at, call->callee, BT_THING_TABLE);
   if (!table) return (bt_maybe){0};
   bt_maybe value = {.kinds = BT_MAY_SCALAR | BT_MAY_TABLE, .label = label, .things = table->alone};
@@ -24,7 +24,7 @@ static bt_maybe made_data(bt_checker *checker, const bt_invocation *call, unsign
   return bt_maybe_only(value, kinds);
 }
 
-static bt_maybe_list give(bt_checker *checker, const bt_invocation *call, bt_bounds label) {
+static bt_maybe_list give(bt_checker *checker, const bt_checked_call *call, bt_bounds label) {
   bt_maybe results[BT_CHECK_RESULTS] = {0};
   uint32_t count = 0;
   const char *letter = call->callee->signature->gives;
@@ -39,17 +39,17 @@ static bt_maybe_list give(bt_checker *checker, const bt_invocation *call, bt_bou
   return list;
 }
 
-static bt_maybe_list compute(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list compute(bt_checker *checker, const bt_checked_call *call) {
   return give(checker, call, all_arguments(checker, call));
 }
 
-static bt_maybe_list test_type(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list test_type(bt_checker *checker, const bt_checked_call *call) {
   bt_bounds label = bt_bounds_compute(argument(call, 0).label, bt_check_control(checker));
   return give(checker, call, bt_bounds_with(label, BT_MAY_BE_TYPE_TEST));
 }
 
 /* A string is passed on whole. */
-static bt_maybe_list make_text(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list make_text(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe value = argument(call, 0), text = bt_maybe_only(value, BT_MAY_STRING);
   if (value.kinds == BT_MAY_STRING) return one(checker, text);
   bt_maybe computed = bt_list_at(compute(checker, call), 0);
@@ -57,33 +57,33 @@ static bt_maybe_list make_text(bt_checker *checker, const bt_invocation *call) {
 }
 
 /* Gives captures, or one of its arguments. */
-static bt_maybe_list compute_text(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list compute_text(bt_checker *checker, const bt_checked_call *call) {
   return (bt_maybe_list){.rest = bt_maybe_of(BT_MAY_NIL | BT_MAY_TEXT, all_arguments(checker, call))};
 }
 
-static bt_maybe_list extreme(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list extreme(bt_checker *checker, const bt_checked_call *call) {
   return one(checker, bt_maybe_of(BT_MAY_TEXT, bt_bounds_perhaps(all_arguments(checker, call))));
 }
 
-static bt_maybe_list draw(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list draw(bt_checker *checker, const bt_checked_call *call) {
   bt_bounds_grow(checker, &checker->random, all_arguments(checker, call));
   return give(checker, call, bt_bounds_perhaps(checker->random));
 }
 
-static bt_maybe_list stop(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list stop(bt_checker *checker, const bt_checked_call *call) {
   (void)call;
   checker->exited = true;
   return (bt_maybe_list){0};
 }
 
-static bt_maybe_list assert_first(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list assert_first(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe_list results = bt_list_of(checker, call->arguments.items, call->arguments.count);
   results.rest = call->arguments.rest;
   if (results.count) results.items[0] = bt_maybe_only(results.items[0], BT_MAY_ANYTHING & ~BT_MAY_FALSY);
   return bt_list_selected(checker, results, bt_bounds_perhaps(argument(call, 0).label));
 }
 
-static bt_maybe_list select_from(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list select_from(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe which = argument(call, 0), any = {0};
   const bt_span *name = bt_maybe_name(which);
   if (which.kinds & BT_MAY_STRING)
@@ -93,7 +93,7 @@ static bt_maybe_list select_from(bt_checker *checker, const bt_invocation *call)
   return (bt_maybe_list){.rest = bt_maybe_selected(any, bt_bounds_perhaps(which.label))};
 }
 
-static bt_maybe_list step_through_list(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list step_through_list(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe item = bt_maybe_selected(bt_check_items(checker, argument(call, 0)),
                                     bt_bounds_perhaps(argument(call, 1).label));
   bt_maybe results[] = {
@@ -101,7 +101,7 @@ static bt_maybe_list step_through_list(bt_checker *checker, const bt_invocation 
   return bt_list_of(checker, results, 2);
 }
 
-static bt_maybe_list step_through_table(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list step_through_table(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe table = bt_maybe_only(argument(call, 0), BT_MAY_TABLE);
   bt_maybe key = bt_maybe_selected(bt_check_keys(checker, table), bt_bounds_perhaps(argument(call, 1).label));
   bt_maybe value = bt_check_read(checker, table, key, NULL);
@@ -111,7 +111,7 @@ static bt_maybe_list step_through_table(bt_checker *checker, const bt_invocation
   return bt_list_of(checker, results, 2);
 }
 
-static bt_maybe_list iterate(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list iterate(bt_checker *checker, const bt_checked_call *call) {
   bool in_order = *call->callee->name == 'i';
   bt_maybe table = argument(call, 0);
   if (in_order && bt_check_never(checker, table, BT_MAY_TABLE | BT_MAY_STRING))
@@ -123,12 +123,12 @@ static bt_maybe_list iterate(bt_checker *checker, const bt_invocation *call) {
   return bt_list_of(checker, results, 3);
 }
 
-static bt_maybe_list step_through_text(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list step_through_text(bt_checker *checker, const bt_checked_call *call) {
   bt_bounds_grow(checker, &call->callee->raised, bt_bounds_perhaps(all_arguments(checker, call)));
   return (bt_maybe_list){.rest = bt_maybe_of(BT_MAY_NIL | BT_MAY_TEXT, call->callee->raised)};
 }
 
-static bt_maybe_list iterate_text(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list iterate_text(bt_checker *checker, const bt_checked_call *call) {
   bt_thing *step = bt_check_thing_at(checker, call->at, call->callee, BT_THING_ITERATOR);
   if (!step) return (bt_maybe_list){0};
   bt_bounds label = bt_bounds_perhaps(all_arguments(checker, call));
@@ -140,23 +140,23 @@ static bt_maybe_list iterate_text(bt_checker *checker, const bt_invocation *call
   return results;
 }
 
-static bt_maybe_list get_raw(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list get_raw(bt_checker *checker, const bt_checked_call *call) {
   return one(checker, bt_check_look_up(checker, argument(call, 0), argument(call, 1)));
 }
 
-static bt_maybe_list set_raw(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list set_raw(bt_checker *checker, const bt_checked_call *call) {
   bt_check_write(checker, argument(call, 0), argument(call, 1), argument(call, 2), false);
   return one(checker, argument(call, 0));
 }
 
-static bt_maybe_list mark_record(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list mark_record(bt_checker *checker, const bt_checked_call *call) {
   bt_check_write(checker, argument(call, 0), bt_maybe_of(BT_MAY_STRING, checker->literal), (bt_maybe){0},
                  false);
   return one(checker, argument(call, 0));
 }
 
 /* os.time also writes the fields of its table back, in their ranges. */
-static bt_maybe_list normalise_time(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list normalise_time(bt_checker *checker, const bt_checked_call *call) {
   bt_bounds label = all_arguments(checker, call), written = bt_bounds_perhaps(label);
   bt_check_write(checker, argument(call, 0), bt_maybe_of(BT_MAY_STRING, written),
                  bt_maybe_of(BT_MAY_INTEGER | BT_MAY_BOOLEAN, written), false);
@@ -164,7 +164,7 @@ static bt_maybe_list normalise_time(bt_checker *checker, const bt_invocation *ca
 }
 
 /* A position that depends on the list's shape, and on the arguments from `first` to `last`. */
-static bt_maybe position(bt_checker *checker, const bt_invocation *call, uint32_t first, uint32_t last) {
+static bt_maybe position(bt_checker *checker, const bt_checked_call *call, uint32_t first, uint32_t last) {
   bt_bounds label = bt_bounds_perhaps(bt_check_shape(checker, argument(call, 0)));
   for (uint32_t i = first; i <= last; i++) label = bt_bounds_either(label, argument(call, i).label);
   return bt_maybe_of(BT_MAY_INTEGER, bt_bounds_select(BT_BOUNDS_LITERAL, label));
@@ -176,7 +176,7 @@ static bt_maybe closing(bt_maybe at) {
   return at;
 }
 
-static bt_maybe_list insert(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list insert(bt_checker *checker, const bt_checked_call *call) {
   /* The value is the last argument: the second if a third may be missing. */
   bt_maybe value = argument(call, 2);
   if (value.kinds == BT_MAY_NIL) value = (bt_maybe){0};
@@ -186,13 +186,13 @@ static bt_maybe_list insert(bt_checker *checker, const bt_invocation *call) {
   return bt_list_of(checker, NULL, 0);
 }
 
-static bt_maybe_list remove_item(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list remove_item(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe at = closing(position(checker, call, 1, 1));
   bt_check_write(checker, argument(call, 0), at, (bt_maybe){0}, false);
   return one(checker, bt_check_read(checker, argument(call, 0), at, NULL));
 }
 
-static bt_maybe_list move(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list move(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe from = argument(call, 0), to = argument(call, 4), at = position(checker, call, 1, 4);
   if (to.kinds & BT_MAY_NIL) to = bt_maybe_either(checker, bt_maybe_only(to, BT_MAY_TABLE), from);
   bt_maybe moved = bt_check_read(checker, from, at, NULL);
@@ -205,7 +205,7 @@ static bt_maybe_list move(bt_checker *checker, const bt_invocation *call) {
   return one(checker, bt_maybe_either(checker, to, from));
 }
 
-static bt_maybe_list pack(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list pack(bt_checker *checker, const bt_checked_call *call) {
   static const bt_span count = {"n", 1};
   bt_thing *table = bt_check_thing_at(checker, call->at, call->callee, BT_THING_TABLE);
   bt_member *member = table ? bt_thing_add_member(checker, table, count) : NULL;
@@ -216,15 +216,15 @@ static bt_maybe_list pack(bt_checker *checker, const bt_invocation *call) {
   return one(checker, bt_maybe_thing(checker, table));
 }
 
-static bt_maybe_list unpack(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list unpack(bt_checker *checker, const bt_checked_call *call) {
   return (bt_maybe_list){.rest =
                              bt_check_read(checker, argument(call, 0), position(checker, call, 1, 2), NULL)};
 }
 
 /* Calls `function` any number of times, as `drive` and its own answers decide. Gives those answers. */
-static bt_maybe call_back(bt_checker *checker, const bt_invocation *call, bt_maybe function,
+static bt_maybe call_back(bt_checker *checker, const bt_checked_call *call, bt_maybe function,
                           bt_maybe_list arguments, bt_bounds drive) {
-  bt_site *site = bt_check_site(checker, call->at, call->callee->signature);
+  bt_checked_site *site = bt_check_site(checker, call->at, call->callee->signature);
   if (!site) return (bt_maybe){0};
   bt_bounds control = checker->control;
   drive = bt_bounds_perhaps(bt_bounds_either(drive, site->value.label));
@@ -236,7 +236,7 @@ static bt_maybe call_back(bt_checker *checker, const bt_invocation *call, bt_may
   return site->value;
 }
 
-static bt_maybe_list sort(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list sort(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe item = bt_maybe_only(bt_check_items(checker, argument(call, 0)), BT_MAY_ANYTHING & ~BT_MAY_NIL);
   bt_maybe pair[] = {item, item}, at = position(checker, call, 1, 1);
   at = bt_maybe_selected(at, bt_bounds_perhaps(item.label));
@@ -247,7 +247,7 @@ static bt_maybe_list sort(bt_checker *checker, const bt_invocation *call) {
   return bt_list_of(checker, NULL, 0);
 }
 
-static bt_maybe_list replace(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list replace(bt_checker *checker, const bt_checked_call *call) {
   bt_bounds label = all_arguments(checker, call);
   bt_maybe_list captures = {.rest = bt_maybe_of(BT_MAY_NIL | BT_MAY_TEXT, bt_bounds_perhaps(label))};
   bt_maybe answer = call_back(checker, call, argument(call, 2), captures, label);

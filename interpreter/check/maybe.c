@@ -104,20 +104,20 @@ bt_maybe bt_maybe_thing(bt_checker *checker, const bt_thing *thing) {
                     .things = thing->alone};
 }
 
-bt_site *bt_check_site(bt_checker *checker, const bt_ast_expression *at, const void *purpose) {
-  bt_site **first = &checker->sites[at->id], *site = *first;
+bt_checked_site *bt_check_site(bt_checker *checker, const bt_ast_expression *at, const void *purpose) {
+  bt_checked_site **first = &checker->sites[at->id], *site = *first;
   for (; site && bt_check_spend(checker, 1); site = site->next)
     if (site->purpose == purpose) return site;
   site = bt_check_allocate(checker, sizeof *site);
   if (!site) return NULL;
-  *site = (bt_site){.next = *first, .purpose = purpose};
+  *site = (bt_checked_site){.next = *first, .purpose = purpose};
   *first = site;
   return site;
 }
 
 bt_thing *bt_check_thing_at(bt_checker *checker, const bt_ast_expression *at, const void *purpose,
                             bt_thing_kind kind) {
-  bt_site *site = bt_check_site(checker, at, purpose);
+  bt_checked_site *site = bt_check_site(checker, at, purpose);
   if (!site) return NULL;
   if (!site->value.kinds) site->value = bt_maybe_thing(checker, bt_check_new_thing(checker, kind));
   return bt_maybe_sole(site->value);

@@ -20,7 +20,7 @@ const bt_library_name bt_model_names[] = {
     {0},
 };
 
-static bt_maybe_list make_type(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list make_type(bt_checker *checker, const bt_checked_call *call) {
   bt_thing *type = bt_check_thing_at(checker, call->at, call->callee, BT_THING_TABLE);
   if (!type) return (bt_maybe_list){0};
   type->name = call->callee->name;
@@ -32,7 +32,7 @@ static bt_maybe_list make_type(bt_checker *checker, const bt_invocation *call) {
 }
 
 /* All that the model is shown, as it selects the answer. */
-static bt_bounds shown(bt_checker *checker, const bt_invocation *call, uint32_t data) {
+static bt_bounds shown(bt_checker *checker, const bt_checked_call *call, uint32_t data) {
   bt_bounds label = bt_bounds_perhaps(bt_check_whole(checker, bt_list_from(checker, call->arguments, 0)));
   bt_maybe read = bt_list_at(call->arguments, data);
   if (!(read.kinds & BT_MAY_NIL)) label = bt_bounds_join(label, read.label);
@@ -40,9 +40,9 @@ static bt_bounds shown(bt_checker *checker, const bt_invocation *call, uint32_t 
 }
 
 /* The site of one form of answer. It is new if its value has no kinds. */
-static bt_site *answer_site(bt_checker *checker, const bt_invocation *call, const void *form,
-                            const char *via) {
-  bt_site *site = bt_check_site(checker, call->at, form);
+static bt_checked_site *answer_site(bt_checker *checker, const bt_checked_call *call, const void *form,
+                                    const char *via) {
+  bt_checked_site *site = bt_check_site(checker, call->at, form);
   if (site && !site->source) site->source = bt_source_new(checker, via, call->at->at.line, BT_BOUNDS_BEST);
   return site && site->source ? site : NULL;
 }
@@ -57,7 +57,7 @@ static size_t steps_to_make(const bt_type *type) {
 }
 
 /* The type that `notation` writes, kept until the check ends; NULL if it is not one. */
-static const bt_type *parse_type(bt_checker *checker, const bt_invocation *call, const json_t *notation) {
+static const bt_type *parse_type(bt_checker *checker, const bt_checked_call *call, const json_t *notation) {
   bt_type *type = NULL;
   bt_status status = bt_type_parse(notation, &type);
   /* A short schema can expand to a large type, or fail only once it has. */
@@ -76,12 +76,12 @@ static const bt_type *parse_type(bt_checker *checker, const bt_invocation *call,
 }
 
 /* With `chooses`, the answer to a oneof is a chosen value. */
-static bt_maybe answer_of_type(bt_checker *checker, const bt_invocation *call, bt_maybe written,
+static bt_maybe answer_of_type(bt_checker *checker, const bt_checked_call *call, bt_maybe written,
                                const char *via, bool chooses) {
   static const bt_type text = {.kind = BT_TYPE_STRING};
   bt_maybe value = {0};
   json_auto_t *notation = NULL;
-  bt_site *site;
+  bt_checked_site *site;
   if ((written.kinds & BT_MAY_NIL) && (site = answer_site(checker, call, &text, via)))
     value = bt_check_data(checker, (bt_part){.source = site->source, .type = &text});
   bt_constancy constancy =
@@ -101,16 +101,16 @@ static bt_maybe answer_of_type(bt_checker *checker, const bt_invocation *call, b
   return bt_maybe_either(checker, value, site->value);
 }
 
-static bt_maybe answer(bt_checker *checker, const bt_invocation *call, const char *via) {
+static bt_maybe answer(bt_checker *checker, const bt_checked_call *call, const char *via) {
   return answer_of_type(checker, call, bt_list_at(call->arguments, 2), via, true);
 }
 
-static bt_maybe_list ask(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list ask(bt_checker *checker, const bt_checked_call *call) {
   bt_maybe value = bt_maybe_selected(answer(checker, call, "llm.ask"), shown(checker, call, 1));
   return bt_list_of(checker, &value, 1);
 }
 
-static bt_maybe_list ask_each(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list ask_each(bt_checker *checker, const bt_checked_call *call) {
   bt_thing *list = bt_check_thing_at(checker, call->at, call->callee->alone, BT_THING_TABLE);
   if (!list) return (bt_maybe_list){0};
   bt_bounds label = bt_bounds_perhaps(shown(checker, call, 1));
@@ -121,8 +121,8 @@ static bt_maybe_list ask_each(bt_checker *checker, const bt_invocation *call) {
   return bt_list_of(checker, &value, 1);
 }
 
-static bt_maybe_list pick(bt_checker *checker, const bt_invocation *call) {
-  const bt_site *site = answer_site(checker, call, call->callee, "llm.pick");
+static bt_maybe_list pick(bt_checker *checker, const bt_checked_call *call) {
+  const bt_checked_site *site = answer_site(checker, call, call->callee, "llm.pick");
   if (!site) return (bt_maybe_list){0};
   bt_bounds number = bt_bounds_join(bt_source_blamed(site->source, BT_BOUNDS_UNTRUSTED | BT_MAY_BE_PUBLIC),
                                     shown(checker, call, 1));
@@ -137,7 +137,7 @@ static bt_maybe contents(bt_checker *checker, bt_maybe tables) {
 }
 
 /* `tools` is a tool, or a table of tools and of servers' tables. */
-static void preview_listed_tools(bt_checker *checker, const bt_invocation *call, const char *why) {
+static void preview_listed_tools(bt_checker *checker, const bt_checked_call *call, const char *why) {
   static const bt_span name = {"tools", 5};
   bt_maybe tools = bt_check_read(checker, bt_list_at(call->arguments, 1),
                                  bt_maybe_of(BT_MAY_STRING, checker->literal), &name);
@@ -151,12 +151,12 @@ static void preview_listed_tools(bt_checker *checker, const bt_invocation *call,
       bt_preview_unknown(checker, call->at->at, tools.things->items[i]->tool, why);
 }
 
-static bt_maybe_list delegate(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list delegate(bt_checker *checker, const bt_checked_call *call) {
   if (checker->scope->delegated) bt_check_error(checker, call->at->at, "a sub-plan cannot delegate again");
   if (checker->reporting)
     preview_listed_tools(checker, call,
                          "a sub-plan may call it, and all that a sub-plan passes is untrusted");
-  bt_site *site = answer_site(checker, call, call->callee, "llm.delegate");
+  bt_checked_site *site = answer_site(checker, call, call->callee, "llm.delegate");
   if (!site) return (bt_maybe_list){0};
   site->source->label = bt_bounds_with(site->source->label, BT_MAY_BE_PRIVATE);
   if (!site->value.kinds) site->value = bt_check_data(checker, (bt_part){.source = site->source});
@@ -164,7 +164,7 @@ static bt_maybe_list delegate(bt_checker *checker, const bt_invocation *call) {
   return bt_list_of(checker, &value, 1);
 }
 
-static bt_maybe_list agent(bt_checker *checker, const bt_invocation *call) {
+static bt_maybe_list agent(bt_checker *checker, const bt_checked_call *call) {
   static const bt_span key = {"returns", 7};
   if (checker->scope->delegated) bt_check_error(checker, call->at->at, "a sub-plan cannot start an agent");
   if (checker->reporting) {

@@ -317,7 +317,7 @@ static void judge_flows(preview *view, const char *unknown) {
   if (asks_anyway) view->avoidable = false;
 }
 
-static void judge(bt_checker *checker, bt_position at, size_t tool, const bt_invocation *call,
+static void judge(bt_checker *checker, bt_position at, size_t tool, const bt_checked_call *call,
                   const char *unknown) {
   if (!checker->reporting || checker->calls.count >= BT_CHECK_MAX_CALLS) return;
   preview view = {.checker = checker, .contract = checker->scope->tools[tool]};
@@ -336,7 +336,7 @@ static void judge(bt_checker *checker, bt_position at, size_t tool, const bt_inv
   bt_buffer_free(&view.why);
 }
 
-void bt_preview_call(bt_checker *checker, const bt_invocation *call) {
+void bt_preview_call(bt_checker *checker, const bt_checked_call *call) {
   judge(checker, call->at->at, call->callee->tool, call, NULL);
 }
 

@@ -140,7 +140,7 @@ static void leave_loops(bt_checker *checker, const bt_ast_statement *last) {
 }
 
 static void give_back(bt_checker *checker, bt_maybe_list results) {
-  bt_function_facts *facts = &checker->functions[checker->function->id];
+  bt_checked_function *facts = &checker->functions[checker->function->id];
   bt_bounds control = bt_check_control(checker);
   for (uint32_t i = 0; i < BT_CHECK_RESULTS; i++)
     bt_maybe_grow(checker, &facts->results[i], bt_maybe_selected(bt_list_at(results, i), control));
@@ -180,7 +180,7 @@ static void walk_block(bt_checker *checker, bt_ast_block block) {
 }
 
 void bt_check_function(bt_checker *checker, const bt_ast_function *function) {
-  const bt_function_facts *facts = &checker->functions[function->id];
+  const bt_checked_function *facts = &checker->functions[function->id];
   checker->function = function;
   checker->control = facts->called ? facts->control : BT_BOUNDS_LITERAL;
   checker->returned = BT_BOUNDS_LITERAL;

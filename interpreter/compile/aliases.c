@@ -22,7 +22,8 @@ static const bt_string *name_of(const bt_aliases *aliases, const bt_ast_expressi
   return constant.type == BT_STRING ? constant.as.string : NULL;
 }
 
-static void read_field_of(bt_aliases *aliases, bt_set *to, const bt_thing *table, const bt_string *name) {
+static void read_field_of(bt_aliases *aliases, bt_set *to, const bt_alias_thing *table,
+                          const bt_string *name) {
   const bt_thing_field *field = bt_thing_field_named(table, name);
   if (field) bt_set_add(aliases, to, &field->values);
   if (!field || !field->always) bt_set_add(aliases, to, &bt_just_nil);
@@ -43,8 +44,8 @@ static void read_element(bt_aliases *aliases, bt_set *to, const bt_set *objects,
 }
 
 /* `key` is NULL for a constructor's positional item. */
-static void store(bt_aliases *aliases, bt_thing *table, const bt_ast_expression *key, const bt_set *values,
-                  bool initially) {
+static void store(bt_aliases *aliases, bt_alias_thing *table, const bt_ast_expression *key,
+                  const bt_set *values, bool initially) {
   if (!key || is_number(aliases, key)) return bt_set_add_present(aliases, &table->items, values);
   bt_thing_store(aliases, table, name_of(aliases, key), values, initially);
   bt_set_add_present(aliases, &table->keys, bt_values_of(aliases, key));
@@ -247,7 +248,7 @@ static void walk_block(bt_aliases *aliases, bt_ast_block block, bool in_loop) {
 static void start_functions(bt_aliases *aliases) {
   for (uint32_t i = 0; i < aliases->ast->function_count && !bt_analysis_failed(aliases); i++) {
     const bt_ast_function *function = aliases->function = aliases->ast->functions[i];
-    bt_thing *thing = aliases->functions[i].thing = bt_thing_new(aliases, BT_THING_CLOSURE, 0);
+    bt_alias_thing *thing = aliases->functions[i].thing = bt_thing_new(aliases, BT_THING_CLOSURE, 0);
     if (thing) thing->function = function;
     if (!bt_ast_always_returns(function->body)) note_return(aliases, (bt_ast_expressions){0});
     for (uint32_t p = 0; p < function->parameters.count; p++)

@@ -10,10 +10,10 @@
 /* Results that are told apart by position. The last stands for all the rest. */
 #define BT_POSITIONS 4
 
-typedef struct bt_thing bt_thing;
+typedef struct bt_alias_thing bt_alias_thing;
 
 typedef struct {
-  bt_thing **things; /* in order of their numbers */
+  bt_alias_thing **things; /* in order of their numbers */
   uint32_t count;
   bool nil, scalar; /* a scalar is a boolean, number or string */
 } bt_set;
@@ -25,7 +25,7 @@ typedef struct {
   bool written; /* is assigned afterwards */
 } bt_thing_field;
 
-struct bt_thing {
+struct bt_alias_thing {
   enum { BT_THING_TABLE, BT_THING_CLOSURE, BT_THING_NATIVE, BT_THING_ITERATOR } kind;
   uint32_t number;
   uint16_t site;
@@ -54,13 +54,13 @@ typedef struct {
   uint16_t site;
   struct bt_made {
     const void *by;
-    bt_thing *thing;
+    bt_alias_thing *thing;
   } * made;
   uint32_t made_count;
 } bt_call_facts;
 
 typedef struct {
-  bt_thing *thing;
+  bt_alias_thing *thing;
   bt_results gives;
   bt_set varargs;
   bool recursive;
@@ -84,7 +84,7 @@ typedef struct {
   bt_value constant; /* of a string or a global */
   union {
     bt_call_facts *call;
-    bt_thing *table;
+    bt_alias_thing *table;
   };
 } bt_expression_facts;
 
@@ -103,7 +103,7 @@ typedef struct {
   bt_function_facts *functions;
   bt_call_facts *loops;
   bt_call_facts built_in;
-  bt_thing *strings; /* where a string's methods are */
+  bt_alias_thing *strings; /* where a string's methods are */
   const bt_ast_function *function;
 } bt_aliases;
 
@@ -132,13 +132,14 @@ bool bt_analysis_append(bt_aliases *aliases, void *items, uint32_t *count, const
 #define BT_APPEND(aliases, items, count, item)                                                               \
   bt_analysis_append(aliases, (void *)&(items), &(count), (const void *)&(item), sizeof(__typeof__(*(items))))
 
-void bt_set_add_thing(bt_aliases *aliases, bt_set *to, bt_thing *thing); /* Accepts NULL. */
+void bt_set_add_thing(bt_aliases *aliases, bt_set *to, bt_alias_thing *thing); /* Accepts NULL. */
 void bt_set_add(bt_aliases *aliases, bt_set *to, const bt_set *from);
 void bt_set_add_present(bt_aliases *aliases, bt_set *to, const bt_set *from); /* all but nil */
 bool bt_sets_meet(bt_aliases *aliases, const bt_set *a, const bt_set *b);
-bt_thing *bt_thing_new(bt_aliases *aliases, int kind, uint16_t site);
-bt_thing_field *bt_thing_field_named(const bt_thing *table, const bt_string *name); /* NULL if it has none */
-void bt_thing_store(bt_aliases *aliases, bt_thing *table, const bt_string *name, const bt_set *values,
+bt_alias_thing *bt_thing_new(bt_aliases *aliases, int kind, uint16_t site);
+bt_thing_field *bt_thing_field_named(const bt_alias_thing *table,
+                                     const bt_string *name); /* NULL if it has none */
+void bt_thing_store(bt_aliases *aliases, bt_alias_thing *table, const bt_string *name, const bt_set *values,
                     bool initially);
 /* Adds what the tables could hold at a number, or with `anywhere` at any key. */
 void bt_set_add_contents(bt_aliases *aliases, bt_set *to, const bt_set *tables, bool anywhere);

@@ -2,8 +2,8 @@
 #include "interpreter/compile/aliases.h"
 
 /* What `by` makes at this call; *is_new says whether it has yet to be described. */
-static bt_thing *made_by(bt_aliases *aliases, bt_call_facts *call, const void *by, int kind, uint16_t site,
-                         bool *is_new) {
+static bt_alias_thing *made_by(bt_aliases *aliases, bt_call_facts *call, const void *by, int kind,
+                               uint16_t site, bool *is_new) {
   *is_new = false;
   bt_analysis_work(aliases, call->made_count);
   for (uint32_t i = 0; i < call->made_count; i++)
@@ -23,8 +23,8 @@ static bool is_scalar(const bt_type *type) { return type && bt_type_is_scalar(ty
 static void add_imported(bt_aliases *aliases, bt_set *to, bt_call_facts *call, const bt_type *type,
                          bt_maker maker);
 
-static void describe_record(bt_aliases *aliases, bt_thing *table, bt_call_facts *call, const bt_type *type,
-                            bt_maker inner) {
+static void describe_record(bt_aliases *aliases, bt_alias_thing *table, bt_call_facts *call,
+                            const bt_type *type, bt_maker inner) {
   for (size_t i = 0; i < type->field_count; i++) {
     bt_set values = {0};
     bt_value name;
@@ -51,7 +51,7 @@ static void add_imported(bt_aliases *aliases, bt_set *to, bt_call_facts *call, c
   if (is_scalar(type)) return;
   bool is_new;
   if (!compound || maker.depth > BT_RESULT_SITES) type = NULL;
-  bt_thing *table = made_by(aliases, call, type, BT_THING_TABLE, maker.site, &is_new);
+  bt_alias_thing *table = made_by(aliases, call, type, BT_THING_TABLE, maker.site, &is_new);
   bt_set_add_thing(aliases, to, table);
   if (!is_new) return;
   maker.site += maker.site < maker.last_site;
@@ -67,14 +67,14 @@ static bt_maker maker_at(uint16_t site) {
   return (bt_maker){.site = site, .last_site = site + BT_RESULT_SITES - 1};
 }
 
-static bt_thing *native_thing(bt_aliases *aliases, const bt_native *native) {
+static bt_alias_thing *native_thing(bt_aliases *aliases, const bt_native *native) {
   bool is_new;
-  bt_thing *thing = made_by(aliases, &aliases->built_in, native, BT_THING_NATIVE, 0, &is_new);
+  bt_alias_thing *thing = made_by(aliases, &aliases->built_in, native, BT_THING_NATIVE, 0, &is_new);
   if (thing) thing->native = native;
   return thing;
 }
 
-static void describe_handles(bt_aliases *aliases, bt_thing *table, const char *name) {
+static void describe_handles(bt_aliases *aliases, bt_alias_thing *table, const char *name) {
   const bt_scope *scope = aliases->vm->scope;
   for (size_t i = 0; i < scope->handle_count; i++) {
     bt_set values = {0};
@@ -92,7 +92,7 @@ void bt_aliases_built_in(bt_aliases *aliases, bt_set *to, const char *name, bt_v
   if (value.type != BT_TABLE)
     return bt_set_add(aliases, to, value.type == BT_NIL ? &bt_just_nil : &bt_just_scalar);
   bool is_new;
-  bt_thing *table =
+  bt_alias_thing *table =
       made_by(aliases, &aliases->built_in, value.as.table, BT_THING_TABLE, value.as.table->site, &is_new);
   bt_set_add_thing(aliases, to, table);
   if (!is_new) return;
@@ -128,9 +128,9 @@ static void store_items(const invocation *of, const bt_set *tables, const bt_set
 }
 
 /* The natives' own tables all have the call's first site, so one thing stands for them. */
-static bt_thing *own_tables(const invocation *of) {
+static bt_alias_thing *own_tables(const invocation *of) {
   bool is_new;
-  bt_thing *table =
+  bt_alias_thing *table =
       made_by(of->aliases, of->call, of->call, BT_THING_TABLE, site_of(of->aliases, of->call), &is_new);
   if (is_new) table->other.scalar = true;
   if (is_new) bt_set_add_thing(of->aliases, &table->other, table);
@@ -163,7 +163,7 @@ static void add_reply(const invocation *of, bt_set *to, const bt_native *native)
   } else if (native->use == BT_USE_ASKS) {
     bool is_new, present = native->gives == BT_GIVES_VALUE ||
                            (strcmp(native->name, "llm.ask") == 0 && answer_is_present(of->arguments));
-    bt_thing *holder = made_by(aliases, of->call, native, BT_THING_TABLE, 0, &is_new);
+    bt_alias_thing *holder = made_by(aliases, of->call, native, BT_THING_TABLE, 0, &is_new);
     if (is_new) add_imported(aliases, &holder->other, of->call, NULL, maker_at(site_of(aliases, of->call)));
     if (!holder) return;
     if (present)
@@ -192,7 +192,7 @@ static void call_protected(const invocation *of) {
 
 static void call_for_each(const invocation *of, const bt_native *call_each, bt_set *to) {
   bool is_new;
-  bt_thing *results =
+  bt_alias_thing *results =
       made_by(of->aliases, of->call, call_each, BT_THING_TABLE, site_of(of->aliases, of->call), &is_new);
   bt_set_add_thing(of->aliases, to, results);
   const bt_set *tools = argument(of, 0);
@@ -311,7 +311,7 @@ static void call_closure(const invocation *of, const bt_ast_function *function) 
 
 static void call_each(const invocation *of, const bt_set *callees) {
   for (uint32_t i = 0; i < callees->count && bt_analysis_work(of->aliases, 16); i++) {
-    const bt_thing *callee = callees->things[i];
+    const bt_alias_thing *callee = callees->things[i];
     if (callee->kind == BT_THING_CLOSURE)
       call_closure(of, callee->function);
     else if (callee->kind != BT_THING_TABLE)

@@ -10,7 +10,7 @@ static bool grow_code(bt_compiler *compiler) {
   size_t capacity = compiler->code_capacity ? compiler->code_capacity * 2 : 64;
   bt_instruction *code = realloc(program->code, capacity * sizeof *code);
   if (code) program->code = code;
-  bt_place *places = code ? realloc(program->places, capacity * sizeof *places) : NULL;
+  bt_source_place *places = code ? realloc(program->places, capacity * sizeof *places) : NULL;
   if (!places) return bt_analysis_try(compiler->aliases, bt_out_of_memory());
   program->places = places;
   compiler->code_capacity = capacity;
@@ -23,7 +23,8 @@ bt_instruction *bt_emit(bt_compiler *compiler, const bt_ast_expression *source, 
       (program->length == compiler->code_capacity && !grow_code(compiler)))
     return &compiler->spare;
   bool repeats = compiler->loop_depth || compiler->aliases->functions[compiler->function->id].recursive;
-  program->places[program->length] = (bt_place){source ? source->at.line : compiler->line, repeats, source};
+  program->places[program->length] =
+      (bt_source_place){source ? source->at.line : compiler->line, repeats, source};
   program->code[program->length] = instruction;
   return &program->code[program->length++];
 }
@@ -141,7 +142,7 @@ void bt_compile_closure(bt_compiler *compiler, const bt_ast_function *function, 
     const bt_ast_variable *variable = function->upvalues.items[i];
     if (facts_of(compiler, variable)->lives != BT_LIVES_IN_STATIC)
       prototype->captures[prototype->capture_count++] =
-          (bt_capture){bt_locate(compiler, variable), variable->id};
+          (bt_captured_variable){bt_locate(compiler, variable), variable->id};
   }
   bt_emit(compiler, NULL, (bt_instruction){BT_OP_CLOSURE, .a = bt_offset(to), .prototype = prototype});
 }

@@ -95,7 +95,7 @@ static uint32_t compile_piecemeal(bt_compiler *compiler, const bt_ast_expression
 }
 
 uint32_t bt_compile_table(bt_compiler *compiler, const bt_ast_expression *constructor, uint32_t to) {
-  const bt_thing *thing = compiler->aliases->expressions[constructor->id].table;
+  const bt_alias_thing *thing = compiler->aliases->expressions[constructor->id].table;
   bt_instruction make = {BT_OP_LIST, .a = bt_offset(to), .site = thing->site};
   const bt_layout *layout = layout_of(compiler, constructor);
   if (layout) {

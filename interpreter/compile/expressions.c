@@ -9,7 +9,7 @@ static bool built_in_field(const bt_compiler *compiler, const bt_ast_expression 
   if (index->index.object->kind != BT_AST_GLOBAL || global->constant.type != BT_TABLE ||
       key.type != BT_STRING)
     return false;
-  const bt_thing *table = global->values.things[0];
+  const bt_alias_thing *table = global->values.things[0];
   const bt_thing_field *field = bt_thing_field_named(table, key.as.string);
   if (!field || field->written || table->other_written) return false;
   *out = *bt_table_find(aliases->vm, global->constant.as.table, key);

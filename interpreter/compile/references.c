@@ -46,7 +46,7 @@ static bool sees_same_variable(const bt_stretch *stretch, const bt_reference *cl
 static const bt_ast_expression *lasting_field(const bt_aliases *aliases, const bt_ast_expression *maker,
                                               bt_value key) {
   if (!maker || maker->kind != BT_AST_TABLE || key.type != BT_STRING) return NULL;
-  const bt_thing *table = aliases->expressions[maker->id].table;
+  const bt_alias_thing *table = aliases->expressions[maker->id].table;
   const bt_thing_field *field = bt_thing_field_named(table, key.as.string);
   if (!field || field->written || table->other_written) return NULL;
   for (uint32_t i = maker->table.count; i-- > 0;)
@@ -55,7 +55,7 @@ static const bt_ast_expression *lasting_field(const bt_aliases *aliases, const b
   return NULL;
 }
 
-void bt_reference_extend(const bt_stretch *stretch, bt_reference *from, bt_step step, bool itself,
+void bt_reference_extend(const bt_stretch *stretch, bt_reference *from, bt_write_step step, bool itself,
                          int depth) {
   const bt_ast_expression *lasting = lasting_field(stretch->aliases, from->maker, step.key);
   if (step.capture && sees_same_variable(stretch, from, step.capture))
@@ -71,7 +71,7 @@ void bt_reference_extend(const bt_stretch *stretch, bt_reference *from, bt_step 
 
 static bool gives_fresh(const bt_stretch *stretch, const bt_set *callees) {
   for (uint32_t i = 0; i < callees->count && bt_analysis_work(stretch->aliases, 1); i++) {
-    const bt_thing *callee = callees->things[i];
+    const bt_alias_thing *callee = callees->things[i];
     if (callee->function && stretch->summaries[callee->function->id].gives_old) return false;
     bt_native_use use = callee->native ? callee->native->use : BT_USE_READS;
     if (use != BT_USE_READS && use != BT_USE_MAKES && use != BT_USE_PACKS && use != BT_USE_ITERATES &&
@@ -102,8 +102,8 @@ void bt_reference_of(const bt_stretch *stretch, const bt_ast_expression *express
   case BT_AST_INDEX:
     bt_reference_of(stretch, expression->index.object, depth + 1, out);
     return bt_reference_extend(stretch, out,
-                               (bt_step){.key = bt_constant_key(aliases, expression->index.key),
-                                         .tables = bt_values_of(aliases, expression->index.object)},
+                               (bt_write_step){.key = bt_constant_key(aliases, expression->index.key),
+                                               .tables = bt_values_of(aliases, expression->index.object)},
                                false, depth);
   case BT_AST_AND:
   case BT_AST_OR:

@@ -24,5 +24,6 @@ void bt_reference_of(const bt_stretch *stretch, const bt_ast_expression *express
 void bt_reference_to_variable(const bt_stretch *stretch, const bt_ast_variable *variable, bool itself,
                               int depth, bt_reference *out);
 /* Moves *from on to a field or a captured variable. */
-void bt_reference_extend(const bt_stretch *stretch, bt_reference *from, bt_step step, bool itself, int depth);
+void bt_reference_extend(const bt_stretch *stretch, bt_reference *from, bt_write_step step, bool itself,
+                         int depth);
 #endif

@@ -93,19 +93,19 @@ static void list_channel(bt_compiler *compiler, bt_channels *to, bt_channel *cha
   BT_APPEND(compiler->aliases, to->items, to->count, channel);
 }
 
-static void list_candidates(bt_compiler *compiler, bt_channels *to, const bt_write *write) {
+static void list_candidates(bt_compiler *compiler, bt_channels *to, const bt_possible_write *write) {
   const bt_variable_facts *facts =
       write->variable ? &compiler->aliases->variables[write->variable->id] : NULL;
   if (facts && facts->lives == BT_LIVES_IN_CELL)
     list_channel(compiler, to, channel_of(compiler, facts->site, &write->change));
   for (uint32_t i = 0; write->things && i < write->things->count; i++) {
-    const bt_thing *thing = write->things->things[i];
+    const bt_alias_thing *thing = write->things->things[i];
     if (thing->kind == (write->change.kind == BT_CHANGE_VARIABLE ? BT_THING_ITERATOR : BT_THING_TABLE))
       list_channel(compiler, to, channel_of(compiler, thing->site, &write->change));
   }
 }
 
-static bt_target target_of(const bt_compiler *compiler, const bt_write *write) {
+static bt_target target_of(const bt_compiler *compiler, const bt_possible_write *write) {
   const bt_path *path = &write->path;
   bt_target target = {.change = write->change, .is_cell = !write->things};
   if (!write->things && !write->variable) {
@@ -115,21 +115,21 @@ static bt_target target_of(const bt_compiler *compiler, const bt_write *write) {
   target.root =
       path->root ? bt_locate(compiler, path->root) : (bt_location){BT_IN_CALL, .index = path->place};
   for (; target.step_count < path->step_count; target.step_count++) {
-    const bt_step *step = &path->steps[target.step_count];
+    const bt_write_step *step = &path->steps[target.step_count];
     target.steps[target.step_count].key = step->key;
     target.steps[target.step_count].variable = step->capture ? step->capture->id : 0;
   }
   return target;
 }
 
-static bool is_static(const bt_compiler *compiler, const bt_write *write) {
+static bool is_static(const bt_compiler *compiler, const bt_possible_write *write) {
   return !write->things &&
          (!write->variable || compiler->aliases->variables[write->variable->id].lives == BT_LIVES_IN_STATIC);
 }
 
 /* Whether the write is to something declared in this very turn of this function, which may have been made
  * under the same control label as the test has. */
-static bool is_near(const bt_compiler *compiler, const bt_write *write) {
+static bool is_near(const bt_compiler *compiler, const bt_possible_write *write) {
   const bt_ast_variable *root = write->path.root;
   if (!write->has_path || !root || root->owner != compiler->function || write->path.step_count) return false;
   const bt_ast_expression *initial = compiler->aliases->variables[root->id].initial;
@@ -138,7 +138,7 @@ static bool is_near(const bt_compiler *compiler, const bt_write *write) {
 }
 
 /* A path is of no use if every object that it could lead to is raised anyway. */
-static void add_target(bt_compiler *compiler, bt_region *region, const bt_write *write) {
+static void add_target(bt_compiler *compiler, bt_region *region, const bt_possible_write *write) {
   bt_target target = target_of(compiler, write);
   uint32_t listed = region->candidates.count, listing = compiler->listing;
   bool needed = is_static(compiler, write);
@@ -171,13 +171,13 @@ static bt_test finish(bt_compiler *compiler) {
   bt_test test = {0};
   compiler->listing = ++compiler->listings;
   for (uint32_t i = 0; i < list->count; i++) {
-    bt_write *write = &list->items[i];
+    bt_possible_write *write = &list->items[i];
     write->has_path = write->has_path && bt_path_is_stable(compiler->aliases, list, write);
     if (!write->has_path) list_candidates(compiler, &region.candidates, write);
   }
   region.channels = region.candidates;
   for (uint32_t i = 0; i < list->count; i++) {
-    const bt_write *write = &list->items[i];
+    const bt_possible_write *write = &list->items[i];
     /* A local in a register is listed only because it makes paths unstable. */
     if (write->variable && compiler->aliases->variables[write->variable->id].lives == BT_LIVES_IN_REGISTER)
       continue;
@@ -258,7 +258,7 @@ bool bt_loop_annotates(bt_compiler *compiler, const bt_ast_statement *loop) {
   bt_writes_of_block(&stretch, loop->loop.body, 0);
   bool writes = false;
   for (uint32_t i = 0; i < compiler->writes.count; i++) {
-    const bt_write *write = &compiler->writes.items[i];
+    const bt_possible_write *write = &compiler->writes.items[i];
     if (!write->things || !share_a_site(aliases, write->things, &aliases->variables[element->id].values))
       continue;
     bool own = write->has_path && write->path.root == element && write->path.step_count == 0;
@@ -290,8 +290,9 @@ uint32_t bt_region_of_store(bt_compiler *compiler, const bt_ast_statement *assig
                             bt_change *change) {
   bt_stretch stretch = begin(compiler, assignment->at);
   *change = bt_change_of_assignment(&stretch, assignment, index);
-  bt_write write = {*change, .things = bt_values_of(compiler->aliases,
-                                                    assignment->assign.targets.items[index]->index.object)};
+  bt_possible_write write = {
+      *change,
+      .things = bt_values_of(compiler->aliases, assignment->assign.targets.items[index]->index.object)};
   bt_writes_add(&stretch, write);
   return finish(compiler).region;
 }

@@ -35,7 +35,7 @@ bool bt_analysis_append(bt_aliases *aliases, void *items, uint32_t *count, const
          bt_analysis_try(aliases, bt_arena_append(aliases->ast->arena, items, count, item, size));
 }
 
-static uint32_t place_in(const bt_set *set, const bt_thing *thing) {
+static uint32_t place_in(const bt_set *set, const bt_alias_thing *thing) {
   uint32_t low = 0, high = set->count;
   while (low < high) {
     uint32_t middle = low + (high - low) / 2;
@@ -47,14 +47,14 @@ static uint32_t place_in(const bt_set *set, const bt_thing *thing) {
   return low;
 }
 
-void bt_set_add_thing(bt_aliases *aliases, bt_set *to, bt_thing *thing) {
+void bt_set_add_thing(bt_aliases *aliases, bt_set *to, bt_alias_thing *thing) {
   if (!thing || !bt_analysis_work(aliases, 8)) return;
   uint32_t place = place_in(to, thing);
   if ((place < to->count && to->things[place] == thing) || !BT_APPEND(aliases, to->things, to->count, thing))
     return;
   bt_analysis_work(aliases, (to->count - place) / 8);
   memmove((void *)&to->things[place + 1], (const void *)&to->things[place],
-          (to->count - 1 - place) * sizeof(bt_thing *));
+          (to->count - 1 - place) * sizeof(bt_alias_thing *));
   to->things[place] = thing;
   aliases->changed = true;
 }
@@ -81,19 +81,19 @@ bool bt_sets_meet(bt_aliases *aliases, const bt_set *a, const bt_set *b) {
   return false;
 }
 
-bt_thing *bt_thing_new(bt_aliases *aliases, int kind, uint16_t site) {
-  bt_thing *thing = bt_analysis_allocate(aliases, sizeof *thing);
-  if (thing) *thing = (bt_thing){.kind = kind, .number = aliases->thing_count++, .site = site};
+bt_alias_thing *bt_thing_new(bt_aliases *aliases, int kind, uint16_t site) {
+  bt_alias_thing *thing = bt_analysis_allocate(aliases, sizeof *thing);
+  if (thing) *thing = (bt_alias_thing){.kind = kind, .number = aliases->thing_count++, .site = site};
   return thing;
 }
 
-bt_thing_field *bt_thing_field_named(const bt_thing *table, const bt_string *name) {
+bt_thing_field *bt_thing_field_named(const bt_alias_thing *table, const bt_string *name) {
   for (uint32_t i = 0; i < table->field_count; i++)
     if (table->fields[i]->name == name) return table->fields[i];
   return NULL;
 }
 
-void bt_thing_store(bt_aliases *aliases, bt_thing *table, const bt_string *name, const bt_set *values,
+void bt_thing_store(bt_aliases *aliases, bt_alias_thing *table, const bt_string *name, const bt_set *values,
                     bool initially) {
   bt_thing_field *field = name ? bt_thing_field_named(table, name) : NULL;
   if (!field && name && table->field_count < MOST_FIELDS &&
@@ -111,7 +111,7 @@ void bt_thing_store(bt_aliases *aliases, bt_thing *table, const bt_string *name,
 
 void bt_set_add_contents(bt_aliases *aliases, bt_set *to, const bt_set *tables, bool anywhere) {
   for (uint32_t i = 0; i < tables->count && !bt_analysis_failed(aliases); i++) {
-    const bt_thing *table = tables->things[i];
+    const bt_alias_thing *table = tables->things[i];
     bt_set_add_present(aliases, to, &table->items);
     bt_set_add_present(aliases, to, &table->other);
     for (uint32_t field = 0; anywhere && field < table->field_count; field++)

@@ -27,9 +27,9 @@ static bool is_static(const bt_stretch *stretch, const bt_ast_variable *variable
   return stretch->aliases->variables[variable->id].lives == BT_LIVES_IN_STATIC;
 }
 
-static bool is_listed(const bt_write_list *list, const bt_write *write) {
+static bool is_listed(const bt_write_list *list, const bt_possible_write *write) {
   for (uint32_t i = 0; i < list->count; i++) {
-    const bt_write *known = &list->items[i];
+    const bt_possible_write *known = &list->items[i];
     if (known->things == write->things && known->variable == write->variable && known->cell == write->cell &&
         bt_changes_alike(&known->change, &write->change) &&
         (!known->has_path || (write->has_path && same_path(&known->path, &write->path))))
@@ -38,7 +38,7 @@ static bool is_listed(const bt_write_list *list, const bt_write *write) {
   return false;
 }
 
-static void add(bt_stretch *stretch, bt_write write, const bt_reference *to) {
+static void add(bt_stretch *stretch, bt_possible_write write, const bt_reference *to) {
   bt_write_list *list = stretch->list;
   if (to->kind == BT_FRESH_OBJECT || (write.things && !write.things->count) ||
       !bt_analysis_work(stretch->aliases, 1 + list->count / 2))
@@ -58,7 +58,7 @@ static void add(bt_stretch *stretch, bt_write write, const bt_reference *to) {
     BT_APPEND(stretch->aliases, list->items, list->count, write);
 }
 
-void bt_writes_add(bt_stretch *stretch, bt_write write) { add(stretch, write, &bt_any_object); }
+void bt_writes_add(bt_stretch *stretch, bt_possible_write write) { add(stretch, write, &bt_any_object); }
 
 /* ---- Calls ---- */
 
@@ -77,7 +77,7 @@ static void resolve_argument(const bt_stretch *stretch, const call_site *call, u
 
 /* A write from the summary of `function`, as its caller sees it. */
 static void add_callee_write(bt_stretch *stretch, const call_site *call, const bt_ast_function *function,
-                             bt_write write) {
+                             bt_possible_write write) {
   bt_reference to = bt_any_object;
   const bt_path *path = &write.path;
   bool itself = write.variable != NULL;
@@ -93,7 +93,7 @@ static void add_callee_write(bt_stretch *stretch, const call_site *call, const b
     bt_reference_to_variable(stretch, path->root, itself && !path->step_count, 0, &to);
   } else {
     to = *call->callee;
-    bt_reference_extend(stretch, &to, (bt_step){.capture = path->root}, itself && !path->step_count, 0);
+    bt_reference_extend(stretch, &to, (bt_write_step){.capture = path->root}, itself && !path->step_count, 0);
   }
   for (uint32_t i = 0; write.has_path && i < path->step_count; i++)
     bt_reference_extend(stretch, &to, path->steps[i], itself && i + 1 == path->step_count, 0);
@@ -104,7 +104,8 @@ static void add_argument_write(bt_stretch *stretch, const call_site *call, uint3
   bt_reference to;
   resolve_argument(stretch, call, index, &to);
   add(stretch,
-      (bt_write){.change.kind = kind, .things = bt_argument_values(stretch->aliases, call->arguments, index)},
+      (bt_possible_write){.change.kind = kind,
+                          .things = bt_argument_values(stretch->aliases, call->arguments, index)},
       &to);
 }
 
@@ -131,7 +132,7 @@ static __attribute__((noinline)) void add_callbacks(bt_stretch *stretch, const c
 }
 
 static void add_cell(bt_stretch *stretch, bt_cell *cell) {
-  add(stretch, (bt_write){.change.kind = BT_CHANGE_VARIABLE, .cell = cell}, &bt_any_object);
+  add(stretch, (bt_possible_write){.change.kind = BT_CHANGE_VARIABLE, .cell = cell}, &bt_any_object);
 }
 
 /* Accepts NULL. A sub-plan or an agent is taken to have every tool. */
@@ -174,10 +175,10 @@ static void add_native_writes(bt_stretch *stretch, const call_site *call, const 
 
 static void add_calls(bt_stretch *stretch, const call_site *call, const bt_set *callees) {
   for (uint32_t i = 0; i < callees->count && bt_analysis_work(stretch->aliases, 4); i++) {
-    const bt_thing *callee = callees->things[i];
+    const bt_alias_thing *callee = callees->things[i];
     if (callee->native) add_native_writes(stretch, call, callee->native);
     if (callee->kind == BT_THING_ITERATOR)
-      add(stretch, (bt_write){.change.kind = BT_CHANGE_VARIABLE, .things = callees}, call->callee);
+      add(stretch, (bt_possible_write){.change.kind = BT_CHANGE_VARIABLE, .things = callees}, call->callee);
     if (!callee->function || !BT_RULE_HOLDS(CALLEE_WRITES)) continue;
     const bt_write_list *writes = &stretch->summaries[callee->function->id].writes;
     for (uint32_t w = 0, count = writes->count; w < count && bt_analysis_work(stretch->aliases, 32); w++)
@@ -192,10 +193,11 @@ static __attribute__((noinline)) void add_call(bt_stretch *stretch, const bt_ast
   bt_reference callee = {.kind = BT_FOUND_OBJECT};
   if (!evaluated) bt_reference_of(stretch, call->call.callee, 0, &callee);
   if (!evaluated && call->kind == BT_AST_METHOD)
-    bt_reference_extend(stretch, &callee,
-                        (bt_step){.key = bt_is_name(facts->constant) ? facts->constant : bt_nil(BT_LITERAL),
-                                  .tables = bt_values_of(aliases, call->call.callee)},
-                        false, 0);
+    bt_reference_extend(
+        stretch, &callee,
+        (bt_write_step){.key = bt_is_name(facts->constant) ? facts->constant : bt_nil(BT_LITERAL),
+                        .tables = bt_values_of(aliases, call->call.callee)},
+        false, 0);
   bt_arguments arguments = bt_call_arguments(call);
   add_calls(stretch, &(call_site){facts->call, &arguments, &callee, evaluated},
             bt_call_callee(aliases, call));
@@ -307,7 +309,7 @@ static __attribute__((noinline)) void add_assignment(bt_stretch *stretch, const 
   add_expressions(stretch, statement->assign.values);
   for (uint32_t i = 0; i < statement->assign.targets.count; i++) {
     const bt_ast_expression *target = statement->assign.targets.items[i];
-    bt_write write = {.change.kind = BT_CHANGE_VARIABLE};
+    bt_possible_write write = {.change.kind = BT_CHANGE_VARIABLE};
     bt_reference to;
     if (target->kind == BT_AST_VARIABLE) {
       write.variable = target->variable;
@@ -378,7 +380,7 @@ bt_summary *bt_summarise(bt_aliases *aliases) {
   return summaries;
 }
 
-static bool alters(bt_aliases *aliases, const bt_write *write, const bt_step *step) {
+static bool alters(bt_aliases *aliases, const bt_possible_write *write, const bt_write_step *step) {
   if (step->capture) return write->variable == step->capture;
   const bt_change *change = &write->change;
   bool reaches =
@@ -389,12 +391,12 @@ static bool alters(bt_aliases *aliases, const bt_write *write, const bt_step *st
   return bt_sets_meet(aliases, write->things, step->tables) || bt_sets_meet(aliases, &strings, write->things);
 }
 
-bool bt_path_is_stable(bt_aliases *aliases, const bt_write_list *list, const bt_write *write) {
+bool bt_path_is_stable(bt_aliases *aliases, const bt_write_list *list, const bt_possible_write *write) {
   const bt_path *path = &write->path;
   /* The variable that is itself written is the end of the path, and not a step on the way. */
   uint32_t links = path->step_count + (write->variable ? 0 : 1);
   for (uint32_t i = path->root ? 0 : 1; i < links && bt_analysis_work(aliases, list->count / 4); i++) {
-    bt_step step = i ? path->steps[i - 1] : (bt_step){.capture = path->root};
+    bt_write_step step = i ? path->steps[i - 1] : (bt_write_step){.capture = path->root};
     for (uint32_t w = 0; w < list->count; w++)
       if (alters(aliases, &list->items[w], &step)) return false;
   }

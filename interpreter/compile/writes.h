@@ -12,12 +12,12 @@ typedef struct {
   bt_value key;                   /* of a table's field */
   const bt_set *tables;           /* whose field it is */
   const bt_ast_variable *capture; /* or the variable that a closure holds */
-} bt_step;
+} bt_write_step;
 
 typedef struct {
   const bt_ast_variable *root; /* NULL for a place in the call being made: 0 is its function */
   uint32_t place, step_count;
-  bt_step steps[BT_MAX_PATH];
+  bt_write_step steps[BT_MAX_PATH];
 } bt_path;
 
 typedef struct {
@@ -27,10 +27,10 @@ typedef struct {
   bt_cell *cell;
   bool has_path;
   bt_path path;
-} bt_write;
+} bt_possible_write;
 
 typedef struct {
-  bt_write *items;
+  bt_possible_write *items;
   uint32_t count;
 } bt_write_list;
 
@@ -60,12 +60,12 @@ void bt_writes_of_call(bt_stretch *stretch, const bt_ast_expression *call);
 /* Of a generic `for`'s iterator. Without `in_loop` the stretch is one call of it, so its header is out of
  * date. */
 void bt_writes_of_iterator(bt_stretch *stretch, const bt_ast_statement *loop, bool in_loop);
-void bt_writes_add(bt_stretch *stretch, bt_write write); /* by its sites */
+void bt_writes_add(bt_stretch *stretch, bt_possible_write write); /* by its sites */
 
 /* How an assignment changes the table of its target number `index`. */
 bt_change bt_change_of_assignment(const bt_stretch *stretch, const bt_ast_statement *statement,
                                   uint32_t index);
 bool bt_changes_alike(const bt_change *a, const bt_change *b);
 /* Whether nothing in the list could alter where the write's path leads. */
-bool bt_path_is_stable(bt_aliases *aliases, const bt_write_list *list, const bt_write *write);
+bool bt_path_is_stable(bt_aliases *aliases, const bt_write_list *list, const bt_possible_write *write);
 #endif

@@ -175,14 +175,14 @@ typedef struct {
 typedef struct {
   bt_location from;
   uint32_t variable;
-} bt_capture;
+} bt_captured_variable;
 
 struct bt_prototype {
   bt_instruction *code;
   uint32_t start, cost;
   uint16_t parameter_count, capture_count;
   bool variadic;
-  bt_capture *captures;
+  bt_captured_variable *captures;
   size_t frame_size;
 };
 
@@ -246,12 +246,12 @@ typedef struct {
   int line;
   bool repeats; /* is in a loop, or in a function that calls itself */
   const bt_ast_expression *expression;
-} bt_place;
+} bt_source_place;
 
 typedef struct {
   bt_ast *ast; /* its arena holds the rest, except for `code` and `places` */
   bt_instruction *code;
-  bt_place *places;
+  bt_source_place *places;
   size_t length;
   bt_prototype *prototypes;
   bt_region *regions;

@@ -20,7 +20,7 @@ static inline void note_search(bt_vm *vm, uint32_t length) {
   if (length > LONG_SEARCH) bt_vm_return_fuel(vm);
 }
 
-static inline bool has_key(const bt_entry *entry, bt_value key) {
+static inline bool has_key(const bt_table_entry *entry, bt_value key) {
   if (entry->value.key_type != key.type) return false;
   if (entry->key.integer == key.as.integer || bt_has_no_payload(key.type)) return true;
   return key.type == BT_STRING && !bt_is_name(key) && entry->key.string->hash == key.as.string->hash &&
@@ -37,7 +37,7 @@ static inline uint32_t *probe(bt_vm *vm, const bt_dictionary *dictionary, bt_val
   return &dictionary->index[at];
 }
 
-bt_entry *bt_dictionary_find(bt_vm *vm, const bt_dictionary *dictionary, bt_value key) {
+bt_table_entry *bt_dictionary_find(bt_vm *vm, const bt_dictionary *dictionary, bt_value key) {
   if (key.type == BT_STRING) vm->fuel -= key.as.string->length / (4 * BT_BYTES_PER_STEP);
   uint32_t number = *probe(vm, dictionary, key);
   return number ? &dictionary->entries[number - 1] : NULL;
@@ -70,12 +70,14 @@ static void drop_removed(bt_dictionary *dictionary) {
 }
 
 /* The entries and the index share a block, the index last, so that growing seldom copies. */
-static size_t block_bytes(uint32_t capacity) { return capacity * sizeof(bt_entry) + index_bytes(capacity); }
+static size_t block_bytes(uint32_t capacity) {
+  return capacity * sizeof(bt_table_entry) + index_bytes(capacity);
+}
 
 static bool make_room(bt_vm *vm, bt_dictionary *dictionary, uint32_t room) {
   uint32_t capacity = LEAST_CAPACITY;
   while (capacity < room && capacity < MOST_CAPACITY) capacity *= 2;
-  bt_entry *entries = NULL;
+  bt_table_entry *entries = NULL;
   if (capacity >= room)
     entries = bt_vm_resize(vm, dictionary->entries, block_bytes(dictionary->capacity), block_bytes(capacity));
   if (entries) {
@@ -88,14 +90,14 @@ static bool make_room(bt_vm *vm, bt_dictionary *dictionary, uint32_t room) {
   return entries != NULL;
 }
 
-bt_entry *bt_dictionary_add(bt_vm *vm, bt_dictionary *dictionary, bt_value key) {
+bt_table_entry *bt_dictionary_add(bt_vm *vm, bt_dictionary *dictionary, bt_value key) {
   if (dictionary->used == dictionary->capacity) {
     drop_removed(dictionary);
     if (!make_room(vm, dictionary, dictionary->used + dictionary->used / 4 + 1)) return NULL;
   }
   uint32_t *place = probe(vm, dictionary, key);
   if (*place) dictionary->entries[*place - 1].value.key_type = BT_NIL;
-  bt_entry *entry = &dictionary->entries[dictionary->used++];
+  bt_table_entry *entry = &dictionary->entries[dictionary->used++];
   *place = dictionary->used;
   entry->key = key.as;
   entry->value = (bt_value){.key_type = key.type, .key_trust = (uint16_t)bt_label_trust(key.label)};

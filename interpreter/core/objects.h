@@ -24,7 +24,7 @@ struct bt_layout {
 typedef struct {
   bt_value value; /* nil once removed; with the key's type and trust */
   bt_payload key;
-} bt_entry;
+} bt_table_entry;
 
 typedef struct {
   uint32_t used, capacity, items_at;
@@ -32,7 +32,7 @@ typedef struct {
   uint8_t shift; /* leaves as many bits of a word as the index needs */
   uint64_t salt;
   uint32_t *index; /* twice the capacity: an entry's number from 1, or 0 */
-  bt_entry *entries;
+  bt_table_entry *entries;
 } bt_dictionary;
 
 enum {
@@ -130,12 +130,12 @@ void bt_table_release(bt_vm *vm, bt_table *table);
 bt_dictionary *bt_dictionary_new(bt_vm *vm, uint32_t room);
 void bt_dictionary_free(bt_vm *vm, bt_dictionary *dictionary);
 /* The key's entry, even if its value was removed; or NULL. */
-bt_entry *bt_dictionary_find(bt_vm *vm, const bt_dictionary *dictionary, bt_value key);
+bt_table_entry *bt_dictionary_find(bt_vm *vm, const bt_dictionary *dictionary, bt_value key);
 /* A last entry for a key that has no value. NULL when out of memory. */
-bt_entry *bt_dictionary_add(bt_vm *vm, bt_dictionary *dictionary, bt_value key);
+bt_table_entry *bt_dictionary_add(bt_vm *vm, bt_dictionary *dictionary, bt_value key);
 /* Keeps the first `used` entries. */
 void bt_dictionary_truncate(bt_vm *vm, bt_dictionary *dictionary, uint32_t used);
-static inline bt_value bt_entry_key(const bt_entry *entry) {
+static inline bt_value bt_entry_key(const bt_table_entry *entry) {
   return (bt_value){.as = entry->key, .label = entry->value.key_trust, .type = entry->value.key_type};
 }
 
@@ -145,19 +145,19 @@ static inline uint32_t bt_dictionary_home(const bt_dictionary *dictionary, uint6
 }
 
 /* An integer's entry, if it is where the search starts or just after. */
-static inline bt_entry *bt_dictionary_glance(const bt_dictionary *dictionary, int64_t key) {
+static inline bt_table_entry *bt_dictionary_glance(const bt_dictionary *dictionary, int64_t key) {
   uint32_t mask = dictionary->capacity * 2 - 1, at = bt_dictionary_home(dictionary, (uint64_t)key);
   for (int tries = 0; tries < 3 && dictionary->index[at]; tries++, at = (at + 1) & mask) {
-    bt_entry *entry = &dictionary->entries[dictionary->index[at] - 1];
+    bt_table_entry *entry = &dictionary->entries[dictionary->index[at] - 1];
     if (entry->key.integer == key && entry->value.key_type == BT_INTEGER) return entry;
   }
   return NULL;
 }
 
-static inline bt_entry *bt_dictionary_find_name(const bt_dictionary *dictionary, const bt_string *key) {
+static inline bt_table_entry *bt_dictionary_find_name(const bt_dictionary *dictionary, const bt_string *key) {
   uint32_t mask = dictionary->capacity * 2 - 1;
   for (uint32_t at = key->hash & mask; dictionary->index[at]; at = (at + 1) & mask) {
-    bt_entry *entry = &dictionary->entries[dictionary->index[at] - 1];
+    bt_table_entry *entry = &dictionary->entries[dictionary->index[at] - 1];
     if (entry->key.string == key && entry->value.key_type == BT_STRING) return entry;
   }
   return NULL;

@@ -63,8 +63,8 @@ bt_value *bt_table_find(bt_vm *vm, const bt_table *table, bt_value key) {
     return &table->items[key.as.integer - 1];
   if (table->flags & BT_TABLE_DICTIONARY) {
     if (key.type == BT_NIL) return NULL;
-    bt_entry *entry = bt_is_name(key) ? bt_dictionary_find_name(table->dictionary, key.as.string)
-                                      : bt_dictionary_find(vm, table->dictionary, key);
+    bt_table_entry *entry = bt_is_name(key) ? bt_dictionary_find_name(table->dictionary, key.as.string)
+                                            : bt_dictionary_find(vm, table->dictionary, key);
     return entry && entry->value.type != BT_NIL ? &entry->value : NULL;
   }
   if (key.type != BT_STRING) return NULL;
@@ -148,7 +148,7 @@ static bool move_items_to_dictionary(bt_vm *vm, bt_table *table) {
   if (!become_dictionary(vm, table)) return false;
   for (uint32_t i = 0; i < table->count; i++) {
     if (table->items[i].type == BT_NIL) continue;
-    bt_entry *entry = bt_dictionary_add(vm, table->dictionary, bt_integer(i + 1, BT_UNTRUSTED));
+    bt_table_entry *entry = bt_dictionary_add(vm, table->dictionary, bt_integer(i + 1, BT_UNTRUSTED));
     if (!entry) return false;
     bt_value_copy(&entry->value, &table->items[i]);
     table->items[i].type = BT_NIL;
@@ -162,7 +162,7 @@ static void move_run_to_items(bt_vm *vm, bt_table *table, int64_t next) {
   bt_dictionary *dictionary = table->dictionary;
   uint32_t start = dictionary->used;
   for (int64_t wanted = next - 1; start > 0 && wanted > 0; start--, wanted--) {
-    const bt_entry *entry = &dictionary->entries[start - 1];
+    const bt_table_entry *entry = &dictionary->entries[start - 1];
     if (entry->value.key_type != BT_INTEGER || entry->key.integer != wanted || entry->value.type == BT_NIL)
       break;
   }
@@ -235,7 +235,7 @@ bt_value *bt_table_insert(bt_vm *vm, bt_table *table, bt_value key, bool named) 
       slot = bt_table_reserve(vm, table, key.as.string);
     if (slot) return slot;
   }
-  bt_entry *entry = become_dictionary(vm, table) ? bt_dictionary_add(vm, table->dictionary, key) : NULL;
+  bt_table_entry *entry = become_dictionary(vm, table) ? bt_dictionary_add(vm, table->dictionary, key) : NULL;
   return entry ? &entry->value : NULL;
 }
 
@@ -282,7 +282,7 @@ bt_value *bt_table_next(bt_vm *vm, const bt_table *table, bt_cursor_in_table *cu
     } else if (cursor->fields >= field_count) {
       return NULL;
     } else if (table->flags & BT_TABLE_DICTIONARY) {
-      bt_entry *entry = &table->dictionary->entries[cursor->fields++];
+      bt_table_entry *entry = &table->dictionary->entries[cursor->fields++];
       value = &entry->value;
       *key = bt_entry_key(entry);
     } else {
@@ -299,7 +299,7 @@ bool bt_table_seek(bt_vm *vm, const bt_table *table, bt_value key, bt_cursor_in_
   if (listed && key.as.integer <= table->count && table->items[key.as.integer - 1].type != BT_NIL) {
     /* It is an item, whatever the dictionary once held. */
   } else if (table->flags & BT_TABLE_DICTIONARY) {
-    const bt_entry *entry = bt_dictionary_find(vm, table->dictionary, key);
+    const bt_table_entry *entry = bt_dictionary_find(vm, table->dictionary, key);
     if (entry) place = (uint32_t)(entry - table->dictionary->entries);
   } else if (key.type == BT_STRING) {
     place = bt_layout_find(table->layout, key.as.string);

@@ -23,7 +23,7 @@ static void close_map(UCaseMap **map) { icu.ucasemap_close(*map); }
 
 static bt_status map_case(bt_call *call, mapping wanted) {
   bt_span text;
-  bt_draft draft;
+  bt_string_draft draft;
   UErrorCode error = U_ZERO_ERROR;
   BT_TRY(bt_want_text(call, 0, &text));
   BT_TRY(bt_vm_charge(call->vm, text.length / BYTES_PER_STEP));

@@ -73,7 +73,7 @@ bt_status bt_coerce_to_float(bt_call *call, size_t index, double *out) {
   return BT_OK;
 }
 
-bt_status bt_draft_start(bt_call *call, size_t length, bt_draft *draft) {
+bt_status bt_draft_start(bt_call *call, size_t length, bt_string_draft *draft) {
   draft->length = length;
   draft->string = NULL;
   if (length > BT_STRING_SHORT) BT_TRY(bt_string_new_long(call->vm, length, &draft->string));
@@ -81,7 +81,7 @@ bt_status bt_draft_start(bt_call *call, size_t length, bt_draft *draft) {
   return BT_OK;
 }
 
-bt_status bt_draft_push(bt_call *call, const bt_draft *draft, bt_label label) {
+bt_status bt_draft_push(bt_call *call, const bt_string_draft *draft, bt_label label) {
   if (!draft->string) return bt_push_string(call, (bt_span){draft->bytes, draft->length}, label);
   bt_push(call, bt_string_value(draft->string, label));
   return BT_OK;

@@ -109,10 +109,10 @@ typedef struct {
   size_t length;
   bt_string *string;
   char room[BT_STRING_SHORT];
-} bt_draft;
+} bt_string_draft;
 
-BT_MUST_CHECK bt_status bt_draft_start(bt_call *call, size_t length, bt_draft *draft);
-BT_MUST_CHECK bt_status bt_draft_push(bt_call *call, const bt_draft *draft, bt_label label);
+BT_MUST_CHECK bt_status bt_draft_start(bt_call *call, size_t length, bt_string_draft *draft);
+BT_MUST_CHECK bt_status bt_draft_push(bt_call *call, const bt_string_draft *draft, bt_label label);
 
 /* Pushes `part` of the string `whole`, sharing the string where it is all of it. */
 static inline BT_MUST_CHECK bt_status bt_push_part(bt_call *call, bt_string *whole, bt_span part,

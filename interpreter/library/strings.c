@@ -46,7 +46,7 @@ static bt_status string_byte(bt_call *call) {
 }
 
 static bt_status string_char(bt_call *call) {
-  bt_draft draft;
+  bt_string_draft draft;
   BT_TRY(bt_draft_start(call, call->count, &draft));
   for (size_t i = 0; i < call->count; i++) {
     int64_t code;
@@ -60,7 +60,7 @@ static bt_status string_char(bt_call *call) {
 bt_status bt_push_ascii_case(bt_call *call, bt_span text, bool upper) {
   char first = upper ? 'a' : 'A', last = upper ? 'z' : 'Z';
   int shift = upper ? 'A' - 'a' : 'a' - 'A';
-  bt_draft draft;
+  bt_string_draft draft;
   BT_TRY(bt_draft_start(call, text.length, &draft));
   char *out = draft.bytes;
   for (size_t i = 0; i < text.length; i++) {
@@ -81,7 +81,7 @@ static bt_status string_upper(bt_call *call) { return change_case(call, true); }
 
 static bt_status string_reverse(bt_call *call) {
   bt_span text;
-  bt_draft draft;
+  bt_string_draft draft;
   BT_TRY(bt_want_text(call, 0, &text));
   BT_TRY(bt_draft_start(call, text.length, &draft));
   for (size_t i = 0; i < text.length; i++) draft.bytes[i] = text.bytes[text.length - 1 - i];
@@ -98,7 +98,7 @@ static bt_status string_rep(bt_call *call) {
   if (times <= 0 || period == 0)
     return bt_push_string(call, (bt_span){"", 0}, bt_computed_from_arguments(call));
   if ((uint64_t)times > BT_STRING_MAX / period) return bt_fail(BT_LIMIT, "resulting string too large");
-  bt_draft draft;
+  bt_string_draft draft;
   BT_TRY(bt_draft_start(call, period * (size_t)times - between.length, &draft));
   memcpy(draft.bytes, text.bytes, text.length);
   if (times > 1) memcpy(draft.bytes + text.length, between.bytes, between.length);

@@ -55,7 +55,7 @@ static bt_status table_concat(bt_call *call) {
   BT_TRY(bt_allow_text(call, 1, &between));
   BT_TRY(read_range(call, 2, &first, &count, &label));
   BT_TRY(measure(call, first, count, between.length, &length, &label));
-  bt_draft draft;
+  bt_string_draft draft;
   BT_TRY(bt_draft_start(call, length, &draft));
   char *at = draft.bytes, room[BT_NUMERAL_SIZE];
   for (uint64_t i = 0; i < count; i++) {

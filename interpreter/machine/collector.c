@@ -32,7 +32,7 @@ static inline void mark_table(marker *marker, const bt_table *table, int depth) 
   mark_values(marker, table->fields, table->layout->count, depth);
   if (!(table->flags & BT_TABLE_DICTIONARY)) return;
   for (uint32_t i = 0; i < table->dictionary->used; i++) {
-    const bt_entry *entry = &table->dictionary->entries[i];
+    const bt_table_entry *entry = &table->dictionary->entries[i];
     mark(marker, entry->value.key_type, entry->key.object, depth);
     mark_values(marker, &entry->value, 1, depth);
   }

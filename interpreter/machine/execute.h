@@ -41,7 +41,7 @@ BT_INLINE bt_value *find_field(const bt_table *table, bt_instruction *at) {
   const bt_string *key = at->constant.as.string;
   if (BT_LIKELY(table->layout->keys[at->c] == key)) return &table->fields[at->c];
   if (table->flags & BT_TABLE_DICTIONARY) {
-    bt_entry *entry = bt_dictionary_find_name(table->dictionary, key);
+    bt_table_entry *entry = bt_dictionary_find_name(table->dictionary, key);
     return entry && entry->value.type != BT_NIL ? &entry->value : NULL;
   }
   uint32_t place = bt_layout_find(table->layout, key);

@@ -112,7 +112,7 @@ static void describe_site(const bt_config_options *options, bt_config *config) {
     if (ours[i] && ours[i][0] == '/') config->protect_paths[count++] = ours[i];
   config->hide_paths[0] = config->trust_folder;
   config->hide_paths[1] = options->state_path;
-  config->registry.site = (bt_site){
+  config->registry.site = (bt_tool_site){
       .folder = config->folder,
       .config_path = config->path,
       .lock_path = config->lock_path,

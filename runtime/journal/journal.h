@@ -165,10 +165,10 @@ typedef struct {
   const char *run;
   int64_t handing;  /* the number of its "pending" event */
   int64_t claimant; /* above 0 */
-} bt_claim;
+} bt_run_claim;
 BT_MUST_CHECK bt_status bt_journal_last_handing(bt_journal *journal, const char *run, int64_t *out);
 /* Durable. Fails with BT_CONFLICT if another claimant came first. */
-BT_MUST_CHECK bt_status bt_journal_claim_call(bt_journal *journal, const bt_claim *claim);
+BT_MUST_CHECK bt_status bt_journal_claim_call(bt_journal *journal, const bt_run_claim *claim);
 
 /* Spends the key, and leaves *spender NULL, unless another call has spent it: then *spender is the id of that
  * call's run, for the caller to free. The same call may spend it again. The lease's next durable write makes

@@ -63,7 +63,7 @@ bt_status bt_journal_last_handing(bt_journal *journal, const char *run, int64_t 
   return BT_OK;
 }
 
-bt_status bt_journal_claim_call(bt_journal *journal, const bt_claim *claim) {
+bt_status bt_journal_claim_call(bt_journal *journal, const bt_run_claim *claim) {
   BT_AUTO_FREE char *key = NULL;
   BT_TRY(bt_format(&key, "%s %lld", claim->run, (long long)claim->handing));
   spending what = {.run = claim->run,

@@ -29,7 +29,7 @@ static bt_consent consent_needed(bt_course course) {
   }
 }
 
-static const char *object_to_answer(const bt_ledger *ledger, const bt_entry *entry) {
+static const char *object_to_answer(const bt_ledger *ledger, const bt_ledger_entry *entry) {
   bt_consent needed = consent_needed(entry->call.course);
   int64_t place = entry->call.place;
   if (needed == BT_UNANSWERED) return place == BT_NO_PLACE ? NULL : "an answer is spent for nothing";
@@ -42,7 +42,7 @@ static const char *object_to_answer(const bt_ledger *ledger, const bt_entry *ent
   return NULL;
 }
 
-static const char *object_to_start(const bt_ledger *ledger, const bt_entry *entry) {
+static const char *object_to_start(const bt_ledger *ledger, const bt_ledger_entry *entry) {
   bt_course course = entry->call.course;
   bt_call_id before = bt_ledger_precedent(ledger, entry->id, entry->call.digest);
   const bt_ledger_call *precedent = bt_ledger_find(ledger, before);
@@ -58,7 +58,7 @@ static const char *object_to_start(const bt_ledger *ledger, const bt_entry *entr
   return person_knew ? NULL : "a call in doubt starts again without a person's leave";
 }
 
-static const char *object_to_call(const bt_ledger *ledger, const bt_entry *entry) {
+static const char *object_to_call(const bt_ledger *ledger, const bt_ledger_entry *entry) {
   bt_course course = entry->call.course;
   if (!entry->call.tool || !fits(entry->call.digest) || !fits(entry->call.key)) return "a call is malformed";
   if (course == BT_COURSE_WAIT || course == BT_COURSE_RECALL) return "a call is entered with nothing done";
@@ -68,7 +68,7 @@ static const char *object_to_call(const bt_ledger *ledger, const bt_entry *entry
   return objection;
 }
 
-static const char *object_to_decision(const bt_ledger *ledger, const bt_entry *entry) {
+static const char *object_to_decision(const bt_ledger *ledger, const bt_ledger_entry *entry) {
   if (ledger->approval.count == 0 || ledger->approval.decided) return "there is nothing to decide";
   if (entry->decided.count != ledger->approval.count) return "a decision is not about the calls shown";
   for (size_t i = 0; i < entry->decided.count; i++)
@@ -77,7 +77,7 @@ static const char *object_to_decision(const bt_ledger *ledger, const bt_entry *e
   return NULL;
 }
 
-const char *bt_ledger_objection(const bt_ledger *ledger, const bt_entry *entry) {
+const char *bt_ledger_objection(const bt_ledger *ledger, const bt_ledger_entry *entry) {
   bt_call_state state = state_of(ledger, entry->id);
   switch (entry->kind) {
   case BT_ENTRY_PLAN:

@@ -5,5 +5,5 @@
 #include "runtime/ledger/ledger.h"
 
 /* What would be wrong if `entry` were made, or NULL. */
-const char *bt_ledger_objection(const bt_ledger *ledger, const bt_entry *entry);
+const char *bt_ledger_objection(const bt_ledger *ledger, const bt_ledger_entry *entry);
 #endif

@@ -57,7 +57,7 @@ static bt_status make_known(bt_ledger *ledger, bt_call_id id) {
 }
 
 /* A call's first start. It inherits the doubt of a twin, with that twin's key. */
-static void begin(bt_ledger *ledger, const bt_entry *entry, bt_ledger_call *call) {
+static void begin(bt_ledger *ledger, const bt_ledger_entry *entry, bt_ledger_call *call) {
   const bt_ledger_call *twin = bt_ledger_find(ledger, bt_ledger_precedent(ledger, entry->id, call->digest));
   bool shares_key = twin && strcmp(twin->key, entry->call.key) == 0;
   bool inherits_leave = entry->call.course == BT_COURSE_RETRY || entry->call.course == BT_COURSE_RESEND;
@@ -80,7 +80,7 @@ static void withdraw_doubt(bt_ledger *ledger, const char *digest) {
   }
 }
 
-static bt_status enter_call(bt_ledger *ledger, const bt_entry *entry) {
+static bt_status enter_call(bt_ledger *ledger, const bt_ledger_entry *entry) {
   BT_AUTO_FREE char *tool = strdup(entry->call.tool);
   if (!tool) return bt_out_of_memory();
   BT_TRY(make_known(ledger, entry->id));
@@ -135,7 +135,7 @@ static void enter_takeover(bt_ledger *ledger) {
 
 /* ---- People ---- */
 
-static bt_status enter_question(bt_ledger *ledger, const bt_entry *entry) {
+static bt_status enter_question(bt_ledger *ledger, const bt_ledger_entry *entry) {
   BT_AUTO_FREE bt_question_to_person *shown = calloc(entry->asked.count, sizeof *shown);
   if (!shown) return bt_out_of_memory();
   BT_TRY(make_known(ledger, entry->id));
@@ -152,7 +152,7 @@ static bt_status enter_question(bt_ledger *ledger, const bt_entry *entry) {
   return BT_OK;
 }
 
-static bt_status enter_decision(bt_ledger *ledger, const bt_entry *entry) {
+static bt_status enter_decision(bt_ledger *ledger, const bt_ledger_entry *entry) {
   for (size_t i = 0; i < entry->decided.count; i++) {
     if (entry->decided.consents[i] != BT_REFUSED) continue;
     BT_TRY(BT_MAKE_ROOM(ledger->refused, ledger->refused_count));
@@ -173,7 +173,7 @@ static void enter_plan(bt_ledger *ledger) {
   if (BT_GUARD(ANSWER_ITS_PLAN, true)) end_approval(ledger);
 }
 
-bt_status bt_ledger_enter(bt_ledger *ledger, const bt_entry *entry) {
+bt_status bt_ledger_enter(bt_ledger *ledger, const bt_ledger_entry *entry) {
   const char *objection = bt_ledger_objection(ledger, entry);
   if (objection) return bt_fail(BT_STATE, "the run's record does not hold together: %s", objection);
   switch (entry->kind) {

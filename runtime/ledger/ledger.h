@@ -166,10 +166,10 @@ typedef struct {
       const char *const *digests; /* of each call as the person corrected it; NULL if they corrected none */
     } decided;
   };
-} bt_entry;
+} bt_ledger_entry;
 
 /* An entry that would break an invariant fails with BT_STATE, and changes nothing. */
-BT_MUST_CHECK bt_status bt_ledger_enter(bt_ledger *ledger, const bt_entry *entry);
+BT_MUST_CHECK bt_status bt_ledger_enter(bt_ledger *ledger, const bt_ledger_entry *entry);
 
 /* ---- Decisions: what may happen ---- */
 

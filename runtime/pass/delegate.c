@@ -49,7 +49,7 @@ static bt_status run_subplan(bt_pass *pass, const bt_request *request, const del
   BT_TRY(bt_plan_check(source, &held->scope, &checked));
   BT_TRY(bt_check_failure(checked));
   /* The writer has seen the text, and the errors of its earlier attempts. */
-  bt_program program = {
+  bt_pass_program program = {
       source, &held->scope, held->tools, NULL, bt_label_lowered(pass->seen_lately, BT_UNTRUSTED), request};
   bt_label ignored;
   return bt_pass_execute(pass, &program, result, &ignored);

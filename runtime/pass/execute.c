@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 /* All that a sub-plan passes is an outsider's, and no more readable than the text that it came from. */
-static bt_status call_for_subplan(bt_pass *pass, const bt_program *program, bt_tool_request call,
+static bt_status call_for_subplan(bt_pass *pass, const bt_pass_program *program, bt_tool_request call,
                                   bt_response *out) {
   bt_labelled args = {.json = call.args->json};
   BT_TRY(bt_marks_copy(&call.args->marks, &args.marks));
@@ -17,7 +17,7 @@ static bt_status call_for_subplan(bt_pass *pass, const bt_program *program, bt_t
 }
 
 /* For a request that depends on a call that has not run. */
-static bt_status pass_over(bt_pass *pass, const bt_program *program, const bt_request *request,
+static bt_status pass_over(bt_pass *pass, const bt_pass_program *program, const bt_request *request,
                            bt_response *out) {
   const bt_contract *contract =
       request->kind == BT_REQUEST_TOOL ? &program->tools[request->tool]->contract : NULL;
@@ -26,7 +26,7 @@ static bt_status pass_over(bt_pass *pass, const bt_program *program, const bt_re
   return bt_fail(BT_REJECTED, "this needs the result of a call that was skipped");
 }
 
-static bt_status respond(bt_pass *pass, const bt_program *program, const bt_vm *vm, bt_request request,
+static bt_status respond(bt_pass *pass, const bt_pass_program *program, const bt_vm *vm, bt_request request,
                          bt_response *out) {
   BT_TRY(bt_pass_check_running(pass));
   if (request.kind != BT_REQUEST_TOOL && pass->driver->pass_over_question)
@@ -49,7 +49,7 @@ static bt_status respond(bt_pass *pass, const bt_program *program, const bt_vm *
   return program->delegation ? call_for_subplan(pass, program, call, out) : bt_pass_call(pass, &call, out);
 }
 
-static bt_status drive(bt_pass *pass, const bt_program *program, bt_vm *vm, bt_labelled *result) {
+static bt_status drive(bt_pass *pass, const bt_pass_program *program, bt_vm *vm, bt_labelled *result) {
   for (size_t i = 0; i < program->scope->handle_count; i++) {
     /* An unlisted input has a second name, and one copy of it is enough. */
     const bt_handle *handle = &program->scope->handles[i];
@@ -78,7 +78,7 @@ static bt_status drive(bt_pass *pass, const bt_program *program, bt_vm *vm, bt_l
 }
 
 /* A sub-plan has a stream of its own, from which it cannot tell the plan's. */
-static uint64_t seed_for(const bt_pass *pass, const bt_program *program) {
+static uint64_t seed_for(const bt_pass *pass, const bt_pass_program *program) {
   if (!program->delegation || pass->job->version == 1) return (uint64_t)pass->job->seed;
   char text[64], digest[BT_DIGEST_SIZE];
   snprintf(text, sizeof text, "%llx %d", (long long)pass->job->seed, program->delegation->line);
@@ -87,7 +87,7 @@ static uint64_t seed_for(const bt_pass *pass, const bt_program *program) {
   return strtoull(digest, NULL, 16);
 }
 
-bt_status bt_pass_execute(bt_pass *pass, const bt_program *program, bt_labelled *result,
+bt_status bt_pass_execute(bt_pass *pass, const bt_pass_program *program, bt_labelled *result,
                           bt_label *failure_label) {
   bt_vm_options options = {
       .heap = &pass->heap,

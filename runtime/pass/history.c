@@ -55,8 +55,8 @@ static bt_status enter_ask(bt_ledger *ledger, const bt_ask_record *ask) {
     memcpy(shown[place].digest, call.digest, strnlen(call.digest, BT_LEDGER_TEXT_SIZE - 1));
     shown[place].in_doubt = call.record.in_doubt;
   }
-  return bt_ledger_enter(ledger,
-                         &(bt_entry){BT_ENTRY_ASKED, ask->first + 1, .asked = {shown, count, ask->expires}});
+  return bt_ledger_enter(
+      ledger, &(bt_ledger_entry){BT_ENTRY_ASKED, ask->first + 1, .asked = {shown, count, ask->expires}});
 }
 
 /* The ledger hears only of the last decision. Whether each call has all whom it needs is checked as it comes
@@ -77,14 +77,14 @@ static bt_status enter_decision(bt_history *history, const bt_run_event *event) 
   }
   return bt_ledger_enter(
       &history->ledger,
-      &(bt_entry){BT_ENTRY_DECIDED, .decided = {consents, tally->count, decision->time, decision->approve,
-                                                decision->set ? digests : NULL}});
+      &(bt_ledger_entry){BT_ENTRY_DECIDED, .decided = {consents, tally->count, decision->time,
+                                                       decision->approve, decision->set ? digests : NULL}});
 }
 
 static bt_status enter_call(bt_ledger *ledger, const bt_call_event *call) {
-  bt_entry entry = {BT_ENTRY_CALL, call->call,
-                    .call = {call->record.tool, call->digest, call->key, call->effect, call->course,
-                             call->place, call->of_format_1}};
+  bt_ledger_entry entry = {BT_ENTRY_CALL, call->call,
+                           .call = {call->record.tool, call->digest, call->key, call->effect, call->course,
+                                    call->place, call->of_format_1}};
   return bt_ledger_enter(ledger, &entry);
 }
 
@@ -96,7 +96,7 @@ static bt_status enter(bt_history *history, const bt_run_event *event) {
     bt_usage_add(&history->planner_usage, event->plan.usage);
     bt_run_event_clear(&history->ask);
     bt_tally_clear(&history->tally);
-    return bt_ledger_enter(ledger, &(bt_entry){.kind = BT_ENTRY_PLAN});
+    return bt_ledger_enter(ledger, &(bt_ledger_entry){.kind = BT_ENTRY_PLAN});
   case BT_EVENT_ANSWER:
   case BT_EVENT_AHEAD:
     history->pauses = 0;
@@ -112,11 +112,11 @@ static bt_status enter(bt_history *history, const bt_run_event *event) {
     return BT_OK;
   case BT_EVENT_CALL: return enter_call(ledger, &event->call);
   case BT_EVENT_PENDING:
-    return bt_ledger_enter(ledger, &(bt_entry){.kind = BT_ENTRY_HANDED, .id = event->outcome.call});
+    return bt_ledger_enter(ledger, &(bt_ledger_entry){.kind = BT_ENTRY_HANDED, .id = event->outcome.call});
   case BT_EVENT_OUTCOME:
-    return bt_ledger_enter(ledger, &(bt_entry){BT_ENTRY_ENDED, event->outcome.call,
-                                               .ending = bt_outcome_ending(&event->outcome.outcome)});
-  case BT_EVENT_TAKEOVER: return bt_ledger_enter(ledger, &(bt_entry){.kind = BT_ENTRY_TAKEOVER});
+    return bt_ledger_enter(ledger, &(bt_ledger_entry){BT_ENTRY_ENDED, event->outcome.call,
+                                                      .ending = bt_outcome_ending(&event->outcome.outcome)});
+  case BT_EVENT_TAKEOVER: return bt_ledger_enter(ledger, &(bt_ledger_entry){.kind = BT_ENTRY_TAKEOVER});
   case BT_EVENT_ASK: bt_tally_clear(&history->tally); return enter_ask(ledger, &event->ask);
   case BT_EVENT_DECISION: return enter_decision(history, event);
   case BT_EVENT_NONE:

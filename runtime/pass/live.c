@@ -213,4 +213,4 @@ static bt_status plan(bt_pass *pass, const json_t *repair) {
   return bt_pass_write_plan(pass, repair);
 }
 
-const bt_driver bt_live = {.call = make_traced_call, .answer = answer, .plan = plan};
+const bt_pass_driver bt_live = {.call = make_traced_call, .answer = answer, .plan = plan};

@@ -145,4 +145,5 @@ static bool passes_over(bt_pass *pass, const bt_contract *contract) {
          (double)++pass->batch.unforeseen <= pass->engine->config.limits.calls;
 }
 
-const bt_driver bt_look_ahead = {.call = foresee_call, .answer = foresee_answer, .passes_over = passes_over};
+const bt_pass_driver bt_look_ahead = {
+    .call = foresee_call, .answer = foresee_answer, .passes_over = passes_over};

@@ -40,14 +40,14 @@ typedef struct {
   bt_status (*pass_over_question)(bt_pass *pass, const bt_request *request, bt_response *out);
   /* Optional: the value that stands in for a tool's result, in place of its type's blank. */
   bt_status (*stand_in)(bt_pass *pass, const bt_contract *contract, json_t **out);
-} bt_driver;
+} bt_pass_driver;
 
 /* Does the run's work. It alone can start a call that has an effect. */
-extern const bt_driver bt_live;
+extern const bt_pass_driver bt_live;
 /* Takes over from that when a call needs a person, and gathers the calls that would follow. */
-extern const bt_driver bt_look_ahead;
+extern const bt_pass_driver bt_look_ahead;
 /* Judges a past run under today's rules. It runs and stores nothing. */
-extern const bt_driver bt_rejudge;
+extern const bt_pass_driver bt_rejudge;
 
 /* What a client says of the calls that it was handed. */
 typedef struct {
@@ -129,8 +129,8 @@ typedef struct {
 struct bt_pass {
   /* Given. The rest starts as zero. */
   bt_engine *engine;
-  const bt_driver *driver; /* NULL for a job that is only looked at */
-  bt_holder *holder;       /* NULL unless the pass starts live */
+  const bt_pass_driver *driver; /* NULL for a job that is only looked at */
+  bt_holder *holder;            /* NULL unless the pass starts live */
   const char *id;
   const bt_job *job;
   const json_t *secrets;
@@ -233,9 +233,9 @@ typedef struct {
   const bt_labelled *values;   /* beside its handles */
   bt_label control;
   const bt_request *delegation; /* for a sub-plan: the request that it serves */
-} bt_program;
+} bt_pass_program;
 /* On failure, *failure_label is of all that had a say in it. */
-BT_MUST_CHECK bt_status bt_pass_execute(bt_pass *pass, const bt_program *program, bt_labelled *result,
+BT_MUST_CHECK bt_status bt_pass_execute(bt_pass *pass, const bt_pass_program *program, bt_labelled *result,
                                         bt_label *failure_label);
 
 /* delegate.c */

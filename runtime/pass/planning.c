@@ -166,11 +166,11 @@ static void note_handles_read(bt_pass *pass) {
 
 /* Runs the pass's plan, and sees that its result is what the job asks for. */
 static bt_status run_plan(bt_pass *pass, bt_label control, bt_label *failure_label) {
-  bt_program program = {.source = bt_json_span(pass->plan.source),
-                        .scope = &pass->view.scope,
-                        .tools = pass->view.tools,
-                        .values = pass->view.values,
-                        .control = control};
+  bt_pass_program program = {.source = bt_json_span(pass->plan.source),
+                             .scope = &pass->view.scope,
+                             .tools = pass->view.tools,
+                             .values = pass->view.values,
+                             .control = control};
   bt_labelled_free(&pass->result);
   pass->turn.missed_first_call = false;
   note_handles_read(pass);

@@ -39,4 +39,4 @@ static bt_status rejudge_call(bt_tool_call *call) {
   return call->outcome.present || past->course == BT_COURSE_DENY ? BT_OK : bt_pass_halt(call->pass);
 }
 
-const bt_driver bt_rejudge = {.call = rejudge_call};
+const bt_pass_driver bt_rejudge = {.call = rejudge_call};

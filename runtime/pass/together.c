@@ -102,10 +102,10 @@ static bt_status stand_in(bt_pass *pass, const bt_contract *contract, json_t **o
   return contract->returns ? bt_type_blank(contract->returns, out) : bt_json_made(json_string("0"), out);
 }
 
-static const bt_driver gather_reads = {.call = gather_call,
-                                       .passes_over = passes_over,
-                                       .pass_over_question = pass_over_question,
-                                       .stand_in = stand_in};
+static const bt_pass_driver gather_reads = {.call = gather_call,
+                                            .passes_over = passes_over,
+                                            .pass_over_question = pass_over_question,
+                                            .stand_in = stand_in};
 
 bt_status bt_call_gather_reads(bt_tool_call *call) {
   bt_pass *pass = call->pass;

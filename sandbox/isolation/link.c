@@ -13,12 +13,13 @@
 
 void bt_link_send(bt_link *link, bt_frame_type type, uint32_t number, bt_span payload) {
   link->outgoing.ceiling = MAX_OUTGOING;
-  bt_buffer_add(&link->outgoing, &(bt_frame){type, number, (uint32_t)payload.length}, sizeof(bt_frame));
+  bt_buffer_add(&link->outgoing, &(bt_link_frame){type, number, (uint32_t)payload.length},
+                sizeof(bt_link_frame));
   bt_buffer_add(&link->outgoing, payload.bytes, payload.length);
   if (link->outgoing.state) link->broken = true;
 }
 
-bt_channel *bt_link_find(bt_link *link, uint32_t number) {
+bt_link_channel *bt_link_find(bt_link *link, uint32_t number) {
   for (size_t i = 0; i < BT_LINK_CHANNELS; i++)
     if (link->channels[i].open && link->channels[i].number == number) return &link->channels[i];
   return NULL;
@@ -28,7 +29,7 @@ bool bt_link_attach(bt_link *link, uint32_t number, int source, int sink, bool s
   bool is_taken = bt_link_find(link, number) != NULL;
   for (size_t i = 0; !is_taken && i < BT_LINK_CHANNELS; i++) {
     if (link->channels[i].open) continue;
-    link->channels[i] = (bt_channel){
+    link->channels[i] = (bt_link_channel){
         .number = number, .open = true, .shared = shared, .source = source, .sink = sink, .credit = WINDOW};
     return true;
   }
@@ -37,13 +38,13 @@ bool bt_link_attach(bt_link *link, uint32_t number, int source, int sink, bool s
   return false;
 }
 
-static void close_source(bt_link *link, bt_channel *channel) {
+static void close_source(bt_link *link, bt_link_channel *channel) {
   if (channel->source >= 0) bt_link_send(link, BT_FRAME_END, channel->number, NO_PAYLOAD);
   bt_close(&channel->source);
   channel->open = channel->sink >= 0;
 }
 
-static void close_sink(bt_channel *channel) {
+static void close_sink(bt_link_channel *channel) {
   if (channel->sink >= 0 && !channel->shared) shutdown(channel->sink, SHUT_WR);
   bt_close(&channel->sink);
   bt_buffer_free(&channel->pending);
@@ -51,7 +52,7 @@ static void close_sink(bt_channel *channel) {
 }
 
 /* A blocking descriptor that poll() finds writable takes PIPE_BUF bytes without waiting. */
-static ssize_t write_some(const bt_channel *channel, const char *bytes, size_t length) {
+static ssize_t write_some(const bt_link_channel *channel, const char *bytes, size_t length) {
   if (!channel->shared) return write(channel->sink, bytes, length);
   if (poll(&(struct pollfd){channel->sink, POLLOUT, 0}, 1, 0) == 1)
     return write(channel->sink, bytes, length < PIPE_BUF ? length : PIPE_BUF);
@@ -59,7 +60,7 @@ static ssize_t write_some(const bt_channel *channel, const char *bytes, size_t l
   return -1;
 }
 
-static void deliver(bt_link *link, bt_channel *channel) {
+static void deliver(bt_link *link, bt_link_channel *channel) {
   size_t done = 0;
   ssize_t count = 0;
   while (done < channel->pending.length &&
@@ -73,7 +74,7 @@ static void deliver(bt_link *link, bt_channel *channel) {
   if (failed || (channel->ending && channel->pending.length == 0)) close_sink(channel);
 }
 
-static void collect(bt_link *link, bt_channel *channel) {
+static void collect(bt_link *link, bt_link_channel *channel) {
   char bytes[BT_LINK_MAX_DATA];
   ssize_t count =
       read(channel->source, bytes, channel->credit < sizeof bytes ? channel->credit : sizeof bytes);
@@ -85,14 +86,14 @@ static void collect(bt_link *link, bt_channel *channel) {
   }
 }
 
-static void act_on(bt_link *link, bt_frame frame, bt_span payload) {
+static void act_on(bt_link *link, bt_link_frame frame, bt_span payload) {
   bool is_our_own = frame.type == BT_FRAME_DATA || frame.type == BT_FRAME_END ||
                     frame.type == BT_FRAME_CREDIT || frame.type == BT_FRAME_STOP;
   if (!is_our_own) {
     link->on_frame(frame, payload);
     return;
   }
-  bt_channel *channel = bt_link_find(link, frame.number);
+  bt_link_channel *channel = bt_link_find(link, frame.number);
   if (!channel) return; /* it closed here while the frame was on its way */
   if (frame.type == BT_FRAME_CREDIT && channel->credit < WINDOW) channel->credit += CREDIT;
   if (frame.type == BT_FRAME_STOP) close_source(link, channel);
@@ -107,8 +108,8 @@ void bt_link_take(bt_link *link, bt_span bytes) {
   bt_buffer_add(&link->received, bytes.bytes, bytes.length);
   if (link->received.state) link->broken = true;
   size_t done = 0;
-  while (!link->broken && link->received.length - done >= sizeof(bt_frame)) {
-    bt_frame frame;
+  while (!link->broken && link->received.length - done >= sizeof(bt_link_frame)) {
+    bt_link_frame frame;
     memcpy(&frame, link->received.bytes + done, sizeof frame);
     if (frame.length > link->max_payload) link->broken = true;
     if (link->broken || link->received.length - done - sizeof frame < frame.length) break;
@@ -137,19 +138,20 @@ static void transmit(bt_link *link) {
 
 void bt_link_turn(bt_link *link, struct pollfd *watched, size_t count) {
   struct pollfd waits[2 + BT_LINK_MAX_WATCHED + 2 * BT_LINK_CHANNELS];
-  bt_channel *readers[BT_COUNT(waits)];
+  bt_link_channel *readers[BT_COUNT(waits)];
   size_t total = 0;
   for (; total < count; total++) waits[total] = (struct pollfd){watched[total].fd, watched[total].events, 0};
   waits[total++] = (struct pollfd){link->broken ? -1 : link->input, POLLIN, 0};
   size_t first_reader = total;
-  for (bt_channel *channel = link->channels; channel < link->channels + BT_LINK_CHANNELS; channel++) {
+  for (bt_link_channel *channel = link->channels; channel < link->channels + BT_LINK_CHANNELS; channel++) {
     if (!channel->open || channel->source < 0 || !channel->credit || link->outgoing.length > BACKLOG)
       continue;
     readers[total] = channel;
     waits[total++] = (struct pollfd){channel->source, POLLIN, 0};
   }
   size_t last_reader = total;
-  for (const bt_channel *channel = link->channels; channel < link->channels + BT_LINK_CHANNELS; channel++)
+  for (const bt_link_channel *channel = link->channels; channel < link->channels + BT_LINK_CHANNELS;
+       channel++)
     if (channel->open && channel->pending.length) waits[total++] = (struct pollfd){channel->sink, POLLOUT, 0};
   if (link->outgoing.length) waits[total++] = (struct pollfd){link->output, POLLOUT, 0};
   if (poll(waits, total, -1) < 0 && errno != EINTR) link->broken = true;
@@ -158,13 +160,13 @@ void bt_link_turn(bt_link *link, struct pollfd *watched, size_t count) {
   for (size_t i = first_reader; i < last_reader; i++)
     if (waits[i].revents) collect(link, readers[i]);
   if (waits[count].revents) receive(link);
-  for (bt_channel *channel = link->channels; channel < link->channels + BT_LINK_CHANNELS; channel++)
+  for (bt_link_channel *channel = link->channels; channel < link->channels + BT_LINK_CHANNELS; channel++)
     if (channel->open && channel->sink >= 0) deliver(link, channel);
   transmit(link);
 }
 
 void bt_link_free(bt_link *link) {
-  for (bt_channel *channel = link->channels; channel < link->channels + BT_LINK_CHANNELS; channel++) {
+  for (bt_link_channel *channel = link->channels; channel < link->channels + BT_LINK_CHANNELS; channel++) {
     if (!channel->open) continue;
     bt_close(&channel->source);
     close_sink(channel);

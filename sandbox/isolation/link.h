@@ -30,7 +30,7 @@ typedef enum {
 
 typedef struct {
   uint32_t type, number, length;
-} bt_frame;
+} bt_link_frame;
 
 typedef struct {
   uint32_t number;
@@ -39,23 +39,23 @@ typedef struct {
   int source, sink; /* -1 when closed */
   size_t credit, delivered;
   bt_buffer pending;
-} bt_channel;
+} bt_link_channel;
 
 /* Fill in the first four, and zero the rest. The descriptors must not block. */
 typedef struct {
   int input, output;
   size_t max_payload;
-  void (*on_frame)(bt_frame frame, bt_span payload);
+  void (*on_frame)(bt_link_frame frame, bt_span payload);
   bool broken;
   bt_buffer received, outgoing;
-  bt_channel channels[BT_LINK_CHANNELS];
+  bt_link_channel channels[BT_LINK_CHANNELS];
 } bt_link;
 
 void bt_link_send(bt_link *link, bt_frame_type type, uint32_t number, bt_span payload);
 /* What is read from `source` goes to the peer, and what the peer sends goes to `sink`. Either may be -1. It
  * takes both, and closes them if it fails because that number or every channel is in use. */
 bool bt_link_attach(bt_link *link, uint32_t number, int source, int sink, bool shared);
-bt_channel *bt_link_find(bt_link *link, uint32_t number); /* NULL once it has ended both ways */
+bt_link_channel *bt_link_find(bt_link *link, uint32_t number); /* NULL once it has ended both ways */
 
 /* Acts on bytes from the peer. */
 void bt_link_take(bt_link *link, bt_span bytes);

@@ -10,7 +10,7 @@ static int open_parent(const char *path) {
   return bt_open_exact(AT_FDCWD, parent, O_PATH | O_DIRECTORY);
 }
 
-static bool copy_file(const bt_change *change, int folder, const char *name) {
+static bool copy_file(const bt_overlay_change *change, int folder, const char *name) {
   BT_AUTO_FD int source = bt_open_exact(AT_FDCWD, change->layer_path, O_RDONLY);
   struct stat facts;
   if (source < 0 || fstat(source, &facts) != 0) return false;
@@ -23,7 +23,7 @@ static bool copy_file(const bt_change *change, int folder, const char *name) {
          futimens(copy, (struct timespec[]){facts.st_atim, facts.st_mtim}) == 0;
 }
 
-static bool copy_link(const bt_change *change, int folder, const char *name) {
+static bool copy_link(const bt_overlay_change *change, int folder, const char *name) {
   char target[PATH_MAX];
   ssize_t length = readlink(change->layer_path, target, sizeof target - 1);
   if (length < 0) return false;
@@ -31,7 +31,7 @@ static bool copy_link(const bt_change *change, int folder, const char *name) {
   return symlinkat(target, folder, name) == 0;
 }
 
-static bool make_change(const bt_change *change, int folder, const char *spare) {
+static bool make_change(const bt_overlay_change *change, int folder, const char *spare) {
   const char *name = bt_path_name(change->path);
   if (!change->after.mode)
     return unlinkat(folder, name, S_ISDIR(change->before.mode) ? AT_REMOVEDIR : 0) == 0;
@@ -52,7 +52,7 @@ static bool set_folder_mode(int folder, mode_t mode) {
 }
 
 /* The command may have opened a read-only folder, changed what is in it, and closed it again. */
-static bool make_change_anywhere(const bt_change *change, const char *spare) {
+static bool make_change_anywhere(const bt_overlay_change *change, const char *spare) {
   BT_AUTO_FD int folder = open_parent(change->path);
   struct stat facts;
   if (folder < 0 || fstat(folder, &facts) != 0) return false;
@@ -62,14 +62,14 @@ static bool make_change_anywhere(const bt_change *change, const char *spare) {
   return set_folder_mode(folder, facts.st_mode & ALLPERMS) && made;
 }
 
-static bool finish_folder(const bt_change *change) {
+static bool finish_folder(const bt_overlay_change *change) {
   BT_AUTO_FD int folder = bt_open_exact(AT_FDCWD, change->path, O_PATH | O_DIRECTORY);
   struct stat facts;
   return folder >= 0 && fstat(folder, &facts) == 0 &&
          set_folder_mode(folder, (facts.st_mode & (S_ISGID | S_ISVTX)) | (change->after.mode & ACCESSPERMS));
 }
 
-static bt_status stopped_at(const bt_change *change) {
+static bt_status stopped_at(const bt_overlay_change *change) {
   return bt_fail_errno(BT_TOOL, "the overlay was applied only in part, and is kept: cannot change %s",
                        change->path);
 }

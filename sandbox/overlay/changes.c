@@ -52,13 +52,13 @@ static bt_status record(comparison *self, bt_node before, bt_node after) {
     return bt_fail(BT_LIMIT, "the overlay has more than %d changes", BT_OVERLAY_MAX_CHANGES);
   if (changes->count == changes->capacity) {
     size_t capacity = changes->capacity ? changes->capacity * 2 : 16;
-    bt_change *items = reallocarray(changes->items, capacity, sizeof *items);
+    bt_overlay_change *items = reallocarray(changes->items, capacity, sizeof *items);
     if (!items) return bt_out_of_memory();
     changes->items = items;
     changes->capacity = capacity;
   }
-  bt_change *change = &changes->items[changes->count++];
-  *change = (bt_change){strdup(self->path.bytes), strdup(self->layer_path.bytes), before, after};
+  bt_overlay_change *change = &changes->items[changes->count++];
+  *change = (bt_overlay_change){strdup(self->path.bytes), strdup(self->layer_path.bytes), before, after};
   return change->path && change->layer_path ? BT_OK : bt_out_of_memory();
 }
 
@@ -159,7 +159,7 @@ static bt_status compare_root(comparison *self, const bt_overlay *overlay, int f
 static bt_status take_digest(bt_changes *changes) {
   BT_AUTO_BUFFER bt_buffer summary = {0};
   for (size_t i = 0; i < changes->count; i++) {
-    const bt_change *change = &changes->items[i];
+    const bt_overlay_change *change = &changes->items[i];
     bt_buffer_format(&summary, "%o %o %s%c", change->before.mode, change->after.mode, change->path, '\0');
     bt_buffer_add(&summary, change->before.hash, sizeof change->before.hash);
     bt_buffer_add(&summary, change->after.hash, sizeof change->after.hash);

@@ -20,11 +20,11 @@ typedef struct {
   char *path;       /* where it applies */
   char *layer_path; /* where the new version is */
   bt_node before, after;
-} bt_change;
+} bt_overlay_change;
 
 /* In an order in which they can be made: a folder is added before its contents, and removed after them. */
 typedef struct {
-  bt_change *items;
+  bt_overlay_change *items;
   size_t count, capacity;
   char digest[BT_DIGEST_SIZE];
 } bt_changes;

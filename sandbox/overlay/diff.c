@@ -8,7 +8,7 @@
 #define MAX_SHOWN_FILE ((off_t)1 << 20)
 #define MAX_SHOWN_TOTAL ((size_t)16 << 20)
 
-static const char *verb_of(const bt_change *change) {
+static const char *verb_of(const bt_overlay_change *change) {
   if (!change->before.mode) return "added";
   return change->after.mode ? "changed" : "removed";
 }
@@ -50,7 +50,7 @@ static bool is_binary(const bt_buffer *bytes) {
   return odd > bytes->length / 100 && (odd > 8 || !bt_utf8_valid(bt_buffer_span(bytes)));
 }
 
-static bt_status write_lines(bt_buffer *out, const bt_change *change) {
+static bt_status write_lines(bt_buffer *out, const bt_overlay_change *change) {
   if (change->before.size > MAX_SHOWN_FILE || change->after.size > MAX_SHOWN_FILE ||
       out->length > MAX_SHOWN_TOTAL) {
     bt_buffer_text(out, "Too large to show\n");
@@ -69,7 +69,7 @@ static bt_status write_lines(bt_buffer *out, const bt_change *change) {
   return bt_lines_diff(out, bt_buffer_span(&before), bt_buffer_span(&after));
 }
 
-static bt_status write_change(bt_buffer *out, const bt_change *change) {
+static bt_status write_change(bt_buffer *out, const bt_overlay_change *change) {
   bt_buffer_text(out, verb_of(change));
   write_name(out, " ", change->path, " (");
   if (change->before.mode) write_node(out, &change->before);
@@ -88,7 +88,7 @@ bt_status bt_overlay_diff(const bt_overlay *overlay, json_t **out) {
   BT_TRY(bt_overlay_lock(overlay, &lock));
   BT_TRY(bt_changes_find(overlay, &changes));
   for (size_t i = 0; i < changes.count; i++) {
-    const bt_change *change = &changes.items[i];
+    const bt_overlay_change *change = &changes.items[i];
     BT_TRY(write_change(&text, change));
     BT_TRY(bt_json_append(list, json_pack("{s:o, s:s}", "path", bt_json_string(bt_span_of(change->path)),
                                           "change", verb_of(change))));

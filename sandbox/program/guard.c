@@ -18,7 +18,7 @@ bool caller_is_git(const file_call *call) {
   return read_about_caller(call, "comm", name, sizeof name) && strcmp(name, "git\n") == 0;
 }
 
-static int guard_protected(const file_call *call, const char *path, bt_finding finding) {
+static int guard_protected(const file_call *call, const char *path, bt_protected_kind finding) {
   char parent[PATH_MAX];
   struct stat facts;
   bt_path_folder(parent, path);
@@ -77,7 +77,7 @@ int guard_change(const file_call *call, const place *at) {
   const bt_entry *mount = *at->path == '/' ? request_mount_of(asked, at->path) : NULL;
   if (!is_swept(mount) && !(mount && mount->tag == BT_MOUNT_PROTECT)) return 0;
   bool protected = false;
-  bt_finding finding;
+  bt_protected_kind finding;
   for (size_t length = 0; (length = bt_protected_part(&asked->protection, at->path, length, &finding));) {
     char part[PATH_MAX];
     snprintf(part, sizeof part, "%.*s", (int)length, at->path);

@@ -105,7 +105,7 @@ typedef struct {
 
 static bool is_protected_by_name(const char *project, const char *path) {
   bt_protection by_name = {true, project, (const char *const[]){NULL}};
-  bt_finding finding;
+  bt_protected_kind finding;
   return bt_protected_part(&by_name, path, 0, &finding) != 0;
 }
 

@@ -18,7 +18,7 @@ static size_t holder_in_request(const request *asked, const char *path) {
 /* By the names in `path`, which also covers what the user has made since the start. */
 static size_t holder_by_names(const request *asked, const char *path, const bt_entry *root) {
   size_t holder = strlen(path);
-  bt_finding finding;
+  bt_protected_kind finding;
   for (size_t length = 0; (length = bt_protected_part(&asked->protection, path, length, &finding));) {
     char part[PATH_MAX];
     snprintf(part, sizeof part, "%.*s", (int)length, path);

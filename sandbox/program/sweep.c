@@ -230,7 +230,7 @@ static bt_status found_repository(void *context, const char *path) {
 }
 
 static bt_status found_new(void *context, int folder, const char *name, const char *path,
-                           bt_finding finding) {
+                           bt_protected_kind finding) {
   sweeper *self = context;
   if (is_pinned_link(self->asked, folder, name, path)) return BT_OK;
   switch (finding) {

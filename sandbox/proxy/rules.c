@@ -79,7 +79,7 @@ static bool may_climb(bt_span path) {
 }
 
 /* Whether it asks the server to act as though it had another method or path. */
-static bool has_override(const bt_request *request, const char *query) {
+static bool has_override(const bt_proxy_request *request, const char *query) {
   static const char *const names[] = {"X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override",
                                       "X-Original-URL", "X-Rewrite-URL"};
   for (size_t i = 0; i < request->field_count; i++) {
@@ -105,7 +105,7 @@ static bool permits(const json_t *patterns, const char *text) {
   return !patterns || json_is_null(patterns);
 }
 
-bt_status bt_network_judge_request(const json_t *network, const bt_request *request) {
+bt_status bt_network_judge_request(const json_t *network, const bt_proxy_request *request) {
   if (!bt_network_limits_requests(network, &request->host)) return BT_OK;
   BT_AUTO_FREE char *path = strndup(request->target, strcspn(request->target, "?"));
   if (!path) return bt_out_of_memory();

@@ -12,7 +12,7 @@ BT_MUST_CHECK bt_status bt_network_judge_address(const json_t *network, const bt
 
 /* Whether allowedRequests names this host, so that each request to it must be read and judged. */
 bool bt_network_limits_requests(const json_t *network, const bt_host *host);
-BT_MUST_CHECK bt_status bt_network_judge_request(const json_t *network, const bt_request *request);
+BT_MUST_CHECK bt_status bt_network_judge_request(const json_t *network, const bt_proxy_request *request);
 /* `host`, or, for the loopback under a name that is neither allowed nor denied, the name that is allowed. The
  * connection then goes to that name, under all of its rules. */
 bt_host bt_network_name_loopback(const json_t *network, const bt_host *host);

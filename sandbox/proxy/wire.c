@@ -34,7 +34,7 @@ static bool has_stray_controls(const char *head, size_t length) {
 }
 
 /* absolute-form = ("http://" | "https://") host [":" port] [path] ["?" query] */
-static bt_status parse_url(char *url, bt_request *out) {
+static bt_status parse_url(char *url, bt_proxy_request *out) {
   out->form = BT_REQUEST_ABSOLUTE;
   out->secure = strncasecmp(url, "https://", strlen("https://")) == 0;
   if (!out->secure && strncasecmp(url, "http://", strlen("http://")) != 0)
@@ -50,7 +50,7 @@ static bt_status parse_url(char *url, bt_request *out) {
 }
 
 /* request-line = method " " target " " version */
-static bt_status parse_request_line(char *line, bt_request *out) {
+static bt_status parse_request_line(char *line, bt_proxy_request *out) {
   out->method = cut(&line, " ");
   char *target = cut(&line, " ");
   if (!out->method || !target || !is_token(out->method)) return malformed("no HTTP request line");
@@ -68,7 +68,7 @@ static bt_status parse_request_line(char *line, bt_request *out) {
   return BT_OK;
 }
 
-static bt_status parse_framing(const char *name, const char *value, bt_request *out) {
+static bt_status parse_framing(const char *name, const char *value, bt_proxy_request *out) {
   bool is_length = strcasecmp(name, "Content-Length") == 0;
   if (!is_length && strcasecmp(name, "Transfer-Encoding") != 0) return BT_OK;
   if (out->has_body) return malformed("more than one Content-Length or Transfer-Encoding");
@@ -83,7 +83,7 @@ static bt_status parse_framing(const char *name, const char *value, bt_request *
 }
 
 /* field-line = name ":" OWS value OWS */
-static bt_status parse_field(char *value, bt_request *out) {
+static bt_status parse_field(char *value, bt_proxy_request *out) {
   const char *name = cut(&value, ":");
   if (!name || !is_token(name)) return malformed("a header with no valid name");
   value += strspn(value, " \t");
@@ -97,8 +97,8 @@ static bt_status parse_field(char *value, bt_request *out) {
   return BT_OK;
 }
 
-bt_status bt_request_parse(char *head, size_t length, bt_request *out) {
-  *out = (bt_request){0};
+bt_status bt_request_parse(char *head, size_t length, bt_proxy_request *out) {
+  *out = (bt_proxy_request){0};
   if (has_stray_controls(head, length)) return malformed("a control character in its head");
   char *line = cut(&head, "\r\n");
   if (!line) return malformed("no HTTP request line");

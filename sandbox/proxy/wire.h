@@ -39,11 +39,11 @@ typedef struct {
   /* Without those that concern only this connection or its framing, and without Host. */
   bt_request_field fields[BT_REQUEST_MAX_FIELDS];
   size_t field_count;
-} bt_request;
+} bt_proxy_request;
 
 /* `head` holds `length` bytes that end with the blank line, then a NUL. It is cut up in place, and `out`
  * points into it. */
-BT_MUST_CHECK bt_status bt_request_parse(char *head, size_t length, bt_request *out);
+BT_MUST_CHECK bt_status bt_request_parse(char *head, size_t length, bt_proxy_request *out);
 /* Whether a field, of a request or a response, is not for passing on. */
 bool bt_field_is_per_connection(bt_span name);
 /* `line` is without its CRLF. */

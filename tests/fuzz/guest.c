@@ -4,7 +4,7 @@
 
 #include <fcntl.h>
 
-static void on_frame(bt_frame frame, bt_span payload) {
+static void on_frame(bt_link_frame frame, bt_span payload) {
   if (frame.length != payload.length || payload.length > BT_LINK_MAX_DATA) abort();
 }
 

@@ -4,7 +4,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   BT_AUTO_BUFFER bt_buffer text = {0};
-  BT_AUTO(bt_launch_free) bt_launch launch = {0};
+  BT_AUTO(bt_launch_free) bt_package_launch launch = {0};
   json_auto_t *command = json_array();
   bt_buffer_add(&text, data, size);
   for (const char *at = bt_buffer_string(&text); *at; at += *at == '\n') {

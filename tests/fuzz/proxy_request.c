@@ -8,13 +8,13 @@ static void check(bool holds) {
   if (!holds) abort();
 }
 
-static void check_sent(const bt_request *request, const bt_buffer *sent) {
+static void check_sent(const bt_proxy_request *request, const bt_buffer *sent) {
   check(!strpbrk(bt_buffer_string(sent), "\r\n"));
   check(!strstr(bt_buffer_string(sent), REAL) ||
         (request->secure && strcmp(request->host.name, "api.example.com") == 0));
 }
 
-static void forward(const bt_request *request) {
+static void forward(const bt_proxy_request *request) {
   json_auto_t *network =
       json_pack("{s:[{s:s,s:[s]}]}", "allowedRequests", "host", "*.example.com", "paths", "/v1/*");
   json_auto_t *secrets =
@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   BT_AUTO_BUFFER bt_buffer head = {0};
   bt_buffer_add(&head, data, size);
   bt_buffer_text(&head, "\r\n");
-  bt_request request;
+  bt_proxy_request request;
   if (!bt_succeeded(bt_request_parse(head.bytes, head.length, &request))) return 0;
   check(request.length >= 0 && !(request.chunked && request.length));
   if (request.form != BT_REQUEST_TUNNEL) forward(&request);

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 from support import BACTRIAN, BUILD, ROOT
@@ -66,3 +67,13 @@ def test_the_include_check_finds_a_wrong_direction():
         source = Path("interpreter", layer, "x.c")
         text = f'#include "interpreter/{allowed}"\n#include "interpreter/{refused}"'
         assert faults_in(source, text) == [f"{source} may not include interpreter/{refused}"]
+
+
+def test_no_two_types_have_one_name():
+    from scripts.check_includes import USES
+
+    definition = re.compile(r"^(?:\} |typedef (?:struct|enum) \{.*\} |struct (?=\w+ \{))(bt_\w+)", re.M)
+    headers = [header for folder in USES for header in (ROOT / folder).rglob("*.h")]
+    counts = Counter(name for header in headers for name in set(definition.findall(header.read_text())))
+    assert counts["bt_call"] == 1
+    assert [name for name, count in counts.items() if count > 1] == []

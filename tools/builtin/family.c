@@ -1,6 +1,6 @@
 #include "tools/builtin/family.h"
 
-static bt_status make_spec(const bt_family *family, const bt_member *member, json_t **out) {
+static bt_status make_spec(const bt_family *family, const bt_family_member *member, json_t **out) {
   BT_AUTO_FREE char *keys = strdup(member->keys);
   json_auto_t *spec = NULL;
   if (!keys) return bt_out_of_memory();
@@ -15,7 +15,7 @@ static bt_status make_spec(const bt_family *family, const bt_member *member, jso
   return bt_json_made(bt_steal(&spec), out);
 }
 
-static bt_status add_member(bt_registry *registry, const bt_family *family, const bt_member *member,
+static bt_status add_member(bt_registry *registry, const bt_family *family, const bt_family_member *member,
                             bt_tool **out) {
   json_auto_t *spec = NULL;
   BT_AUTO_FREE char *name = NULL;

@@ -13,11 +13,11 @@ typedef struct {
   const char *description;
   const char *keys; /* its other keys, as JSON with ' for " */
   bt_tool_kind kind;
-} bt_member;
+} bt_family_member;
 
 typedef struct {
   const char *name;
-  const bt_member *members; /* they share `state`, and the first one's kind frees it */
+  const bt_family_member *members; /* they share `state`, and the first one's kind frees it */
   size_t count;
   void *state;
   const char *where;               /* ends the first member's description; or NULL */

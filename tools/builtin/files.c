@@ -24,7 +24,7 @@ static void free_files(void *state) {
 
 #define WALK_ERRORS "'errors': ['not_found', 'forbidden', 'too_large']"
 
-static const bt_member members[] = {
+static const bt_family_member members[] = {
     {"read",
      "Gives the text of a file, also of a PDF, Word, Excel or mail file; an image or a scan comes as media. "
      "`part` names an attachment or a sheet. Every path must be within: ",
@@ -59,7 +59,7 @@ static const bt_member members[] = {
      {.invoke = bt_files_edit, .isolates = true}},
 };
 
-static bt_status set_up(bt_files *files, const bt_site *site, const json_t *spec) {
+static bt_status set_up(bt_files *files, const bt_tool_site *site, const json_t *spec) {
   json_auto_t *roots = json_array_size(json_object_get(spec, "roots")) > 0
                            ? bt_json_share(json_object_get(spec, "roots"))
                            : json_pack("[s]", ".");

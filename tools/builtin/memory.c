@@ -57,7 +57,7 @@ static bt_status set(const bt_tool *tool, const bt_tool_input *call, bt_tool_out
   return BT_OK;
 }
 
-static const bt_member members[] = {
+static const bt_family_member members[] = {
     {"get",
      "Gives the value of a note that was saved in this run or an earlier one, or nil",
      "{'params': {'name': 'string'}, 'returns': 'any?', 'effect': 'read', 'trusted': true, 'lookup': true}",

@@ -25,7 +25,7 @@
 #define MAX_SECONDS 86400
 
 typedef struct {
-  bt_site site;
+  bt_tool_site site;
   char *folder;
   json_t *settings;
   bt_sandbox *sandbox;
@@ -313,7 +313,7 @@ static void free_shell(void *state) {
   free(shell);
 }
 
-static const bt_member members[] = {
+static const bt_family_member members[] = {
     {NULL,
      "Runs a shell command, with `input` on its standard input. The folder and variables carry over to the "
      "next "

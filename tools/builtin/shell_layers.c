@@ -2,13 +2,13 @@
 
 #include <dirent.h>
 
-static bt_status layer_path(const bt_site *site, const char *run, const char *name, char **out) {
+static bt_status layer_path(const bt_tool_site *site, const char *run, const char *name, char **out) {
   if (!site->state_path) return bt_fail(BT_TOOL, "there is no state folder to hold an overlay");
   if (strpbrk(name, "/.") || strpbrk(run, "/.")) return bt_fail(BT_TOOL, "there is no such overlay");
   return bt_format(out, "%s/overlays/%s/%s", site->state_path, run, name);
 }
 
-bt_status bt_layer_new(const bt_site *site, const char *run, char name[BT_LAYER_NAME_SIZE],
+bt_status bt_layer_new(const bt_tool_site *site, const char *run, char name[BT_LAYER_NAME_SIZE],
                        bt_overlay **out) {
   BT_AUTO_FREE char *path = NULL;
   BT_TRY(bt_random_hex(name, BT_LAYER_NAME_SIZE));
@@ -17,7 +17,7 @@ bt_status bt_layer_new(const bt_site *site, const char *run, char name[BT_LAYER_
   return bt_overlay_open(path, out);
 }
 
-bt_status bt_layer_apply(const bt_site *site, const char *run, const char *name, const char *digest) {
+bt_status bt_layer_apply(const bt_tool_site *site, const char *run, const char *name, const char *digest) {
   BT_AUTO_FREE char *path = NULL;
   bt_overlay *overlay = NULL;
   BT_TRY(layer_path(site, run, name, &path));
@@ -30,7 +30,7 @@ bt_status bt_layer_apply(const bt_site *site, const char *run, const char *name,
   return bt_as_kind(status, BT_TOOL);
 }
 
-static bt_status drop(const bt_site *site, const char *run, const char *name) {
+static bt_status drop(const bt_tool_site *site, const char *run, const char *name) {
   BT_AUTO_FREE char *path = NULL;
   bt_overlay *overlay = NULL;
   BT_TRY(layer_path(site, run, name, &path));
@@ -40,7 +40,7 @@ static bt_status drop(const bt_site *site, const char *run, const char *name) {
   return status;
 }
 
-void bt_layers_drop(const bt_site *site, const char *run) {
+void bt_layers_drop(const bt_tool_site *site, const char *run) {
   BT_AUTO_FREE char *path = NULL;
   DIR *folder = bt_succeeded(layer_path(site, run, "", &path)) ? opendir(path) : NULL;
   if (!folder) return;

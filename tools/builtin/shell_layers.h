@@ -9,10 +9,10 @@
 #define BT_LAYER_NAME_SIZE 17
 
 /* Opens a new, empty layer of the run, and gives its name. */
-BT_MUST_CHECK bt_status bt_layer_new(const bt_site *site, const char *run, char name[BT_LAYER_NAME_SIZE],
+BT_MUST_CHECK bt_status bt_layer_new(const bt_tool_site *site, const char *run, char name[BT_LAYER_NAME_SIZE],
                                      bt_overlay **out);
 /* Applies a layer if its changes still have `digest`, and drops it either way. Fails with BT_TOOL. */
-BT_MUST_CHECK bt_status bt_layer_apply(const bt_site *site, const char *run, const char *name,
+BT_MUST_CHECK bt_status bt_layer_apply(const bt_tool_site *site, const char *run, const char *name,
                                        const char *digest);
-void bt_layers_drop(const bt_site *site, const char *run);
+void bt_layers_drop(const bt_tool_site *site, const char *run);
 #endif

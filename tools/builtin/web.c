@@ -156,7 +156,7 @@ static bt_status fetch(const bt_tool *tool, const bt_tool_input *call, bt_tool_o
                       "unavailable");
 }
 
-static const bt_member members[] = {
+static const bt_family_member members[] = {
     {"fetch",
      "Fetches a web page or a document as plain text, with each link's target in brackets; an image or a "
      "scan "

@@ -78,7 +78,8 @@ bt_status bt_content_decode(bt_span bytes, const bt_content_source *source, bt_d
                          out->encoding->name, out->lost, out->lost == 1 ? "" : "s");
 }
 
-static bt_status parse(bt_parser parser, bt_span bytes, const bt_content_source *source, json_t **out) {
+static bt_status parse(bt_document_parser parser, bt_span bytes, const bt_content_source *source,
+                       json_t **out) {
   BT_AUTO(bt_capture_free) bt_capture parsed = {0};
   BT_TRY(bt_within(bt_parser_run(parser, bytes, source->part, source->deadline, &parsed), "%s",
                    name_of(source)));

@@ -104,7 +104,7 @@ static bt_status run_jailed(const parser_facts *parser, bt_jail jail, bt_command
   return bt_fail(BT_TOOL, "the %s parser took over %d seconds", parser->reads, BT_PARSER_SECONDS);
 }
 
-bt_status bt_parser_run(bt_parser which, bt_span document, const char *part, bt_deadline deadline,
+bt_status bt_parser_run(bt_document_parser which, bt_span document, const char *part, bt_deadline deadline,
                         bt_capture *out) {
   const parser_facts *parser = &parsers[which];
   const char *argv[MAX_WORDS + 1] = {0}, *files[MAX_FILES] = {0};

@@ -17,10 +17,10 @@ typedef enum {
   BT_PARSER_OLD_EXCEL,
   BT_PARSER_OLD_WORD,
   BT_PARSER_PDF,
-} bt_parser;
+} bt_document_parser;
 
 /* `part` names a sheet, or is NULL. Fails with BT_TOOL, or as bt_deadline_check does. Free `out` either way.
  */
-BT_MUST_CHECK bt_status bt_parser_run(bt_parser parser, bt_span document, const char *part,
+BT_MUST_CHECK bt_status bt_parser_run(bt_document_parser parser, bt_span document, const char *part,
                                       bt_deadline deadline, bt_capture *out);
 #endif

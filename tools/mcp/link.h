@@ -51,7 +51,7 @@ struct bt_mcp_link {
 
 /* How to reach a server: `command` or `url`. */
 typedef struct {
-  const bt_site *site;
+  const bt_tool_site *site;
   const json_t *command, *environment, *sandbox;
   const char *isolation; /* the weakest kind that is acceptable, or NULL */
   const char *folder;    /* where the command starts, or NULL */

@@ -18,7 +18,7 @@ typedef struct {
 struct bt_mcp_server {
   char *name;   /* as configured */
   char *prefix; /* as a plan writes it */
-  bt_site site;
+  bt_tool_site site;
   json_t *spec;
   json_t *pins;    /* by the names that plans write; NULL until it is first accepted */
   json_t *package; /* the pin of what its command would download, or NULL */

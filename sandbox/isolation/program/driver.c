@@ -9,7 +9,7 @@
 #include <sys/signalfd.h>
 #include <termios.h>
 
-static void on_frame(bt_frame frame, bt_span payload);
+static void on_frame(bt_link_frame frame, bt_span payload);
 
 static bt_link guest = {.max_payload = BT_LINK_MAX_DATA, .on_frame = on_frame};
 static start_facts facts;
@@ -35,7 +35,7 @@ static void connect_to_proxy(uint32_t channel, bt_span payload) {
   bt_link_send(&guest, BT_FRAME_END, channel, bt_span_of(""));
 }
 
-static void on_frame(bt_frame frame, bt_span payload) {
+static void on_frame(bt_link_frame frame, bt_span payload) {
   if (frame.type == BT_FRAME_HELLO) booted = true;
   if (frame.type == BT_FRAME_CONNECT) connect_to_proxy(frame.number, payload);
   if (frame.type == BT_FRAME_EXIT) {
@@ -100,7 +100,7 @@ static void pass_signal(int signals) {
 }
 
 static bool has_pending(uint32_t number) {
-  const bt_channel *channel = bt_link_find(&guest, number);
+  const bt_link_channel *channel = bt_link_find(&guest, number);
   return channel && channel->pending.length > 0;
 }
 

@@ -70,7 +70,8 @@ int machine_boot(void) {
   raise_loopback();
   load_modules();
   int port = open_port();
-  if (!write_whole(port, (bt_span){(const char *)&(bt_frame){.type = BT_FRAME_HELLO}, sizeof(bt_frame)}))
+  if (!write_whole(port,
+                   (bt_span){(const char *)&(bt_link_frame){.type = BT_FRAME_HELLO}, sizeof(bt_link_frame)}))
     give_up("cannot reach the host");
   return port;
 }

@@ -12,7 +12,7 @@ BT_EMBED(stat_flags_library, BT_BUILD_DIR "/preload/stat_flags.so")
 
 #define MAX_START ((size_t)16 << 20)
 
-static void on_frame(bt_frame frame, bt_span payload);
+static void on_frame(bt_link_frame frame, bt_span payload);
 
 static bt_link host = {.max_payload = MAX_START, .on_frame = on_frame};
 static start_facts facts;
@@ -131,7 +131,7 @@ static void start(bt_span payload) {
   environ = NULL; /* it points into the frame */
 }
 
-static void on_frame(bt_frame frame, bt_span payload) {
+static void on_frame(bt_link_frame frame, bt_span payload) {
   if (frame.type == BT_FRAME_START) start(payload);
   if (frame.type == BT_FRAME_SIGNAL && command > 0) kill(command, (int)frame.number);
   if (frame.type == BT_FRAME_RESIZE && terminal >= 0) {

@@ -16,7 +16,7 @@ static bt_status about(const bt_host *host, bt_status status) {
   return bt_within(status, "%s %s:%u", blocked ? "blocked" : "could not reach", host->name, host->port);
 }
 
-static bt_status read_request(const client *from, bt_buffer *head, bt_request *out) {
+static bt_status read_request(const client *from, bt_buffer *head, bt_proxy_request *out) {
   head->ceiling = BT_REQUEST_MAX_HEAD;
   if (client_read_until(from, "\r\n\r\n", head)) return bt_request_parse(head->bytes, head->length, out);
   if (head->state)
@@ -24,7 +24,7 @@ static bt_status read_request(const client *from, bt_buffer *head, bt_request *o
   return bt_fail(BT_USAGE, "no whole HTTP request came");
 }
 
-static void answer(const client *from, bt_request *request) {
+static void answer(const client *from, bt_proxy_request *request) {
   bool answered = false;
   bt_status status = about(&request->host, forward(from, request, &answered));
   if (answered)
@@ -43,7 +43,7 @@ static void inspect(client *from, const bt_host *host) {
     return;
   }
   BT_AUTO_BUFFER bt_buffer head = {0};
-  bt_request request = {0};
+  bt_proxy_request request = {0};
   status = read_request(from, &head, &request);
   if (head.length == 0) { /* a connection that was opened ahead, and never used */
     bt_status_free(status);
@@ -85,7 +85,7 @@ static bt_status open_tunnel(client *from, const bt_host *asked, bt_span granted
 
 static void serve_http(client *from) {
   BT_AUTO_BUFFER bt_buffer head = {0};
-  bt_request request = {0};
+  bt_proxy_request request = {0};
   bt_status status = read_request(from, &head, &request);
   if (!bt_failed(status) && request.form == BT_REQUEST_ORIGIN)
     status = bt_fail(BT_USAGE, "the request names no host");

@@ -11,7 +11,7 @@
 
 typedef struct {
   const client *client;
-  const bt_request *request;
+  const bt_proxy_request *request;
   upstream way;
   bt_swap swap;
   bool guarded; /* the host has a credential */
@@ -146,7 +146,7 @@ static size_t receive_body(char *bytes, size_t size, size_t count, void *context
 
 static bool set_options(exchange *current, const char *target) {
   CURL *curl = current->way.curl;
-  const bt_request *request = current->request;
+  const bt_proxy_request *request = current->request;
   curl_off_t length = request->chunked ? -1 : request->length;
   return !(curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) ||
            curl_easy_setopt(curl, CURLOPT_REQUEST_TARGET, target) ||
@@ -174,7 +174,7 @@ static void start_target(const exchange *current, bt_buffer *target) {
   if (host->port != 80) bt_buffer_format(target, ":%u", host->port);
 }
 
-bt_status forward(const client *from, bt_request *request, bool *answered) {
+bt_status forward(const client *from, bt_proxy_request *request, bool *answered) {
   const proxy_rules *rules = from->rules;
   BT_AUTO_FD int own = request->form == BT_REQUEST_ABSOLUTE ? dial_own_server(&request->host) : -1;
   if (own < 0) request->host = bt_network_name_loopback(rules->network, &request->host);

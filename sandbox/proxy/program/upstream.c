@@ -87,7 +87,7 @@ static int say_connected(void *context, curl_socket_t socket, curlsocktype purpo
   return CURL_SOCKOPT_ALREADY_CONNECTED;
 }
 
-bt_status upstream_prepare_own(upstream *way, const proxy_rules *rules, const bt_request *request,
+bt_status upstream_prepare_own(upstream *way, const proxy_rules *rules, const bt_proxy_request *request,
                                int *socket) {
   BT_TRY(set_destination(way, rules, &request->host, request->secure));
   bool failed = curl_easy_setopt(way->curl, CURLOPT_OPENSOCKETFUNCTION, give_socket) ||

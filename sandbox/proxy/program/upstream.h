@@ -26,7 +26,7 @@ BT_MUST_CHECK bt_status upstream_prepare(upstream *way, const proxy_rules *rules
                                          upstream_use use);
 /* For a server of the sandbox's own, which no rule concerns. libcurl takes *socket, which is connected. */
 BT_MUST_CHECK bt_status upstream_prepare_own(upstream *way, const proxy_rules *rules,
-                                             const bt_request *request, int *socket);
+                                             const bt_proxy_request *request, int *socket);
 BT_MUST_CHECK bt_status upstream_perform(upstream *way);
 void upstream_free(upstream *way);
 
@@ -37,7 +37,7 @@ void relay_between(int inside, int outside);
 
 /* forward.c: judges one request, sends it on, and passes back the response. After a failure the caller may
  * still answer, unless *answered is set. */
-BT_MUST_CHECK bt_status forward(const client *from, bt_request *request, bool *answered);
+BT_MUST_CHECK bt_status forward(const client *from, bt_proxy_request *request, bool *answered);
 /* A socket that is connected to `host`, if that is a server inside the sandbox; or -1. */
 int dial_own_server(const bt_host *host);
 #endif

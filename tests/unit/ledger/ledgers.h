@@ -32,7 +32,7 @@ static const char *const digests[PAYEES] = {"a", "b"};
 /* As in a real run, a new key is made of the digest and the number of earlier twins. */
 static const char *const keys[PAYEES][CALLS] = {{"a0", "a1", "a2"}, {"b0", "b1", "b2"}};
 
-/* A bt_entry with no pointers. */
+/* A bt_ledger_entry with no pointers. */
 typedef struct {
   uint8_t kind, id, payee, key, course, ending, goes_on, count;
   int8_t place;
@@ -50,15 +50,15 @@ static bool enter_note(bt_ledger *ledger, note given) {
     shown[i].in_doubt = given.shown[i].in_doubt;
     consents[i] = given.shown[i].consent;
   }
-  bt_entry entry = {.kind = given.kind, .id = given.id, .ending = given.ending};
+  bt_ledger_entry entry = {.kind = given.kind, .id = given.id, .ending = given.ending};
   if (given.kind == BT_ENTRY_CALL)
-    entry = (bt_entry){BT_ENTRY_CALL, given.id,
-                       .call = {"pay", digests[given.payee], keys[given.payee][given.key], true, given.course,
-                                .place = given.place}};
+    entry = (bt_ledger_entry){BT_ENTRY_CALL, given.id,
+                              .call = {"pay", digests[given.payee], keys[given.payee][given.key], true,
+                                       given.course, .place = given.place}};
   if (given.kind == BT_ENTRY_ASKED)
-    entry = (bt_entry){BT_ENTRY_ASKED, given.id, .asked = {.shown = shown, .count = given.count}};
+    entry = (bt_ledger_entry){BT_ENTRY_ASKED, given.id, .asked = {.shown = shown, .count = given.count}};
   if (given.kind == BT_ENTRY_DECIDED)
-    entry = (bt_entry){BT_ENTRY_DECIDED, .decided = {consents, given.count, .goes_on = given.goes_on}};
+    entry = (bt_ledger_entry){BT_ENTRY_DECIDED, .decided = {consents, given.count, .goes_on = given.goes_on}};
   return bt_succeeded(bt_ledger_enter(ledger, &entry));
 }
 

@@ -94,7 +94,7 @@ static bt_status add_path(json_t *environment, const char *tool) {
 }
 
 static bt_status list_variables(const bt_package_job *job, const char *target, json_t *environment) {
-  const bt_launch *launch = &job->launch;
+  const bt_package_launch *launch = &job->launch;
   const char *project = launch->project ? launch->project : ".";
   bool has_project = launch->launcher == BT_LAUNCH_UV_RUN && !launch->no_project;
   BT_TRY(add_variable(environment, "FOLDER", target));

@@ -7,9 +7,9 @@
 
 /* A server's command, and where it starts. */
 typedef struct {
-  const bt_site *site;
+  const bt_tool_site *site;
   const json_t *spec;
-  bt_launch launch;
+  bt_package_launch launch;
   char *folder;
 } bt_package_job;
 

@@ -76,7 +76,7 @@ static const option uv_options[] = {
 typedef struct {
   const json_t *command;
   size_t at;
-  bt_launch *launch;
+  bt_package_launch *launch;
   bool offline, has_source, is_script, is_module;
 } reader;
 
@@ -121,7 +121,7 @@ static bt_status add_extras(json_t *packages, const char *list) {
 }
 
 static bt_status apply(reader *from, meaning what, const char *value) {
-  bt_launch *launch = from->launch;
+  bt_package_launch *launch = from->launch;
   switch (what) {
   case IGNORED:
   case IGNORED_VALUE: break;
@@ -161,7 +161,7 @@ static bt_status read_options(reader *from, const option *known) {
 
 /* The first word that is no option: a package, a program or a script. */
 static bt_status read_target(reader *from, const char *target) {
-  bt_launch *launch = from->launch;
+  bt_package_launch *launch = from->launch;
   if (launch->launcher == BT_LAUNCH_UV_RUN) {
     bool is_script = !from->is_module && (from->is_script || bt_wildcard_match("*.py", target));
     if (is_script) launch->script = target;
@@ -178,7 +178,7 @@ static bt_status read_target(reader *from, const char *target) {
 
 /* uv's own options may come before its verb. */
 static bt_status read_launcher(reader *from) {
-  bt_launch *launch = from->launch;
+  bt_package_launch *launch = from->launch;
   const char *slash = strrchr(launch->tool, '/'), *name = slash ? slash + 1 : launch->tool;
   if (strcmp(name, "npx") == 0) launch->launcher = BT_LAUNCH_NPX;
   if (strcmp(name, "uvx") == 0) launch->launcher = BT_LAUNCH_UVX;
@@ -191,7 +191,7 @@ static bt_status read_launcher(reader *from) {
   return BT_OK;
 }
 
-bt_status bt_launch_read(const json_t *command, bt_launch *out) {
+bt_status bt_launch_read(const json_t *command, bt_package_launch *out) {
   reader from = {.command = command, .at = 1, .launch = out};
   out->tool = json_string_value(json_array_get(command, 0));
   if (!out->tool) return BT_OK;
@@ -207,7 +207,7 @@ bt_status bt_launch_read(const json_t *command, bt_launch *out) {
   return BT_OK;
 }
 
-void bt_launch_free(bt_launch *launch) {
+void bt_launch_free(bt_package_launch *launch) {
   json_decref(launch->packages);
   json_decref(launch->words);
 }

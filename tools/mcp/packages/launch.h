@@ -21,9 +21,9 @@ typedef struct {
   const char *registry, *python;
   const char *directory, *project, *script; /* of `uv run` */
   bool no_project;
-} bt_launch;
+} bt_package_launch;
 
 /* Fails with BT_CONFIG on an option whose meaning would be lost. */
-BT_MUST_CHECK bt_status bt_launch_read(const json_t *command, bt_launch *out);
-void bt_launch_free(bt_launch *launch);
+BT_MUST_CHECK bt_status bt_launch_read(const json_t *command, bt_package_launch *out);
+void bt_launch_free(bt_package_launch *launch);
 #endif

@@ -24,7 +24,7 @@ static bool is_at_hand(const bt_package_job *job) {
          (access(package, F_OK) == 0 || access(program, X_OK) == 0);
 }
 
-static bt_status read_job(const bt_site *site, const json_t *spec, bt_package_job *job) {
+static bt_status read_job(const bt_tool_site *site, const json_t *spec, bt_package_job *job) {
   const char *cwd = bt_json_get_text(spec, "cwd");
   *job = (bt_package_job){.site = site, .spec = spec};
   BT_TRY(cwd ? bt_path_resolve(site->folder, cwd, &job->folder)
@@ -37,13 +37,13 @@ static bt_status read_job(const bt_site *site, const json_t *spec, bt_package_jo
   return bt_path_resolve(outer, job->launch.directory, &job->folder);
 }
 
-bool bt_package_is_wanted(const bt_site *site, const json_t *spec) {
+bool bt_package_is_wanted(const bt_tool_site *site, const json_t *spec) {
   BT_AUTO(job_free) bt_package_job job = {0};
   return !bt_succeeded(read_job(site, spec, &job)) || job.launch.launcher != BT_LAUNCH_PLAIN;
 }
 
 /* The server's own arguments are no part of it: they may hold a password. */
-static json_t *request_of(const bt_launch *launch) {
+static json_t *request_of(const bt_package_launch *launch) {
   static const char *const names[] = {[BT_LAUNCH_PLAIN] = "",
                                       [BT_LAUNCH_NPX] = "npx",
                                       [BT_LAUNCH_UVX] = "uvx",
@@ -52,7 +52,7 @@ static json_t *request_of(const bt_launch *launch) {
                    launch->python);
 }
 
-static bool answers(const json_t *pin, const bt_launch *launch) {
+static bool answers(const json_t *pin, const bt_package_launch *launch) {
   json_auto_t *request = request_of(launch);
   return json_equal(request, json_object_get(pin, "request")) && bt_json_get_text(pin, "lock") &&
          bt_json_get_text(pin, "program");
@@ -128,7 +128,7 @@ static bt_status install(const bt_package_job *job, const json_t *pin, json_t *n
   return bt_file_replace(mark, bt_span_of(""), 0644);
 }
 
-bt_status bt_package_fetch(const bt_site *site, const json_t *spec, const json_t *earlier, json_t *notes,
+bt_status bt_package_fetch(const bt_tool_site *site, const json_t *spec, const json_t *earlier, json_t *notes,
                            json_t **out) {
   BT_AUTO(job_free) bt_package_job job = {0};
   json_auto_t *pin = NULL;
@@ -149,7 +149,7 @@ bt_status bt_package_fetch(const bt_site *site, const json_t *spec, const json_t
   return bt_json_made(bt_steal(&pin), out);
 }
 
-bt_status bt_package_locate(const bt_site *site, const json_t *spec, const json_t *pin,
+bt_status bt_package_locate(const bt_tool_site *site, const json_t *spec, const json_t *pin,
                             bt_package_start *out) {
   BT_AUTO(job_free) bt_package_job job = {0};
   bool understood = bt_succeeded(read_job(site, spec, &job));

@@ -9,11 +9,11 @@
 #include "tools/registry.h"
 
 /* Whether the server that `spec` declares has something to fetch. */
-bool bt_package_is_wanted(const bt_site *site, const json_t *spec);
+bool bt_package_is_wanted(const bt_tool_site *site, const json_t *spec);
 
 /* Installs the `earlier` pin if it still answers the command, and otherwise the newest versions that do.
  * `earlier` may be NULL. Gives the pin, and appends sentences for a person to `notes`. */
-BT_MUST_CHECK bt_status bt_package_fetch(const bt_site *site, const json_t *spec, const json_t *earlier,
+BT_MUST_CHECK bt_status bt_package_fetch(const bt_tool_site *site, const json_t *spec, const json_t *earlier,
                                          json_t *notes, json_t **out);
 
 /* How to start a server. Start from {0}. */
@@ -26,7 +26,7 @@ typedef struct {
 } bt_package_start;
 
 /* `pin` may be NULL. Fails with BT_TOOL if what is pinned has not been fetched on this machine. */
-BT_MUST_CHECK bt_status bt_package_locate(const bt_site *site, const json_t *spec, const json_t *pin,
+BT_MUST_CHECK bt_status bt_package_locate(const bt_tool_site *site, const json_t *spec, const json_t *pin,
                                           bt_package_start *out);
 void bt_package_start_free(bt_package_start *start);
 #endif
