@@ -1,7 +1,8 @@
 /* An engine: one configuration, its models and its journal, shared by any number of runs.
  *
- * Runs on several threads read the configuration's JSON at once. jansson reads a count of references without
- * an atomic load, so a run takes no reference to that JSON: what it keeps, it takes with json_deep_copy. */
+ * Runs on several threads read the configuration's JSON at once. bt_json_share is safe on it
+ * (base/json_counts.h), but jansson's own functions, such as json_pack, read a count of references without an
+ * atomic load. So what a run keeps of that JSON, it takes with json_deep_copy. */
 #ifndef BT_RUNTIME_ENGINE_H
 #define BT_RUNTIME_ENGINE_H
 

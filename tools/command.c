@@ -61,7 +61,7 @@ static bt_status strings_of(json_t *list, const char ***out) {
 
 static bt_status words_for(const bt_tool *tool, const bt_tool_input *call, json_t **out) {
   const json_t *command = json_object_get(tool->spec, "command");
-  if (!bt_json_is_function(command)) return bt_json_made(bt_json_share(command), out);
+  if (!bt_json_is_function(command)) return bt_json_made(json_deep_copy(command), out);
   json_auto_t *arguments = json_pack("[O]", call->args);
   BT_TRY(call->services.evaluate(call->services.run, command, arguments, out));
   return json_array_size(*out) ? BT_OK

@@ -171,8 +171,8 @@ bt_status bt_mcp_client_call(bt_mcp_client *client, const json_t *name, const js
   json_auto_t *state = NULL;
   for (int trip = 0; trip < MAX_ROUND_TRIPS; trip++) {
     json_auto_t *result = NULL;
-    json_t *params =
-        json_pack("{sO sO so*}", "name", name, "arguments", arguments, "requestState", bt_steal(&state));
+    json_t *params = json_pack("{so sO so*}", "name", json_deep_copy(name), "arguments", arguments,
+                               "requestState", bt_steal(&state));
     bt_status status = send_call(client, params, delivery, deadline, &result);
     if (trip > 0) delivery->taken = true; /* An earlier trip may have done part of the work. */
     BT_TRY(status);
