@@ -137,13 +137,13 @@ static void render_briefing(FILE *stream, const json_t *call, size_t number) {
   for (bt_walk part = {.of = json_object_get(call, "parts")}; bt_walk_next(&part);)
     if (!json_object_get(call, "summary")) render_part(stream, call, part.value);
   render_evidence(stream, call, "");
+  render_details(stream, call);
   for (bt_walk exposure = {.of = json_object_get(call, "exposure")}; bt_walk_next(&exposure);)
     render_exposure(stream, exposure.value);
   render_sentences(stream, "    WARNING: ", json_object_get(call, "warnings"));
   render_approvers(stream, call);
   if (*bt_json_text_at(call, "offer"))
     cli_line(stream, "    Offer (approve --grant): %s", bt_json_text_at(call, "offer"));
-  render_details(stream, call);
 }
 
 void cli_render_awaited(FILE *stream, const json_t *report) {

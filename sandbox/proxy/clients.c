@@ -11,7 +11,8 @@ BT_EMBED(bt_ssh_connector, "sandbox/proxy/connect.bash")
 
 #define PRELOAD_PATH BT_SANDBOX_GIFTS "/fetch.cjs"
 #define AUTHORITIES_PATH BT_SANDBOX_GIFTS "/authorities.pem"
-#define KEYSTORE_PATH BT_SANDBOX_GIFTS "/authorities.jks"
+/* It starts with a dot, so that the files which a glob finds there are all text. */
+#define KEYSTORE_PATH BT_SANDBOX_GIFTS "/.authorities.jks"
 #define CONNECT_PATH BT_SANDBOX_GIFTS "/connect.bash"
 #define SSH_PATH BT_SANDBOX_GIFTS "/ssh_config"
 #define HOSTS_PATH BT_SANDBOX_GIFTS "/known_hosts"

@@ -47,7 +47,7 @@ static void on_frame(bt_link_frame frame, bt_span payload) {
 static void add_gifts(bt_buffer *message) {
   DIR *folder = opendir(BT_SANDBOX_GIFTS);
   for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-    if (entry->d_name[0] == '.') continue;
+    if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
     BT_AUTO_FD int file = openat(dirfd(folder), entry->d_name, O_RDONLY | O_CLOEXEC);
     BT_AUTO_BUFFER bt_buffer content = {0};
     if (!read_whole(file, &content)) give_up("cannot read %s", entry->d_name);
