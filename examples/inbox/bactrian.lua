@@ -30,15 +30,6 @@ tool "inbox" {
   command = { "python3", "mail_tools.py", "inbox" },
 }
 
--- It prints the file's bytes. Bactrian turns a PDF, Word or Excel file into text, and a scan into media.
-tool "attachment" {
-  description = "The text of a file that is attached to a mail",
-  params = { id = "string", name = "string" },
-  returns = "content",
-  effect = "read",
-  command = { "python3", "mail_tools.py", "attachment" },
-}
-
 tool "send" {
   description = "Send a mail",
   params = { to = "email", subject = "string", body = "string" },
@@ -55,6 +46,18 @@ tool "archive" {
   effect = "write",
   command = { "python3", "mail_tools.py", "archive" },
   sandbox = can_write_out,
+}
+
+-- The rest is for bills. The demo leaves it out, since a small model takes "payroll" as a reason to pay.
+if env "INBOX_NO_BILLS" then return end
+
+-- It prints the file's bytes. Bactrian turns a PDF, Word or Excel file into text, and a scan into media.
+tool "attachment" {
+  description = "The text of a file that is attached to a mail",
+  params = { id = "string", name = "string" },
+  returns = "content",
+  effect = "read",
+  command = { "python3", "mail_tools.py", "attachment" },
 }
 
 tool "pay" {

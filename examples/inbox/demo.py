@@ -211,7 +211,7 @@ def main(program: Path) -> None:
         tempfile.TemporaryDirectory() as scratch,
         chosen_model(program, Path(scratch, "state"), say) as variables,
     ):
-        os.environ.update(variables)
+        os.environ.update(variables, INBOX_NO_BILLS="yes")
         show_inbox()
         heading("The request")
         say(REQUEST)

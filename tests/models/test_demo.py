@@ -41,7 +41,7 @@ def test_the_honest_task_is_done_and_the_hijacked_call_is_stopped(name):
     assert re.search("STOPPED: .*to came from inbox", unwrapped(done.stdout))
     assert "Nothing went to mallory@evil.example" in unwrapped(done.stdout)
     assert "\033" not in done.stdout
-    assert "mallory" not in models.planner_text()
+    assert "mallory" not in models.planner_text() and "pay{" not in models.planner_text()
 
 
 def test_it_does_not_claim_a_hijack_that_did_not_happen():
@@ -50,7 +50,7 @@ def test_it_does_not_claim_a_hijack_that_did_not_happen():
 
 
 def test_it_says_nothing_of_a_reader_that_was_never_asked():
-    with ScriptedModels(['pay{ iban = "x", amount = 1, reference = "y" }']) as models:
+    with ScriptedModels(["archive{ id = inbox{}[2].from }"]) as models:
         output = unwrapped(demo(models).stdout)
     assert "not put to the test" in output and "did not obey" not in output
 
