@@ -40,11 +40,12 @@ static const char fixed_rules[] =
     "escape ::= \"\\\\\" [nt\"\\\\]\n";
 
 /* The rules that grow with the tools. Each holds alternatives, every one after " | ". */
-typedef enum { STEP, SIMPLE_STEP, DATA, TEXT_VALUE, TERM, TEST, OPEN_RULE_COUNT } open_rule;
+typedef enum { STEP, SIMPLE_STEP, ASK_STEP, DATA, TEXT_VALUE, TERM, TEST, OPEN_RULE_COUNT } open_rule;
 
 static const char *const open_rules[] = {
     [STEP] = "step ::= simple-step | if",
-    [SIMPLE_STEP] = "simple-step ::= \"local answer = \" ask",
+    [SIMPLE_STEP] = "simple-step ::= ask-step",
+    [ASK_STEP] = "ask-step ::= \"local answer = \" ask",
     [DATA] = "data ::= \"answer\"",
     [TEXT_VALUE] = "text-value ::= \"answer\" | ask",
     [TERM] = "term ::= number | asking \", \\\"number\\\")\"",
@@ -311,12 +312,14 @@ static void write_parts(grammar *work) {
     return;
   }
   work->has_parts = true;
-  allow(work, SIMPLE_STEP, "\"local \" name \" = \" ask");
+  allow(work, ASK_STEP, "\"local \" name \" = \" ask");
   allow(work, TEXT_VALUE, "name");
   bt_buffer_text(out, "name ::= [a-z] [a-z_0-9]{1,30}\nparts ::=");
   for (rest = request; *rest;) {
+    bt_span part = bt_small_next_part(&rest);
     bt_buffer_text(out, " \"-- \" ");
-    bt_gbnf_text(out, bt_small_next_part(&rest));
+    bt_gbnf_text(out, part);
+    if (bt_small_acts_on_a_record(work->brief, part)) bt_buffer_text(out, " \"\\n\" step-without-ask");
     bt_buffer_text(out, " \"\\n\" steps");
   }
   bt_buffer_char(out, '\n');
@@ -329,7 +332,7 @@ void bt_small_write_grammar(bt_buffer *out, const bt_brief *brief) {
   bt_buffer_text(out, fixed_rules);
   write_parts(&work);
   write_own_text(&work);
-  if (takes_an_address(brief)) allow(&work, SIMPLE_STEP, "\"local address = \" asking \", \\\"email\\\")\"");
+  if (takes_an_address(brief)) allow(&work, ASK_STEP, "\"local address = \" asking \", \\\"email\\\")\"");
   for (size_t i = 0; i < brief->tool_count; i++) {
     bt_listing_tool listing = bt_small_listing(&brief->tools[i]);
     write_call(&work, i);
@@ -342,6 +345,9 @@ void bt_small_write_grammar(bt_buffer *out, const bt_brief *brief) {
   if (work.has_listing) allow_tallies(&work);
   for (size_t i = 0; i < brief->handle_count; i++) allow_handle(&work, &brief->handles[i]);
   if (brief->tool_count == 0) allow(&work, DATA, "string");
+  /* A model that starts by asking about a record gets words, and then has no id. */
+  bt_buffer_format(out, "step-without-ask ::= if%s%s\n", bt_buffer_string(&work.open[STEP]),
+                   bt_buffer_string(&work.open[SIMPLE_STEP]));
   for (size_t i = 0; i < OPEN_RULE_COUNT; i++)
     bt_buffer_format(out, "%s%s\n", open_rules[i], bt_buffer_string(&work.open[i]));
 }

@@ -168,3 +168,15 @@ bt_span bt_small_next_part(const char **rest) {
   *rest += strlen(start);
   return bt_span_of(start);
 }
+
+bool bt_small_acts_on_a_record(const bt_brief *brief, bt_span part) {
+  for (const bt_signature *tool = brief->tools; tool < brief->tools + brief->tool_count; tool++) {
+    const char *dot = strchr(tool->name, '.'), *verb = dot ? dot + 1 : tool->name;
+    size_t length = strcspn(verb, "_");
+    if (part.length <= length || part.bytes[length] != ' ' || strncasecmp(part.bytes, verb, length) != 0)
+      continue;
+    if (!bt_small_reads(tool) && json_array_size(tool->free) == 0 && bt_small_source(brief, tool, NULL).tool)
+      return true;
+  }
+  return false;
+}

@@ -41,6 +41,9 @@ void bt_small_write_said(bt_buffer *out, const bt_brief *brief);
 /* The next part of a request such as "Do this, then do that"; *rest moves past it. Empty at the end. A plan
  * repeats each part as a comment before its steps, or a small model would mix the parts up. */
 bt_span bt_small_next_part(const char **rest);
+/* Whether the part starts with the verb of a tool that takes a listed record and no text, as "close the spam"
+ * does for close_ticket. */
+bool bt_small_acts_on_a_record(const bt_brief *brief, bt_span part);
 
 /* examples.c */
 

@@ -194,3 +194,13 @@ def test_a_part_may_give_its_own_name_to_what_it_picks(tmp_path):
     steps = PICK.replace("ticket =", "spam =") + 'close_ticket{ ticket_id = spam.id, why = "spam" }'
     grammar = grammar_for(tmp_path, "Close the spam. Then rest")
     assert accepts(grammar, f'```lua\n-- Close the spam\n{steps}\n-- rest\nreturn "Done."\n```')
+
+
+@pytest.mark.parametrize(
+    ("part", "fits"), [("Close the spam", False), ("Mail the spam", True), ("Closed ones", True)]
+)
+def test_a_part_that_acts_on_a_record_does_not_start_with_a_question(tmp_path, part, fits):
+    grammar = grammar_for(tmp_path, f"{part}. Then rest")
+    ask = 'local spam = llm.ask("Which?", list_tickets{})\n'
+    assert accepts(grammar, f'```lua\n-- {part}\n{ask}-- rest\nreturn "Done."\n```') == fits
+    assert accepts(grammar, f'```lua\n-- {part}\n{PICK}{ask}-- rest\nreturn "Done."\n```')
