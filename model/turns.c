@@ -79,7 +79,9 @@ static bt_status wait_in_line(bt_turns *turns, party *own, bt_deadline deadline)
   bt_status status = BT_OK;
   TAILQ_INSERT_TAIL(&own->waiters, &self, place);
   admit_next(turns);
-  while (!self.admitted && !bt_failed(status = bt_deadline_check(deadline))) {
+  while (!self.admitted) {
+    status = bt_deadline_check(deadline);
+    if (bt_failed(status)) break;
     int64_t until_ms = bt_wall_ms() + BT_DEADLINE_POLL_MS;
     struct timespec until = {.tv_sec = until_ms / 1000, .tv_nsec = until_ms % 1000 * 1000000};
     pthread_cond_timedwait(&self.woken, &turns->lock, &until);

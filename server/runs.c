@@ -210,7 +210,10 @@ static bt_status decide(exchange *call, bool approve) {
   BT_TRY(bt_json_set(decision, "approve", json_boolean(approve)));
   BT_AUTO(activity_free_at) activity *place = NULL;
   BT_TRY(exchange_reopen(call, report, bt_run_decide, decision, &place));
-  ++*(approve ? &call->server->metrics.approved : &call->server->metrics.rejected);
+  if (approve)
+    call->server->metrics.approved++;
+  else
+    call->server->metrics.rejected++;
   return carry_on(call, &place, when);
 }
 

@@ -103,7 +103,8 @@ static bt_status index_node(bt_schema *schema, const json_t *node, const char *b
   if (schema->reference_is_alone && json_object_get(node, "$ref")) id = NULL;
   if (id && id[0] != '#') {
     BT_TRY(resolve(base, id, &own));
-    BT_TRY(add_resource(schema, node, base = own));
+    base = own;
+    BT_TRY(add_resource(schema, node, base));
   }
   const char *mark = id ? strchr(id, '#') : NULL;
   if (mark && mark[1]) BT_TRY(add_anchor(schema, node, base, mark + 1, false));

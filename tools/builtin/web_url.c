@@ -90,7 +90,8 @@ static const char *add_path(const char *at, bt_buffer *out) {
 
 bt_status bt_web_url_spell(const char *url, char **out) {
   BT_AUTO_BUFFER bt_buffer spelt = {0};
-  size_t length = strlen(url += strspn(url, " \t\r\n"));
+  url += strspn(url, " \t\r\n");
+  size_t length = strlen(url);
   while (length > 0 && (unsigned char)url[length - 1] <= ' ') length--;
   BT_AUTO_FREE char *trimmed = strndup(url, length);
   if (!trimmed) return bt_out_of_memory();

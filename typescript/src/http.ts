@@ -73,7 +73,10 @@ export async function send(url: string, fetcher: typeof fetch, request: Request)
   }
 }
 
-/** The server writes each event's data on one line. A stream that breaks simply ends. */
+/**
+ * The server writes each event's data on one line, so no general parser of server-sent events is needed.
+ * A stream that breaks simply ends.
+ */
 export async function* events(body: ReadableStream<BufferSource>): AsyncGenerator<{ name: string; data: unknown }> {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   let unended = "";

@@ -95,8 +95,10 @@ static void add_string(bt_buffer *out, const xmlNode *string) {
 static void keep_string(xmlNode *string) {
   static size_t capacity;
   BT_AUTO_BUFFER bt_buffer text = {0};
-  if (string_count == capacity)
-    strings = parser_need(reallocarray(strings, capacity = 2 * capacity + 1024, sizeof *strings));
+  if (string_count == capacity) {
+    capacity = 2 * capacity + 1024;
+    strings = parser_need(reallocarray(strings, capacity, sizeof *strings));
+  }
   add_string(&text, string);
   strings[string_count++] = parser_need(strdup(bt_buffer_string(&text)));
 }
