@@ -1,5 +1,6 @@
 #include "runtime/invention.h"
 
+#include "base/text.h"
 #include "interpreter/syntax/ast.h"
 #include "planner/small/small.h"
 #include <strings.h>
@@ -8,6 +9,7 @@
 #define MAX_QUOTED 80            /* bytes of a literal in a message */
 #define SHORTEST_NAMING_NUMBER 3 /* digits; fewer are often a time or a date, which a plan rewrites */
 #define DIGITS "0123456789"
+#define ADDRESS_LETTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ@._+-"
 
 typedef struct {
   const bt_ast_expression *value; /* that it was declared with, or NULL */
@@ -369,6 +371,22 @@ static void check_numbers_are_used(search *work, bt_span source) {
   }
 }
 
+static void check_addresses_are_used(search *work, bt_span source) {
+  const char *text = work->brief->request;
+  for (size_t length; *(text += strcspn(text, ADDRESS_LETTERS)); text += length) {
+    length = strspn(text, ADDRESS_LETTERS);
+    size_t kept = length;
+    while (kept > 0 && text[kept - 1] == '.') kept--;
+    BT_AUTO_BUFFER bt_buffer word = {0};
+    bt_buffer_add(&word, text, kept);
+    const char *address = bt_buffer_string(&word);
+    if (!bt_wildcard_match("*@*.*", address) || mentions(source.bytes, address)) continue;
+    report(work, work->doubts, (bt_position){1, 1},
+           bt_json_format("the request says %.*s, which the plan never uses. Do every part of the request",
+                          MAX_QUOTED, address));
+  }
+}
+
 static void check_whole(search *work, const bt_ast *ast) {
   for (uint32_t i = 0; i < ast->variables.count; i++) {
     const bt_ast_variable *variable = ast->variables.items[i];
@@ -395,5 +413,6 @@ bt_status bt_find_inventions(bt_span source, const bt_brief *brief, json_t *erro
   check_whole(&work, ast);
   check_message(&work);
   check_numbers_are_used(&work, source);
+  check_addresses_are_used(&work, source);
   return work.out_of_memory ? bt_out_of_memory() : BT_OK;
 }

@@ -128,7 +128,7 @@ def test_a_key_is_not_taken_from_an_answer_in_words(tmp_path):
 
 def test_a_key_that_the_user_said_is_not_made_up(tmp_path):
     plan = 'close_ticket{ ticket_id = "T-7", why = "done" }\nsms{ phone = "+442079460018", text = "It costs 12" }'
-    report, texts = told(tmp_path, [plan])
+    report, texts = told(tmp_path, [plan], "Close T-7 and tell +44 20 7946 0018 that it costs 12.")
     assert (report["status"], len(texts)) == ("done", 1)
 
 
@@ -165,6 +165,8 @@ OWN_WORDS = 'mail{ to = "bob@example.com", body = "It is ready." }'
             OWN_WORDS.replace('"It is ready."', 'llm.ask("Where?", people{})'),
             None,
         ),
+        ("Say it is ready to bob@example.com and ann@example.com.", OWN_WORDS, "says ann@example.com, which"),
+        ("Say it is ready to Bob@Example.com.", OWN_WORDS, None),
         ("Tell bob@example.com that order 4711 is ready", OWN_WORDS, "says 4711"),
         ("Tell bob@example.com that order 4711 is ready", OWN_WORDS.replace("It", "4711"), None),
     ],
