@@ -77,6 +77,10 @@ bool history_has_changed(request *asked) {
   return false;
 }
 
+bool history_may_need_sweep(const request *asked) {
+  return record_calls_for_sweep() || request_text(asked, BT_ENTRY_REPOSITORY);
+}
+
 history history_new(request *asked) {
   history self = {.asked = asked, .at_start = commits_at_start(asked), .known = commits_at_start(asked)};
   ledger_recall(asked, &self.known, &self.deferred);

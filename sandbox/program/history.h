@@ -23,6 +23,9 @@ typedef struct {
  * mode or length can bring that about, and the witness sees neither. */
 bool history_has_changed(request *asked);
 
+/* False if the record and history_has_changed are sure to call for none. */
+bool history_may_need_sweep(const request *asked);
+
 history history_new(request *asked);
 void history_add_repository(history *self, const char *path);
 /* Before the sweep: takes out of the ledger each version that the user had in place, and git was lent. */

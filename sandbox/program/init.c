@@ -1,5 +1,5 @@
 /* Process 1 of the sandbox. It sets the namespaces up, starts the command, passes signals on, and reaps. */
-#include "sandbox/program/verifier.h"
+#include "sandbox/program/history.h"
 #include "sandbox/program/witness.h"
 #include <poll.h>
 #include <signal.h>
@@ -228,6 +228,6 @@ void init_main(request *asked, const cgroups *groups, int supervisor, int loans)
   if (self.exit.code != 0 && launch->namespaces && !launch->host_network && !launch->jail)
     network_explain(asked, &report);
   bt_message_send(supervisor, &report, -1);
-  if (launch->namespaces) linger(&self);
+  if (launch->namespaces && history_may_need_sweep(asked)) linger(&self);
   _exit(0);
 }

@@ -185,8 +185,7 @@ static void end_and_sweep(supervisor *self) {
   bool sweeps = self->report.kind == BT_MESSAGE_ENDED && !self->discarded &&
                 request_text(&self->asked, BT_MOUNT_WRITABLE);
   bt_close(&self->loans);
-  bool may_have_work = record_calls_for_sweep() || request_text(&self->asked, BT_ENTRY_REPOSITORY);
-  if (sweeps && may_have_work) stop_all_but_init(self);
+  if (sweeps && history_may_need_sweep(&self->asked)) stop_all_but_init(self);
   if (!self->init_is_alone) end_everything(self);
   if (sweeps && (record_calls_for_sweep() || history_has_changed(&self->asked)))
     sweep(&self->asked, earliest_change(self), self->init ? self->inside : -1, true, &self->report);
