@@ -43,14 +43,14 @@ static inline bt_label bt_label_with_trust(bt_label label, bt_trust trust) {
 static inline bt_label bt_label_lowered(bt_label label, bt_trust trust) { return label | trust; }
 /* Whether two labels have the same origins and readers. */
 static inline bool bt_label_same_sets(bt_label a, bt_label b) { return (a ^ b) <= BT_TRUST_BITS; }
-/* Whether it has a literal's origins and readers, and so adds only its trust to a join. */
-static inline bool bt_label_is_only_trust(bt_label label) { return label <= BT_TRUST_BITS; }
 
 bt_label bt_label_join_sets(bt_labels *labels, bt_label a, bt_label b); /* the slow path of bt_label_join */
 
 /* Unites origins, intersects readers, and takes the lower trust: the label of two things side by side. */
 static inline bt_label bt_label_join(bt_labels *labels, bt_label a, bt_label b) {
-  if (bt_label_same_sets(a, b) || bt_label_is_only_trust(a) || bt_label_is_only_trust(b)) return a | b;
+  /* Where the two have the same sets, or one has a literal's, only their trust needs joining. This runs for
+   * every operator, and GCC makes slower code of it if the tests are functions. */
+  if ((a ^ b) <= BT_TRUST_BITS || a <= BT_TRUST_BITS || b <= BT_TRUST_BITS) return a | b;
   return bt_label_join_sets(labels, a, b);
 }
 
