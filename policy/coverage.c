@@ -37,7 +37,7 @@ bool bt_is_recognised(const json_t *recognised, const json_t *value) {
   for (bt_walk element = {.of = value}; bt_walk_next(&element);) {
     if (!is_recognised_string(recognised, element.value) || is_among(element.value, value, element.index))
       return false;
-    letters += bt_is_letter(bt_json_span(element.value));
+    if (bt_is_letter(bt_json_span(element.value))) letters++;
   }
   return letters <= 1;
 }
@@ -105,9 +105,10 @@ static bool resolve_path(bt_span path, char out[static MAX_PATH_BYTES + 2]) {
   size_t length = 0;
   if (path.bytes[0] == '/') out[length++] = '/';
   size_t start = length;
-  for (const char *at = path.bytes; *at; at += *at == '/') {
+  for (const char *at = path.bytes; *at;) {
     bt_span part = {at, strcspn(at, "/")};
     at += part.length;
+    if (*at == '/') at++;
     if (part.length == 0 || bt_span_is(part, ".")) continue;
     bool goes_up = bt_span_is(part, "..");
     if (goes_up && length > start) {

@@ -203,7 +203,7 @@ static bool is_whole_field(const json_t *passage) {
 static bool has_room(const bt_passage_search *search, bool whole) {
   size_t alike = 0;
   for (bt_walk passage = {.of = search->passages}; bt_walk_next(&passage);)
-    alike += is_whole_field(passage.value) == whole;
+    if (is_whole_field(passage.value) == whole) alike++;
   return alike < search->most;
 }
 

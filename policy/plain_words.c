@@ -26,7 +26,7 @@ void bt_briefing_name_origins(const bt_labels *labels, bt_label label, bt_buffer
     bt_briefing_name_origin(bt_label_origin(labels, label, i), &names[count]);
     size_t same = 0;
     while (strcmp(bt_buffer_string(&names[same]), bt_buffer_string(&names[count])) != 0) same++;
-    count += same == count;
+    if (same == count) count++;
   }
   for (size_t i = 0; i < count; i++) {
     if (i) bt_buffer_text(out, i + 1 < count ? ", " : " and ");

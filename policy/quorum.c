@@ -74,7 +74,7 @@ bool bt_quorums_are_met(const json_t *quorums, const json_t *people) {
   for (bt_walk quorum = {.of = quorums}; bt_walk_next(&quorum);) {
     json_int_t accepted = 0;
     for (bt_walk person = {.of = people}; bt_walk_next(&person);)
-      accepted += admits(quorum.value, bt_json_span(person.value));
+      if (admits(quorum.value, bt_json_span(person.value))) accepted++;
     if (accepted == 0 || accepted < json_integer_value(json_object_get(quorum.value, "count"))) return false;
   }
   return true;

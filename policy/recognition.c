@@ -44,7 +44,7 @@ static bool next_word(bt_span *text, const char *separators, bt_span *word) {
          !is_one_of(text->bytes[length], separators))
     length++;
   *word = trimmed((bt_span){text->bytes, length});
-  length += length < text->length;
+  if (length < text->length) length++;
   *text = (bt_span){text->bytes + length, text->length - length};
   return true;
 }

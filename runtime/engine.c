@@ -99,7 +99,7 @@ void bt_engine_free(bt_engine *engine) {
 static bt_status finish_set_up(bt_engine *engine) {
   BT_TRY(bt_registry_check(&engine->config.registry));
   BT_TRY(bt_config_resolve(&engine->config));
-  if (engine->config.screen && !engine->reader)
+  if (engine->config.screen != BT_SCREEN_OFF && !engine->reader)
     return bt_config_locate(&engine->config, "screen", bt_fail(BT_CONFIG, "it needs a quarantine model"));
   BT_TRY(bt_rules_warn_of_unknown_tools(&engine->config));
   return engine->reader ? bt_quarantine_new(engine->reader, &engine->quarantine) : BT_OK;

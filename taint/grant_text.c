@@ -62,7 +62,8 @@ static bool is_left_out(const bt_grant *grant, const char *name) {
 static void write_left_out(const bt_grant *grant, bt_buffer *out) {
   const bt_type *params = grant->contract->params;
   size_t count = 0, written = 0;
-  for (size_t i = 0; i < params->field_count; i++) count += is_left_out(grant, params->fields[i].name);
+  for (size_t i = 0; i < params->field_count; i++)
+    if (is_left_out(grant, params->fields[i].name)) count++;
   if (count) bt_buffer_text(out, " It may not give ");
   for (size_t i = 0; i < params->field_count; i++) {
     if (!is_left_out(grant, params->fields[i].name)) continue;

@@ -56,7 +56,7 @@ bt_maybe_list bt_check_expressions(bt_checker *checker, bt_ast_expressions expre
   uint32_t singles = expressions.count;
   bt_maybe_list tail = {.rest = bt_maybe_nil()};
   bool open = singles > 0 && bt_ast_is_multiple(expressions.items[singles - 1]);
-  singles -= open;
+  if (open) singles--;
   bt_maybe_list list = {
       .items = bt_check_allocate(checker, (singles + 1 + (open ? BT_CHECK_RESULTS : 0)) * sizeof(bt_maybe))};
   if (!list.items) return list;

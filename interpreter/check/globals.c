@@ -44,7 +44,9 @@ static bt_maybe handle_value(bt_checker *checker, const bt_handle *handle) {
   (void)snprintf(via, size, "%s.%s", handle->table, handle->name);
   /* An earlier result's trust is that of its least trusted part, and its readers are not told. */
   bool input = strcmp(handle->table, "input") == 0 && handle->trust == BT_UNTRUSTED;
-  unsigned flags = BT_BOUNDS_PRIVATE | (input ? 0 : BT_BOUNDS_BEST) | (handle->trust ? BT_MAY_BE_SWAYED : 0);
+  unsigned flags = BT_BOUNDS_PRIVATE;
+  if (!input) flags |= BT_BOUNDS_BEST;
+  if (handle->trust != BT_TRUSTED) flags |= BT_MAY_BE_SWAYED;
   bt_part part = {.source = bt_source_new(checker, via, 0, flags), .type = handle->type};
   if (!input) part.trust = handle->trust == BT_UNTRUSTED ? BT_PART_UNSURE : BT_PART_TRUSTED;
   return bt_check_data(checker, part);

@@ -54,7 +54,7 @@ static void add_imported(bt_aliases *aliases, bt_set *to, bt_call_facts *call, c
   bt_alias_thing *table = made_by(aliases, call, type, BT_THING_TABLE, maker.site, &is_new);
   bt_set_add_thing(aliases, to, table);
   if (!is_new) return;
-  maker.site += maker.site < maker.last_site;
+  if (maker.site < maker.last_site) maker.site++;
   maker.depth++;
   if (type && type->kind == BT_TYPE_RECORD)
     describe_record(aliases, table, call, type, maker);

@@ -62,7 +62,7 @@ static void drop_removed(bt_dictionary *dictionary) {
   uint32_t kept = 0, before_items = 0;
   for (uint32_t i = 0; i < dictionary->used; i++) {
     if (dictionary->entries[i].value.type == BT_NIL) continue;
-    before_items += i < dictionary->items_at;
+    if (i < dictionary->items_at) before_items++;
     dictionary->entries[kept++] = dictionary->entries[i];
   }
   dictionary->used = kept;

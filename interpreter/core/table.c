@@ -109,7 +109,7 @@ static bool become_dictionary(bt_vm *vm, bt_table *table) {
     bt_value_copy(
         &bt_dictionary_add(vm, dictionary, bt_string_value(table->layout->keys[i], table->shape))->value,
         field);
-    dictionary->items_at += i < table->items_at;
+    if (i < table->items_at) dictionary->items_at++;
   }
   release_fields(vm, table);
   table->flags |= BT_TABLE_DICTIONARY;
@@ -139,7 +139,7 @@ void bt_table_trim(bt_table *table) {
 static bool is_mostly_gaps(const bt_table *table) {
   uint32_t present = 0;
   for (uint32_t i = 0; i < table->count && present <= table->count / 4; i++)
-    present += table->items[i].type != BT_NIL;
+    if (table->items[i].type != BT_NIL) present++;
   return present <= table->count / 4;
 }
 

@@ -28,9 +28,9 @@ static const char *after_spaces(const char *at, const char *end) {
 /* `at` is just inside the opening quote. Gives the closing one, or `end`. */
 static const char *closing_quote(bt_csv_scanner *scanner, const char *at, const char *end) {
   for (; at < end; at++) {
-    scanner->line += *at == '\n';
+    if (*at == '\n') scanner->line++;
     if (*at == '"' && (at + 1 == end || at[1] != '"')) break;
-    at += *at == '"';
+    if (*at == '"') at++;
   }
   return at;
 }
@@ -49,9 +49,9 @@ bt_csv_cell bt_csv_next(bt_csv_scanner *scanner) {
   while (at < end && !ends_cell(scanner, *at)) at++;
   if (!cell.quoted) cell.text = (bt_span){start, (size_t)(at - start)};
   cell.ends_row = at == end || *at == '\n' || *at == '\r';
-  scanner->line += cell.ends_row;
+  if (cell.ends_row) scanner->line++;
   if (end - at >= 2 && at[0] == '\r' && at[1] == '\n') at++;
-  at += at < end;
+  if (at < end) at++;
   scanner->rest = (bt_span){at, (size_t)(end - at)};
   return cell;
 }
@@ -69,7 +69,7 @@ static row_facts scan_row(bt_csv_scanner *scanner) {
     bt_span text = bt_csv_trim(cell.text);
     size_t digits = 0;
     while (digits < text.length && text.bytes[digits] && strchr("0123456789.-", text.bytes[digits])) digits++;
-    row.filled += text.length > 0;
+    if (text.length > 0) row.filled++;
     row.starts_filled |= row.cells == 0 && text.length > 0;
     row.malformed |= cell.malformed;
     row.looks_like_data |= row.cells == 0 && digits > 0 && digits == text.length;
@@ -104,8 +104,8 @@ static size_t score(bt_csv_scanner scanner, size_t titles) {
   if (header.cells < 2 || header.malformed) return 0;
   for (; rows < SAMPLE_ROWS && peek_row(&scanner).cells > 0; rows++) {
     row_facts row = scan_row(&scanner);
-    as_wide += row.cells == header.cells && !row.malformed;
-    split += row.cells > 1 && !row.malformed;
+    if (row.cells == header.cells && !row.malformed) as_wide++;
+    if (row.cells > 1 && !row.malformed) split++;
   }
   /* Rows are passed over only for what is plainly a table, and not for one column with a few commas in it. */
   if (titles > 0 && (header.looks_like_data || split < 2 || 2 * split <= rows)) return 0;
@@ -132,7 +132,8 @@ static void take_fence(bt_csv_scanner *scanner) {
   const char *end = text.bytes + text.length - strlen(closing);
   if (memcmp(end, closing, strlen(closing)) != 0) return;
   const char *start = (const char *)memchr(text.bytes, '\n', text.length) + 1;
-  for (const char *at = scanner->rest.bytes; at < start; at++) scanner->line += *at == '\n';
+  for (const char *at = scanner->rest.bytes; at < start; at++)
+    if (*at == '\n') scanner->line++;
   scanner->rest = (bt_span){start, (size_t)(end + 1 - start)};
 }
 

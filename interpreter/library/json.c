@@ -26,10 +26,10 @@ static bt_status pay_to_parse(bt_call *call, bt_span text) {
   bool quoted = false;
   for (size_t i = 0; i < text.length; i++) {
     char byte = text.bytes[i];
-    i += byte == '\\';
-    quoted ^= byte == '"';
-    containers += !quoted && (byte == '[' || byte == '{');
-    parts += !quoted && (byte == ',' || byte == ':');
+    if (byte == '\\') i++;
+    if (byte == '"') quoted = !quoted;
+    if (!quoted && (byte == '[' || byte == '{')) containers++;
+    if (!quoted && (byte == ',' || byte == ':')) parts++;
   }
   if (2 * text.length + containers * BYTES_PER_CONTAINER + parts * BYTES_PER_PART >
       bt_vm_memory_left(call->vm))

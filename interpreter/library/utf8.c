@@ -140,12 +140,13 @@ static bt_status next_strict_code(bt_call *call) { return next_code(call, false)
 static bt_status next_lax_code(bt_call *call) { return next_code(call, true); }
 
 static bt_status utf8_codes(bt_call *call) {
-  static const bt_native iterators[] = {{"utf8.codes", next_strict_code, BT_USE_READS, BT_GIVES_ANY},
-                                        {"utf8.codes", next_lax_code, BT_USE_READS, BT_GIVES_ANY}};
+  static const bt_native strict_iterator = {"utf8.codes", next_strict_code, BT_USE_READS, BT_GIVES_ANY};
+  static const bt_native lax_iterator = {"utf8.codes", next_lax_code, BT_USE_READS, BT_GIVES_ANY};
   bt_span text;
   BT_TRY(bt_want_text(call, 0, &text));
   bt_label label = bt_computed_from_arguments(call);
-  bt_push(call, bt_native_value(&iterators[bt_is_true(bt_argument(call, 1))], label));
+  bool lax = bt_is_true(bt_argument(call, 1));
+  bt_push(call, bt_native_value(lax ? &lax_iterator : &strict_iterator, label));
   bt_push(call, bt_string_value(call->arguments[0].as.string, label));
   bt_push(call, bt_integer(0, label));
   return BT_OK;

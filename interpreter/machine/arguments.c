@@ -38,7 +38,7 @@ bt_status bt_list_spells(bt_vm *vm, bt_table *table, const json_t *list, bool *o
     bt_json_write(&text, element.value, 0);
     BT_TRY(bt_buffer_check(&text));
     BT_TRY(bt_vm_charge(vm, 1 + text.length / BT_BYTES_PER_STEP));
-    letters += bt_is_letter(bt_json_span(element.value));
+    if (bt_is_letter(bt_json_span(element.value))) letters++;
     *out = letters > 1 || json_object_getn(met, text.bytes, text.length);
     if (json_object_setn_new_nocheck(met, text.bytes, text.length, json_true())) return bt_out_of_memory();
   }

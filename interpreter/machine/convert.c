@@ -59,7 +59,7 @@ static bt_status import_table(bt_vm *vm, const json_t *json, const bt_marks *mar
   if (!table) return bt_vm_out_of_memory(vm);
   table->shape = table->absent = marks->shape;
   *out = bt_table_value(table, marks->label);
-  maker.site += maker.site < maker.last_site;
+  if (maker.site < maker.last_site) maker.site++;
   if (json_is_array(json)) {
     table->capacity = (uint32_t)room;
     return import_list(vm, json, marks, maker, table);
@@ -134,8 +134,8 @@ static bt_status take_census(bt_vm *vm, const bt_table *table, census *out) {
     if (key.type != BT_STRING && key.type != BT_INTEGER)
       return bt_fail(BT_RUNTIME, "a table with a %s key cannot be written as JSON",
                      key.type == BT_FLOAT ? "fractional" : bt_value_type_name(key));
-    names += key.type == BT_STRING;
-    positions += key.type == BT_INTEGER && key.as.integer > 0;
+    if (key.type == BT_STRING) names++;
+    if (key.type == BT_INTEGER && key.as.integer > 0) positions++;
     if (key.type == BT_INTEGER && key.as.integer > last) last = key.as.integer;
   }
   if (names && names != out->count)

@@ -127,7 +127,8 @@ void bt_source_excerpt(bt_span source, bt_position at, bt_buffer *out) {
   size_t mark = out->length, width = 0;
   if (from > start) bt_buffer_text(out, "...");
   show(out, from, caret);
-  for (size_t i = mark; i < out->length; i++) width += !continues_character(out->bytes[i]);
+  for (size_t i = mark; i < out->length; i++)
+    if (!continues_character(out->bytes[i])) width++;
   show(out, caret, to);
   bt_buffer_format(out, "%s\n%*s^", to < end ? "..." : "", (int)width, "");
 }

@@ -22,7 +22,8 @@ static int line_of_key(const bt_script_source *source, int line, const char *key
   const char *text = bt_buffer_string(&source->text);
   size_t length = key ? strlen(key) : 0;
   int number = 1;
-  for (const char *at = text; length && *at; number += *at++ == '\n') {
+  for (const char *at = text; length && *at; at++) {
+    if (at > text && at[-1] == '\n') number++;
     if (at[0] == '-' && at[1] == '-') at += strcspn(at, "\n") - 1;
     if (number < line || strncmp(at, key, length) != 0 || (at > text && !strchr(" \t\r\n{,;\"'", at[-1])))
       continue;

@@ -9,7 +9,8 @@
 #define BT_CONFIG_FILE "bactrian.lua"
 #define BT_CONFIG_MAX_BYTES (4u << 20)
 
-/* Each layer has a Lua state of its own, so a lower one cannot tamper with a higher one's rules. */
+/* Each layer has a Lua state of its own, so a lower one cannot tamper with a higher one's rules. Rules are
+ * tried in this order, and the first reason of each sort is the one that is shown. */
 enum { BT_LAYER_MACHINE, BT_LAYER_SITE, BT_LAYER_USER, BT_LAYER_PROJECT, BT_LAYER_COUNT };
 
 typedef struct {

@@ -130,7 +130,7 @@ static bool says_no_more(const json_t *judged, const json_t *written) {
   for (bt_walk argument = {.of = written}; bt_walk_next(&argument);) {
     const json_t *value = json_object_get(judged, argument.key.bytes);
     if (value ? !json_equal(value, argument.value) : !json_is_null(argument.value)) return false;
-    given += value != NULL;
+    if (value != NULL) given++;
   }
   return given == json_object_size(judged);
 }
