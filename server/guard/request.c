@@ -199,12 +199,11 @@ static void *show_on_thread(void *context) {
   return NULL;
 }
 
-/* The thread gets a copy, since JSON values cannot be shared between threads. */
 static bt_status start_showing(service *server, guard_request *request, json_t *arguments) {
   guard_showing *showing = &request->showing;
   if (json_object_update(arguments, request->session)) return bt_out_of_memory();
   showing->server = server;
-  BT_TRY(bt_json_made(json_deep_copy(arguments), &showing->arguments));
+  showing->arguments = json_incref(arguments);
   BT_TRY(bt_thread_start(&showing->thread, show_on_thread, showing));
   showing->is_under_way = true;
   return BT_OK;

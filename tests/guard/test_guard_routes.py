@@ -1,6 +1,8 @@
 """The guard's three routes: what passes through, and what is held."""
 
+import contextlib
 import json
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -279,3 +281,17 @@ def test_the_routes_need_a_token_and_keep_to_its_tools(guard, provider):
     assert guarded.server.post("/guard/v1/messages/count_tokens", {"messages": []}).json == {
         "input_tokens": 10
     }
+
+
+def test_no_reply_is_streamed_unless_the_session_has_stored_the_request(guard, provider):
+    guarded = guard()
+    provider.say(Turn("First."), Turn("Second."))
+    agent = Loop(guarded.url, "chat", stream=True)
+    assert agent.ask("Hello") == "First."
+    with contextlib.closing(sqlite3.connect(f"{guarded.server.state}/journal.db")) as intruder:
+        intruder.execute(
+            "CREATE TRIGGER fail BEFORE UPDATE ON bt_sessions BEGIN SELECT RAISE(ABORT, 'no'); END"
+        )
+    with pytest.raises(Refused, match="503"):
+        agent.tell("Again").open()
+    assert len(provider.requests) == 2
