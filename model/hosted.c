@@ -205,10 +205,6 @@ static bt_status try_until_done(hosted_model *model, const bt_exchange *job, bt_
 static bt_status check_prompt_was_whole(hosted_model *model, const bt_exchange *job, bt_body body,
                                         int64_t counted) {
   if (model->endpoint.key_variable || bt_judge_token_count(counted, 0) != BT_PROMPT_SUSPECT) return BT_OK;
-  BT_AUTO_FREE char *text = NULL;
-  BT_TRY(bt_json_text(body.plain, 0, &text));
-  bool could_overflow = job->media || (int64_t)strlen(text) > counted; /* a token is at least a byte */
-  if (!could_overflow) return BT_OK;
   json_auto_t *reading = NULL;
   body.padded = true;
   body.streamed = false;

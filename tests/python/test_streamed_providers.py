@@ -18,11 +18,11 @@ def chat(pieces):
     for piece in pieces:
         yield {"choices": [{"delta": {"content": piece}, "finish_reason": None}], "usage": None}
     yield {"choices": [{"delta": {}, "finish_reason": "stop"}]}
-    yield {"choices": [], "usage": {"prompt_tokens": 1001, "completion_tokens": 5}}
+    yield {"choices": [], "usage": {"prompt_tokens": 1103, "completion_tokens": 5}}
 
 
 def messages(pieces):
-    yield {"type": "message_start", "message": {"usage": {"input_tokens": 1001, "output_tokens": 1}}}
+    yield {"type": "message_start", "message": {"usage": {"input_tokens": 1103, "output_tokens": 1}}}
     yield {"type": "content_block_delta", "delta": {"type": "thinking_delta", "thinking": "Hmm."}}
     for piece in pieces:
         yield {"type": "content_block_delta", "delta": {"type": "text_delta", "text": piece}}
@@ -34,14 +34,14 @@ def responses(pieces):
     yield {"type": "response.created", "response": {"status": "in_progress", "error": None}}
     for piece in pieces:
         yield {"type": "response.output_text.delta", "delta": piece}
-    usage = {"usage": {"input_tokens": 1001, "output_tokens": 5}}
+    usage = {"usage": {"input_tokens": 1103, "output_tokens": 5}}
     yield {"type": "response.completed", "response": responses_reply(Text("".join(pieces))) | usage}
 
 
 def gemini(pieces):
     for piece in pieces:
         yield {"candidates": [{"content": {"parts": [{"text": "Hmm.", "thought": True}, {"text": piece}]}}]}
-    usage = {"promptTokenCount": 1001, "candidatesTokenCount": 5}
+    usage = {"promptTokenCount": 1103, "candidatesTokenCount": 5}
     yield {"candidates": [{"finishReason": "STOP"}], "usageMetadata": usage}
 
 
@@ -93,7 +93,7 @@ def test_the_answer_is_passed_on_as_it_comes(provider, events):
     assert (
         report["usage"]["quarantine"]["input_tokens"],
         report["usage"]["quarantine"]["output_tokens"],
-    ) == (1001, 5)
+    ) == (1103, 5)
     path, body = server.requests[0]
     assert path.endswith(":streamGenerateContent?alt=sse") if provider == "gemini" else body["stream"]
 
