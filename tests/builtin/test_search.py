@@ -70,10 +70,11 @@ def test_patterns_find_the_lines_that_python_does(space):
             "".join(line + chance.choice(["\n", "\r\n"]) for line in files[f"d/{number:02}"]),
         )
     for pattern in [
-        r"\w+\s\w",
-        r"\w+b|^$",
-        r"\s+\w$",
-        r"\S+?a\b",
+        r"\w+\s\d{2}",
+        r"\d{4,}\b",
+        r"\d{0,6}\s\w",
+        r"\d{4}|\s\w",
+        r"(\d{4})?\s\w",
         r"^def \w+\(",
         r"end$",
         r"^$",

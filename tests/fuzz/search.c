@@ -24,10 +24,12 @@ static void check_fixed_text(bt_span pattern, bt_span text) {
   BT_AUTO(bt_regex_scratch_free) bt_regex_scratch scratch = {0};
   bt_regex *regex;
   bt_span match;
+  size_t digits;
   if (!bt_succeeded(bt_regex_new(pattern, BT_REGEX_LINES, &regex))) return;
-  if (!bt_succeeded(bt_fixed_text_of(pattern, &fixed))) abort();
+  if (!bt_succeeded(bt_fixed_text_of(pattern, &fixed, &digits))) abort();
   bool matches = bt_succeeded(bt_regex_find(regex, &scratch, text, &match)) && match.bytes;
   if (matches && fixed.length > 0 && !memmem(match.bytes, match.length, fixed.bytes, fixed.length)) abort();
+  if (matches && match.length < digits) abort();
   bt_regex_free(regex);
 }
 

@@ -3,11 +3,14 @@
 
 #define PLAIN_ESCAPES "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~ " /* after a backslash, each stands for itself */
 #define SHORT_ESCAPES "AbBdDhHsStwWzZ"                      /* and these take nothing after them */
+#define DIGITS "0123456789"
+#define MOST_DIGITS 1000 /* in a count that is understood */
 
 typedef struct {
   const char *at, *end;
   int depth; /* of groups */
   bt_buffer run, *longest;
+  size_t digits;
 } reader;
 
 static void reader_free(reader *self) { bt_buffer_free(&self->run); }
@@ -53,6 +56,17 @@ static bool open_group(reader *self) {
   return !take(self, "?") || take(self, ":=!<>");
 }
 
+/* Looks ahead, from just after a \d, for a count such as {9} or {3,5} that is not itself repeated. */
+static void note_digits(reader *self) {
+  reader ahead = {.at = self->at, .end = self->end};
+  size_t least = 0;
+  if (self->depth > 0 || !take(&ahead, "{")) return;
+  while (least < MOST_DIGITS && take(&ahead, DIGITS)) least = 10 * least + (size_t)(ahead.at[-1] - '0');
+  if (take(&ahead, ","))
+    while (take(&ahead, DIGITS)) continue;
+  if (take(&ahead, "}") && !take(&ahead, "*+?{") && least > self->digits) self->digits = least;
+}
+
 /* Reads one character or sign. False if it is not understood, or makes the whole pattern a choice. */
 static bool read_item(reader *self) {
   if (take(self, "*+?{")) {
@@ -65,7 +79,9 @@ static bool read_item(reader *self) {
   if (take(self, "\\")) {
     if (!take(self, PLAIN_ESCAPES)) {
       end_run(self);
-      return take(self, SHORT_ESCAPES);
+      if (!take(self, SHORT_ESCAPES)) return false;
+      if (self->at[-1] == 'd') note_digits(self);
+      return true;
     }
   } else if (take(self, ".^$}[()|\r\n")) {
     end_run(self);
@@ -83,12 +99,13 @@ static bool read_item(reader *self) {
   return true;
 }
 
-bt_status bt_fixed_text_of(bt_span pattern, bt_buffer *out) {
+bt_status bt_fixed_text_of(bt_span pattern, bt_buffer *out, size_t *digits) {
   BT_AUTO(reader_free) reader self = {pattern.bytes, pattern.bytes + pattern.length, .longest = out};
   bool understood = true;
   while (understood && self.at < self.end) understood = read_item(&self);
   end_run(&self);
   if (!understood) bt_buffer_truncate(out, 0);
+  *digits = understood ? self.digits : 0;
   BT_TRY(bt_buffer_check(&self.run));
   return bt_buffer_check(out);
 }

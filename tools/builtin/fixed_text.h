@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 
-/* `pattern` is valid PCRE. `out` starts empty, and stays so if there is no such text or it cannot be told. */
-BT_MUST_CHECK bt_status bt_fixed_text_of(bt_span pattern, bt_buffer *out);
+/* `pattern` is valid PCRE. `out` starts empty, and stays so if there is no such text or it cannot be told.
+ * Every match also holds *digits digits in a row. */
+BT_MUST_CHECK bt_status bt_fixed_text_of(bt_span pattern, bt_buffer *out, size_t *digits);
 #endif

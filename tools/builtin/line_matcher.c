@@ -1,32 +1,27 @@
 #include "tools/builtin/line_matcher.h"
 
 #include "base/regex.h"
-#include "base/text.h"
 #include "tools/builtin/fixed_text.h"
 
 /* Many lines are tried at once, which is faster. The deadline is checked between blocks. */
 #define BLOCK_BYTES 16384
+#define FEWEST_DIGITS 2    /* in a row, that are worth looking for first */
 #define COUNTED_AT_ONCE 64 /* bytes */
-#define REPEAT_LENGTH 3    /* of \w+ and its like */
 
 struct bt_line_matcher {
   bt_regex *regex;
-  bt_regex *fixed_text; /* which every match of a pattern holds; or NULL */
+  bt_regex *fixed_text; /* or a row of digits, which every match of a pattern holds; or NULL */
   bt_matcher_options options;
   size_t block_bytes;
 };
-
-static bool holds_any(bt_span pattern, const char *const *signs, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    if (memmem(pattern.bytes, pattern.length, signs[i], strlen(signs[i]))) return true;
-  return false;
-}
 
 /* What runs over line ends from every start, or means something else in a block than in a line. */
 static bool needs_single_lines(bt_span pattern) {
   static const char *const signs[] = {"[^",  "\\W", "\\D", "\\P", "\\A",   "\\z",
                                       "\\Z", "(?s", "(?!", "(?<", "\\s\\S"};
-  return holds_any(pattern, signs, BT_COUNT(signs));
+  for (size_t i = 0; i < BT_COUNT(signs); i++)
+    if (memmem(pattern.bytes, pattern.length, signs[i], strlen(signs[i]))) return true;
+  return false;
 }
 
 /* A letter or two is in too many lines to be worth looking for first. */
@@ -34,33 +29,21 @@ static bool is_too_common(const char *text) {
   return strlen(text) < 3 && strspn(text, "abcdefghijklmnopqrstuvwxyz_ ") == strlen(text);
 }
 
+static bt_status find_digits(bt_line_matcher *matcher, size_t count, unsigned flags) {
+  BT_AUTO_FREE char *pattern = NULL;
+  if (count < FEWEST_DIGITS) return BT_OK;
+  BT_TRY(bt_format(&pattern, "\\d{%zu}", count));
+  matcher->block_bytes = BLOCK_BYTES;
+  return bt_regex_new(bt_span_of(pattern), flags, &matcher->fixed_text);
+}
+
 static bt_status find_fixed_text(bt_line_matcher *matcher, unsigned flags) {
   BT_AUTO_BUFFER bt_buffer text = {0};
-  BT_TRY(bt_fixed_text_of(matcher->options.wanted, &text));
-  if (is_too_common(bt_buffer_string(&text))) return BT_OK;
+  size_t digits;
+  BT_TRY(bt_fixed_text_of(matcher->options.wanted, &text, &digits));
+  if (is_too_common(bt_buffer_string(&text))) return find_digits(matcher, digits, flags);
   matcher->block_bytes = BLOCK_BYTES;
   return bt_regex_new(bt_buffer_span(&text), flags | BT_REGEX_LITERAL, &matcher->fixed_text);
-}
-
-/* A line matches \w+REST exactly if it matches \wREST, which does not scan a word again from each of its
- * letters. That does not hold for a pattern that refers to itself, or steers the backtracking. */
-static bool starts_with_needless_repeat(bt_span pattern) {
-  static const char *const repeats[] = {"\\w+", "\\d+", "\\s+", "\\S+"};
-  static const char *const signs[] = {"(*", "(?", "\\g", "\\G", "\\E", "\\Q"};
-  if (pattern.length <= REPEAT_LENGTH || strchr("+?*{", pattern.bytes[REPEAT_LENGTH])) return false;
-  return bt_is_among((bt_span){pattern.bytes, REPEAT_LENGTH}, repeats, BT_COUNT(repeats)) &&
-         !holds_any(pattern, signs, BT_COUNT(signs));
-}
-
-/* The pattern is compiled as it was written first, so that an error names the right place. */
-static bt_status drop_first_repeat(bt_line_matcher *matcher, unsigned flags) {
-  BT_AUTO_BUFFER bt_buffer shorter = {0};
-  bt_span pattern = matcher->options.wanted;
-  bt_buffer_add(&shorter, pattern.bytes, REPEAT_LENGTH - 1);
-  bt_buffer_add(&shorter, pattern.bytes + REPEAT_LENGTH, pattern.length - REPEAT_LENGTH);
-  BT_TRY(bt_buffer_check(&shorter));
-  bt_regex_free(bt_steal(&matcher->regex));
-  return bt_regex_new(bt_buffer_span(&shorter), flags, &matcher->regex);
 }
 
 bt_status bt_line_matcher_new(bt_matcher_options options, bt_line_matcher **out) {
@@ -72,7 +55,6 @@ bt_status bt_line_matcher_new(bt_matcher_options options, bt_line_matcher **out)
   if (options.ignore_case) flags |= BT_REGEX_CASELESS;
   BT_TRY(bt_as_kind(bt_regex_new(options.wanted, flags, &matcher->regex), BT_TOOL));
   if (!options.is_pattern) return BT_OK;
-  if (starts_with_needless_repeat(options.wanted)) BT_TRY(drop_first_repeat(matcher, flags));
   return bt_as_kind(find_fixed_text(matcher, flags), BT_TOOL);
 }
 
