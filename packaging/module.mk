@@ -31,14 +31,18 @@ ALL_LDFLAGS += -Wl,-rpath,'$$ORIGIN/libraries'$(CARRY_FROM:%=:%)
 endif
 
 # The copies are taken afresh, so that a wheel has the system's latest fixes. Linking again takes them.
+# The embedded programs are named, since make does not link one again merely because it is missing.
 WHEEL_BUILD := build/wheel
 WHEEL_PRODUCTS := $(WHEEL_BUILD)/bactrian $(WHEEL_BUILD)/libbactrian.so
+WHEEL_EMBEDDED = $(PARSERS:$(BUILD)/%=$(WHEEL_BUILD)/%) $(WHEEL_BUILD)/bactrian-proxy
+WHEEL_OPTIONS = --no-print-directory -s $(JOBS) SANITIZE= CARRY=1 BUILD=$(WHEEL_BUILD) LDFLAGS='$(LDFLAGS) -s'
 DIST ?= dist
 .PHONY: wheel
 wheel:
 	@scripts/setup build wheel
-	@rm -rf $(WHEEL_PRODUCTS) $(addprefix $(WHEEL_BUILD)/,libraries parsers bactrian-proxy)
-	@$(MAKE) --no-print-directory -s $(JOBS) SANITIZE= CARRY=1 BUILD=$(WHEEL_BUILD) LDFLAGS='$(LDFLAGS) -s' $(WHEEL_PRODUCTS)
+	@rm -rf $(WHEEL_PRODUCTS) $(WHEEL_EMBEDDED) $(WHEEL_BUILD)/libraries
+	@$(MAKE) $(WHEEL_OPTIONS) $(WHEEL_EMBEDDED)
+	@$(MAKE) $(WHEEL_OPTIONS) $(WHEEL_PRODUCTS)
 	@$(PYTHON) packaging/carry.py finish $(WHEEL_BUILD)/libraries >$(WHEEL_BUILD)/platform-tag
 	@BACTRIAN_WHEEL_BUILD=$(abspath $(WHEEL_BUILD)) $(PYTHON) -m pip wheel --quiet --disable-pip-version-check \
 	  --no-deps --wheel-dir '$(DIST)' .
