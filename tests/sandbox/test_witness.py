@@ -1,9 +1,19 @@
 """The sandbox knows which files the command made, and makes its calls for it faithfully."""
 
+import time
+
 import pytest
 from support.confined import WRITE_HERE, files
+from support.server import eventually
 
 MINE = "mkdir -p .claude .vscode new/.idea; echo mine | tee CLAUDE.md .claude/settings.json .vscode/a new/.idea/a"
+CLOCK_REALTIME_COARSE = 5
+
+
+def await_the_next_tick():
+    """Files are stamped by a coarse clock. One made in the tick in which its folder moved counts as moved with it."""
+    now = time.time_ns()
+    eventually(lambda: time.clock_gettime_ns(CLOCK_REALTIME_COARSE) > now)
 
 
 def test_what_the_user_makes_meanwhile_stays_and_cannot_be_changed(place):
@@ -16,6 +26,7 @@ def test_what_the_user_makes_meanwhile_stays_and_cannot_be_changed(place):
     )
     script = f"mkdir made; mv made new; echo ready; read _; {attempts}; touch .bashrc"
     with place.start(script, WRITE_HERE) as process:
+        await_the_next_tick()
         place.bare(f"{MINE} saved; mv saved AGENTS.md; git init -q repo; git -C repo config core.pager less")
         before = place.tree()
         errors = process.communicate("\n")[1]
