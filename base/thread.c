@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 
 bt_status bt_thread_start_with_stack(pthread_t *thread, size_t stack_bytes, bt_thread_work *work,
                                      void *context) {
@@ -23,11 +24,59 @@ bt_status bt_thread_start(pthread_t *thread, bt_thread_work *work, void *context
   return bt_thread_start_with_stack(thread, BT_THREAD_STACK_BYTES, work, context);
 }
 
-bt_status bt_thread_start_detached(bt_thread_work *work, void *context) {
+/* Each background thread joins the one that finished before it. So at most one is left to join, and joining
+ * it shows that all have ended. */
+static struct {
+  pthread_mutex_t lock;
+  pthread_cond_t idle;
+  size_t working;
+  bool has_last;
+  pthread_t last;
+} background = {.lock = PTHREAD_MUTEX_INITIALIZER, .idle = PTHREAD_COND_INITIALIZER};
+
+typedef struct {
+  bt_thread_work *work;
+  void *context;
+} background_job;
+
+/* Called with the lock held, which it releases. `next` is the thread that is left to join, or NULL. */
+static void join_last(const pthread_t *next) {
+  bool has_last = background.has_last;
+  pthread_t last = background.last;
+  background.has_last = next != NULL;
+  if (next) background.last = *next;
+  pthread_mutex_unlock(&background.lock);
+  if (has_last) pthread_join(last, NULL);
+}
+
+static void *work_in_background(void *context) {
+  background_job job = *(background_job *)context;
+  free(context);
+  job.work(job.context);
+  pthread_t self = pthread_self();
+  pthread_mutex_lock(&background.lock);
+  if (--background.working == 0) pthread_cond_broadcast(&background.idle);
+  join_last(&self);
+  return NULL;
+}
+
+bt_status bt_thread_start_in_background(bt_thread_work *work, void *context) {
+  background_job *job = malloc(sizeof *job);
+  if (!job) return bt_out_of_memory();
+  *job = (background_job){work, context};
   pthread_t thread;
-  BT_TRY(bt_thread_start(&thread, work, context));
-  pthread_detach(thread);
-  return BT_OK;
+  pthread_mutex_lock(&background.lock);
+  bt_status status = bt_thread_start(&thread, work_in_background, job);
+  if (!bt_failed(status)) background.working++;
+  pthread_mutex_unlock(&background.lock);
+  if (bt_failed(status)) free(job);
+  return status;
+}
+
+void bt_threads_wait_for_background(void) {
+  pthread_mutex_lock(&background.lock);
+  while (background.working > 0) pthread_cond_wait(&background.idle, &background.lock);
+  join_last(NULL);
 }
 
 void bt_threads_work_together(size_t count, bt_thread_work *work, void *context) {

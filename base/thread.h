@@ -16,7 +16,12 @@ typedef void *bt_thread_work(void *context);
 BT_MUST_CHECK bt_status bt_thread_start(pthread_t *thread, bt_thread_work *work, void *context);
 BT_MUST_CHECK bt_status bt_thread_start_with_stack(pthread_t *thread, size_t stack_bytes,
                                                    bt_thread_work *work, void *context);
-BT_MUST_CHECK bt_status bt_thread_start_detached(bt_thread_work *work, void *context);
+
+/* Nobody keeps a handle of such a thread. A program that uses them waits for all before it calls exit:
+ * libraries such as OpenSSL clean up both when a thread ends and when the process does, and the two must not
+ * overlap. */
+BT_MUST_CHECK bt_status bt_thread_start_in_background(bt_thread_work *work, void *context);
+void bt_threads_wait_for_background(void);
 
 /* Runs `work` on up to `count` threads at once, and waits for them all. This thread is one of them, so the
  * work is done even if no other can start. */

@@ -1,5 +1,6 @@
 /* The command line: finds the command, parses its flags, and reports a failure. */
 #include "base/text.h"
+#include "base/thread.h"
 #include "cli/commands.h"
 #include "cli/render.h"
 #include "cli/sandbox.h"
@@ -129,6 +130,7 @@ int main(int argc, char **argv) {
   } else {
     bt_status status = dispatch(argc - 1, argv + 1, &code);
     if (bt_failed(status)) code = refuse(status, argc, argv);
+    bt_threads_wait_for_background();
   }
   if (fflush(stdout) == 0 && !ferror(stdout)) return code;
   cli_complain("cannot write to standard output");

@@ -182,7 +182,7 @@ static void *finish_alone(void *context) {
 
 void activity_detach(activity **place) {
   activity *taken = bt_steal(place);
-  if (!bt_succeeded(bt_thread_start_detached(finish_alone, taken))) finish_alone(taken);
+  if (!bt_succeeded(bt_thread_start_in_background(finish_alone, taken))) finish_alone(taken);
 }
 
 void activity_cancel(service *server, const char *run) {

@@ -77,6 +77,6 @@ bt_status exchange_stream(exchange *call, activity **place) {
   http_reply_stream(call->request, (http_stream){next_events, let_go, events});
   http_reply_header(call->request, "Bactrian-Run", activity_run(*place));
   activity_watch(bt_steal(place), hear, events);
-  if (!bt_succeeded(bt_thread_start_detached(drive, events))) drive(events);
+  if (!bt_succeeded(bt_thread_start_in_background(drive, events))) drive(events);
   return BT_OK;
 }

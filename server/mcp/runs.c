@@ -107,7 +107,7 @@ bt_status mcp_run_start(mcp_request *request, const json_t *job, json_t **out) {
   service->runs = run;
   if (request->cancelled) bt_run_cancel(run->run);
   pthread_mutex_unlock(&service->lock);
-  if (!bt_succeeded(bt_thread_start_detached(drive, run))) drive(run);
+  if (!bt_succeeded(bt_thread_start_in_background(drive, run))) drive(run);
 
   pthread_mutex_lock(&service->lock);
   bt_status status = wait_for(request, run, true, out);

@@ -72,7 +72,7 @@ static bt_status take_line(console *console, const bt_buffer *line) {
   pthread_mutex_lock(&console->lock);
   console->working++;
   pthread_mutex_unlock(&console->lock);
-  if (!slow || job->request.over_limit || !bt_succeeded(bt_thread_start_detached(work, job))) work(job);
+  if (!slow || job->request.over_limit || !bt_succeeded(bt_thread_start_in_background(work, job))) work(job);
   return BT_OK;
 }
 

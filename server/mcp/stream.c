@@ -59,7 +59,7 @@ bool mcp_reply_as_stream(const mcp_request *wanted, http_request *request) {
                                 .notify = write_event,
                                 .notify_context = self};
   mcp_accept(&self->request);
-  if (!bt_succeeded(bt_thread_start_detached(answer, self))) {
+  if (!bt_succeeded(bt_thread_start_in_background(answer, self))) {
     self->request.over_limit = true; /* Its refusal is short, so the pipe holds it. */
     answer(self);
   }

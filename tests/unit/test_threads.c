@@ -53,11 +53,35 @@ static void only_the_callers_thread_takes_signals(void **state) {
   assert_int_equal(all.with_signals_blocked, THREADS - 1);
 }
 
+static pthread_key_t cleaned_at_end;
+
+/* Slow, so that a wait which ends with the work, and not with the thread, returns first. */
+static void count_slowly(void *cleaned) {
+  nanosleep(&(struct timespec){.tv_nsec = 20 * 1000 * 1000}, NULL);
+  ++*(atomic_int *)cleaned;
+}
+
+static void *leave_something_to_clean(void *cleaned) {
+  pthread_setspecific(cleaned_at_end, cleaned);
+  return NULL;
+}
+
+static void waiting_for_background_threads_includes_their_clean_up(void **state) {
+  (void)state;
+  atomic_int cleaned = 0;
+  assert_int_equal(pthread_key_create(&cleaned_at_end, count_slowly), 0);
+  for (int i = 0; i < THREADS; i++)
+    assert_true(bt_succeeded(bt_thread_start_in_background(leave_something_to_clean, &cleaned)));
+  bt_threads_wait_for_background();
+  assert_int_equal(cleaned, THREADS);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(no_reference_is_lost),
       cmocka_unit_test(any_thread_may_drop_the_last_reference),
       cmocka_unit_test(only_the_callers_thread_takes_signals),
+      cmocka_unit_test(waiting_for_background_threads_includes_their_clean_up),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

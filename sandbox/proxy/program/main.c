@@ -46,7 +46,8 @@ static void accept_one(int listener, uint16_t published) {
   if (socket < 0) return;
   arrival *arrived = malloc(sizeof *arrived);
   if (arrived) *arrived = (arrival){socket, published};
-  if (++connections <= MAX_CONNECTIONS && arrived && bt_succeeded(bt_thread_start_detached(serve, arrived)))
+  if (++connections <= MAX_CONNECTIONS && arrived &&
+      bt_succeeded(bt_thread_start_in_background(serve, arrived)))
     return;
   connections--;
   free(arrived);
