@@ -51,9 +51,10 @@ class Collector(ThreadingHTTPServer):
 
     @property
     def resources(self):
-        request = ExportTraceServiceRequest.FromString(self.bytes)
+        received = self.bytes  # once, since more may arrive meanwhile
+        request = ExportTraceServiceRequest.FromString(received)
         request.DiscardUnknownFields()
-        assert request.ByteSize() == len(self.bytes), "every field is one of OTLP's"
+        assert request.ByteSize() == len(received), "every field is one of OTLP's"
         return request.resource_spans
 
     @property

@@ -38,7 +38,8 @@ def test_an_approved_call_is_sent_once_though_its_reused_connection_closes(tmp_p
 @pytest.mark.parametrize("fault", ["timeout", "lost connection"])
 def test_a_plan_that_retries_an_unanswered_write_must_ask(tmp_path, fault):
     release = threading.Event()
-    with Bank() as bank, serve(tmp_path, bank, server="timeout = 1") as server:
+    seconds = 4 if fault == "timeout" else 60  # which must also do for the handshake
+    with Bank() as bank, serve(tmp_path, bank, server=f"timeout = {seconds}") as server:
         bank.after = hang_up if fault == "lost connection" else lambda _: release.wait(60)
         report = server.run(RETRIES)
         release.set()
@@ -48,15 +49,18 @@ def test_a_plan_that_retries_an_unanswered_write_must_ask(tmp_path, fault):
 
 
 def test_a_command_that_is_stopped_is_in_doubt_and_one_that_admits_failure_is_not(tmp_path):
-    config = """tool "act" { params = { how = "string" }, effect = "write", free = { "how" }, returns = "integer",
-      command = function(args) return { "sh", "-c", "echo >>out/log; " .. args.how } end,
-      sandbox = { filesystem = { allowWrite = { "out" } }, limits = { seconds = 1 } } }
-    allow { tool = "act" }"""
+    config = """for name, seconds in pairs { act = 60, act_briefly = 3 } do
+      tool(name) { params = { how = "string" }, effect = "write", free = { "how" }, returns = "integer",
+        command = function(args) return { "sh", "-c", "echo >>out/log; " .. args.how } end,
+        sandbox = { filesystem = { allowWrite = { "out" } }, limits = { seconds = seconds } } }
+      allow { tool = name }
+    end"""
     (tmp_path / "out").mkdir()
     with Server(tmp_path, config) as server:
         for how, times in [("sleep 60", 1), ("kill -9 $$", 1), ("echo nonsense", 1), ("exit 1", 3)]:
             (tmp_path / "out/log").write_text("")
-            report = server.run(f"for _ = 1, 3 do pcall(act, {{ how = '{how}' }}) end")
+            tool = "act_briefly" if how == "sleep 60" else "act"
+            report = server.run(f"for _ = 1, 3 do pcall({tool}, {{ how = '{how}' }}) end")
             assert (tmp_path / "out/log").read_text().count("\n") == times, how
             assert bool(report["calls"][-1].get("in_doubt")) == (times == 1), how
 

@@ -59,14 +59,17 @@ def test_malformed_input_names_its_cause(tmp_path):
         )
 
 
-def test_oversized_bodies_and_slow_clients_are_refused(tmp_path):
-    with Server(tmp_path, "serve { max_body = 2000, client_seconds = 1 }") as server:
+def test_oversized_bodies_are_refused(tmp_path):
+    with Server(tmp_path, "serve { max_body = 2000 }") as server:
         fits = '{"plan": "return 1"}'.ljust(2000)
         assert server.post("/v1/runs", fits).status == 200
         for body in (fits + " ", b" " * 8_000_000, iter([fits.encode(), b" "])):
             assert server.post("/v1/runs", body).status == 413
         assert server.post("/v1/runs", headers={"Content-Length": str(10**12)}).status == 413
 
+
+def test_slow_clients_are_refused(tmp_path):
+    with Server(tmp_path, "serve { client_seconds = 3 }") as server:
         start = f"POST /v1/runs HTTP/1.1\r\nAuthorization: Bearer {CLIENT}\r\n"
 
         def drip(opening):

@@ -7,22 +7,19 @@ import collections
 import json
 import subprocess
 import threading
-from http.server import ThreadingHTTPServer
 
 from tests.support import BACTRIAN
-from tests.support.loopback import Handler
+from tests.support.loopback import Handler, RoomyServer
 
 ACT = {"name": "act", "inputSchema": {"type": "object", "properties": {"id": {"type": "string"}}}}
 GREETING = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "bank"}}
 
 
-class Bank(ThreadingHTTPServer):
+class Bank(RoomyServer):
     """`before` is called with each message, and `after` with the id of each effect before it is answered.
 
     Either may block, or raise ConnectionError to close the connection unanswered.
     """
-
-    request_queue_size = 1024
 
     def __init__(self, before=lambda message: None, after=lambda name: None):
         super().__init__(("127.0.0.1", 0), Handler)

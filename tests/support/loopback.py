@@ -5,6 +5,12 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
+class RoomyServer(ThreadingHTTPServer):
+    """Python's own queue holds five connections, and the kernel stalls or resets those that come on top."""
+
+    request_queue_size = 1024
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -33,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
 @contextlib.contextmanager
 def serving(answer, host="127.0.0.1", tls=None):
     """Gives the server, with its `url` and the (method, path, headers) that it has `seen`."""
-    server = ThreadingHTTPServer((host, 0), Handler)
+    server = RoomyServer((host, 0), Handler)
     server.answer, server.seen, server.url = answer, [], f"http://{host}:{server.server_port}"
     if tls:
         server.socket = tls.wrap_socket(server.socket, server_side=True)

@@ -9,9 +9,10 @@ with ScriptedModels(plans=["return 1"], answers=["noon"]) as models:
 import json
 import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from tests.support.certificates import self_signed
+from tests.support.loopback import RoomyServer
 
 PLANNER, READER = "scripted-planner", "scripted-reader"
 IDENTITY = {"id": "1", "model": "scripted"}
@@ -114,14 +115,12 @@ def reply_for(path, reply):
     return next((write for end, write in formats.items() if path.endswith(end)), openai_reply)(reply)
 
 
-class ScriptedModels(ThreadingHTTPServer):
+class ScriptedModels(RoomyServer):
     """Serves each wire format, chosen by the path. Each reply uses 10 input and 5 output tokens.
 
     `plans` and `answers` are lists, used in order with the last repeating, or functions of the Request.
     A function may block, to play a slow model.
     """
-
-    request_queue_size = 1024
 
     def __init__(self, plans=("return nil",), answers=(None,)):
         super().__init__(("127.0.0.1", 0), Handler)

@@ -18,6 +18,12 @@ def find_programs():
     return os.path.dirname(found)
 
 
+def signal_each(processes, number):
+    for process in processes:
+        with contextlib.suppress(ProcessLookupError):  # it has ended since it was listed
+            os.kill(process, number)
+
+
 class Postgres:
     def __init__(self):
         self.programs = find_programs()
@@ -50,12 +56,10 @@ class Postgres:
         os.kill(first, signal.SIGSTOP)
         rest = [int(child) for child in Path(f"/proc/{first}/task/{first}/children").read_text().split()]
         try:
-            for child in rest:
-                os.kill(child, signal.SIGSTOP)
+            signal_each(rest, signal.SIGSTOP)
             yield
         finally:
-            for process in [*rest, first]:
-                os.kill(process, signal.SIGCONT)
+            signal_each([*rest, first], signal.SIGCONT)
 
     def sql(self, url, statement):
         return self.call("psql", "-XAt", "-c", statement, url).strip()

@@ -9,7 +9,9 @@ import json
 import threading
 import time
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import RoomyServer
 
 
 @dataclass
@@ -273,7 +275,7 @@ class Provider:
     def __init__(self, script=None):
         self.script, self.requests, self.replies, self.kept = script, [], [], {}
         self.numbers, self.call_id = itertools.count(1), None
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server = RoomyServer(("127.0.0.1", 0), Handler)
         self.server.provider, self.server.handle_error = self, lambda *_: None
         self.url = f"http://127.0.0.1:{self.server.server_port}"
 
