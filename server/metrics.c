@@ -4,6 +4,10 @@
 static const char *const statuses[] = {"done", "failed", "refused", "denied", "waiting"};
 static const int bucket_ms[METRICS_BUCKETS] = {1, 5, 25, 100, 500, 2500, 10000, 60000, 600000};
 
+void metrics_count_reply(metrics *counts, int code) {
+  if (code > 0 && code < METRICS_CODES) counts->replies[code]++;
+}
+
 void metrics_count_run(metrics *counts, const char *status, int64_t duration_ms) {
   for (size_t i = 0; i < BT_COUNT(statuses); i++)
     if (!strcmp(status, statuses[i])) counts->runs[i]++;

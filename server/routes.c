@@ -166,7 +166,7 @@ static void conclude(exchange *call, bt_status status) {
       log_line("%s %s: %s", http_method(call->request), http_path(call->request), status.error->message);
   }
   bt_status_free(status);
-  if (http_reply_code(call->request)) call->server->metrics.replies[http_reply_code(call->request)]++;
+  metrics_count_reply(&call->server->metrics, http_reply_code(call->request));
   caller_free(&call->who);
 }
 

@@ -159,6 +159,16 @@ def test_the_providers_refusal_comes_back_without_our_key(guard, provider, strea
     assert refusal.value.headers["retry-after"] == "7"
 
 
+def test_a_status_that_http_does_not_define_is_counted_as_itself(guard, provider):
+    guarded = guard()
+    for status in (600, 999):
+        provider.say(Turn("Odd.", status=status))
+        with pytest.raises(Refused, match=str(status)):
+            Loop(guarded.url).ask("Hello")
+        assert guarded.server.metric('bactrian_runs_total{status="done"}') == 0
+        assert guarded.server.metric(f'bactrian_http_replies_total{{code="{status}"}}') == 1
+
+
 @every_form
 def test_what_is_judged_is_what_runs(guard, provider, form):
     guarded = guard('tool "post" { effect = "write", params = { ["$schema"] = { type = "object", properties = {'
