@@ -68,7 +68,7 @@ static bt_status sample(bt_engine *engine, const cli_options *options, const cha
   bt_status status = bt_status_of(bt_run_wait(run, &text));
   bt_run_free(run);
   BT_TRY(status);
-  BT_TRY(bt_json_parse(bt_span_of(text), &report));
+  BT_TRY(bt_json_parse_stored(bt_span_of(text), &report));
   int code = cli_code_for(report);
   if (code == CLI_DONE) return bt_json_append(results, bt_json_share(json_object_get(report, "result")));
   cli_complain("%s was not sampled: %s", tool,

@@ -64,7 +64,7 @@ static bt_status wait_for(mcp_request *request, mcp_run *run, bool started_it, j
   if (!run->over) return bt_json_made(json_pack("{ss ss}", "run", id, "status", "running"), out);
   /* Once the plan has run, a message could quote its data, so this is no kind that the assistant is shown. */
   if (bt_failed(run->failure)) return bt_fail(BT_RUNTIME, "%s", run->failure.error->message);
-  return bt_as_kind(bt_json_parse(bt_span_of(run->report), out), BT_RUNTIME);
+  return bt_as_kind(bt_json_parse_stored(bt_span_of(run->report), out), BT_RUNTIME);
 }
 
 /* ---- Without it ---- */

@@ -46,6 +46,11 @@ def test_the_handshake_and_the_guide(assistant):
     assert "llm.ask" in guide and "The newest mail" in guide
 
 
+def test_a_result_may_be_as_deep_as_any_value(assistant):
+    summary = assistant.exec("local deep = { 1 } for _ = 2, 200 do deep = { deep } end return deep")
+    assert json.dumps(summary["result"]) == "[" * 200 + "1" + "]" * 200
+
+
 def test_the_stateless_revision(assistant):
     meta = {"_meta": {VERSION_KEY: STATELESS}}
     assert STATELESS in assistant.ask("server/discover", meta)["result"]["supportedVersions"]
