@@ -46,7 +46,7 @@ static inline void cli_close(bt_engine **engine) { bt_engine_free(*engine); }
 BT_MUST_CHECK bt_status cli_call(bt_engine *engine, const char *name, json_t *arguments, json_t **out);
 int cli_code_for(const json_t *report);
 
-/* job.c */
+/* job.c. Open the engine before reading an input or a result, since its memory limit bounds their parsing. */
 /* A job with what --input, --user, --continue and --secret say. */
 BT_MUST_CHECK bt_status cli_job(const cli_options *options, json_t **out);
 /* `given` is JSON, or @FILE. */

@@ -12,7 +12,6 @@ static bt_status follow_for_code(bt_engine *engine, const cli_options *options, 
   return BT_OK;
 }
 
-/* Here and below the engine comes first, since its memory limit bounds the parsing of inputs. */
 bt_status cli_run(const cli_options *options, int *code) {
   BT_AUTO(cli_close) bt_engine *engine = NULL;
   json_auto_t *job = NULL;
@@ -72,13 +71,13 @@ static bt_status decide(const cli_options *options, bool approve, int *code) {
   BT_TRY(bt_json_set(decision, "approve", json_boolean(approve)));
   BT_TRY(bt_json_set(decision, "done", json_boolean(cli_has(options, "done"))));
   BT_TRY(bt_json_set(decision, "grant", json_boolean(cli_has(options, "grant"))));
-  if (cli_has(options, "result")) BT_TRY(cli_add_result(cli_value(options, "result"), decision));
   BT_TRY(add_refusals(options, decision));
   for (bt_walk given = {.of = json_object_get(options->flags, "set")}; bt_walk_next(&given);)
     BT_TRY(bt_within(cli_add_correction(json_string_value(given.value), decision), "--set"));
   if (cli_has(options, "reason"))
     BT_TRY(bt_json_set(decision, "reason", bt_json_format("%s", cli_value(options, "reason"))));
   BT_TRY(cli_open_for(options, NULL, cli_operand(options, 0), &engine));
+  if (cli_has(options, "result")) BT_TRY(cli_add_result(cli_value(options, "result"), decision));
   bt_status status = follow_for_code(engine, options, bt_run_decide, decision, code);
   /* It is the person who was turned away. The run still waits, and the exit code must not say that it was
    * denied. */

@@ -70,9 +70,9 @@ bt_status cli_tools(const cli_options *options, int *code) {
 bt_status cli_check(const cli_options *options, int *code) {
   BT_AUTO(cli_close) bt_engine *engine = NULL;
   json_auto_t *job = NULL, *report = NULL;
+  BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
   BT_TRY(cli_job(options, &job));
   BT_TRY(cli_add_plan(cli_operand(options, 0), job));
-  BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
   BT_TRY(cli_call(engine, "check", bt_steal(&job), &report));
   *code = cli_code_for(report);
   if (cli_has(options, "json")) {

@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support.project import Project
 from support.server import ASKS_ONCE, CLIENT, OFFICE, Server
 
 MANY_CALLS = 'for _ = 1, 200 do inbox{} end send{ to = inbox{}[2].from, body = "hello" }'
@@ -59,6 +60,18 @@ def test_json_of_too_many_values_is_refused_wherever_it_comes_in(tmp_path):
         assert "limits.memory" in server.run("return #rows{}")["error"]["message"]
         records = [{"id": number, "ok": True} for number in range(20_000)]
         assert server.run("return #input.a", inputs={"a": records})["result"] == len(records)
+
+
+@pytest.mark.parametrize("command", ["exec", "check", "approve"])
+def test_the_command_refuses_such_a_file_as_it_reads_it(tmp_path, command):
+    project = Project(tmp_path, SMALL_LIMIT)
+    (tmp_path / "rows.json").write_text(EMPTY_RECORDS)
+    if command == "approve":
+        words = ["any", "--done", "--result", "@rows.json"]
+    else:
+        words = [project.plan("return 1"), "--input", "a=@rows.json"]
+    message = project.json(command, *words)["error"]["message"]
+    assert "rows.json" in message and "limits.memory" in message
 
 
 @pytest.mark.heavy
