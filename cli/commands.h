@@ -31,6 +31,11 @@ BT_MUST_CHECK bt_status cli_learn(bt_engine *engine, const cli_options *options,
                                   int *code);
 
 /* engine.c */
+#define CLI_CONFIG_FILE "bactrian.lua"
+/* Whether a configuration is named, or is in the current folder. */
+bool cli_has_config(const cli_options *options);
+/* Takes the options of bt_engine_new. NULL is what json_pack gives for a path that is not UTF-8. */
+BT_MUST_CHECK bt_status cli_engine_new(json_t *taken, bt_engine **out);
 typedef enum {
   CLI_TRUSTED_CONFIG, /* the one named, or the one here if it is trusted */
   CLI_ANY_CONFIG,     /* the same, trusted or not: only for `trust` */

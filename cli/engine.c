@@ -1,24 +1,30 @@
 /* Opens the engine that a command needs. */
 #include "cli/commands.h"
 
-#define CONFIG_FILE "bactrian.lua"
-
-static bt_status open_with(const cli_options *options, const char *config, bool needs_trust,
-                           bt_engine **out) {
-  json_auto_t *settings = json_pack("{s:s*,s:s*,s:b}", "config", config, "state", cli_value(options, "state"),
-                                    "needs_trust", needs_trust);
+bt_status cli_engine_new(json_t *taken, bt_engine **out) {
+  json_auto_t *settings = taken;
   BT_AUTO_FREE char *text = NULL;
   if (!settings) return bt_fail(BT_USAGE, "the paths of the configuration and the state must be valid UTF-8");
   BT_TRY(bt_json_text(settings, 0, &text));
   return bt_status_of(bt_engine_new(text, out));
 }
 
+static bt_status open_with(const cli_options *options, const char *config, bool needs_trust,
+                           bt_engine **out) {
+  return cli_engine_new(json_pack("{s:s*,s:s*,s:b}", "config", config, "state", cli_value(options, "state"),
+                                  "needs_trust", needs_trust),
+                        out);
+}
+
+bool cli_has_config(const cli_options *options) {
+  return cli_has(options, "config") || access(CLI_CONFIG_FILE, F_OK) == 0;
+}
+
 bt_status cli_open(const cli_options *options, cli_config_use use, bt_engine **out) {
   const char *named = cli_value(options, "config");
   if (use == CLI_NO_CONFIG) return open_with(options, NULL, false, out);
   if (named) return open_with(options, named, false, out);
-  return open_with(options, access(CONFIG_FILE, F_OK) == 0 ? CONFIG_FILE : NULL, use == CLI_TRUSTED_CONFIG,
-                   out);
+  return open_with(options, cli_has_config(options) ? CLI_CONFIG_FILE : NULL, use == CLI_TRUSTED_CONFIG, out);
 }
 
 static bt_status find_run(const cli_options *options, const char *run, const char *approval, json_t **out) {

@@ -43,7 +43,7 @@ static void print_finding(const json_t *finding) {
 bt_status cli_lint(const cli_options *options, int *code) {
   BT_AUTO(cli_close) bt_engine *engine = NULL;
   json_auto_t *answer = NULL;
-  if (!cli_has(options, "config") && access("bactrian.lua", F_OK) != 0)
+  if (!cli_has_config(options))
     return bt_fail(BT_USAGE, "there is no bactrian.lua here; name a configuration with --config");
   BT_TRY(cli_open(options, CLI_TRUSTED_CONFIG, &engine));
   BT_TRY(cli_call(engine, "lint", json_object(), &answer));

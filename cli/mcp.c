@@ -92,13 +92,11 @@ static bt_status convert(bt_engine *engine, const bt_buffer *source, const json_
 static bt_status ask_for_tools(const cli_options *options, const char *path, const bt_buffer *config,
                                json_t **out) {
   BT_AUTO(cli_close) bt_engine *engine = NULL;
-  BT_AUTO_FREE char *settings_text = NULL;
   const char *slash = strrchr(path, '/');
-  json_auto_t *settings =
+  json_t *settings =
       json_pack("{s:s,s:s*,s:o*}", "config_text", config->bytes, "state", cli_value(options, "state"),
                 "folder", slash ? bt_json_string((bt_span){path, (size_t)(slash - path) + 1}) : NULL);
-  BT_TRY(bt_json_text(settings, 0, &settings_text));
-  BT_TRY(bt_status_of(bt_engine_new(settings_text, &engine)));
+  BT_TRY(cli_engine_new(settings, &engine));
   return cli_call(engine, "mcp_review", json_pack("{s:b}", "glance", true), out);
 }
 

@@ -21,6 +21,8 @@ BT_MUST_CHECK bt_status cli_sandbox_run(const bt_sandbox *sandbox, const bt_comm
 /* sandbox_settings.c */
 /* Whether the user has a file of settings in the usual place. */
 bool cli_settings_find_default(char out[PATH_MAX]);
+/* Free *out either way. */
+BT_MUST_CHECK bt_status cli_settings_read_file(const char *file, json_t **out);
 /* Those of `file`, which may be NULL, with what the flags add. Free *out either way. */
 BT_MUST_CHECK bt_status cli_settings_read(const char *file, const cli_options *options, json_t **out);
 /* Adds `more` to a list in the settings. A value of the wrong type is left for bt_sandbox_new to report. */

@@ -14,7 +14,7 @@ bool cli_settings_find_default(char out[PATH_MAX]) {
   return lstat(out, &facts) == 0;
 }
 
-static bt_status read_file(const char *file, json_t **out) {
+bt_status cli_settings_read_file(const char *file, json_t **out) {
   BT_AUTO_BUFFER bt_buffer text = {.ceiling = MAX_SETTINGS_BYTES};
   BT_TRY(bt_file_read(file, &text));
   BT_TRY(bt_within(bt_json_parse(bt_buffer_span(&text), out), "%s", file));
@@ -66,6 +66,6 @@ static bt_status add_flags(const cli_options *options, json_t *settings) {
 }
 
 bt_status cli_settings_read(const char *file, const cli_options *options, json_t **out) {
-  BT_TRY(file ? read_file(file, out) : bt_json_made(json_object(), out));
+  BT_TRY(file ? cli_settings_read_file(file, out) : bt_json_made(json_object(), out));
   return add_flags(options, *out);
 }

@@ -31,7 +31,7 @@ static bt_status report_import(const cli_options *options, const char *path) {
 }
 
 bt_status cli_init(const cli_options *options, int *code) {
-  const char *path = cli_has(options, "config") ? cli_value(options, "config") : "bactrian.lua";
+  const char *path = cli_has(options, "config") ? cli_value(options, "config") : CLI_CONFIG_FILE;
   BT_AUTO_BUFFER bt_buffer imported = {0};
   if (cli_has(options, "from") && access(path, F_OK) != 0)
     BT_TRY(cli_import_servers(options, path, &imported));
@@ -102,7 +102,7 @@ static const char *verdict_of(const json_t *finding) {
 /* `error` is NULL if it loaded. */
 static json_t *finding_on_configuration(const cli_options *options, const bt_error *error) {
   const char *detail = "there is none here; `bactrian init` writes one";
-  if (cli_has(options, "config") || access("bactrian.lua", F_OK) == 0) detail = "it loads";
+  if (cli_has_config(options)) detail = "it loads";
   if (error) detail = error->message;
   return json_pack("{s:s,s:b,s:o,s:s?}", "name", "configuration", "ok", !error, "detail",
                    bt_json_string(bt_span_of(detail)), "remedy",

@@ -171,7 +171,6 @@ static bt_status read_event(json_t **out) {
 
 static bt_status answer(const cli_options *options) {
   BT_AUTO(hook_clear) hook self = {0};
-  BT_AUTO_FREE char *text = NULL;
   double seconds = HOOK_SECONDS;
   BT_TRY(cli_number(options, "wait", &seconds));
   signal(SIGALRM, overrun);
@@ -179,9 +178,8 @@ static bt_status answer(const cli_options *options) {
   BT_TRY(read_event(&self.event));
   const char *project = getenv("CLAUDE_PROJECT_DIR");
   BT_TRY(hook_places_find(options, project ? project : bt_json_get_text(self.event, "cwd"), &self.places));
-  json_auto_t *settings = json_pack("{ss ss*}", "config", self.places.policy, "state", self.places.state);
-  BT_TRY(bt_json_text(settings, 0, &text));
-  BT_TRY(bt_status_of(bt_engine_new(text, &self.engine)));
+  json_t *settings = json_pack("{ss ss*}", "config", self.places.policy, "state", self.places.state);
+  BT_TRY(cli_engine_new(settings, &self.engine));
   for (size_t i = 0; i < BT_COUNT(events); i++)
     if (strcmp(events[i].name, bt_json_text_at(self.event, "hook_event_name")) == 0)
       return events[i].answer(&self);

@@ -3,8 +3,6 @@
 #include "cli/hook/hook.h"
 #include "cli/sandbox.h"
 
-#define MAX_SETTINGS_BYTES ((size_t)4 << 20)
-
 BT_EMBED(shipped_policy, "cli/hook/policy.lua")
 BT_EMBED(shipped_offline, "cli/hook/offline.json")
 BT_EMBED(shipped_online, "cli/hook/online.json")
@@ -43,12 +41,9 @@ bt_status hook_places_find(const cli_options *options, const char *project, hook
 }
 
 bt_status hook_read_settings(const hook_places *places, bool online, char **file, json_t **out) {
-  BT_AUTO_BUFFER bt_buffer text = {.ceiling = MAX_SETTINGS_BYTES};
   BT_TRY(online ? provide(places, "claude-code-online.json", shipped_online(), file)
                 : provide(places, "claude-code-offline.json", shipped_offline(), file));
-  BT_TRY(bt_file_read(*file, &text));
-  BT_TRY(bt_within(bt_json_parse(bt_buffer_span(&text), out), "%s", *file));
-  return json_is_object(*out) ? BT_OK : bt_fail(BT_CONFIG, "%s must hold a JSON object", *file);
+  return cli_settings_read_file(*file, out);
 }
 
 bt_status hook_open_sandbox(const hook_places *places, bool online, bt_sandbox **out) {

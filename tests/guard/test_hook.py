@@ -228,6 +228,12 @@ def test_a_hook_that_fails_blocks(claude, fault):
     assert done.returncode == 2 and done.stderr and not done.stdout
 
 
+def test_a_path_that_is_not_utf8_blocks_and_is_named_as_the_cause(claude):
+    event = json.dumps({"session_id": "one", "hook_event_name": "SessionStart"})
+    done = claude.bactrian("hook", "--state", b"caf\xe9", input=event)
+    assert done.returncode == 2 and "must be valid UTF-8" in done.stderr
+
+
 def test_a_hook_that_overruns_blocks(claude):
     reading, never_written = os.pipe()
     done = claude.bactrian("hook", "--wait", "1", stdin=reading)
