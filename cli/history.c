@@ -40,11 +40,9 @@ bt_status cli_runs(const cli_options *options, int *code) {
   if (json_array_size(reports) == 0) cli_line(stderr, "There are no runs.");
   for (bt_walk each = {.of = reports}; bt_walk_next(&each);) {
     char time[32];
-    const char *summary = *bt_json_text_at(each.value, "request") ? bt_json_text_at(each.value, "request")
-                                                                  : bt_json_text_at(each.value, "plan");
-    size_t length = strcspn(summary, "\r\n");
-    if (length > SUMMARY_BYTES)
-      for (length = SUMMARY_BYTES; (summary[length] & 0xC0) == 0x80;) length--;
+    const char *summary = bt_json_text_at(each.value, "request");
+    if (!*summary) summary = bt_json_text_at(each.value, "plan");
+    size_t length = cli_length_within((bt_span){summary, strcspn(summary, "\r\n")}, SUMMARY_BYTES);
     cli_line(stdout, "%s  %s  %-7s  %.*s", bt_json_text_at(each.value, "run"),
              cli_time(json_object_get(each.value, "created"), time), bt_json_text_at(each.value, "status"),
              (int)length, summary);

@@ -13,8 +13,8 @@ typedef struct {
   const char *name, *operand; /* the operand is "" for none, and in brackets if it is optional */
   const char *summary, *flags;
   cli_command *run;
-  int (*own_main)(int argc,
-                  char **argv); /* in place of `run`, for a command with its own flags and exit codes */
+  /* In place of `run`, for a command with its own flags and exit codes. */
+  int (*own_main)(int argc, char **argv);
 } command;
 
 static const command commands[] = {
@@ -77,6 +77,16 @@ static bt_status find_command(const char *name, const command **out) {
                       : bt_fail(BT_USAGE, "unknown command '%s'; `bactrian --help` lists the commands", name);
 }
 
+static bt_status check_operands(const command *chosen, const cli_options *options) {
+  bool takes_one = chosen->operand[0] != '\0', is_optional = chosen->operand[0] == '[';
+  if (takes_one && !is_optional && !cli_operand(options, 0))
+    return bt_fail(BT_USAGE, "%s is missing: bactrian %s %s", chosen->operand, chosen->name, chosen->operand);
+  const char *extra = cli_operand(options, takes_one ? 1 : 0);
+  if (!extra) return BT_OK;
+  return bt_fail(BT_USAGE, "unexpected '%s'%s", extra,
+                 chosen->run == cli_run ? "; put the request in quotes" : "");
+}
+
 static bt_status dispatch(int argc, char **argv, int *code) {
   const command *chosen;
   BT_TRY(find_command(argv[0], &chosen));
@@ -93,13 +103,7 @@ static bt_status dispatch(int argc, char **argv, int *code) {
     cli_options_describe(&syntax);
     return BT_OK;
   }
-  size_t given = json_array_size(options.operands), most = *chosen->operand ? 1 : 0,
-         least = *chosen->operand == '[' ? 0 : most;
-  if (given < least)
-    return bt_fail(BT_USAGE, "%s is missing: bactrian %s %s", chosen->operand, chosen->name, chosen->operand);
-  if (given > most)
-    return bt_fail(BT_USAGE, "unexpected '%s'%s", cli_operand(&options, most),
-                   chosen->run == cli_run ? "; put the request in quotes" : "");
+  BT_TRY(check_operands(chosen, &options));
   return chosen->run(&options, code);
 }
 

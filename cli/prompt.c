@@ -60,17 +60,18 @@ static bt_status refuse_with_reason(json_t *decision) {
 }
 
 bt_status cli_add_correction(const char *given, json_t *decision) {
-  char *name;
-  long number = strtol(given, &name, 10);
-  const char *sign = strchr(name, '=');
-  if (number < 1 || *name++ != '.' || !sign || sign == name)
+  char *dot;
+  long number = strtol(given, &dot, 10);
+  const char *sign = strchr(dot, '=');
+  if (number < 1 || *dot != '.' || !sign || sign == dot + 1)
     return bt_fail(BT_USAGE, "write NUMBER.PARAMETER=JSON, such as 2.amount=40");
+  bt_span name = {dot + 1, (size_t)(sign - dot - 1)};
   json_auto_t *value = NULL;
   BT_TRY(bt_within(bt_json_parse(bt_span_of(sign + 1), &value), "the value (text needs JSON's quotes)"));
   if (!json_object_get(decision, "set")) BT_TRY(bt_json_set(decision, "set", json_array()));
   return bt_json_append(json_object_get(decision, "set"),
                         json_pack("{s:I,s:o,s:O}", "call", (json_int_t)number - 1, "parameter",
-                                  bt_json_string((bt_span){name, (size_t)(sign - name)}), "value", value));
+                                  bt_json_string(name), "value", value));
 }
 
 /* Reads corrections up to an empty line. */

@@ -4,9 +4,8 @@
 
 #include "base/json.h"
 
-/* Adds "approve", and perhaps "refuse", "done" or "result", to `decision`. It adds nothing if they leave it
- * for later.
- */
+/* Adds "approve" to `decision`, with any of "refuse", "done", "result", "reason", "set" and "grant". It adds
+ * nothing if they leave it for later. */
 BT_MUST_CHECK bt_status cli_prompt(const json_t *report, json_t *decision);
 /* Adds NUMBER.PARAMETER=JSON to the decision's corrections. People count calls from 1. */
 BT_MUST_CHECK bt_status cli_add_correction(const char *given, json_t *decision);

@@ -119,8 +119,9 @@ static int status_of(const char *name, bt_exit exit, bool terminated) {
 
 static bt_status run_to_end(const bt_sandbox *sandbox, const bt_command *command, const sigset_t *relayed,
                             bt_process **process, int *code) {
-  BT_TRY(bt_sandbox_spawn(sandbox, command, process));
   BT_AUTO_FD int signals = signalfd(-1, relayed, SFD_CLOEXEC);
+  if (signals < 0) return bt_fail_errno(BT_LIMIT, "cannot pass signals on to the command");
+  BT_TRY(bt_sandbox_spawn(sandbox, command, process));
   bool terminated = relay_signals(*process, signals);
   bt_exit exit;
   BT_TRY(bt_process_wait(*process, (bt_deadline){0}, &exit));
@@ -220,9 +221,10 @@ static bt_status set_up_and_act(const cli_options *options, const char *const *c
   if (!action && !file && cli_settings_find_default(default_file)) file = default_file;
   if (!action) BT_TRY(cli_settings_read(file, options, &settings));
 
-  const char *protected[3] = {0}, **next = protected;
-  if (file) *next++ = file;
-  *next = cli_value(options, "config");
+  const char *protected[3] = {0};
+  size_t protected_count = 0;
+  if (file) protected[protected_count++] = file;
+  protected[protected_count] = cli_value(options, "config");
   bt_sandbox_context context = {
       .protect_paths = protected, .hide_paths = (const char *[]){state, NULL}, .file = file};
   bt_sandbox *sandbox;

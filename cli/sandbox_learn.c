@@ -31,9 +31,11 @@ static bt_status add_once(json_t *list, json_t *taken) {
   return value && contains(list, value) ? BT_OK : bt_json_append(list, bt_steal(&value));
 }
 
+/* The rest of `path`, which is empty or starts with a slash; NULL if it is not within `folder`. */
 static const char *after_folder(const char *folder, const char *path) {
-  size_t length = folder ? strlen(folder) : 0;
-  return length && strncmp(path, folder, length) == 0 && strchr("/", path[length]) ? path + length : NULL;
+  if (!folder || !*folder || strncmp(path, folder, strlen(folder)) != 0) return NULL;
+  const char *rest = path + strlen(folder);
+  return *rest == '/' || *rest == '\0' ? rest : NULL;
 }
 
 /* As a person would write it in the settings. */
@@ -46,8 +48,15 @@ static json_t *short_path(const learner *self, const char *path) {
 
 static void cut_to_existing_folder(char *path) {
   struct stat facts;
-  for (char *slash; (lstat(path, &facts) != 0 || !S_ISDIR(facts.st_mode)) && (slash = strrchr(path, '/'));)
-    slash[slash == path] = '\0';
+  while (lstat(path, &facts) != 0 || !S_ISDIR(facts.st_mode)) {
+    char *slash = strrchr(path, '/');
+    if (!slash) return;
+    if (slash == path) {
+      path[1] = '\0';
+      return;
+    }
+    *slash = '\0';
+  }
 }
 
 static bt_status settings_with(const learner *self, const json_t *grants, json_t **out) {

@@ -56,9 +56,9 @@ static bt_status submit_prompt(hook *self) {
 
 static void write_question(const hook *self, const hook_call *call, const json_t *verdict, bt_buffer *out) {
   const char *command = bt_json_get_text(json_object_get(self->event, "tool_input"), "command");
-  bool names_approvers = json_object_get(json_object_get(verdict, "call"), "approvers");
-  if (json_object_get(json_object_get(verdict, "call"), "summary"))
-    bt_buffer_text(out, "Accepting also allows this: ");
+  const json_t *asked = json_object_get(verdict, "call");
+  bool names_approvers = json_object_get(asked, "approvers");
+  if (json_object_get(asked, "summary")) bt_buffer_text(out, "Accepting also allows this: ");
   bt_buffer_format(out, "%s.", bt_json_text_at(verdict, "why"));
   if (call->input) bt_buffer_format(out, " The command is: %.2000s", command);
   bt_buffer_format(

@@ -7,8 +7,8 @@
 #include "sandbox/sandbox.h"
 #include "sandbox/tree.h"
 
-#define HOOK_SECONDS                                                                                         \
-  45 /* after which it blocks. Claude Code would let the call through at its own, later limit */
+/* After this long the hook blocks the call. Claude Code would let it through at its own, later limit. */
+#define HOOK_SECONDS 45
 
 /* places.c. All are absolute. */
 typedef struct {

@@ -3,8 +3,8 @@
 #include "cli/sandbox.h"
 #include <fcntl.h>
 
-#define FOLDER_DESCRIPTOR                                                                                    \
-  3 /* on which a command says where it ended, so that `cd` lasts as Claude Code expects */
+/* On this descriptor a command says where it ended, so that `cd` lasts as Claude Code expects. */
+#define FOLDER_DESCRIPTOR 3
 
 bt_status hook_confine(const hook_places *places, const char *script, bool online, json_t **out) {
   BT_AUTO_BUFFER bt_buffer line = {0};

@@ -73,7 +73,7 @@ class _Guarded:
             return verdict.explanation
         try:
             result = await self._tool.on_invoke_tool(
-                context, json.dumps(verdict.args) if verdict.args else text
+                context, text if verdict.args is None else json.dumps(verdict.args)
             )
         except BaseException as error:
             session.show_result(call, str(error), failed=True)
