@@ -18,7 +18,8 @@ static void refuse(client_list *clients, client *slow) {
 
 static bool is_awaited(const client *each) { return each->due_ms && !each->refused; }
 
-/* With none to close, the newcomer itself is the one that is awaited. */
+/* Closes the connection that has kept the server waiting longest. If all the others are being served, that is
+ * the newcomer itself. */
 static void make_room(client_list *clients) {
   client *longest = NULL;
   for (client *each = clients->first; each; each = each->next)

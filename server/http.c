@@ -168,7 +168,8 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
     stream->ended = !stream->source.next(stream->source.context, &stream->ready);
     if (!bt_succeeded(bt_buffer_check(&stream->ready))) return MHD_CONTENT_READER_END_WITH_ERROR;
   }
-  size_t count = stream->ready.length - stream->sent < room ? stream->ready.length - stream->sent : room;
+  size_t count = stream->ready.length - stream->sent;
+  if (count > room) count = room;
   memcpy(out, stream->ready.bytes + stream->sent, count);
   stream->sent += count;
   return (ssize_t)count;

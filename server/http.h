@@ -11,8 +11,8 @@
 #define HTTP_DEFAULT_MAX_BODY ((size_t)8 << 20)
 #define HTTP_DEFAULT_CLIENT_SECONDS 10
 #define HTTP_DEFAULT_MAX_CONNECTIONS 4096
-#define HTTP_STACK_BYTES                                                                                     \
-  ((size_t)4 << 20) /* of a thread that may drive a run; only what it touches is memory */
+/* The stack of a connection's thread, which may drive a run. Only what it touches takes memory. */
+#define HTTP_STACK_BYTES ((size_t)4 << 20)
 
 typedef struct http_server http_server;
 typedef struct http_request http_request;

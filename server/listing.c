@@ -12,8 +12,8 @@ static bt_status check_status(const char *status) {
 }
 
 static bt_status read_filter(exchange *call, json_t **out) {
-  static const char *const texts[] = {"status", "tool", "search", "before", "detail"}, *const flags[] = {
-                                                                                           "asking", "asked"};
+  static const char *const texts[] = {"status", "tool", "search", "before", "detail"};
+  static const char *const flags[] = {"asking", "asked"};
   const char *user;
   BT_TRY(exchange_user(call, http_query(call->request, "user"), &user));
   BT_TRY(check_status(http_query(call->request, "status")));
@@ -68,7 +68,9 @@ bt_status route_list_runs(exchange *call) {
   size_t size = (size_t)limit;
   /* One more, to learn whether there is another page. */
   BT_TRY(collect_runs(call, filter, size + 1, visible));
-  const json_t *last = json_array_remove(visible, size) == 0 ? json_array_get(visible, size - 1) : NULL;
+  bool has_more = json_array_size(visible) > size;
+  if (has_more) json_array_remove(visible, size);
+  const json_t *last = has_more ? json_array_get(visible, size - 1) : NULL;
   BT_TRY(bt_json_made(json_pack("{sOsO?}", "runs", visible, "next", json_object_get(last, "run")), &page));
   if (counted) BT_TRY(add_count(call, filter, page));
   http_reply_json(call->request, 200, page);

@@ -58,10 +58,11 @@ static void *drive(void *context) {
 
 static bool next_events(void *context, bt_buffer *out) {
   feed *events = context;
-  struct timespec until = {.tv_sec = time(NULL) + KEEP_ALIVE_SECONDS};
+  struct timespec until = {.tv_sec = bt_monotonic_ms() / 1000 + KEEP_ALIVE_SECONDS};
+  bool is_late = false;
   pthread_mutex_lock(&events->lock);
-  for (int late = 0; !late && !events->unsent.length && !events->closed;)
-    late = pthread_cond_timedwait(&events->changed, &events->lock, &until);
+  while (!is_late && !events->unsent.length && !events->closed)
+    is_late = pthread_cond_clockwait(&events->changed, &events->lock, CLOCK_MONOTONIC, &until) != 0;
   bt_buffer_add(out, bt_buffer_string(&events->unsent), events->unsent.length);
   bt_buffer_free(&events->unsent);
   bool goes_on = !events->closed;

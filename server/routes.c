@@ -107,8 +107,8 @@ static const route *find_route(exchange *call) {
 static const char *scope_wanted(unsigned scopes) {
   if (scopes == SCOPE_APPROVALS) return "\"approvals\", which BACTRIAN_APPROVER_TOKEN has";
   if (scopes == SCOPE_SANDBOXES) return "\"sandboxes\", which BACTRIAN_SANDBOX_TOKEN has";
-  return scopes == SCOPE_METRICS ? "\"metrics\", which BACTRIAN_TOKEN has"
-                                 : "\"runs\", which BACTRIAN_TOKEN has";
+  if (scopes == SCOPE_METRICS) return "\"metrics\", which BACTRIAN_TOKEN has";
+  return "\"runs\", which BACTRIAN_TOKEN has";
 }
 
 /* A sign-in proxy vouches for the name in its header, and its token shows that it is the proxy. */

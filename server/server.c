@@ -44,7 +44,8 @@ static bool drain(service *server, http_server *http, const sigset_t *signals) {
   server->draining = true;
   activity_suspend_all(server);
   int64_t until_ms = bt_monotonic_ms() + server->limits.drain_seconds * 1000;
-  while (!http_drain(http, (bt_deadline){.at_ms = 1}) || server->activity_count) {
+  const bt_deadline already_past = {.at_ms = 1}; /* the waiting is done here, where signals are seen */
+  while (!http_drain(http, already_past) || server->activity_count) {
     int number = sigtimedwait(signals, NULL, &(struct timespec){.tv_nsec = 10000000});
     if (number == SIGTERM || number == SIGINT || bt_monotonic_ms() >= until_ms) return false;
   }
@@ -79,8 +80,8 @@ static void plan_connections(service_limits *limits) {
 
 static bt_status start(service *server, const char *listen, http_server **http) {
   BT_TRY(service_configure(server));
-  json_auto_t *newest =
-      NULL; /* a state that cannot be opened is reported now, and not at the first request */
+  /* A journal that cannot be opened is reported now, and not at the first request. */
+  json_auto_t *newest = NULL;
   BT_TRY(service_ask(server, "runs", json_pack("{si}", "limit", 1), &newest));
   plan_connections(&server->limits);
   http_options options = {.listen = listen ? listen : DEFAULT_LISTEN,

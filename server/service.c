@@ -46,8 +46,9 @@ bt_status service_progress(service *server, const char *run, json_t **out) {
 }
 
 bool service_pause(const service *server, unsigned looks) {
-  usleep(1000 *
-         (looks < LONGEST_PAUSE_MS / SHORTEST_PAUSE_MS ? (looks + 1) * SHORTEST_PAUSE_MS : LONGEST_PAUSE_MS));
+  unsigned pause_ms = LONGEST_PAUSE_MS;
+  if (looks < LONGEST_PAUSE_MS / SHORTEST_PAUSE_MS) pause_ms = (looks + 1) * SHORTEST_PAUSE_MS;
+  usleep(pause_ms * 1000);
   return !server->draining;
 }
 
@@ -68,8 +69,8 @@ static bt_status read_limits(const json_t *serve, service_limits *limits) {
                              .client_seconds = HTTP_DEFAULT_CLIENT_SECONDS,
                              .drain_seconds = DEFAULT_DRAIN_SECONDS};
   BT_TRY(read_limit(serve, "max_runs", 1, 100000, &limits->max_runs));
-  limits->max_runs_per_user =
-      limits->max_runs - limits->max_runs / 4; /* so one user cannot fill the server */
+  /* By default one user cannot fill the server. */
+  limits->max_runs_per_user = limits->max_runs - limits->max_runs / 4;
   BT_TRY(read_limit(serve, "max_runs_per_user", 1, 100000, &limits->max_runs_per_user));
   BT_TRY(read_limit(serve, "max_body", 1024, 256 << 20, &limits->max_body));
   BT_TRY(read_limit(serve, "client_seconds", 1, 3600, &limits->client_seconds));

@@ -39,8 +39,8 @@ typedef struct {
   atomic_size_t activity_count;
   json_t *watchers; /* how many requests only watch a run, by its user */
   size_t watcher_count;
-  json_t
-      *secrets; /* by run, for some of those that wait: a convenience, since a client can give them again */
+  /* By run, for some of those that wait. It is a convenience, since a client can give them again. */
+  json_t *secrets;
 } service;
 
 /* Reads the environment and the configuration's `serve` table. Free the service even after a failure. */

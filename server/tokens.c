@@ -122,13 +122,13 @@ bool tokens_find(token_table *tokens, const char *token, caller *out) {
   pthread_mutex_lock(&tokens->lock);
   json_t *grant = json_deep_copy(json_object_get(tokens->grants, digest));
   pthread_mutex_unlock(&tokens->lock);
-  *out = (caller){grant,
-                  bt_json_get_text(grant, "name"),
-                  (unsigned)json_integer_value(json_object_get(grant, "scopes")),
-                  bt_json_get_text(grant, "user"),
-                  json_object_get(grant, "tools"),
-                  bt_json_get_text(grant, "person"),
-                  bt_json_get_text(grant, "person_header")};
+  *out = (caller){.grant = grant,
+                  .name = bt_json_get_text(grant, "name"),
+                  .scopes = (unsigned)json_integer_value(json_object_get(grant, "scopes")),
+                  .user = bt_json_get_text(grant, "user"),
+                  .tools = json_object_get(grant, "tools"),
+                  .person = bt_json_get_text(grant, "person"),
+                  .person_header = bt_json_get_text(grant, "person_header")};
   return grant != NULL;
 }
 

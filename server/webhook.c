@@ -14,6 +14,7 @@
 #define FIRST_PAUSE_MS 500
 #define TRY_MS 5000
 #define CLOSING_MS 3000
+#define IDLE_MS 3600000 /* that a sender sleeps with nothing to send, unless it is woken */
 
 typedef struct delivery {
   char *id, *user, *body;
@@ -102,7 +103,7 @@ static delivery *start_sending(webhook *hook) {
   delivery *item = NULL;
   while (!item) {
     delivery **place = next_to_send(hook);
-    int64_t now = bt_monotonic_ms(), due = *place ? (*place)->due_ms : now + 3600000;
+    int64_t now = bt_monotonic_ms(), due = *place ? (*place)->due_ms : now + IDLE_MS;
     if (hook->closing_ms && (due > hook->closing_ms || now > hook->closing_ms)) break;
     if (*place && due <= now) {
       item = *place;

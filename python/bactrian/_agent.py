@@ -41,9 +41,8 @@ def _decision(approval: Approval, answer: object, job: dict[str, Any]) -> dict[s
     if answer == "grant":
         return _decision(approval, True, job) | {"grant": bool(approval.offers)}
     answers = [answer] * len(approval.indexes) if isinstance(answer, bool) else answer
-    if not isinstance(answers, Sequence) or [type(each) for each in answers] != [bool] * len(
-        approval.indexes
-    ):
+    a_bool_for_each = [bool] * len(approval.indexes)
+    if not isinstance(answers, Sequence) or [type(each) for each in answers] != a_bool_for_each:
         raise TypeError(
             f"an approver returns True, False, None, 'grant', or a bool for each call; it returned {answer!r}"
         )
@@ -212,6 +211,9 @@ class Agent:
     def _take_host(self, request: dict[str, Any]) -> Host:
         return Host(request.pop("on_event", self._host.on_event), request.pop("deps", self._host.deps))
 
+    def _ask_approver(self, report: Report) -> Answer | Awaitable[Answer]:
+        return self._approver(Approval(report)) if self._approver and _is_anyones(report) else None
+
     def _follow(self, opener: Any, request: dict[str, Any]) -> Report:
         host = self._take_host(request)
         while True:
@@ -219,9 +221,7 @@ class Agent:
                 report = passage.wait()
             if host.on_event:
                 resolve(host.on_event(_ending(report)))
-            answer = (
-                resolve(self._approver(Approval(report))) if self._approver and _is_anyones(report) else None
-            )
+            answer = resolve(self._ask_approver(report))
             if answer is None:
                 return report
             opener, request = lib.bt_run_decide, _decision(Approval(report), answer, request)
@@ -232,7 +232,7 @@ class Agent:
             with self._passage(opener, request, host) as passage:
                 report = await passage.wait_async()
             await tell(host.on_event, _ending(report))
-            answer = self._approver(Approval(report)) if self._approver and _is_anyones(report) else None
+            answer = self._ask_approver(report)
             if inspect.isawaitable(answer):
                 answer = await answer
             if answer is None:

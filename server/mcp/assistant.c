@@ -1,17 +1,17 @@
 #include "server/mcp/assistant.h"
 
 #include "base/text.h"
+#include "server/log.h"
 #include "server/mcp/runs.h"
-#include <stdio.h>
 
 /* A handle is named after its run, so that it works in any later session. */
 #define HANDLE_PREFIX "run_"
 #define RUN_ID_LENGTH 20
 
 const char mcp_instructions[] =
-    "Bactrian runs your plans, written in Lua, on tools whose data may be hostile. Call `guide` first. You "
-    "never "
-    "see untrusted data: it comes back as a handle, which later plans can use and the person can read.";
+    "Bactrian runs your plans, written in Lua, on tools whose data may be hostile. Call `guide` first. "
+    "You never see untrusted data: it comes back as a handle, which later plans can use and the person can "
+    "read.";
 
 static const char guide_ending[] =
     "\n# Here\n"
@@ -20,8 +20,7 @@ static const char guide_ending[] =
     "`earlier." HANDLE_PREFIX
     "ID`, which later plans can use as a value. The person reads it with `bactrian show ID`.\n"
     "A run that is `waiting` needs the person, who decides with `bactrian show ID`. You cannot approve it, "
-    "so "
-    "tell them, do not run it again, and call `result` afterwards.\n"
+    "so tell them, do not run it again, and call `result` afterwards.\n"
     "A run that is `running` goes on by itself. Do not run it again: `result` waits for it.\n";
 
 typedef bt_status handler(mcp_request *request, const json_t *arguments, json_t **out);
@@ -215,7 +214,7 @@ bt_status mcp_call_tool(mcp_request *request, const json_t *params, json_t **out
   bool own_fault = status.error->kind == BT_USAGE || status.error->kind == BT_MISSING;
   BT_AUTO_BUFFER bt_buffer shown = {0};
   bt_escape(&shown, bt_span_of(status.error->message), false);
-  if (!own_fault) fprintf(stderr, "bactrian: %s\n", bt_buffer_string(&shown));
+  if (!own_fault) log_line("%s", status.error->message);
   bt_status_free(status);
   json_decref(bt_steal(out));
   return give_text(own_fault ? bt_buffer_string(&shown) : "Bactrian failed; its log has the cause.", true,

@@ -1,10 +1,10 @@
 /* The MCP server over Streamable HTTP, at /mcp. A reply is plain JSON, unless progress is asked for. */
 #include "server/http.h"
+#include "server/log.h"
 #include "server/mcp/runs.h"
 #include "server/mcp/stream.h"
 #include <signal.h>
 #include <sodium.h>
-#include <stdio.h>
 
 #define DRAIN_MS 30000
 
@@ -69,10 +69,10 @@ static json_t *check_headers(const http_request *request, const json_t *message)
   const json_t *id = json_object_get(message, "id"), *method = json_object_get(message, "method");
   const char *version = http_header(request, "MCP-Protocol-Version");
   bool stateless = stated_version(message) || (id && version && strcmp(version, MCP_STATELESS_VERSION) == 0);
-  if (!stateless)
-    return !version || mcp_knows_version(version)
-               ? NULL
-               : mcp_error(id, MCP_INVALID_REQUEST, "Unsupported MCP-Protocol-Version");
+  if (!stateless) {
+    if (!version || mcp_knows_version(version)) return NULL;
+    return mcp_error(id, MCP_INVALID_REQUEST, "Unsupported MCP-Protocol-Version");
+  }
   if (header_is(request, "MCP-Protocol-Version", stated_version(message)) &&
       header_is(request, "Mcp-Method", method) &&
       (!bt_span_is(bt_json_span(method), "tools/call") ||
@@ -132,7 +132,8 @@ bt_status mcp_serve_http(mcp_service *service, const char *listen, const char *t
   http_server *server = NULL;
   sigset_t stops;
   int signal;
-  if (!token && !is_loopback(listen) && listen[strspn(listen, "0123456789")])
+  bool is_only_a_port = listen[strspn(listen, "0123456789")] == '\0'; /* which is on loopback */
+  if (!token && !is_loopback(listen) && !is_only_a_port)
     return bt_fail(BT_USAGE, "--no-token is only for 127.0.0.1, [::1] or localhost");
   sigemptyset(&stops);
   sigaddset(&stops, SIGINT);
@@ -144,7 +145,7 @@ bt_status mcp_serve_http(mcp_service *service, const char *listen, const char *t
                                     .handle = handle,
                                     .context = &endpoint},
                     &server));
-  fprintf(stderr, "bactrian: serving MCP at http://%s/mcp\n", http_address(server));
+  log_line("serving MCP at http://%s/mcp", http_address(server));
   sigwait(&stops, &signal);
   bt_deadline drained = bt_deadline_within((bt_deadline){0}, DRAIN_MS);
   http_drain(server, drained);

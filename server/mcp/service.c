@@ -4,9 +4,10 @@
 #include "server/mcp/assistant.h"
 
 #define MAX_BATCH 100
+#define NEWEST_WITH_HANDSHAKE "2025-11-25"
 
-static const char *const versions[] = {MCP_STATELESS_VERSION, "2025-11-25", "2025-06-18", "2025-03-26",
-                                       "2024-11-05"};
+static const char *const versions[] = {MCP_STATELESS_VERSION, NEWEST_WITH_HANDSHAKE, "2025-06-18",
+                                       "2025-03-26", "2024-11-05"};
 
 bool mcp_knows_version(const char *version) {
   for (size_t index = 0; version && index < BT_COUNT(versions); index++)
@@ -37,9 +38,9 @@ static bt_status initialize(mcp_request *request, const json_t *params, json_t *
   (void)request;
   const char *wanted = bt_json_get_text(params, "protocolVersion");
   bool agreed = mcp_knows_version(wanted) && strcmp(wanted, MCP_STATELESS_VERSION) != 0;
-  return bt_json_made(json_pack("{ss s{s{}} so ss}", "protocolVersion", agreed ? wanted : versions[1],
-                                "capabilities", "tools", "serverInfo", identity(), "instructions",
-                                mcp_instructions),
+  return bt_json_made(json_pack("{ss s{s{}} so ss}", "protocolVersion",
+                                agreed ? wanted : NEWEST_WITH_HANDSHAKE, "capabilities", "tools",
+                                "serverInfo", identity(), "instructions", mcp_instructions),
                       out);
 }
 
@@ -58,20 +59,23 @@ static bt_status acknowledge(mcp_request *request, const json_t *params, json_t 
 typedef struct {
   const char *name;
   bt_status (*handle)(mcp_request *request, const json_t *params, json_t **out);
-  bool with_handshake, stateless, cacheable;
+  bool stateless; /* it is in the stateless revision too */
+  bool cacheable;
 } method;
 
 /* Nothing here approves a call. */
 static const method methods[] = {
-    {"initialize", initialize, true, false, false},   {"ping", acknowledge, true, false, false},
-    {"server/discover", discover, true, true, true},  {"tools/list", mcp_list_tools, true, true, true},
-    {"tools/call", mcp_call_tool, true, true, false},
+    {"initialize", initialize, .stateless = false},
+    {"ping", acknowledge, .stateless = false},
+    {"server/discover", discover, .stateless = true, .cacheable = true},
+    {"tools/list", mcp_list_tools, .stateless = true, .cacheable = true},
+    {"tools/call", mcp_call_tool, .stateless = true},
 };
 
 static const method *find_method(const char *name, bool stateless) {
   for (size_t index = 0; index < BT_COUNT(methods); index++) {
     const method *each = &methods[index];
-    if (strcmp(name, each->name) == 0 && (stateless ? each->stateless : each->with_handshake)) return each;
+    if (strcmp(name, each->name) == 0 && (each->stateless || !stateless)) return each;
   }
   return NULL;
 }

@@ -4,8 +4,8 @@
 #define MAX_NAMED_RUNS 16  /* of the conversation's own, which is as many as a job recalls */
 #define MAX_RECENT_RUNS 32 /* of the user's latest that came from these endpoints, */
 #define MAX_LISTED_RUNS 64 /* found among this many of their latest of any kind */
-#define MAX_RECENT_BYTES                                                                                     \
-  ((size_t)8 << 20)           /* of their reports and results; the run that passes this is the last */
+/* Of those runs' reports and results. The run that passes this is the last to be read. */
+#define MAX_RECENT_BYTES ((size_t)8 << 20)
 #define MAX_REFERRED_TURNS 50 /* that a previous_response_id stands for */
 
 void earlier_runs_clear(earlier_runs *earlier) {

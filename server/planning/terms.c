@@ -89,7 +89,8 @@ static const char *first_call_of(const conversation *talk) {
   return talk->choice == CHOICE_ANY && !json_array_size(talk->answer_tools) ? "*" : NULL;
 }
 
-/* The system messages among the first `count` that are no data, in paragraphs. */
+/* The system messages among the first `count`, in paragraphs. Those that are data are left out, unless
+ * `with_data`. */
 static bt_status join_instructions(const conversation *talk, size_t count, bool with_data, bt_buffer *out) {
   for (const message *each = talk->messages; each < talk->messages + count; each++) {
     if (each->role != ROLE_SYSTEM || (each->is_data && !with_data)) continue;

@@ -14,13 +14,13 @@ static message *last_turn(const conversation *talk) {
 
 /* The last reply of ours, or answer to one, that only the user's latest messages follow. All zero if none. */
 static reply_id last_reply(const conversation *talk) {
-  bool has_passed_user = false;
+  bool has_passed_other_reply = false;
   for (size_t i = talk->count; i-- > 0;) {
     const message *each = &talk->messages[i];
-    if (each->role == ROLE_USER && has_passed_user) break;
+    if (each->role == ROLE_USER && has_passed_other_reply) break;
     if (each->role == ROLE_USER || each->role == ROLE_SYSTEM) continue;
     if (*each->origin.run) return each->origin;
-    has_passed_user = true;
+    has_passed_other_reply = true;
   }
   return (reply_id){0};
 }

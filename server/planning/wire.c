@@ -8,7 +8,8 @@ static const json_t *text_of_part(const json_t *part) {
   return bt_is_among(type, texts, BT_COUNT(texts)) ? json_object_get(part, "text") : NULL;
 }
 
-bt_status wire_read_text(const json_t *content, json_t **out) {
+/* Content that is text, absent, or a list of text parts, as one string. */
+static bt_status read_text(const json_t *content, json_t **out) {
   if (json_is_string(content)) return bt_json_made(bt_json_share(content), out);
   if (content && !json_is_null(content) && !json_is_array(content))
     return bt_fail(BT_USAGE, "`content` must be text or a list of parts");
@@ -25,7 +26,7 @@ bt_status wire_read_text(const json_t *content, json_t **out) {
 }
 
 bt_status wire_add_message(conversation *talk, message added, const json_t *content) {
-  BT_TRY(wire_read_text(content, &added.text));
+  BT_TRY(read_text(content, &added.text));
   return conversation_add(talk, added);
 }
 

@@ -18,9 +18,7 @@ extern const wire_format wire_chat, wire_responses, wire_messages;
 
 /* What they share. */
 
-/* Content that is text, absent, or a list of text parts, as one string. */
-BT_MUST_CHECK bt_status wire_read_text(const json_t *content, json_t **out);
-/* Adds a message of that content. */
+/* Adds a message. Its content is text, absent, or a list of text parts. */
 BT_MUST_CHECK bt_status wire_add_message(conversation *talk, message added, const json_t *content);
 /* Reads each element of the list at `key`, which may be absent, naming the element in any error. */
 BT_MUST_CHECK bt_status wire_read_each(const json_t *object, const char *key,
