@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "sandbox/isolation/strength.h"
 #include "tools/content/content.h"
+#include "tools/grants.h"
 
 #define QUOTED_ERROR_BYTES 2000 /* of a failed command's standard error */
 
@@ -43,20 +44,15 @@ bt_status bt_tool_result_from_text(const bt_contract *contract, bt_span text, js
 
 /* A NULL-terminated view of the strings in `list`, which must outlive it. Numbers in it become strings. */
 static bt_status strings_of(json_t *list, const char ***out) {
-  const char **strings = *out = calloc(json_array_size(list) + 1, sizeof *strings);
-  if (!strings) return bt_out_of_memory();
-  for (bt_walk each = {.list = list}; bt_walk_next(&each);) {
-    if (json_is_number(each.value)) {
-      BT_AUTO_FREE char *digits = NULL;
-      BT_TRY(bt_json_text(each.value, 0, &digits));
-      if (json_array_set_new(list, each.index, json_string(digits))) return bt_out_of_memory();
-    }
-    strings[each.index] = json_string_value(each.value);
-    if (!strings[each.index] || strlen(strings[each.index]) != json_string_length(each.value))
-      return bt_fail(BT_TOOL, "word %zu of its command or environment is not a string without NUL",
-                     each.index + 1);
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    const json_t *given = json_array_get(list, i);
+    if (json_is_number(given) && json_array_set_new(list, i, bt_json_written(given)))
+      return bt_out_of_memory();
+    const json_t *word = json_array_get(list, i);
+    if (!json_is_string(word) || strlen(json_string_value(word)) != json_string_length(word))
+      return bt_fail(BT_TOOL, "word %zu of its command or environment is not a string without NUL", i + 1);
   }
-  return BT_OK;
+  return bt_text_list(list, out);
 }
 
 static bt_status words_for(const bt_tool *tool, const bt_tool_input *call, json_t **out) {

@@ -134,6 +134,12 @@ def test_a_command_gets_its_arguments_as_text_and_no_shell(project):
     )
 
 
+def test_a_number_among_a_commands_words_is_written_out(project):
+    project.configure("""tool "echo" { params = { n = "integer" }, effect = "read", returns = "string",
+      command = function(args) return { "printf", "%s %s", args.n, 2.5 } end }""")
+    assert project.exec("return echo{ n = 5 }")["result"] == "5 2.5"
+
+
 def test_a_tool_with_a_network_is_public_by_default(project):
     project.extend("""tool "near" { params = { n = "integer" }, effect = "read", command = { "true" } }
       tool "far" { params = { n = "integer" }, effect = "read", command = { "true" }, sandbox = { network = { allowedDomains = { "localhost" } } } }""")
