@@ -60,6 +60,10 @@ TEXTS = {
     "shift_jis": (JAPANESE.encode("cp932"), JAPANESE),
     "pdf": (documents.pdf(["Invoice 4711", "Müller"]), "Invoice 4711\nMüller"),
     "word": (documents.word(), "# Invoice 4711\nMüller owes $19^99\n\nItem | Sum\nWater | 12,50 €"),
+    "old word": (
+        documents.old_word("Invoice 4711", "Müller 😀 owes 12,50 €"),
+        "Invoice 4711\nMüller 😀 owes 12,50 €",
+    ),
     "excel": (
         documents.workbook(),
         '# Bills\nName,Due,Sum,Note\n"Müller, J.",2030-01-31,12.5\n\n# Other\n=1+1,TRUE',
@@ -94,8 +98,21 @@ def test_text_is_the_same_by_every_way_in_and_is_found(space, kind):
         (b"%PDF-1.3\n%\x93\x8c\n1 0 obj\n<< >>\nendobj\n%%EOF\n", "pdftotext could not read it"),
         (documents.pdf(["Secret"], password="key"), "password"),
         (documents.word()[:2000], "ZIP"),
+        (documents.old_word("Secret", locked=True), "Encrypted documents are not supported"),
+        (documents.old_word("Invoice")[:3000], "not a Word Document"),
+        (documents.container(Pictures=b""), "older office file, not text"),
     ],
-    ids=["gzip", "zip", "bytes", "broken pdf", "locked pdf", "cut word"],
+    ids=[
+        "gzip",
+        "zip",
+        "bytes",
+        "broken pdf",
+        "locked pdf",
+        "cut word",
+        "locked old word",
+        "cut old word",
+        "other old file",
+    ],
 )
 def test_what_is_not_text_is_refused(space, content, cause):
     for report in by_every_way(space, content):
@@ -184,11 +201,13 @@ def test_a_guess_or_a_loss_gives_a_warning(space):
     space.write("d/guessed", "Müller".encode("cp1252"))
     space.write("d/lossy", "äöüäöü".encode() + b"\xff")
     space.write("d/half.pdf", documents.pdf(["Cover"], []))
+    space.write("d/half.doc", documents.old_word("Half a pair: \ud83d"))
     space.write("d/plain", "Müller")
     for name, warning in [
         ("guessed", "windows-1252"),
         ("lossy", "1 place"),
         ("half.pdf", "1 of its 2 pages"),
+        ("half.doc", "could not be read"),
     ]:
         assert warning in json.dumps(space.exec(f'files.read{{ path = "d/{name}" }}'))
     assert not space.exec('files.read{ path = "d/plain" }')["warnings"]
@@ -202,10 +221,11 @@ def test_output_that_is_respelt_as_a_number_gives_a_warning(space):
     assert not space.exec('cat{ path = "d/count" }')["warnings"]
 
 
-def test_a_missing_parser_is_named(space, monkeypatch):
-    space.write("d/a.pdf", documents.pdf(["Invoice"]))
+@pytest.mark.parametrize(("kind", "package"), [("pdf", "poppler-utils"), ("old word", "antiword")])
+def test_a_missing_parser_is_named(space, monkeypatch, kind, package):
+    space.write("d/thing", TEXTS[kind][0])
     monkeypatch.setenv("PATH", str(space.folder))
-    assert "apt install poppler-utils" in space.error('files.read{ path = "d/a.pdf" }')
+    assert f"apt install {package}" in space.error('files.read{ path = "d/thing" }')
 
 
 def test_a_parser_sees_only_its_document(space):

@@ -3,6 +3,7 @@
 #include "base/media.h"
 #include "base/text.h"
 #include "tools/content/mail.h"
+#include "tools/content/old_word.h"
 #include "tools/content/parsers.h"
 #include "tools/content/pdf.h"
 #include <strings.h>
@@ -38,10 +39,10 @@ bt_status bt_content_read_options(const json_t *args, bt_content_source *source)
   if (bt_span_is(as, "media")) source->as = BT_CONTENT_AS_MEDIA;
   source->part = bt_json_get_text(args, "part");
   source->encoding = bt_json_get_text(args, "encoding");
-  if (!source->part == !json_object_get(args, "part") &&
-      !source->encoding == !json_object_get(args, "encoding"))
-    return BT_OK;
-  return bt_fail(BT_TOOL, "`part` and `encoding` must not hold a zero byte");
+  bool bad_part = json_object_get(args, "part") && !source->part;
+  bool bad_encoding = json_object_get(args, "encoding") && !source->encoding;
+  if (bad_part || bad_encoding) return bt_fail(BT_TOOL, "`part` and `encoding` must not hold a zero byte");
+  return BT_OK;
 }
 
 /* These look like ASCII, so a guess would garble them. Browsers refuse them too. */
@@ -133,7 +134,7 @@ bt_status bt_content_read(bt_span bytes, const bt_content_source *source, json_t
     return as_source ? read_text(bytes, source, false, out) : bt_mail_read(bytes, source, out);
   case BT_FORMAT_PDF: return bt_within(bt_pdf_read(bytes, source, out), "%s", name_of(source));
   case BT_FORMAT_ZIP: return parse(BT_PARSER_OFFICE, bytes, source, out);
-  case BT_FORMAT_OLD_WORD: return parse(BT_PARSER_OLD_WORD, bytes, source, out);
+  case BT_FORMAT_OLD_WORD: return bt_within(bt_old_word_read(bytes, source, out), "%s", name_of(source));
   case BT_FORMAT_OLD_EXCEL: return parse(BT_PARSER_OLD_EXCEL, bytes, source, out);
   case BT_FORMAT_IMAGE: return bt_media_new(format.media_type, bytes, out);
   default: return refuse(source, format.noun);
