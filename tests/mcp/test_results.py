@@ -69,3 +69,9 @@ def test_a_server_that_reports_failure_in_its_text(tmp_path):
         "Oops: full"
         in report_of(tmp_path, text("Oops: full"), "", 'failures = { "Oops:" }')["error"]["message"]
     )
+
+
+def test_a_result_gives_few_warnings_however_many_blocks_are_unreadable(tmp_path):
+    blocks = [block for n in range(100) for block in blob(b"\0\1\2", f"audio/{n}")["content"]]
+    warnings = report_of(tmp_path, {"content": blocks})["warnings"]
+    assert len(warnings) == 20 and "more warnings are left out" in warnings[-1]

@@ -10,8 +10,8 @@ typedef struct {
 } reader;
 
 bt_status bt_mcp_warn(json_t **warnings, json_t *sentence) {
-  if (!*warnings) *warnings = json_array();
-  return bt_json_append(*warnings, sentence);
+  json_auto_t *taken = sentence;
+  return taken ? bt_content_add_warning(warnings, bt_json_span(taken)) : bt_out_of_memory();
 }
 
 static bt_status add_placeholder(reader *from, const char *what, const json_t *holder, size_t size) {
