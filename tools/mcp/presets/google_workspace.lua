@@ -72,7 +72,8 @@ return { groups = {
              manage_conditional_formatting create_spreadsheet create_sheet append_table_rows manage_sheet_tab \z
              resize_sheet_dimensions move_sheet_rows manage_named_range manage_spreadsheet_comment send_message \z
              create_reaction batch_update_form batch_update_presentation manage_presentation_comment",
-    effect = "write", audience = places, returns = "string", discloses = { "file_path", "add_parents" },
+    effect = "write", audience = places, returns = "string",
+    discloses = { "file_path", "fileUrl", "image_source", "add_parents" },
     free = { "title", "text", "replace_text", "table_data", "comment_content", "file_name", "folder_name", "new_name" } },
   { names = "create_doc update_doc_headers_footers", free = { "title", "content" } },
   { names = "copy_drive_file export_doc_to_pdf", discloses = { "file_id", "document_id" } },

@@ -15,7 +15,7 @@ local function is_restricted(command)
   return mode == "restricted"
 end
 
--- This method sends the queries to a model's provider.
+-- This method sends the database's own queries and tables to a model's provider.
 local function adviser(args) return args.method == "llm" and "public" or "user" end
 
 local restricted = type(server.command) == "table" and is_restricted(server.command)
@@ -27,7 +27,7 @@ return {
       effect = "read", audience = "user", returns = "string" },
     { names = "execute_sql explain_query analyze_query_indexes",
       effect = restricted and "read" or "irreversible", audience = "user", returns = "string" },
-    { names = "analyze_workload_indexes analyze_query_indexes", audience = adviser },
+    { names = "analyze_workload_indexes analyze_query_indexes", audience = adviser, discloses = { "method" } },
     { names = "execute_sql", note = "It gives the rows as Python writes a list of dictionaries, which is not JSON." },
   },
 }
