@@ -215,10 +215,13 @@ def test_a_wider_command_does_not_start_in_a_folder_that_data_chose(space):
 
 
 def test_a_wider_command_that_runs_out_of_time_is_in_doubt(space):
-    space.configure('shell { folder = "work", timeout = 1 }')
-    space.write("other/keep", "")
+    space.write("other/log", "")
     plan = """shell{ command = "echo x >>../other/log; sleep 60", write = { "other" } }"""
-    report = space.report("approve", space.exec(plan)["approval"])
+    for seconds in (0.5, 5, 50):  # on a busy machine, the time may be up before the command has begun
+        space.configure(f'shell {{ folder = "work", timeout = {seconds} }}')
+        report = space.report("approve", space.exec(plan)["approval"])
+        if space.read("other/log"):
+            break
     assert space.read("other/log") == "x\n"
     assert report["status"] != "done" and "may have had its effect" in json.dumps(report)
 

@@ -4,7 +4,6 @@ import contextlib
 import json
 import socket
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -115,6 +114,10 @@ def test_users_past_the_last_seat_wait_their_turn(tmp_path):
 RETRIES = "for _ = 1, 3 do if pcall(bank.pay, { id = 1 }) then break end end"
 
 
+def awaits_doubt(report):
+    return report["status"] == "waiting" and any(call.get("in_doubt") for call in report["calls"])
+
+
 def refusal(code, **more):
     return lambda *_: {"error": {"code": code, "message": "no"} | more}
 
@@ -123,17 +126,31 @@ def refusal(code, **more):
     "answer",
     [
         hang_up,
-        lambda *_: time.sleep(3),
         lambda name, arguments, request: request.reply(502),
         lambda name, arguments, request: request.reply(200, b"{", JSON),
         refusal(-32001),
     ],
-    ids=["lost", "timed out", "gateway", "unreadable", "timed out behind a gateway"],
+    ids=["lost", "gateway", "unreadable", "timed out behind a gateway"],
 )
 def test_a_write_with_no_answer_is_in_doubt_and_its_retry_asks(tmp_path, answer):
-    with bank(tmp_path, answer, server_keys="timeout = 1.5,") as (space, remote):
-        report = space.exec(RETRIES)
-    assert report["status"] == "waiting" and any(call.get("in_doubt") for call in report["calls"])
+    with bank(tmp_path, answer) as (space, remote):
+        assert awaits_doubt(space.exec(RETRIES))
+    assert remote.names() == ["pay"]
+
+
+def test_a_write_that_times_out_is_in_doubt_and_its_retry_asks(tmp_path):
+    def wait_for_hang_up(name, arguments, request):
+        request.rfile.read()
+
+    with bank(tmp_path, wait_for_hang_up) as (space, remote):
+        config = space.read("bactrian.lua")
+        for seconds in (0.5, 5, 50):  # on a busy machine, the time may be up before the call is sent
+            space.configure(config.replace("tools =", f"timeout = {seconds}, tools ="))
+            report = space.exec(RETRIES)
+            if report["status"] != "done":
+                break
+        assert awaits_doubt(report)
+        eventually(remote.names)
     assert remote.names() == ["pay"]
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -133,9 +132,7 @@ def test_everything_over_stdio(tmp_path):
     take_the_tour(Workspace(tmp_path, EVERYTHING % command(npm.program("mcp-server-everything"))))
 
 
-def test_everything_over_http(tmp_path):
-    with socket.create_server(("", 0)) as probe:
-        port = probe.getsockname()[1]
+def test_everything_over_http(tmp_path, port):
     with started([*npm.program("mcp-server-everything"), "streamableHttp"], PORT=str(port)) as log:
         assert any("listening" in line for line in log)
         take_the_tour(Workspace(tmp_path, EVERYTHING % f'url = "http://127.0.0.1:{port}/mcp"'))

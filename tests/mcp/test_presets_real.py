@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import socket
 
 import pytest
 from support import CACHE, ROOT, npm
@@ -109,9 +108,7 @@ def test_playwright(tmp_path):
     assert "Tea at five" in seen[0] and seen[1] == "image/png"
 
 
-def test_postgres(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+def test_postgres(tmp_path, port):
     keys = f"""env = {{ DATABASE_URI = "postgresql://bactrian@127.0.0.1:{port}/postgres" }},
       sandbox = {{ network = {{ allowedDomains = {{ "127.0.0.1:{port}" }} }} }}"""
     with Postgres() as database:

@@ -158,7 +158,7 @@ def test_its_unfinished_runs_carry_on_and_repeat_nothing(tmp_path, restore, numb
     state = restore(f"unfinished-{number}")
     with (
         ScriptedModels() as models,
-        Server(tmp_path, UNFINISHED, state, {"MODELS": models.url, "BACTRIAN_LEASE_SECONDS": "1"}) as server,
+        Server(tmp_path, UNFINISHED, state, {"MODELS": models.url}) as server,
     ):
         died, chat, planned = server.get("/v1/runs").json["runs"]
         assert server.decide(planned).json["result"] == "paid paid paid"

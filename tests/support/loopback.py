@@ -1,6 +1,7 @@
 """An HTTP server on loopback whose every answer a test decides."""
 
 import contextlib
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -34,6 +35,17 @@ class Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@contextlib.contextmanager
+def reserved_port():
+    """A port for a server that cannot choose its own, and that binds with SO_REUSEADDR, as nearly all do.
+
+    It stays bound here, so the kernel gives it to no other test in the meantime."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
 
 
 @contextlib.contextmanager
