@@ -27,7 +27,7 @@ static void read_value(const json_t *result, bt_type *type, json_t **out) {
   json_auto_t *warnings = NULL;
   bt_contract contract = {.name = "tool", .returns = type};
   bt_mcp_reading reading = {&contract, type ? BT_MCP_AS_TYPED : BT_MCP_AS_PUBLISHED, .warnings = &warnings};
-  if (bt_succeeded(bt_mcp_result_check(result, NULL, NULL)))
+  if (bt_succeeded(bt_mcp_result_check(result, NULL, NULL, reading.deadline)))
     bt_status_free(bt_mcp_result_value(result, &reading, out));
 }
 

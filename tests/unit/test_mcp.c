@@ -82,10 +82,19 @@ static void results_become_values(void **state) {
     json_auto_t *warnings = NULL;
     bt_contract contract = {.name = "tool", .returns = type};
     bt_mcp_reading reading = {&contract, type ? BT_MCP_AS_TYPED : BT_MCP_AS_PUBLISHED, .warnings = &warnings};
-    bool succeeded = bt_succeeded(bt_mcp_result_check(result, NULL, NULL)) &&
+    bool succeeded = bt_succeeded(bt_mcp_result_check(result, NULL, NULL, reading.deadline)) &&
                      bt_succeeded(bt_mcp_result_value(result, &reading, &value));
     if (expected ? !json_equal(value, expected) : succeeded) fail_msg("case %zu", index);
   }
+}
+
+static void a_failure_starts_no_parser_once_the_run_is_cancelled(void **state) {
+  (void)state;
+  json_auto_t *result = parse("{'isError': true, 'content': [{'blob': 'PHA+', 'mimeType': 'text/html'}]}");
+  atomic_bool cancelled = true;
+  bt_status status = bt_mcp_result_check(result, NULL, NULL, (bt_deadline){.cancelled = &cancelled});
+  assert_true(bt_failed(status) && status.error->kind == BT_CANCELLED);
+  bt_status_free(status);
 }
 
 static void assert_pinned(const json_t *pins, const char *name, const char *original) {
@@ -134,9 +143,12 @@ static void types_are_learned(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(events_survive_any_cut), cmocka_unit_test(an_event_past_the_ceiling_is_refused),
-      cmocka_unit_test(results_become_values),  cmocka_unit_test(a_name_stays_with_its_first_tool),
+      cmocka_unit_test(events_survive_any_cut),
+      cmocka_unit_test(an_event_past_the_ceiling_is_refused),
+      cmocka_unit_test(results_become_values),
+      cmocka_unit_test(a_name_stays_with_its_first_tool),
       cmocka_unit_test(types_are_learned),
+      cmocka_unit_test(a_failure_starts_no_parser_once_the_run_is_cancelled),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

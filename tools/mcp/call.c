@@ -31,7 +31,8 @@ static bt_status invoke(const bt_tool *tool, const bt_tool_input *call, bt_tool_
   json_auto_t *result = errand.result;
   out->isolation = errand.isolation;
   if (!bt_failed(status)) {
-    BT_TRY(bt_mcp_result_check(result, bt_mcp_failures(offer->server), tool->contract.errors));
+    BT_TRY(
+        bt_mcp_result_check(result, bt_mcp_failures(offer->server), tool->contract.errors, call->deadline));
     bt_mcp_reading reading = {&tool->contract, offer->form, call->deadline, &out->warnings};
     status = bt_mcp_result_value(result, &reading, &out->value);
   }

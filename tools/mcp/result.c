@@ -46,14 +46,15 @@ static bool is_failure(const json_t *result, const json_t *failures) {
   return flag && !json_is_false(flag) && !json_is_null(flag);
 }
 
-bt_status bt_mcp_result_check(const json_t *result, const json_t *failures, const json_t *codes) {
+bt_status bt_mcp_result_check(const json_t *result, const json_t *failures, const json_t *codes,
+                              bt_deadline deadline) {
   const json_t *structured = json_object_get(result, "structuredContent");
   if (!is_failure(result, failures)) return BT_OK;
 
   BT_AUTO(bt_mcp_blocks_free) bt_mcp_blocks blocks = {0};
   json_auto_t *warnings = NULL, *text = NULL;
   BT_AUTO_FREE char *written = NULL;
-  BT_TRY(bt_mcp_blocks_read(json_object_get(result, "content"), (bt_deadline){0}, &warnings, &blocks));
+  BT_TRY(bt_mcp_blocks_read(json_object_get(result, "content"), deadline, &warnings, &blocks));
   BT_TRY(bt_mcp_join(blocks.texts, &text));
   const char *why = bt_json_span(text).bytes;
   if (!*why && json_is_object(structured)) BT_TRY(bt_json_text(structured, 0, &written));
@@ -79,7 +80,8 @@ static const json_t *unwrapped(const json_t *structured) {
 }
 
 static bool spells(const json_t *text, const json_t *value) {
-  if (!value || json_equal(text, value)) return value != NULL;
+  if (!value) return false;
+  if (json_equal(text, value)) return true;
   json_auto_t *document = parsed(text);
   return json_equal(document, value);
 }

@@ -9,9 +9,10 @@
 #include "taint/contract.h"
 
 /* Fails with BT_TOOL if the result is marked isError, or its text starts with one of `failures`, which may be
- * NULL. The failure has the first of `codes`, a list that may be NULL, which the result gives as its code. */
-BT_MUST_CHECK bt_status bt_mcp_result_check(const json_t *result, const json_t *failures,
-                                            const json_t *codes);
+ * NULL. The failure has the first of `codes`, a list that may be NULL, which the result gives as its code.
+ * `deadline` is for reading the documents among its blocks. */
+BT_MUST_CHECK bt_status bt_mcp_result_check(const json_t *result, const json_t *failures, const json_t *codes,
+                                            bt_deadline deadline);
 
 /* Where a tool's `returns` comes from. */
 typedef enum {
