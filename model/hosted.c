@@ -222,7 +222,9 @@ static bt_status hosted_check(const bt_model *base) {
 bt_status bt_hosted_exchange(bt_model *base, const bt_exchange *job, json_t **out) {
   hosted_model *model = (hosted_model *)base;
   BT_TRY(hosted_check(base));
-  bt_body body = {job->body, job->media, .manner = {model->constraint, model->new_limit_name},
+  bt_body body = {.plain = job->body,
+                  .media = job->media,
+                  .manner = {model->constraint, model->new_limit_name},
                   .streamed = job->listener && model->endpoint.stream_url};
   json_auto_t *reading = NULL;
   bt_status status = try_until_done(model, job, &body, &reading);
@@ -240,7 +242,12 @@ static bt_status hosted_complete(bt_model *model, const bt_prompt *prompt, bt_de
   bt_dialect *dialect = &((hosted_model *)model)->dialect;
   json_auto_t *body = NULL, *reading = NULL;
   BT_TRY(bt_wire_request(dialect, prompt, &body));
-  bt_exchange job = {body, NULL, prompt->user, deadline, usage, read_here, .context = dialect};
+  bt_exchange job = {.body = body,
+                     .user = prompt->user,
+                     .deadline = deadline,
+                     .usage = usage,
+                     .read = read_here,
+                     .context = dialect};
   BT_TRY(bt_hosted_exchange(model, &job, &reading));
   return bt_model_text(json_object_get(reading, "text"), out);
 }

@@ -42,10 +42,9 @@ typedef struct {
   bool strict;            /* the schema keeps to what providers can enforce */
   const char *grammar;    /* GBNF for the reply, or NULL; only a local model uses it */
   bool cacheable;         /* holds no untrusted data, so the model may keep it for the next prompt */
-  bool
-      grows; /* the next prompt starts with this one, and no other does, so the model may keep it in memory */
-  const char *user;            /* whose turn it takes where the model is busy, or NULL */
-  const char *run;             /* the one that asks, or NULL */
+  bool grows;             /* only the next prompt starts with this one, so the model may keep it in memory */
+  const char *user;       /* whose turn it takes where the model is busy, or NULL */
+  const char *run;        /* the one that asks, or NULL */
   const bt_listener *listener; /* or NULL */
 } bt_prompt;
 

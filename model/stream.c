@@ -24,10 +24,10 @@ static bt_status fold_line(const bt_wire_format *format, bt_span line, json_t *r
   json_auto_t *event = NULL;
   if (line.length < field || memcmp(line.bytes, "data:", field) != 0) return BT_OK;
   bt_span data = {line.bytes + field, line.length - field};
-  if (!bt_succeeded(bt_json_parse(data, &event)))
-    return memchr(data.bytes, '{', data.length)
-               ? bt_json_set(reply, "error", json_string("an event of its stream is not JSON"))
-               : BT_OK;
+  if (!bt_succeeded(bt_json_parse(data, &event))) {
+    if (!memchr(data.bytes, '{', data.length)) return BT_OK;
+    return bt_json_set(reply, "error", json_string("an event of its stream is not JSON"));
+  }
   BT_TRY(bt_stream_keep(reply, event, "error"));
   return format->fold(event, reply, text);
 }

@@ -73,10 +73,8 @@ bt_status bt_reading_content(json_t *reading, const json_t *content) {
   if (!json_is_array(content))
     return bt_reading_fail(reading, BT_CAUSE_LASTING, "the reply holds no text", (bt_span){0});
   BT_AUTO_BUFFER bt_buffer text = {0};
-  for (bt_walk block = {.of = content}; bt_walk_next(&block);) {
-    bt_span part = bt_json_span_at(block.value, "text");
-    if (bt_text_is(block.value, "type", "text")) bt_buffer_add(&text, part.bytes, part.length);
-  }
+  for (bt_walk block = {.of = content}; bt_walk_next(&block);)
+    if (bt_text_is(block.value, "type", "text")) bt_add_text_at(&text, block.value, "text");
   return bt_reading_text(reading, &text);
 }
 
@@ -89,8 +87,8 @@ static bt_status read_body(bt_provider provider, int code, bt_span body, json_t 
     else if (!is_page)
       BT_TRY(bt_json_made(bt_json_string(body), &parsed));
   }
-  const json_t *reply =
-      json_is_array(parsed) ? json_array_get(parsed, 0) : parsed; /* as Gemini's errors are */
+  /* Gemini puts an error in a list. */
+  const json_t *reply = json_is_array(parsed) ? json_array_get(parsed, 0) : parsed;
   const json_t *error = json_object_get(reply, "error");
   if (json_is_object(error) || json_is_string(error)) return bt_reading_failure(reading, code, error);
   if (code != 200) return bt_reading_failure(reading, code, reply);

@@ -202,8 +202,8 @@ static size_t share_of_room(const json_t *turns, size_t first, size_t room) {
   }
 }
 
-/* The data and the latest results have room of their own, and the task is never cut. *bytes counts all but
- * that. */
+/* The data and the latest results have room of their own, and the task is never cut. *bytes is the size of
+ * all the turns, less the task. */
 static bt_status fit_turns(const bt_agent_talk *talk, size_t *bytes, json_t **out) {
   json_auto_t *turns = json_array();
   BT_AUTO_BUFFER bt_buffer text = {0};

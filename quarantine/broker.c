@@ -164,7 +164,13 @@ bt_status bt_broker_ask(bt_broker *broker, const json_t *query, const json_t *me
                 .listener = question->listener};
   json_auto_t *body = NULL, *reading = NULL;
   BT_TRY(build_request(&job, query, &body));
-  bt_exchange exchange = {body, media, job.user, job.deadline, question->usage, read_response, &job, NULL};
+  bt_exchange exchange = {.body = body,
+                          .media = media,
+                          .user = job.user,
+                          .deadline = job.deadline,
+                          .usage = question->usage,
+                          .read = read_response,
+                          .context = &job};
   bt_listener of_bytes = {begin_stream, read_stream, &job};
   if (job.listener) exchange.listener = &of_bytes;
   BT_TRY(bt_hosted_exchange(broker->model, &exchange, &reading));

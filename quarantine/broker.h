@@ -11,7 +11,7 @@ BT_MUST_CHECK bt_status bt_broker_new(bt_model *hosted, bt_broker **out);
 void bt_broker_free(bt_broker *broker); /* Accepts NULL. */
 
 /* The answer as the worker gives it, not yet validated. quarantine/message.h describes a query. `media` lists
- * the media values that it refers to. Of `question`, only the deadline, the user and the usage are used. */
+ * the media values that it refers to. Of `question`, only the deadline, user, usage and listener are used. */
 BT_MUST_CHECK bt_status bt_broker_ask(bt_broker *broker, const json_t *query, const json_t *media,
                                       const bt_question *question, json_t **out);
 /* Has a worker build a request, and sends nothing. */

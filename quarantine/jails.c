@@ -83,9 +83,8 @@ static bt_status find_libraries(const char *server, glob_t *found) {
   BT_AUTO_FREE char *folder = strndup(server, (size_t)(strrchr(server, '/') - server));
   if (!folder) return bt_out_of_memory();
   const char *name = strrchr(folder, '/');
-  return name && strcmp(name, "/bin") == 0 && strcmp(folder, "/usr/bin") != 0
-             ? find_near(folder, "/{lib,lib64}", found)
-             : BT_OK;
+  bool has_own_prefix = name && strcmp(name, "/bin") == 0 && strcmp(folder, "/usr/bin") != 0;
+  return has_own_prefix ? find_near(folder, "/{lib,lib64}", found) : BT_OK;
 }
 
 bool bt_server_has_vector_kernels(const char *program) {

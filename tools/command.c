@@ -206,9 +206,7 @@ static bt_status prepare(bt_registry *registry, const char *name, json_t *spec, 
   if (isolation) BT_TRY(bt_json_set(state->settings, "isolation", bt_json_share(isolation)));
   state->context = &registry->site.sandbox;
   BT_TRY(bt_within(bt_sandbox_new(state->settings, state->context, &state->sandbox), "sandbox"));
-  for (bt_walk warning = {.of = bt_sandbox_warnings(state->sandbox)}; bt_walk_next(&warning);)
-    BT_TRY(bt_json_append(registry->warnings,
-                          bt_json_format("tool %s: %s", name, json_string_value(warning.value))));
+  BT_TRY(bt_registry_warn_of_sandbox(registry, name, state->sandbox));
   if (!bt_sandbox_has_network(state->sandbox) || json_object_get(spec, "audience")) return BT_OK;
   return bt_json_set(spec, "audience", json_string("public"));
 }

@@ -46,6 +46,13 @@ bt_status bt_registry_add_hosted(bt_registry *registry, const char *name, const 
   return BT_OK;
 }
 
+bt_status bt_registry_warn_of_sandbox(bt_registry *registry, const char *name, const bt_sandbox *sandbox) {
+  for (bt_walk warning = {.of = bt_sandbox_warnings(sandbox)}; bt_walk_next(&warning);)
+    BT_TRY(bt_json_append(registry->warnings,
+                          bt_json_format("tool %s: %s", name, json_string_value(warning.value))));
+  return BT_OK;
+}
+
 bt_status bt_registry_check(const bt_registry *registry) {
   for (size_t i = 0; i < registry->count; i++) {
     const char *name = registry->tools[i]->contract.name, *dot = strchr(name, '.');

@@ -37,6 +37,9 @@ bt_tool *bt_registry_find(const bt_registry *registry, const char *name);
  * which outrank those in `spec`. */
 BT_MUST_CHECK bt_status bt_registry_add_hosted(bt_registry *registry, const char *name, const json_t *spec,
                                                const bt_tool_kind *kind, void *state);
+/* Adds the warnings about the sandbox of the tool called `name`. */
+BT_MUST_CHECK bt_status bt_registry_warn_of_sandbox(bt_registry *registry, const char *name,
+                                                    const bt_sandbox *sandbox);
 /* Fails with BT_CONFIG if one tool's name hides another's, as "fs" does "fs.read". */
 BT_MUST_CHECK bt_status bt_registry_check(const bt_registry *registry);
 /* Lets each tool release what it kept for a run that has ended. */

@@ -41,8 +41,7 @@ static bt_status read_output(const json_t *output, json_t *reading) {
     for (bt_walk part = {.of = json_object_get(item.value, "content")}; bt_walk_next(&part);) {
       if (bt_text_is(part.value, "type", "refusal"))
         return bt_reading_fail(reading, BT_CAUSE_LASTING, BT_REFUSED, bt_json_span_at(part.value, "refusal"));
-      bt_span more = bt_json_span_at(part.value, "text");
-      if (bt_text_is(part.value, "type", "output_text")) bt_buffer_add(&text, more.bytes, more.length);
+      if (bt_text_is(part.value, "type", "output_text")) bt_add_text_at(&text, part.value, "text");
     }
   }
   return bt_reading_text(reading, &text);
@@ -71,8 +70,9 @@ static bt_status fold(const json_t *event, json_t *reply, bt_buffer *text) {
   const json_t *response = json_object_get(event, "response");
   if (bt_text_is(event, "type", "response.output_text.delta")) bt_add_text_at(text, event, "delta");
   if (bt_text_is(event, "type", "error")) return bt_json_set(reply, "error", bt_json_share(event));
-  return json_is_object(response) && json_object_update(reply, (json_t *)response) ? bt_out_of_memory()
-                                                                                   : BT_OK;
+  if (json_is_object(response) && json_object_update(reply, (json_t *)response) != 0)
+    return bt_out_of_memory();
+  return BT_OK;
 }
 
 static const char *const keys[] = {"model", "max_output_tokens", "store", "input", "text", NULL};

@@ -7,7 +7,7 @@
 #include "tools/builtin/file_text.h"
 #include "tools/builtin/file_walk.h"
 
-#define READING_MEMBERS 3
+#define READING_MEMBERS 3 /* the first of `members`, which are all that `read_only` gives */
 
 static void end_run(const bt_tool *tool, const char *run) {
   bt_pool_release(((const bt_files *)tool->state)->pool, run);
@@ -79,7 +79,6 @@ static bt_status add_tools(bt_registry *registry, const char *name, const json_t
   const json_t *readers = json_object_get(spec, "readers"), *audience = json_object_get(spec, "audience");
   BT_AUTO_BUFFER bt_buffer where = {0};
   bt_tool *tools[BT_COUNT(members)];
-  size_t index;
   for (bt_walk root = {.list = files->roots.real}; bt_walk_next(&root);)
     bt_buffer_format(&where, "%s%s", root.index ? ", " : "",
                      bt_roots_shown(&files->roots, json_string_value(root.value)));
@@ -99,7 +98,7 @@ static bt_status add_tools(bt_registry *registry, const char *name, const json_t
   BT_TRY(bt_family_add(registry,
                        &(bt_family){name, members, count, files, bt_buffer_string(&where), reading, writing},
                        tools));
-  for (index = 0; index < count; index++) tools[index]->contract.stores = true;
+  for (size_t index = 0; index < count; index++) tools[index]->contract.stores = true;
   return BT_OK;
 }
 
@@ -126,6 +125,7 @@ bt_status bt_files_declare(bt_registry *registry, const char *name, const json_t
   bt_files *files = calloc(1, sizeof *files);
   if (!files) return bt_out_of_memory();
   bt_status status = set_up(files, &registry->site, spec);
-  if (bt_failed(status)) free_files(files);
-  return bt_failed(status) ? status : add_tools(registry, name, spec, files);
+  if (!bt_failed(status)) return add_tools(registry, name, spec, files);
+  free_files(files);
+  return status;
 }

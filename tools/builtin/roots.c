@@ -13,8 +13,10 @@
 static int open_with(int folder, const char *path, int flags, uint64_t resolve) {
   struct open_how how = {.flags = (uint64_t)(flags | O_CLOEXEC), .resolve = resolve};
   int file = -1;
-  for (int tries = 0; tries < MAX_TRIES && (tries == 0 || (file < 0 && errno == EAGAIN)); tries++)
+  for (int tries = 0; tries < MAX_TRIES; tries++) {
     file = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
+    if (file >= 0 || errno != EAGAIN) break;
+  }
   return file;
 }
 
@@ -117,12 +119,14 @@ bt_status bt_roots_resolve(const bt_roots *roots, const char *path, char **out) 
   /* The longest spelling wins, so that the root ../notes is not taken for a way out of the root "." */
   const char *root = NULL;
   size_t matched = 0;
-  for (size_t index = 0; index < 2 * json_array_size(roots->real); index++) {
-    const char *spelling =
-        json_string_value(json_array_get(index % 2 ? roots->written : roots->real, index / 2));
-    if (!bt_path_is_within(absolute, spelling) || strlen(spelling) <= matched) continue;
-    root = json_string_value(json_array_get(roots->real, index / 2));
-    matched = strlen(spelling);
+  for (bt_walk real = {.list = roots->real}; bt_walk_next(&real);) {
+    const char *spellings[] = {json_string_value(real.value),
+                               json_string_value(json_array_get(roots->written, real.index))};
+    for (size_t i = 0; i < BT_COUNT(spellings); i++) {
+      if (!bt_path_is_within(absolute, spellings[i]) || strlen(spellings[i]) <= matched) continue;
+      root = json_string_value(real.value);
+      matched = strlen(spellings[i]);
+    }
   }
   if (!root) return bt_with_code(bt_fail(BT_TOOL, "%s is outside the configured roots", path), "forbidden");
   return resolve_beneath(root, absolute + matched + (absolute[matched] == '/'), path, out);

@@ -315,11 +315,9 @@ static void free_shell(void *state) {
 
 static const bt_family_member members[] = {
     {NULL,
-     "Runs a shell command, with `input` on its standard input. The folder and variables carry over to the "
-     "next "
-     "one. It has no network and writes only in its first folder: `network` lists hosts and `write` lists "
-     "other "
-     "paths, and either needs a person's approval. It starts in: ",
+     "Runs a shell command, with `input` on its standard input. The folder and variables carry over to "
+     "the next one. It has no network and writes only in its first folder: `network` lists hosts and "
+     "`write` lists other paths, and either needs a person's approval. It starts in: ",
      "{'params': {'command': 'string', 'input': 'string?', 'network': {'$optional': ['string']},"
      " 'write': {'$optional': ['string']}}, 'effect': 'write', 'free': ['command', 'input'],"
      " 'returns': {'code': 'integer', 'stdout': 'string', 'stderr': 'string'}}",
@@ -380,11 +378,9 @@ bt_status bt_shell_declare(bt_registry *registry, const char *name, const json_t
   if (!shell) return bt_out_of_memory();
   shell->site = registry->site;
   bt_status status = set_up(shell, spec);
+  if (!bt_failed(status)) status = bt_registry_warn_of_sandbox(registry, name, shell->sandbox);
   if (bt_failed(status)) free_shell(shell);
   BT_TRY(status);
-  for (bt_walk warning = {.of = bt_sandbox_warnings(shell->sandbox)}; bt_walk_next(&warning);)
-    json_array_append_new(registry->warnings,
-                          bt_json_format("tool %s: %s", name, json_string_value(warning.value)));
   const char *where = bt_json_get_text(spec, "folder");
   BT_TRY(bt_family_add(
       registry, &(bt_family){name, members, BT_COUNT(members), shell, .where = where ? where : "."}, tools));

@@ -1,5 +1,7 @@
 #include "tools/builtin/shell_state.h"
 
+#include "base/text.h"
+
 /* Arguments: the inner script, the mark, then the inner script's own. The state goes through a file so that
  * no redirection of the command's can send it elsewhere. Half the mark names the file, and so the state
  * never holds the whole of it. */
@@ -55,8 +57,7 @@ bt_status bt_shell_argv(const char *command, const char *home, const json_t *sta
 static bool is_carried(const char *name) {
   static const char *const own[] = {"_", "PWD", "OLDPWD", "SHLVL", "PIPESTATUS", "FUNCNAME"};
   static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
-  for (size_t index = 0; index < BT_COUNT(own); index++)
-    if (strcmp(name, own[index]) == 0) return false;
+  if (bt_is_among(bt_span_of(name), own, BT_COUNT(own))) return false;
   return *name > '9' && !name[strspn(name, letters)] && strncmp(name, "bactrian_", 9) != 0 &&
          strncmp(name, "BASH_", 5) != 0;
 }
@@ -71,10 +72,11 @@ static bool next_record(bt_span *rest, bt_span *record) {
 
 static bt_status add_variable(json_t *dump, bt_span record) {
   bool local = record.bytes[0] == '=';
-  const char *equals = strchr(record.bytes + local, '=');
-  BT_AUTO_FREE char *name =
-      equals ? strndup(record.bytes + local, (size_t)(equals - record.bytes - local)) : NULL;
-  if (!name || !is_carried(name)) return equals && !name ? bt_out_of_memory() : BT_OK;
+  const char *start = local ? record.bytes + 1 : record.bytes, *equals = strchr(start, '=');
+  if (!equals) return BT_OK;
+  BT_AUTO_FREE char *name = strndup(start, (size_t)(equals - start));
+  if (!name) return bt_out_of_memory();
+  if (!is_carried(name)) return BT_OK;
   return bt_json_set(json_object_get(dump, local ? "local" : "exported"), name,
                      bt_json_string(bt_span_of(equals + 1)));
 }

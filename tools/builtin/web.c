@@ -102,8 +102,8 @@ static bool is_on_host(const json_t *url, const char *granted) {
   const char *host = bt_json_text_at(url, "host");
   size_t length = strlen(host);
   if (strncasecmp(granted, host, length) != 0) return false;
-  return !granted[length] || (granted[length] == ':' && strtoll(granted + length + 1, NULL, 10) ==
-                                                            json_integer_value(json_object_get(url, "port")));
+  if (granted[length] != ':') return granted[length] == '\0';
+  return strtoll(granted + length + 1, NULL, 10) == json_integer_value(json_object_get(url, "port"));
 }
 
 /* Gives the last response. `granted_host` is as in bt_tool_input. */
@@ -159,8 +159,7 @@ static bt_status fetch(const bt_tool *tool, const bt_tool_input *call, bt_tool_o
 static const bt_family_member members[] = {
     {"fetch",
      "Fetches a web page or a document as plain text, with each link's target in brackets; an image or a "
-     "scan "
-     "comes as media",
+     "scan comes as media",
      "{'params': {'url': {'$schema': {'type': 'string', 'format': 'iri'}}, " BT_READING_PARAMS "},"
      " 'returns': 'content', 'effect': 'read', 'audience': 'public',"
      " 'errors': ['not_found', 'forbidden', 'unavailable', 'too_large', 'not_text']}",

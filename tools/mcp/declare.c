@@ -60,22 +60,34 @@ static bt_status add_grants(bt_mcp_server *server, const json_t *keys) {
   return bt_grants_unite(before, more, &server->sandbox);
 }
 
-/* The server's own grants and its tools', without writes where every tool only reads. Until there are pins,
- * the tools that the configuration names stand in for the accepted ones. */
-static bt_status derive_sandbox(bt_mcp_server *server) {
-  size_t tools = 0, reading = 0;
-  BT_TRY(add_grants(server, server->spec));
-  for (bt_walk entry = {.object = server->pins ? server->pins : json_object_get(server->spec, "tools")};
-       bt_walk_next(&entry);) {
-    if (server->pins ? !bt_mcp_is_wanted(server, server->pins, entry.key.bytes) : json_is_false(entry.value))
-      continue;
-    json_auto_t *keys = server->pins ? NULL : json_incref(entry.value);
-    if (server->pins) BT_TRY(bt_mcp_policy(server, server->pins, entry.key.bytes, &keys));
-    tools++;
-    reading += is_read(keys);
-    if (server->pins) BT_TRY(add_grants(server, keys));
+/* The keys of each tool that plans may use. Until there are pins, the tools that the configuration names
+ * stand in for the accepted ones. */
+static bt_status list_policies(const bt_mcp_server *server, json_t *policies) {
+  if (!server->pins) {
+    for (bt_walk keys = {.object = json_object_get(server->spec, "tools")}; bt_walk_next(&keys);)
+      if (!json_is_false(keys.value)) BT_TRY(bt_json_append(policies, json_incref(keys.value)));
+    return BT_OK;
   }
-  if (tools > 0 && reading == tools) {
+  for (bt_walk pin = {.object = server->pins}; bt_walk_next(&pin);) {
+    if (!bt_mcp_is_wanted(server, server->pins, pin.key.bytes)) continue;
+    json_t *keys = NULL;
+    BT_TRY(bt_mcp_policy(server, server->pins, pin.key.bytes, &keys));
+    BT_TRY(bt_json_append(policies, keys));
+  }
+  return BT_OK;
+}
+
+/* The server's own grants and its accepted tools', without writes where every tool only reads. */
+static bt_status derive_sandbox(bt_mcp_server *server) {
+  json_auto_t *policies = json_array();
+  BT_TRY(list_policies(server, policies));
+  BT_TRY(add_grants(server, server->spec));
+  bool only_reads = json_array_size(policies) > 0;
+  for (bt_walk keys = {.list = policies}; bt_walk_next(&keys);) {
+    if (!is_read(keys.value)) only_reads = false;
+    if (server->pins) BT_TRY(add_grants(server, keys.value));
+  }
+  if (only_reads) {
     json_object_del(json_object_get(server->sandbox, "filesystem"), "allowWrite");
     json_object_del(json_object_get(server->sandbox, "filesystem"), "disabled");
   }
@@ -150,11 +162,15 @@ static bt_status offer_resources(bt_registry *registry, bt_mcp_server *server) {
   return BT_OK;
 }
 
+static bool is_resource_tool(const char *name) {
+  for (size_t index = 0; index < BT_MCP_RESOURCE_TOOLS; index++)
+    if (strcmp(bt_mcp_resource_tools[index].name, name) == 0) return true;
+  return false;
+}
+
 static bt_status warn_if_unknown(bt_registry *registry, const bt_mcp_server *server, const char *key) {
   bt_nearest nearest = {.wanted = key};
-  for (size_t index = 0; bt_json_get_flag(server->spec, "resources") && index < BT_MCP_RESOURCE_TOOLS;
-       index++)
-    if (strcmp(bt_mcp_resource_tools[index].name, key) == 0) return BT_OK;
+  if (bt_json_get_flag(server->spec, "resources") && is_resource_tool(key)) return BT_OK;
   for (bt_walk definition = {.object = server->pins}; bt_walk_next(&definition);) {
     if (strcmp(definition.key.bytes, key) == 0 ||
         strcmp(bt_json_get_text(definition.value, "name"), key) == 0)

@@ -119,9 +119,7 @@ static void write_omissions(bt_buffer *out, const json_t *server) {
   static const char *const known[] = {"type", "command", "args",      "env",      "httpUrl",
                                       "url",  "headers", "serverUrl", "disabled", "cwd"};
   for (bt_walk field = {.object = server}; bt_walk_next(&field);) {
-    size_t index = 0;
-    while (index < BT_COUNT(known) && strcmp(field.key.bytes, known[index]) != 0) index++;
-    if (index < BT_COUNT(known)) continue;
+    if (bt_is_among(field.key, known, BT_COUNT(known))) continue;
     bt_buffer_text(out, "  -- Not carried over: ");
     bt_mcp_write_key(out, field.key.bytes);
     bt_buffer_char(out, '\n');

@@ -12,8 +12,8 @@ static bool is_field_name(const char *key) {
   static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_@";
   static const char others[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_@0123456789-+";
   size_t length = strlen(key);
-  return length > 0 && length <= MAX_FIELD_NAME && (strchr(letters, *key) || length == 2) &&
-         strspn(key, others) == length;
+  if (length == 0 || length > MAX_FIELD_NAME || strspn(key, others) != length) return false;
+  return strchr(letters, *key) || length == 2; /* such as GitHub's "+1" */
 }
 
 /* Gathers each key's values, and all values together. */

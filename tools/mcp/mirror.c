@@ -1,6 +1,6 @@
 #include "tools/mcp/mirror.h"
 
-#include <sodium.h>
+#include "base/media.h"
 
 static bool is_plain_header_value(bt_span text) {
   if (text.length == 0 || text.bytes[0] == ' ' || text.bytes[text.length - 1] == ' ') return false;
@@ -14,13 +14,9 @@ static bt_status set_encoded(json_t *headers, const char *name, const json_t *va
   if (!json_is_string(value)) BT_TRY(bt_json_text(value, 0, &written));
   bt_span text = written ? bt_span_of(written) : bt_json_span(value);
   if (is_plain_header_value(text)) return bt_json_set(headers, name, bt_json_string(text));
-
-  size_t size = sodium_base64_encoded_len(text.length, sodium_base64_VARIANT_ORIGINAL);
-  BT_AUTO_FREE char *encoded = malloc(size);
+  json_auto_t *encoded = bt_base64_string(text);
   if (!encoded) return bt_out_of_memory();
-  sodium_bin2base64(encoded, size, (const unsigned char *)text.bytes, text.length,
-                    sodium_base64_VARIANT_ORIGINAL);
-  return bt_json_set(headers, name, bt_json_format("=?base64?%s?=", encoded));
+  return bt_json_set(headers, name, bt_json_format("=?base64?%s?=", json_string_value(encoded)));
 }
 
 /* Arguments that the schema marks with x-mcp-header are repeated as headers, for routers to read. */

@@ -47,8 +47,8 @@ static bt_status check_remote(const json_t *keys) {
 
 static bt_status check_tools(const json_t *spec) {
   for (bt_walk keys = {.object = json_object_get(spec, "tools")}; bt_walk_next(&keys);) {
-    if (!json_is_object(keys.value) && !json_is_false(keys.value) &&
-        !(json_is_array(keys.value) && !json_array_size(keys.value)))
+    bool is_empty_table = json_is_array(keys.value) && json_array_size(keys.value) == 0;
+    if (!json_is_object(keys.value) && !is_empty_table && !json_is_false(keys.value))
       return refuse(keys.key.bytes, "must be a table of a tool's keys, or false to leave the tool out");
     if (json_object_get(keys.value, "command") || json_object_get(keys.value, "run"))
       return refuse(keys.key.bytes, "is the server's tool, so it takes no `command` or `run`");
@@ -71,7 +71,8 @@ bt_status bt_mcp_check_spec(const json_t *spec) {
   BT_TRY(bt_json_check_keys(spec, server_keys, BT_CONFIG));
   const char *url = bt_json_get_text(spec, "url");
   const json_t *timeout = json_object_get(spec, "timeout");
-  if ((json_array_size(json_object_get(spec, "command")) > 0) == (url != NULL))
+  bool has_command = json_array_size(json_object_get(spec, "command")) > 0;
+  if ((has_command && url) || (!has_command && !url))
     return bt_fail(BT_CONFIG, "give the server's `command` or its `url`, and not both");
   if (url && strncasecmp(url, "http://", 7) != 0 && strncasecmp(url, "https://", 8) != 0)
     return refuse("url", "must start with http:// or https://");

@@ -274,7 +274,7 @@ static void add_element(const GumboNode *node, inherited inner) {
 
   if (breaks) layout_block(&page, breaks);
   page.space |= boxed;
-  if (heading) bt_buffer_text(&page.lead, &"###### "[6 - (self.name[1] - '0')]);
+  if (heading) layout_heading(&page, self.name[1] - '0');
   if (item && page.lead.length == 0) bt_buffer_text(&page.lead, "- ");
   add_content(&self, inner);
   if (heading || item) bt_buffer_truncate(&page.lead, 0);

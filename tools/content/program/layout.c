@@ -52,6 +52,11 @@ void layout_block(layout *page, int breaks) {
 
 void layout_line_break(layout *page) { layout_block(page, page->breaks < 2 ? page->breaks + 1 : 2); }
 
+void layout_heading(layout *page, int level) {
+  for (int i = 0; i < level; i++) bt_buffer_char(&page->lead, '#');
+  bt_buffer_char(&page->lead, ' ');
+}
+
 void layout_next_cell(layout *page) {
   page->space = true;
   layout_words(page, "| ");

@@ -22,6 +22,8 @@ void layout_verbatim(layout *page, bt_span text);
 /* Ends the block: 1 for a new line, 2 for an empty line too. */
 void layout_block(layout *page, int breaks);
 void layout_line_break(layout *page);
+/* Makes the next text a heading, with `level` signs # before it. */
+void layout_heading(layout *page, int level);
 /* Comes before each cell of a row but the first. */
 void layout_next_cell(layout *page);
 /* Adds " (target)" after a link's text. */

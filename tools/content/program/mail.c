@@ -139,8 +139,8 @@ static bt_span from_first_header(bt_span mail) {
 }
 
 int main(void) {
-  static const char *fallbacks[] = {"utf-8", "windows-1252", "iso-8859-1",
-                                    NULL}; /* for raw bytes in headers */
+  /* For raw bytes in headers. */
+  static const char *fallbacks[] = {"utf-8", "windows-1252", "iso-8859-1", NULL};
   bt_span input = from_first_header(parser_input());
   json_object_seed(1); /* a random seed would need a file, and the keys here are our own */
   g_mime_init();

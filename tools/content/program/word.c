@@ -112,7 +112,7 @@ static void add_paragraph(xmlNode *node) {
   layout_block(&page, 1);
   if (style && strncmp(style, "Heading", 7) == 0 && style[7] >= '1' && style[7] <= '6') {
     layout_block(&page, 2);
-    bt_buffer_text(&page.lead, &"###### "[6 - (style[7] - '0')]);
+    layout_heading(&page, style[7] - '0');
   }
   add_list_marker(properties);
   add_children(node);

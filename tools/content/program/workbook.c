@@ -36,7 +36,7 @@ static meaning meaning_of_code(const char *code) {
     found.elapsed |= letter == '[' && at[1] && strchr("hms", at[1]) && (at[2] == ']' || at[2] == at[1]);
     if (letter == '"' || letter == '[') at = strchr(at + 1, letter == '"' ? '"' : ']');
     if (!at) break;
-    at += strchr("\\_*", letter) && at[1];
+    if (strchr("\\_*", letter) && at[1]) at++; /* the next character is only shown, or pads */
     found.date |= letter == 'y' || letter == 'd';
     found.time |= letter == 'h' || letter == 's';
     found.percent |= letter == '%';

@@ -4,6 +4,8 @@
 #include <sodium.h>
 
 #define RANDOM_DIGITS 64 /* of the verifier, and of the state */
+/* Whoever holds the lock may be renewing the login, which takes a few requests. */
+#define LOCK_WAIT_MS ((int64_t)4 * BT_OAUTH_REQUEST_MS)
 
 static bt_status stop_reading(void *context, bt_http_response *response, bool *enough) {
   (void)context, (void)response;
@@ -32,8 +34,7 @@ static bt_status draw_challenge(const bt_oauth_account *account, json_t **out) {
 
 static bt_status save(const bt_oauth_account *account, const bt_login *login) {
   BT_AUTO_FD int lock = -1;
-  BT_TRY(
-      bt_login_lock(account, bt_deadline_within((bt_deadline){0}, (int64_t)4 * BT_OAUTH_REQUEST_MS), &lock));
+  BT_TRY(bt_login_lock(account, bt_deadline_within((bt_deadline){0}, LOCK_WAIT_MS), &lock));
   return bt_login_save(account, login);
 }
 
@@ -144,8 +145,7 @@ bt_status bt_oauth_login_finish(const bt_oauth_account *account, const json_t *p
 bt_status bt_oauth_logout(const bt_oauth_account *account, json_t **out) {
   BT_AUTO(bt_login_clear) bt_login login = {0};
   BT_AUTO_FD int lock = -1;
-  BT_TRY(
-      bt_login_lock(account, bt_deadline_within((bt_deadline){0}, (int64_t)4 * BT_OAUTH_REQUEST_MS), &lock));
+  BT_TRY(bt_login_lock(account, bt_deadline_within((bt_deadline){0}, LOCK_WAIT_MS), &lock));
   bool known = bt_succeeded(bt_login_load(account, &login)) && login.access_token;
   BT_TRY(bt_login_remove(account));
   bool revoked = known && login.revocation_endpoint && bt_succeeded(bt_oauth_revoke(account, &login));

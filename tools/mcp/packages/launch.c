@@ -3,11 +3,10 @@
 #include "base/text.h"
 
 typedef enum {
-  IGNORED,       /* a switch that changes nothing once the packages are installed */
-  IGNORED_VALUE, /* the same, with a value */
-  OFFLINE,       /* nothing is to be downloaded, so the command runs as it is */
-  SOURCE,        /* the package that has the program */
-  EXTRA,         /* a further package */
+  IGNORED, /* it changes nothing once the packages are installed */
+  OFFLINE, /* nothing is to be downloaded, so the command runs as it is */
+  SOURCE,  /* the package that has the program */
+  EXTRA,   /* a further package */
   REGISTRY,
   PYTHON,
   DIRECTORY,
@@ -31,7 +30,7 @@ static const option npx_options[] = {
     {"--silent", IGNORED, false},
     {"--prefer-online", IGNORED, false},
     {"--prefer-offline", IGNORED, false},
-    {"--loglevel", IGNORED_VALUE, true},
+    {"--loglevel", IGNORED, true},
     {"--no", OFFLINE, false},
     {"--no-install", OFFLINE, false},
     {"--offline", OFFLINE, false},
@@ -123,8 +122,7 @@ static bt_status add_extras(json_t *packages, const char *list) {
 static bt_status apply(reader *from, meaning what, const char *value) {
   bt_package_launch *launch = from->launch;
   switch (what) {
-  case IGNORED:
-  case IGNORED_VALUE: break;
+  case IGNORED: break;
   case OFFLINE: from->offline = true; break;
   case SOURCE: return add_source(from, value);
   case EXTRA: return add_extras(launch->packages, value);

@@ -120,11 +120,12 @@ static bt_status install(const bt_package_job *job, const json_t *pin, json_t *n
   BT_TRY(bt_fetch_run(job, BT_FETCH_INSTALL, folder, bt_json_span_at(pin, "lock"), NULL));
   /* Many such scripts only download something that the server can do without. */
   bt_status built = bt_fetch_run(job, BT_FETCH_BUILD, folder, bt_span_of(""), NULL);
-  json_t *note =
-      bt_failed(built)
-          ? bt_json_format("an install script failed (`fetch` can grant it hosts): %s", built.error->message)
-          : NULL;
-  if (!bt_succeeded(built)) BT_TRY(bt_json_append(notes, note));
+  if (bt_failed(built)) {
+    json_t *note =
+        bt_json_format("an install script failed (`fetch` can grant it hosts): %s", built.error->message);
+    bt_status_free(built);
+    BT_TRY(bt_json_append(notes, note));
+  }
   return bt_file_replace(mark, bt_span_of(""), 0644);
 }
 
