@@ -123,9 +123,9 @@ static int perform_making(const file_call *call, const place *at) {
   return result_of(mknodat(at->folder, at->name, call->mode, call->device));
 }
 
-static void record_if_folder(const place *from, const place *to) {
+static folder_move record_if_folder(const place *from, const place *to) {
   struct stat facts;
-  if (look_at(from, &facts) && S_ISDIR(facts.st_mode)) record_move(to->path);
+  return look_at(from, &facts) && S_ISDIR(facts.st_mode) ? record_move_begin(to->path) : (folder_move){0};
 }
 
 static bool is_dots(const place *at) {
@@ -144,9 +144,11 @@ static int perform_rename(const file_call *call, const place *at) {
   if ((result = guard_change(call, &source))) return guard_explain(call, source.path, result);
   if ((result = guard_change(call, at)))
     return guard_tracks(call, &source, at) ? 0 : guard_explain(call, at->path, result);
-  record_if_folder(&source, at);
-  if (call->flags & RENAME_EXCHANGE) record_if_folder(at, &source);
+  folder_move there = record_if_folder(&source, at), back = {0};
+  if (call->flags & RENAME_EXCHANGE) back = record_if_folder(at, &source);
   result = result_of(renameat2(source.folder, source.name, at->folder, at->name, (unsigned)call->flags));
+  record_move_end(back, result == 0);
+  record_move_end(there, result == 0);
   bool source_is_held = result == -EBUSY && !look_at(at, &facts);
   return guard_explain(call, source_is_held ? source.path : at->path, result);
 }

@@ -14,6 +14,7 @@
 /* Past this many spells the last one grows. Past this many threads in one, it never ends. */
 #define SPELLS 1024
 #define UNSEEN_THREADS 64
+#define NEVER_MOVED (-1) /* before any birth, even one that is not known */
 
 typedef enum { BY_PATH = 1, BY_FOLDER, MOVED, POSTPONED, REFERENCES } key_kind;
 
@@ -117,7 +118,33 @@ void record_change(int folder, const char *path) {
   add(key_in_folder(folder, path));
 }
 
-void record_move(const char *path) { add(key_of(MOVED, 0, path)); }
+/* Files are stamped by a coarse clock, so one that is made just after a move could seem to be from before it.
+ * Since Linux 6.13, a file that changes twice in a tick, with a look in between, gets an exact stamp, and no
+ * later stamp on any file is older. On an earlier kernel this does nothing. */
+static void bring_stamps_up_to_date(void) {
+  BT_AUTO_FD int file = memfd_create("bactrian-clock", MFD_CLOEXEC);
+  struct stat facts;
+  for (int changes = 0; file >= 0 && changes < 3; changes++)
+    if (fstat(file, &facts) != 0 || futimens(file, NULL) != 0) return;
+}
+
+folder_move record_move_begin(const char *path) {
+  uint64_t key = key_of(MOVED, 0, path);
+  folder_move move = {path, slot_of(key)->key ? slot_of(key)->at_ns : NEVER_MOVED};
+  add(key);
+  return move;
+}
+
+void record_move_end(folder_move move, bool has_moved) {
+  if (!move.path) return;
+  uint64_t key = key_of(MOVED, 0, move.path);
+  if (has_moved) {
+    add(key);
+    bring_stamps_up_to_date();
+  } else if (slot_of(key)->key) {
+    slot_of(key)->at_ns = move.earlier_ns;
+  }
+}
 
 void record_socket(void) { add(key_of(BY_PATH, 0, "")); }
 

@@ -21,8 +21,13 @@ bool record_is_complete(void);
 
 /* The command made, changed or removed `path`, which lies in `folder`. */
 void record_change(int folder, const char *path);
-/* It moved a folder to `path`, with all that is now beneath. */
-void record_move(const char *path);
+/* It is about to move a folder to `path`, with all that is beneath. Say afterwards whether it did. */
+typedef struct {
+  const char *path; /* NULL if no folder is being moved */
+  int64_t earlier_ns;
+} folder_move;
+folder_move record_move_begin(const char *path);
+void record_move_end(folder_move move, bool has_moved);
 /* It changed a branch, a tag or the HEAD of what may be a repository. */
 void record_references(const char *repository);
 bool record_has_moved_references(const char *repository);

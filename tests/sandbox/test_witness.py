@@ -1,5 +1,7 @@
 """The sandbox knows which files the command made, and makes its calls for it faithfully."""
 
+import platform
+import re
 import time
 
 import pytest
@@ -11,9 +13,14 @@ CLOCK_REALTIME_COARSE = 5
 
 
 def await_the_next_tick():
-    """Files are stamped by a coarse clock. One made in the tick in which its folder moved counts as moved with it."""
     now = time.time_ns()
     eventually(lambda: time.clock_gettime_ns(CLOCK_REALTIME_COARSE) > now)
+
+
+def await_exact_stamps():
+    """Before Linux 6.13, a file that is made in the tick in which its folder moved counts as moved with it."""
+    if tuple(map(int, re.findall(r"\d+", platform.release())[:2])) < (6, 13):
+        await_the_next_tick()
 
 
 def test_what_the_user_makes_meanwhile_stays_and_cannot_be_changed(place):
@@ -26,12 +33,40 @@ def test_what_the_user_makes_meanwhile_stays_and_cannot_be_changed(place):
     )
     script = f"mkdir made; mv made new; echo ready; read _; {attempts}; touch .bashrc"
     with place.start(script, WRITE_HERE) as process:
-        await_the_next_tick()
+        await_exact_stamps()
         place.bare(f"{MINE} saved; mv saved AGENTS.md; git init -q repo; git -C repo config core.pager less")
         before = place.tree()
         errors = process.communicate("\n")[1]
     assert place.tree() == before
     assert errors.count("was moved to") == 1 and "blocked a change to" in errors
+
+
+def test_what_the_user_makes_just_after_the_command_moved_its_folder_stays(place):
+    rounds = 10
+    moves = f"""import os
+for n in range({rounds}):
+    os.rename(f"old{{n}}", f"moved{{n}}"); print("moved", flush=True); input()"""
+    place.write({"moves.py": moves} | {f"old{n}/file": "" for n in range(rounds)})
+    with place.start("echo ready; read _; python3 moves.py", WRITE_HERE) as process:
+        for n in range(rounds):
+            await_the_next_tick()  # or the move would be a second change in one tick, which is stamped exactly
+            process.stdin.write("\n")
+            process.stdin.flush()
+            assert process.stdout.readline() == "moved\n"
+            await_exact_stamps()
+            place.write({f"moved{n}/CLAUDE.md": "mine"})
+        before = place.tree()
+        errors = process.communicate("\n")[1]
+    assert (place.tree(), errors) == (before, "")
+
+
+def test_a_move_that_failed_does_not_make_the_users_file_the_commands(place):
+    script = "echo ready; read _; mkdir other; mv -T other full; touch .bashrc"
+    with place.start(script, WRITE_HERE) as process:
+        place.write({"full/CLAUDE.md": "mine"})
+        errors = process.communicate("\n")[1]
+    assert "not empty" in errors and errors.count("was moved to") == 1
+    assert "full/CLAUDE.md" in place.tree()
 
 
 def test_the_commands_file_is_known_after_the_user_renames_its_folder(place):
