@@ -255,6 +255,53 @@ static void check_call(search *work, const bt_ast_expression *call) {
         json_string("llm.ask is given nothing to read. Pass it a tool's result: llm.ask(question, tool{})"));
 }
 
+/* Comparisons */
+
+static bool is_quoted_in(const char *text, const char *wanted) {
+  static const char *const marks[] = {"\"", "'", "`", "\u201C", "\u2018"};
+  for (size_t i = 0; i < BT_COUNT(marks); i++)
+    for (const char *at = text; (at = strstr(at, marks[i]));) {
+      at += strlen(marks[i]);
+      if (starts_with(at, wanted)) return true;
+    }
+  return false;
+}
+
+/* The listing whose records have free text called `name`, if nothing says that it can be `literal`. */
+static bt_listing_tool listing_of_guessed_text(const search *work, bt_span name, const char *literal) {
+  bt_listing_tool found = {0};
+  for (size_t i = 0; i < work->brief->tool_count; i++) {
+    bt_listing_tool listing = bt_small_listing(&work->brief->tools[i]);
+    for (size_t j = 0; listing.tool && j < listing.record->field_count; j++) {
+      const bt_field *field = &listing.record->fields[j];
+      if (!bt_span_is(name, field->name)) continue;
+      if (field->type->kind != BT_TYPE_STRING || mentions(field->type->description, literal) ||
+          mentions(listing.tool->description, literal))
+        return (bt_listing_tool){0};
+      if (!found.tool) found = listing;
+    }
+  }
+  return found;
+}
+
+/* As in `mail.subject == "Offer"`. An address, an id or a date has one spelling, and so has a quotation. */
+static void check_equality(search *work, const bt_ast_expression *field, const bt_ast_expression *text) {
+  if (field->kind != BT_AST_INDEX || field->index.key->kind != BT_AST_STRING || text->kind != BT_AST_STRING)
+    return;
+  const char *literal = text->string.bytes;
+  if (!*literal || strpbrk(literal, DIGITS "@") || is_quoted_in(work->said, literal)) return;
+  bt_listing_tool listing = listing_of_guessed_text(work, field->index.key->string, literal);
+  if (!listing.tool) return;
+  BT_AUTO_BUFFER bt_buffer pick = {0};
+  char noun[BT_SMALL_NOUN_SIZE];
+  bt_small_write_pick(&pick, listing, "Which one is ...?", noun);
+  report(
+      work, work->doubts, text->at,
+      bt_json_format("\"%.*s\" is a guess at the exact %s, and may match nothing. To find one item, use no "
+                     "loop, and write:\n%s",
+                     MAX_QUOTED, literal, field->index.key->string.bytes, bt_buffer_string(&pick)));
+}
+
 /* The walk */
 
 static void visit_block(search *work, bt_ast_block block);
@@ -295,6 +342,10 @@ static void visit(search *work, const bt_ast_expression *value) {
   case BT_AST_BINARY:
   case BT_AST_AND:
   case BT_AST_OR:
+    if (value->kind == BT_AST_BINARY && value->binary.operation == BT_AST_EQUAL) {
+      check_equality(work, value->binary.left, value->binary.right);
+      check_equality(work, value->binary.right, value->binary.left);
+    }
     visit(work, value->binary.left);
     visit(work, value->binary.right);
     break;

@@ -150,6 +150,24 @@ def test_a_likely_invention_is_questioned_once(tmp_path, plan, doubt):
     assert (report["status"], len(texts)) == ("done", 2)
 
 
+@pytest.mark.parametrize(
+    ("test", "request_text", "is_guess"),
+    [
+        ('t.author == "Ann"', "Count Ann's tickets", True),
+        ('"Ann" == t.author', "Count Ann's tickets", True),
+        ('t.author == "Ann"', 'Count the tickets by "Ann"', False),
+        ('t.author == "ann@example.com"', "Count the tickets by ann@example.com", False),
+        ('t.state == "new"', "Count the fresh tickets", False),
+        ('t.author == ""', "Count the unsigned tickets", False),
+    ],
+)
+def test_a_guess_at_how_the_data_words_something_is_questioned(tmp_path, test, request_text, is_guess):
+    plan = f"local n = 0 for _, t in ipairs(list_tickets{{}}.tickets) do if {test} then n = n + 1 end end return n"
+    report, texts = told(tmp_path, [plan], request_text)
+    assert (report["status"], len(texts)) == ("done", 2 if is_guess else 1)
+    assert not is_guess or "is a guess at the exact author" in texts[1]
+
+
 OWN_WORDS = 'mail{ to = "bob@example.com", body = "It is ready." }'
 
 
