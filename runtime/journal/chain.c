@@ -1,4 +1,5 @@
 #include "runtime/journal/chain.h"
+#include "runtime/journal/sha256.h"
 #include <sodium.h>
 #include <stdio.h>
 
@@ -18,14 +19,8 @@ bool bt_hash_read(bt_span text, bt_hash *out) {
 }
 
 bt_hash bt_hash_fields(const bt_span *fields, size_t count) {
-  crypto_hash_sha256_state state;
-  crypto_hash_sha256_init(&state);
-  for (size_t i = 0; i < count; i++) {
-    crypto_hash_sha256_update(&state, (const unsigned char *)fields[i].bytes, fields[i].length);
-    crypto_hash_sha256_update(&state, (const unsigned char *)"\n", 1);
-  }
-  unsigned char raw[crypto_hash_sha256_BYTES];
-  crypto_hash_sha256_final(&state, raw);
+  unsigned char raw[BT_SHA256_BYTES];
+  bt_sha256_of_lines(fields, count, raw);
   bt_hash hash;
   sodium_bin2hex(hash.text, sizeof hash.text, raw, sizeof raw);
   return hash;
