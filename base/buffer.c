@@ -6,7 +6,7 @@ static size_t ceiling_of(const bt_buffer *buffer) {
 }
 
 /* Makes room for `extra` more bytes and the NUL. */
-static bool reserve(bt_buffer *buffer, size_t extra) {
+static bool grow(bt_buffer *buffer, size_t extra) {
   if (buffer->state != BT_BUFFER_SOUND) return false;
   size_t ceiling = ceiling_of(buffer);
   if (buffer->length > ceiling || extra > ceiling - buffer->length) {
@@ -28,6 +28,13 @@ static bool reserve(bt_buffer *buffer, size_t extra) {
   return true;
 }
 
+/* The same, but quick where there is room already. */
+static inline bool reserve(bt_buffer *buffer, size_t extra) {
+  bool has_room = buffer->state == BT_BUFFER_SOUND && extra < buffer->capacity &&
+                  buffer->length < buffer->capacity - extra && buffer->length + extra <= ceiling_of(buffer);
+  return has_room || grow(buffer, extra);
+}
+
 void bt_buffer_add(bt_buffer *buffer, const void *bytes, size_t length) {
   if (!reserve(buffer, length)) return;
   if (length) memcpy(buffer->bytes + buffer->length, bytes, length);
@@ -37,7 +44,11 @@ void bt_buffer_add(bt_buffer *buffer, const void *bytes, size_t length) {
 
 void bt_buffer_text(bt_buffer *buffer, const char *text) { bt_buffer_add(buffer, text, strlen(text)); }
 
-void bt_buffer_char(bt_buffer *buffer, char byte) { bt_buffer_add(buffer, &byte, 1); }
+void bt_buffer_char(bt_buffer *buffer, char byte) {
+  if (!reserve(buffer, 1)) return;
+  buffer->bytes[buffer->length++] = byte;
+  buffer->bytes[buffer->length] = '\0';
+}
 
 void bt_buffer_formatv(bt_buffer *buffer, const char *format, va_list arguments) {
   char small[256];

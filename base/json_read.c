@@ -1,5 +1,6 @@
 /* Reads JSON text. jansson's own reader refuses a whole document for one odd value, so it is not used. */
 #include "base/json.h"
+#include "base/json_plain.h"
 #include "base/text.h"
 #include <math.h>
 #include <stdatomic.h>
@@ -106,14 +107,16 @@ static bt_status read_escape(reader *in, bt_buffer *out) {
   return BT_OK;
 }
 
-/* Moves to the next quote, backslash or control character, and says whether all before it was ASCII. */
+/* Moves to the next quote, backslash or control character, and says whether all before it was printable
+ * ASCII. */
 static bool skip_plain_text(reader *in) {
-  const char *at = in->at;
-  unsigned char bits = 0;
-  for (; at < in->end && (unsigned char)*at >= 0x20 && *at != '"' && *at != '\\'; at++)
-    bits |= (unsigned char)*at;
-  in->at = at;
-  return bits < 0x80;
+  bool is_ascii = true;
+  for (;;) {
+    in->at = bt_json_skip_plain(in->at, in->end);
+    if (peek(in) <= '~') return is_ascii;
+    is_ascii = false;
+    while (peek(in) > '~') in->at++;
+  }
 }
 
 /* Gives the string's bytes, from the document itself where it can and otherwise from `scratch`. */
@@ -194,11 +197,16 @@ static bt_status read_fields(reader *in, json_t *object) {
     if (!accept(in, '"')) return malformed(in, "expected a key in double quotes");
     BT_TRY(read_string(in, &scratch, &key));
     if (!bt_json_key_fits(key)) return malformed(in, BT_JSON_KEY_REFUSAL);
-    if (json_object_getn(object, key.bytes, key.length)) return duplicate(in, key);
+    const char *after_key = in->at;
+    size_t fields_before = json_object_size(object);
     skip_space(in);
     if (!accept(in, ':')) return malformed(in, "expected ':'");
     BT_TRY(read_value(in, &value));
     if (json_object_setn_new_nocheck(object, key.bytes, key.length, value)) return bt_out_of_memory();
+    if (json_object_size(object) == fields_before) {
+      in->at = after_key;
+      return duplicate(in, key);
+    }
     skip_space(in);
   } while (accept(in, ','));
   return accept(in, '}') ? BT_OK : malformed(in, "expected ',' or '}'");

@@ -1,6 +1,7 @@
 /* Writes JSON text: floats in their shortest exact form, and always valid UTF-8. jansson's own writer is not
  * used: it gives 17 digits, and cannot escape just the unseen characters. */
 #include "base/json.h"
+#include "base/json_plain.h"
 #include "base/text.h"
 #include <math.h>
 
@@ -10,7 +11,7 @@ static void write_escape(bt_buffer *out, uint32_t code_point) {
   static const char meant[] = "\"\\\n\r\t", written[] = "\"\\nrt";
   const char *found = code_point && code_point < 0x80 ? strchr(meant, (int)code_point) : NULL;
   if (found)
-    bt_buffer_format(out, "\\%c", written[found - meant]);
+    bt_buffer_add(out, (char[]){'\\', written[found - meant]}, 2);
   else if (code_point < 0x10000)
     bt_buffer_format(out, "\\u%04x", code_point);
   else
@@ -21,11 +22,9 @@ static void write_string(bt_buffer *out, bt_span text, unsigned flags) {
   bt_buffer_char(out, '"');
   size_t plain_from = 0;
   for (size_t at = 0; at < text.length;) {
-    uint32_t code_point = (unsigned char)text.bytes[at];
-    if (code_point >= 0x20 && code_point < 0x7F && code_point != '"' && code_point != '\\') {
-      at++;
-      continue;
-    }
+    at = (size_t)(bt_json_skip_plain(text.bytes + at, text.bytes + text.length) - text.bytes);
+    if (at == text.length) break;
+    uint32_t code_point = 0;
     size_t step = bt_utf8_decode((bt_span){text.bytes + at, text.length - at}, &code_point);
     if (!step || code_point < 0x80 || ((flags & BT_JSON_ESCAPED) && bt_is_unseen(code_point))) {
       bt_buffer_add(out, text.bytes + plain_from, at - plain_from);
@@ -47,13 +46,24 @@ static void write_field(bt_buffer *out, bt_span key, const json_t *value, bool f
   if (!first) bt_buffer_char(out, ',');
   new_line(out, flags, depth + 1);
   write_string(out, key, flags);
-  bt_buffer_text(out, flags & BT_JSON_PRETTY ? ": " : ":");
+  bt_buffer_char(out, ':');
+  if (flags & BT_JSON_PRETTY) bt_buffer_char(out, ' ');
   write_value(out, value, flags, depth + 1);
+}
+
+/* printf takes several times as long. */
+static void write_integer(bt_buffer *out, long long number) {
+  char digits[24], *end = digits + sizeof digits, *first = end;
+  unsigned long long rest = number < 0 ? -(unsigned long long)number : (unsigned long long)number;
+  do *--first = (char)('0' + rest % 10);
+  while (rest /= 10);
+  if (number < 0) *--first = '-';
+  bt_buffer_add(out, first, (size_t)(end - first));
 }
 
 static void write_real(bt_buffer *out, double number, unsigned flags) {
   if ((flags & BT_JSON_WHOLE) && number == floor(number) && fabs(number) < 0x1p63)
-    bt_buffer_format(out, "%lld", (long long)number);
+    write_integer(out, (long long)number);
   else
     bt_number_write(out, number);
 }
@@ -86,7 +96,7 @@ static void write_value(bt_buffer *out, const json_t *value, unsigned flags, int
   case JSON_NULL: bt_buffer_text(out, "null"); break;
   case JSON_TRUE: bt_buffer_text(out, "true"); break;
   case JSON_FALSE: bt_buffer_text(out, "false"); break;
-  case JSON_INTEGER: bt_buffer_format(out, "%lld", json_integer_value(value)); break;
+  case JSON_INTEGER: write_integer(out, json_integer_value(value)); break;
   case JSON_REAL: write_real(out, json_real_value(value), flags); break;
   case JSON_STRING: write_string(out, bt_json_span(value), flags); break;
   case JSON_ARRAY:

@@ -51,6 +51,17 @@ bt_span bt_without_bom(bt_span text) {
   return (bt_span){text.bytes + 3, text.length - 3};
 }
 
+void bt_shorten(bt_buffer *out, bt_span text, size_t longest) {
+  if (text.length <= longest) {
+    bt_buffer_add(out, text.bytes, text.length);
+    return;
+  }
+  const char *space = memrchr(text.bytes, ' ', longest + 1);
+  size_t kept = space ? (size_t)(space - text.bytes) : valid_prefix((bt_span){text.bytes, longest});
+  bt_buffer_add(out, text.bytes, kept);
+  bt_buffer_text(out, "...");
+}
+
 bool bt_is_unseen(uint32_t code_point) {
   if (code_point < 0xA0) return code_point < 0x20 || code_point >= 0x7F;
   const utf8proc_property_t *property = utf8proc_get_property((utf8proc_int32_t)code_point);

@@ -18,6 +18,9 @@ void bt_utf8_mend(bt_buffer *out, bt_span text);
 /* `text` without a leading byte-order mark. */
 bt_span bt_without_bom(bt_span text);
 
+/* Appends `text`. If it is longer than `longest` bytes, only the words that fit are given, and then "...". */
+void bt_shorten(bt_buffer *out, bt_span text, size_t longest);
+
 /* Whether it is a control, direction or invisible character. */
 bool bt_is_unseen(uint32_t code_point);
 /* Appends `text` with control, direction and invisible characters written as visible escapes.

@@ -85,6 +85,8 @@ typedef enum { BT_EXTRAS_REFUSED, BT_EXTRAS_DROPPED } bt_extras;
  * path. */
 BT_MUST_CHECK bt_status bt_type_conform(const bt_type *type, const json_t *value, bt_extras extras,
                                         json_t **out);
+/* The same for a result, but one that is plainly in the type's form already is shared, and not copied. */
+BT_MUST_CHECK bt_status bt_type_conform_result(const bt_type *type, const json_t *value, json_t **out);
 /* The alternative of a union that describes an argument best, or NULL if none takes it. */
 const bt_type *bt_type_alternative(const bt_type *type, const json_t *value);
 
@@ -94,6 +96,8 @@ BT_MUST_CHECK bt_status bt_type_schema(const bt_type *type, json_t **out);
 BT_MUST_CHECK bt_status bt_type_notation(const bt_type *type, json_t **out);
 /* Appends the type as a plan would write it. */
 void bt_type_write(bt_buffer *out, const bt_type *type, bool with_descriptions);
+/* The same, with each description shortened to `longest` bytes. With 0 there are none. */
+void bt_type_write_briefly(bt_buffer *out, const bt_type *type, size_t longest);
 /* The plainest value of the type: "", 0, false, empty lists. */
 BT_MUST_CHECK bt_status bt_type_blank(const bt_type *type, json_t **out);
 #endif

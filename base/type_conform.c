@@ -189,3 +189,37 @@ bt_status bt_type_conform(const bt_type *type, const json_t *value, bt_extras ex
   *out = NULL;
   return conform(type, value, extras, NULL, out);
 }
+
+static bool is_in_form(const bt_type *type, const json_t *value);
+
+static bool is_record_in_form(const bt_type *type, const json_t *value) {
+  if (!json_is_object(value) || json_object_size(value) != type->field_count) return false;
+  for (bt_walk given = {.of = value}; bt_walk_next(&given);) {
+    const bt_field *field = &type->fields[given.index];
+    if (!bt_span_is(given.key, field->name) || !is_in_form(field->type, given.value)) return false;
+  }
+  return true;
+}
+
+/* True only if `conform` would give an equal value. It knows just the common cases: no null, no schema, and
+ * every field in the declared order. */
+static bool is_in_form(const bt_type *type, const json_t *value) {
+  if (type->bounds || type->schema.document) return false;
+  switch (type->kind) {
+  case BT_TYPE_STRING: return json_is_string(value);
+  case BT_TYPE_INTEGER: return json_is_integer(value);
+  case BT_TYPE_NUMBER: return json_is_number(value);
+  case BT_TYPE_BOOLEAN: return json_is_boolean(value);
+  case BT_TYPE_RECORD: return is_record_in_form(type, value);
+  case BT_TYPE_LIST:
+    for (bt_walk each = {.list = value}; bt_walk_next(&each);)
+      if (!is_in_form(type->element, each.value)) return false;
+    return json_is_array(value);
+  default: return false;
+  }
+}
+
+bt_status bt_type_conform_result(const bt_type *type, const json_t *value, json_t **out) {
+  if (is_in_form(type, value)) return bt_json_made(bt_json_share(value), out);
+  return bt_type_conform(type, value, BT_EXTRAS_DROPPED, out);
+}

@@ -20,22 +20,22 @@ static void write_field_name(bt_buffer *out, const char *name) {
   bt_buffer_char(out, ']');
 }
 
-static void write_record(bt_buffer *out, const bt_type *type, bool with_descriptions) {
+static void write_record(bt_buffer *out, const bt_type *type, size_t longest) {
   bt_buffer_char(out, '{');
   for (size_t i = 0; i < type->field_count; i++) {
     bt_buffer_text(out, i ? ", " : " ");
     write_field_name(out, type->fields[i].name);
     bt_buffer_text(out, " = ");
-    bt_type_write(out, type->fields[i].type, with_descriptions);
+    bt_type_write_briefly(out, type->fields[i].type, longest);
   }
   if (type->field_count && bt_type_invites_others(type)) bt_buffer_text(out, ", ...");
   bt_buffer_text(out, type->field_count ? " }" : "}");
 }
 
-static void write_compound(bt_buffer *out, const bt_type *type, bool with_descriptions) {
+static void write_compound(bt_buffer *out, const bt_type *type, size_t longest) {
   if (type->kind == BT_TYPE_LIST || type->kind == BT_TYPE_MAP) {
     bt_buffer_text(out, type->kind == BT_TYPE_LIST ? "{ " : "map(");
-    bt_type_write(out, type->element, with_descriptions);
+    bt_type_write_briefly(out, type->element, longest);
     bt_buffer_text(out, type->kind == BT_TYPE_LIST ? " }" : ")");
   } else if (type->kind == BT_TYPE_ONEOF) {
     bt_buffer_text(out, "oneof(");
@@ -47,10 +47,10 @@ static void write_compound(bt_buffer *out, const bt_type *type, bool with_descri
   } else if (type->kind == BT_TYPE_UNION) {
     for (size_t i = 0; i < type->field_count; i++) {
       if (i) bt_buffer_text(out, " or ");
-      bt_type_write(out, type->fields[i].type, with_descriptions);
+      bt_type_write_briefly(out, type->fields[i].type, longest);
     }
   } else {
-    write_record(out, type, with_descriptions);
+    write_record(out, type, longest);
   }
 }
 
@@ -71,31 +71,35 @@ static bool says_nothing(const bt_type *type, const bt_walk *bound) {
 }
 
 /* Its description, and then its default and bounds. */
-static void describe(bt_buffer *out, const bt_type *type) {
+static void describe(bt_buffer *out, const bt_type *type, size_t longest) {
   BT_AUTO_BUFFER bt_buffer notes = {0};
   if (type->fallback && !json_is_null(type->fallback)) add_note(&notes, "default", type->fallback);
   for (bt_walk bound = {.of = type->bounds}; bt_walk_next(&bound);)
     if (!says_nothing(type, &bound)) add_note(&notes, bound.key.bytes, bound.value);
-  if (type->description) bt_buffer_text(out, type->description);
+  if (type->description) bt_shorten(out, bt_span_of(type->description), longest);
   if (notes.length) bt_buffer_format(out, type->description ? " (%s)" : "%s", bt_buffer_string(&notes));
 }
 
-void bt_type_write(bt_buffer *out, const bt_type *type, bool with_descriptions) {
+void bt_type_write_briefly(bt_buffer *out, const bt_type *type, size_t longest) {
   BT_AUTO_BUFFER bt_buffer description = {0};
-  if (with_descriptions) describe(&description, type);
+  if (longest > 0) describe(&description, type, longest);
   if (description.length) bt_buffer_text(out, "describe(");
   const bt_named_type *named = bt_type_named(type);
   if (named || bt_type_is_media(type)) {
     bt_buffer_format(out, "\"%s%s\"", named ? named->name : "media", type->optional ? "?" : "");
   } else {
     if (type->optional) bt_buffer_text(out, "optional(");
-    write_compound(out, type, with_descriptions);
+    write_compound(out, type, longest);
     if (type->optional) bt_buffer_char(out, ')');
   }
   if (!description.length) return;
   bt_buffer_text(out, ", ");
   write_quoted(out, bt_buffer_string(&description));
   bt_buffer_char(out, ')');
+}
+
+void bt_type_write(bt_buffer *out, const bt_type *type, bool with_descriptions) {
+  bt_type_write_briefly(out, type, with_descriptions ? SIZE_MAX : 0);
 }
 
 static json_t *notation_of(const bt_type *type);

@@ -15,6 +15,9 @@ static inline BT_MUST_CHECK bt_status bt_status_of(bt_error *error) { return (bt
 BT_MUST_CHECK bt_status bt_engine_operate(bt_engine *engine, const char *name, const json_t *arguments,
                                           json_t **out);
 
+/* bt_run_wait, with the report as a value. Its parts may be shared, so change only its own keys. */
+BT_MUST_CHECK bt_status bt_run_await_report(bt_run *run, json_t **out);
+
 /* A file's bytes as text or media, by the rule of tools/content/content.h. *warnings starts as NULL, and may
  * become a list of sentences. */
 BT_MUST_CHECK bt_status bt_input_read(bt_span bytes, const char *name, json_t **out, json_t **warnings);

@@ -47,6 +47,15 @@ bt_status bt_draw_run(bt_engine *engine, const json_t *arguments, json_t **out) 
   return bt_json_made(json_pack("{s:s}", "svg", svg.bytes), out);
 }
 
+/* A report with no calls or result, at a cost that does not depend on them. */
+bt_status bt_give_heading(bt_engine *engine, const json_t *arguments, json_t **out) {
+  bt_journal *journal;
+  json_auto_t *row = NULL;
+  BT_TRY(bt_engine_journal(engine, &journal));
+  BT_TRY(bt_journal_heading(journal, bt_json_get_text(arguments, "run"), &row));
+  return bt_report_of_row(row, out);
+}
+
 bt_status bt_give_approval(bt_engine *engine, const json_t *arguments, json_t **out) {
   bt_journal *journal;
   BT_TRY(bt_engine_journal(engine, &journal));

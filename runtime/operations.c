@@ -40,6 +40,7 @@ static const struct {
     {"count", bt_count_runs, filter_keys, false},
     {"progress", bt_give_progress, KEYS({"run", BT_IS_TEXT | BT_IS_REQUIRED}), false},
     {"report", bt_give_report, KEYS(ONE_RUN), true},
+    {"heading", bt_give_heading, KEYS({"run", BT_IS_TEXT | BT_IS_REQUIRED}), false},
     {"show", bt_show_run, KEYS(ONE_RUN), true},
     {"events", bt_list_events,
      KEYS({"run", BT_IS_TEXT | BT_IS_REQUIRED}, {"after", BT_IS_NUMBER},

@@ -1,5 +1,6 @@
 /* Driving a run, on the caller's thread or on one of its own. */
 #include "base/thread.h"
+#include "runtime/frontend.h"
 #include "runtime/pass/tracing.h"
 #include "runtime/run_state.h"
 #include "runtime/stored_run.h"
@@ -67,16 +68,22 @@ bt_error *bt_run_start(bt_run *run, int *fd) {
   return status.error;
 }
 
-bt_error *bt_run_wait(bt_run *run, char **report) {
-  *report = NULL;
+bt_status bt_run_await_report(bt_run *run, json_t **out) {
+  *out = NULL;
   if (run->started && !run->finished)
     pthread_join(run->thread, NULL);
   else if (!run->finished)
     run->failure = bt_run_drive(run);
   run->finished = true;
-  if (bt_failed(run->failure))
-    return bt_fail(run->failure.error->kind, "%s", run->failure.error->message).error;
-  return bt_json_text(run->report, 0, report).error;
+  if (bt_failed(run->failure)) return bt_fail(run->failure.error->kind, "%s", run->failure.error->message);
+  return bt_json_made(json_copy(run->report), out);
+}
+
+bt_error *bt_run_wait(bt_run *run, char **report) {
+  json_auto_t *value = NULL;
+  *report = NULL;
+  bt_status status = bt_run_await_report(run, &value);
+  return bt_failed(status) ? status.error : bt_json_text(value, 0, report).error;
 }
 
 void bt_run_cancel(bt_run *run) { atomic_store(&run->holder.cancelled, true); }

@@ -146,13 +146,9 @@ static bt_party *party_of(service *server, const char *user) {
 
 bt_status activity_finish(activity *place, json_t **report) {
   int64_t started_ms = bt_monotonic_ms();
-  char *text;
   bt_pace_for(party_of(place->server, place->user));
-  bt_error *error_of_wait = bt_run_wait(place->run, &text);
+  bt_status status = bt_run_await_report(place->run, report);
   bt_pace_for(NULL);
-  BT_TRY(bt_status_of(error_of_wait));
-  bt_status status = bt_json_parse_stored(bt_span_of(text), report);
-  bt_free(text);
   BT_TRY(status);
   /* A run that lost its lease or its journal has not ended: it is in another's hands, or soon will be. */
   const json_t *error = json_object_get(*report, "error");

@@ -37,14 +37,23 @@ bt_status exchange_user(exchange *call, const char *named, const char **out) {
   return refused();
 }
 
-bt_status exchange_report(exchange *call, const char *run, json_t **out) {
+static bt_status ask_of_visible_run(exchange *call, const char *operation, const char *run, json_t **out) {
   caller who = call->who;
   BT_TRY(exchange_user(call, http_query(call->request, "user"), &who.user));
-  bt_status status = service_report(call->server, run, out);
+  bt_status status =
+      service_ask(call->server, operation, json_pack("{so}", "run", bt_json_string(bt_span_of(run))), out);
   if (bt_failed(status) && status.error->kind != BT_MISSING) return status;
   if (!bt_failed(status) && caller_sees(&who, *out)) return BT_OK;
   bt_status_free(status);
   return bt_fail(BT_MISSING, "there is no run %s", run);
+}
+
+bt_status exchange_report(exchange *call, const char *run, json_t **out) {
+  return ask_of_visible_run(call, "report", run, out);
+}
+
+bt_status exchange_heading(exchange *call, const char *run, json_t **out) {
+  return ask_of_visible_run(call, "heading", run, out);
 }
 
 bt_status exchange_number(const char *name, const char *text, long long least, long long most,

@@ -38,6 +38,8 @@ BT_MUST_CHECK bt_status exchange_body(exchange *call, const bt_key *keys, json_t
 BT_MUST_CHECK bt_status exchange_user(exchange *call, const char *named, const char **out);
 /* The report of a run, which is missing unless the caller may see it. */
 BT_MUST_CHECK bt_status exchange_report(exchange *call, const char *run, json_t **out);
+/* The same without its calls and result, which is enough to reopen the run. */
+BT_MUST_CHECK bt_status exchange_heading(exchange *call, const char *run, json_t **out);
 /* A parameter that is a whole number, or `*value` as it was. */
 BT_MUST_CHECK bt_status exchange_number(const char *name, const char *text, long long least, long long most,
                                         long long *value);

@@ -74,8 +74,8 @@ bt_status route_get_run(exchange *call) {
 }
 
 static bt_status ask_about_run(exchange *call, const char *operation, json_t **out) {
-  json_auto_t *report = NULL;
-  BT_TRY(exchange_report(call, call->id, &report));
+  json_auto_t *heading = NULL;
+  BT_TRY(exchange_heading(call, call->id, &heading));
   return service_ask(call->server, operation, json_pack("{ss}", "run", call->id), out);
 }
 
@@ -174,7 +174,7 @@ static bt_status find_approved_run(exchange *call, json_t **report) {
   json_auto_t *approval = NULL;
   bt_status status =
       service_ask(call->server, "approval", json_pack("{ss}", "approval", call->id), &approval);
-  if (!bt_failed(status)) status = exchange_report(call, bt_json_text_at(approval, "run"), report);
+  if (!bt_failed(status)) status = exchange_heading(call, bt_json_text_at(approval, "run"), report);
   if (!bt_failed(status) || status.error->kind != BT_MISSING) return status;
   bt_status_free(status);
   return bt_fail(BT_MISSING, "there is no approval %s", call->id);

@@ -98,6 +98,8 @@ BT_MUST_CHECK bt_status bt_journal_run(bt_journal *journal, const char *run, jso
 /* The same without reading the job's inputs: of "job", only "version", "request", "tools" and "tag" are sure
  * to be there. */
 BT_MUST_CHECK bt_status bt_journal_report(bt_journal *journal, const char *run, json_t **out);
+/* The same with a null "report", for telling whose the run is. */
+BT_MUST_CHECK bt_status bt_journal_heading(bt_journal *journal, const char *run, json_t **out);
 /* {"status", "events", "approval"}, at a cost that does not depend on the run. `events` is their number. */
 BT_MUST_CHECK bt_status bt_journal_progress(bt_journal *journal, const char *run, json_t **out);
 /* {"id", "run", "user", "expires", "open"}. One that has expired is open until its run closes it. */

@@ -39,6 +39,10 @@ bt_status bt_journal_report(bt_journal *journal, const char *run, json_t **out) 
   return read_run(journal, SELECT_RUNS(BT_BRIEF_JOB, "report") "id = $1", run, out);
 }
 
+bt_status bt_journal_heading(bt_journal *journal, const char *run, json_t **out) {
+  return read_run(journal, SELECT_RUNS(BT_BRIEF_JOB, "CAST(NULL AS TEXT)") "id = $1", run, out);
+}
+
 bt_status bt_journal_progress(bt_journal *journal, const char *run, json_t **out) {
   return read_run(journal, "SELECT status, events, approval FROM bt_runs WHERE id = $1", run, out);
 }

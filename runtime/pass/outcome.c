@@ -32,7 +32,7 @@ bt_status bt_call_end(bt_tool_call *call, bt_status failure, const bt_tool_outco
   json_auto_t *conformed = NULL;
   bool in_doubt = given->in_doubt;
   if (!bt_failed(failure) && returns) {
-    failure = bt_as_kind(bt_within(bt_type_conform(returns, given->value, BT_EXTRAS_DROPPED, &conformed),
+    failure = bt_as_kind(bt_within(bt_type_conform_result(returns, given->value, &conformed),
                                    "its result is not of the declared type"),
                          BT_TOOL);
     /* The tool did its work, and a plan that catches this would take it to have failed, and try again. */

@@ -16,5 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (bt_succeeded(bt_type_conform(type, json_array_get(pair, 1), BT_EXTRAS_DROPPED, &once)) &&
       !bt_succeeded(bt_type_conform(type, once, BT_EXTRAS_DROPPED, &twice)))
     abort();
+  json_auto_t *result = NULL;
+  bt_status_free(bt_type_conform_result(type, json_array_get(pair, 1), &result));
+  if (result != once && !json_equal(result, once)) abort();
   return 0;
 }

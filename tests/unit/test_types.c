@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/json_plain.h"
 #include "base/text.h"
 #include "base/type.h"
 #include <cmocka.h>
@@ -32,6 +33,10 @@ static void values_conform_or_are_refused(void **state) {
       {"{'a': 'any?'}", "[]", "{}"},
       {"{'a': 'string?'}", "{'a': null, 'b': 1}", "{}"},
       {"{'a': 'string'}", "{}", NULL},
+      {"[{'a': 'string', 'b': 'integer'}]", "[{'a': 'x', 'b': 1}]", "[{'a': 'x', 'b': 1}]"},
+      {"[{'a': 'string', 'b': 'integer'}]", "[{'a': 'x', 'b': 1}, {'a': 'x', 'c': 1}]", NULL},
+      {"{'a': 'string'}", "{'a': 'x', 'b': 1}", "{'a': 'x'}"},
+      {"['string']", "'x'", NULL},
       {"{'$map': 'integer'}", "{'k': 1.0}", "{'k': 1}"},
       {"{'$oneof': [1, 'a']}", "1.0", "1"},
       {"{'$oneof': [1, 'a']}", "'A'", NULL},
@@ -66,6 +71,9 @@ static void values_conform_or_are_refused(void **state) {
     assert_true(bt_succeeded(bt_type_parse(notation, &type)));
     bool accepted = bt_succeeded(bt_type_conform(type, value, BT_EXTRAS_DROPPED, &got));
     if (wanted ? !json_equal(got, wanted) : accepted) fail_msg("%s as %s", cases[i].value, cases[i].type);
+    json_auto_t *result = NULL;
+    assert_int_equal(bt_succeeded(bt_type_conform_result(type, value, &result)), accepted);
+    assert_true(!accepted || json_equal(result, got));
   }
 }
 
@@ -89,6 +97,43 @@ static void json_nests_to_its_limit_and_no_further(void **state) {
   }
 }
 
+static void each_byte_at_each_place_in_a_string_is_written_and_read_back(void **state) {
+  (void)state;
+  for (size_t place = 0; place < 20; place++)
+    for (int byte = 0; byte < 256; byte++) {
+      char bytes[] = "!!!!~~~~####]]]]    ";
+      bytes[place] = (char)byte;
+      const char *end = bytes + sizeof bytes - 1;
+      bool is_plain = byte >= 0x20 && byte < 0x7F && byte != '"' && byte != '\\';
+      assert_ptr_equal(bt_json_skip_plain(bytes, end), is_plain ? end : bytes + place);
+      json_auto_t *string = bt_json_string((bt_span){bytes, sizeof bytes - 1}), *again = NULL;
+      BT_AUTO_FREE char *text = NULL;
+      assert_true(bt_succeeded(bt_json_text(string, 0, &text)));
+      assert_true(bt_succeeded(bt_json_parse(bt_span_of(text), &again)));
+      assert_true(json_equal(string, again));
+    }
+}
+
+static void integers_are_written_in_full(void **state) {
+  (void)state;
+  const char *given = "[0,-1,10,9223372036854775807,-9223372036854775808]";
+  json_auto_t *numbers = json_of(given);
+  BT_AUTO_FREE char *text = NULL;
+  assert_true(bt_succeeded(bt_json_text(numbers, 0, &text)));
+  assert_string_equal(text, given);
+}
+
+static void text_is_shortened_between_words_or_characters(void **state) {
+  (void)state;
+  static const char *const cases[][2] = {
+      {"one two", "one two"}, {"one two three", "one two..."}, {"one twelve", "one..."}, {"ééééé", "ééé..."}};
+  for (size_t i = 0; i < BT_COUNT(cases); i++) {
+    BT_AUTO_BUFFER bt_buffer text = {0};
+    bt_shorten(&text, bt_span_of(cases[i][0]), 7);
+    assert_string_equal(text.bytes, cases[i][1]);
+  }
+}
+
 static void unseen_characters_are_made_visible(void **state) {
   (void)state;
   BT_AUTO_BUFFER bt_buffer text = {0};
@@ -101,6 +146,9 @@ int main(void) {
       cmocka_unit_test(values_conform_or_are_refused),
       cmocka_unit_test(numbers_keep_their_digits),
       cmocka_unit_test(json_nests_to_its_limit_and_no_further),
+      cmocka_unit_test(each_byte_at_each_place_in_a_string_is_written_and_read_back),
+      cmocka_unit_test(integers_are_written_in_full),
+      cmocka_unit_test(text_is_shortened_between_words_or_characters),
       cmocka_unit_test(unseen_characters_are_made_visible),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
