@@ -2,16 +2,22 @@
 
 #include <strings.h>
 
-/* In bytes. With many tools, each prompt stays under 25 KB. So do the index and the plan's prompt together,
- * with the few signatures of a usual plan. */
 #define MANY_TOOLS 100
+
+/* In bytes. With many tools, the guide, the index and the first signatures stay within PLAN_BUDGET together.
+ * That leaves room for the words round them and for a request, so a plan costs under 25 KB. */
+#define PLAN_BUDGET 23500
 #define MAX_SIGNATURES 16000
 #define MAX_SIGNATURES_OF_MANY 12000
 #define MAX_SHORT_SIGNATURES 5000 /* a small model has a small context, and reads slowly */
-#define MAX_INDEX 11000
+#define MAX_INDEX 9000
 #define MAX_SUMMARISED_INDEX 8000
+#define MAX_SUMMARISED_INDEX_OF_MANY 6000
 #define LONGEST_SUMMARY 80
 #define SHORTEST_SUMMARY 20 /* less says no more than the name */
+
+/* The lengths to which descriptions are cut, in turn, until the signatures fit. */
+static const size_t description_lengths[] = {800, 500, 300, 200, 140, 100, 60};
 
 #define MAX_MATCHES 5       /* tools that one search gives */
 #define MAX_SEARCHES 16     /* in one text */
@@ -76,8 +82,13 @@ static void write_servers(bt_buffer *out, const bt_brief *brief) {
   }
 }
 
+static size_t room_for_index(const bt_brief *brief, bool has_summaries) {
+  if (!has_summaries) return MAX_INDEX;
+  return brief->tool_count >= MANY_TOOLS ? MAX_SUMMARISED_INDEX_OF_MANY : MAX_SUMMARISED_INDEX;
+}
+
 static bool add_entries_if_they_fit(bt_buffer *out, const bt_brief *brief, size_t summary_length) {
-  BT_AUTO_BUFFER bt_buffer text = {.ceiling = summary_length ? MAX_SUMMARISED_INDEX : MAX_INDEX};
+  BT_AUTO_BUFFER bt_buffer text = {.ceiling = room_for_index(brief, summary_length > 0)};
   write_entries(&text, brief, summary_length);
   if (text.state == BT_BUFFER_SOUND) bt_buffer_add(out, text.bytes, text.length);
   return text.state == BT_BUFFER_SOUND;
@@ -87,6 +98,34 @@ void bt_catalogue_write_index(bt_buffer *out, const bt_brief *brief) {
   for (size_t length = LONGEST_SUMMARY; length >= SHORTEST_SUMMARY; length -= 10)
     if (add_entries_if_they_fit(out, brief, length)) return;
   if (!add_entries_if_they_fit(out, brief, 0)) write_servers(out, brief);
+}
+
+/* Shortening */
+
+/* What the guide and the index leave for signatures. */
+static size_t budget_for_signatures(const bt_brief *brief) {
+  if (brief->short_guide || brief->tool_count < MANY_TOOLS) return room_for_signatures(brief);
+  BT_AUTO_BUFFER bt_buffer index = {0};
+  bt_catalogue_write_index(&index, brief);
+  size_t spent = bt_planner_guide_length() + index.length;
+  return spent < PLAN_BUDGET ? PLAN_BUDGET - spent : 0;
+}
+
+/* Whether they then fit. */
+static bool shorten_to(size_t budget, bt_signature *tools, size_t count) {
+  for (size_t step = 0; length_of(tools, count) > budget; step++) {
+    if (step == BT_COUNT(description_lengths)) return false;
+    for (size_t i = 0; i < count; i++) tools[i].longest_description = description_lengths[step];
+  }
+  return true;
+}
+
+void bt_catalogue_shorten(const bt_brief *brief, bt_signature *tools, size_t count) {
+  if (count > 1) shorten_to(budget_for_signatures(brief), tools, count);
+}
+
+bool bt_catalogue_are_shortened(const bt_signature *tools, size_t count) {
+  return count > 0 && tools[0].longest_description > 0;
 }
 
 /* Choosing */
@@ -108,8 +147,9 @@ static bt_status add_if_it_fits(const bt_brief *brief, const bt_signature *tool,
   size_t count;
   BT_TRY(bt_catalogue_signatures(brief, names, &chosen, &count));
   chosen[count++] = *tool;
-  if (count > 1 && length_of(chosen, count) > room_for_signatures(brief)) return BT_OK;
-  return bt_json_append(names, json_string(tool->name));
+  bool fits = count == 1 || (length_of(chosen, count) <= room_for_signatures(brief) &&
+                             shorten_to(budget_for_signatures(brief), chosen, count));
+  return fits ? bt_json_append(names, json_string(tool->name)) : BT_OK;
 }
 
 /* The next run of `letters` in *text, which is moved past it. Empty at the end. */
@@ -193,8 +233,11 @@ bt_status bt_catalogue_answer(const bt_brief *brief, const char *ask, bt_buffer 
   BT_TRY(bt_catalogue_choose(brief, ask, names));
   if (json_array_size(names) == 0) BT_TRY(bt_catalogue_search(brief, bt_span_of(ask), names));
   BT_TRY(bt_catalogue_signatures(brief, names, &tools, &count));
+  bt_catalogue_shorten(brief, tools, count);
   bt_planner_write_signatures(out, tools, count);
   bt_buffer_text(out, count ? "\nFor a tool that is not here, ask again.\n"
                             : "No tool has that name or those words.\n");
+  if (bt_catalogue_are_shortened(tools, count))
+    bt_buffer_text(out, "For the rest of a description that ends in \"...\", ask for that tool alone.\n");
   return bt_buffer_check(out);
 }

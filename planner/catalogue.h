@@ -24,6 +24,11 @@ BT_MUST_CHECK bt_status bt_catalogue_search(const bt_brief *brief, bt_span words
 BT_MUST_CHECK bt_status bt_catalogue_signatures(const bt_brief *brief, const json_t *names,
                                                 bt_signature **out, size_t *count);
 
+/* Cuts the longest descriptions of `tools`, if they would take a plan past its budget. One alone stays whole.
+ */
+void bt_catalogue_shorten(const bt_brief *brief, bt_signature *tools, size_t count);
+bool bt_catalogue_are_shortened(const bt_signature *tools, size_t count);
+
 /* Appends the answer to `ask`, which is as the text of bt_catalogue_choose or just words to search for. */
 BT_MUST_CHECK bt_status bt_catalogue_answer(const bt_brief *brief, const char *ask, bt_buffer *out);
 #endif

@@ -38,6 +38,11 @@ static const json_t *last_choice(const json_t *conversation) {
   return last;
 }
 
+/* A conversation that has choices starts with one. */
+static bool has_asked_for_more(const json_t *conversation) {
+  return last_choice(conversation) != choice_in(json_array_get(conversation, 0));
+}
+
 static bt_status complete(const exchange *work, const bt_buffer *system, const bt_buffer *grammar,
                           char **reply) {
   BT_AUTO_BUFFER bt_buffer task = {0};
@@ -86,6 +91,7 @@ static bt_status converse(const exchange *work, char **reply) {
   bt_brief shown = *work->brief;
   if (choice) {
     BT_TRY(bt_catalogue_signatures(work->brief, choice, &chosen, &shown.tool_count));
+    if (!has_asked_for_more(work->conversation)) bt_catalogue_shorten(work->brief, chosen, shown.tool_count);
     shown.tools = chosen;
   }
   BT_AUTO_BUFFER bt_buffer system = {0};

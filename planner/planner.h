@@ -22,7 +22,8 @@ typedef struct {
   bool trusted; /* the whole result; otherwise `trusted_paths` */
   const json_t *trusted_paths;
   bool lookup;
-  bool public_result; /* anyone may read it */
+  bool public_result;         /* anyone may read it */
+  size_t longest_description; /* in bytes, for it and for its parts. 0 shows each whole */
 } bt_signature;
 
 /* A value that the plan reads as TABLE.NAME. */
@@ -82,6 +83,8 @@ void bt_planner_write_system(bt_buffer *out, const bt_brief *brief);
 void bt_planner_write_task(bt_buffer *out, const bt_brief *brief);
 /* The system text for a plan that uses the brief's tools, which were `chosen` from an index or are all. */
 void bt_planner_write_plan_system(bt_buffer *out, const bt_brief *brief, bool chosen);
+/* The bytes of the full guide, without any tools. */
+size_t bt_planner_guide_length(void);
 /* The full guide with the signatures or their index, for an assistant that writes plans itself. */
 void bt_planner_write_guide(bt_buffer *out, const bt_brief *brief);
 /* The start of a tool's description: its first sentence, or the words of it that fit in `most` bytes. */

@@ -2,6 +2,7 @@
 #include "planner/planner.h"
 
 #include "base/embed.h"
+#include "base/text.h"
 #include "planner/catalogue.h"
 #include "planner/small/small.h"
 
@@ -37,9 +38,15 @@ static void write_marks(bt_buffer *out, const bt_signature *tool) {
   if (tool->public_result) bt_buffer_text(out, "; public result");
 }
 
+static size_t longest_of(const bt_signature *tool) {
+  return tool->longest_description ? tool->longest_description : SIZE_MAX;
+}
+
 /* A description's later lines are indented, so that each tool stays one entry. */
-static void write_description(bt_buffer *out, const char *description) {
-  for (const char *line = description; *line;) {
+static void write_description(bt_buffer *out, const bt_signature *tool) {
+  BT_AUTO_BUFFER bt_buffer description = {0};
+  if (tool->description) bt_shorten(&description, bt_span_of(tool->description), longest_of(tool));
+  for (const char *line = bt_buffer_string(&description); *line;) {
     size_t length = strcspn(line, "\r\n");
     if (length > 0) bt_buffer_format(out, "  %.*s\n", (int)length, line);
     line += length + (line[length] != '\0');
@@ -65,7 +72,7 @@ static void write_result(bt_buffer *out, const bt_signature *tool, json_t *seen)
     bt_buffer_format(out, list ? "{ %s }" : "%s", reference);
     return;
   }
-  bt_type_write(out, tool->returns, true);
+  bt_type_write_briefly(out, tool->returns, longest_of(tool));
   if (text.state == BT_BUFFER_SOUND && text.length >= MIN_SHARED_TYPE_LENGTH)
     json_object_set_new(seen, text.bytes,
                         bt_json_format("<%s of %s>", list ? "an element" : "the result", tool->name));
@@ -75,12 +82,12 @@ void bt_planner_write_signatures(bt_buffer *out, const bt_signature *tools, size
   json_auto_t *seen = json_object(); /* without it, each type is written in full */
   for (const bt_signature *tool = tools; tool < tools + count; tool++) {
     bt_buffer_text(out, tool->name);
-    bt_type_write(out, tool->params, true);
+    bt_type_write_briefly(out, tool->params, longest_of(tool));
     if (tool->returns) write_result(out, tool, seen);
     bt_buffer_text(out, "\n  [");
     write_marks(out, tool);
     bt_buffer_text(out, "]\n");
-    write_description(out, tool->description ? tool->description : "");
+    write_description(out, tool);
   }
 }
 
@@ -96,6 +103,8 @@ bt_span bt_planner_summary(const bt_signature *tool, size_t most) {
   }
   return (bt_span){text, length - (length > 0 && text[length - 1] == '.')};
 }
+
+size_t bt_planner_guide_length(void) { return planner_guide().length; }
 
 static void write_guide_alone(bt_buffer *out) {
   bt_buffer_add(out, planner_guide().bytes, planner_guide().length);
@@ -126,10 +135,12 @@ void bt_planner_write_plan_system(bt_buffer *out, const bt_brief *brief, bool ch
     return;
   }
   write_guide_and_signatures(out, brief);
-  if (chosen && !brief->grammar)
-    bt_buffer_text(
-        out, "\nThere are many more tools. If you need another, reply with no plan, but a " BT_TOOLS_FENCE
-             " block that holds its name or a line \"search: WORDS\".\n");
+  if (!chosen || brief->grammar) return;
+  bt_buffer_text(out,
+                 "\nThere are many more tools. If you need another, reply with no plan, but a " BT_TOOLS_FENCE
+                 " block that holds its name or a line \"search: WORDS\".\n");
+  if (bt_catalogue_are_shortened(brief->tools, brief->tool_count))
+    bt_buffer_text(out, "Do the same if you need the rest of a description that ends in \"...\".\n");
 }
 
 void bt_planner_write_system(bt_buffer *out, const bt_brief *brief) {

@@ -86,8 +86,30 @@ def test_the_planner_can_ask_for_more_but_not_for_ever(tmp_path):
 
 
 def test_asking_for_everything_stays_bounded(tmp_path):
-    _, (_, planning) = run(tmp_path, [Text("\n".join(NAMES)), "return 1"])
-    assert len(planning.encode()) < LIMIT
+    _, texts = run(tmp_path, [Text("\n".join(NAMES)), "return 1"])
+    assert len(texts) == 2 and len("".join(texts).encode()) < LIMIT
+
+
+WORDY = "Starts here. " + "Then it goes on at length. " * 40 + "Ends here."
+WORDY_TOOLS = "".join(declare(name, WORDY) for name in NAMES)
+
+
+def test_long_descriptions_are_cut_to_fit_and_are_whole_on_request(tmp_path):
+    script = [Text(" ".join(NAMES[:5])), Text(f"```tools\n{NAMES[0]}\n```"), "return 1"]
+    _, (index, first, second) = run(tmp_path, script, "Go", WORDY_TOOLS)
+    assert len((index + first).encode()) < LIMIT
+    assert (first.count("Starts here."), first.count("Ends here.")) == (5, 0) and 'ends in "..."' in first
+    assert second.count("Ends here.") == 5 and len(second.encode()) < LIMIT
+
+
+def test_an_assistant_gets_them_cut_too_and_whole_for_one_tool(tmp_path):
+    with Assistant(Workspace(tmp_path, WORDY_TOOLS).words("mcp")) as assistant:
+        guide, five, one = (
+            assistant.call("guide", **arguments)["content"][0]["text"]
+            for arguments in ({}, {"tools": " ".join(NAMES[:5])}, {"tools": NAMES[0]})
+        )
+    assert len((guide + five).encode()) < LIMIT and five.count("Starts here.") == 5
+    assert "Ends here." not in five and "Ends here." in one
 
 
 def test_a_repair_keeps_the_choice(tmp_path):
