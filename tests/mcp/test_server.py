@@ -1,7 +1,6 @@
 """`bactrian mcp`: an assistant plans, and reads no hostile text."""
 
 import json
-import time
 import urllib.error
 import urllib.request
 
@@ -134,9 +133,9 @@ def test_another_users_runs_are_out_of_reach(space, assistant):
 def test_a_call_can_be_cancelled_while_others_go_on(space, assistant):
     assistant.send("tools/call", {"name": "exec", "arguments": {"plan": "wait{}"}}, id="slow")
     assert assistant.exec("return 1")["result"] == 1
+    eventually(lambda: len(space.report("runs")) == 2)  # the slow one may have been overtaken
     assistant.send("notifications/cancelled", {"requestId": "slow"})
-    while not any((run["error"] or {}).get("kind") == "cancelled" for run in space.report("runs")):
-        time.sleep(0.02)
+    eventually(lambda: any((run["error"] or {}).get("kind") == "cancelled" for run in space.report("runs")))
     assert assistant.ask("ping")["result"] == {}
 
 

@@ -34,8 +34,11 @@ class Assistant:
         return json.loads(line)
 
     def ask(self, method, params=None):
+        """The reply. Notifications that come before it, as of another request's progress, are passed over."""
         self.send(method, params, id=next(self.ids))
-        return self.receive()
+        while "method" in (message := self.receive()):
+            pass
+        return message
 
     def call(self, tool, **arguments):
         return self.ask("tools/call", {"name": tool, "arguments": arguments})["result"]
