@@ -130,6 +130,14 @@ bt_status bt_verify_audit(bt_engine *engine, const json_t *arguments, json_t **o
   return bt_journal_verify(journal, out);
 }
 
+bt_status bt_sync_ahead(bt_engine *engine, const json_t *arguments, json_t **out) {
+  (void)arguments;
+  bt_journal *journal;
+  BT_TRY(bt_engine_journal(engine, &journal));
+  BT_TRY(bt_journal_sync_ahead(journal));
+  return bt_json_made(json_null(), out);
+}
+
 bt_status bt_prune_runs(bt_engine *engine, const json_t *arguments, json_t **out) {
   bt_journal *journal;
   int64_t count;

@@ -67,6 +67,7 @@ static const struct {
     {"doctor", bt_diagnose, NO_KEYS, false},
     {"guard_find", bt_guard_find, KEYS(ONE_SESSION, {"clues", BT_IS_LIST}), false},
     {"guard_show", bt_guard_show, KEYS(ONE_SESSION, {"events", BT_IS_LIST}, {"bookmark", BT_IS_TEXT}), true},
+    {"sync_ahead", bt_sync_ahead, NO_KEYS, false},
     {"guard_hear", bt_guard_hear, KEYS(ONE_SESSION, {"texts", BT_IS_LIST}, {"ids", BT_IS_OBJECT}), false},
     {"guard_judge", bt_guard_judge,
      KEYS(ONE_SESSION, {"calls", BT_IS_LIST | BT_IS_REQUIRED}, {"tools", BT_IS_LIST}, {"only", BT_IS_TEXTS},

@@ -14,7 +14,7 @@ bt_operation bt_write_guide;
 bt_operation bt_list_runs, bt_count_runs, bt_give_report, bt_give_progress, bt_list_events;
 /* inspect_runs.c */
 bt_operation bt_show_run, bt_draw_run, bt_give_heading, bt_give_approval, bt_cancel_run, bt_rejudge_run,
-    bt_export_audit, bt_verify_audit, bt_prune_runs;
+    bt_export_audit, bt_verify_audit, bt_sync_ahead, bt_prune_runs;
 /* dialogue/inspect.c */
 bt_operation bt_give_dialogue, bt_give_heard, bt_tell_if_declared;
 /* inspect_timeline.c */

@@ -132,6 +132,10 @@ bt_status bt_transact_within(bt_journal *journal, int64_t patience_ms, bt_access
   }
 }
 
+bt_status bt_journal_sync_ahead(bt_journal *journal) {
+  return journal->driver->sync ? journal->driver->sync(journal) : BT_OK;
+}
+
 bt_status bt_transact(bt_journal *journal, bt_access access, bt_work work, void *context) {
   return bt_transact_within(journal, BT_DATABASE_PATIENCE_MS, access, work, context);
 }
