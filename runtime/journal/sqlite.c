@@ -9,6 +9,7 @@
 #include "runtime/journal/lease.h"
 #include "runtime/journal/schema.h"
 #include "runtime/journal/sqlite_folder.h"
+#include "runtime/journal/sqlite_frames.h"
 #include <sqlite3.h>
 #include <sys/stat.h>
 
@@ -31,6 +32,7 @@ typedef struct {
   int log_pages;
   bool has_turn;
   int64_t busy_until_ms;
+  bt_sqlite_frames frames;
 } sqlite_connection;
 
 static bt_status is_locked(const bt_sqlite_folder *store) {
@@ -179,10 +181,13 @@ static bt_status begin(bt_connection *connection, bt_access access) {
   return bt_sql_do(connection, BT_SQL_PLAIN("BEGIN IMMEDIATE"));
 }
 
-static bt_status commit(bt_connection *connection) {
-  BT_TRY(bt_sql_do(connection, BT_SQL_PLAIN("COMMIT")));
-  end_turn((sqlite_connection *)connection);
-  return BT_OK;
+static bt_status commit(bt_connection *base) {
+  sqlite_connection *connection = (sqlite_connection *)base;
+  bt_sqlite_frames_gather(&connection->frames, connection->handle);
+  bt_status status = bt_sql_do(base, BT_SQL_PLAIN("COMMIT"));
+  bt_sqlite_frames_end(&connection->frames);
+  if (!bt_failed(status)) end_turn(connection);
+  return status;
 }
 
 static void rollback(bt_connection *base) {

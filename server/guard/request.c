@@ -192,8 +192,8 @@ static bool must_hear_session(const json_t *found, const json_t *events) {
   return bt_json_get_flag(found, "holds_calls");
 }
 
-/* A reply with an effect waits for a sync of the whole journal. Doing most of that now, while the provider is at
- * work, makes that wait short. */
+/* A reply with an effect waits for a sync of the whole journal. Doing most of that now, while the provider is
+ * at work, makes that wait short. */
 static void *show_on_thread(void *context) {
   guard_showing *showing = context;
   json_auto_t *shown = NULL, *nothing = NULL;

@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define SECTOR_BYTES 512
+
 static bool fault_is(const char *name) { return getenv("FAULT") && strcmp(getenv("FAULT"), name) == 0; }
 
 static bool faults(void) {
@@ -18,8 +20,13 @@ static bool faults(void) {
   return true;
 }
 
+/* Each sector counts as a write, so that a fault can also tear one. */
 ssize_t pwrite64(int fd, const void *bytes, size_t count, off64_t offset) {
-  return faults() ? -1 : syscall(SYS_pwrite64, fd, bytes, count, offset);
+  for (size_t done = 0; done < count; done += SECTOR_BYTES) {
+    size_t part = count - done < SECTOR_BYTES ? count - done : SECTOR_BYTES;
+    if (faults() || syscall(SYS_pwrite64, fd, (const char *)bytes + done, part, offset + done) < 0) return -1;
+  }
+  return (ssize_t)count;
 }
 
 /* A killed process loses nothing that it wrote, so the sync itself is left out, to keep the tests quick. */
