@@ -43,7 +43,6 @@ static void flush_traces(bt_engine *engine) {
 static bt_status make_pass(bt_engine *engine, cli_run_opener *open_run, const json_t *request,
                            json_t **report) {
   BT_AUTO_FREE char *text = NULL;
-  BT_AUTO_FREE char *answer = NULL;
   bt_run *run;
   struct sigaction on_interrupt, on_terminate;
   json_auto_t *traced = json_copy((json_t *)request);
@@ -54,14 +53,13 @@ static bt_status make_pass(bt_engine *engine, cli_run_opener *open_run, const js
   interruptible = run;
   handle_once(SIGINT, interrupt, &on_interrupt);
   handle_once(SIGTERM, terminate, &on_terminate);
-  bt_status status = bt_status_of(bt_run_wait(run, &answer));
+  bt_status status = bt_run_await_report(run, report);
   sigaction(SIGINT, &on_interrupt, NULL);
   sigaction(SIGTERM, &on_terminate, NULL);
   interruptible = NULL;
   bt_run_free(run);
   flush_traces(engine);
-  BT_TRY(status);
-  return bt_json_parse_stored(bt_span_of(answer), report);
+  return status;
 }
 
 static json_t *decider(const cli_options *options) {

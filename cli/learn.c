@@ -60,15 +60,13 @@ static bt_status make_job(const cli_options *options, const char *tool, const js
 static bt_status sample(bt_engine *engine, const cli_options *options, const char *tool,
                         const json_t *arguments, json_t *results) {
   BT_AUTO_FREE char *job = NULL;
-  BT_AUTO_FREE char *text = NULL;
   json_auto_t *report = NULL, *cancelled = NULL;
   bt_run *run = NULL;
   BT_TRY(make_job(options, tool, arguments, &job));
   BT_TRY(bt_status_of(bt_run_new(engine, job, &run)));
-  bt_status status = bt_status_of(bt_run_wait(run, &text));
+  bt_status status = bt_run_await_report(run, &report);
   bt_run_free(run);
   BT_TRY(status);
-  BT_TRY(bt_json_parse_stored(bt_span_of(text), &report));
   int code = cli_code_for(report);
   if (code == CLI_DONE) return bt_json_append(results, bt_json_share(json_object_get(report, "result")));
   cli_complain("%s was not sampled: %s", tool,
