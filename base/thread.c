@@ -1,15 +1,18 @@
 #include "base/thread.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 
-bt_status bt_thread_start_with_stack(pthread_t *thread, size_t stack_bytes, bt_thread_work *work,
-                                     void *context) {
+/* `processors` may be NULL, for any. */
+static bt_status start(pthread_t *thread, size_t stack_bytes, const cpu_set_t *processors,
+                       bt_thread_work *work, void *context) {
   pthread_attr_t attributes;
   sigset_t signals, previous;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stack_bytes);
+  if (processors) pthread_attr_setaffinity_np(&attributes, sizeof *processors, processors);
   sigfillset(&signals);
   pthread_sigmask(SIG_BLOCK, &signals, &previous);
   int error = pthread_create(thread, &attributes, work, context);
@@ -18,6 +21,20 @@ bt_status bt_thread_start_with_stack(pthread_t *thread, size_t stack_bytes, bt_t
   if (!error) return BT_OK;
   errno = error;
   return bt_fail_errno(BT_LIMIT, "cannot start a thread");
+}
+
+bt_status bt_thread_start_with_stack(pthread_t *thread, size_t stack_bytes, bt_thread_work *work,
+                                     void *context) {
+  return start(thread, stack_bytes, NULL, work, context);
+}
+
+bt_status bt_thread_start_elsewhere(pthread_t *thread, bt_thread_work *work, void *context) {
+  cpu_set_t others;
+  int own = sched_getcpu();
+  if (own < 0 || sched_getaffinity(0, sizeof others, &others) != 0 || CPU_COUNT(&others) < 2)
+    return bt_thread_start(thread, work, context);
+  CPU_CLR(own, &others);
+  return start(thread, BT_THREAD_STACK_BYTES, &others, work, context);
 }
 
 bt_status bt_thread_start(pthread_t *thread, bt_thread_work *work, void *context) {

@@ -16,6 +16,9 @@ typedef void *bt_thread_work(void *context);
 BT_MUST_CHECK bt_status bt_thread_start(pthread_t *thread, bt_thread_work *work, void *context);
 BT_MUST_CHECK bt_status bt_thread_start_with_stack(pthread_t *thread, size_t stack_bytes,
                                                    bt_thread_work *work, void *context);
+/* For work of under a millisecond that is to run beside the caller's. The kernel often queues a new thread
+ * behind its starter for longer than that, so this one is kept to the other processors. */
+BT_MUST_CHECK bt_status bt_thread_start_elsewhere(pthread_t *thread, bt_thread_work *work, void *context);
 
 /* Nobody keeps a handle of such a thread. A program that uses them waits for all before it calls exit:
  * libraries such as OpenSSL clean up both when a thread ends and when the process does, and the two must not

@@ -52,7 +52,7 @@ static void *copy_launcher(void *context) {
 
 void bt_launcher_copy_begin(bt_launcher_copy *copy) {
   copy->descriptor = -1;
-  copy->is_begun = bt_succeeded(bt_thread_start(&copy->thread, copy_launcher, copy));
+  copy->is_begun = bt_succeeded(bt_thread_start_elsewhere(&copy->thread, copy_launcher, copy));
 }
 
 static int finish_copy(bt_launcher_copy *copy) {

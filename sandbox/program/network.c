@@ -21,7 +21,7 @@ static void *make_namespace(void *context) {
 void network_begin(const bt_launch_header *launch, network *out) {
   out->namespace = -1;
   out->threaded =
-      !launch->limits.processes && bt_succeeded(bt_thread_start(&out->maker, make_namespace, out));
+      !launch->limits.processes && bt_succeeded(bt_thread_start_elsewhere(&out->maker, make_namespace, out));
 }
 
 void network_enter(network *self) {
