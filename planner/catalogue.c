@@ -111,13 +111,13 @@ static size_t budget_for_signatures(const bt_brief *brief) {
   return spent < PLAN_BUDGET ? PLAN_BUDGET - spent : 0;
 }
 
-/* Whether they then fit. */
+/* Cuts every description alike, and then takes those of parameters from one tool after another, starting with
+ * the last. Says whether they then fit. */
 static bool shorten_to(size_t budget, bt_signature *tools, size_t count) {
-  for (size_t step = 0; length_of(tools, count) > budget; step++) {
-    if (step == BT_COUNT(description_lengths)) return false;
+  for (size_t step = 0; step < BT_COUNT(description_lengths) && length_of(tools, count) > budget; step++)
     for (size_t i = 0; i < count; i++) tools[i].longest_description = description_lengths[step];
-  }
-  return true;
+  for (size_t i = count; i > 0 && length_of(tools, count) > budget; i--) tools[i - 1].has_bare_types = true;
+  return length_of(tools, count) <= budget;
 }
 
 void bt_catalogue_shorten(const bt_brief *brief, bt_signature *tools, size_t count) {
@@ -238,6 +238,6 @@ bt_status bt_catalogue_answer(const bt_brief *brief, const char *ask, bt_buffer 
   bt_buffer_text(out, count ? "\nFor a tool that is not here, ask again.\n"
                             : "No tool has that name or those words.\n");
   if (bt_catalogue_are_shortened(tools, count))
-    bt_buffer_text(out, "For the rest of a description that ends in \"...\", ask for that tool alone.\n");
+    bt_buffer_text(out, "These descriptions were shortened. Ask for one tool alone to get them whole.\n");
   return bt_buffer_check(out);
 }

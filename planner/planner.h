@@ -24,6 +24,7 @@ typedef struct {
   bool lookup;
   bool public_result;         /* anyone may read it */
   size_t longest_description; /* in bytes, for it and for its parts. 0 shows each whole */
+  bool has_bare_types;        /* its parts have no descriptions at all */
 } bt_signature;
 
 /* A value that the plan reads as TABLE.NAME. */

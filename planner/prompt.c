@@ -42,6 +42,10 @@ static size_t longest_of(const bt_signature *tool) {
   return tool->longest_description ? tool->longest_description : SIZE_MAX;
 }
 
+static void write_type(bt_buffer *out, const bt_signature *tool, const bt_type *type) {
+  bt_type_write_briefly(out, type, tool->has_bare_types ? 0 : longest_of(tool));
+}
+
 /* A description's later lines are indented, so that each tool stays one entry. */
 static void write_description(bt_buffer *out, const bt_signature *tool) {
   BT_AUTO_BUFFER bt_buffer description = {0};
@@ -72,7 +76,7 @@ static void write_result(bt_buffer *out, const bt_signature *tool, json_t *seen)
     bt_buffer_format(out, list ? "{ %s }" : "%s", reference);
     return;
   }
-  bt_type_write_briefly(out, tool->returns, longest_of(tool));
+  write_type(out, tool, tool->returns);
   if (text.state == BT_BUFFER_SOUND && text.length >= MIN_SHARED_TYPE_LENGTH)
     json_object_set_new(seen, text.bytes,
                         bt_json_format("<%s of %s>", list ? "an element" : "the result", tool->name));
@@ -82,7 +86,7 @@ void bt_planner_write_signatures(bt_buffer *out, const bt_signature *tools, size
   json_auto_t *seen = json_object(); /* without it, each type is written in full */
   for (const bt_signature *tool = tools; tool < tools + count; tool++) {
     bt_buffer_text(out, tool->name);
-    bt_type_write_briefly(out, tool->params, longest_of(tool));
+    write_type(out, tool, tool->params);
     if (tool->returns) write_result(out, tool, seen);
     bt_buffer_text(out, "\n  [");
     write_marks(out, tool);
@@ -140,7 +144,7 @@ void bt_planner_write_plan_system(bt_buffer *out, const bt_brief *brief, bool ch
                  "\nThere are many more tools. If you need another, reply with no plan, but a " BT_TOOLS_FENCE
                  " block that holds its name or a line \"search: WORDS\".\n");
   if (bt_catalogue_are_shortened(brief->tools, brief->tool_count))
-    bt_buffer_text(out, "Do the same if you need the rest of a description that ends in \"...\".\n");
+    bt_buffer_text(out, "The descriptions above were shortened. Do the same if you need them whole.\n");
 }
 
 void bt_planner_write_system(bt_buffer *out, const bt_brief *brief) {

@@ -98,8 +98,14 @@ def test_long_descriptions_are_cut_to_fit_and_are_whole_on_request(tmp_path):
     script = [Text(" ".join(NAMES[:5])), Text(f"```tools\n{NAMES[0]}\n```"), "return 1"]
     _, (index, first, second) = run(tmp_path, script, "Go", WORDY_TOOLS)
     assert len((index + first).encode()) < LIMIT
-    assert (first.count("Starts here."), first.count("Ends here.")) == (5, 0) and 'ends in "..."' in first
+    assert (first.count("Starts here."), first.count("Ends here.")) == (5, 0) and "were shortened" in first
     assert second.count("Ends here.") == 5 and len(second.encode()) < LIMIT
+
+
+def test_a_tool_that_was_chosen_loses_its_descriptions_and_not_its_place(tmp_path):
+    _, (index, planning) = run(tmp_path, [Text(" ".join(NAMES[:13])), "return 1"])
+    assert len((index + planning).encode()) < LIMIT and all(f"\n{name}{{" in planning for name in NAMES[:13])
+    assert 0 < planning.count("Says which one") / 12 < 13
 
 
 def test_an_assistant_gets_them_cut_too_and_whole_for_one_tool(tmp_path):
