@@ -102,7 +102,8 @@ def approvals(scale: int) -> str:
                 )
         return sum(cost.processor_ms for cost in costs)
 
-    few, many = processor_ms(10 * scale), processor_ms(100 * scale)
+    few = statistics.mean(processor_ms(10 * scale) for _ in range(10))  # as many decisions on each side
+    many = processor_ms(100 * scale)
     return f"{100 * scale} approvals against {10 * scale}: {many:.0f} ms of CPU, {many / few:.1f} times"
 
 
@@ -118,7 +119,7 @@ def served(scale: int) -> str:
                     report = json.load(connection.getresponse())
 
         approve(3)
-        few = server_ms(server, lambda: approve(10 * scale), 3)
+        few = server_ms(server, lambda: approve(10 * scale), 10)
         many = server_ms(server, lambda: approve(100 * scale))
     return f"{100 * scale} approvals on a server against {10 * scale}: {many:.0f} ms of CPU, {many / few:.1f} times"
 
