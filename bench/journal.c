@@ -2,6 +2,7 @@
  * Prints the microseconds that each of COUNT operations took, on average. */
 #include "runtime/journal/journal.h"
 #include "base/system.h"
+#include "runtime/record/report.h"
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
@@ -10,6 +11,7 @@
 
 static bt_journal *journal;
 static json_t *record; /* about the size of a call's record with its labels */
+static json_t *report; /* a real one, so that `bactrian runs` can list the runs */
 static long count;
 
 static void must(bt_status status) {
@@ -33,7 +35,7 @@ static void one_run(long calls, bt_write intent) {
     must(bt_journal_append(lease, "call", record, intent));
     must(bt_journal_append(lease, "outcome", record, BT_WRITE_KEPT));
   }
-  must(bt_journal_stop(lease, &(bt_run_stop){.status = "done", .report = record, .how = BT_WRITE_KEPT}));
+  must(bt_journal_stop(lease, &(bt_run_stop){.status = "done", .report = report, .how = BT_WRITE_KEPT}));
   bt_lease_free(lease);
 }
 
@@ -52,6 +54,9 @@ int main(int argc, char **argv) {
   if (argc != 4) return 2;
   count = strtol(argv[3], NULL, 10);
   record = json_pack("{so}", "text", bt_json_format("%0400d", 0));
+  json_auto_t *calls = json_array(), *output = json_string("");
+  must(bt_report_encode(
+      &(bt_report){.status = BT_RUN_DONE, .result = record, .output = output, .calls = calls}, &report));
   double start = microseconds();
   must(bt_journal_open(argv[2], &journal));
   if (!strcmp(argv[1], "fill"))
