@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from support.desk import decide, option
+from support.loopback import reserved_port
 from support.server import ASKS_ONCE, OFFICE, Server, eventually
 
 pytestmark = pytest.mark.heavy
@@ -48,16 +49,15 @@ def proxy(folder, *replicas):
     )
     make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -out certificate.pem -keyout key.pem"
     subprocess.run(make.split(), cwd=folder, check=True, capture_output=True)
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
     (folder / "people").write_text("ann:{PLAIN}secret\nbob:{PLAIN}secret\n")
-    (folder / "nginx.conf").write_text(NGINX % (*(replica.port for replica in replicas), port))
-    with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
-        try:
-            eventually(lambda: is_listening(port))
-            yield f"https://127.0.0.1:{port}/desk/"
-        finally:
-            process.terminate()
+    with reserved_port() as port:
+        (folder / "nginx.conf").write_text(NGINX % (*(replica.port for replica in replicas), port))
+        with subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]) as process:
+            try:
+                eventually(lambda: is_listening(port))
+                yield f"https://127.0.0.1:{port}/desk/"
+            finally:
+                process.terminate()
 
 
 def test_two_people_decide_through_a_proxy_while_a_replica_dies(tmp_path, postgres, new_page, expect):
