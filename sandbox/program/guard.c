@@ -2,6 +2,7 @@
  * that the user has made or replaced since, so that the sweep never has to move one. */
 #include "sandbox/program/steps.h"
 #include "sandbox/program/witness.h"
+#include "sandbox/search.h"
 #include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -91,6 +92,33 @@ int guard_change(const file_call *call, const place *at) {
       leads_to_absent(asked, at->path) || lies_in_pattern(asked, at->path))
     record_change(*at->name ? at->folder : -1, at->path);
   return 0;
+}
+
+static bool skips_nothing(void *context, const char *path) {
+  (void)context, (void)path;
+  return false;
+}
+
+static bt_status note_if_users(void *found, int folder, const char *name, const char *path,
+                               bt_protected_kind finding) {
+  (void)name;
+  if (finding != BT_FOUND_UNSEARCHABLE && record_is_new_from_outside(folder, path))
+    snprintf(found, PATH_MAX, "%s", path);
+  return BT_OK;
+}
+
+/* If the search fails, the move goes ahead, and the sweep then takes all that moved for the command's. */
+int guard_move(const file_call *call, const place *from) {
+  if (*from->path != '/' || !is_swept(request_mount_of(call->asked, from->path))) return 0;
+  BT_AUTO_FD int folder = bt_open_exact(from->folder, from->name, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+  if (folder < 0) return 0;
+  char found[PATH_MAX] = "";
+  bt_protected_search search = {.protection = &call->asked->protection,
+                                .skips = skips_nothing,
+                                .found = note_if_users,
+                                .context = found};
+  bt_status_free(bt_protected_find(&search, folder, from->path));
+  return *found ? guard_explain(call, found, -EBUSY) : 0;
 }
 
 bool guard_tracks(const file_call *call, const place *source, const place *target) {

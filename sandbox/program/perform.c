@@ -135,20 +135,24 @@ static bool is_dots(const place *at) {
 
 static int perform_rename(const file_call *call, const place *at) {
   BT_AUTO(place_close) place source = NO_PLACE;
-  struct stat facts;
+  struct stat moving, facts;
   int result = place_find(call, &call->source, false, &source);
   if (result != 0) return result;
   if (is_dots(&source) || is_dots(at)) return -EBUSY;
-  if (!look_at(&source, &facts)) return -errno;
+  if (!look_at(&source, &moving)) return -errno;
   if ((call->flags & RENAME_NOREPLACE) && look_at(at, &facts)) return -EEXIST;
   if ((result = guard_change(call, &source))) return guard_explain(call, source.path, result);
   if ((result = guard_change(call, at)))
     return guard_tracks(call, &source, at) ? 0 : guard_explain(call, at->path, result);
+  if (S_ISDIR(moving.st_mode) && (result = guard_move(call, &source))) return result;
+  if ((call->flags & RENAME_EXCHANGE) && (result = guard_move(call, at))) return result;
   folder_move there = record_if_folder(&source, at), back = {0};
   if (call->flags & RENAME_EXCHANGE) back = record_if_folder(at, &source);
   result = result_of(renameat2(source.folder, source.name, at->folder, at->name, (unsigned)call->flags));
-  record_move_end(back, result == 0);
-  record_move_end(there, result == 0);
+  /* Over a network, a rename can take effect and still fail. */
+  bool has_moved = result == 0 || !look_at(&source, &facts) || facts.st_ino != moving.st_ino;
+  record_move_end(back, has_moved);
+  record_move_end(there, has_moved);
   bool source_is_held = result == -EBUSY && !look_at(at, &facts);
   return guard_explain(call, source_is_held ? source.path : at->path, result);
 }

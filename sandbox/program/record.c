@@ -222,6 +222,10 @@ bool record_blames(int folder, const char *path) {
          may_be_touched_unseen(folder, path);
 }
 
+bool record_is_new_from_outside(int folder, const char *path) {
+  return birth_ns(folder, path) >= record->started_ns && !record_blames(folder, path);
+}
+
 bool record_calls_for_sweep(void) { return !record_is_complete() || record->used; }
 
 bool record_take_news(void) { return atomic_exchange(&record->has_news, false) || !record_is_complete(); }

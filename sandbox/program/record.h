@@ -33,6 +33,8 @@ void record_references(const char *repository);
 bool record_has_moved_references(const char *repository);
 /* Whether the file is known to have been made before the sandbox started. */
 bool record_is_older(int folder, const char *path);
+/* Whether it is known to have been made since then, and not by the command. */
+bool record_is_new_from_outside(int folder, const char *path);
 /* It bound a socket, which may have made a name that is not known. */
 void record_socket(void);
 /* The command was told that `path` had been removed. It goes with the holder of that length (removal.h). */

@@ -81,6 +81,9 @@ loan_answer ask_supervisor(const file_call *call, bt_message_kind kind, const ch
 bool caller_is_git(const file_call *call);
 /* 0 if the command may change what is at `at`, which is then recorded; a negated errno; or START_AGAIN. */
 int guard_change(const file_call *call, const place *at);
+/* The same for moving what is at `from`, if it is a folder: it may not take the user's protected paths along.
+ */
+int guard_move(const file_call *call, const place *from);
 /* For a rename over a repository's configuration: true if it was harmless, and has been carried out. */
 bool guard_tracks(const file_call *call, const place *source, const place *target);
 /* Records a refusal, if the failure `result` was the sandbox's doing. Gives `result` back. */

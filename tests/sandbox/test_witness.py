@@ -69,6 +69,19 @@ def test_a_move_that_failed_does_not_make_the_users_file_the_commands(place):
     assert "full/CLAUDE.md" in place.tree()
 
 
+@pytest.mark.parametrize("target", ["notes", "elsewhere"])
+def test_a_folder_cannot_be_renamed_once_the_user_has_made_a_protected_file_in_it(place, target):
+    place.write({"notes/deep/file": "", "plain/deep/file": ""})
+    rename = f"""python3 -c 'import os; os.rename("plain", "moved"); os.rename("notes", "{target}")'"""
+    with place.start(f"echo ready; read _; {rename}; touch .bashrc", WRITE_HERE) as process:
+        place.write({"notes/deep/CLAUDE.md": "mine", "plain/deep/other": "mine"})
+        errors = process.communicate("\n")[1]
+    assert {"notes/deep/CLAUDE.md", "moved/deep/other"} <= set(place.tree())
+    assert errors.count("was moved to") == 1 and re.search(
+        "blocked a change to .*notes/deep/CLAUDE.md", errors
+    )
+
+
 def test_the_commands_file_is_known_after_the_user_renames_its_folder(place):
     with place.start("mkdir a; touch a/CLAUDE.md; echo ready; read _", WRITE_HERE) as process:
         place.bare("mv a b")
