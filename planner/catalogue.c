@@ -4,9 +4,11 @@
 
 #define MANY_TOOLS 100
 
-/* In bytes. With many tools, the guide, the index and the first signatures stay within PLAN_BUDGET together.
- * That leaves room for the words round them and for a request, so a plan costs under 25 KB. */
-#define PLAN_BUDGET 23500
+/* In bytes. With many tools, the guide, the index, the first signatures and the request, which is sent twice,
+ * stay within PLAN_BUDGET together. That leaves room for the words round them, so a plan costs under 25 KB.
+ */
+#define PLAN_BUDGET 24000
+#define LONGEST_COUNTED_REQUEST 1000 /* a longer one must not crowd out the tools */
 #define MAX_SIGNATURES 16000
 #define MAX_SIGNATURES_OF_MANY 12000
 #define MAX_SHORT_SIGNATURES 5000 /* a small model has a small context, and reads slowly */
@@ -19,9 +21,11 @@
 /* The lengths to which descriptions are cut, in turn, until the signatures fit. */
 static const size_t description_lengths[] = {800, 500, 300, 200, 140, 100, 60};
 
-#define MAX_MATCHES 5       /* tools that one search gives */
-#define MAX_SEARCHES 16     /* in one text */
-#define MAX_SEARCH_WORDS 64 /* that are looked for */
+#define MAX_MATCHES 5         /* tools that one search gives */
+#define MAX_TRIES 256         /* tools whose signatures one text has tried for size */
+#define MAX_NAMING_WORDS 2000 /* of one text, that are compared with the names */
+#define MAX_SEARCHES 16       /* in one text */
+#define MAX_SEARCH_WORDS 64   /* that are looked for */
 #define SHORTEST_WORD 3
 #define NAME_WEIGHT 4 /* of a word in the name, against one in the description */
 
@@ -102,12 +106,17 @@ void bt_catalogue_write_index(bt_buffer *out, const bt_brief *brief) {
 
 /* Shortening */
 
-/* What the guide and the index leave for signatures. */
-static size_t budget_for_signatures(const bt_brief *brief) {
-  if (brief->short_guide || brief->tool_count < MANY_TOOLS) return room_for_signatures(brief);
+static bool has_many_tools(const bt_brief *brief) {
+  return !brief->short_guide && brief->tool_count >= MANY_TOOLS;
+}
+
+/* For the first choice among many tools, that is what the rest of the two prompts leaves. */
+static size_t budget_for_signatures(const bt_brief *brief, bt_choice_turn turn) {
+  if (!has_many_tools(brief) || turn == BT_LATER_CHOICE) return room_for_signatures(brief);
   BT_AUTO_BUFFER bt_buffer index = {0};
   bt_catalogue_write_index(&index, brief);
-  size_t spent = bt_planner_guide_length() + index.length;
+  size_t spent =
+      bt_planner_guide_length() + index.length + 2 * strnlen(brief->request, LONGEST_COUNTED_REQUEST);
   return spent < PLAN_BUDGET ? PLAN_BUDGET - spent : 0;
 }
 
@@ -120,8 +129,8 @@ static bool shorten_to(size_t budget, bt_signature *tools, size_t count) {
   return length_of(tools, count) <= budget;
 }
 
-void bt_catalogue_shorten(const bt_brief *brief, bt_signature *tools, size_t count) {
-  if (count > 1) shorten_to(budget_for_signatures(brief), tools, count);
+void bt_catalogue_shorten(const bt_brief *brief, bt_choice_turn turn, bt_signature *tools, size_t count) {
+  if (has_many_tools(brief)) shorten_to(budget_for_signatures(brief, turn), tools, count);
 }
 
 bool bt_catalogue_are_shortened(const bt_signature *tools, size_t count) {
@@ -140,16 +149,24 @@ bt_status bt_catalogue_signatures(const bt_brief *brief, const json_t *names, bt
   return BT_OK;
 }
 
+typedef struct {
+  const bt_brief *brief;
+  size_t budget;
+  json_t *names;
+  int tries, searches, words;
+} chooser;
+
 /* The first tool is added whatever its length, or it could never be used. */
-static bt_status add_if_it_fits(const bt_brief *brief, const bt_signature *tool, json_t *names) {
-  if (bt_json_has_text(names, tool->name)) return BT_OK;
+static bt_status add_if_it_fits(chooser *self, const bt_signature *tool) {
+  if (self->tries == MAX_TRIES || bt_json_has_text(self->names, tool->name)) return BT_OK;
+  self->tries++;
   BT_AUTO_FREE bt_signature *chosen = NULL;
   size_t count;
-  BT_TRY(bt_catalogue_signatures(brief, names, &chosen, &count));
+  BT_TRY(bt_catalogue_signatures(self->brief, self->names, &chosen, &count));
   chosen[count++] = *tool;
-  bool fits = count == 1 || (length_of(chosen, count) <= room_for_signatures(brief) &&
-                             shorten_to(budget_for_signatures(brief), chosen, count));
-  return fits ? bt_json_append(names, json_string(tool->name)) : BT_OK;
+  bool fits = has_many_tools(self->brief) ? shorten_to(self->budget, chosen, count)
+                                          : length_of(chosen, count) <= self->budget;
+  return fits || count == 1 ? bt_json_append(self->names, json_string(tool->name)) : BT_OK;
 }
 
 /* The next run of `letters` in *text, which is moved past it. Empty at the end. */
@@ -181,7 +198,8 @@ static void score_word(const bt_brief *brief, bt_span word, double *scores) {
     scores[i] += (double)weight_in(&brief->tools[i], word) / (double)matches;
 }
 
-bt_status bt_catalogue_search(const bt_brief *brief, bt_span words, json_t *names) {
+static bt_status choose_matches(chooser *self, bt_span words) {
+  const bt_brief *brief = self->brief;
   BT_AUTO_FREE double *scores = calloc(brief->tool_count + 1, sizeof *scores);
   if (!scores) return bt_out_of_memory();
   for (int seen = 0; seen < MAX_SEARCH_WORDS && words.length > 0; seen++) {
@@ -194,46 +212,58 @@ bt_status bt_catalogue_search(const bt_brief *brief, bt_span words, json_t *name
       if (scores[i] > scores[best]) best = i;
     if (scores[best] == 0) break;
     scores[best] = 0;
-    BT_TRY(add_if_it_fits(brief, &brief->tools[best], names));
+    BT_TRY(add_if_it_fits(self, &brief->tools[best]));
   }
   return BT_OK;
 }
 
 /* A name without its server stands for that tool of every server. */
-static bt_status choose_named(const bt_brief *brief, bt_span line, json_t *names) {
-  while (line.length > 0) {
+static bt_status choose_named(chooser *self, bt_span line) {
+  const bt_brief *brief = self->brief;
+  while (line.length > 0 && self->tries < MAX_TRIES && self->words++ < MAX_NAMING_WORDS) {
     bt_span word = next_word(&line, LETTERS "_.");
     if (word.length > 0 && word.bytes[word.length - 1] == '.') word.length--;
     for (const bt_signature *tool = brief->tools; tool < brief->tools + brief->tool_count; tool++)
       if (bt_span_is(word, tool->name) || bt_span_is(word, tool->name + server_of(tool).length))
-        BT_TRY(add_if_it_fits(brief, tool, names));
+        BT_TRY(add_if_it_fits(self, tool));
   }
   return BT_OK;
 }
 
-bt_status bt_catalogue_choose(const bt_brief *brief, const char *text, json_t *names) {
-  for (int searches = 0; *text; text += strspn(text, "\n")) {
+static bt_status choose_by_lines(chooser *self, const char *text) {
+  for (; *text; text += strspn(text, "\n")) {
     text += strspn(text, " \t-*");
     bt_span line = {text, strcspn(text, "\n")};
     text += line.length;
     if (strncasecmp(line.bytes, SEARCH, strlen(SEARCH)) != 0)
-      BT_TRY(choose_named(brief, line, names));
-    else if (searches++ < MAX_SEARCHES)
-      BT_TRY(bt_catalogue_search(brief, (bt_span){line.bytes + strlen(SEARCH), line.length - strlen(SEARCH)},
-                                 names));
+      BT_TRY(choose_named(self, line));
+    else if (self->searches++ < MAX_SEARCHES)
+      BT_TRY(choose_matches(self, (bt_span){line.bytes + strlen(SEARCH), line.length - strlen(SEARCH)}));
   }
   return BT_OK;
 }
 
-bt_status bt_catalogue_answer(const bt_brief *brief, const char *ask, bt_buffer *out) {
+bt_status bt_catalogue_choose(const bt_brief *brief, const char *text, const json_t *earlier, json_t **out) {
+  json_auto_t *names = NULL;
+  BT_TRY(bt_json_made(json_array(), &names));
+  chooser self = {brief, budget_for_signatures(brief, earlier ? BT_LATER_CHOICE : BT_FIRST_CHOICE),
+                  .names = names};
+  BT_TRY(choose_by_lines(&self, text));
+  self.tries = self.words = 0;
+  for (bt_walk name = {.list = earlier}; bt_walk_next(&name);)
+    BT_TRY(choose_named(&self, bt_json_span(name.value)));
+  if (json_array_size(names) == 0) BT_TRY(choose_matches(&self, bt_span_of(brief->request)));
+  *out = bt_steal(&names);
+  return BT_OK;
+}
+
+bt_status bt_catalogue_answer(const bt_brief *brief, bt_buffer *out) {
   json_auto_t *names = NULL;
   BT_AUTO_FREE bt_signature *tools = NULL;
   size_t count;
-  BT_TRY(bt_json_made(json_array(), &names));
-  BT_TRY(bt_catalogue_choose(brief, ask, names));
-  if (json_array_size(names) == 0) BT_TRY(bt_catalogue_search(brief, bt_span_of(ask), names));
+  BT_TRY(bt_catalogue_choose(brief, brief->request, NULL, &names));
   BT_TRY(bt_catalogue_signatures(brief, names, &tools, &count));
-  bt_catalogue_shorten(brief, tools, count);
+  if (count > 1) bt_catalogue_shorten(brief, BT_FIRST_CHOICE, tools, count);
   bt_planner_write_signatures(out, tools, count);
   bt_buffer_text(out, count ? "\nFor a tool that is not here, ask again.\n"
                             : "No tool has that name or those words.\n");

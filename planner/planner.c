@@ -39,8 +39,9 @@ static const json_t *last_choice(const json_t *conversation) {
 }
 
 /* A conversation that has choices starts with one. */
-static bool has_asked_for_more(const json_t *conversation) {
-  return last_choice(conversation) != choice_in(json_array_get(conversation, 0));
+static bt_choice_turn turn_of_last_choice(const json_t *conversation) {
+  bool is_first = last_choice(conversation) == choice_in(json_array_get(conversation, 0));
+  return is_first ? BT_FIRST_CHOICE : BT_LATER_CHOICE;
 }
 
 static bt_status complete(const exchange *work, const bt_buffer *system, const bt_buffer *grammar,
@@ -66,12 +67,7 @@ static bt_status complete(const exchange *work, const bt_buffer *system, const b
 /* What `ask` wants goes first, so that it can push out an earlier choice where both do not fit. */
 static bt_status note_choice(const exchange *work, const char *ask) {
   json_auto_t *names = NULL;
-  BT_TRY(bt_json_made(json_array(), &names));
-  BT_TRY(bt_catalogue_choose(work->brief, ask, names));
-  for (bt_walk earlier = {.of = last_choice(work->conversation)}; bt_walk_next(&earlier);)
-    BT_TRY(bt_catalogue_choose(work->brief, bt_json_span(earlier.value).bytes, names));
-  if (json_array_size(names) == 0)
-    BT_TRY(bt_catalogue_search(work->brief, bt_span_of(work->brief->request), names));
+  BT_TRY(bt_catalogue_choose(work->brief, ask, last_choice(work->conversation), &names));
   return bt_json_append(work->conversation, json_pack("{sO}", "tools", names));
 }
 
@@ -91,7 +87,7 @@ static bt_status converse(const exchange *work, char **reply) {
   bt_brief shown = *work->brief;
   if (choice) {
     BT_TRY(bt_catalogue_signatures(work->brief, choice, &chosen, &shown.tool_count));
-    if (!has_asked_for_more(work->conversation)) bt_catalogue_shorten(work->brief, chosen, shown.tool_count);
+    bt_catalogue_shorten(work->brief, turn_of_last_choice(work->conversation), chosen, shown.tool_count);
     shown.tools = chosen;
   }
   BT_AUTO_BUFFER bt_buffer system = {0};

@@ -91,7 +91,7 @@ static bt_status write_guide(bt_pass *pass, json_t **out) {
   bt_brief brief = bt_view_brief(&pass->view, pass->job, &now);
   BT_AUTO_BUFFER bt_buffer text = {0};
   if (*brief.request)
-    BT_TRY(bt_catalogue_answer(&brief, brief.request, &text));
+    BT_TRY(bt_catalogue_answer(&brief, &text));
   else
     bt_planner_write_guide(&text, &brief);
   if (!*brief.request && brief.instructions && *brief.instructions)

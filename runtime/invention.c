@@ -275,8 +275,8 @@ static bt_listing_tool listing_of_guessed_text(const search *work, bt_span name,
     for (size_t j = 0; listing.tool && j < listing.record->field_count; j++) {
       const bt_field *field = &listing.record->fields[j];
       if (!bt_span_is(name, field->name)) continue;
-      if (field->type->kind != BT_TYPE_STRING || mentions(field->type->description, literal) ||
-          mentions(listing.tool->description, literal))
+      if (field->type->kind != BT_TYPE_STRING || bt_small_is_id(field->name) ||
+          mentions(field->type->description, literal) || mentions(listing.tool->description, literal))
         return (bt_listing_tool){0};
       if (!found.tool) found = listing;
     }

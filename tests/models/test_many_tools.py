@@ -102,6 +102,14 @@ def test_long_descriptions_are_cut_to_fit_and_are_whole_on_request(tmp_path):
     assert second.count("Ends here.") == 5 and len(second.encode()) < LIMIT
 
 
+@pytest.mark.parametrize("count", [1, 5])
+def test_the_budget_holds_for_a_long_request_and_very_long_descriptions(tmp_path, count):
+    tools = "".join(declare(name, "Starts here. " + "It goes on. " * 700) for name in NAMES[:5])
+    tools += "".join(map(declare, NAMES[5:]))
+    _, texts = run(tmp_path, [Text(" ".join(NAMES[:count])), "return 1"], "Do it. " * 140, tools)
+    assert len("".join(texts).encode()) < LIMIT and texts[1].count("Starts here.") == count
+
+
 def test_a_tool_that_was_chosen_loses_its_descriptions_and_not_its_place(tmp_path):
     _, (index, planning) = run(tmp_path, [Text(" ".join(NAMES[:13])), "return 1"])
     assert len((index + planning).encode()) < LIMIT and all(f"\n{name}{{" in planning for name in NAMES[:13])
