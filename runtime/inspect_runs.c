@@ -134,7 +134,7 @@ bt_status bt_sync_ahead(bt_engine *engine, const json_t *arguments, json_t **out
   (void)arguments;
   bt_journal *journal;
   BT_TRY(bt_engine_journal(engine, &journal));
-  BT_TRY(bt_journal_sync_ahead(journal));
+  bt_journal_sync_ahead(journal);
   return bt_json_made(json_null(), out);
 }
 

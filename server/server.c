@@ -127,6 +127,7 @@ int server_main(bt_engine *engine, const char *listen) {
   }
   log_failure(status);
   http_free(http);
+  bt_threads_wait_for_background();
   service_free(&server);
   return code;
 }

@@ -31,7 +31,7 @@ typedef struct {
   bt_actions *actions;
   upstreams upstreams;
   metrics metrics;
-  atomic_bool draining;
+  atomic_bool draining, is_syncing_ahead;
   bt_party parties[SERVICE_PARTIES];
 
   pthread_mutex_t lock; /* over the rest */

@@ -91,6 +91,7 @@ struct bt_journal {
   void *state;      /* the driver's */
   int64_t lease_ms; /* how long a lease outlives its last renewal; 0 where leases do not expire */
   int64_t version_found;
+  atomic_bool has_failed_sync; /* one that was made ahead, and that no write has heard of yet */
   pthread_mutex_t lock;
   pthread_cond_t connection_freed;
   bt_connection *idle;

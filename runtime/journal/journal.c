@@ -108,6 +108,18 @@ bt_status bt_transact_on(bt_connection *connection, bt_access access, bt_work wo
   return status;
 }
 
+void bt_journal_sync_ahead(bt_journal *journal) {
+  if (journal->driver->sync && !bt_succeeded(journal->driver->sync(journal))) journal->has_failed_sync = true;
+}
+
+/* The kernel reports a lost write to one sync only, so a failure that nobody heard of is reported here. */
+static bt_status make_durable(bt_journal *journal) {
+  if (!journal->driver->sync) return BT_OK;
+  bt_status status = journal->driver->sync(journal);
+  if (!atomic_exchange(&journal->has_failed_sync, false) || bt_failed(status)) return status;
+  return bt_fail(BT_STATE, "a sync of the journal has failed, so its disk may be full or faulty");
+}
+
 bt_status bt_transact_within(bt_journal *journal, int64_t patience_ms, bt_access access, bt_work work,
                              void *context) {
   int64_t give_up_ms = bt_monotonic_ms() + patience_ms;
@@ -123,17 +135,12 @@ bt_status bt_transact_within(bt_journal *journal, int64_t patience_ms, bt_access
     }
     bool transient = !connection || connection->transient;
     give_back(journal, connection);
-    if (!bt_failed(status))
-      return access == BT_ACCESS_DURABLE && journal->driver->sync ? journal->driver->sync(journal) : BT_OK;
+    if (!bt_failed(status)) return access == BT_ACCESS_DURABLE ? make_durable(journal) : BT_OK;
     if (!transient || bt_monotonic_ms() + pause_ms >= give_up_ms) return status;
     bt_status_free(status);
     usleep(pause_ms * 1000);
     pause_ms = pause_ms * 2 < RETRY_LONGEST_MS ? pause_ms * 2 : RETRY_LONGEST_MS;
   }
-}
-
-bt_status bt_journal_sync_ahead(bt_journal *journal) {
-  return journal->driver->sync ? journal->driver->sync(journal) : BT_OK;
 }
 
 bt_status bt_transact(bt_journal *journal, bt_access access, bt_work work, void *context) {

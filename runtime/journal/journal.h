@@ -22,9 +22,9 @@ typedef struct bt_lease bt_lease;
 /* `location` is a folder, made if need be, or a postgresql:// URL. */
 BT_MUST_CHECK bt_status bt_journal_open(const char *location, bt_journal **out);
 void bt_journal_close(bt_journal *journal); /* Accepts NULL. */
-/* Syncs what has been written so far, so that the next durable write has less to wait for. It promises
- * nothing: a database server syncs on its own, and is left to it. */
-BT_MUST_CHECK bt_status bt_journal_sync_ahead(bt_journal *journal);
+/* Syncs what has been written so far, so that the next durable write has less to wait for. If it fails, so
+ * does that write. A database server is left to sync on its own. */
+void bt_journal_sync_ahead(bt_journal *journal);
 
 typedef struct {
   const char *id;

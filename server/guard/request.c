@@ -192,14 +192,26 @@ static bool must_hear_session(const json_t *found, const json_t *events) {
   return bt_json_get_flag(found, "holds_calls");
 }
 
-/* A reply with an effect waits for a sync of the whole journal. Doing most of that now, while the provider is
- * at work, makes that wait short. */
+static void *sync_ahead(void *context) {
+  service *server = context;
+  json_auto_t *nothing = NULL;
+  bt_status_free(service_ask(server, "sync_ahead", json_object(), &nothing));
+  server->is_syncing_ahead = false;
+  return NULL;
+}
+
+/* A reply with an effect waits for a sync of the whole journal. Doing most of that while the provider is at
+ * work makes that wait short. No reply waits for this one. */
+static void begin_sync_ahead(service *server) {
+  if (atomic_exchange(&server->is_syncing_ahead, true)) return;
+  if (!bt_succeeded(bt_thread_start_in_background(sync_ahead, server))) server->is_syncing_ahead = false;
+}
+
 static void *show_on_thread(void *context) {
   guard_showing *showing = context;
-  json_auto_t *shown = NULL, *nothing = NULL;
+  json_auto_t *shown = NULL;
   showing->failure = service_ask(showing->server, "guard_show", json_incref(showing->arguments), &shown);
-  if (!bt_failed(showing->failure))
-    showing->failure = service_ask(showing->server, "sync_ahead", json_object(), &nothing);
+  begin_sync_ahead(showing->server);
   return NULL;
 }
 

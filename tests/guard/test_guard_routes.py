@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support import BUILD
 from tests.support.looping import PATHS, Loop, Refused
 from tests.support.provider import Turn, call
 from tests.support.server import eventually
@@ -305,3 +306,24 @@ def test_no_reply_is_streamed_unless_the_session_has_stored_the_request(guard, p
     with pytest.raises(Refused, match="503"):
         agent.tell("Again").open()
     assert len(provider.requests) == 2
+
+
+def test_a_sync_that_fails_in_the_background_spares_text_and_stops_the_next_effect(guard, provider, tmp_path):
+    fault = tmp_path / "fail-one-sync"
+    environment = {
+        "LD_PRELOAD": str(BUILD / "tests/disk-faults.so"),
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+    }
+    agent = Loop(guard(environment=environment | {"FAULT": "sync", "FAULT_FILE": str(fault)}).url, "chat")
+    fault.touch()
+    provider.say(Turn("Hello."))
+    assert agent.ask("Hello.") == "Hello."
+    eventually(lambda: not fault.exists())
+
+    provider.say(call("archive", id="m1"))
+    with pytest.raises(Refused, match="sync of the journal has failed"):
+        agent.ask("Archive m1.")
+    assert agent.did("archive") == []
+    provider.say(call("archive", id="m1"))
+    agent.ask("Archive m1, please.")
+    assert agent.did("archive") == [{"id": "m1"}]

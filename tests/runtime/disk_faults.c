@@ -1,5 +1,6 @@
 /* Preloaded into the command. From write or sync number $FAULT_AT on, the disk is full (FAULT=full), or the
- * process is killed (FAULT=kill). With FAULT=count, each sync prints a line. */
+ * process is killed (FAULT=kill). With FAULT=count, each sync prints a line. With FAULT=sync, the first
+ * sync after a file called $FAULT_FILE appears fails, and removes that file. */
 #include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -33,7 +34,9 @@ ssize_t pwrite64(int fd, const void *bytes, size_t count, off64_t offset) {
 int fdatasync(int fd) {
   (void)fd;
   if (fault_is("count") && write(STDERR_FILENO, "sync\n", 5) < 0) return -1;
-  return faults() ? -1 : 0;
+  if (!fault_is("sync") || unlink(getenv("FAULT_FILE")) != 0) return faults() ? -1 : 0;
+  errno = EIO;
+  return -1;
 }
 
 int fsync(int fd) { return fdatasync(fd); }
