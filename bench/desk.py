@@ -131,7 +131,7 @@ def measure(page: Page, server: Server, backend: list[int], count: int) -> None:
 
 def main(count: int) -> None:
     os.environ["no_proxy"] = "127.0.0.1"
-    with Postgres() as postgres, sync_playwright() as driver:
+    with Postgres(syncs=True) as postgres, sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         database = int(Path(postgres.data, "postmaster.pid").read_text().split()[0])
         for name, state in (("SQLite", None), ("PostgreSQL", postgres.new_database())):

@@ -100,7 +100,7 @@ def main(folder: Path) -> None:
     print(f"SQLite: {1000 / alone('fill', shell.state, STORED):,.0f} short runs a second, from 8 threads")
     print(f"with {STORED:,} runs stored: {shell.listing_and_approving()}")
 
-    with Postgres() as postgres:
+    with Postgres(syncs=True) as postgres:
         url = postgres.new_database()
         appends("PostgreSQL", url)
         print(f"PostgreSQL: {1000 / alone('fill', url, 4000):,.0f} short runs a second, from 8 threads")

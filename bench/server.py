@@ -116,7 +116,7 @@ def main(count: int) -> None:
     many_runs("short read-only runs, on SQLite", READS, "done", count)
     many_runs("runs that wait for approval", WAITS, "waiting", count)
     slow_model()
-    with Postgres() as postgres, serving(CONFIG, postgres.new_database()) as server:
+    with Postgres(syncs=True) as postgres, serving(CONFIG, postgres.new_database()) as server:
         print(f"short read-only runs, on PostgreSQL: {server.load(READS, 'done', 4000)}")
 
 

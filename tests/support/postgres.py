@@ -25,7 +25,10 @@ def signal_each(processes, number):
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, syncs=False):
+        """Only a benchmark needs `syncs`. No test stops the machine, and a server that syncs does so for every file of
+        every database after each crash, which can take minutes on a busy disk."""
+        self.syncs = syncs
         self.programs = find_programs()
         self.folder = tempfile.mkdtemp(prefix="bactrian-pg-")
         self.data = f"{self.folder}/data"
@@ -42,11 +45,15 @@ class Postgres:
         ).stdout
 
     def start(self):
-        options = f"-k {self.folder} -c listen_addresses="
-        self.call("pg_ctl", "start", "-D", self.data, "-w", "-l", f"{self.folder}/log", "-o", options)
+        options = f"-k {self.folder} -c listen_addresses= -c fsync={'on' if self.syncs else 'off'}"
+        log = Path(self.folder, "log")
+        try:
+            self.call("pg_ctl", "start", "-D", self.data, "-w", "-t", "180", "-l", log, "-o", options)
+        except subprocess.CalledProcessError as error:
+            raise RuntimeError(f"PostgreSQL did not start:\n{log.read_text()[-3000:]}") from error
 
     def crash(self):
-        """Stops without a checkpoint, so that commits that were not synced are lost."""
+        """Stops without a checkpoint, so that commits that were not yet written are lost."""
         self.call("pg_ctl", "stop", "-D", self.data, "-w", "-m", "immediate")
 
     @contextlib.contextmanager
