@@ -16,6 +16,9 @@
 /* The first process to open the database reads the whole log, so one that closes it keeps the log short. */
 #define CHECKPOINT_AT_CLOSE_PAGES 250
 #define CHECKPOINT_PAGES 8000
+/* A process with fewer commits has little to gain by gathering their frames, and keeps SQLite's own writes.
+ */
+#define COMMITS_BEFORE_GATHERING 64
 #define BUSY_PAUSE_US 200
 #define TURN_BYTE 0
 #define TURN_TRY_MS                                                                                          \
@@ -32,6 +35,7 @@ typedef struct {
   int log_pages;
   bool has_turn;
   int64_t busy_until_ms;
+  uint64_t commits;
   bt_sqlite_frames frames;
 } sqlite_connection;
 
@@ -183,9 +187,10 @@ static bt_status begin(bt_connection *connection, bt_access access) {
 
 static bt_status commit(bt_connection *base) {
   sqlite_connection *connection = (sqlite_connection *)base;
-  bt_sqlite_frames_gather(&connection->frames, connection->handle);
+  bool gathers = ++connection->commits > COMMITS_BEFORE_GATHERING;
+  if (gathers) bt_sqlite_frames_gather(&connection->frames, connection->handle);
   bt_status status = bt_sql_do(base, BT_SQL_PLAIN("COMMIT"));
-  bt_sqlite_frames_end(&connection->frames);
+  if (gathers) bt_sqlite_frames_end(&connection->frames);
   if (!bt_failed(status)) end_turn(connection);
   return status;
 }
