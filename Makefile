@@ -117,7 +117,8 @@ test-threads:
 	@scripts/setup build python
 	@$(MAKE) --no-print-directory -s $(JOBS) SANITIZE=thread run-thread-tests
 
-run-thread-tests: all $(BUILD)/tests/test_library $(BUILD)/tests/test_journal $(BUILD)/tests/test_threads
+run-thread-tests: all $(BUILD)/tests/test_library $(BUILD)/tests/test_journal $(BUILD)/tests/test_threads \
+  $(BUILD)/tests/disk-faults.so
 	$(BUILD)/tests/test_library && $(BUILD)/tests/test_journal && $(BUILD)/tests/test_threads
 	$(PYTHON) -m pytest -n 2 -m 'not heavy' tests/server/test_runs.py tests/server/test_chat.py tests/server/planning/test_terms.py tests/runtime/test_questions.py \
 	  tests/runtime/test_call_each.py tests/guard/test_guard_routes.py
