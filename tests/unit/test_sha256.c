@@ -3,13 +3,20 @@
 #include "runtime/journal/chain.h"
 #include "runtime/journal/sha256.h"
 #include <dlfcn.h>
+#include <link.h>
 #include <setjmp.h>
 
 #include <cmocka.h>
 
 #define LONGEST 600
 
-static bool nettle_is_loaded(void) { return dlopen("libnettle.so.8", RTLD_NOW | RTLD_NOLOAD) != NULL; }
+/* A build that carries its libraries gives it a prefix. */
+static int is_nettle(struct dl_phdr_info *library, size_t size, void *context) {
+  (void)size, (void)context;
+  return strstr(library->dlpi_name, "libnettle.so.8") != NULL;
+}
+
+static bool nettle_is_loaded(void) { return dl_iterate_phdr(is_nettle, NULL) != 0; }
 
 static void both_libraries_agree_at_every_length(void **state) {
   (void)state;
