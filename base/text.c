@@ -51,13 +51,20 @@ bt_span bt_without_bom(bt_span text) {
   return (bt_span){text.bytes + 3, text.length - 3};
 }
 
+size_t bt_utf8_length_within(bt_span text, size_t most) {
+  if (text.length <= most) return text.length;
+  size_t length = most;
+  while (length > 0 && (text.bytes[length] & 0xC0) == 0x80) length--;
+  return length;
+}
+
 void bt_shorten(bt_buffer *out, bt_span text, size_t longest) {
   if (text.length <= longest) {
     bt_buffer_add(out, text.bytes, text.length);
     return;
   }
   const char *space = memrchr(text.bytes, ' ', longest + 1);
-  size_t kept = space ? (size_t)(space - text.bytes) : valid_prefix((bt_span){text.bytes, longest});
+  size_t kept = space ? (size_t)(space - text.bytes) : bt_utf8_length_within(text, longest);
   bt_buffer_add(out, text.bytes, kept);
   bt_buffer_text(out, "...");
 }

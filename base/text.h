@@ -18,6 +18,8 @@ void bt_utf8_mend(bt_buffer *out, bt_span text);
 /* `text` without a leading byte-order mark. */
 bt_span bt_without_bom(bt_span text);
 
+/* The length of the longest start of `text` that has at most `most` bytes, and only whole characters. */
+size_t bt_utf8_length_within(bt_span text, size_t most);
 /* Appends `text`. If it is longer than `longest` bytes, only the words that fit are given, and then "...". */
 void bt_shorten(bt_buffer *out, bt_span text, size_t longest);
 

@@ -1,5 +1,6 @@
 /* The commands that read the journal: runs, show, replay, audit and prune. */
 #include "base/system.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/render.h"
 #include <fcntl.h>
@@ -42,7 +43,7 @@ bt_status cli_runs(const cli_options *options, int *code) {
     char time[32];
     const char *summary = bt_json_text_at(each.value, "request");
     if (!*summary) summary = bt_json_text_at(each.value, "plan");
-    size_t length = cli_length_within((bt_span){summary, strcspn(summary, "\r\n")}, SUMMARY_BYTES);
+    size_t length = bt_utf8_length_within((bt_span){summary, strcspn(summary, "\r\n")}, SUMMARY_BYTES);
     cli_line(stdout, "%s  %s  %-7s  %.*s", bt_json_text_at(each.value, "run"),
              cli_time(json_object_get(each.value, "created"), time), bt_json_text_at(each.value, "status"),
              (int)length, summary);

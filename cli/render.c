@@ -10,13 +10,6 @@ const char *cli_time(const json_t *milliseconds, char out[static 32]) {
   return localtime_r(&seconds, &parts) && strftime(out, 32, "%Y-%m-%d %H:%M:%S", &parts) ? out : "?";
 }
 
-size_t cli_length_within(bt_span text, size_t most) {
-  if (text.length <= most) return text.length;
-  size_t length = most;
-  while (length > 0 && (text.bytes[length] & 0xC0) == 0x80) length--;
-  return length;
-}
-
 const char *cli_joined(const json_t *list, const char *joint, bt_buffer *out) {
   bt_buffer_truncate(out, 0);
   if (json_is_string(list)) return json_string_value(list);
@@ -90,7 +83,7 @@ void cli_render_calls(FILE *stream, const json_t *report, size_t first, bool lab
     BT_AUTO_BUFFER bt_buffer args = {0};
     bt_json_write(&args, json_object_get(call, "args"), BT_JSON_ESCAPED);
     if (!labels && args.length > BRIEF_ARGUMENT_BYTES) {
-      bt_buffer_truncate(&args, cli_length_within(bt_buffer_span(&args), BRIEF_ARGUMENT_BYTES));
+      bt_buffer_truncate(&args, bt_utf8_length_within(bt_buffer_span(&args), BRIEF_ARGUMENT_BYTES));
       bt_buffer_text(&args, "...");
     }
     cli_line(stream, "%3zu. [%s] %s %s", each.index + 1, fate_of(call), bt_json_text_at(call, "tool"),

@@ -15,8 +15,6 @@ void cli_render_awaited(FILE *stream, const json_t *report);
 /* The warnings, and then the result, the error or how to carry on. */
 void cli_render_ending(FILE *stream, const json_t *report);
 void cli_render_warnings(FILE *stream, const json_t *warnings);
-/* The length of the longest start of `text` that has at most `most` bytes, and only whole characters. */
-size_t cli_length_within(bt_span text, size_t most);
 /* The strings of `list`, escaped, in `out`. */
 const char *cli_joined(const json_t *list, const char *joint, bt_buffer *out);
 /* A time of the journal's, in the local zone. */

@@ -84,10 +84,7 @@ static bt_status skip(const searcher *self, bt_status why) {
 static bt_status add_line(void *context, size_t number, bt_span line) {
   const searcher *self = context;
   candidate *file = self->file;
-  if (line.length > MAX_LINE) {
-    line.length = MAX_LINE;
-    while (line.length > 0 && (line.bytes[line.length] & 0xc0) == 0x80) line.length--;
-  }
+  line.length = bt_utf8_length_within(line, MAX_LINE);
   if (!file->lines) {
     BT_TRY(bt_json_made(bt_json_string(bt_span_of(source_of(self).name)), &file->shown));
     BT_TRY(bt_json_made(json_array(), &file->lines));
