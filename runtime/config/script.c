@@ -59,10 +59,19 @@ bt_status bt_script_protect(bt_script *script, lua_CFunction body, void *context
   return outcome == LUA_OK ? BT_OK : error_of(script);
 }
 
+static void seed_with(lua_State *lua, const lua_Integer *seed) {
+  lua_getfield(lua, LUA_REGISTRYINDEX, BT_RESEED_KEY);
+  lua_pushinteger(lua, *seed);
+  lua_call(lua, 1, 0);
+}
+
+/* Lua's own seed is the second and the state's address, which two runs can share. */
 static int evaluate_source(lua_State *lua) {
+  const lua_Integer *seed = lua_touserdata(lua, 1);
   bt_span text = bt_without_bom(bt_buffer_span(&bt_script_of(lua)->source->text));
   size_t shebang = text.bytes[0] == '#' ? strcspn(text.bytes, "\r\n") : 0;
   bt_script_open_globals(lua);
+  seed_with(lua, seed);
   if (luaL_loadbufferx(lua, text.bytes + shebang, text.length - shebang, "=" CHUNK_NAME, "t") != LUA_OK)
     return lua_error(lua);
   lua_call(lua, 0, 0);
@@ -88,7 +97,10 @@ static bt_status evaluate(bt_script_source *source, bt_script **out) {
   script->lua = lua_newstate(bt_lua_memory_resize, &script->memory);
   if (!script->lua || !script->declarations || !script->rules) return bt_out_of_memory();
   *(bt_script **)lua_getextraspace(script->lua) = script;
-  BT_TRY(bt_script_protect(script, evaluate_source, NULL, (bt_script_budget){.steps = BT_SCRIPT_LOAD_STEPS}));
+  lua_Integer seed;
+  BT_TRY(bt_random_bytes(&seed, sizeof seed));
+  BT_TRY(
+      bt_script_protect(script, evaluate_source, &seed, (bt_script_budget){.steps = BT_SCRIPT_LOAD_STEPS}));
   script->loaded = true;
   if (!script->used_chance && script->memory.heap.used <= MAX_SPARE_MEMORY)
     bt_lua_memory_mark(&script->memory);
@@ -96,10 +108,7 @@ static bt_status evaluate(bt_script_source *source, bt_script **out) {
 }
 
 static int set_seed(lua_State *lua) {
-  const lua_Integer *seed = lua_touserdata(lua, 1);
-  lua_getfield(lua, LUA_REGISTRYINDEX, BT_RESEED_KEY);
-  lua_pushinteger(lua, *seed);
-  lua_call(lua, 1, 0);
+  seed_with(lua, lua_touserdata(lua, 1));
   return 0;
 }
 

@@ -109,6 +109,13 @@ def test_a_configuration_that_is_reused_carries_nothing_from_run_to_run(tmp_path
     assert len({result["early"] for result in results}) == (20 if "random" in start else 1)
 
 
+def test_configurations_that_are_loaded_in_one_second_draw_different_numbers(tmp_path):
+    config = """local early = math.random(1 << 50)
+      tool "drawn" { effect = "read", run = function() return early end }"""
+    with Server(tmp_path, config) as server:
+        assert len({server.run("return drawn{}")["result"] for _ in range(200)}) == 200
+
+
 @pytest.mark.heavy
 def test_a_replay_does_not_hold_the_results_that_the_plan_dropped(tmp_path):
     page = 'tool "page" { returns = "string", effect = "read", run = function() return ("x"):rep(2e6) end }'
