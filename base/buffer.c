@@ -35,11 +35,17 @@ static inline bool reserve(bt_buffer *buffer, size_t extra) {
   return has_room || grow(buffer, extra);
 }
 
-void bt_buffer_add(bt_buffer *buffer, const void *bytes, size_t length) {
-  if (!reserve(buffer, length)) return;
-  if (length) memcpy(buffer->bytes + buffer->length, bytes, length);
+char *bt_buffer_extend(bt_buffer *buffer, size_t length) {
+  if (!reserve(buffer, length)) return NULL;
+  char *added = buffer->bytes + buffer->length;
   buffer->length += length;
-  buffer->bytes[buffer->length] = '\0';
+  added[length] = '\0';
+  return added;
+}
+
+void bt_buffer_add(bt_buffer *buffer, const void *bytes, size_t length) {
+  char *added = bt_buffer_extend(buffer, length);
+  if (added && length) memcpy(added, bytes, length);
 }
 
 void bt_buffer_text(bt_buffer *buffer, const char *text) { bt_buffer_add(buffer, text, strlen(text)); }

@@ -43,6 +43,8 @@ typedef struct {
 } bt_buffer;
 
 void bt_buffer_add(bt_buffer *buffer, const void *bytes, size_t length);
+/* Appends `length` bytes for the caller to fill in, and gives the first. NULL if the append is dropped. */
+char *bt_buffer_extend(bt_buffer *buffer, size_t length);
 void bt_buffer_text(bt_buffer *buffer, const char *text);
 void bt_buffer_char(bt_buffer *buffer, char byte);
 void bt_buffer_format(bt_buffer *buffer, const char *format, ...) BT_PRINTF(2, 3);

@@ -18,10 +18,11 @@ static void write_escape(bt_buffer *out, uint32_t code_point) {
     bt_buffer_format(out, "\\u%04x\\u%04x", 0xD7C0 + (code_point >> 10), 0xDC00 + (code_point & 0x3FF));
 }
 
-static void write_string(bt_buffer *out, bt_span text, unsigned flags) {
+/* Its first `at` bytes are known to be plain. */
+static void write_escaped_string(bt_buffer *out, bt_span text, size_t at, unsigned flags) {
   bt_buffer_char(out, '"');
   size_t plain_from = 0;
-  for (size_t at = 0; at < text.length;) {
+  while (at < text.length) {
     at = (size_t)(bt_json_skip_plain(text.bytes + at, text.bytes + text.length) - text.bytes);
     if (at == text.length) break;
     uint32_t code_point = 0;
@@ -35,6 +36,19 @@ static void write_string(bt_buffer *out, bt_span text, unsigned flags) {
   }
   bt_buffer_add(out, text.bytes + plain_from, text.length - plain_from);
   bt_buffer_char(out, '"');
+}
+
+/* Most strings need no escape, and are written in one step. */
+static void write_string(bt_buffer *out, bt_span text, unsigned flags) {
+  size_t plain = (size_t)(bt_json_skip_plain(text.bytes, text.bytes + text.length) - text.bytes);
+  if (plain < text.length) {
+    write_escaped_string(out, text, plain, flags);
+    return;
+  }
+  char *quoted = bt_buffer_extend(out, text.length + 2);
+  if (!quoted) return;
+  quoted[0] = quoted[text.length + 1] = '"';
+  memcpy(quoted + 1, text.bytes, text.length);
 }
 
 static void new_line(bt_buffer *out, unsigned flags, int depth) {
@@ -73,17 +87,18 @@ static int compare_keys(const void *left, const void *right) {
 }
 
 static void write_fields(bt_buffer *out, const json_t *object, unsigned flags, int depth) {
-  BT_AUTO_FREE bt_span *keys =
-      flags & BT_JSON_SORTED ? calloc(json_object_size(object) + 1, sizeof *keys) : NULL;
-  if ((flags & BT_JSON_SORTED) && !keys) out->state = BT_BUFFER_NO_MEMORY;
-  size_t count = 0;
-  for (bt_walk field = {.of = object}; bt_walk_next(&field);) {
-    if (keys)
-      keys[count++] = field.key;
-    else
-      write_field(out, field.key, field.value, count++ == 0, flags, depth);
+  for (bt_walk field = {.object = object}; bt_walk_next(&field);)
+    write_field(out, field.key, field.value, field.index == 0, flags, depth);
+}
+
+static void write_sorted_fields(bt_buffer *out, const json_t *object, unsigned flags, int depth) {
+  size_t count = json_object_size(object);
+  BT_AUTO_FREE bt_span *keys = calloc(count + 1, sizeof *keys);
+  if (!keys) {
+    out->state = BT_BUFFER_NO_MEMORY;
+    return;
   }
-  if (!keys) return;
+  for (bt_walk field = {.object = object}; bt_walk_next(&field);) keys[field.index] = field.key;
   qsort(keys, count, sizeof *keys, compare_keys);
   for (size_t i = 0; i < count; i++)
     write_field(out, keys[i], json_object_getn(object, keys[i].bytes, keys[i].length), i == 0, flags, depth);
@@ -111,7 +126,10 @@ static void write_value(bt_buffer *out, const json_t *value, unsigned flags, int
     break;
   case JSON_OBJECT:
     bt_buffer_char(out, '{');
-    write_fields(out, value, flags, depth);
+    if (flags & BT_JSON_SORTED)
+      write_sorted_fields(out, value, flags, depth);
+    else
+      write_fields(out, value, flags, depth);
     if (json_object_size(value)) new_line(out, flags, depth);
     bt_buffer_char(out, '}');
     break;

@@ -23,4 +23,14 @@ BT_MUST_CHECK static inline bt_status bt_list_make_room(void *items, size_t coun
 }
 
 #define BT_MAKE_ROOM(items, count) bt_list_make_room(&(items), (count), sizeof *(items))
+
+/* A copy of the elements' bytes, which can grow in the same way. NULL only when out of memory. */
+static inline void *bt_list_copy(const void *items, size_t count, size_t size) {
+  size_t capacity = 1;
+  while (capacity < count) capacity *= 2;
+  void *copy = reallocarray(NULL, capacity, size);
+  return copy && count ? memcpy(copy, items, count * size) : copy;
+}
+
+#define BT_COPY_LIST(items, count) bt_list_copy((items), (count), sizeof *(items))
 #endif

@@ -6,11 +6,14 @@
 
 /* Of processor time in a stretch: more than an everyday plan takes between two calls. */
 #define FREE_US 3000
+/* The processor clock takes a system call to read, so a stretch is timed only once it has lasted this long. */
+#define UNTIMED_US 200
 #define SLICE_US 20000
 
 static _Thread_local struct {
   bt_party *party;
-  int64_t free_until_us;  /* on the thread's processor clock; 0 until the stretch is first looked at */
+  int64_t timed_from_us;  /* on the monotonic clock; 0 until the stretch is first looked at */
+  int64_t free_until_us;  /* on the thread's processor clock; 0 until it is timed */
   int64_t slice_until_us; /* on the monotonic clock */
 } self;
 
@@ -40,10 +43,13 @@ static int64_t microseconds_on(clockid_t clock) {
 
 void bt_pace_for(bt_party *party) { self.party = party; }
 
-void bt_pace_begin(void) { self.free_until_us = 0; }
+void bt_pace_begin(void) { self.timed_from_us = self.free_until_us = 0; }
 
 static bool needs_slice(void) {
-  if (!self.party || microseconds_on(CLOCK_MONOTONIC) < self.slice_until_us) return false;
+  if (!self.party) return false;
+  int64_t now_us = microseconds_on(CLOCK_MONOTONIC);
+  if (!self.timed_from_us) self.timed_from_us = now_us + UNTIMED_US;
+  if (now_us < self.timed_from_us || now_us < self.slice_until_us) return false;
   int64_t used_us = microseconds_on(CLOCK_THREAD_CPUTIME_ID);
   if (!self.free_until_us) self.free_until_us = used_us + FREE_US;
   return used_us >= self.free_until_us;

@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "python"))
+import bactrian
 from tests.support import BACTRIAN
 from tests.support.bank import Bank, trusted
 from tests.support.models import ScriptedModels
@@ -24,6 +26,8 @@ REPEATS, WATCHERS, WATCH_SECONDS = 5, 20, 5
 CONFIG = """
 user "ada@example.com"
 tool "pay" { effect = "irreversible", run = function() end }
+tool "step" { params = { n = "integer" }, returns = "integer", effect = "irreversible",
+  run = function(args) return args.n + 1 end }
 tool "look" { params = { n = "integer" }, effect = "read", run = function(args) return args.n end }
 """
 
@@ -92,36 +96,66 @@ def asks(scale: int) -> str:
     return f"{100 * scale} questions against {10 * scale}: {many:.0f} ms of CPU, {many / few:.1f} times"
 
 
+def steps(count: int) -> str:
+    """Each call needs the result of the one before, so no two can be approved together."""
+    return f"local n = 0 for _ = 1, {count} do n = step{{ n = n }} end return n"
+
+
+def growth(where: str, scale: int, processor_ms: Callable[[int], float]) -> str:
+    """Each round makes as many decisions in short runs as in a long one. The median round is given."""
+    processor_ms(3)
+    rounds = []
+    for _ in range(REPEATS if scale == 1 else 1):
+        few = statistics.mean(processor_ms(10 * scale) for _ in range(10))
+        many = processor_ms(100 * scale)
+        rounds.append((many / few, many))
+    times, many = statistics.median_low(rounds)
+    spread = f"{min(rounds)[0]:.1f} to {max(rounds)[0]:.1f}"
+    return f"{100 * scale} approvals {where} against {10 * scale}: {many:.0f} ms of CPU, {times:.1f} times ({spread})"
+
+
 def approvals(scale: int) -> str:
     def processor_ms(count: int) -> float:
-        with configured("approvals { batch = 1 }") as shell:
-            costs = [shell.run(f"for _ = 1, {count} do pay{{}} end", "waiting")]
+        with configured() as shell:
+            costs = [shell.run(steps(count), "waiting")]
             for left in reversed(range(count)):
                 costs.append(
                     shell.measure("waiting" if left else "done", "approve", costs[-1].report["approval"])
                 )
         return sum(cost.processor_ms for cost in costs)
 
-    few = statistics.mean(processor_ms(10 * scale) for _ in range(10))  # as many decisions on each side
-    many = processor_ms(100 * scale)
-    return f"{100 * scale} approvals against {10 * scale}: {many:.0f} ms of CPU, {many / few:.1f} times"
+    return growth("by the command", scale, processor_ms)
 
 
 def served(scale: int) -> str:
-    with configured("approvals { batch = 1 }") as shell, Server(shell.folder, None) as server:
+    with configured() as shell, Server(shell.folder, None) as server:
 
         def approve(count: int) -> None:
-            report = server.run(f"for _ = 1, {count} do pay{{}} end")
+            report = server.run(steps(count))
             with contextlib.closing(server.connect()) as connection:
                 while report["approval"]:
                     path = f"/v1/approvals/{report['approval']}/approve"
                     connection.request("POST", path, "{}", {"Authorization": f"Bearer {APPROVER}"})
                     report = json.load(connection.getresponse())
+            if report["result"] != count:
+                sys.exit(f"the run did not make {count} calls: {report['error']}")
 
-        approve(3)
-        few = server_ms(server, lambda: approve(10 * scale), 10)
-        many = server_ms(server, lambda: approve(100 * scale))
-    return f"{100 * scale} approvals on a server against {10 * scale}: {many:.0f} ms of CPU, {many / few:.1f} times"
+        return growth("on a server", scale, lambda count: server_ms(server, lambda: approve(count)))
+
+
+def embedded(scale: int) -> str:
+    with (
+        tempfile.TemporaryDirectory() as state,
+        bactrian.Agent(config_text=CONFIG, approver=lambda _: True, state=state) as agent,
+    ):
+
+        def processor_ms(count: int) -> float:
+            before = time.process_time()
+            if (report := agent.exec(steps(count))).result != count:
+                sys.exit(f"the run did not make {count} calls: {report.error}")
+            return (time.process_time() - before) * 1000
+
+        return growth("in Python", scale, processor_ms)
 
 
 def values(scale: int) -> str:
@@ -231,7 +265,7 @@ def text(scale: int) -> str:
 
 CASES = {
     case.__name__: case
-    for case in (reads, asks, approvals, served, values, replay, readers, tools, listing, text)
+    for case in (reads, asks, approvals, served, embedded, values, replay, readers, tools, listing, text)
 }
 
 if __name__ == "__main__":

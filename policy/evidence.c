@@ -115,7 +115,8 @@ bt_status bt_evidence_search(json_t *item, const bt_evidence_source *source, siz
                               .budget = budget,
                               .places = (size_t)json_integer_value(json_object_get(item, "places"))};
   BT_TRY(bt_passages_find(&search, name.bytes, source->args, source->value));
-  return bt_json_set(item, "places", json_integer((json_int_t)search.places));
+  json_integer_set(json_object_get(item, "places"), (json_int_t)search.places);
+  return BT_OK;
 }
 
 /* ---- In words ---- */

@@ -2,6 +2,7 @@
 #include "base/version.h"
 #include "runtime/config/rules.h"
 #include "runtime/operations.h"
+#include "runtime/pass/recent.h"
 
 static bool is_url(const char *state) {
   return strncmp(state, "postgresql://", 13) == 0 || strncmp(state, "postgres://", 11) == 0;
@@ -43,6 +44,7 @@ static bt_status set_up(bt_engine *engine, const json_t *options) {
                                 {"user", BT_IS_TEXT},
                                 {0}};
   BT_TRY(bt_within(bt_json_check_keys(options, keys, BT_USAGE), "options"));
+  BT_TRY(bt_recent_runs_new(&engine->recent));
   BT_TRY(bt_state_location(bt_json_get_text(options, "state"), &engine->state));
   BT_TRY(bt_state_location(is_url(engine->state) ? NULL : engine->state, &engine->state_path));
   bt_config_options source = {
@@ -89,6 +91,7 @@ void bt_engine_free(bt_engine *engine) {
   bt_model_free(engine->planner);
   bt_model_free(engine->reader);
   bt_config_clear(&engine->config);
+  bt_recent_runs_free(engine->recent);
   bt_journal_close(engine->journal);
   pthread_mutex_destroy(&engine->lock);
   free(engine->state);

@@ -15,9 +15,8 @@ static bt_status add_progress(bt_engine *engine, const char *run, json_t *report
   json_t *calls = json_array();
   BT_TRY(bt_json_set(report, "calls", calls));
   BT_TRY(bt_history_load(engine->journal, run, &history));
-  for (size_t i = 0; i < history.step_count; i++)
-    if (history.steps[i].event.kind == BT_EVENT_PLAN)
-      BT_TRY(bt_json_set(report, "plan", bt_json_share(history.steps[i].event.plan.source)));
+  const bt_run_event *plan = bt_history_last(&history, BT_EVENT_PLAN);
+  if (plan) BT_TRY(bt_json_set(report, "plan", bt_json_share(plan->plan.source)));
   return bt_history_list_remaining(&history, calls);
 }
 

@@ -6,10 +6,10 @@
 #include "runtime/stored_run.h"
 #include <sys/eventfd.h>
 
-static bt_status make_pass(const bt_run *run, bt_pass *pass) {
+static bt_status make_pass(bt_run *run, bt_pass *pass) {
   bt_journal *journal;
   BT_TRY(bt_engine_journal(run->engine, &journal));
-  if (!run->has_history) BT_TRY(bt_history_load(journal, run->id, &pass->history));
+  if (!run->has_history) BT_TRY(bt_recent_load(run->engine->recent, journal, run->id, &run->loan, &pass->history));
   pass->history.watch = &pass->holder->watch;
   if (bt_ledger_has_intent(&pass->history.ledger))
     BT_TRY(bt_pass_record(pass, &(bt_run_event){.kind = BT_EVENT_TAKEOVER}, BT_WRITE_BUFFERED));
@@ -34,6 +34,7 @@ static bt_status get_report(bt_run *run) {
   bt_trace_begin(&pass, json_string_value(run->traceparent));
   bt_status status = bt_pass_conclude(&pass, make_pass(run, &pass), &run->report);
   bt_trace_end(&pass, run->report);
+  if (!bt_pass_has_stopped(&pass)) bt_recent_forget(bt_steal(&run->loan)); /* the run has ended */
   bt_pass_clear(&pass);
   bt_lease_free(bt_steal(&run->holder.lease));
   return status;
@@ -104,6 +105,7 @@ void bt_run_free(bt_run *run) {
   json_decref(run->given);
   json_decref(run->traceparent);
   json_decref(run->report);
+  if (run->loan) bt_recent_give_back(run->engine->recent, run->loan);
   free(run->id);
   free(run);
 }

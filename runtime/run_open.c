@@ -31,27 +31,24 @@ static bt_status begin(bt_run *run, bt_journal *journal) {
   return bt_fail(BT_CONFLICT, "that idempotency key was used for a different job");
 }
 
-static bt_status adopt(bt_run *run, const char *id, bt_stored_run *stored) {
-  BT_TRY(bt_job_check_secrets(json_object_get(run->given, "secrets")));
-  BT_TRY(bt_stored_run_find(run->engine, id, bt_json_get_text(run->given, "user"), stored));
+static bt_status adopt(bt_run *run, const char *id, const bt_stored_run *stored) {
   run->job = stored->job;
   json_incref(run->job.stored);
   return bt_format(&run->id, "%s", id);
 }
 
-/* Fails if the run's plan could not run under this configuration. This, and whether its journal is damaged,
- * are checked before a decision is spent or a run is taken over, so that neither fault loses anything. `look`
- * has the run's view. */
-static bt_status check_plan_fits(bt_run *run, const bt_stored_run *stored, bt_pass *look) {
-  const json_t *source = stored->report.plan ? stored->report.plan : run->job.plan;
+/* Fails if the plan could not run under this configuration. This, and whether its journal is damaged, are
+ * checked before a decision is spent or a run is taken over, so that neither fault loses anything. `plan` is
+ * NULL if the run has none yet, and `terms` if they have not changed. `look` gets the run's view. */
+static bt_status check_plan_fits(bt_run *run, const json_t *plan, const bt_terms *terms, bt_pass *look) {
+  const json_t *source = plan ? plan : run->job.plan;
   json_auto_t *checked = NULL;
-  if (stored->report.terms.present) {
-    look->turn.job = bt_job_under(&run->job, &stored->report.terms);
+  if (terms) {
+    look->turn.job = bt_job_under(&run->job, terms);
     look->job = &look->turn.job;
   }
   BT_TRY(bt_pass_open(look, false));
-  if (stored->report.terms.present)
-    BT_TRY(bt_dialogue_add_results(&(bt_labelled){0}, look->labels, &look->view));
+  if (terms) BT_TRY(bt_dialogue_add_results(&(bt_labelled){0}, look->labels, &look->view));
   if (!source) return BT_OK;
   BT_TRY(bt_plan_check(bt_json_span(source), &look->view.scope, &checked));
   return bt_as_kind(bt_within(bt_check_failure(checked),
@@ -60,30 +57,44 @@ static bt_status check_plan_fits(bt_run *run, const bt_stored_run *stored, bt_pa
                     BT_CONFIG);
 }
 
-static bool is_text(const char *text, const char *wanted) { return text && strcmp(text, wanted) == 0; }
+static bt_status load_history(bt_run *run, bt_journal *journal, bt_pass *look) {
+  return bt_recent_load(run->engine->recent, journal, run->id, &run->loan, &look->history);
+}
 
-/* Saves reading the journal again, if the decision is all that has been added since `look` read it. */
-static bt_status keep_history(bt_run *run, bt_pass *look, json_t *decision) {
-  if (bt_lease_event_count(run->holder.lease) != look->history.event_count + 1) return BT_OK;
-  BT_TRY(bt_history_add_decision(&look->history, decision));
+/* Saves reading the journal again, if `look` has all that it held when the run was leased. */
+static void keep_history(bt_run *run, bt_pass *look) {
+  if (bt_lease_event_count(run->holder.lease) != look->history.event_count) return;
   run->history = look->history;
   run->has_history = true;
   look->history = (bt_history){0};
-  return BT_OK;
+}
+
+static bool is_text(const char *text, const char *wanted) { return text && strcmp(text, wanted) == 0; }
+
+static bt_status already_decided(const char *approval) {
+  return bt_fail(BT_CONFLICT, "approval %s has already been decided or withdrawn", approval);
 }
 
 /* Sets *is_shared if other people's decisions may close the approval and open it again. */
 static bt_status store_decision(bt_run *run, bt_journal *journal, const bt_decision_record *decision,
                                 const bt_stored_run *stored, bool *is_shared) {
   BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &run->job};
-  json_auto_t *event = NULL;
-  *is_shared =
-      is_text(stored->report.approval, decision->approval) && bt_calls_name_approvers(stored->report.calls);
-  if (!is_text(stored->approval, decision->approval))
-    return bt_fail(BT_CONFLICT, "approval %s has already been decided or withdrawn", decision->approval);
-  BT_TRY(bt_history_load(journal, run->id, &look.history));
-  BT_TRY(check_plan_fits(run, stored, &look));
-  bt_status checked = bt_decision_check(decision, stored->report.calls, &look.view);
+  const bt_history *history = &look.history;
+  json_auto_t *calls = NULL, *event = NULL;
+  bool is_open = is_text(stored->approval, decision->approval);
+  if (!is_open && stored->status != BT_RUN_RUNNING) return already_decided(decision->approval);
+  BT_TRY(load_history(run, journal, &look));
+  if (!is_text(history->ask.ask.approval, decision->approval) || history->tally.is_final)
+    return already_decided(decision->approval);
+  BT_TRY(bt_json_made(json_array(), &calls));
+  BT_TRY(bt_history_list_asked(history, calls));
+  *is_shared = bt_calls_name_approvers(calls);
+  if (!is_open) return already_decided(decision->approval);
+
+  const bt_run_event *plan = bt_history_last(history, BT_EVENT_PLAN);
+  const bt_run_event *terms = bt_history_last(history, BT_EVENT_TERMS);
+  BT_TRY(check_plan_fits(run, plan ? plan->plan.source : NULL, terms ? &terms->terms : NULL, &look));
+  bt_status checked = bt_decision_check(decision, calls, &look.view);
   *is_shared &= !bt_failed(checked);
   BT_TRY(checked);
   BT_TRY(bt_event_encode(&(bt_run_event){BT_EVENT_DECISION, .decision = *decision}, &(bt_reader_sets){0},
@@ -92,7 +103,10 @@ static bt_status store_decision(bt_run *run, bt_journal *journal, const bt_decis
     BT_TRY(bt_journal_decide(journal, decision->approval, event, &run->holder.lease));
   else
     BT_TRY(bt_journal_refuse(journal, decision->approval, event, &run->holder.lease));
-  return keep_history(run, &look, event);
+  if (bt_lease_event_count(run->holder.lease) == history->event_count + 1)
+    BT_TRY(bt_history_add_decision(&look.history, event));
+  keep_history(run, &look);
+  return BT_OK;
 }
 
 static bt_status decide(bt_run *run, bt_journal *journal) {
@@ -101,7 +115,10 @@ static bt_status decide(bt_run *run, bt_journal *journal) {
   BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
   BT_TRY(bt_decision_read(run->given, &decision));
   BT_TRY(bt_journal_approval(journal, decision.approval, &approval));
-  BT_TRY(adopt(run, bt_json_get_text(approval, "run"), &stored));
+  const char *id = bt_json_get_text(approval, "run");
+  BT_TRY(bt_job_check_secrets(json_object_get(run->given, "secrets")));
+  BT_TRY(bt_stored_run_find_job(run->engine, id, bt_json_get_text(run->given, "user"), &stored));
+  BT_TRY(adopt(run, id, &stored));
   for (int64_t until_ms = bt_monotonic_ms() + TURN_WAIT_MS;;) {
     bool is_shared = false;
     bt_status status = store_decision(run, journal, &decision, &stored, &is_shared);
@@ -110,7 +127,7 @@ static bt_status decide(bt_run *run, bt_journal *journal) {
     bt_status_free(status);
     usleep(TURN_PAUSE_MS * 1000);
     bt_stored_run_clear(&stored);
-    BT_TRY(bt_stored_run_find(run->engine, run->id, NULL, &stored));
+    BT_TRY(bt_stored_run_find_job(run->engine, run->id, NULL, &stored));
   }
 }
 
@@ -148,7 +165,10 @@ static bt_status resume(bt_run *run, bt_journal *journal) {
                                 {0}};
   BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
   BT_TRY(bt_json_check_keys(run->given, keys, BT_USAGE));
-  BT_TRY(adopt(run, bt_json_get_text(run->given, "run"), &stored));
+  const char *id = bt_json_get_text(run->given, "run");
+  BT_TRY(bt_job_check_secrets(json_object_get(run->given, "secrets")));
+  BT_TRY(bt_stored_run_find(run->engine, id, bt_json_get_text(run->given, "user"), &stored));
+  BT_TRY(adopt(run, id, &stored));
   const char *key = bt_json_get_text(run->given, "key");
   const bt_pending_record *pending = &stored.report.pending;
   /* A run that has ended, or an outcome that was already supplied, gives the report as it stands. */
@@ -156,9 +176,12 @@ static bt_status resume(bt_run *run, bt_journal *journal) {
   if (key && !(pending->present && strcmp(key, pending->key) == 0)) return BT_OK;
   if (key) BT_TRY(read_client_reply(run, pending));
   BT_AUTO(bt_pass_clear) bt_pass look = {.engine = run->engine, .job = &run->job};
-  BT_TRY(bt_journal_replay(journal, run->id, NULL, NULL));
-  BT_TRY(check_plan_fits(run, &stored, &look));
-  return bt_journal_claim(journal, run->id, &run->holder.lease);
+  const bt_terms *terms = &stored.report.terms;
+  BT_TRY(load_history(run, journal, &look));
+  BT_TRY(check_plan_fits(run, stored.report.plan, terms->present ? terms : NULL, &look));
+  BT_TRY(bt_journal_claim(journal, run->id, &run->holder.lease));
+  keep_history(run, &look);
+  return BT_OK;
 }
 
 static bt_status prepare(bt_run *run, const char *text, bt_status (*take)(bt_run *, bt_journal *)) {

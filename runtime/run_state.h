@@ -3,6 +3,7 @@
 #define BT_RUNTIME_RUN_STATE_H
 
 #include "runtime/pass/pass.h"
+#include "runtime/pass/recent.h"
 #include "runtime/run.h"
 
 struct bt_run {
@@ -15,6 +16,7 @@ struct bt_run {
   json_t *traceparent; /* the caller's, or NULL */
   bt_history history;  /* for the pass to take */
   bool has_history;    /* that is all that the journal has, as it is for a new run */
+  bt_recent_run *loan; /* what that history is a copy of, or NULL */
 
   bool started, finished;
   pthread_t thread;

@@ -24,10 +24,19 @@ static bt_status decode_row(bt_stored_run *out) {
   return json_is_object(report) ? bt_report_decode(report, &out->report) : BT_OK;
 }
 
-bt_status bt_stored_run_find(bt_engine *engine, const char *id, const char *owner, bt_stored_run *out) {
-  BT_TRY(find_row(engine, bt_journal_run, id, owner, &out->row));
+static bt_status decode_row_with_job(bt_stored_run *out) {
   BT_TRY(bt_job_decode(json_object_get(out->row, "job"), &out->job));
   return decode_row(out);
+}
+
+bt_status bt_stored_run_find(bt_engine *engine, const char *id, const char *owner, bt_stored_run *out) {
+  BT_TRY(find_row(engine, bt_journal_run, id, owner, &out->row));
+  return decode_row_with_job(out);
+}
+
+bt_status bt_stored_run_find_job(bt_engine *engine, const char *id, const char *owner, bt_stored_run *out) {
+  BT_TRY(find_row(engine, bt_journal_job, id, owner, &out->row));
+  return decode_row_with_job(out);
 }
 
 bt_status bt_stored_run_find_report(bt_engine *engine, const char *id, const char *owner,

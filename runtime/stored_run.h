@@ -18,7 +18,10 @@ void bt_stored_run_clear(bt_stored_run *run);
 /* With an `owner`, another's run is as missing as one that never was. Clear `out` either way. */
 BT_MUST_CHECK bt_status bt_stored_run_find(bt_engine *engine, const char *id, const char *owner,
                                            bt_stored_run *out);
-/* The same, leaving its job empty. */
+/* The same, leaving its report empty. */
+BT_MUST_CHECK bt_status bt_stored_run_find_job(bt_engine *engine, const char *id, const char *owner,
+                                               bt_stored_run *out);
+/* The same, leaving its job empty instead. */
 BT_MUST_CHECK bt_status bt_stored_run_find_report(bt_engine *engine, const char *id, const char *owner,
                                                   bt_stored_run *out);
 /* Its report as callers get it, without reading the job's inputs. */

@@ -9,7 +9,7 @@ from ctypes import POINTER, c_char_p, c_int, c_void_p
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from ._media import with_media
 
@@ -131,12 +131,19 @@ def encode_keys(keys: dict[str, Any]) -> bytes:
     return encode({key: value for key, value in keys.items() if value is not None})
 
 
+def decode(text: bytes) -> Any:
+    try:
+        return from_json(text)
+    except ValueError:  # deeper than it goes. The standard reader takes twice as long
+        return json.loads(text)
+
+
 def take_json(function: Any, *arguments: Any) -> Any:
     """Calls a function whose last parameter receives JSON text."""
     text = c_void_p()
     check(function(*arguments, ctypes.byref(text)))
     try:
-        return json.loads(ctypes.string_at(text))
+        return decode(ctypes.string_at(text))
     finally:
         lib.bt_free(text)
 

@@ -50,12 +50,13 @@ static bool is_awaiting(const json_t *call) {
   return parts && !json_is_null(parts);
 }
 
-/* A list of those who decided a call. NULL when out of memory. */
-static json_t *deciders_of(const json_t *call) {
-  json_t *decision = json_object_get(call, "decision"), *all = json_object_get(decision, "accepted_by");
-  if (all) return json_incref(all);
+/* The name of the person at `index` among those who decided a call, or NULL past the last. */
+static const char *decider_at(const json_t *call, size_t index) {
+  const json_t *decision = json_object_get(call, "decision"), *all = json_object_get(decision, "accepted_by");
+  if (all) return json_string_value(json_array_get(all, index));
+  if (index > 0) return NULL;
   const char *person = bt_json_get_text(decision, "person");
-  return json_pack("[s*]", person ? person : bt_json_get_text(decision, "by"));
+  return person ? person : bt_json_get_text(decision, "by");
 }
 
 static bt_status outline_calls(const json_t *calls, json_t **out) {
@@ -64,13 +65,12 @@ static bt_status outline_calls(const json_t *calls, json_t **out) {
   bool in_doubt = false;
   for (bt_walk call = {.of = calls}; bt_walk_next(&call);) {
     const char *tool = bt_json_get_text(call.value, "tool");
-    json_auto_t *names = deciders_of(call.value);
     BT_TRY(add_name(tools, tool));
     if (is_awaiting(call.value)) BT_TRY(add_name(awaiting, tool));
     if (json_object_get(call.value, "decision")) BT_TRY(add_name(decided, tool));
     if (bt_json_get_flag(call.value, "failed")) BT_TRY(add_name(failed, tool));
-    for (bt_walk name = {.of = names}; bt_walk_next(&name);)
-      BT_TRY(add_name(deciders, json_string_value(name.value)));
+    const char *name;
+    for (size_t i = 0; (name = decider_at(call.value, i)); i++) BT_TRY(add_name(deciders, name));
     in_doubt |= is_awaiting(call.value) && bt_json_get_flag(call.value, "in_doubt");
   }
   return bt_json_made(json_pack("{sIsOsOsOsOsOsb}", "calls", (json_int_t)json_array_size(calls), "tools",
@@ -108,13 +108,16 @@ static bt_status store_term(bt_connection *connection, const char *run, const ch
  * starts. */
 static bt_status store_terms(bt_connection *connection, const char *run, const json_t *calls) {
   json_auto_t *seen = json_object();
+  BT_AUTO_BUFFER bt_buffer term = {0};
   for (bt_walk call = {.of = calls}; bt_walk_next(&call);) {
     BT_TRY(store_term(connection, run, bt_json_get_text(call.value, "tool"), seen));
-    json_auto_t *names = deciders_of(call.value);
-    for (bt_walk name = {.of = names}; bt_walk_next(&name);) {
-      BT_AUTO_FREE char *term = NULL;
-      BT_TRY(bt_format(&term, " %s", bt_json_span(name.value).bytes));
-      BT_TRY(store_term(connection, run, term, seen));
+    const char *name;
+    for (size_t i = 0; (name = decider_at(call.value, i)); i++) {
+      bt_buffer_truncate(&term, 0);
+      bt_buffer_char(&term, ' ');
+      bt_buffer_text(&term, name);
+      BT_TRY(bt_buffer_check(&term));
+      BT_TRY(store_term(connection, run, term.bytes, seen));
     }
   }
   return BT_OK;

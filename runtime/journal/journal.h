@@ -8,6 +8,7 @@
 #define BT_RUNTIME_JOURNAL_H
 
 #include "base/json.h"
+#include "base/system.h"
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -98,7 +99,9 @@ void bt_lease_free(bt_lease *lease);
  * milliseconds. `report` is null until the run first stops, and the last two are null without an open
  * approval. */
 BT_MUST_CHECK bt_status bt_journal_run(bt_journal *journal, const char *run, json_t **out);
-/* The same without reading the job's inputs: of "job", only "version", "request", "tools" and "tag" are sure
+/* The same with a null "report". */
+BT_MUST_CHECK bt_status bt_journal_job(bt_journal *journal, const char *run, json_t **out);
+/* As bt_journal_run, without reading the job's inputs: of "job", only "version", "request", "tools" and "tag" are sure
  * to be there. */
 BT_MUST_CHECK bt_status bt_journal_report(bt_journal *journal, const char *run, json_t **out);
 /* The same with a null "report", for telling whose the run is. */
@@ -128,6 +131,15 @@ typedef bt_status (*bt_event_visitor)(void *context, const bt_stored_event *even
  * journal, and its failure ends the replay. With a NULL `visit`, the run is only checked. */
 BT_MUST_CHECK bt_status bt_journal_replay(bt_journal *journal, const char *run, bt_event_visitor visit,
                                           void *context);
+/* The last event that a replay checked. Starts as {0}. */
+typedef struct {
+  int64_t number;
+  char hash[BT_DIGEST_SIZE];
+} bt_replay_mark;
+/* The same for a caller who still has the events up to `mark`. Those are not read again, but the rest must
+ * continue their chain. On success the mark has moved to the last event. */
+BT_MUST_CHECK bt_status bt_journal_replay_from(bt_journal *journal, const char *run, bt_replay_mark *mark,
+                                               bt_event_visitor visit, void *context);
 /* One stored event as bt_journal_events gives it, checked against its own hash and the one before. An event
  * that is still buffered in a lease is not there yet. */
 BT_MUST_CHECK bt_status bt_journal_event(bt_journal *journal, const char *run, int64_t number, json_t **out);

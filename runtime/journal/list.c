@@ -5,6 +5,7 @@
 #define SELECT_RUNS(job, report)                                                                             \
   "SELECT id, owner AS \"user\", status, created, updated, " job " AS job, " report " AS report,"            \
   " approval, NULLIF(expires, 0) AS expires FROM bt_runs r WHERE "
+#define NO_REPORT "CAST(NULL AS TEXT)"
 
 /* A run that kills its holders must not kill every replica in turn, so it is offered ever more rarely. The
  * pause differs by run, which parts it from the runs that died with it. */
@@ -35,12 +36,16 @@ bt_status bt_journal_run(bt_journal *journal, const char *run, json_t **out) {
   return read_run(journal, SELECT_RUNS(BT_WHOLE_JOB, "report") "id = $1", run, out);
 }
 
+bt_status bt_journal_job(bt_journal *journal, const char *run, json_t **out) {
+  return read_run(journal, SELECT_RUNS(BT_WHOLE_JOB, NO_REPORT) "id = $1", run, out);
+}
+
 bt_status bt_journal_report(bt_journal *journal, const char *run, json_t **out) {
   return read_run(journal, SELECT_RUNS(BT_BRIEF_JOB, "report") "id = $1", run, out);
 }
 
 bt_status bt_journal_heading(bt_journal *journal, const char *run, json_t **out) {
-  return read_run(journal, SELECT_RUNS(BT_BRIEF_JOB, "CAST(NULL AS TEXT)") "id = $1", run, out);
+  return read_run(journal, SELECT_RUNS(BT_BRIEF_JOB, NO_REPORT) "id = $1", run, out);
 }
 
 bt_status bt_journal_progress(bt_journal *journal, const char *run, json_t **out) {

@@ -65,7 +65,17 @@ static bt_status replay_up_to(replaying *replay, int64_t newest) {
   return BT_OK;
 }
 
-bt_status bt_journal_replay(bt_journal *journal, const char *run, bt_event_visitor visit, void *context) {
+/* The job is checked each time, since callers read it anew. */
+static bt_status skip_to(replaying *replay, const bt_replay_mark *mark) {
+  BT_TRY(replay_up_to(replay, 0));
+  if (replay->verifier.last != 0) return BT_OK; /* it is missing, which the next check says */
+  replay->verifier.last = mark->number;
+  memcpy(replay->verifier.chain.text, mark->hash, sizeof mark->hash);
+  return BT_OK;
+}
+
+bt_status bt_journal_replay_from(bt_journal *journal, const char *run, bt_replay_mark *mark,
+                                 bt_event_visitor visit, void *context) {
   BT_TRY(bt_journal_check_name("the run's id", run));
   json_auto_t *row = NULL;
   BT_TRY(bt_journal_select_row(
@@ -80,9 +90,17 @@ bt_status bt_journal_replay(bt_journal *journal, const char *run, bt_event_visit
   replaying replay = {journal, bt_verify_start(row, &damage), visit, context};
   json_object_del(row, "report");
   BT_TRY(fail_if_damaged(&damage));
+  if (mark->number) BT_TRY(skip_to(&replay, mark));
   BT_TRY(replay_up_to(&replay, bt_row_number(row, "newest")));
   bt_verify_end(&replay.verifier);
-  return fail_if_damaged(&damage);
+  BT_TRY(fail_if_damaged(&damage));
+  mark->number = replay.verifier.last;
+  memcpy(mark->hash, replay.verifier.chain.text, sizeof mark->hash);
+  return BT_OK;
+}
+
+bt_status bt_journal_replay(bt_journal *journal, const char *run, bt_event_visitor visit, void *context) {
+  return bt_journal_replay_from(journal, run, &(bt_replay_mark){0}, visit, context);
 }
 
 bt_status bt_journal_event(bt_journal *journal, const char *run, int64_t number, json_t **out) {

@@ -47,6 +47,20 @@ void bt_ledger_clear(bt_ledger *ledger) {
   *ledger = (bt_ledger){0};
 }
 
+bt_status bt_ledger_copy(const bt_ledger *ledger, bt_ledger *out) {
+  *out = *ledger;
+  out->calls = BT_COPY_LIST(ledger->calls, ledger->call_count);
+  out->approval.shown = BT_COPY_LIST(ledger->approval.shown, ledger->approval.count);
+  out->refused = BT_COPY_LIST(ledger->refused, ledger->refused_count);
+  out->call_count = 0; /* of those that have a name of their own */
+  if (!out->calls || !out->approval.shown || !out->refused) return bt_out_of_memory();
+  for (; out->call_count < ledger->call_count; out->call_count++) {
+    bt_ledger_call *call = &out->calls[out->call_count];
+    if (call->tool && !(call->tool = strdup(call->tool))) return bt_out_of_memory();
+  }
+  return BT_OK;
+}
+
 /* ---- Calls ---- */
 
 static bt_status make_known(bt_ledger *ledger, bt_call_id id) {

@@ -122,6 +122,8 @@ typedef struct {
   size_t refused_count;
 } bt_ledger;
 void bt_ledger_clear(bt_ledger *ledger);
+/* Clear `out` whether or not this succeeds. */
+BT_MUST_CHECK bt_status bt_ledger_copy(const bt_ledger *ledger, bt_ledger *out);
 
 /* NULL for a call that is new. */
 const bt_ledger_call *bt_ledger_find(const bt_ledger *ledger, bt_call_id id);

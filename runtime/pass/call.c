@@ -149,10 +149,8 @@ bt_status bt_call_list(bt_tool_call *call) {
   bt_pass *pass = call->pass;
   bt_call_record record = call->record;
   record.in_doubt |= is_in_doubt(call);
-  json_auto_t *shown = NULL;
-  BT_TRY(bt_record_show(bt_call_record_shape, &record, &shown));
-  if (call->outcome.isolation) BT_TRY(bt_json_set(shown, "isolation", json_string(call->outcome.isolation)));
-  if (bt_outcome_is_failure(&record, &call->outcome)) BT_TRY(bt_json_set(shown, "failed", json_true()));
+  json_auto_t *shown = json_incref(call->past.shown);
+  if (!shown) BT_TRY(bt_call_record_show(&record, &call->outcome, &shown));
   BT_TRY(BT_MAKE_ROOM(pass->calls, pass->call_count));
   const bt_ledger_call *entered = bt_ledger_find(&pass->history.ledger, call->id);
   bool succeeded = record.ran && call->outcome.present && bt_outcome_ending(&call->outcome) == BT_ENDED_WELL;

@@ -8,6 +8,7 @@
 void bt_step_clear(bt_step *step) {
   bt_run_event_clear(&step->event);
   bt_run_event_clear(&step->ending);
+  json_decref(bt_steal(&step->shown));
   step->value_event = 0;
 }
 
@@ -24,6 +25,29 @@ void bt_history_clear(bt_history *history) {
   bt_tally_clear(&history->tally);
   bt_reader_sets_clear(&history->readers);
   bt_ledger_clear(&history->ledger);
+}
+
+bt_status bt_history_copy(const bt_history *history, bt_history *out) {
+  *out = (bt_history){.journal = history->journal,
+                      .run = history->run,
+                      .event_count = history->event_count,
+                      .steps = BT_COPY_LIST(history->steps, history->step_count),
+                      .spare = BT_COPY_LIST(history->spare, history->spare_count),
+                      .ask = bt_run_event_share(&history->ask),
+                      .pauses = history->pauses,
+                      .planner_usage = history->planner_usage,
+                      .reader_usage = history->reader_usage};
+  if (!out->steps || !out->spare) return bt_out_of_memory();
+  for (; out->step_count < history->step_count; out->step_count++) {
+    json_incref(out->steps[out->step_count].event.held);
+    json_incref(out->steps[out->step_count].ending.held);
+    json_incref(out->steps[out->step_count].shown);
+  }
+  for (; out->spare_count < history->spare_count; out->spare_count++)
+    json_incref(out->spare[out->spare_count].held);
+  if (history->readers.lists) BT_TRY(bt_json_made(json_copy(history->readers.lists), &out->readers.lists));
+  BT_TRY(bt_tally_copy(&history->tally, &out->tally));
+  return bt_ledger_copy(&history->ledger, &out->ledger);
 }
 
 static bt_status digest_parts(json_t *parts, unsigned flags, char out[BT_DIGEST_SIZE]) {
@@ -203,6 +227,10 @@ static bt_status add_call(bt_history *history, bt_run_event *event) {
   return BT_OK;
 }
 
+static bt_run_event *event_with_value(bt_step *step) {
+  return step->event.kind == BT_EVENT_CALL ? &step->ending : &step->event;
+}
+
 static const json_t **value_of(bt_step *step) {
   return step->event.kind == BT_EVENT_CALL ? &step->ending.outcome.outcome.value : &step->event.answer.value;
 }
@@ -214,8 +242,9 @@ static void limit_value(bt_history *history, bt_step *step, const bt_stored_even
     return;
   }
   *value_of(step) = NULL;
-  json_object_del(step->event.kind == BT_EVENT_CALL ? step->ending.held : step->event.held, "value");
+  json_object_del(event_with_value(step)->held, "value");
   step->value_event = stored->number;
+  history->weight -= stored->bytes - SMALL_EVENT_BYTES;
 }
 
 static bt_status add_outcome(bt_history *history, bt_run_event *event, const bt_stored_event *stored) {
@@ -234,9 +263,20 @@ static bt_status add_answer(bt_history *history, bt_run_event *event, const bt_s
   return BT_OK;
 }
 
+/* An ask and its decisions are held only until the next ask. */
+static void weigh(bt_history *history, bt_event_kind kind, size_t bytes) {
+  if (kind == BT_EVENT_ASK) {
+    history->weight -= history->approval_weight;
+    history->approval_weight = 0;
+  }
+  if (kind == BT_EVENT_ASK || kind == BT_EVENT_DECISION) history->approval_weight += bytes;
+  history->weight += bytes;
+}
+
 static bt_status load_event(void *context, bt_run_event *event, const bt_stored_event *stored) {
   bt_history *history = context;
   history->event_count = stored->number;
+  weigh(history, event->kind, stored->bytes);
   BT_TRY(enter(history, event));
   bool is_whole_answer = event->kind == BT_EVENT_ANSWER || event->kind == BT_EVENT_AHEAD;
   while (is_whole_answer && drop_spare(history, BT_EVENT_PARTIAL, event->answer.digest)) continue;
@@ -258,7 +298,12 @@ static bt_status load_event(void *context, bt_run_event *event, const bt_stored_
 
 bt_status bt_history_load(bt_journal *journal, const char *run, bt_history *history) {
   *history = (bt_history){.journal = journal, .run = run};
-  bt_status status = bt_events_read(journal, run, &history->readers, load_event, history);
+  return bt_history_catch_up(history);
+}
+
+bt_status bt_history_catch_up(bt_history *history) {
+  bt_status status =
+      bt_events_read_on(history->journal, history->run, &history->place, &history->readers, load_event, history);
   if (!bt_failed(status)) return BT_OK;
   bt_history_clear(history); /* nothing that a damaged journal says is reported */
   *history = (bt_history){0};
@@ -273,14 +318,25 @@ bt_status bt_history_add_decision(bt_history *history, json_t *body) {
 
 /* ---- Replaying ---- */
 
+const bt_run_event *bt_history_last(const bt_history *history, bt_event_kind kind) {
+  for (size_t i = history->step_count; i-- > 0;)
+    if (history->steps[i].event.kind == kind) return &history->steps[i].event;
+  return NULL;
+}
+
 const bt_step *bt_history_peek(const bt_history *history) {
   return history->next < history->step_count ? &history->steps[history->next] : NULL;
 }
 
+/* The event's own JSON may be shared with a history that is kept, so the value is held beside it. */
 static bt_status fetch_value(const bt_history *history, bt_step *step) {
-  json_t *value, *held = step->event.kind == BT_EVENT_CALL ? step->ending.held : step->event.held;
+  bt_run_event *event = event_with_value(step);
+  json_auto_t *value = NULL;
+  json_t *both;
   BT_TRY(bt_event_read_value(history->journal, history->run, step->value_event, &value));
-  BT_TRY(bt_json_set(held, "value", value));
+  BT_TRY(bt_json_made(json_pack("[O,O]", event->held, value), &both));
+  json_decref(event->held);
+  event->held = both;
   *value_of(step) = value;
   step->value_event = 0;
   return BT_OK;
@@ -292,8 +348,8 @@ bt_status bt_history_next(bt_history *history, bt_event_kind kind, const char *d
   if (step->event.kind != kind || strcmp(digest_of(&step->event), digest) != 0)
     return bt_history_diverged(history, "it asks for something else");
   if (step->value_event) BT_TRY(fetch_value(history, step));
-  out->event = bt_run_event_take(&step->event);
-  out->ending = bt_run_event_take(&step->ending);
+  *out = *step;
+  *step = (bt_step){0};
   history->next++;
   return BT_OK;
 }
@@ -314,9 +370,19 @@ bt_status bt_history_list_remaining(const bt_history *history, json_t *calls) {
     record.in_doubt |=
         record.ran && step->event.call.effect && (!outcome.present || outcome.kind == BT_OUTCOME_DOUBT);
     json_t *shown;
-    BT_TRY(bt_record_show(bt_call_record_shape, &record, &shown));
+    BT_TRY(bt_call_record_show(&record, &outcome, &shown));
     BT_TRY(bt_json_append(calls, shown));
-    if (bt_outcome_is_failure(&record, &outcome)) BT_TRY(bt_json_set(shown, "failed", json_true()));
+  }
+  return BT_OK;
+}
+
+bt_status bt_history_list_asked(const bt_history *history, json_t *calls) {
+  for (int64_t i = 0; i < history->tally.first; i++) BT_TRY(bt_json_append(calls, json_null()));
+  for (bt_walk stored = {.of = history->ask.ask.calls}; bt_walk_next(&stored);) {
+    json_t *shown;
+    BT_TRY(bt_shown_call_for_report(stored.value, &shown));
+    BT_TRY(bt_json_append(calls, shown));
+    BT_TRY(bt_tally_show(&history->tally, stored.index, shown));
   }
   return BT_OK;
 }

@@ -15,6 +15,7 @@ typedef struct {
   bt_run_event event;  /* a plan, an answer, a call or terms; BT_EVENT_NONE where there is no step */
   bt_run_event ending; /* of a call that started, once it has an outcome */
   int64_t value_event; /* the event whose value is left in the journal until it is needed, or 0 */
+  json_t *shown;       /* of a call that ended well, as reports list it, where that was made ahead; or NULL */
 } bt_step;
 void bt_step_clear(bt_step *step);
 /* Of a call. Its `present` is false if there is none yet. */
@@ -24,6 +25,7 @@ bt_outcome_record bt_step_outcome(const bt_step *step);
 typedef struct {
   bt_journal *journal;
   const char *run;
+  bt_reading_place place;
   int64_t event_count; /* up to the last that was loaded */
   bt_ledger ledger;
   bt_reader_sets readers;
@@ -31,7 +33,9 @@ typedef struct {
 
   bt_step *steps;
   size_t step_count, next;
-  size_t held_bytes; /* of the steps' values */
+  size_t held_bytes; /* of the steps' values that are not small */
+  size_t approval_weight; /* of the last ask and its decisions */
+  size_t weight;     /* about the stored bytes of the events that were loaded and are held */
   /* Answers that were paid for and are not yet used: "ahead" and "partial" events. */
   bt_run_event *spare;
   size_t spare_count;
@@ -44,6 +48,11 @@ typedef struct {
 
 /* Checks the run's chain as it reads. Clear `history` whether or not this succeeds. */
 BT_MUST_CHECK bt_status bt_history_load(bt_journal *journal, const char *run, bt_history *history);
+/* Loads the events that have been stored since. The history must have been neither replayed nor added to.
+ * After a failure it is empty. */
+BT_MUST_CHECK bt_status bt_history_catch_up(bt_history *history);
+/* The copy can be replayed and added to. Clear it whether or not this succeeds. */
+BT_MUST_CHECK bt_status bt_history_copy(const bt_history *history, bt_history *out);
 /* Loads one more: a decision that the journal has just stored with this body. */
 BT_MUST_CHECK bt_status bt_history_add_decision(bt_history *history, json_t *body);
 void bt_history_clear(bt_history *history);
@@ -51,6 +60,8 @@ void bt_history_clear(bt_history *history);
 BT_MUST_CHECK bt_status bt_history_append(bt_history *history, bt_lease *lease, const bt_run_event *event,
                                           bt_write how);
 
+/* The last step of this kind, borrowed, or NULL. */
+const bt_run_event *bt_history_last(const bt_history *history, bt_event_kind kind);
 /* The next step, borrowed, or NULL when none remain. */
 const bt_step *bt_history_peek(const bt_history *history);
 /* Takes the next step, if one remains. Fails unless it is of this kind and has this digest. */
@@ -60,6 +71,9 @@ BT_MUST_CHECK bt_status bt_history_next(bt_history *history, bt_event_kind kind,
 BT_MUST_CHECK bt_status bt_history_diverged(const bt_history *history, const char *how);
 /* Appends the calls among the steps that remain, as a report lists them. */
 BT_MUST_CHECK bt_status bt_history_list_remaining(const bt_history *history, json_t *calls);
+
+/* Appends the calls of the last ask as a report lists them, and before them a null for each earlier call. */
+BT_MUST_CHECK bt_status bt_history_list_asked(const bt_history *history, json_t *calls);
 
 /* Takes the first spare event of this kind about this question. Its kind is BT_EVENT_NONE if there is none.
  */

@@ -1,4 +1,5 @@
 #include "runtime/pass/tally.h"
+#include "base/list.h"
 #include "policy/quorum.h"
 #include "runtime/pass/history.h"
 
@@ -11,6 +12,21 @@ void bt_tally_clear(bt_tally *tally) {
   free(tally->calls);
   json_decref(tally->held);
   *tally = (bt_tally){0};
+}
+
+bt_status bt_tally_copy(const bt_tally *tally, bt_tally *out) {
+  *out = (bt_tally){.first = tally->first, .is_final = tally->is_final};
+  if (!tally->calls) return BT_OK;
+  out->calls = BT_COPY_LIST(tally->calls, tally->count);
+  out->held = json_copy(tally->held);
+  if (!out->calls || !out->held) return bt_out_of_memory();
+  while (out->count < tally->count) {
+    bt_standing *call = &out->calls[out->count++];
+    json_incref(call->args);
+    json_incref(call->corrected);
+    if (!(call->accepted_by = json_copy(call->accepted_by))) return bt_out_of_memory();
+  }
+  return BT_OK;
 }
 
 static bt_status begin_call(bt_standing *call) {

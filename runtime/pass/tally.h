@@ -31,6 +31,8 @@ typedef struct {
   json_t *held; /* a list of the decisions that it borrows from */
 } bt_tally;
 void bt_tally_clear(bt_tally *tally);
+/* The copy borrows from the same ask. Clear it whether or not this succeeds. */
+BT_MUST_CHECK bt_status bt_tally_copy(const bt_tally *tally, bt_tally *out);
 
 /* `ask` must outlive the tally. */
 BT_MUST_CHECK bt_status bt_tally_begin(bt_tally *tally, const bt_ask_record *ask);

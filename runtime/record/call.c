@@ -77,6 +77,12 @@ bt_call_ending bt_outcome_ending(const bt_outcome_record *outcome) {
   return BT_ENDED_UNSURE;
 }
 
-bool bt_outcome_is_failure(const bt_call_record *call, const bt_outcome_record *outcome) {
-  return call->ran && outcome->present && outcome->kind == BT_OUTCOME_ERROR;
+bt_status bt_call_record_show(const bt_call_record *call, const bt_outcome_record *outcome, json_t **out) {
+  json_auto_t *shown = NULL;
+  BT_TRY(bt_record_show(bt_call_record_shape, call, &shown));
+  if (outcome->isolation) BT_TRY(bt_json_set(shown, "isolation", json_string(outcome->isolation)));
+  if (call->ran && outcome->present && outcome->kind == BT_OUTCOME_ERROR)
+    BT_TRY(bt_json_set(shown, "failed", json_true()));
+  *out = bt_steal(&shown);
+  return BT_OK;
 }

@@ -63,6 +63,7 @@ typedef struct {
 } bt_outcome_record;
 extern const bt_record_field bt_outcome_record_shape[];
 bt_call_ending bt_outcome_ending(const bt_outcome_record *outcome);
-/* Whether the call ran, and is known to have failed. */
-bool bt_outcome_is_failure(const bt_call_record *call, const bt_outcome_record *outcome);
+/* The call as a report lists it. */
+BT_MUST_CHECK bt_status bt_call_record_show(const bt_call_record *call, const bt_outcome_record *outcome,
+                                            json_t **out);
 #endif
