@@ -1,14 +1,9 @@
 #include "base/buffer.h"
 #include <stdio.h>
 
-static size_t ceiling_of(const bt_buffer *buffer) {
-  return buffer->ceiling ? buffer->ceiling : BT_BUFFER_MAX;
-}
-
-/* Makes room for `extra` more bytes and the NUL. */
-static bool grow(bt_buffer *buffer, size_t extra) {
+bool bt_buffer_grow(bt_buffer *buffer, size_t extra) {
   if (buffer->state != BT_BUFFER_SOUND) return false;
-  size_t ceiling = ceiling_of(buffer);
+  size_t ceiling = bt_buffer_ceiling(buffer);
   if (buffer->length > ceiling || extra > ceiling - buffer->length) {
     buffer->state = BT_BUFFER_FULL;
     return false;
@@ -28,33 +23,12 @@ static bool grow(bt_buffer *buffer, size_t extra) {
   return true;
 }
 
-/* The same, but quick where there is room already. */
-static inline bool reserve(bt_buffer *buffer, size_t extra) {
-  bool has_room = buffer->state == BT_BUFFER_SOUND && extra < buffer->capacity &&
-                  buffer->length < buffer->capacity - extra && buffer->length + extra <= ceiling_of(buffer);
-  return has_room || grow(buffer, extra);
-}
-
-char *bt_buffer_extend(bt_buffer *buffer, size_t length) {
-  if (!reserve(buffer, length)) return NULL;
-  char *added = buffer->bytes + buffer->length;
-  buffer->length += length;
-  added[length] = '\0';
-  return added;
-}
-
 void bt_buffer_add(bt_buffer *buffer, const void *bytes, size_t length) {
   char *added = bt_buffer_extend(buffer, length);
   if (added && length) memcpy(added, bytes, length);
 }
 
 void bt_buffer_text(bt_buffer *buffer, const char *text) { bt_buffer_add(buffer, text, strlen(text)); }
-
-void bt_buffer_char(bt_buffer *buffer, char byte) {
-  if (!reserve(buffer, 1)) return;
-  buffer->bytes[buffer->length++] = byte;
-  buffer->bytes[buffer->length] = '\0';
-}
 
 void bt_buffer_formatv(bt_buffer *buffer, const char *format, va_list arguments) {
   char small[256];
@@ -65,7 +39,7 @@ void bt_buffer_formatv(bt_buffer *buffer, const char *format, va_list arguments)
     buffer->state = BT_BUFFER_FULL;
   else if ((size_t)length < sizeof small)
     bt_buffer_add(buffer, small, (size_t)length);
-  else if (reserve(buffer, (size_t)length))
+  else if (bt_buffer_grow(buffer, (size_t)length))
     buffer->length += (size_t)vsnprintf(buffer->bytes + buffer->length, (size_t)length + 1, format, again);
   va_end(again);
 }
@@ -93,7 +67,7 @@ void bt_buffer_drop_front(bt_buffer *buffer, size_t count) {
 bt_status bt_buffer_check(const bt_buffer *buffer) {
   if (buffer->state == BT_BUFFER_NO_MEMORY) return bt_out_of_memory();
   if (buffer->state == BT_BUFFER_FULL)
-    return bt_fail(BT_LIMIT, "longer than the limit of %zu bytes", ceiling_of(buffer));
+    return bt_fail(BT_LIMIT, "longer than the limit of %zu bytes", bt_buffer_ceiling(buffer));
   return BT_OK;
 }
 

@@ -42,11 +42,30 @@ typedef struct {
   enum { BT_BUFFER_SOUND, BT_BUFFER_FULL, BT_BUFFER_NO_MEMORY } state;
 } bt_buffer;
 
-void bt_buffer_add(bt_buffer *buffer, const void *bytes, size_t length);
+static inline size_t bt_buffer_ceiling(const bt_buffer *buffer) {
+  return buffer->ceiling ? buffer->ceiling : BT_BUFFER_MAX;
+}
+
+/* Makes room for `extra` more bytes and the NUL, or marks the buffer. */
+bool bt_buffer_grow(bt_buffer *buffer, size_t extra);
+
 /* Appends `length` bytes for the caller to fill in, and gives the first. NULL if the append is dropped. */
-char *bt_buffer_extend(bt_buffer *buffer, size_t length);
+static inline char *bt_buffer_extend(bt_buffer *buffer, size_t length) {
+  bool has_room = buffer->state == BT_BUFFER_SOUND && length < buffer->capacity &&
+                  buffer->length < buffer->capacity - length && buffer->length + length <= bt_buffer_ceiling(buffer);
+  if (!has_room && !bt_buffer_grow(buffer, length)) return NULL;
+  char *added = buffer->bytes + buffer->length;
+  buffer->length += length;
+  added[length] = '\0';
+  return added;
+}
+
+void bt_buffer_add(bt_buffer *buffer, const void *bytes, size_t length);
 void bt_buffer_text(bt_buffer *buffer, const char *text);
-void bt_buffer_char(bt_buffer *buffer, char byte);
+static inline void bt_buffer_char(bt_buffer *buffer, char byte) {
+  char *added = bt_buffer_extend(buffer, 1);
+  if (added) *added = byte;
+}
 void bt_buffer_format(bt_buffer *buffer, const char *format, ...) BT_PRINTF(2, 3);
 void bt_buffer_formatv(bt_buffer *buffer, const char *format, va_list arguments) BT_PRINTF(2, 0);
 void bt_buffer_drop_front(bt_buffer *buffer, size_t count);

@@ -5,7 +5,23 @@
 #include "base/text.h"
 #include <math.h>
 
-static void write_value(bt_buffer *out, const json_t *value, unsigned flags, int depth);
+#define REMEMBERED_OBJECTS 32
+
+/* Where in the buffer an object's text stands. */
+typedef struct {
+  const json_t *object;
+  int depth;
+  size_t start, length;
+} written_object;
+
+typedef struct {
+  bt_buffer *out;
+  unsigned flags;
+  /* A report has the same few labels in every call. Their text is copied, which is quicker than walking them. */
+  written_object recent[REMEMBERED_OBJECTS];
+} writer;
+
+static void write_value(writer *to, const json_t *value, int depth);
 
 static void write_escape(bt_buffer *out, uint32_t code_point) {
   static const char meant[] = "\"\\\n\r\t", written[] = "\"\\nrt";
@@ -51,18 +67,17 @@ static void write_string(bt_buffer *out, bt_span text, unsigned flags) {
   memcpy(quoted + 1, text.bytes, text.length);
 }
 
-static void new_line(bt_buffer *out, unsigned flags, int depth) {
-  if (flags & BT_JSON_PRETTY) bt_buffer_format(out, "\n%*s", depth * 2, "");
+static void new_line(const writer *to, int depth) {
+  if (to->flags & BT_JSON_PRETTY) bt_buffer_format(to->out, "\n%*s", depth * 2, "");
 }
 
-static void write_field(bt_buffer *out, bt_span key, const json_t *value, bool first, unsigned flags,
-                        int depth) {
-  if (!first) bt_buffer_char(out, ',');
-  new_line(out, flags, depth + 1);
-  write_string(out, key, flags);
-  bt_buffer_char(out, ':');
-  if (flags & BT_JSON_PRETTY) bt_buffer_char(out, ' ');
-  write_value(out, value, flags, depth + 1);
+static void write_field(writer *to, bt_span key, const json_t *value, bool first, int depth) {
+  if (!first) bt_buffer_char(to->out, ',');
+  new_line(to, depth + 1);
+  write_string(to->out, key, to->flags);
+  bt_buffer_char(to->out, ':');
+  if (to->flags & BT_JSON_PRETTY) bt_buffer_char(to->out, ' ');
+  write_value(to, value, depth + 1);
 }
 
 /* printf takes several times as long. */
@@ -86,25 +101,56 @@ static int compare_keys(const void *left, const void *right) {
   return bt_span_compare(*(bt_span *)left, *(bt_span *)right);
 }
 
-static void write_fields(bt_buffer *out, const json_t *object, unsigned flags, int depth) {
+static void write_fields(writer *to, const json_t *object, int depth) {
   for (bt_walk field = {.object = object}; bt_walk_next(&field);)
-    write_field(out, field.key, field.value, field.index == 0, flags, depth);
+    write_field(to, field.key, field.value, field.index == 0, depth);
 }
 
-static void write_sorted_fields(bt_buffer *out, const json_t *object, unsigned flags, int depth) {
+static void write_sorted_fields(writer *to, const json_t *object, int depth) {
   size_t count = json_object_size(object);
   BT_AUTO_FREE bt_span *keys = calloc(count + 1, sizeof *keys);
   if (!keys) {
-    out->state = BT_BUFFER_NO_MEMORY;
+    to->out->state = BT_BUFFER_NO_MEMORY;
     return;
   }
   for (bt_walk field = {.object = object}; bt_walk_next(&field);) keys[field.index] = field.key;
   qsort(keys, count, sizeof *keys, compare_keys);
   for (size_t i = 0; i < count; i++)
-    write_field(out, keys[i], json_object_getn(object, keys[i].bytes, keys[i].length), i == 0, flags, depth);
+    write_field(to, keys[i], json_object_getn(object, keys[i].bytes, keys[i].length), i == 0, depth);
 }
 
-static void write_value(bt_buffer *out, const json_t *value, unsigned flags, int depth) {
+static void write_object(writer *to, const json_t *object, int depth) {
+  bt_buffer *out = to->out;
+  written_object *earlier = &to->recent[(uintptr_t)object / sizeof(max_align_t) % REMEMBERED_OBJECTS];
+  if (earlier->object == object && earlier->depth == depth) {
+    char *again = bt_buffer_extend(out, earlier->length);
+    if (again) memcpy(again, out->bytes + earlier->start, earlier->length);
+    return;
+  }
+  size_t start = out->length;
+  bt_buffer_char(out, '{');
+  if (to->flags & BT_JSON_SORTED)
+    write_sorted_fields(to, object, depth);
+  else
+    write_fields(to, object, depth);
+  if (json_object_size(object)) new_line(to, depth);
+  bt_buffer_char(out, '}');
+  *earlier = (written_object){object, depth, start, out->length - start};
+}
+
+static void write_list(writer *to, const json_t *list, int depth) {
+  bt_buffer_char(to->out, '[');
+  for (bt_walk each = {.list = list}; bt_walk_next(&each);) {
+    if (each.index) bt_buffer_char(to->out, ',');
+    new_line(to, depth + 1);
+    write_value(to, each.value, depth + 1);
+  }
+  if (json_array_size(list)) new_line(to, depth);
+  bt_buffer_char(to->out, ']');
+}
+
+static void write_value(writer *to, const json_t *value, int depth) {
+  bt_buffer *out = to->out;
   if (depth > BT_JSON_MAX_DEPTH + BT_JSON_ENVELOPE_DEPTH) out->state = BT_BUFFER_FULL;
   if (out->state != BT_BUFFER_SOUND) return;
   switch (value ? json_typeof(value) : JSON_NULL) {
@@ -112,31 +158,16 @@ static void write_value(bt_buffer *out, const json_t *value, unsigned flags, int
   case JSON_TRUE: bt_buffer_text(out, "true"); break;
   case JSON_FALSE: bt_buffer_text(out, "false"); break;
   case JSON_INTEGER: write_integer(out, json_integer_value(value)); break;
-  case JSON_REAL: write_real(out, json_real_value(value), flags); break;
-  case JSON_STRING: write_string(out, bt_json_span(value), flags); break;
-  case JSON_ARRAY:
-    bt_buffer_char(out, '[');
-    for (bt_walk each = {.list = value}; bt_walk_next(&each);) {
-      if (each.index) bt_buffer_char(out, ',');
-      new_line(out, flags, depth + 1);
-      write_value(out, each.value, flags, depth + 1);
-    }
-    if (json_array_size(value)) new_line(out, flags, depth);
-    bt_buffer_char(out, ']');
-    break;
-  case JSON_OBJECT:
-    bt_buffer_char(out, '{');
-    if (flags & BT_JSON_SORTED)
-      write_sorted_fields(out, value, flags, depth);
-    else
-      write_fields(out, value, flags, depth);
-    if (json_object_size(value)) new_line(out, flags, depth);
-    bt_buffer_char(out, '}');
-    break;
+  case JSON_REAL: write_real(out, json_real_value(value), to->flags); break;
+  case JSON_STRING: write_string(out, bt_json_span(value), to->flags); break;
+  case JSON_ARRAY: write_list(to, value, depth); break;
+  case JSON_OBJECT: write_object(to, value, depth); break;
   }
 }
 
-void bt_json_write(bt_buffer *out, const json_t *value, unsigned flags) { write_value(out, value, flags, 0); }
+void bt_json_write(bt_buffer *out, const json_t *value, unsigned flags) {
+  write_value(&(writer){.out = out, .flags = flags}, value, 0);
+}
 
 bt_status bt_json_text(const json_t *value, unsigned flags, char **out) {
   bt_buffer text = {0};

@@ -3,7 +3,7 @@
 
 #define MAX_RUNS 64
 #define MAX_WEIGHT (4u << 20) /* of them all. Parsed, an event takes up to ten times its weight */
-#define MIN_EVENTS 8          /* fewer are read again in about the time that it takes to keep them */
+#define LONGEST_LOOP 4 /* in steps, for share_labels */
 
 struct bt_recent_run {
   char *id;
@@ -74,24 +74,39 @@ static bt_recent_run *borrow(bt_recent_runs *recent, const char *id) {
 
 static void forget_at(bt_recent_run **loan) { bt_recent_forget(*loan); }
 
-static bt_status load_whole(bt_journal *journal, const char *run, bt_recent_run **out) {
-  if (!(*out = calloc(1, sizeof **out))) return bt_out_of_memory();
-  BT_TRY(bt_format(&(*out)->id, "%s", run));
-  return bt_history_load(journal, (*out)->id, &(*out)->history);
+/* One with no events, which says only that the run has been here before. */
+static bt_status note_visit(bt_journal *journal, const char *run, bt_recent_run **out) {
+  BT_AUTO(forget_at) bt_recent_run *made = calloc(1, sizeof *made);
+  if (!made) return bt_out_of_memory();
+  BT_TRY(bt_format(&made->id, "%s", run));
+  made->history = (bt_history){.journal = journal, .run = made->id};
+  *out = bt_steal(&made);
+  return BT_OK;
 }
 
-static bool is_worth_keeping(const bt_history *history) {
-  return history->event_count >= MIN_EVENTS && history->weight <= MAX_WEIGHT &&
-         bt_reading_can_go_on(&history->place);
+static bool can_be_kept(const bt_history *history) {
+  return history->weight <= MAX_WEIGHT && bt_reading_can_go_on(&history->place);
+}
+
+/* A loop's calls have the same labels, and a report is written sooner if they are the same objects. */
+static void share_labels(const bt_history *history, size_t place, bt_call_record *record) {
+  for (size_t back = 1; back <= LONGEST_LOOP && back <= place; back++) {
+    const json_t *earlier = history->steps[place - back].shown;
+    const json_t *labels = json_object_get(earlier, "labels"), *control = json_object_get(earlier, "control");
+    if (json_equal(labels, record->labels)) record->labels = labels;
+    if (json_equal(control, record->control)) record->control = control;
+  }
 }
 
 /* Nothing more can happen to a call that has ended well, so every later report lists it alike. */
 static bt_status show_ended_calls(bt_history *history) {
-  for (size_t i = 0; i < history->step_count; i++) {
-    bt_step *step = &history->steps[i];
+  for (size_t place = 0; place < history->step_count; place++) {
+    bt_step *step = &history->steps[place];
     const bt_outcome_record *outcome = &step->ending.outcome.outcome;
-    if (!step->shown && outcome->present && outcome->kind == BT_OUTCOME_VALUE)
-      BT_TRY(bt_call_record_show(&step->event.call.record, outcome, &step->shown));
+    if (step->shown || !outcome->present || outcome->kind != BT_OUTCOME_VALUE) continue;
+    bt_call_record record = step->event.call.record;
+    share_labels(history, place, &record);
+    BT_TRY(bt_call_record_show(&record, outcome, &step->shown));
   }
   return BT_OK;
 }
@@ -99,10 +114,12 @@ static bt_status show_ended_calls(bt_history *history) {
 bt_status bt_recent_load(bt_recent_runs *recent, bt_journal *journal, const char *run, bt_recent_run **loan,
                          bt_history *out) {
   BT_AUTO(forget_at) bt_recent_run *found = *loan ? bt_steal(loan) : borrow(recent, run);
-  /* The chain may not go on because the journal was restored from a backup, which is no damage. */
-  if (found && !bt_succeeded(bt_history_catch_up(&found->history))) bt_recent_forget(bt_steal(&found));
-  if (!found) BT_TRY(load_whole(journal, run, &found));
-  if (is_worth_keeping(&found->history)) {
+  /* A chain that does not go on may be no damage, if the journal was restored. Reading it whole will tell. */
+  if (!found || !bt_succeeded(bt_history_catch_up(&found->history))) {
+    BT_TRY(bt_history_load(journal, run, out));
+    return note_visit(journal, run, loan);
+  }
+  if (can_be_kept(&found->history)) {
     BT_TRY(show_ended_calls(&found->history));
     BT_TRY(bt_history_copy(&found->history, out));
     *loan = bt_steal(&found);

@@ -17,8 +17,8 @@ void bt_recent_runs_free(bt_recent_runs *recent); /* Accepts NULL. */
 /* One run's history, on loan. A copy shares its JSON, so it is lent to one holder at a time. */
 typedef struct bt_recent_run bt_recent_run;
 
-/* As bt_history_load. *loan is the caller's earlier loan of this run, or NULL. It is left NULL for a run that is
- * too short or too large to keep. */
+/* As bt_history_load. *loan is the caller's earlier loan of this run, or NULL. Most runs come here once, so
+ * events are kept only from the second time. */
 BT_MUST_CHECK bt_status bt_recent_load(bt_recent_runs *recent, bt_journal *journal, const char *run,
                                        bt_recent_run **loan, bt_history *out);
 /* Each takes `loan`. */

@@ -26,12 +26,15 @@ static bt_status set_in_copy(const json_t *original, const char *key, json_t *va
   return bt_json_set(*object, key, bt_steal(&held));
 }
 
+static bool has_many_readers(const json_t *label) {
+  return json_array_size(json_object_get(label, "readers")) > BT_MAX_UNFOLDED_READERS;
+}
+
 bt_status bt_readers_fold_label(bt_reader_sets *sets, const json_t *label, json_t **out) {
-  const json_t *readers = json_object_get(label, "readers");
   json_auto_t *folded = bt_json_share(label);
-  if (json_array_size(readers) > BT_MAX_UNFOLDED_READERS) {
+  if (has_many_readers(label)) {
     size_t place;
-    BT_TRY(find_or_add(sets, readers, &place));
+    BT_TRY(find_or_add(sets, json_object_get(label, "readers"), &place));
     BT_TRY(set_in_copy(label, "readers", json_pack("{s:I}", "set", (json_int_t)place), &folded));
   }
   *out = bt_steal(&folded);
@@ -49,7 +52,17 @@ bt_status bt_readers_fold_labels(bt_reader_sets *sets, const json_t *labels, jso
   return BT_OK;
 }
 
+static bool need_folding(const json_t *calls) {
+  for (bt_walk call = {.of = calls}; bt_walk_next(&call);) {
+    if (has_many_readers(json_object_get(call.value, "control"))) return true;
+    for (bt_walk label = {.of = json_object_get(call.value, "labels")}; bt_walk_next(&label);)
+      if (has_many_readers(label.value)) return true;
+  }
+  return false;
+}
+
 bt_status bt_readers_fold_calls(bt_reader_sets *sets, const json_t *calls, json_t **out) {
+  if (!need_folding(calls)) return bt_json_made(bt_json_share(calls), out);
   json_auto_t *list = json_array();
   for (bt_walk call = {.of = calls}; bt_walk_next(&call);) {
     json_auto_t *folded = json_incref(call.value);
