@@ -64,10 +64,11 @@ BT_API bt_error *bt_engine_query(bt_engine *engine, const char *name, const char
 
 /* Each of these three stores its request and gives a run that is ready to go on.
  *   job:      {"request" or "plan", "instructions", "inputs", "user", "continue", "secrets", "audience",
- * "idempotency_key"} decision: {"approval", "approve": true or false, "refuse": [indexes in the report's
- * calls], "by", "reason", "set": [{"call": index, "parameter", "value"}], "done", "result", "grant",
- * "secrets"} which:
- * {"run", "secrets"} */
+ *              "idempotency_key"}
+ *   decision: {"approval", "approve": true or false, "refuse": [indexes in the report's calls], "by",
+ *              "reason", "set": [{"call": index, "parameter", "value"}], "done", "result", "grant",
+ *              "secrets", "known_calls"}
+ *   which:    {"run", "secrets"} */
 BT_API bt_error *bt_run_new(bt_engine *engine, const char *job, bt_run **out);
 BT_API bt_error *bt_run_decide(bt_engine *engine, const char *decision, bt_run **out);
 BT_API bt_error *bt_run_resume(bt_engine *engine, const char *which, bt_run **out);

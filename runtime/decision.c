@@ -16,6 +16,7 @@ bt_status bt_decision_read(const json_t *given, bt_decision_record *out) {
                                 {"reason", BT_IS_TEXT},
                                 {"user", BT_IS_TEXT},
                                 {"secrets", BT_IS_OBJECT},
+                                {"known_calls", BT_IS_NUMBER},
                                 {0}};
   BT_TRY(bt_json_check_keys(given, keys, BT_USAGE));
   const json_t *refuse = json_object_get(given, "refuse"), *result = json_object_get(given, "result");

@@ -69,6 +69,18 @@ bt_error *bt_run_start(bt_run *run, int *fd) {
   return status.error;
 }
 
+/* Whoever answers one approval after another has the earlier calls from the last report. */
+static bt_status blank_known_calls(const bt_run *run, json_t *report) {
+  json_int_t known = json_integer_value(json_object_get(run->given, "known_calls"));
+  if (known <= 0 || !bt_json_get_text(report, "approval")) return BT_OK;
+  json_auto_t *calls = json_array();
+  for (bt_walk call = {.list = json_object_get(report, "calls")}; bt_walk_next(&call);) {
+    bool is_known = call.index < (size_t)known && !json_object_get(call.value, "parts");
+    BT_TRY(bt_json_append(calls, is_known ? json_null() : json_incref(call.value)));
+  }
+  return bt_json_set(report, "calls", bt_steal(&calls));
+}
+
 bt_status bt_run_await_report(bt_run *run, json_t **out) {
   *out = NULL;
   if (run->started && !run->finished)
@@ -77,7 +89,11 @@ bt_status bt_run_await_report(bt_run *run, json_t **out) {
     run->failure = bt_run_drive(run);
   run->finished = true;
   if (bt_failed(run->failure)) return bt_fail(run->failure.error->kind, "%s", run->failure.error->message);
-  return bt_json_made(json_copy(run->report), out);
+  json_auto_t *report = NULL;
+  BT_TRY(bt_json_made(json_copy(run->report), &report));
+  BT_TRY(blank_known_calls(run, report));
+  *out = bt_steal(&report);
+  return BT_OK;
 }
 
 bt_error *bt_run_wait(bt_run *run, char **report) {

@@ -10,6 +10,7 @@ import warnings
 import weakref
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from itertools import takewhile
 from typing import Any, Literal
 
 from ._frameworks import tools_from
@@ -37,16 +38,34 @@ def _ending(report: Report) -> Event:
     return Event(kind="report", run=report.run, body=report)
 
 
+class _EarlierCalls:
+    """The calls before those that await approval. Each report would list them again, so a decision says how
+    many are known, and the next report has None in their place."""
+
+    def __init__(self) -> None:
+        self._calls: list[dict[str, Any]] = []
+
+    def fill_in(self, report: Report) -> Report:
+        if report.approval:
+            report.calls[: len(self._calls)] = self._calls
+            self._calls = list(takewhile(lambda call: "parts" not in call, report.calls))
+        return report
+
+    def known_in(self, decision: dict[str, Any]) -> dict[str, Any]:
+        return decision | {"known_calls": len(self._calls)}
+
+
 def _decision(approval: Approval, answer: object, job: dict[str, Any]) -> dict[str, Any]:
     if answer == "grant":
         return _decision(approval, True, job) | {"grant": bool(approval.offers)}
-    answers = [answer] * len(approval.indexes) if isinstance(answer, bool) else answer
-    a_bool_for_each = [bool] * len(approval.indexes)
+    indexes = approval.indexes
+    answers = [answer] * len(indexes) if isinstance(answer, bool) else answer
+    a_bool_for_each = [bool] * len(indexes)
     if not isinstance(answers, Sequence) or [type(each) for each in answers] != a_bool_for_each:
         raise TypeError(
             f"an approver returns True, False, None, 'grant', or a bool for each call; it returned {answer!r}"
         )
-    refused = [index for index, accepted in zip(approval.indexes, answers, strict=True) if not accepted]
+    refused = [index for index, accepted in zip(indexes, answers, strict=True) if not accepted]
     return {
         "approval": approval.id,
         "approve": any(answers),
@@ -215,29 +234,29 @@ class Agent:
         return self._approver(Approval(report)) if self._approver and _is_anyones(report) else None
 
     def _follow(self, opener: Any, request: dict[str, Any]) -> Report:
-        host = self._take_host(request)
+        host, earlier = self._take_host(request), _EarlierCalls()
         while True:
             with self._passage(opener, request, host) as passage:
-                report = passage.wait()
+                report = earlier.fill_in(passage.wait())
             if host.on_event:
                 resolve(host.on_event(_ending(report)))
             answer = resolve(self._ask_approver(report))
             if answer is None:
                 return report
-            opener, request = lib.bt_run_decide, _decision(Approval(report), answer, request)
+            opener, request = lib.bt_run_decide, earlier.known_in(_decision(Approval(report), answer, request))
 
     async def _follow_async(self, opener: Any, request: dict[str, Any]) -> Report:
-        host = self._take_host(request)
+        host, earlier = self._take_host(request), _EarlierCalls()
         while True:
             with self._passage(opener, request, host) as passage:
-                report = await passage.wait_async()
+                report = earlier.fill_in(await passage.wait_async())
             await tell(host.on_event, _ending(report))
             answer = self._ask_approver(report)
             if inspect.isawaitable(answer):
                 answer = await answer
             if answer is None:
                 return report
-            opener, request = lib.bt_run_decide, _decision(Approval(report), answer, request)
+            opener, request = lib.bt_run_decide, earlier.known_in(_decision(Approval(report), answer, request))
 
     def _query(self, name: str, arguments: dict[str, Any]) -> Any:
         self._enter()
