@@ -118,3 +118,23 @@ def test_a_key_is_spent_once_by_runs_that_race():
     with bactrian.Agent([pay]) as agent:
         assert sorted(report.status for report in asyncio.run(race(agent))) == ["denied"] * 7 + ["done"]
         assert agent.exec("return pay{ order = 'b' }").result == len(tries) == 2
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_each_report_in_a_row_of_approvals_lists_every_call(is_async):
+    @bactrian.tool(effect="irreversible")
+    def step(n: int) -> int:
+        return n + 1
+
+    shown = []
+
+    def approve(approval):
+        shown.append((list(approval.report.calls), agent.show(approval.report.run).calls, approval.indexes))
+        return True if len(shown) < 5 else None
+
+    plan = "local n = 0 for _ = 1, 5 do n = step{ n = n } end return n"
+    with bactrian.Agent([step], approver=approve) as agent:
+        report = asyncio.run(agent.exec_async(plan)) if is_async else agent.exec(plan)
+        assert [indexes for *_, indexes in shown] == [[0], [1], [2], [3], [4]]
+        assert all(given == stored for given, stored, _ in shown)
+        assert agent.decide(report.approval, True).calls[:4] == report.calls[:4]

@@ -114,6 +114,23 @@ static void each_byte_at_each_place_in_a_string_is_written_and_read_back(void **
     }
 }
 
+static void an_object_that_stands_in_several_places_is_written_as_copies_are(void **state) {
+  (void)state;
+  json_auto_t *label = json_of("{\"trust\": \"é\\n\", \"inner\": {\"b\": 2.0, \"a\": {}}}"), *list = json_array();
+  for (int i = 0; i < 500; i++)
+    json_array_append_new(list, json_pack("{s:i,s:O,s:[O]}", "i", i, "label", label, "deeper", label));
+  json_auto_t *copies = json_deep_copy(list);
+  for (unsigned flags = 0; flags < 2 * BT_JSON_WHOLE; flags++) {
+    BT_AUTO_FREE char *text = NULL, *expected = NULL;
+    assert_true(bt_succeeded(bt_json_text(list, flags, &text)));
+    assert_true(bt_succeeded(bt_json_text(copies, flags, &expected)));
+    assert_string_equal(text, expected);
+    BT_AUTO_BUFFER bt_buffer small = {.ceiling = strlen(text) - 20};
+    bt_json_write(&small, list, flags);
+    assert_int_equal(small.state, BT_BUFFER_FULL);
+  }
+}
+
 static void integers_are_written_in_full(void **state) {
   (void)state;
   const char *given = "[0,-1,10,9223372036854775807,-9223372036854775808]";
@@ -147,6 +164,7 @@ int main(void) {
       cmocka_unit_test(numbers_keep_their_digits),
       cmocka_unit_test(json_nests_to_its_limit_and_no_further),
       cmocka_unit_test(each_byte_at_each_place_in_a_string_is_written_and_read_back),
+      cmocka_unit_test(an_object_that_stands_in_several_places_is_written_as_copies_are),
       cmocka_unit_test(integers_are_written_in_full),
       cmocka_unit_test(text_is_shortened_between_words_or_characters),
       cmocka_unit_test(unseen_characters_are_made_visible),
