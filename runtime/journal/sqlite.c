@@ -16,9 +16,10 @@
 /* The first process to open the database reads the whole log, so one that closes it keeps the log short. */
 #define CHECKPOINT_AT_CLOSE_PAGES 250
 #define CHECKPOINT_PAGES 8000
-/* A short process keeps SQLite's own writes. Gathering would save it only a few percent, and the released
- * crash tests, which strike at each write, need more writes than it leaves. */
+/* A short process keeps SQLite's own writes, unless it stores a long text. Gathering would save it only a few
+ * percent, and the released crash tests, which strike at each write, need more writes than it leaves. */
 #define COMMITS_BEFORE_GATHERING 64
+#define LONG_TEXT_BYTES 16384
 #define BUSY_PAUSE_US 200
 #define TURN_BYTE 0
 #define TURN_TRY_MS                                                                                          \
@@ -150,6 +151,8 @@ static bt_status bind_and_step(sqlite_connection *connection, sqlite3_stmt *prep
                                json_t *rows) {
   for (int i = 0; i < (int)statement.count; i++) {
     const bt_argument *argument = &statement.arguments[i];
+    if (connection->has_turn && argument->text && strnlen(argument->text, LONG_TEXT_BYTES) == LONG_TEXT_BYTES)
+      bt_sqlite_frames_gather(&connection->frames, connection->handle);
     int code = argument->is_number ? sqlite3_bind_int64(prepared, i + 1, argument->number)
                                    : sqlite3_bind_text(prepared, i + 1, argument->text, -1, SQLITE_STATIC);
     if (code != SQLITE_OK) return failure(connection);
@@ -187,10 +190,9 @@ static bt_status begin(bt_connection *connection, bt_access access) {
 
 static bt_status commit(bt_connection *base) {
   sqlite_connection *connection = (sqlite_connection *)base;
-  bool gathers = ++connection->commits > COMMITS_BEFORE_GATHERING;
-  if (gathers) bt_sqlite_frames_gather(&connection->frames, connection->handle);
+  if (++connection->commits > COMMITS_BEFORE_GATHERING) bt_sqlite_frames_gather(&connection->frames, connection->handle);
   bt_status status = bt_sql_do(base, BT_SQL_PLAIN("COMMIT"));
-  if (gathers) bt_sqlite_frames_end(&connection->frames);
+  bt_sqlite_frames_end(&connection->frames);
   if (!bt_failed(status)) end_turn(connection);
   return status;
 }
@@ -199,6 +201,7 @@ static void rollback(bt_connection *base) {
   sqlite_connection *connection = (sqlite_connection *)base;
   if (!sqlite3_get_autocommit(connection->handle))
     sqlite3_exec(connection->handle, "ROLLBACK", NULL, NULL, NULL);
+  bt_sqlite_frames_end(&connection->frames);
   end_turn(connection);
 }
 

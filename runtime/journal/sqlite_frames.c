@@ -1,5 +1,5 @@
-/* While frames are gathered, the log's file has our methods in place of its own. Anything but a plain row of
- * frames ends the gathering, and SQLite goes on as it would have. */
+/* While frames are gathered, the log's file has our methods in place of its own. Once a row of frames has
+ * begun, anything else ends the gathering, and SQLite goes on as it would have. */
 #include "runtime/journal/sqlite_frames.h"
 #include <stdbool.h>
 #include <string.h>
@@ -25,6 +25,9 @@ static int finish(sqlite3_file *log) {
   return write_gathered(frames);
 }
 
+/* Before the row begins, SQLite may read the log, or start it again. */
+static int make_way(bt_sqlite_frames *frames) { return frames->length > 0 ? finish(frames->log) : SQLITE_OK; }
+
 static bool continues_the_row(const bt_sqlite_frames *frames, int length, sqlite3_int64 offset) {
   if (frames->length > 0 && offset != frames->offset + frames->length) return false;
   if (frames->state == BT_AWAITS_HEADER) return length == HEADER_BYTES;
@@ -48,9 +51,9 @@ static bool marks_a_commit(const unsigned char *header) {
 static int on_write(sqlite3_file *log, const void *bytes, int length, sqlite3_int64 offset) {
   bt_sqlite_frames *frames = frames_of(log);
   bool is_frame = continues_the_row(frames, length, offset);
-  int code = is_frame ? gather(frames, bytes, length, offset) : finish(log);
+  int code = is_frame ? gather(frames, bytes, length, offset) : make_way(frames);
   if (code != SQLITE_OK) return code;
-  if (!is_frame) return log->pMethods->xWrite(log, bytes, length, offset);
+  if (!is_frame) return frames->own_methods->xWrite(log, bytes, length, offset);
   switch (frames->state) {
   case BT_AWAITS_HEADER: frames->state = marks_a_commit(bytes) ? BT_AWAITS_LAST_PAGE : BT_AWAITS_PAGE; break;
   case BT_AWAITS_PAGE: frames->state = BT_AWAITS_HEADER; break;
@@ -60,26 +63,35 @@ static int on_write(sqlite3_file *log, const void *bytes, int length, sqlite3_in
 }
 
 static int on_read(sqlite3_file *log, void *bytes, int length, sqlite3_int64 offset) {
-  int code = finish(log);
-  return code == SQLITE_OK ? log->pMethods->xRead(log, bytes, length, offset) : code;
+  bt_sqlite_frames *frames = frames_of(log);
+  int code = make_way(frames);
+  return code == SQLITE_OK ? frames->own_methods->xRead(log, bytes, length, offset) : code;
 }
 
 static int on_truncate(sqlite3_file *log, sqlite3_int64 size) {
-  int code = finish(log);
-  return code == SQLITE_OK ? log->pMethods->xTruncate(log, size) : code;
+  bt_sqlite_frames *frames = frames_of(log);
+  int code = make_way(frames);
+  return code == SQLITE_OK ? frames->own_methods->xTruncate(log, size) : code;
 }
 
 static int on_sync(sqlite3_file *log, int flags) {
-  int code = finish(log);
-  return code == SQLITE_OK ? log->pMethods->xSync(log, flags) : code;
+  bt_sqlite_frames *frames = frames_of(log);
+  int code = make_way(frames);
+  return code == SQLITE_OK ? frames->own_methods->xSync(log, flags) : code;
 }
 
 static int on_size(sqlite3_file *log, sqlite3_int64 *size) {
-  int code = finish(log);
-  return code == SQLITE_OK ? log->pMethods->xFileSize(log, size) : code;
+  bt_sqlite_frames *frames = frames_of(log);
+  int code = make_way(frames);
+  return code == SQLITE_OK ? frames->own_methods->xFileSize(log, size) : code;
+}
+
+static bool is_gathering(const bt_sqlite_frames *frames) {
+  return frames->log && frames->log->pMethods == &frames->methods;
 }
 
 void bt_sqlite_frames_gather(bt_sqlite_frames *frames, sqlite3 *handle) {
+  if (is_gathering(frames)) return;
   sqlite3_file *log = NULL;
   sqlite3_file_control(handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
   frames->log = log && log->pMethods ? log : NULL;
@@ -96,7 +108,8 @@ void bt_sqlite_frames_gather(bt_sqlite_frames *frames, sqlite3 *handle) {
   log->pMethods = &frames->methods;
 }
 
-/* Frames that are still here belong to a commit that failed. */
+/* Frames that are still here belong to a transaction that failed. */
 void bt_sqlite_frames_end(bt_sqlite_frames *frames) {
-  if (frames->log && frames->log->pMethods == &frames->methods) frames->log->pMethods = frames->own_methods;
+  if (is_gathering(frames)) frames->log->pMethods = frames->own_methods;
+  frames->log = NULL;
 }

@@ -20,7 +20,8 @@ typedef struct {
   unsigned char bytes[BT_FRAMES_MAX_BYTES];
 } bt_sqlite_frames;
 
-/* Call these just before and just after a COMMIT. */
+/* Call the first at any time inside a transaction that writes, and the second just after its COMMIT or
+ * ROLLBACK. A large transaction writes frames before it commits. */
 void bt_sqlite_frames_gather(bt_sqlite_frames *frames, sqlite3 *handle);
 void bt_sqlite_frames_end(bt_sqlite_frames *frames);
 #endif

@@ -56,8 +56,9 @@ static int tear_down(void **state) {
   return !bt_tree_remove(AT_FDCWD, folder);
 }
 
+static bt_sqlite_frames frames;
+
 static int commit(const char *changes, bool gathers) {
-  static bt_sqlite_frames frames;
   execute("BEGIN");
   execute(changes);
   writes = 0;
@@ -140,6 +141,42 @@ static void a_write_that_fails_fails_the_commit(void **state) {
   assert_total(80);
 }
 
+/* With a cache so small that frames are written all along. */
+static int transact_gathering(const char *statements) {
+  execute("PRAGMA cache_size = 10; BEGIN IMMEDIATE");
+  writes = 0;
+  bt_sqlite_frames_gather(&frames, writer);
+  int code = sqlite3_exec(writer, statements, NULL, NULL, NULL);
+  if (!sqlite3_get_autocommit(writer)) execute("ROLLBACK");
+  bt_sqlite_frames_end(&frames);
+  return code;
+}
+
+#define ONE_LONG_ROW "INSERT INTO t VALUES (1, randomblob(500000));"
+
+static void frames_before_the_commit_are_gathered_too(void **state) {
+  (void)state;
+  execute("PRAGMA wal_checkpoint(TRUNCATE)");
+  assert_int_equal(transact_gathering(ONE_LONG_ROW "COMMIT"), SQLITE_OK);
+  assert_in_range(writes, 2, 20);
+  assert_total(1);
+  assert_int_equal(transact_gathering(ROWS(200, 900) "UPDATE t SET worth = 2; COMMIT"), SQLITE_OK);
+  assert_total(402);
+}
+
+static void nothing_is_left_of_a_transaction_that_fails_on_the_way(void **state) {
+  (void)state;
+  assert_int_equal(transact_gathering(ONE_LONG_ROW), SQLITE_OK);
+  assert_total(0);
+  for (failing_write = 1; failing_write <= 8; failing_write++) {
+    assert_int_equal(transact_gathering(ONE_LONG_ROW "COMMIT"), SQLITE_FULL);
+    assert_total(0);
+  }
+  failing_write = 0;
+  assert_int_equal(transact_gathering(ONE_LONG_ROW "COMMIT"), SQLITE_OK);
+  assert_total(1);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -149,6 +186,8 @@ int main(void) {
       TEST(so_is_one_that_overwrites_its_own_frames),
       TEST(so_is_one_that_starts_the_log_again),
       TEST(a_write_that_fails_fails_the_commit),
+      TEST(frames_before_the_commit_are_gathered_too),
+      TEST(nothing_is_left_of_a_transaction_that_fails_on_the_way),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,9 @@
 /* files.search. It searches what files.read would give, so the two agree on a line's number.
  *
- * Files are gathered in batches, and each batch is searched by several threads. Only the calling thread uses
- * the run's services, and it puts the results in order. */
+ * The calling thread finds the files, a batch at a time, and other threads search them meanwhile. Only the
+ * calling thread uses the run's services, and it puts the results in order. */
+#include "base/crew.h"
 #include "base/text.h"
-#include "base/thread.h"
 #include "tools/builtin/family.h"
 #include "tools/builtin/file_labels.h"
 #include "tools/builtin/file_walk.h"
@@ -11,11 +11,10 @@
 #include "tools/content/content.h"
 #include <dirent.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <sched.h>
 
 #define MAX_LINE 2000       /* bytes of a matching line that are given */
-#define BATCH_FILES 8192    /* that are gathered before they are searched */
+#define BATCH_FILES 8192    /* whose results are collected together */
 #define MAX_THREADS 8       /* for one call */
 #define FILES_PER_THREAD 32 /* fewer are not worth starting one */
 #define HEAD_BYTES 65536    /* that are read first, to see whether a large file is worth reading */
@@ -35,7 +34,7 @@ typedef struct {
   bt_inodes searched;
   candidate *batch;
   size_t count;
-  atomic_size_t next;                /* in the batch */
+  bt_crew crew;                      /* whose jobs are the batch's files */
   atomic_size_t results, bytes_kept; /* in the whole call */
 } search;
 
@@ -58,6 +57,10 @@ static void clear_batch(search *self) {
 }
 
 static void search_free(search *self) {
+  if (self->count) { /* the walk failed */
+    bt_crew_stop(&self->crew);
+    bt_crew_finish(&self->crew);
+  }
   clear_batch(self);
   free(self->batch);
   bt_inodes_free(&self->searched);
@@ -175,10 +178,10 @@ static bt_status search_file(searcher *self) {
 
 static void *take_files(void *context) {
   searcher self = {.search = context};
-  for (size_t index; (index = self.search->next++) < self.search->count;) {
+  for (size_t index; bt_crew_take(&self.search->crew, &index);) {
     self.file = &self.search->batch[index];
     self.file->status = search_file(&self);
-    if (bt_failed(self.file->status)) self.search->next = self.search->count;
+    if (bt_failed(self.file->status)) bt_crew_stop(&self.search->crew);
   }
   free(self.bytes);
   return NULL;
@@ -187,9 +190,8 @@ static void *take_files(void *context) {
 static size_t threads_for(const search *self) {
   cpu_set_t processors;
   if (!self->use.direct || sched_getaffinity(0, sizeof processors, &processors) != 0) return 1;
-  size_t count = 1 + self->count / FILES_PER_THREAD, most = (size_t)CPU_COUNT(&processors);
-  if (most > MAX_THREADS) most = MAX_THREADS;
-  return count < most ? count : most;
+  size_t count = (size_t)CPU_COUNT(&processors);
+  return count < MAX_THREADS ? count : MAX_THREADS;
 }
 
 static bt_status collect(search *self) {
@@ -206,8 +208,7 @@ static bt_status collect(search *self) {
 
 static bt_status search_batch(void *context) {
   search *self = context;
-  self->next = 0;
-  bt_threads_work_together(threads_for(self), take_files, self);
+  bt_crew_finish(&self->crew);
   bt_status status = collect(self);
   clear_batch(self);
   return status;
@@ -218,6 +219,7 @@ static bt_status add_file(void *context, const char *real, unsigned char type) {
   if (type != DT_REG) return BT_OK;
   self->batch[self->count] = (candidate){.real = strdup(real)};
   if (!self->batch[self->count].real) return bt_out_of_memory();
+  bt_crew_offer(&self->crew);
   return ++self->count == BATCH_FILES ? search_batch(self) : BT_OK;
 }
 
@@ -241,6 +243,8 @@ bt_status bt_files_search(const bt_tool *tool, const bt_tool_input *call, bt_too
   BT_TRY(make_matcher(call, &self.matcher));
   BT_TRY(bt_files_begin(tool, call, &self.use, out));
   BT_TRY(bt_json_made(json_array(), &out->value));
+  self.crew = BT_CREW(.work = take_files, .context = &self, .most_threads = threads_for(&self),
+                      .jobs_per_thread = FILES_PER_THREAD);
   bt_status status = bt_files_walk(&(bt_file_walk){.use = &self.use,
                                                    .recursive = true,
                                                    .visit = add_file,
