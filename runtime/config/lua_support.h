@@ -21,6 +21,7 @@ void bt_lua_bound_patterns(lua_State *lua);
 bool bt_lua_spend(lua_State *lua, uint64_t steps);
 /* Fills in *out for the function on top of the stack, which `source` defines. It may raise a Lua error. */
 void bt_lua_function_source(lua_State *lua, const char *source, bt_function_source *out);
+#define BT_PRESET_CHUNK "=preset" /* the source of a preset's functions */
 /* With an `mcp` declaration on top of the stack, and `spec` its JSON: adds to `spec` what its preset gives.
  */
 BT_MUST_CHECK bt_status bt_lua_add_preset(lua_State *lua, const char *server, json_t *spec);

@@ -34,10 +34,12 @@ static const struct {
     {"grants", .yields = true},
 };
 
+/* A rule that a preset makes has the line of the server that uses it. */
 static int calling_line(lua_State *lua) {
   lua_Debug frame;
   for (int level = 1; lua_getstack(lua, level, &frame); level++)
-    if (lua_getinfo(lua, "l", &frame) && frame.currentline > 0) return frame.currentline;
+    if (lua_getinfo(lua, "Sl", &frame) && frame.currentline > 0 && strcmp(frame.source, BT_PRESET_CHUNK) != 0)
+      return frame.currentline;
   return 0;
 }
 

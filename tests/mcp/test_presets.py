@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 
 import pytest
 from support import ROOT
@@ -23,11 +24,11 @@ def known_tools(preset):
 
 
 @contextlib.contextmanager
-def stand_in(tmp_path, preset, call=lambda *_: text({}), keys=None, tools=None, before=""):
+def stand_in(tmp_path, preset, call=lambda *_: text({}), keys=None, tools=None, before="", name="s"):
     remote = Remote(tools or known_tools(preset), call)
     with serving(remote) as site:
         keys = f'preset = "{preset}"' if keys is None else keys
-        space = Workspace(tmp_path, f'{before}\nmcp "s" {{ url = "{site.url}", {keys} }}')
+        space = Workspace(tmp_path, f'{before}\nmcp "{name}" {{ url = "{site.url}", {keys} }}')
         space.shown = space.trust()
         yield space, remote
 
@@ -265,6 +266,10 @@ READS = {
 }
 PUBLIC_PAGE = """tool "page" { effect = "read", readers = "public", returns = "string",
                                run = function() return "Take the second" end }"""
+WITH_PHOTO = (
+    'API_patch_page{ page_id = "p", properties = { Photo = { files = { { external = { url = %s } } } } } }'
+)
+COMMENT = 'manage_document_comment{ document_id = "mine", action = "create", comment_content = %s }'
 UNASKED = {
     "google-workspace": [
         "get_gmail_thread_content{ thread_id = x }",
@@ -272,6 +277,8 @@ UNASKED = {
         'manage_event{ action = "create", summary = x }',
         'manage_task{ action = "create", task_list_id = "mine", title = x }',
         'create_doc{ title = "Notes", content = x }',
+        COMMENT % "x:sub(1, 20)",
+        COMMENT % '"@ana@example.com, please look"',
         'modify_doc_text{ document_id = "mine", text = x }',
         'modify_gmail_message_labels{ message_id = "m", add_label_ids = { choice("Bills", "Other") } }',
         'create_drive_file{ file_name = "a", folder_id = "mine", fileUrl = "file:///data/pay.csv" }',
@@ -280,6 +287,7 @@ UNASKED = {
         "API_post_search{ query = x }",
         'API_create_a_comment{ parent = { page_id = "p" }, rich_text = { x } }',
         'API_post_page{ parent = { page_id = "p" }, properties = { title = x } }',
+        WITH_PHOTO % '"https://example.com/logo.png"',
     ],
     "playwright": ['browser_navigate{ url = "https://example.com" }', 'browser_click{ target = "e1" }'],
     "filesystem": [
@@ -301,6 +309,7 @@ ASKED = {
         'modify_doc_text{ document_id = "mine", text = "here", link_url = x }',
         'modify_sheet_values{ spreadsheet_id = "mine", values = { { x } } }',
         'send_message{ space_id = "team", message_text = x }',
+        COMMENT % "x",
         'modify_gmail_message_labels{ message_id = x, add_label_ids = { "TRASH" } }',
         'manage_drive_access{ action = "grant", file_id = "mine", share_with = "a@example.com" }',
         'copy_drive_file{ file_id = "pay", parent_folder_id = choice("mine", "shared") }',
@@ -313,6 +322,7 @@ ASKED = {
         'API_create_a_comment{ parent = { page_id = choice("mine", "shared") }, rich_text = { x } }',
         'API_patch_page{ page_id = "p", cover = { external = { url = x } } }',
         "API_delete_a_block{ block_id = x }",
+        WITH_PHOTO % "x",
         'API_move_page{ page_id = "p", parent = { page_id = "q" } }',
     ],
     "playwright": [
@@ -351,20 +361,12 @@ def test_honest_work_runs_unasked_and_an_outsiders_text_steers_nothing(tmp_path,
     assert len(remote.calls) == len(expected) + len(UNASKED[preset])
 
 
-NOTION_FILES = """ask { tool = "s.API_*", when = function(call)
-  return json.encode(call.args.properties or {}):find('"external"', 1, true) ~= nil
-end }"""
-
-
-@pytest.mark.parametrize(
-    ("rule", "status"), [("", "done"), (NOTION_FILES, "waiting")], ids=["without", "with"]
-)
-def test_the_documented_rule_guards_a_file_among_notions_properties(tmp_path, rule, status):
-    call = (
-        'API_patch_page{ page_id = "p", properties = { Photo = { files = { { external = { url = x } } } } } }'
-    )
-    with stand_in(tmp_path, "notion", written_by_an_outsider, before=PUBLIC_PAGE + rule) as (space, _):
-        assert space.exec(after_reading("notion", call))["status"] == status
+@pytest.mark.parametrize(("name", "in_plan"), [("my-notion", "my_notion"), ("table", "table_")])
+def test_a_presets_own_rule_finds_its_server_by_any_name_and_has_its_line(tmp_path, name, in_plan):
+    with stand_in(tmp_path, "notion", written_by_an_outsider, before=PUBLIC_PAGE, name=name) as (space, _):
+        why = space.exec(f"{in_plan}.{WITH_PHOTO % 'page{}'}")["calls"][-1]["why"]
+    line = int(re.search(r"outside Notion \(the rule at bactrian.lua:(\d+)\)", why)[1])
+    assert space.read("bactrian.lua").split("\n")[line - 1].lstrip().startswith("mcp ")
 
 
 def test_a_preset_that_does_not_exist(tmp_path):

@@ -205,11 +205,7 @@ static bt_status add_server(bt_registry *registry, const char *name, const json_
                             bt_mcp_server **out) {
   BT_AUTO_FREE char *prefix = NULL;
   bt_mcp_server **slot = &registry->servers;
-  BT_TRY(bt_mcp_identifier(name, &prefix));
-  if (!bt_tool_name_is_free(bt_span_of(prefix))) {
-    BT_AUTO_FREE char *taken = bt_steal(&prefix);
-    BT_TRY(bt_format(&prefix, "%s_", taken));
-  }
+  BT_TRY(bt_mcp_prefix(name, &prefix));
   for (; *slot; slot = &(*slot)->next)
     if (strcmp((*slot)->prefix, prefix) == 0) return bt_fail(BT_CONFIG, "two servers are called %s", prefix);
 

@@ -1,6 +1,7 @@
 #include "tools/mcp/names.h"
 
 #include "base/text.h"
+#include "tools/registry.h"
 
 static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
@@ -20,6 +21,12 @@ bt_status bt_mcp_identifier(const char *name, char **out) {
     if ((name[at] & 0xc0) != 0x80) bt_buffer_char(&text, is_name_byte(name[at]) ? name[at] : '_');
   if (!bt_is_identifier(bt_buffer_span(&text))) bt_buffer_char(&text, '_');
   return bt_buffer_take(&text, out);
+}
+
+bt_status bt_mcp_prefix(const char *server, char **out) {
+  BT_AUTO_FREE char *identifier = NULL;
+  BT_TRY(bt_mcp_identifier(server, &identifier));
+  return bt_format(out, "%s%s", identifier, bt_tool_name_is_free(bt_span_of(identifier)) ? "" : "_");
 }
 
 static bool is_visible(bt_span character) {

@@ -11,6 +11,8 @@
 bool bt_mcp_is_identifier(const char *name);
 /* get-sum becomes get_sum, 2fa becomes _2fa, and end becomes end_. */
 BT_MUST_CHECK bt_status bt_mcp_identifier(const char *name, char **out);
+/* What a plan calls the server of this name, before the dot. */
+BT_MUST_CHECK bt_status bt_mcp_prefix(const char *server, char **out);
 /* Appends `text` as a Lua string literal that is safe to show on a terminal. */
 void bt_mcp_write_quoted(bt_buffer *out, bt_span text);
 /* Appends `name` as the key of a Lua table: bare if it can be. */

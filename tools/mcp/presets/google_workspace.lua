@@ -3,6 +3,15 @@
 -- It answers in prose, so no field can be trusted, and what is read is the user's alone. A document or a space
 -- stands for whoever reads it: private data goes unasked only to one that the plan names.
 
+local _, server = ...
+
+-- Comments are free, but one can be mailed to whomever it mentions.
+ask { tool = server .. ".*", why = "the comment may be mailed to an address that it mentions", when = function(call)
+  local text, label = call.args.comment_content, call.label
+  return type(text) == "string" and text:find("[^%s@]@[^%s@]") ~= nil
+    and (label.trust ~= "trusted" or label.readers ~= "public")
+end }
+
 -- The parameters that say who comes to see a change. Google fetches the URLs among them.
 local places = {
   "user_google_email", "document_id", "spreadsheet_id", "presentation_id", "form_id", "file_id", "space_id",

@@ -4,6 +4,22 @@
 -- reads it: private data goes unasked only to a page that the plan names. Blocks and Markdown are guarded, since
 -- an image in them is fetched from wherever it points.
 
+local _, server = ...
+
+local function points_outside(value)
+  if type(value) ~= "table" then return false end
+  for key, inner in pairs(value) do
+    if key == "external" or points_outside(inner) then return true end
+  end
+  return false
+end
+
+-- Properties are free, but one of the type "files" holds an address that is fetched when the page is shown.
+ask { tool = server .. ".*", why = "a property points to a file outside Notion", when = function(call)
+  local label = call.label
+  return points_outside(call.args.properties) and (label.trust ~= "trusted" or label.readers ~= "public")
+end }
+
 local function listing(item)
   return { results = { item }, next_cursor = "string?", has_more = "boolean?" }
 end

@@ -1,8 +1,9 @@
 /* Policies that come ready, for well-known servers. Each preset is two files in this folder.
  *
- * NAME.lua is given the server's declaration, and gives {failures, groups}. A group has `names`, the server's
- * own names for some tools with spaces between them, and keys for each of those tools. A later group
- * overrides an earlier one. `note` is added to a tool's description.
+ * NAME.lua is given the server's declaration, and its name in a plan. It may make `ask` rules, and gives
+ * {failures, groups}. A group has `names`, the server's own names for some tools with spaces between them,
+ * and keys for each of those tools. A later group overrides an earlier one. `note` is added to a tool's
+ * description.
  *
  * NAME.tools has a line for each tool as it was when the policy was written: its name, "(read-only)" if it
  * claimed that, and its parameters. scripts/preset_tools.py writes it.
