@@ -19,6 +19,7 @@ static void release(mcp_run *run) {
   mcp_run **slot = &run->service->runs;
   while (*slot != run) slot = &(*slot)->next;
   *slot = run->next;
+  run->service->places_taken--;
   pthread_cond_broadcast(&run->service->changed);
   bt_run_free(run->run);
   bt_status_free(run->failure);
@@ -84,12 +85,12 @@ static void *drive(void *argument) {
   return NULL;
 }
 
-static bool has_room(mcp_service *service) {
-  size_t count = 0;
+static bool take_place(mcp_service *service) {
   pthread_mutex_lock(&service->lock);
-  for (const mcp_run *each = service->runs; each; each = each->next) count++;
+  bool has_room = service->places_taken < MCP_MAX_RUNS;
+  if (has_room) service->places_taken++;
   pthread_mutex_unlock(&service->lock);
-  return count < MCP_MAX_RUNS;
+  return has_room;
 }
 
 bt_status mcp_run_start(mcp_request *request, const json_t *job, json_t **out) {
@@ -97,12 +98,17 @@ bt_status mcp_run_start(mcp_request *request, const json_t *job, json_t **out) {
   BT_AUTO_FREE char *job_text = NULL;
   BT_AUTO_FREE mcp_run *made = calloc(1, sizeof *made);
   if (!made) return bt_out_of_memory();
-  if (!has_room(service)) return bt_fail(BT_USAGE, "%d runs are under way already", MCP_MAX_RUNS);
   BT_TRY(bt_json_text(job, 0, &job_text));
-  BT_TRY(bt_status_of(bt_run_new(service->engine, job_text, &made->run)));
+  if (!take_place(service)) return bt_fail(BT_USAGE, "%d runs are under way already", MCP_MAX_RUNS);
+  bt_status opened = bt_status_of(bt_run_new(service->engine, job_text, &made->run));
 
-  mcp_run *run = bt_steal(&made);
   pthread_mutex_lock(&service->lock);
+  if (bt_failed(opened)) {
+    service->places_taken--;
+    pthread_mutex_unlock(&service->lock);
+    return opened;
+  }
+  mcp_run *run = bt_steal(&made);
   *run = (mcp_run){.service = service, .run = run->run, .holders = 2, .next = service->runs};
   service->runs = run;
   if (request->cancelled) bt_run_cancel(run->run);

@@ -32,10 +32,11 @@ typedef struct {
   bt_engine *engine;
   const json_t *job;    /* what every job has: its "user" and "secrets" */
   int64_t wait_ms;      /* how long one request waits for a run */
-  pthread_mutex_t lock; /* guards both lists, and each request's `cancelled` and `timed_out` */
+  pthread_mutex_t lock; /* guards what follows, and each request's `cancelled` and `timed_out` */
   pthread_cond_t changed;
   mcp_request *requests;
   mcp_run *runs;
+  size_t places_taken; /* by those, and by runs that are being opened */
 } mcp_service;
 
 /* One message or batch, from the moment that it can be cancelled. */

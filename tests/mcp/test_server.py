@@ -157,6 +157,21 @@ def test_a_long_run_gives_its_id_and_goes_on(space):
         eventually(lambda: assistant.call("result", run=told["run"])["structuredContent"].get("result") == 7)
 
 
+def test_runs_that_start_together_keep_to_the_limit(space):
+    space.configure(LATE_WRITE.replace("0.02", "0.5"))
+    with Assistant(space.words("mcp", "--wait", "0.01")) as assistant:
+        for _ in range(60):
+            assert assistant.exec("write{}")["status"] == "running"
+        for number in range(40):
+            assistant.send(
+                "tools/call", {"name": "exec", "arguments": {"plan": "write{}"}}, id=f"late {number}"
+            )
+        refused = [assistant.receive()["result"].get("isError", False) for _ in range(40)]
+        assert refused.count(False) == 4
+        space.write("go", "")
+        eventually(lambda: not assistant.call("exec", plan="return 1").get("isError"))
+
+
 def test_progress_names_the_run_and_a_clients_timeout_does_not_stop_it(space):
     space.configure(LATE_WRITE)
     with Assistant(space.words("mcp")) as assistant:
