@@ -11,6 +11,7 @@
 void earlier_runs_clear(earlier_runs *earlier) {
   json_decref(bt_steal(&earlier->reports));
   json_decref(bt_steal(&earlier->dialogues));
+  json_decref(bt_steal(&earlier->replies));
 }
 
 bt_status earlier_fetch_report(const earlier_runs *earlier, const char *run, json_t **out) {
@@ -136,20 +137,30 @@ bool result_is_public(const json_t *report) {
   return true;
 }
 
+/* The reply that a loaded run gave a person, borrowed. It is written once, however many messages there are.
+ */
+static bt_status reply_of(earlier_runs *earlier, const json_t *report, json_t **out) {
+  const char *run = bt_json_text_at(report, "run");
+  if (!earlier->replies) BT_TRY(bt_json_made(json_object(), &earlier->replies));
+  if ((*out = json_object_get(earlier->replies, run))) return BT_OK;
+  BT_TRY(reply_text(earlier->call->server, report, out));
+  return bt_json_set(earlier->replies, run, *out);
+}
+
 /* Whether the text is the run's result, as a person or a program was given it. */
-static bt_status is_result_of(const earlier_runs *earlier, const json_t *report, const json_t *text,
-                              bool *out) {
-  json_auto_t *said = NULL, *value = NULL;
+static bt_status is_result_of(earlier_runs *earlier, const json_t *report, const json_t *text, bool *out) {
+  json_auto_t *value = NULL;
+  json_t *said;
   *out = false;
   if (!report_is(report, "done")) return BT_OK;
-  BT_TRY(reply_text(earlier->call->server, report, &said));
+  BT_TRY(reply_of(earlier, report, &said));
   *out = json_equal(said, text) || (bt_succeeded(bt_json_parse(bt_json_span(text), &value)) &&
                                     json_equal(value, json_object_get(report, "result")));
   return BT_OK;
 }
 
 /* An answer has no id in most APIs. Its run is that of the calls before it, or one with the same request. */
-static bt_status find_run_of_answer(const earlier_runs *earlier, message *answer, const char *run_before,
+static bt_status find_run_of_answer(earlier_runs *earlier, message *answer, const char *run_before,
                                     const json_t *request) {
   const char *known = *answer->origin.run ? answer->origin.run : run_before;
   const json_t *found = earlier_report(earlier, known);
@@ -166,7 +177,7 @@ static bt_status find_run_of_answer(const earlier_runs *earlier, message *answer
   return BT_OK;
 }
 
-static bt_status complete_answers(const earlier_runs *earlier, conversation *talk) {
+static bt_status complete_answers(earlier_runs *earlier, conversation *talk) {
   const char *run_before = "";
   size_t restored = 0;
   const json_t *request = NULL;

@@ -13,6 +13,7 @@ typedef struct {
   const char *user;  /* "" for the default one */
   json_t *reports;   /* by run, each with its tools' "results"; null for one that is not the caller's */
   json_t *dialogues; /* by run: what its planner was told */
+  json_t *replies;   /* by run: its answer as text */
 } earlier_runs;
 void earlier_runs_clear(earlier_runs *earlier);
 

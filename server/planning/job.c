@@ -38,33 +38,29 @@ static bt_status add_history(const earlier_runs *earlier, const conversation *ta
   return BT_OK;
 }
 
-static bool has_turn_for(const json_t *turns, const char *run) {
-  for (size_t i = json_array_size(turns); i-- > 0;)
-    if (!strcmp(bt_json_text_at(json_array_get(turns, i), "run"), run)) return true;
-  return false;
-}
-
 /* A reply belongs to the user's last message. If its run already has a turn, that message only carried it on.
  */
-static bt_status note_reply(const char *run, json_t *turns) {
+static bt_status note_reply(const char *run, json_t *runs_with_turns, json_t *turns) {
   size_t count = json_array_size(turns);
   json_t *last = count ? json_array_get(turns, count - 1) : NULL;
   bool is_unanswered = last && !json_object_get(last, "run");
-  if (has_turn_for(turns, run)) {
+  if (json_object_get(runs_with_turns, run)) {
     if (is_unanswered) json_array_remove(turns, count - 1);
     return BT_OK;
   }
+  BT_TRY(bt_json_set(runs_with_turns, run, json_true()));
   if (is_unanswered) return bt_json_set(last, "run", json_string(run));
   return bt_json_append(turns, json_pack("{ssss}", "request", UNSEEN_REQUEST, "run", run));
 }
 
 static bt_status add_turns(const earlier_runs *earlier, const conversation *talk, const message *request,
                            json_t *turns) {
+  json_auto_t *runs_with_turns = json_object();
   for (const message *each = talk->messages; each < request; each++) {
     if (each->role == ROLE_USER && !each->is_data)
       BT_TRY(bt_json_append(turns, json_pack("{sO}", "request", each->text)));
     if (each->role == ROLE_ASSISTANT && visible_run(earlier, each))
-      BT_TRY(note_reply(each->origin.run, turns));
+      BT_TRY(note_reply(each->origin.run, runs_with_turns, turns));
   }
   return BT_OK;
 }
