@@ -52,7 +52,8 @@ bool bt_buffer_grow(bt_buffer *buffer, size_t extra);
 /* Appends `length` bytes for the caller to fill in, and gives the first. NULL if the append is dropped. */
 static inline char *bt_buffer_extend(bt_buffer *buffer, size_t length) {
   bool has_room = buffer->state == BT_BUFFER_SOUND && length < buffer->capacity &&
-                  buffer->length < buffer->capacity - length && buffer->length + length <= bt_buffer_ceiling(buffer);
+                  buffer->length < buffer->capacity - length &&
+                  buffer->length + length <= bt_buffer_ceiling(buffer);
   if (!has_room && !bt_buffer_grow(buffer, length)) return NULL;
   char *added = buffer->bytes + buffer->length;
   buffer->length += length;

@@ -18,7 +18,8 @@ typedef struct {
   pthread_t helpers[BT_MAX_THREADS_TOGETHER];
   size_t helper_count;
 } bt_crew;
-#define BT_CREW(...) ((bt_crew){__VA_ARGS__, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER})
+#define BT_CREW(...)                                                                                         \
+  ((bt_crew){__VA_ARGS__, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER})
 
 /* For the starter: the next job is ready. */
 void bt_crew_offer(bt_crew *crew);

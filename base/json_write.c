@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
   bt_buffer *out;
   unsigned flags;
-  /* A report has the same few labels in every call. Their text is copied, which is quicker than walking them. */
+  /* A report has the same few labels in every call. Their text is copied, which is quicker than walking them.
+   */
   written_object recent[REMEMBERED_OBJECTS];
 } writer;
 

@@ -6,7 +6,8 @@
 
 /* Of processor time in a stretch: more than an everyday plan takes between two calls. */
 #define FREE_US 3000
-/* The processor clock takes a system call to read, so a stretch is timed only once it has lasted this long. */
+/* The processor clock takes a system call to read, so a stretch is timed only once it has lasted this long.
+ */
 #define UNTIMED_US 200
 #define SLICE_US 20000
 

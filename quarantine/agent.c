@@ -1,4 +1,5 @@
 #include "quarantine/agent.h"
+#include "base/text.h"
 #include "quarantine/attachments.h"
 #include "quarantine/message.h"
 #include "quarantine/query.h"
@@ -33,18 +34,13 @@ void bt_agent_talk_clear(bt_agent_talk *talk) {
   for (size_t i = 0; i < BT_COUNT(held); i++) json_decref(held[i]);
 }
 
-static size_t start_of_character(bt_span text, size_t at) {
-  while (at > 0 && ((unsigned char)text.bytes[at] & 0xC0) == 0x80) at--;
-  return at;
-}
-
 static void write_abridged(bt_buffer *out, bt_span text, size_t most) {
   if (text.length <= most) {
     bt_buffer_add(out, text.bytes, text.length);
     return;
   }
-  size_t head = start_of_character(text, most / 4 * 3),
-         tail = start_of_character(text, text.length - most / 4);
+  size_t head = bt_utf8_length_within(text, most / 4 * 3);
+  size_t tail = bt_utf8_length_within(text, text.length - most / 4);
   bt_buffer_add(out, text.bytes, head);
   bt_buffer_format(out, "\n[%zu bytes are left out here]\n", tail - head);
   bt_buffer_add(out, text.bytes + tail, text.length - tail);

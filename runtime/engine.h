@@ -27,7 +27,7 @@ struct bt_engine {
   bt_model *planner, *reader; /* or NULL */
   bt_quarantine *quarantine;  /* or NULL */
   struct bt_recent_runs *recent;
-  bt_exporter *exporter;      /* of traces, or NULL */
+  bt_exporter *exporter; /* of traces, or NULL */
 
   pthread_mutex_t lock; /* for the two below */
   bool sealed;

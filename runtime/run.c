@@ -9,7 +9,8 @@
 static bt_status make_pass(bt_run *run, bt_pass *pass) {
   bt_journal *journal;
   BT_TRY(bt_engine_journal(run->engine, &journal));
-  if (!run->has_history) BT_TRY(bt_recent_load(run->engine->recent, journal, run->id, &run->loan, &pass->history));
+  if (!run->has_history)
+    BT_TRY(bt_recent_load(run->engine->recent, journal, run->id, &run->loan, &pass->history));
   pass->history.watch = &pass->holder->watch;
   if (bt_ledger_has_intent(&pass->history.ledger))
     BT_TRY(bt_pass_record(pass, &(bt_run_event){.kind = BT_EVENT_TAKEOVER}, BT_WRITE_BUFFERED));

@@ -243,7 +243,10 @@ class Agent:
             answer = resolve(self._ask_approver(report))
             if answer is None:
                 return report
-            opener, request = lib.bt_run_decide, earlier.known_in(_decision(Approval(report), answer, request))
+            opener, request = (
+                lib.bt_run_decide,
+                earlier.known_in(_decision(Approval(report), answer, request)),
+            )
 
     async def _follow_async(self, opener: Any, request: dict[str, Any]) -> Report:
         host, earlier = self._take_host(request), _EarlierCalls()
@@ -256,7 +259,10 @@ class Agent:
                 answer = await answer
             if answer is None:
                 return report
-            opener, request = lib.bt_run_decide, earlier.known_in(_decision(Approval(report), answer, request))
+            opener, request = (
+                lib.bt_run_decide,
+                earlier.known_in(_decision(Approval(report), answer, request)),
+            )
 
     def _query(self, name: str, arguments: dict[str, Any]) -> Any:
         self._enter()

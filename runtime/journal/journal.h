@@ -101,8 +101,8 @@ void bt_lease_free(bt_lease *lease);
 BT_MUST_CHECK bt_status bt_journal_run(bt_journal *journal, const char *run, json_t **out);
 /* The same with a null "report". */
 BT_MUST_CHECK bt_status bt_journal_job(bt_journal *journal, const char *run, json_t **out);
-/* As bt_journal_run, without reading the job's inputs: of "job", only "version", "request", "tools" and "tag" are sure
- * to be there. */
+/* As bt_journal_run, without reading the job's inputs: of "job", only "version", "request", "tools" and "tag"
+ * are sure to be there. */
 BT_MUST_CHECK bt_status bt_journal_report(bt_journal *journal, const char *run, json_t **out);
 /* The same with a null "report", for telling whose the run is. */
 BT_MUST_CHECK bt_status bt_journal_heading(bt_journal *journal, const char *run, json_t **out);

@@ -190,7 +190,8 @@ static bt_status begin(bt_connection *connection, bt_access access) {
 
 static bt_status commit(bt_connection *base) {
   sqlite_connection *connection = (sqlite_connection *)base;
-  if (++connection->commits > COMMITS_BEFORE_GATHERING) bt_sqlite_frames_gather(&connection->frames, connection->handle);
+  if (++connection->commits > COMMITS_BEFORE_GATHERING)
+    bt_sqlite_frames_gather(&connection->frames, connection->handle);
   bt_status status = bt_sql_do(base, BT_SQL_PLAIN("COMMIT"));
   bt_sqlite_frames_end(&connection->frames);
   if (!bt_failed(status)) end_turn(connection);

@@ -302,8 +302,8 @@ bt_status bt_history_load(bt_journal *journal, const char *run, bt_history *hist
 }
 
 bt_status bt_history_catch_up(bt_history *history) {
-  bt_status status =
-      bt_events_read_on(history->journal, history->run, &history->place, &history->readers, load_event, history);
+  bt_status status = bt_events_read_on(history->journal, history->run, &history->place, &history->readers,
+                                       load_event, history);
   if (!bt_failed(status)) return BT_OK;
   bt_history_clear(history); /* nothing that a damaged journal says is reported */
   *history = (bt_history){0};

@@ -33,9 +33,9 @@ typedef struct {
 
   bt_step *steps;
   size_t step_count, next;
-  size_t held_bytes; /* of the steps' values that are not small */
+  size_t held_bytes;      /* of the steps' values that are not small */
   size_t approval_weight; /* of the last ask and its decisions */
-  size_t weight;     /* about the stored bytes of the events that were loaded and are held */
+  size_t weight;          /* about the stored bytes of the events that were loaded and are held */
   /* Answers that were paid for and are not yet used: "ahead" and "partial" events. */
   bt_run_event *spare;
   size_t spare_count;

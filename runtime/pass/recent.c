@@ -3,7 +3,7 @@
 
 #define MAX_RUNS 64
 #define MAX_WEIGHT (4u << 20) /* of them all. Parsed, an event takes up to ten times its weight */
-#define LONGEST_LOOP 4 /* in steps, for share_labels */
+#define LONGEST_LOOP 4        /* in steps, for share_labels */
 
 struct bt_recent_run {
   char *id;

@@ -1,9 +1,9 @@
 /* The histories of runs that were lately taken up, so that a run that stops a hundred times does not read its
  * whole journal a hundred times.
  *
- * Invariant: a history that is kept holds only what was read from the journal and checked. No pass changes it,
- * since each gets a copy, and it counts only while the stored chain goes on from its last event. So losing it,
- * or never having it, changes nothing but the cost. */
+ * Invariant: a history that is kept holds only what was read from the journal and checked. No pass changes
+ * it, since each gets a copy, and it counts only while the stored chain goes on from its last event. So
+ * losing it, or never having it, changes nothing but the cost. */
 #ifndef BT_RUNTIME_PASS_RECENT_H
 #define BT_RUNTIME_PASS_RECENT_H
 

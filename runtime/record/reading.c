@@ -40,7 +40,8 @@ static bt_status visit_stored(void *context, const bt_stored_event *stored) {
 
 bt_status bt_events_read_on(bt_journal *journal, const char *run, bt_reading_place *place,
                             bt_reader_sets *sets, bt_run_event_visitor visit, void *context) {
-  if (!bt_reading_can_go_on(place)) return bt_fail(BT_STATE, "events of format 1 are read only from the first");
+  if (!bt_reading_can_go_on(place))
+    return bt_fail(BT_STATE, "events of format 1 are read only from the first");
   reading at = {.sets = sets, .visit = visit, .context = context, .format = place->format};
   at.upgrade = (bt_upgrade){.deliver = deliver, .context = &at};
   bt_status status = bt_journal_replay_from(journal, run, &place->mark, visit_stored, &at);

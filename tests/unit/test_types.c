@@ -116,7 +116,8 @@ static void each_byte_at_each_place_in_a_string_is_written_and_read_back(void **
 
 static void an_object_that_stands_in_several_places_is_written_as_copies_are(void **state) {
   (void)state;
-  json_auto_t *label = json_of("{\"trust\": \"é\\n\", \"inner\": {\"b\": 2.0, \"a\": {}}}"), *list = json_array();
+  json_auto_t *label = json_of("{\"trust\": \"é\\n\", \"inner\": {\"b\": 2.0, \"a\": {}}}"),
+              *list = json_array();
   for (int i = 0; i < 500; i++)
     json_array_append_new(list, json_pack("{s:i,s:O,s:[O]}", "i", i, "label", label, "deeper", label));
   json_auto_t *copies = json_deep_copy(list);
