@@ -17,6 +17,7 @@ from typing import Any
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 sys.path.append(str(Path(__file__).resolve().parents[1] / "python"))
 import bactrian
+
 from tests.support import BACTRIAN
 from tests.support.bank import Bank, trusted
 from tests.support.models import ScriptedModels
@@ -110,8 +111,8 @@ def growth(where: str, scale: int, processor_ms: Callable[[int], float]) -> str:
         many = processor_ms(100 * scale)
         rounds.append((many / few, many))
     times, many = statistics.median_low(rounds)
-    spread = f"{min(rounds)[0]:.1f} to {max(rounds)[0]:.1f}"
-    return f"{100 * scale} approvals {where} against {10 * scale}: {many:.0f} ms of CPU, {times:.1f} times ({spread})"
+    spread = f" ({min(rounds)[0]:.1f} to {max(rounds)[0]:.1f})" if len(rounds) > 1 else ""
+    return f"{100 * scale} approvals {where} against {10 * scale}: {many:.0f} ms of CPU, {times:.1f} times{spread}"
 
 
 def approvals(scale: int) -> str:
