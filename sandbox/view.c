@@ -1,4 +1,5 @@
 #include "sandbox/view.h"
+#include "base/list.h"
 #include "sandbox/backend.h"
 
 struct bt_mark {
@@ -10,13 +11,7 @@ struct bt_mark {
 
 bt_status bt_view_mark(bt_file_view *view, const char *path, unsigned rules, bt_entry_tag tag,
                        const char *detail) {
-  if (view->mark_count == view->mark_capacity) {
-    size_t capacity = view->mark_capacity ? view->mark_capacity * 2 : 64;
-    bt_mark *marks = reallocarray(view->marks, capacity, sizeof *marks);
-    if (!marks) return bt_out_of_memory();
-    view->marks = marks;
-    view->mark_capacity = capacity;
-  }
+  BT_TRY(BT_MAKE_ROOM(view->marks, view->mark_count));
   if (!detail) detail = "";
   char *copy = malloc(strlen(path) + strlen(detail) + 2);
   if (!copy) return bt_out_of_memory();

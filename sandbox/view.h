@@ -33,7 +33,7 @@ typedef struct bt_mark bt_mark;
 /* Start from {0}. */
 typedef struct {
   bt_mark *marks;
-  size_t mark_count, mark_capacity;
+  size_t mark_count;
   bool has_writes; /* a denial needs pins only after this is set, so mark what is writable first */
 
   /* Valid from bt_view_settle until the next one. The mounts come first, then pins and absent paths. */

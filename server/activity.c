@@ -12,7 +12,7 @@ struct activity {
   char *user;
   bt_run *run;
   json_t *secrets;
-  activity *previous, *next;
+  LIST_ENTRY(activity) link;
 };
 
 static admission judge(const service *server, const char *user) {
@@ -20,7 +20,8 @@ static admission judge(const service *server, const char *user) {
   if (server->draining || count >= server->limits.max_runs) return SERVER_FULL;
   if (count < server->limits.max_runs_per_user) return ADMITTED;
   count = 0;
-  for (const activity *each = server->activities; each; each = each->next) count += !strcmp(each->user, user);
+  for (const activity *each = LIST_FIRST(&server->activities); each; each = LIST_NEXT(each, link))
+    count += !strcmp(each->user, user);
   return count < server->limits.max_runs_per_user ? ADMITTED : USER_FULL;
 }
 
@@ -31,9 +32,9 @@ admission activity_admit(service *server, const char *user, activity **out) {
   pthread_mutex_lock(&server->lock);
   admission verdict = judge(server, user);
   if (verdict == ADMITTED) {
-    *place = (activity){.server = server, .user = bt_steal(&name), .next = server->activities};
-    if (place->next) place->next->previous = place;
-    *out = server->activities = bt_steal(&place);
+    *place = (activity){.server = server, .user = bt_steal(&name)};
+    LIST_INSERT_HEAD(&server->activities, place, link);
+    *out = bt_steal(&place);
     server->activity_count++;
   }
   pthread_mutex_unlock(&server->lock);
@@ -50,11 +51,7 @@ void activity_free(activity *place) {
   json_decref(place->secrets);
 
   pthread_mutex_lock(&server->lock);
-  if (place->previous)
-    place->previous->next = place->next;
-  else
-    server->activities = place->next;
-  if (place->next) place->next->previous = place->previous;
+  LIST_REMOVE(place, link);
   free(place->user);
   free(place);
   server->activity_count--;
@@ -183,7 +180,7 @@ void activity_detach(activity **place) {
 
 void activity_cancel(service *server, const char *run) {
   pthread_mutex_lock(&server->lock);
-  for (activity *each = server->activities; each; each = each->next)
+  for (activity *each = LIST_FIRST(&server->activities); each; each = LIST_NEXT(each, link))
     if (each->run && !strcmp(bt_run_id(each->run), run)) bt_run_cancel(each->run);
   pthread_mutex_unlock(&server->lock);
   remember_secrets(server, run, NULL);
@@ -191,7 +188,7 @@ void activity_cancel(service *server, const char *run) {
 
 void activity_suspend_all(service *server) {
   pthread_mutex_lock(&server->lock);
-  for (activity *each = server->activities; each; each = each->next)
+  for (activity *each = LIST_FIRST(&server->activities); each; each = LIST_NEXT(each, link))
     if (each->run) bt_run_suspend(each->run);
   pthread_mutex_unlock(&server->lock);
 }

@@ -22,7 +22,7 @@ static bool is_awaited(const client *each) { return each->due_ms && !each->refus
  * the newcomer itself. */
 static void make_room(client_list *clients) {
   client *longest = NULL;
-  for (client *each = clients->first; each; each = each->next)
+  for (client *each = LIST_FIRST(&clients->all); each; each = LIST_NEXT(each, place))
     if (is_awaited(each) && (!longest || each->waiting_since_ms <= longest->waiting_since_ms)) longest = each;
   if (longest) refuse(clients, longest);
 }
@@ -32,7 +32,7 @@ static void *watch(void *context) {
   pthread_mutex_lock(&clients->lock);
   while (clients->watching) {
     int64_t now = bt_monotonic_ms(), next = now + WATCH_EVERY_MS;
-    for (client *each = clients->first; each; each = each->next) {
+    for (client *each = LIST_FIRST(&clients->all); each; each = LIST_NEXT(each, place)) {
       int64_t due = each->due_ms;
       if (due && due < now && !each->refused) refuse(clients, each);
     }
@@ -68,9 +68,7 @@ client *clients_add(client_list *clients, int fd, int64_t due_ms) {
   added->idle = true;
   added->waiting_since_ms = bt_monotonic_ms();
   pthread_mutex_lock(&clients->lock);
-  added->next = clients->first;
-  if (added->next) added->next->previous = added;
-  clients->first = added;
+  LIST_INSERT_HEAD(&clients->all, added, place);
   if (++clients->count > clients->most) make_room(clients);
   bool outpaced = clients->closing > clients_slack(clients->most) / 2;
   pthread_mutex_unlock(&clients->lock);
@@ -81,11 +79,7 @@ client *clients_add(client_list *clients, int fd, int64_t due_ms) {
 
 void clients_remove(client_list *clients, client *gone) {
   pthread_mutex_lock(&clients->lock);
-  if (gone->previous)
-    gone->previous->next = gone->next;
-  else
-    clients->first = gone->next;
-  if (gone->next) gone->next->previous = gone->previous;
+  LIST_REMOVE(gone, place);
   if (gone->refused)
     clients->closing--;
   else

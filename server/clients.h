@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/system.h"
 #include <pthread.h>
+#include <sys/queue.h>
 
 /* Descriptors beyond `most`, for connections that were refused and are still being closed. */
 static inline size_t clients_slack(size_t most) { return most / 8 > 32 ? most / 8 : 32; }
@@ -18,7 +19,7 @@ typedef struct client {
   atomic_bool idle;                 /* between requests, so closed without a word */
   _Atomic int64_t waiting_since_ms; /* for its next request, or for the rest of this one */
   bool refused;
-  struct client *previous, *next;
+  LIST_ENTRY(client) place;
 } client;
 
 typedef struct {
@@ -26,9 +27,9 @@ typedef struct {
   pthread_cond_t wake;
   pthread_t watchdog;
   bool watching;
-  client *first;
-  size_t count, most; /* not counting those that were refused */
-  size_t closing;     /* refused, and not yet removed */
+  LIST_HEAD(, client) all; /* newest first */
+  size_t count, most;      /* not counting those that were refused */
+  size_t closing;          /* refused, and not yet removed */
 } client_list;
 
 BT_MUST_CHECK bt_status clients_start(client_list *clients, size_t most);

@@ -3,7 +3,10 @@
  *   ![x](https://a.example/p)   becomes   ![x]\(https[:]//a[.]example/p)
  *   <img src=x>                 becomes   < img src=x>
  *
- * Characters are only added, so a person can still read what was there. */
+ * Characters are only added, so a person can still read what was there.
+ *
+ * A Markdown library is not used: it finds the links that one dialect has, and the client's renderer is
+ * unknown. */
 #ifndef SERVER_INERT_H
 #define SERVER_INERT_H
 

@@ -8,6 +8,7 @@
 #include "server/guard/upstream.h"
 #include "server/tokens.h"
 #include "server/webhook.h"
+#include <sys/queue.h>
 
 /* Users are spread over this many parties by a hash of their name. Two that meet share their processor time.
  */
@@ -35,7 +36,7 @@ typedef struct {
   bt_party parties[SERVICE_PARTIES];
 
   pthread_mutex_t lock; /* over the rest */
-  activity *activities;
+  LIST_HEAD(, activity) activities;
   atomic_size_t activity_count;
   json_t *watchers; /* how many requests only watch a run, by its user */
   size_t watcher_count;

@@ -1,4 +1,5 @@
 /* csv.decode and csv.encode. Each computes all of its result from every part of its arguments. */
+#include "base/list.h"
 #include "interpreter/library/csv_scan.h"
 #include "interpreter/library/library.h"
 
@@ -67,10 +68,8 @@ static bt_status make_text(const decoder *self, bt_span text, bt_value *out) {
 static bt_status add_name(decoder *self, bt_span name, json_t *taken) {
   BT_AUTO_BUFFER bt_buffer distinct = {0};
   if (self->name_count == MAX_COLUMNS) return bt_fail(BT_RUNTIME, "csv.decode: over %d columns", MAX_COLUMNS);
-  bt_value *names = reallocarray(self->names, self->name_count + 1, sizeof *names);
-  if (!names) return bt_out_of_memory();
-  self->names = names;
-  bt_value *own = &names[self->name_count++];
+  BT_TRY(BT_MAKE_ROOM(self->names, self->name_count));
+  bt_value *own = &self->names[self->name_count++];
   *own = bt_nil(self->label);
   if (name.length == 0 && self->name_count > 1) return BT_OK;
   bt_buffer_add(&distinct, name.bytes, name.length);

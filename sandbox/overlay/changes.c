@@ -1,4 +1,5 @@
 #include "sandbox/overlay/changes.h"
+#include "base/list.h"
 #include "sandbox/overlay/git_index.h"
 #include "sandbox/tree.h"
 #include <sodium.h>
@@ -50,13 +51,7 @@ static bt_status record(comparison *self, bt_node before, bt_node after) {
   if (before.mode == after.mode && memcmp(before.hash, after.hash, sizeof before.hash) == 0) return BT_OK;
   if (changes->count == BT_OVERLAY_MAX_CHANGES)
     return bt_fail(BT_LIMIT, "the overlay has more than %d changes", BT_OVERLAY_MAX_CHANGES);
-  if (changes->count == changes->capacity) {
-    size_t capacity = changes->capacity ? changes->capacity * 2 : 16;
-    bt_overlay_change *items = reallocarray(changes->items, capacity, sizeof *items);
-    if (!items) return bt_out_of_memory();
-    changes->items = items;
-    changes->capacity = capacity;
-  }
+  BT_TRY(BT_MAKE_ROOM(changes->items, changes->count));
   bt_overlay_change *change = &changes->items[changes->count++];
   *change = (bt_overlay_change){strdup(self->path.bytes), strdup(self->layer_path.bytes), before, after};
   return change->path && change->layer_path ? BT_OK : bt_out_of_memory();

@@ -25,7 +25,7 @@ typedef struct {
 /* In an order in which they can be made: a folder is added before its contents, and removed after them. */
 typedef struct {
   bt_overlay_change *items;
-  size_t count, capacity;
+  size_t count;
   char digest[BT_DIGEST_SIZE];
 } bt_changes;
 
