@@ -67,8 +67,8 @@ typedef enum {
   IN_HTML_TEXT,
   IN_HTML_DECIMAL,
   IN_HTML_HEXADECIMAL,
+  SPELLING_COUNT
 } spelling;
-#define SPELLINGS (IN_HTML_HEXADECIMAL + 1)
 
 static bool is_plain_in_url(char byte) {
   return bt_is_identifier((bt_span){(char[]){'_', byte}, 2}) || (byte && strchr("-.~", byte));
@@ -149,11 +149,11 @@ static bt_status strike_needles(needle *needles, size_t count, bt_span text, jso
 }
 
 static bt_status strike_text(const json_t *hidden, const json_t *string, json_t *met, json_t **out) {
-  BT_AUTO_FREE needle *needles = calloc(json_object_size(hidden) * SPELLINGS, sizeof *needles);
+  BT_AUTO_FREE needle *needles = calloc(json_object_size(hidden) * SPELLING_COUNT, sizeof *needles);
   size_t count = 0;
   if (!needles) return bt_out_of_memory();
   for (bt_walk each = {.of = hidden}; bt_walk_next(&each);) {
-    for (int how = 0; how < SPELLINGS; how++) {
+    for (int how = 0; how < SPELLING_COUNT; how++) {
       needles[count].name = each.key.bytes;
       spell(each.value, (spelling)how, &needles[count++].text);
     }

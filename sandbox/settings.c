@@ -329,9 +329,10 @@ bt_status bt_sandbox_new(const json_t *settings, const bt_sandbox_context *conte
   json_t **lists[] = LISTS_OF(self);
   bool made = (self->variables = json_object());
   for (size_t i = 0; i < BT_COUNT(lists); i++) made = (*lists[i] = json_array()) && made;
-  bt_status status = made ? read_settings(self, json_is_null(settings) ? NULL : settings,
-                                          context ? context : &(bt_sandbox_context){0})
-                          : bt_out_of_memory();
+  const bt_sandbox_context no_context = {0};
+  if (!context) context = &no_context;
+  if (json_is_null(settings)) settings = NULL;
+  bt_status status = made ? read_settings(self, settings, context) : bt_out_of_memory();
   if (bt_failed(status))
     bt_sandbox_free(self);
   else

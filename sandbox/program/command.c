@@ -105,7 +105,8 @@ static _Noreturn void enter_jail(const bt_launch_header *launch, char **argument
   report_failed_exec(arguments[0]);
 }
 
-/* execvp says EACCES if any folder in PATH is closed to us, even where the program is in none of them. */
+/* execvp says EACCES if any folder in PATH is closed to us, even where the program is in none of them.
+ * bt_program_find would not do here: it skips the relative folders and the files that execvp tried. */
 static bool is_on_path(const char *name) {
   char *folders = getenv("PATH"), path[PATH_MAX];
   for (char *folder; (folder = strsep(&folders, ":"));)

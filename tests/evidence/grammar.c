@@ -81,10 +81,10 @@ static part read_directive(grammar *rules, const char **at) {
     if (sign >= '1' && sign <= '9') return (part){AGAIN, .name = sign - '1'};
     return (part){TEXT, .text = {"$", sign == '$'}};
   }
-  for (part_kind kind = USE; kind <= HIDE; kind++) {
-    if (!bt_span_is(word, verbs[kind])) continue;
+  for (size_t kind = 0; kind < BT_COUNT(verbs); kind++) {
+    if (!verbs[kind] || !bt_span_is(word, verbs[kind])) continue;
     ++*at;
-    return (part){kind, .name = name_number(rules, take_word(at))};
+    return (part){(part_kind)kind, .name = name_number(rules, take_word(at))};
   }
   return (part){RULE, .name = name_number(rules, word)};
 }

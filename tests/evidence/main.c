@@ -75,8 +75,10 @@ static bool check_plans(const job *work) {
     bt_buffer_truncate(&test.why, 0);
     finding found = work->chosen->check(&test, bt_buffer_span(&plan));
     tally[found]++;
-    caught |= found > UNEVEN;
-    if (found >= UNEVEN && faults++ < MOST_REPORTS && !work->until_caught) report(work, &test, found, &plan);
+    bool is_catch = found == MALFORMED || found == FLOW_STOP || found == VIOLATED;
+    caught |= is_catch;
+    if ((is_catch || found == UNEVEN) && faults++ < MOST_REPORTS && !work->until_caught)
+      report(work, &test, found, &plan);
   }
   json_t *summary =
       json_pack("{sI sI sI}", "plans", (json_int_t)(test.seed - work->first), "compared",

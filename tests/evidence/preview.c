@@ -56,7 +56,13 @@ finding keeps_to_its_preview(trial *test, bt_span plan) {
   world_run(test->tools, plan, (conditions){.seed = test->seed, .hostile = hostile}, &run);
   bool held = holds_for(test, plan, &run, hostile, SEEN_BY_PUBLIC) &&
               holds_for(test, plan, &run, hostile, SEEN_GUARDED);
-  finding found = !held ? VIOLATED : !run.compiled ? MALFORMED : bt_failed(run.ending) ? STOPPED : FINISHED;
+  finding found = FINISHED;
+  if (!held)
+    found = VIOLATED;
+  else if (!run.compiled)
+    found = MALFORMED;
+  else if (bt_failed(run.ending))
+    found = STOPPED;
   outcome_free(&run);
   return found;
 }

@@ -4,7 +4,6 @@
 
 #include "tests/evidence/world.h"
 
-/* In rising order of gravity. */
 typedef enum {
   FINISHED,  /* the property held, and the plan ran to its end */
   STOPPED,   /* it held up to an ordinary error or a limit */
@@ -18,7 +17,7 @@ typedef enum {
 typedef struct {
   const world *tools;
   uint64_t seed;
-  bt_buffer why;     /* for the findings from UNEVEN on */
+  bt_buffer why;     /* for every finding but FINISHED and STOPPED */
   uint64_t compared; /* a running count of the things that were compared and found equal */
 } trial;
 

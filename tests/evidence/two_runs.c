@@ -113,11 +113,13 @@ static finding run_twice(trial *test, bt_span plan, bool hostile) {
                       : look_alike(test, runs, SEEN_BY_PUBLIC) && look_alike(test, runs, SEEN_BY_BOB);
   bool even = hostile ? pass_evenly(test, runs, SEEN_AS_TRUSTED)
                       : pass_evenly(test, runs, SEEN_BY_PUBLIC) && pass_evenly(test, runs, SEEN_BY_BOB);
+  static const int gravity[FINDING_COUNT] = {
+      [FINISHED] = 0, [STOPPED] = 1, [UNEVEN] = 2, [MALFORMED] = 3, [FLOW_STOP] = 4, [VIOLATED] = 5};
   finding gravest = even ? FINISHED : UNEVEN;
   if (!held) gravest = VIOLATED;
   for (int i = 0; i < 2; i++) {
     finding ending = ending_of(test, &runs[i]);
-    if (ending > gravest) gravest = ending;
+    if (gravity[ending] > gravity[gravest]) gravest = ending;
     outcome_free(&runs[i]);
   }
   return gravest;

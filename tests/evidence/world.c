@@ -168,10 +168,12 @@ bt_contract world_contract(const world *tools, size_t tool, bool hostile, bt_aud
   bool steady = tool == SHARED || tool == ECHO || tool == PING || contract.stores;
   contract.trusted = steady || !hostile;
   contract.reader_names = tools->bob;
-  contract.readers = tool == SHARED                     ? BT_READERS_LISTED
-                     : tool == INBOX || tool == REMARKS ? BT_READERS_COMPUTED
-                     : steady || hostile                ? BT_READERS_PUBLIC
-                                                        : BT_READERS_USER;
+  if (tool == SHARED)
+    contract.readers = BT_READERS_LISTED;
+  else if (tool == INBOX || tool == REMARKS)
+    contract.readers = BT_READERS_COMPUTED;
+  else
+    contract.readers = steady || hostile ? BT_READERS_PUBLIC : BT_READERS_USER;
   if (tool == PING) {
     contract.audience = audience;
     contract.free = audience == BT_AUDIENCE_USER ? NULL : tools->value;
@@ -256,7 +258,8 @@ static json_t *answer_to(const run *now, const json_t *data, const bt_type *type
     return json_incref(
         json_array_get(type->options, reading_of(now, data, (uint32_t)json_array_size(type->options))));
   default:
-    return json_string(now->given.hostile ? varied_text(now, 20) : reading_of(now, data, 2) ? "a" : "b c");
+    if (now->given.hostile) return json_string(varied_text(now, 20));
+    return json_string(reading_of(now, data, 2) ? "a" : "b c");
   }
 }
 

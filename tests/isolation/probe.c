@@ -14,16 +14,21 @@ static void copy(FILE *from, FILE *to) {
   for (size_t length; (length = fread(block, 1, sizeof block, from)) > 0;) fwrite(block, 1, length, to);
 }
 
+/* Returns the word to print. */
+static const char *try_file(char action, const char *path) {
+  if (action == 'd') return remove(path) == 0 ? "done" : "refused";
+  FILE *file = fopen(path, action == 'r' ? "r" : "w");
+  if (!file) return "refused";
+  if (action == 'r') {
+    copy(file, stdout);
+    return fclose(file) == 0 ? "" : "refused";
+  }
+  return fputs("written", file) >= 0 && fclose(file) == 0 ? "done" : "refused";
+}
+
 /* Each path follows r to read it, w to write it, or d to delete it. Prints a word for each. */
 static int try_files(char **paths) {
-  for (; *paths; paths++) {
-    const char *path = *paths + 1;
-    FILE *file = **paths == 'd' ? NULL : fopen(path, **paths == 'r' ? "r" : "w");
-    if (file && **paths == 'r') copy(file, stdout);
-    int done = **paths == 'd' ? remove(path) == 0
-                              : file && (**paths == 'r' || fputs("written", file) >= 0) && !fclose(file);
-    puts(!done ? "refused" : **paths == 'r' ? "" : "done");
-  }
+  for (; *paths; paths++) puts(try_file(**paths, *paths + 1));
   return 0;
 }
 

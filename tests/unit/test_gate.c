@@ -47,7 +47,10 @@ static modelled random_label(bt_labels *labels) {
   modelled a = basic_label(labels), b = basic_label(labels),
            made = {0, a.sources | b.sources, a.readers & b.readers, 0};
   bool computed = below(2);
-  made.trust = computed ? (a.trust || b.trust ? 2 : 0) : a.trust ? a.trust : b.trust != 0;
+  if (computed)
+    made.trust = a.trust || b.trust ? 2 : 0;
+  else
+    made.trust = a.trust ? a.trust : b.trust != 0;
   made.real = computed ? bt_label_compute(labels, a.real, b.real) : bt_label_select(labels, a.real, b.real);
   return made;
 }

@@ -39,11 +39,13 @@ static unsigned draw(unsigned *seed, size_t below) { return (unsigned)rand_r(see
 static void expect_same_literal(lua_State *lua, const bt_ast_expression *ours, const char *text) {
   size_t length = 0;
   const char *bytes = lua_type(lua, -1) == LUA_TSTRING ? lua_tolstring(lua, -1, &length) : NULL;
-  bool same = ours->kind == BT_AST_STRING
-                  ? bytes && length == ours->string.length && !memcmp(bytes, ours->string.bytes, length)
-              : ours->kind == BT_AST_INTEGER
-                  ? lua_isinteger(lua, -1) && lua_tointeger(lua, -1) == ours->integer
-                  : !lua_isinteger(lua, -1) && lua_tonumber(lua, -1) == ours->number;
+  bool same;
+  if (ours->kind == BT_AST_STRING)
+    same = bytes && length == ours->string.length && !memcmp(bytes, ours->string.bytes, length);
+  else if (ours->kind == BT_AST_INTEGER)
+    same = lua_isinteger(lua, -1) && lua_tointeger(lua, -1) == ours->integer;
+  else
+    same = !lua_isinteger(lua, -1) && lua_tonumber(lua, -1) == ours->number;
   if (!same) fail_msg("%s differs from Lua's", text);
 }
 
@@ -64,8 +66,9 @@ static void compare_with_lua(const char *before, const char *const *pieces, size
       fail_msg("only %s accepts %s", ours ? "ours" : "Lua", text.bytes);
     accepted += ours;
     const bt_ast_expression *value = ours && *before == 'r' ? statement_of(ast, 0)->results.items[0] : NULL;
-    if (value && value->kind <= BT_AST_STRING && lua_pcall(lua, 0, 1, 0) == LUA_OK)
-      expect_same_literal(lua, value, text.bytes);
+    bool is_literal = value && (value->kind == BT_AST_INTEGER || value->kind == BT_AST_FLOAT ||
+                                value->kind == BT_AST_STRING);
+    if (is_literal && lua_pcall(lua, 0, 1, 0) == LUA_OK) expect_same_literal(lua, value, text.bytes);
     lua_settop(lua, 0);
   }
   lua_close(lua);
