@@ -186,11 +186,15 @@ typedef struct {
   bt_hash seal;
 } stopping;
 
+/* An approval that is kept has no row yet if an earlier holder stored its ask, and then failed to stop. */
 static bt_status open_approval(bt_connection *connection, const bt_lease *lease, const bt_run_stop *stop) {
+  int64_t changed = 0;
   if (lease->approval && !strcmp(lease->approval, stop->approval))
-    return bt_sql_do(connection, BT_SQL("UPDATE bt_approvals SET expires = $2 WHERE id = $1",
-                                        BT_SQL_TEXT(stop->approval), BT_SQL_NUMBER(stop->expires_ms)));
-  int64_t changed;
+    BT_TRY(bt_sql_change(connection,
+                         BT_SQL("UPDATE bt_approvals SET expires = $2 WHERE id = $1",
+                                BT_SQL_TEXT(stop->approval), BT_SQL_NUMBER(stop->expires_ms)),
+                         &changed));
+  if (changed) return BT_OK;
   BT_TRY(bt_sql_change(
       connection,
       BT_SQL("INSERT INTO bt_approvals VALUES ((SELECT serial FROM bt_runs WHERE id = $1), $2, $3)"

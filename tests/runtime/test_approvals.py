@@ -1,4 +1,6 @@
+import contextlib
 import json
+import sqlite3
 import subprocess
 import time
 
@@ -23,6 +25,20 @@ def test_an_approval_runs_the_call_once_and_repeats_nothing(project):
     assert project.json("approve", waiting["approval"])["status"] == "refused"
     assert project.json("resume", waiting["run"])["status"] == "done"
     assert project.effects() == ["jot", "pay"]
+
+
+def test_an_approval_can_be_decided_though_its_run_first_failed_to_stop(project):
+    project.exec("return 1")
+    with contextlib.closing(sqlite3.connect(project.folder / "state/journal.db")) as journal:
+        journal.execute(
+            "CREATE TRIGGER fail BEFORE INSERT ON bt_approvals BEGIN SELECT RAISE(ABORT, 'no'); END"
+        )
+        failed = project.exec("pay{ to = 'shop', sum = 5 }")
+        journal.execute("DROP TRIGGER fail")
+    assert failed["error"]["kind"] == "state"
+    waiting = project.json("resume", failed["run"])
+    assert project.json("approve", waiting["approval"])["status"] == "done"
+    assert project.effects() == ["pay"]
 
 
 def test_of_many_racing_processes_one_decides(project):
