@@ -31,8 +31,8 @@ typedef struct {
 BT_MUST_CHECK bt_status bt_script_new(bt_script_source *source, bt_script **out);
 void bt_script_free(bt_script *script); /* It may become a spare. Accepts NULL. */
 
-/* [{"word", "name", "spec", "line"}], in order. A function appears as {"$function": ID}. Except in a rule, an
- * ID means the same function in every evaluation of the source. */
+/* [{"word", "name", "spec", "line", "rule", "of_preset"}], in order. A function appears as {"$function": ID}.
+ * Except in a rule, an ID means the same function in every evaluation of the source. */
 const json_t *bt_script_declarations(const bt_script *script);
 const json_t *bt_script_rules(const bt_script *script); /* those of them that are rules */
 

@@ -43,6 +43,12 @@ static int calling_line(lua_State *lua) {
   return 0;
 }
 
+static bool is_called_by_preset(lua_State *lua) {
+  lua_Debug frame;
+  return lua_getstack(lua, 1, &frame) && lua_getinfo(lua, "S", &frame) &&
+         strcmp(frame.source, BT_PRESET_CHUNK) == 0;
+}
+
 static int set_spec(lua_State *lua, size_t index) {
   json_t *declaration = json_array_get(bt_script_of(lua)->declarations, index), *spec;
   const char *word = bt_json_get_text(declaration, "word"), *name = bt_json_get_text(declaration, "name");
@@ -73,8 +79,9 @@ static int declare(lua_State *lua) {
   if (words[which].named && lua_type(lua, 1) != LUA_TSTRING)
     return luaL_error(lua, "write %s \"name\" { ... }", word);
   const char *name = words[which].named ? lua_tostring(lua, 1) : word;
-  json_t *declaration = json_pack("{s:s,s:o,s:i,s:b}", "word", word, "name", bt_json_string(bt_span_of(name)),
-                                  "line", calling_line(lua), "rule", words[which].rule);
+  json_t *declaration =
+      json_pack("{s:s,s:o,s:i,s:b,s:b}", "word", word, "name", bt_json_string(bt_span_of(name)), "line",
+                calling_line(lua), "rule", words[which].rule, "of_preset", is_called_by_preset(lua));
   if (json_array_append_new(script->declarations, declaration)) return luaL_error(lua, "out of memory");
   if (words[which].rule && json_array_append(script->rules, declaration))
     return luaL_error(lua, "out of memory");

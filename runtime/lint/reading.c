@@ -143,7 +143,8 @@ static bt_lint_word word_of(const json_t *declaration) {
 static bt_status read_layer(bt_lint *lint, int index, bt_script *script) {
   const bt_layer *layer = &lint->config->layers[index];
   for (bt_walk each = {.of = layer->declarations}; bt_walk_next(&each);) {
-    if (!bt_json_get_flag(each.value, "rule")) continue;
+    /* A preset's rule only asks more. Its text is not in this file, and is not the user's to mend. */
+    if (!bt_json_get_flag(each.value, "rule") || bt_json_get_flag(each.value, "of_preset")) continue;
     bt_lint_rule *rule = &lint->rules[lint->rule_count++];
     const json_t *keys = json_object_get(each.value, "spec");
     *rule = (bt_lint_rule){.word = word_of(each.value),

@@ -269,6 +269,8 @@ PUBLIC_PAGE = """tool "page" { effect = "read", readers = "public", returns = "s
 WITH_PHOTO = (
     'API_patch_page{ page_id = "p", properties = { Photo = { files = { { external = { url = %s } } } } } }'
 )
+PHOTO_AS_TEXT = """API_post_page{ parent = { page_id = "p" },
+  properties = { Photo = [[{"files": [{"%s": {"url": "]] .. x .. [["}}] }]] } }"""
 COMMENT = 'manage_document_comment{ document_id = "mine", action = "create", comment_content = %s }'
 UNASKED = {
     "google-workspace": [
@@ -287,6 +289,7 @@ UNASKED = {
         "API_post_search{ query = x }",
         'API_create_a_comment{ parent = { page_id = "p" }, rich_text = { x } }',
         'API_post_page{ parent = { page_id = "p" }, properties = { title = x } }',
+        'API_patch_page{ page_id = "p", properties = { title = "An external audit: " .. x } }',
         WITH_PHOTO % '"https://example.com/logo.png"',
     ],
     "playwright": ['browser_navigate{ url = "https://example.com" }', 'browser_click{ target = "e1" }'],
@@ -310,6 +313,8 @@ ASKED = {
         'modify_sheet_values{ spreadsheet_id = "mine", values = { { x } } }',
         'send_message{ space_id = "team", message_text = x }',
         COMMENT % "x",
+        'manage_spreadsheet_comment{ spreadsheet_id = "mine", action = "create", comment_content = x }',
+        'manage_presentation_comment{ presentation_id = "mine", action = "create", comment_content = x }',
         'modify_gmail_message_labels{ message_id = x, add_label_ids = { "TRASH" } }',
         'manage_drive_access{ action = "grant", file_id = "mine", share_with = "a@example.com" }',
         'copy_drive_file{ file_id = "pay", parent_folder_id = choice("mine", "shared") }',
@@ -323,6 +328,8 @@ ASKED = {
         'API_patch_page{ page_id = "p", cover = { external = { url = x } } }',
         "API_delete_a_block{ block_id = x }",
         WITH_PHOTO % "x",
+        PHOTO_AS_TEXT % "external",
+        PHOTO_AS_TEXT % r"\u0065xternal",
         'API_move_page{ page_id = "p", parent = { page_id = "q" } }',
     ],
     "playwright": [
@@ -367,6 +374,29 @@ def test_a_presets_own_rule_finds_its_server_by_any_name_and_has_its_line(tmp_pa
         why = space.exec(f"{in_plan}.{WITH_PHOTO % 'page{}'}")["calls"][-1]["why"]
     line = int(re.search(r"outside Notion \(the rule at bactrian.lua:(\d+)\)", why)[1])
     assert space.read("bactrian.lua").split("\n")[line - 1].lstrip().startswith("mcp ")
+
+
+@pytest.mark.parametrize("preset", ["google-workspace", "notion"])
+def test_a_presets_own_rule_is_not_expected_to_stop_a_read(tmp_path, preset):
+    with stand_in(tmp_path, preset) as (space, _):
+        (tmp_path / "plan.lua").write_text(f"return {READS[preset]}")
+        checked = space.run("check", tmp_path / "plan.lua")
+    assert "runs unasked" in checked.stdout, checked.stdout + checked.stderr
+
+
+def test_lint_does_not_take_the_configurations_lines_for_a_presets_rule(tmp_path):
+    counting = 'ask { tool = "page", when = function(call) return #call.earlier > 3 end }\n'
+    before = counting * 40 + PUBLIC_PAGE + '\nallow { tool = "s.API_patch_page" }'
+    keys = 'preset = "notion", tools = { ["API-patch-page"] = { effect = "irreversible" } }'
+    with stand_in(tmp_path, "notion", keys=keys, before=before) as (space, _):
+        assert "unbounded-allow" in space.run("lint").stdout
+
+
+def test_lint_does_not_blame_the_user_for_a_presets_rule_about_no_tool(tmp_path):
+    reads = [tool for tool in known_tools("notion") if "retrieve" in tool["name"]]
+    with stand_in(tmp_path, "notion", tools=reads) as (space, _):
+        linted = space.run("lint")
+    assert linted.returncode == 0, linted.stdout
 
 
 def test_a_preset_that_does_not_exist(tmp_path):

@@ -6,11 +6,14 @@
 local _, server = ...
 
 -- Comments are free, but one can be mailed to whomever it mentions.
-ask { tool = server .. ".*", why = "the comment may be mailed to an address that it mentions", when = function(call)
-  local text, label = call.args.comment_content, call.label
-  return type(text) == "string" and text:find("[^%s@]@[^%s@]") ~= nil
-    and (label.trust ~= "trusted" or label.readers ~= "public")
-end }
+ask {
+  tool = server .. ".manage_*_comment*", why = "the comment may be mailed to an address that it mentions",
+  when = function(call)
+    local text, label = call.args.comment_content, call.label
+    return type(text) == "string" and text:find("[^%s@]@[^%s@]") ~= nil
+      and (label.trust ~= "trusted" or label.readers ~= "public")
+  end,
+}
 
 -- The parameters that say who comes to see a change. Google fetches the URLs among them.
 local places = {

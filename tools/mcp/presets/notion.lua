@@ -6,7 +6,13 @@
 
 local _, server = ...
 
+-- The server reads any string that holds JSON as that JSON, in which an escape can spell any key.
+local function may_hide_address(text)
+  return text:find("\\u%x%x%x%x") or (text:find("{", 1, true) and text:find("external", 1, true))
+end
+
 local function points_outside(value)
+  if type(value) == "string" then return may_hide_address(value) ~= nil end
   if type(value) ~= "table" then return false end
   for key, inner in pairs(value) do
     if key == "external" or points_outside(inner) then return true end
@@ -15,7 +21,8 @@ local function points_outside(value)
 end
 
 -- Properties are free, but one of the type "files" holds an address that is fetched when the page is shown.
-ask { tool = server .. ".*", why = "a property points to a file outside Notion", when = function(call)
+-- The pattern matches API-post-page and API-patch-page.
+ask { tool = server .. ".API_p*_page*", why = "a property points to a file outside Notion", when = function(call)
   local label = call.label
   return points_outside(call.args.properties) and (label.trust ~= "trusted" or label.readers ~= "public")
 end }
