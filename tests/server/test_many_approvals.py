@@ -121,6 +121,18 @@ def test_it_acts_on_what_it_checked_and_not_on_what_has_since_been_edited(kept):
     assert [call["args"]["n"] for call in report["calls"]] == list(range(100, 106))
 
 
+def test_damage_to_a_large_result_that_it_reads_again_stops_the_run(tmp_path):
+    with Server(tmp_path, CONFIG) as server:
+        report = server.run("page{} page{} " + STEPS)
+        for _ in range(3):
+            report = server.decide(report).json
+        change(server, "UPDATE bt_events SET body = replace(body, 'xx', 'xy') WHERE kind = 'outcome'")
+        reply = server.decide(report)
+        assert reply.status == 503 and "the journal is damaged" in reply.message
+        with open_journal(server) as journal:
+            assert journal.execute("SELECT count(*) FROM bt_events WHERE kind = 'call'").fetchone() == (5,)
+
+
 def test_other_runs_take_its_place(kept):
     for _ in range(MOST_KEPT_RUNS):
         kept.decide(kept.run(STEPS))
