@@ -14,7 +14,7 @@ void bt_heartbeat_init(bt_heartbeat *heartbeat, bt_journal *journal) {
 static void list_tokens(bt_heartbeat *heartbeat, bt_buffer *out) {
   pthread_mutex_lock(&heartbeat->lock);
   bt_buffer_text(out, "{-1");
-  for (const bt_lease *lease = heartbeat->leases; lease; lease = lease->next)
+  for (const bt_lease *lease = LIST_FIRST(&heartbeat->leases); lease; lease = LIST_NEXT(lease, link))
     bt_buffer_format(out, ",%lld", (long long)lease->token);
   bt_buffer_char(out, '}');
   pthread_mutex_unlock(&heartbeat->lock);
@@ -22,7 +22,7 @@ static void list_tokens(bt_heartbeat *heartbeat, bt_buffer *out) {
 
 static void tell_cancelled(bt_heartbeat *heartbeat, int64_t token) {
   pthread_mutex_lock(&heartbeat->lock);
-  for (bt_lease *lease = heartbeat->leases; lease; lease = lease->next)
+  for (bt_lease *lease = LIST_FIRST(&heartbeat->leases); lease; lease = LIST_NEXT(lease, link))
     if (lease->token == token) bt_lease_learn_cancelled(lease);
   pthread_mutex_unlock(&heartbeat->lock);
 }
@@ -57,7 +57,7 @@ static bool await_beat(bt_heartbeat *heartbeat) {
     while (!heartbeat->stopping &&
            !pthread_cond_clockwait(&heartbeat->wake, &heartbeat->lock, CLOCK_MONOTONIC, &due))
       continue;
-  } while (!heartbeat->stopping && !heartbeat->leases);
+  } while (!heartbeat->stopping && LIST_EMPTY(&heartbeat->leases));
   bool due = !heartbeat->stopping;
   pthread_mutex_unlock(&heartbeat->lock);
   return due;
@@ -85,22 +85,14 @@ bt_status bt_heartbeat_add(bt_heartbeat *heartbeat, bt_lease *lease) {
   if (!heartbeat->started)
     heartbeat->started = bt_succeeded(bt_thread_start(&heartbeat->thread, beat, heartbeat));
   bool beating = heartbeat->started;
-  if (beating) {
-    lease->next = heartbeat->leases;
-    if (lease->next) lease->next->previous = lease;
-    heartbeat->leases = lease;
-  }
+  if (beating) LIST_INSERT_HEAD(&heartbeat->leases, lease, link);
   pthread_mutex_unlock(&heartbeat->lock);
   return beating ? BT_OK : bt_fail(BT_STATE, "cannot start the thread that renews leases");
 }
 
 void bt_heartbeat_remove(bt_heartbeat *heartbeat, bt_lease *lease) {
   pthread_mutex_lock(&heartbeat->lock);
-  if (lease->previous)
-    lease->previous->next = lease->next;
-  else
-    heartbeat->leases = lease->next;
-  if (lease->next) lease->next->previous = lease->previous;
+  LIST_REMOVE(lease, link);
   pthread_mutex_unlock(&heartbeat->lock);
 }
 

@@ -12,7 +12,7 @@ typedef struct {
   pthread_cond_t wake;
   pthread_t thread;
   bool started, stopping;
-  bt_lease *leases;
+  LIST_HEAD(, bt_lease) leases;
 } bt_heartbeat;
 
 void bt_heartbeat_init(bt_heartbeat *heartbeat, bt_journal *journal);

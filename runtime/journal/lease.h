@@ -9,6 +9,7 @@
 
 #include "runtime/journal/chain.h"
 #include "runtime/journal/database.h"
+#include <sys/queue.h>
 
 /* Buffered events are written once there are this many, or this many bytes of them. */
 #define BT_LEASE_MAX_BUFFERED 32
@@ -38,7 +39,7 @@ struct bt_lease {
   atomic_bool cancelled;
   atomic_bool *_Atomic watcher;
   int64_t polled_ms;
-  bt_lease *previous, *next; /* for the heartbeat */
+  LIST_ENTRY(bt_lease) link; /* for the heartbeat */
 };
 
 /* A lease that is held, and that no run names yet. */

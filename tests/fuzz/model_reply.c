@@ -12,13 +12,14 @@ static void read_text(bt_span text) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  static const bt_provider providers[] = {BT_ANTHROPIC, BT_OPENAI, BT_OPENAI_RESPONSES, BT_GEMINI};
   static const int codes[] = {200, 400, 429};
   bt_span input = {size ? (const char *)data : "", size};
   read_text(input);
-  for (bt_provider provider = BT_ANTHROPIC; provider <= BT_GEMINI; provider++)
+  for (const bt_provider *provider = providers; provider < providers + BT_COUNT(providers); provider++)
     for (size_t i = 0; i < BT_COUNT(codes); i++) {
       json_auto_t *reading = NULL;
-      if (!bt_succeeded(bt_wire_read(provider, codes[i], input, &reading))) abort();
+      if (!bt_succeeded(bt_wire_read(*provider, codes[i], input, &reading))) abort();
       const json_t *text = json_object_get(reading, "text");
       if (!text == !json_object_get(reading, "error") || (text && codes[i] != 200)) abort();
       if (text) read_text(bt_json_span(text));

@@ -307,7 +307,8 @@ static void one_of_many_racing_processes_decides(void **state) {
     bt_lease *lease;
     if (read(gate[0], &(char){0}, 1)) _exit(9);
     bt_status status = bt_journal_decide(journal, "ask", NULL, &lease);
-    _exit(!bt_failed(status) ? 1 : status.error->kind == BT_CONFLICT ? 0 : 9);
+    if (!bt_failed(status)) _exit(1);
+    _exit(status.error->kind == BT_CONFLICT ? 0 : 9);
   }
   close(gate[0]);
   close(gate[1]);

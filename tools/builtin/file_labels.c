@@ -1,5 +1,6 @@
 #include "tools/builtin/file_labels.h"
 
+#include "base/list.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -46,12 +47,7 @@ bool bt_inode_of(int file, bt_inode *out) {
 }
 
 bt_status bt_inodes_add(bt_inodes *inodes, bt_inode inode) {
-  if (inodes->count == inodes->capacity) {
-    bt_inode *larger = reallocarray(inodes->items, 2 * inodes->capacity + 64, sizeof *larger);
-    if (!larger) return bt_out_of_memory();
-    inodes->items = larger;
-    inodes->capacity = 2 * inodes->capacity + 64;
-  }
+  BT_TRY(BT_MAKE_ROOM(inodes->items, inodes->count));
   inodes->items[inodes->count++] = inode;
   return BT_OK;
 }

@@ -23,7 +23,7 @@ bool bt_inode_of(int file, bt_inode *out);
 /* Start from {0}. */
 typedef struct {
   bt_inode *items;
-  size_t count, capacity;
+  size_t count;
 } bt_inodes;
 
 BT_MUST_CHECK bt_status bt_inodes_add(bt_inodes *inodes, bt_inode inode);
