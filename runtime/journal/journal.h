@@ -125,21 +125,19 @@ typedef struct {
 } bt_stored_event;
 typedef bt_status (*bt_event_visitor)(void *context, const bt_stored_event *event);
 
-/* Gives the run's events to `visit` in order, from number 1, and holds one large body at a time. It checks
- * the job, every event, the chain's end against the run's row, and the report. Damage fails with BT_STATE,
- * and may come to light after the last visit, so act on nothing until this has succeeded. `visit` may use the
- * journal, and its failure ends the replay. With a NULL `visit`, the run is only checked. */
-BT_MUST_CHECK bt_status bt_journal_replay(bt_journal *journal, const char *run, bt_event_visitor visit,
-                                          void *context);
-/* The last event that a replay checked. Starts as {0}. */
+/* The last event that a replay checked. {0} stands before the first. */
 typedef struct {
   int64_t number;
   char hash[BT_DIGEST_SIZE];
 } bt_replay_mark;
-/* The same for a caller who still has the events up to `mark`. Those are not read again, but the rest must
- * continue their chain. On success the mark has moved to the last event. */
-BT_MUST_CHECK bt_status bt_journal_replay_from(bt_journal *journal, const char *run, bt_replay_mark *mark,
-                                               bt_event_visitor visit, void *context);
+
+/* Gives the run's events after `mark` to `visit` in order, and holds one large body at a time. It checks the
+ * job, each of those events, the chain from the mark to the run's row, and the report. On success the mark
+ * has moved to the last event. Damage fails with BT_STATE, and may come to light after the last visit, so act
+ * on nothing until this has succeeded. `visit` may use the journal, and its failure ends the replay. With a
+ * NULL `visit`, the run is only checked. */
+BT_MUST_CHECK bt_status bt_journal_replay(bt_journal *journal, const char *run, bt_replay_mark *mark,
+                                          bt_event_visitor visit, void *context);
 /* One stored event as bt_journal_events gives it, checked against its own hash and the one before. An event
  * that is still buffered in a lease is not there yet. */
 BT_MUST_CHECK bt_status bt_journal_event(bt_journal *journal, const char *run, int64_t number, json_t **out);

@@ -74,8 +74,8 @@ static bt_status skip_to(replaying *replay, const bt_replay_mark *mark) {
   return BT_OK;
 }
 
-bt_status bt_journal_replay_from(bt_journal *journal, const char *run, bt_replay_mark *mark,
-                                 bt_event_visitor visit, void *context) {
+bt_status bt_journal_replay(bt_journal *journal, const char *run, bt_replay_mark *mark,
+                            bt_event_visitor visit, void *context) {
   BT_TRY(bt_journal_check_name("the run's id", run));
   json_auto_t *row = NULL;
   BT_TRY(bt_journal_select_row(
@@ -97,10 +97,6 @@ bt_status bt_journal_replay_from(bt_journal *journal, const char *run, bt_replay
   mark->number = replay.verifier.last;
   memcpy(mark->hash, replay.verifier.chain.text, sizeof mark->hash);
   return BT_OK;
-}
-
-bt_status bt_journal_replay(bt_journal *journal, const char *run, bt_event_visitor visit, void *context) {
-  return bt_journal_replay_from(journal, run, &(bt_replay_mark){0}, visit, context);
 }
 
 bt_status bt_journal_event(bt_journal *journal, const char *run, int64_t number, json_t **out) {

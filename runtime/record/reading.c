@@ -44,7 +44,7 @@ bt_status bt_events_read_on(bt_journal *journal, const char *run, bt_reading_pla
     return bt_fail(BT_STATE, "events of format 1 are read only from the first");
   reading at = {.sets = sets, .visit = visit, .context = context, .format = place->format};
   at.upgrade = (bt_upgrade){.deliver = deliver, .context = &at};
-  bt_status status = bt_journal_replay_from(journal, run, &place->mark, visit_stored, &at);
+  bt_status status = bt_journal_replay(journal, run, &place->mark, visit_stored, &at);
   place->format = at.format;
   bt_upgrade_clear(&at.upgrade);
   return status;

@@ -8,7 +8,8 @@
 /* `stored` is the event in the journal that gave rise to `event`. The visitor may take `event`. */
 typedef bt_status (*bt_run_event_visitor)(void *context, bt_run_event *event, const bt_stored_event *stored);
 
-/* As bt_journal_replay. It adds the run's lists of readers to `sets`, and does not visit their events. */
+/* As bt_journal_replay, from the first. It adds the run's lists of readers to `sets`, and does not visit
+ * their events. */
 BT_MUST_CHECK bt_status bt_events_read(bt_journal *journal, const char *run, bt_reader_sets *sets,
                                        bt_run_event_visitor visit, void *context);
 

@@ -153,16 +153,17 @@ static void replay_gives_each_event_small_or_large(void **state) {
   }
   stop(lease, "waiting", NULL);
   int64_t count = 0;
-  OK(bt_journal_replay(journal, "a", check_numbered, &count));
+  OK(bt_journal_replay(journal, "a", &(bt_replay_mark){0}, check_numbered, &count));
   assert_int_equal(count, 300);
   json_t *event;
   sql("UPDATE bt_events SET body = replace(body, ' ', '!') WHERE number = 250");
   FAILS(bt_journal_event(journal, "a", 250, &event), BT_STATE, "record 250 of run a was edited");
   FAILS(bt_journal_event(journal, "a", 301, &event), BT_STATE, "missing");
   count = 0;
-  FAILS(bt_journal_replay(journal, "a", check_numbered, &count), BT_STATE, "record 250 of run a was edited");
+  FAILS(bt_journal_replay(journal, "a", &(bt_replay_mark){0}, check_numbered, &count), BT_STATE,
+        "record 250 of run a was edited");
   assert_int_equal(count, 249);
-  FAILS(bt_journal_replay(journal, "b", NULL, NULL), BT_MISSING, "no run b");
+  FAILS(bt_journal_replay(journal, "b", &(bt_replay_mark){0}, NULL, NULL), BT_MISSING, "no run b");
 }
 
 static void a_lease_is_confirmed_only_while_it_is_held(void **state) {
@@ -214,7 +215,7 @@ static void a_run_that_is_put_down_is_offered_when_due(void **state) {
                        &(bt_run_stop){.status = statuses[i % 2], .resume_at_ms = due ? 1 : INT64_MAX}));
     bt_lease_free(lease);
     assert_json(listed((bt_run_filter){.abandoned = true}), due ? "[\"a\"]" : "[]");
-    OK(bt_journal_replay(journal, "a", NULL, NULL));
+    OK(bt_journal_replay(journal, "a", &(bt_replay_mark){0}, NULL, NULL));
   }
 }
 
@@ -491,8 +492,8 @@ static void verification_finds_each_kind_of_damage(void **state) {
     sql(cases[i][0]);
     FAILS(bt_journal_verify(journal, &summary), BT_STATE, cases[i][1]);
     if (strstr(cases[i][1], "run b"))
-      FAILS(bt_journal_replay(journal, "b", NULL, NULL), BT_STATE, cases[i][1]);
-    OK(bt_journal_replay(journal, "a", NULL, NULL));
+      FAILS(bt_journal_replay(journal, "b", &(bt_replay_mark){0}, NULL, NULL), BT_STATE, cases[i][1]);
+    OK(bt_journal_replay(journal, "a", &(bt_replay_mark){0}, NULL, NULL));
     BT_AUTO_FD int file = memfd_create("export", MFD_CLOEXEC);
     FAILS(bt_journal_export(journal, file, &summary), BT_STATE, cases[i][1]);
     lseek(file, 0, SEEK_SET);
