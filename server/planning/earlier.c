@@ -184,8 +184,10 @@ static bt_status complete_answers(earlier_runs *earlier, conversation *talk) {
   for (message *each = talk->messages; each < talk->messages + talk->count; each++) {
     const json_t *report = earlier_report(earlier, each->origin.run);
     if (each->is_reference && each->origin.kind == REPLY_ANSWER && report) {
-      json_decref(bt_steal(&each->text));
-      BT_TRY(reply_text(earlier->call->server, report, &each->text));
+      json_t *said;
+      BT_TRY(reply_of(earlier, report, &said));
+      json_decref(each->text);
+      each->text = json_incref(said);
       restored += json_string_length(each->text);
       if (restored > (size_t)earlier->call->server->limits.max_body)
         return bt_fail(BT_LIMIT, "the answers that the request refers to are larger than max_body");
