@@ -31,7 +31,11 @@ static bt_status begin(bt_run *run, bt_journal *journal) {
   return bt_fail(BT_CONFLICT, "that idempotency key was used for a different job");
 }
 
-static bt_status adopt(bt_run *run, const char *id, const bt_stored_run *stored) {
+typedef bt_status run_finder(bt_engine *engine, const char *id, const char *owner, bt_stored_run *out);
+
+static bt_status adopt(bt_run *run, const char *id, run_finder *find, bt_stored_run *stored) {
+  BT_TRY(bt_job_check_secrets(json_object_get(run->given, "secrets")));
+  BT_TRY(find(run->engine, id, bt_json_get_text(run->given, "user"), stored));
   run->job = stored->job;
   json_incref(run->job.stored);
   return bt_format(&run->id, "%s", id);
@@ -115,10 +119,7 @@ static bt_status decide(bt_run *run, bt_journal *journal) {
   BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
   BT_TRY(bt_decision_read(run->given, &decision));
   BT_TRY(bt_journal_approval(journal, decision.approval, &approval));
-  const char *id = bt_json_get_text(approval, "run");
-  BT_TRY(bt_job_check_secrets(json_object_get(run->given, "secrets")));
-  BT_TRY(bt_stored_run_find_job(run->engine, id, bt_json_get_text(run->given, "user"), &stored));
-  BT_TRY(adopt(run, id, &stored));
+  BT_TRY(adopt(run, bt_json_get_text(approval, "run"), bt_stored_run_find_job, &stored));
   for (int64_t until_ms = bt_monotonic_ms() + TURN_WAIT_MS;;) {
     bool is_shared = false;
     bt_status status = store_decision(run, journal, &decision, &stored, &is_shared);
@@ -165,10 +166,7 @@ static bt_status resume(bt_run *run, bt_journal *journal) {
                                 {0}};
   BT_AUTO(bt_stored_run_clear) bt_stored_run stored = {0};
   BT_TRY(bt_json_check_keys(run->given, keys, BT_USAGE));
-  const char *id = bt_json_get_text(run->given, "run");
-  BT_TRY(bt_job_check_secrets(json_object_get(run->given, "secrets")));
-  BT_TRY(bt_stored_run_find(run->engine, id, bt_json_get_text(run->given, "user"), &stored));
-  BT_TRY(adopt(run, id, &stored));
+  BT_TRY(adopt(run, bt_json_get_text(run->given, "run"), bt_stored_run_find, &stored));
   const char *key = bt_json_get_text(run->given, "key");
   const bt_pending_record *pending = &stored.report.pending;
   /* A run that has ended, or an outcome that was already supplied, gives the report as it stands. */

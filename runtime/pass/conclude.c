@@ -44,12 +44,7 @@ static bt_status list_calls(bt_pass *pass, json_t *calls) {
   }
   for (size_t i = 0; i < pass->call_count; i++)
     BT_TRY(bt_json_append(calls, json_incref(pass->calls[i].shown)));
-  for (bt_walk stored = {.of = pass->batch.calls}; bt_walk_next(&stored);) {
-    json_t *shown;
-    BT_TRY(bt_shown_call_for_report(stored.value, &shown));
-    BT_TRY(bt_json_append(calls, shown));
-    if (pass->batch.is_open) BT_TRY(bt_tally_show(&pass->history.tally, stored.index, shown));
-  }
+  BT_TRY(bt_tally_list(pass->batch.is_open ? &pass->history.tally : NULL, pass->batch.calls, calls));
   return bt_history_list_remaining(&pass->history, calls);
 }
 

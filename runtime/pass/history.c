@@ -33,10 +33,11 @@ bt_status bt_history_copy(const bt_history *history, bt_history *out) {
                       .event_count = history->event_count,
                       .steps = BT_COPY_LIST(history->steps, history->step_count),
                       .spare = BT_COPY_LIST(history->spare, history->spare_count),
-                      .ask = bt_run_event_share(&history->ask),
+                      .ask = history->ask,
                       .pauses = history->pauses,
                       .planner_usage = history->planner_usage,
                       .reader_usage = history->reader_usage};
+  json_incref(out->ask.held);
   if (!out->steps || !out->spare) return bt_out_of_memory();
   for (; out->step_count < history->step_count; out->step_count++) {
     json_incref(out->steps[out->step_count].event.held);
@@ -378,11 +379,5 @@ bt_status bt_history_list_remaining(const bt_history *history, json_t *calls) {
 
 bt_status bt_history_list_asked(const bt_history *history, json_t *calls) {
   for (int64_t i = 0; i < history->tally.first; i++) BT_TRY(bt_json_append(calls, json_null()));
-  for (bt_walk stored = {.of = history->ask.ask.calls}; bt_walk_next(&stored);) {
-    json_t *shown;
-    BT_TRY(bt_shown_call_for_report(stored.value, &shown));
-    BT_TRY(bt_json_append(calls, shown));
-    BT_TRY(bt_tally_show(&history->tally, stored.index, shown));
-  }
-  return BT_OK;
+  return bt_tally_list(&history->tally, history->ask.ask.calls, calls);
 }

@@ -51,7 +51,8 @@ BT_MUST_CHECK bt_status bt_history_load(bt_journal *journal, const char *run, bt
 /* Loads the events that have been stored since. The history must have been neither replayed nor added to.
  * After a failure it is empty. */
 BT_MUST_CHECK bt_status bt_history_catch_up(bt_history *history);
-/* The copy can be replayed and added to. Clear it whether or not this succeeds. */
+/* The copy can be replayed and added to. The two share their events' JSON, which neither may change. Clear it
+ * whether or not this succeeds. */
 BT_MUST_CHECK bt_status bt_history_copy(const bt_history *history, bt_history *out);
 /* Loads one more: a decision that the journal has just stored with this body. */
 BT_MUST_CHECK bt_status bt_history_add_decision(bt_history *history, json_t *body);

@@ -2,8 +2,8 @@
  * whole journal a hundred times.
  *
  * Invariant: a history that is kept holds only what was read from the journal and checked. No pass changes
- * it, since each gets a copy, and it counts only while the stored chain goes on from its last event. So
- * losing it, or never having it, changes nothing but the cost. */
+ * it, since each gets a copy, and it counts only while the stored chain goes on from its last event. So with
+ * a sound journal it changes nothing but the cost. Later damage to an event that is kept goes unseen here. */
 #ifndef BT_RUNTIME_PASS_RECENT_H
 #define BT_RUNTIME_PASS_RECENT_H
 

@@ -134,7 +134,9 @@ bt_status bt_tally_add(bt_tally *tally, const bt_run_event *event) {
   return BT_OK;
 }
 
-bt_status bt_tally_show(const bt_tally *tally, size_t place, json_t *call) {
+/* ---- For a report ---- */
+
+static bt_status show_answers(const bt_tally *tally, size_t place, json_t *call) {
   const bt_standing *standing = &tally->calls[place];
   if (standing->consent == BT_REFUSED) {
     const char *name = standing->said.person ? standing->said.person : standing->said.by;
@@ -142,4 +144,14 @@ bt_status bt_tally_show(const bt_tally *tally, size_t place, json_t *call) {
   }
   if (!standing->shown.approvers) return BT_OK;
   return bt_json_set(call, "accepted_by", json_copy(standing->accepted_by));
+}
+
+bt_status bt_tally_list(const bt_tally *tally, const json_t *asked, json_t *calls) {
+  for (bt_walk stored = {.of = asked}; bt_walk_next(&stored);) {
+    json_t *shown;
+    BT_TRY(bt_shown_call_for_report(stored.value, &shown));
+    BT_TRY(bt_json_append(calls, shown));
+    if (tally) BT_TRY(show_answers(tally, stored.index, shown));
+  }
+  return BT_OK;
 }

@@ -38,6 +38,7 @@ BT_MUST_CHECK bt_status bt_tally_copy(const bt_tally *tally, bt_tally *out);
 BT_MUST_CHECK bt_status bt_tally_begin(bt_tally *tally, const bt_ask_record *ask);
 /* `event` is a decision that was read from the journal. */
 BT_MUST_CHECK bt_status bt_tally_add(bt_tally *tally, const bt_run_event *event);
-/* Brings the call at `place`, as a report lists it, up to date. */
-BT_MUST_CHECK bt_status bt_tally_show(const bt_tally *tally, size_t place, json_t *call);
+/* Appends an ask's calls as a report lists them, with what has been said of each. `tally` is that ask's, or
+ * NULL for one that is not yet stored. */
+BT_MUST_CHECK bt_status bt_tally_list(const bt_tally *tally, const json_t *asked, json_t *calls);
 #endif

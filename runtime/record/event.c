@@ -120,11 +120,6 @@ bt_run_event bt_run_event_take(bt_run_event *event) {
   return taken;
 }
 
-bt_run_event bt_run_event_share(const bt_run_event *event) {
-  json_incref(event->held);
-  return *event;
-}
-
 /* Every member of the union starts at the same place. */
 #define BODY_OFFSET offsetof(bt_run_event, plan)
 

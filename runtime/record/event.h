@@ -95,8 +95,6 @@ typedef struct {
 void bt_run_event_clear(bt_run_event *event);
 /* Gives `event` to a new owner, and leaves none behind. */
 bt_run_event bt_run_event_take(bt_run_event *event);
-/* A copy for another owner. The two share their JSON, which neither may change. */
-bt_run_event bt_run_event_share(const bt_run_event *event);
 
 const char *bt_event_name(bt_event_kind kind);
 bt_event_kind bt_event_named(const char *name); /* BT_EVENT_NONE for a name that is not known */
