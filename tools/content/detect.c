@@ -11,10 +11,11 @@
 /* clang-format on */
 BT_DYNLIB(guesser, "libuchardet.so.0", UCHARDET_SYMBOLS)
 
-#define SAMPLE_BYTES 65536    /* that are looked at for a declaration or a guess */
-#define LEAD_IN_BYTES 256     /* of a guess's sample that come before the first byte outside ASCII */
-#define LEAST_DISTINCT 4      /* bytes outside ASCII; fewer say nothing of a language */
-#define LEAST_WIDE_UNITS 4    /* by which UTF-16 is recognised without a byte-order mark */
+#define SAMPLE_BYTES 65536 /* that are looked at for a declaration or a guess */
+#define LEAD_IN_BYTES 256  /* of a guess's sample that come before the first byte outside ASCII */
+#define LEAST_DISTINCT 4   /* bytes outside ASCII; fewer say nothing of a language */
+#define LEAST_WIDE_UNITS 4 /* by which UTF-16 is recognised without a byte-order mark */
+#define PLAIN_BLOCK_BYTES 512
 #define BYTES_PER_CONTROL 200 /* Text that is not UTF-8 has at most one control character in so many. */
 
 static bt_span first_bytes(bt_span bytes, size_t most) {
@@ -103,7 +104,25 @@ static bool looks_wide(bt_span bytes, size_t high) {
   return 2 * alphabetic > units && 16 * latin > units;
 }
 
-/* The length of the ASCII at the start. Whole blocks are tested at once, since every file passes through. */
+/* What follows the blocks at the start that say nothing of an encoding: ASCII, with no zero and no escape.
+ * Most files are just that. The inner loop has a fixed length, so that the compiler uses vector instructions
+ * for it. */
+static bt_span after_plain_blocks(bt_span bytes) {
+  for (; bytes.length >= PLAIN_BLOCK_BYTES; bytes = after(bytes, PLAIN_BLOCK_BYTES)) {
+    unsigned char lowest = UINT8_MAX, all_bits = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < PLAIN_BLOCK_BYTES; i++) {
+      unsigned char byte = (unsigned char)bytes.bytes[i], unless_escape = byte ^ '\x1b';
+      unsigned char lower = byte < unless_escape ? byte : unless_escape;
+      lowest = lower < lowest ? lower : lowest;
+      all_bits |= byte;
+    }
+    if (lowest == 0 || all_bits >= 0x80) break;
+  }
+  return bytes;
+}
+
+/* The length of the ASCII at the start. Whole blocks are tested at once. */
 static size_t ascii_length(bt_span bytes) {
   size_t at = 0;
   for (uint64_t block[4]; at + sizeof block <= bytes.length; at += sizeof block) {
@@ -173,10 +192,11 @@ static bt_status guess(bt_span bytes, const bt_encoding **out) {
   return bt_fail(BT_TOOL, "it is not text, or not in an encoding that can be recognised");
 }
 
-/* For bytes with no mark, no stated encoding and no zero. */
-static bt_status recognise(bt_span bytes, utf8_tally tally, bt_decoded *out) {
+/* For bytes with no mark, no stated encoding and no zero. `telling` is what follows their plain blocks. */
+static bt_status recognise(bt_span bytes, bt_span telling, utf8_tally tally, bt_decoded *out) {
   bool ascii = tally.sequences == 0 && tally.faults == 0;
-  if (ascii && memchr(bytes.bytes, '\x1b', bytes.length) && memmem(bytes.bytes, bytes.length, "\x1b$B", 3))
+  if (ascii && memchr(telling.bytes, '\x1b', telling.length) &&
+      memmem(telling.bytes, telling.length, "\x1b$B", 3))
     out->encoding = bt_encoding_named("ISO-2022-JP");
   else if (ascii || tally.faults > 0)
     out->encoding = declared_in_markup(bytes);
@@ -201,15 +221,16 @@ bt_status bt_decode_text(bt_span bytes, const bt_encoding *declared, bt_decoded 
   if (!out->encoding) out->encoding = declared;
   out->text = bytes = after(bytes, out->mark.length);
   bool wide = out->encoding && out->encoding->kind == BT_ENCODING_WIDE;
-  if (!wide && memchr(bytes.bytes, 0, bytes.length)) {
+  bt_span telling = after_plain_blocks(bytes);
+  if (!wide && memchr(telling.bytes, 0, telling.length)) {
     bool little = looks_wide(bytes, 1);
     out->encoding = NULL;
     if (!little && !looks_wide(bytes, 0)) return BT_OK;
     out->encoding = bt_encoding_named(little ? "UTF-16LE" : "UTF-16BE");
     out->guessed = true;
   }
-  utf8_tally tally = tally_utf8(bytes);
-  if (!out->encoding) BT_TRY(recognise(bytes, tally, out));
+  utf8_tally tally = tally_utf8(telling);
+  if (!out->encoding) BT_TRY(recognise(bytes, telling, tally, out));
   if (!out->encoding || (out->encoding->kind == BT_ENCODING_UTF8 && tally.faults == 0)) return BT_OK;
   BT_TRY(bt_encoding_read(out->encoding, bytes, &out->converted, &out->lost));
   out->text = bt_buffer_span(&out->converted);

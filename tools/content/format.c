@@ -60,7 +60,9 @@ static bool has_type(const char *media_type, const char *wanted) {
 }
 
 static bool is_pdf(bt_span bytes, const char *name, const char *media_type) {
-  const char *start = memmem(bytes.bytes, bytes.length < PDF_WINDOW ? bytes.length : PDF_WINDOW, "%PDF-", 5);
+  size_t window = bytes.length < PDF_WINDOW ? bytes.length : PDF_WINDOW;
+  /* A search asks this of every file, and memchr is many times as fast. */
+  const char *start = memchr(bytes.bytes, '%', window) ? memmem(bytes.bytes, window, "%PDF-", 5) : NULL;
   if (!start) return false;
   const char *first = bytes.bytes;
   while (first < start && strchr(" \t\r\n\xef\xbb\xbf", *first)) first++;
