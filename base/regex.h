@@ -21,6 +21,7 @@ enum {
 /* Fails with BT_USAGE for a pattern that is not valid. */
 BT_MUST_CHECK bt_status bt_regex_new(bt_span pattern, unsigned flags, bt_regex **out);
 void bt_regex_free(bt_regex *regex); /* Accepts NULL. */
+static inline void bt_regex_free_at(bt_regex **slot) { bt_regex_free(*slot); }
 
 /* Start from {0}. */
 typedef struct {

@@ -58,6 +58,13 @@ size_t bt_utf8_length_within(bt_span text, size_t most) {
   return length;
 }
 
+bt_span bt_line_around(bt_span text, size_t at) {
+  const char *before = memrchr(text.bytes, '\n', at),
+             *after = memchr(text.bytes + at, '\n', text.length - at);
+  const char *start = before ? before + 1 : text.bytes, *end = after ? after : text.bytes + text.length;
+  return (bt_span){start, (size_t)(end - start)};
+}
+
 void bt_shorten(bt_buffer *out, bt_span text, size_t longest) {
   if (text.length <= longest) {
     bt_buffer_add(out, text.bytes, text.length);

@@ -23,6 +23,9 @@ size_t bt_utf8_length_within(bt_span text, size_t most);
 /* Appends `text`. If it is longer than `longest` bytes, only the words that fit are given, and then "...". */
 void bt_shorten(bt_buffer *out, bt_span text, size_t longest);
 
+/* The line that has byte `at` of `text`, or that ends with it, without its line feed. */
+bt_span bt_line_around(bt_span text, size_t at);
+
 /* Whether it is a control, direction or invisible character. */
 bool bt_is_unseen(uint32_t code_point);
 /* Appends `text` with control, direction and invisible characters written as visible escapes.

@@ -114,7 +114,7 @@ def test_case_is_ignored_only_when_asked(space):
 def test_bad_searches_name_their_cause(space):
     space.write("a.txt", "a" * 50 + "!b")
     assert "not valid" in space.error('files.search{ pattern = "(" }')
-    assert "too much work" in space.error('files.search{ pattern = "(a+)+b$", name = "a.txt" }')
+    assert "too much work" in space.error('files.search{ pattern = "(a+)+(?=b$)", name = "a.txt" }')
     assert "either" in space.error("files.search{}")
 
 

@@ -7,7 +7,7 @@
 #include "tools/builtin/family.h"
 #include "tools/builtin/file_labels.h"
 #include "tools/builtin/file_walk.h"
-#include "tools/builtin/line_matcher.h"
+#include "tools/builtin/matching/line_matcher.h"
 #include "tools/content/content.h"
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Finds the lines of a text that hold some exact text or a regular expression. */
-#ifndef BT_TOOLS_BUILTIN_LINE_MATCHER_H
-#define BT_TOOLS_BUILTIN_LINE_MATCHER_H
+#ifndef BT_TOOLS_BUILTIN_MATCHING_LINE_MATCHER_H
+#define BT_TOOLS_BUILTIN_MATCHING_LINE_MATCHER_H
 
 #include "base/system.h"
 
@@ -8,7 +8,7 @@
 typedef struct bt_line_matcher bt_line_matcher;
 
 typedef struct {
-  bt_span wanted;
+  bt_span wanted; /* not empty */
   bool is_pattern, ignore_case;
   bt_deadline deadline;
 } bt_matcher_options;

@@ -1,0 +1,93 @@
+"""Lines are sifted before PCRE2 sees them. That must lose no match.
+
+A pattern with a comment is not sifted, so the same search with `(?#)` in front gives the right answer."""
+
+import random
+
+import pytest
+from support.workspace import Workspace
+
+CHARACTERS = [
+    *"abkS1_ é{}]-",
+    *r". \. \t \d \D \w \W \s \S \h \x61 \x{4b} \p{Lu} \PL".split(),
+    *r"[ab] [^a] []a] [^]b] [a-k] [\w.] [\]1] [[a] [[:upper:]] [^[:^digit:]]".split(),
+]
+ANCHORS = r"^ $ \b \B \A \z \Z (?i) (?-i) (?s) (?-m) (?<=a) (?<!b)".split()
+GROUPS = "( (?: (?> (?i: (?-i: (?= (?!".split()
+REPEATS = [""] * 14 + "* + ? *? ++ {2} {0} {2,} {1,3} {,2} {300} {1,300}".split()
+SAME_LINES = """
+local different, found = {}, 0
+for _, pattern in ipairs(input.patterns) do
+  local sifted = files.search{ path = "d", pattern = pattern, ignore_case = input.ignore_case }
+  local whole = files.search{ path = "d", pattern = "(?#)" .. pattern, ignore_case = input.ignore_case }
+  if json.encode(sifted) ~= json.encode(whole) then table.insert(different, pattern) end
+  if #whole > 0 then found = found + 1 end
+end
+return { different = different, found = found }"""
+
+
+@pytest.fixture
+def space(tmp_path):
+    return Workspace(tmp_path, 'files { "." }')
+
+
+def random_item(chance, depth):
+    kind = chance.random()
+    if kind < 0.15:
+        return chance.choice(ANCHORS)
+    if kind < 0.3 and depth < 2:
+        return f"{chance.choice(GROUPS)}{random_pattern(chance, depth + 1)}){chance.choice(['', '', '?', '{2}'])}"
+    return chance.choice(CHARACTERS[: chance.choice([4, None])]) + chance.choice(REPEATS)
+
+
+def random_pattern(chance, depth=0):
+    rows = chance.choice([1, 1, 1, 2, 5 if depth else 1])
+    return "|".join(
+        "".join(random_item(chance, depth) for _ in range(chance.randint(2 - bool(depth), 5 - depth)))
+        for _ in range(rows)
+    )
+
+
+def random_text(chance, letters):
+    lines = ["".join(chance.choices(letters, k=chance.randrange(9))) for _ in range(40)]
+    return "".join(line + chance.choice(["\n", "\n", "\r\n"]) for line in lines) + chance.choice(["", "ab"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_patterns_find_the_same_lines_unsifted(space, seed):
+    chance = random.Random(seed)
+    space.write("d/ascii", random_text(chance, "aaabbkKsSAB1_ \t.]-{"))
+    space.write("d/other", random_text(chance, "aabkS1 é\u212aſ\r"))
+    patterns = [random_pattern(chance) for _ in range(150)]
+    outcome = space.result(SAME_LINES, patterns=patterns, ignore_case=seed == 3)
+    assert not outcome["different"]
+    assert 50 < outcome["found"] < 150
+
+
+def test_patterns_and_lines_past_what_the_sieve_holds(space):
+    words = [f"w{number:03}x" for number in range(400)]
+    lines = ["short", "a" * 300, "a" * 299, "b" * 9000 + "w399x", "a" + "c" * 20 + "b", "w007x", "z" * 70000]
+    space.write("d/a", "\n".join(lines))
+    for pattern, numbers in [
+        (r"^\w{300}$", [2]),
+        (r"[ab].{20}[bd]", [4, 5]),
+        ("|".join(words[:100]), [6]),
+        ("|".join(words), [4, 6]),
+        (r"^[y-z]+$", [7]),
+        ("a" * 300, [2]),
+    ]:
+        found = space.result('return files.search{ path = "d", pattern = input.p }', p=pattern)
+        assert [match["line"] for match in found] == numbers, pattern[:20]
+
+
+def test_a_line_that_cannot_match_costs_no_backtracking(space):
+    space.write("a.txt", "a" * 50 + "!b")
+    assert "too much work" in space.error('files.search{ pattern = "(?#)(a+)+b$", name = "a.txt" }')
+    assert space.result('return #files.search{ pattern = "(a+)+b$", name = "a.txt" }') == 0
+
+
+def test_text_that_starts_with_s_or_k_is_found_in_every_case(space):
+    space.write("d/a", "SKY\nſ\u212ay\nsy\nky\ny\nsky\r\nend\n")
+    for text, numbers in [("sky", [1, 2, 6]), ("Sk", [1, 2, 6]), ("sky\r", [6]), ("sy\nKY", [3])]:
+        found = space.result('return files.search{ path = "d", text = input.t, ignore_case = true }', t=text)
+        assert [match["line"] for match in found] == numbers, text

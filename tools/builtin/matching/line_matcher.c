@@ -1,0 +1,172 @@
+/* PCRE2 alone says whether a line matches a pattern. It is given only the lines that hold one of the
+ * pattern's fixed texts, if it has any, and that pass its sieve. */
+#include "tools/builtin/matching/line_matcher.h"
+
+#include "base/regex.h"
+#include "base/text.h"
+#include "tools/builtin/matching/fixed_text.h"
+#include "tools/builtin/matching/sieve.h"
+
+#define BYTES_PER_CHECK 16384 /* of the deadline */
+#define COUNTED_AT_ONCE 64    /* bytes */
+/* Once fixed text has been found in so many lines, and so close together, sifting the rest is quicker. */
+#define CROWD_LINES 8
+#define CROWD_BYTES_PER_LINE 256
+
+struct bt_line_matcher {
+  bt_regex *texts[BT_MAX_FIXED_TEXTS]; /* A line that matches holds one of these, if there are any. */
+  size_t text_count;
+  bt_regex *pattern; /* NULL if holding the text is enough */
+  bt_sieve *sieve;   /* NULL for exact text */
+  bt_deadline deadline;
+};
+
+static bt_status compile(bt_span wanted, unsigned flags, bool ignore_case, bt_regex **out) {
+  return bt_regex_new(wanted, flags | BT_REGEX_FAST | (ignore_case ? BT_REGEX_CASELESS : 0), out);
+}
+
+static bt_status add_text(bt_line_matcher *matcher, bt_span text, bool ignore_case) {
+  return compile(text, BT_REGEX_LITERAL, ignore_case, &matcher->texts[matcher->text_count++]);
+}
+
+/* K and S each have a third form outside ASCII. So when it ignores case, PCRE2 takes ten times as long to
+ * find text that starts with one. */
+static bt_span without_slow_start(bt_span text, bool ignore_case) {
+  while (ignore_case && text.length > 1 && text.bytes[0] && strchr("kKsS", text.bytes[0]))
+    text = (bt_span){text.bytes + 1, text.length - 1};
+  return text;
+}
+
+/* Text that runs on into the next line is looked for whole, since no line can confirm it. */
+static bt_status add_exact_text(bt_line_matcher *matcher, bt_span text, bool ignore_case) {
+  bt_span part = without_slow_start(text, ignore_case);
+  bool runs_on = memchr(text.bytes, '\n', text.length) || text.bytes[text.length - 1] == '\r';
+  if (runs_on || part.length == text.length) return add_text(matcher, text, ignore_case);
+  BT_TRY(compile(text, BT_REGEX_LITERAL, ignore_case, &matcher->pattern));
+  return add_text(matcher, part, ignore_case);
+}
+
+static bt_status add_pattern(bt_line_matcher *matcher, bt_span pattern, bool ignore_case) {
+  BT_AUTO(bt_pattern_clear) bt_pattern tree = {0};
+  BT_TRY(compile(pattern, BT_REGEX_LINES, ignore_case, &matcher->pattern));
+  BT_TRY(bt_pattern_read(pattern, ignore_case, &tree));
+  bt_fixed_texts fixed = bt_fixed_texts_of(&tree);
+  for (const bt_fixed_text *text = fixed.each; text < fixed.each + fixed.count; text++)
+    BT_TRY(add_text(matcher, without_slow_start((bt_span){text->bytes, text->length}, text->ignore_case),
+                    text->ignore_case));
+  return bt_sieve_new(&tree, &matcher->sieve);
+}
+
+bt_status bt_line_matcher_new(bt_matcher_options options, bt_line_matcher **out) {
+  bt_line_matcher *matcher = *out = calloc(1, sizeof *matcher);
+  if (!matcher) return bt_out_of_memory();
+  matcher->deadline = options.deadline;
+  return bt_as_kind(options.is_pattern ? add_pattern(matcher, options.wanted, options.ignore_case)
+                                       : add_exact_text(matcher, options.wanted, options.ignore_case),
+                    BT_TOOL);
+}
+
+void bt_line_matcher_free(bt_line_matcher *matcher) {
+  if (!matcher) return;
+  for (size_t i = 0; i < matcher->text_count; i++) bt_regex_free(matcher->texts[i]);
+  bt_regex_free(matcher->pattern);
+  free(matcher->sieve);
+  free(matcher);
+}
+
+/* The search of one text. */
+typedef struct {
+  const bt_line_matcher *matcher;
+  bt_regex_scratch scratch;
+  bt_span text;
+  size_t places[BT_MAX_FIXED_TEXTS]; /* where each was last found; the text's length if it was not */
+  const char *checked;               /* the line at which the deadline last was */
+  const char *counted;               /* the start of line `number` */
+  size_t number;
+  bt_line_found found;
+  void *context;
+} scan;
+
+static void scan_free(scan *self) { bt_regex_scratch_free(&self->scratch); }
+
+static bt_status first_match(scan *self, const bt_regex *regex, bt_span subject, bt_span *out) {
+  return bt_as_kind(bt_regex_find(regex, &self->scratch, subject, out), BT_TOOL);
+}
+
+static bt_span without_return(bt_span line) {
+  return (bt_span){line.bytes, line.length - (line.length > 0 && line.bytes[line.length - 1] == '\r')};
+}
+
+/* The inner loop has a fixed length, so that the compiler uses vector instructions for it. */
+static size_t count_line_feeds(const char *at, const char *end) {
+  size_t count = 0;
+  for (; end - at >= COUNTED_AT_ONCE; at += COUNTED_AT_ONCE) {
+    unsigned char here = 0;
+    for (int i = 0; i < COUNTED_AT_ONCE; i++) here += at[i] == '\n';
+    count += here;
+  }
+  for (; at < end; at++) count += *at == '\n';
+  return count;
+}
+
+static bt_status report(scan *self, bt_span line) {
+  self->number += count_line_feeds(self->counted, line.bytes);
+  self->counted = line.bytes;
+  return self->found(self->context, self->number, without_return(line));
+}
+
+static bt_status try_pattern(void *context, bt_span line) {
+  scan *self = context;
+  bt_span match;
+  if (line.bytes - self->checked >= BYTES_PER_CHECK) {
+    self->checked = line.bytes;
+    BT_TRY(bt_deadline_check(self->matcher->deadline));
+  }
+  BT_TRY(first_match(self, self->matcher->pattern, without_return(line), &match));
+  return match.bytes ? report(self, line) : BT_OK;
+}
+
+static bt_status try_line(scan *self, bt_span line) {
+  if (!self->matcher->pattern) return report(self, line);
+  const bt_sieve *sieve = self->matcher->sieve;
+  return !sieve || bt_sieve_passes(sieve, line) ? try_pattern(self, line) : BT_OK;
+}
+
+static bt_span rest_from(const scan *self, size_t at) {
+  return (bt_span){self->text.bytes + at, self->text.length - at};
+}
+
+/* The first place from `at` that has one of the texts, or the end. */
+static bt_status find_text(scan *self, size_t at, size_t *out) {
+  *out = self->text.length;
+  for (size_t i = 0; i < self->matcher->text_count; i++) {
+    if (self->places[i] <= at) {
+      bt_span match;
+      BT_TRY(first_match(self, self->matcher->texts[i], rest_from(self, at), &match));
+      self->places[i] = match.bytes ? (size_t)(match.bytes - self->text.bytes) : self->text.length;
+    }
+    if (self->places[i] < *out) *out = self->places[i];
+  }
+  return BT_OK;
+}
+
+static bool should_sift(const bt_line_matcher *matcher, size_t lines, size_t bytes) {
+  return matcher->text_count == 0 ||
+         (matcher->sieve && lines >= CROWD_LINES && bytes < lines * CROWD_BYTES_PER_LINE);
+}
+
+bt_status bt_match_lines(const bt_line_matcher *matcher, bt_span text, bt_line_found found, void *context) {
+  BT_AUTO(scan_free)
+  scan self = {matcher,     .text = text,   .checked = text.bytes, .counted = text.bytes,
+               .number = 1, .found = found, .context = context};
+  for (size_t at = 0, lines = 0, place; at < text.length; lines++) {
+    if (should_sift(matcher, lines, at))
+      return bt_sieve_sift(matcher->sieve, rest_from(&self, at), try_pattern, &self);
+    BT_TRY(find_text(&self, at, &place));
+    if (place == text.length) break;
+    bt_span line = bt_line_around(text, place);
+    BT_TRY(try_line(&self, line));
+    at = (size_t)(line.bytes - text.bytes) + line.length + 1;
+  }
+  return BT_OK;
+}
