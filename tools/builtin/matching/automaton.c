@@ -8,7 +8,7 @@
 
 /* A choice goes on to `next` or to `other`. There are no rows. */
 typedef struct {
-  bt_pattern_kind kind;
+  bt_regex_part kind;
   size_t next, other;
 } node;
 
@@ -30,7 +30,7 @@ static void put_node(bt_node_set *set, size_t number) {
 
 typedef struct {
   bt_automaton *made;
-  const bt_pattern *characters[BT_AUTOMATON_MAX_NODES]; /* what each node that takes one came from */
+  const bt_regex_tree *characters[BT_AUTOMATON_MAX_NODES]; /* what each node that takes one came from */
   size_t work;
   bool is_too_large;
 } builder;
@@ -43,33 +43,33 @@ static size_t add_node(builder *self, node added) {
 }
 
 static size_t either(builder *self, size_t one, size_t other) {
-  return add_node(self, (node){BT_PATTERN_CHOICE, one, other});
+  return add_node(self, (node){BT_TREE_CHOICE, one, other});
 }
 
-static size_t lay_out(builder *self, const bt_pattern *pattern, size_t next);
+static size_t lay_out(builder *self, const bt_regex_tree *pattern, size_t next);
 
-static size_t lay_out_once(builder *self, const bt_pattern *pattern, size_t next) {
+static size_t lay_out_once(builder *self, const bt_regex_tree *pattern, size_t next) {
   self->is_too_large |= ++self->work > MAX_WORK;
   if (self->is_too_large) return MATCH;
   size_t first = next;
   switch (pattern->kind) {
-  case BT_PATTERN_ROW:
+  case BT_TREE_ROW:
     for (size_t i = pattern->part_count; i-- > 0;) first = lay_out(self, &pattern->parts[i], first);
     return first;
-  case BT_PATTERN_CHOICE:
+  case BT_TREE_CHOICE:
     first = lay_out(self, &pattern->parts[0], next);
     for (size_t i = 1; i < pattern->part_count; i++)
       first = either(self, first, lay_out(self, &pattern->parts[i], next));
     return first;
   default:
     first = add_node(self, (node){pattern->kind, .next = next});
-    if (pattern->kind == BT_PATTERN_CHARACTER) self->characters[first] = pattern;
-    self->made->has_word_edges |= pattern->kind == BT_PATTERN_WORD_EDGE;
+    if (pattern->kind == BT_TREE_CHARACTER) self->characters[first] = pattern;
+    self->made->has_word_edges |= pattern->kind == BT_TREE_WORD_EDGE;
     return first;
   }
 }
 
-static size_t lay_out(builder *self, const bt_pattern *pattern, size_t next) {
+static size_t lay_out(builder *self, const bt_regex_tree *pattern, size_t next) {
   size_t first = next, least = pattern->least < MAX_REPEATS ? pattern->least : MAX_REPEATS;
   if (pattern->most > MAX_REPEATS) {
     first = either(self, next, next);
@@ -84,7 +84,7 @@ static size_t lay_out(builder *self, const bt_pattern *pattern, size_t next) {
 }
 
 /* PCRE2 is asked, so that the two cannot differ on what a class holds. */
-static bt_status find_members(const bt_pattern *character, bool members[BT_AUTOMATON_CHARACTERS]) {
+static bt_status find_members(const bt_regex_tree *character, bool members[BT_AUTOMATON_CHARACTERS]) {
   BT_AUTO(bt_regex_scratch_free) bt_regex_scratch scratch = {0};
   BT_AUTO(bt_regex_free_at) bt_regex *regex = NULL;
   BT_TRY(bt_regex_new(character->source, BT_REGEX_LINES | (character->ignore_case ? BT_REGEX_CASELESS : 0),
@@ -99,9 +99,9 @@ static bt_status find_members(const bt_pattern *character, bool members[BT_AUTOM
 
 static bt_status note_what_nodes_take(const builder *self) {
   bool members[BT_AUTOMATON_CHARACTERS];
-  const bt_pattern *asked = NULL;
+  const bt_regex_tree *asked = NULL;
   for (size_t number = 0; number < self->made->count; number++) {
-    const bt_pattern *character = self->characters[number];
+    const bt_regex_tree *character = self->characters[number];
     if (!character) continue;
     if (character != asked) BT_TRY(find_members(asked = character, members));
     for (int code = 0; code < BT_AUTOMATON_CHARACTERS; code++)
@@ -110,7 +110,7 @@ static bt_status note_what_nodes_take(const builder *self) {
   return BT_OK;
 }
 
-bt_status bt_automaton_new(const bt_pattern *pattern, bt_automaton **out) {
+bt_status bt_automaton_new(const bt_regex_tree *pattern, bt_automaton **out) {
   *out = NULL;
   BT_AUTO_FREE bt_automaton *made = calloc(1, sizeof *made);
   if (!made) return bt_out_of_memory();
@@ -147,12 +147,12 @@ typedef struct {
   bt_node_set *reached;
 } place;
 
-static bool lets_through(const place *here, bt_pattern_kind kind) {
+static bool lets_through(const place *here, bt_regex_part kind) {
   switch (kind) {
-  case BT_PATTERN_CHOICE: return true;
-  case BT_PATTERN_LINE_START: return here->before == BT_SIDE_NOTHING;
-  case BT_PATTERN_LINE_END: return here->after == BT_SIDE_NOTHING;
-  case BT_PATTERN_WORD_EDGE: return (here->before == BT_SIDE_WORD) != (here->after == BT_SIDE_WORD);
+  case BT_TREE_CHOICE: return true;
+  case BT_TREE_LINE_START: return here->before == BT_SIDE_NOTHING;
+  case BT_TREE_LINE_END: return here->after == BT_SIDE_NOTHING;
+  case BT_TREE_WORD_EDGE: return (here->before == BT_SIDE_WORD) != (here->after == BT_SIDE_WORD);
   default: return false;
   }
 }
@@ -161,7 +161,7 @@ static void reach(const place *here, size_t number) {
   if (has_node(here->reached, number)) return;
   put_node(here->reached, number);
   const node *at = &here->nodes[number];
-  if (at->kind == BT_PATTERN_CHOICE) reach(here, at->other);
+  if (at->kind == BT_TREE_CHOICE) reach(here, at->other);
   if (lets_through(here, at->kind)) reach(here, at->next);
 }
 

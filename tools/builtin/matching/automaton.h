@@ -3,7 +3,7 @@
 #ifndef BT_TOOLS_BUILTIN_MATCHING_AUTOMATON_H
 #define BT_TOOLS_BUILTIN_MATCHING_AUTOMATON_H
 
-#include "tools/builtin/matching/pattern.h"
+#include "tools/builtin/matching/tree.h"
 
 #define BT_AUTOMATON_MAX_NODES 1024
 #define BT_AUTOMATON_CHARACTERS 128
@@ -15,7 +15,7 @@ typedef struct {
 typedef struct bt_automaton bt_automaton;
 
 /* *out is NULL if the pattern needs too many nodes. Release it with free. */
-BT_MUST_CHECK bt_status bt_automaton_new(const bt_pattern *pattern, bt_automaton **out);
+BT_MUST_CHECK bt_status bt_automaton_new(const bt_regex_tree *pattern, bt_automaton **out);
 
 /* What stands on one side of a place in a line. */
 typedef enum { BT_SIDE_NOTHING, BT_SIDE_WORD, BT_SIDE_OTHER, BT_SIDE_COUNT } bt_side;

@@ -16,10 +16,10 @@ static void keep_better(bt_fixed_texts *best, bt_fixed_texts other) {
 }
 
 /* The plain characters from part number *at, which it moves past them. */
-static bt_fixed_texts read_run(const bt_pattern *row, size_t *at) {
+static bt_fixed_texts read_run(const bt_regex_tree *row, size_t *at) {
   bt_fixed_text run = {0};
   for (bool is_once = true; is_once && *at < row->part_count; ++*at) {
-    const bt_pattern *part = &row->parts[*at];
+    const bt_regex_tree *part = &row->parts[*at];
     if (!part->literal.length || !part->least || part->literal.length > sizeof run.bytes - run.length) break;
     memcpy(run.bytes + run.length, part->literal.bytes, part->literal.length);
     run.length += part->literal.length;
@@ -29,7 +29,7 @@ static bt_fixed_texts read_run(const bt_pattern *row, size_t *at) {
   return (bt_fixed_texts){{run}, run.length ? 1 : 0};
 }
 
-static bt_fixed_texts texts_of_row(const bt_pattern *row) {
+static bt_fixed_texts texts_of_row(const bt_regex_tree *row) {
   bt_fixed_texts best = {0};
   for (size_t at = 0; at < row->part_count;) {
     bt_fixed_texts run = read_run(row, &at);
@@ -38,7 +38,7 @@ static bt_fixed_texts texts_of_row(const bt_pattern *row) {
   return best;
 }
 
-static bt_fixed_texts texts_of_choice(const bt_pattern *choice) {
+static bt_fixed_texts texts_of_choice(const bt_regex_tree *choice) {
   bt_fixed_texts all = {0};
   for (size_t i = 0; i < choice->part_count; i++) {
     bt_fixed_texts more = bt_fixed_texts_of(&choice->parts[i]);
@@ -48,7 +48,7 @@ static bt_fixed_texts texts_of_choice(const bt_pattern *choice) {
   return all;
 }
 
-bt_fixed_texts bt_fixed_texts_of(const bt_pattern *pattern) {
+bt_fixed_texts bt_fixed_texts_of(const bt_regex_tree *pattern) {
   if (pattern->least == 0) return (bt_fixed_texts){0};
-  return pattern->kind == BT_PATTERN_CHOICE ? texts_of_choice(pattern) : texts_of_row(pattern);
+  return pattern->kind == BT_TREE_CHOICE ? texts_of_choice(pattern) : texts_of_row(pattern);
 }

@@ -4,7 +4,7 @@
 #ifndef BT_TOOLS_BUILTIN_MATCHING_FIXED_TEXT_H
 #define BT_TOOLS_BUILTIN_MATCHING_FIXED_TEXT_H
 
-#include "tools/builtin/matching/pattern.h"
+#include "tools/builtin/matching/tree.h"
 
 #define BT_MAX_FIXED_TEXTS 4  /* Each takes a pass of its own, and more would be slower than the sieve. */
 #define BT_MAX_FIXED_BYTES 32 /* of one. A longer one is cut */
@@ -20,5 +20,5 @@ typedef struct {
   size_t count; /* 0 if there are no such texts */
 } bt_fixed_texts;
 
-bt_fixed_texts bt_fixed_texts_of(const bt_pattern *pattern);
+bt_fixed_texts bt_fixed_texts_of(const bt_regex_tree *pattern);
 #endif

@@ -47,9 +47,9 @@ static bt_status add_exact_text(bt_line_matcher *matcher, bt_span text, bool ign
 }
 
 static bt_status add_pattern(bt_line_matcher *matcher, bt_span pattern, bool ignore_case) {
-  BT_AUTO(bt_pattern_clear) bt_pattern tree = {0};
+  BT_AUTO(bt_regex_tree_clear) bt_regex_tree tree = {0};
   BT_TRY(compile(pattern, BT_REGEX_LINES, ignore_case, &matcher->pattern));
-  BT_TRY(bt_pattern_read(pattern, ignore_case, &tree));
+  BT_TRY(bt_regex_tree_read(pattern, ignore_case, &tree));
   bt_fixed_texts fixed = bt_fixed_texts_of(&tree);
   for (const bt_fixed_text *text = fixed.each; text < fixed.each + fixed.count; text++)
     BT_TRY(add_text(matcher, without_slow_start((bt_span){text->bytes, text->length}, text->ignore_case),

@@ -74,7 +74,7 @@ static bt_status find_states(bt_sieve *sieve, const bt_automaton *automaton) {
   return BT_OK;
 }
 
-bt_status bt_sieve_new(const bt_pattern *pattern, bt_sieve **out) {
+bt_status bt_sieve_new(const bt_regex_tree *pattern, bt_sieve **out) {
   BT_AUTO_FREE bt_automaton *automaton = NULL;
   BT_AUTO_FREE bt_sieve *sieve = calloc(1, sizeof *sieve);
   if (!sieve) return bt_out_of_memory();

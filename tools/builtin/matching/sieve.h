@@ -8,13 +8,13 @@
 #ifndef BT_TOOLS_BUILTIN_MATCHING_SIEVE_H
 #define BT_TOOLS_BUILTIN_MATCHING_SIEVE_H
 
-#include "tools/builtin/matching/pattern.h"
+#include "tools/builtin/matching/tree.h"
 
 /* Any number of threads may use one. */
 typedef struct bt_sieve bt_sieve;
 
 /* Release *out with free. */
-BT_MUST_CHECK bt_status bt_sieve_new(const bt_pattern *pattern, bt_sieve **out);
+BT_MUST_CHECK bt_status bt_sieve_new(const bt_regex_tree *pattern, bt_sieve **out);
 
 /* `line` has no line feed. */
 bool bt_sieve_passes(const bt_sieve *sieve, bt_span line);

@@ -2,35 +2,35 @@
  *
  * Invariant: the tree matches wherever PCRE2 does, in a line that has no carriage return. It may match more,
  * since it leaves out some conditions, such as lookarounds. PCRE2 does not give out a tree of its own. */
-#ifndef BT_TOOLS_BUILTIN_MATCHING_PATTERN_H
-#define BT_TOOLS_BUILTIN_MATCHING_PATTERN_H
+#ifndef BT_TOOLS_BUILTIN_MATCHING_TREE_H
+#define BT_TOOLS_BUILTIN_MATCHING_TREE_H
 
 #include "base/buffer.h"
 
-#define BT_PATTERN_UNBOUNDED SIZE_MAX
+#define BT_TREE_UNBOUNDED SIZE_MAX
 
 typedef enum {
-  BT_PATTERN_ROW,    /* each of its parts in turn; there may be none */
-  BT_PATTERN_CHOICE, /* one of its parts */
-  BT_PATTERN_CHARACTER,
-  BT_PATTERN_LINE_START,
-  BT_PATTERN_LINE_END,
-  BT_PATTERN_WORD_EDGE,
-} bt_pattern_kind;
+  BT_TREE_ROW,    /* each of its parts in turn; there may be none */
+  BT_TREE_CHOICE, /* one of its parts */
+  BT_TREE_CHARACTER,
+  BT_TREE_LINE_START,
+  BT_TREE_LINE_END,
+  BT_TREE_WORD_EDGE,
+} bt_regex_part;
 
-typedef struct bt_pattern {
-  bt_pattern_kind kind;
+typedef struct bt_regex_tree {
+  bt_regex_part kind;
   size_t least, most; /* times in a row */
-  struct bt_pattern *parts;
+  struct bt_regex_tree *parts;
   size_t part_count;
   /* Of a character: */
   bt_span source;  /* a pattern for it alone, such as \d or [a-f] */
   bt_span literal; /* the character, if the source names just one; otherwise empty */
   bool ignore_case;
-} bt_pattern;
+} bt_regex_tree;
 
 /* `text` is valid PCRE, and the tree borrows it. Syntax that is not understood gives an empty row, which
  * matches anywhere. Clear `out` either way. */
-BT_MUST_CHECK bt_status bt_pattern_read(bt_span text, bool ignore_case, bt_pattern *out);
-void bt_pattern_clear(bt_pattern *pattern);
+BT_MUST_CHECK bt_status bt_regex_tree_read(bt_span text, bool ignore_case, bt_regex_tree *out);
+void bt_regex_tree_clear(bt_regex_tree *pattern);
 #endif

@@ -1,4 +1,4 @@
-#include "tools/builtin/matching/pattern.h"
+#include "tools/builtin/matching/tree.h"
 
 #include "base/list.h"
 
@@ -15,10 +15,10 @@ typedef struct {
   bt_status failure;
 } reader;
 
-static const bt_pattern empty_row = {BT_PATTERN_ROW, .least = 1, .most = 1};
+static const bt_regex_tree empty_row = {BT_TREE_ROW, .least = 1, .most = 1};
 
-void bt_pattern_clear(bt_pattern *pattern) {
-  for (size_t i = 0; i < pattern->part_count; i++) bt_pattern_clear(&pattern->parts[i]);
+void bt_regex_tree_clear(bt_regex_tree *pattern) {
+  for (size_t i = 0; i < pattern->part_count; i++) bt_regex_tree_clear(&pattern->parts[i]);
   free(pattern->parts);
   *pattern = empty_row;
 }
@@ -41,7 +41,7 @@ static bool take_character(reader *self) {
 }
 
 /* Adds an empty row to the parts of `whole`. */
-static bool add_part(reader *self, bt_pattern *whole, bt_pattern **out) {
+static bool add_part(reader *self, bt_regex_tree *whole, bt_regex_tree **out) {
   self->failure = BT_MAKE_ROOM(whole->parts, whole->part_count);
   if (bt_failed(self->failure)) return false;
   *out = &whole->parts[whole->part_count++];
@@ -103,10 +103,10 @@ static bool skip_character(reader *self, bt_span *literal) {
   return true;
 }
 
-static bool read_character(reader *self, bt_pattern *out) {
+static bool read_character(reader *self, bt_regex_tree *out) {
   const char *start = self->at;
   if (!skip_character(self, &out->literal)) return false;
-  out->kind = BT_PATTERN_CHARACTER;
+  out->kind = BT_TREE_CHARACTER;
   out->source = (bt_span){start, (size_t)(self->at - start)};
   out->ignore_case = self->ignore_case;
   return true;
@@ -127,18 +127,18 @@ static bool read_count(reader *self, size_t *out) {
 }
 
 /* From just inside the opening brace. */
-static bool read_counts(reader *self, bt_pattern *item) {
+static bool read_counts(reader *self, bt_regex_tree *item) {
   if (!read_count(self, &item->least)) return false;
   item->most = item->least;
-  if (take(self, ",") && !read_count(self, &item->most)) item->most = BT_PATTERN_UNBOUNDED;
+  if (take(self, ",") && !read_count(self, &item->most)) item->most = BT_TREE_UNBOUNDED;
   return take(self, "}");
 }
 
-static bool read_repeat(reader *self, bt_pattern *item) {
+static bool read_repeat(reader *self, bt_regex_tree *item) {
   if (!sees_repeat(*self)) return true;
   char sign = *self->at++;
   item->least = sign == '+' ? 1 : 0;
-  item->most = sign == '?' ? 1 : BT_PATTERN_UNBOUNDED;
+  item->most = sign == '?' ? 1 : BT_TREE_UNBOUNDED;
   if (sign == '{' && !read_counts(self, item)) return false;
   take(self, "?+"); /* a lazy or a possessive repeat matches no more than a plain one */
   return true;
@@ -146,17 +146,17 @@ static bool read_repeat(reader *self, bt_pattern *item) {
 
 /* ---- Groups ---- */
 
-static bool read_choice(reader *self, bt_pattern *out);
+static bool read_choice(reader *self, bt_regex_tree *out);
 
 /* Up to its closing parenthesis, where the options go back to `ignore_case`. */
-static bool read_inside(reader *self, bool ignore_case, bt_pattern *out) {
+static bool read_inside(reader *self, bool ignore_case, bt_regex_tree *out) {
   if (!read_choice(self, out)) return false;
   self->ignore_case = ignore_case;
   return take(self, ")");
 }
 
 static bool leave_out_lookaround(reader *self) {
-  BT_AUTO(bt_pattern_clear) bt_pattern unused = empty_row;
+  BT_AUTO(bt_regex_tree_clear) bt_regex_tree unused = empty_row;
   return read_inside(self, self->ignore_case, &unused);
 }
 
@@ -170,7 +170,7 @@ static void read_options(reader *self) {
 }
 
 /* From just inside the opening parenthesis. */
-static bool read_group(reader *self, bt_pattern *out) {
+static bool read_group(reader *self, bt_regex_tree *out) {
   bool ignore_case = self->ignore_case;
   if (!take(self, "?") || take(self, ">")) return read_inside(self, ignore_case, out);
   if (take(self, "<")) return take(self, "=!") && leave_out_lookaround(self);
@@ -182,41 +182,41 @@ static bool read_group(reader *self, bt_pattern *out) {
 /* ---- The whole ---- */
 
 /* Whether there is one. \B is left out, as an empty row. */
-static bool take_anchor(reader *self, bt_pattern *out) {
+static bool take_anchor(reader *self, bt_regex_tree *out) {
   reader ahead = *self;
   if (!(take(&ahead, "\\") ? take(&ahead, "AzZbB") : take(&ahead, "^$"))) return false;
   self->at = ahead.at;
-  if (strchr("^A", self->at[-1])) out->kind = BT_PATTERN_LINE_START;
-  if (strchr("$zZ", self->at[-1])) out->kind = BT_PATTERN_LINE_END;
-  if (self->at[-1] == 'b') out->kind = BT_PATTERN_WORD_EDGE;
+  if (strchr("^A", self->at[-1])) out->kind = BT_TREE_LINE_START;
+  if (strchr("$zZ", self->at[-1])) out->kind = BT_TREE_LINE_END;
+  if (self->at[-1] == 'b') out->kind = BT_TREE_WORD_EDGE;
   return true;
 }
 
-static bool read_item(reader *self, bt_pattern *out) {
+static bool read_item(reader *self, bt_regex_tree *out) {
   if (sees_repeat(*self)) return false; /* of a repeat, or it starts a verb such as (*ANY) */
   if (take(self, "(")) return read_group(self, out);
   return take_anchor(self, out) || read_character(self, out);
 }
 
-static bool read_row(reader *self, bt_pattern *row) {
-  for (bt_pattern *item; self->at < self->end && !sees(self, "|)");)
+static bool read_row(reader *self, bt_regex_tree *row) {
+  for (bt_regex_tree *item; self->at < self->end && !sees(self, "|)");)
     if (!add_part(self, row, &item) || !read_item(self, item) || !read_repeat(self, item)) return false;
   return true;
 }
 
 /* PCRE2 has checked that groups nest at most 250 deep. */
-static bool read_choice(reader *self, bt_pattern *out) {
-  bt_pattern *row;
-  out->kind = BT_PATTERN_CHOICE;
+static bool read_choice(reader *self, bt_regex_tree *out) {
+  bt_regex_tree *row;
+  out->kind = BT_TREE_CHOICE;
   do
     if (!add_part(self, out, &row) || !read_row(self, row)) return false;
   while (take(self, "|"));
   return true;
 }
 
-bt_status bt_pattern_read(bt_span text, bool ignore_case, bt_pattern *out) {
+bt_status bt_regex_tree_read(bt_span text, bool ignore_case, bt_regex_tree *out) {
   reader self = {text.bytes, text.bytes + text.length, ignore_case, BT_OK};
   *out = empty_row;
-  if (!read_choice(&self, out) || self.at < self.end) bt_pattern_clear(out);
+  if (!read_choice(&self, out) || self.at < self.end) bt_regex_tree_clear(out);
   return self.failure;
 }
