@@ -1,12 +1,14 @@
 /* The commands that drive a run: run, exec, chat, approve, reject and resume. */
 #include "cli/commands.h"
 #include "cli/follow.h"
+#include "cli/memory.h"
 #include "cli/prompt.h"
 #include "cli/render.h"
 
 static bt_status follow_for_code(bt_engine *engine, const cli_options *options, cli_run_opener *open_run,
                                  const json_t *request, int *code) {
   json_auto_t *report = NULL;
+  cli_set_memory_for_one_run();
   BT_TRY(cli_follow(engine, options, open_run, request, &report));
   *code = cli_code_for(report);
   return BT_OK;
