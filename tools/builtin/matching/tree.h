@@ -7,15 +7,15 @@
 
 #include "base/buffer.h"
 
-#define BT_TREE_UNBOUNDED SIZE_MAX
+#define BT_PART_UNBOUNDED SIZE_MAX
 
 typedef enum {
-  BT_TREE_ROW,    /* each of its parts in turn; there may be none */
-  BT_TREE_CHOICE, /* one of its parts */
-  BT_TREE_CHARACTER,
-  BT_TREE_LINE_START,
-  BT_TREE_LINE_END,
-  BT_TREE_WORD_EDGE,
+  BT_PART_ROW,    /* each of its parts in turn; there may be none */
+  BT_PART_CHOICE, /* one of its parts */
+  BT_PART_CHARACTER,
+  BT_PART_LINE_START,
+  BT_PART_LINE_END,
+  BT_PART_WORD_EDGE,
 } bt_regex_part;
 
 typedef struct bt_regex_tree {
