@@ -27,10 +27,10 @@ const char *bt_json_get_text(const json_t *object, const char *key) {
   return is_text(value) ? json_string_value(value) : NULL;
 }
 
-size_t bt_json_weight(const json_t *value) {
+size_t bt_json_weight_up_to(const json_t *value, size_t most) {
   size_t size = 32 + json_string_length(value);
-  for (bt_walk part = {.of = value}; bt_walk_next(&part);)
-    size += part.key.length + bt_json_weight(part.value);
+  for (bt_walk part = {.of = value}; size <= most && bt_walk_next(&part);)
+    size += part.key.length + bt_json_weight_up_to(part.value, most - size);
   return size;
 }
 

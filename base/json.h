@@ -19,6 +19,16 @@
 BT_MUST_CHECK bt_status bt_json_parse(bt_span text, json_t **out);
 /* The same for text that we wrote, which may be deeper by its envelope, and may have any number of values. */
 BT_MUST_CHECK bt_status bt_json_parse_stored(bt_span text, json_t **out);
+/* Of the objects at this depth only some fields are read, and the others are not checked. The document itself
+ * is at depth 1, so {0} filters nothing. */
+typedef struct {
+  int depth;
+  bool (*is_wanted)(bt_span key);
+} bt_json_filter;
+typedef struct bt_json_memo bt_json_memo; /* base/json_memo.h */
+/* As bt_json_parse_stored, for one of many documents that are alike. `memo` may be NULL. */
+BT_MUST_CHECK bt_status bt_json_parse_in_series(bt_span text, bt_json_filter filter, bt_json_memo *memo,
+                                                json_t **out);
 /* Small values take up to 80 times the size of their text, so the size of a text bounds too little. This
  * bounds the memory for the values of one document, not counting the bytes of strings. It holds for the whole
  * process, so that no reader can be overlooked, and the most that was ever given counts. Before that there is
@@ -61,7 +71,8 @@ static inline bool bt_json_get_flag(const json_t *object, const char *key) {
   return json_is_true(json_object_get(object, key));
 }
 /* Roughly the bytes that `value` takes up. */
-size_t bt_json_weight(const json_t *value);
+size_t bt_json_weight_up_to(const json_t *value, size_t most); /* It stops counting once it is past `most`. */
+static inline size_t bt_json_weight(const json_t *value) { return bt_json_weight_up_to(value, SIZE_MAX); }
 bool bt_json_has_text(const json_t *list, const char *text);
 
 /* Visits the elements of a list or the fields of an object, in order. Set one of the first three members.

@@ -1,6 +1,8 @@
 /* Reads JSON text. jansson's own reader refuses a whole document for one odd value, so it is not used. */
 #include "base/json.h"
+#include "base/json_memo.h"
 #include "base/json_plain.h"
+#include "base/json_split.h"
 #include "base/text.h"
 #include <math.h>
 #include <stdatomic.h>
@@ -15,6 +17,8 @@ enum {
   NUMBER_BYTES = 32
 };
 
+#define SHORT_INTEGER_BYTES 18 /* which cannot overflow */
+
 static atomic_size_t allowed_bytes; /* 0 for any */
 
 typedef struct {
@@ -22,6 +26,8 @@ typedef struct {
   bt_buffer scratch;
   int depth;
   size_t bytes, most_bytes; /* that its parts take, and may take; 0 for any */
+  bt_json_filter filter;
+  bt_json_memo *memo;
 } reader;
 
 static bt_status read_value(reader *in, json_t **out);
@@ -138,6 +144,13 @@ static bt_status read_string(reader *in, bt_buffer *scratch, bt_span *out) {
   return bt_buffer_check(scratch);
 }
 
+/* strtoll takes several times as long, and needs a copy. */
+static json_int_t short_integer(const char *from, const char *end) {
+  json_int_t size = 0;
+  for (const char *digit = from + (*from == '-'); digit < end; digit++) size = 10 * size + (*digit - '0');
+  return *from == '-' ? -size : size;
+}
+
 /* number ::= ['-'] ('0' | digits) ['.' digits] [('e' | 'E') ['+' | '-'] digits] */
 static bt_status read_number(reader *in, json_t **out) {
   BT_TRY(charge(in, NUMBER_BYTES));
@@ -150,6 +163,8 @@ static bt_status read_number(reader *in, json_t **out) {
     if (!accept(in, '+')) accept(in, '-');
     if (!accept_digits(in)) return malformed(in, "expected digits in the exponent");
   }
+  if (in->at == whole_end && in->at - from <= SHORT_INTEGER_BYTES)
+    return bt_json_made(json_integer(short_integer(from, in->at)), out);
   bt_buffer_truncate(&in->scratch, 0);
   bt_buffer_add(&in->scratch, from, (size_t)(in->at - from));
   BT_TRY(bt_buffer_check(&in->scratch));
@@ -185,28 +200,57 @@ static bt_status duplicate(const reader *in, bt_span key) {
   return malformed(in, bt_buffer_string(&why));
 }
 
-/* object ::= '{' [string ':' value {',' string ':' value}] '}' */
+static bt_span rest_of(const reader *in) { return (bt_span){in->at, (size_t)(in->end - in->at)}; }
+
+static bt_status skip_value(reader *in) {
+  bt_span value = bt_json_first_value(rest_of(in));
+  if (!value.length) return malformed(in, "expected a value");
+  in->at = value.bytes + value.length;
+  return BT_OK;
+}
+
+/* A value that holds filtered objects is not what its text says, so the memo must not have it. */
+static bt_status read_value_under(reader *in, bt_span key, json_t **out) {
+  if (!in->memo || in->depth < in->filter.depth) return read_value(in, out);
+  bt_json_memo_slot *slot = bt_json_memo_slot_for(in->memo, key);
+  const char *from = in->at;
+  if (bt_json_memo_recalls(slot, in->depth, rest_of(in))) {
+    in->at += slot->length;
+    *out = json_incref(slot->value);
+    return BT_OK;
+  }
+  BT_TRY(read_value(in, out));
+  bt_json_memo_keep(slot, in->depth, (bt_span){from, (size_t)(in->at - from)}, *out);
+  return BT_OK;
+}
+
+/* field ::= string ':' value */
+static bt_status read_field(reader *in, bt_buffer *scratch, json_t *object) {
+  bt_span key;
+  json_t *value;
+  BT_TRY(charge(in, FIELD_BYTES));
+  skip_space(in);
+  if (!accept(in, '"')) return malformed(in, "expected a key in double quotes");
+  BT_TRY(read_string(in, scratch, &key));
+  if (!bt_json_key_fits(key)) return malformed(in, BT_JSON_KEY_REFUSAL);
+  const char *after_key = in->at;
+  size_t fields_before = json_object_size(object);
+  skip_space(in);
+  if (!accept(in, ':')) return malformed(in, "expected ':'");
+  if (in->depth == in->filter.depth && !in->filter.is_wanted(key)) return skip_value(in);
+  BT_TRY(read_value_under(in, key, &value));
+  if (json_object_setn_new_nocheck(object, key.bytes, key.length, value)) return bt_out_of_memory();
+  if (json_object_size(object) > fields_before) return BT_OK;
+  in->at = after_key;
+  return duplicate(in, key);
+}
+
+/* object ::= '{' [field {',' field}] '}' */
 static bt_status read_fields(reader *in, json_t *object) {
   if (accept(in, '}')) return BT_OK;
   BT_AUTO_BUFFER bt_buffer scratch = {0};
   do {
-    bt_span key;
-    json_t *value;
-    BT_TRY(charge(in, FIELD_BYTES));
-    skip_space(in);
-    if (!accept(in, '"')) return malformed(in, "expected a key in double quotes");
-    BT_TRY(read_string(in, &scratch, &key));
-    if (!bt_json_key_fits(key)) return malformed(in, BT_JSON_KEY_REFUSAL);
-    const char *after_key = in->at;
-    size_t fields_before = json_object_size(object);
-    skip_space(in);
-    if (!accept(in, ':')) return malformed(in, "expected ':'");
-    BT_TRY(read_value(in, &value));
-    if (json_object_setn_new_nocheck(object, key.bytes, key.length, value)) return bt_out_of_memory();
-    if (json_object_size(object) == fields_before) {
-      in->at = after_key;
-      return duplicate(in, key);
-    }
+    BT_TRY(read_field(in, &scratch, object));
     skip_space(in);
   } while (accept(in, ','));
   return accept(in, '}') ? BT_OK : malformed(in, "expected ',' or '}'");
@@ -241,13 +285,11 @@ static bt_status read_value(reader *in, json_t **out) {
   return read_number(in, out);
 }
 
-static bt_status parse(bt_span text, int depth, size_t most_bytes, json_t **out) {
+/* `in` has only its settings so far. */
+static bt_status parse(bt_span text, reader in, json_t **out) {
   text = text.length ? bt_without_bom(text) : bt_span_of("");
-  reader in = {.start = text.bytes,
-               .at = text.bytes,
-               .end = text.bytes + text.length,
-               .depth = depth,
-               .most_bytes = most_bytes};
+  in.start = in.at = text.bytes;
+  in.end = text.bytes + text.length;
   json_auto_t *value = NULL;
   bt_status status = read_value(&in, &value);
   bt_buffer_free(&in.scratch);
@@ -258,10 +300,14 @@ static bt_status parse(bt_span text, int depth, size_t most_bytes, json_t **out)
 }
 
 bt_status bt_json_parse(bt_span text, json_t **out) {
-  return parse(text, BT_JSON_ENVELOPE_DEPTH, allowed_bytes, out);
+  return parse(text, (reader){.depth = BT_JSON_ENVELOPE_DEPTH, .most_bytes = allowed_bytes}, out);
 }
 
-bt_status bt_json_parse_stored(bt_span text, json_t **out) { return parse(text, 0, 0, out); }
+bt_status bt_json_parse_stored(bt_span text, json_t **out) { return parse(text, (reader){0}, out); }
+
+bt_status bt_json_parse_in_series(bt_span text, bt_json_filter filter, bt_json_memo *memo, json_t **out) {
+  return parse(text, (reader){.filter = filter, .memo = memo}, out);
+}
 
 void bt_json_allow(size_t bytes) {
   for (size_t before = allowed_bytes; before < bytes;)

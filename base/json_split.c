@@ -47,6 +47,11 @@ static bool take_value(scanner *in, bt_span *out) {
   return out->length > 0;
 }
 
+bt_span bt_json_first_value(bt_span text) {
+  bt_span value;
+  return take_value(&(scanner){text.bytes, text.bytes + text.length}, &value) ? value : (bt_span){0};
+}
+
 static bt_status malformed(char opening) {
   return bt_fail(BT_USAGE, "it is not a JSON %s", opening == '[' ? "list" : "object");
 }

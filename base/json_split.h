@@ -21,4 +21,7 @@ static inline void bt_json_parts_clear(bt_json_parts *split) { free(split->parts
 /* `opening` is '[' or '{'. Fails with BT_USAGE, or with BT_LIMIT past `most` parts. Clear `out` either way.
  */
 BT_MUST_CHECK bt_status bt_json_split(bt_span text, char opening, size_t most, bt_json_parts *out);
+
+/* The value that `text` starts with. It is empty if there is none. */
+bt_span bt_json_first_value(bt_span text);
 #endif

@@ -161,7 +161,8 @@ static bt_status show_provided(bt_session *session, const json_t *event) {
 }
 
 static bt_status keep_source(bt_session *session, const char *tool, const json_t *args, const json_t *value) {
-  bt_session_source source = {tool, args, bt_json_weight(value) <= MAX_SOURCE_BYTES ? value : NULL};
+  bt_session_source source = {
+      tool, args, bt_json_weight_up_to(value, MAX_SOURCE_BYTES) <= MAX_SOURCE_BYTES ? value : NULL};
   return bt_session_set_fact(session,
                              bt_fact_numbered(BT_FACT_SOURCE, session->sources++ % BT_SESSION_SOURCES),
                              bt_session_source_shape, &source);

@@ -14,7 +14,7 @@ void bt_pass_keep_source(bt_pass *pass, bt_made_call *made, json_t *result) {
   size_t room = bt_pass_has_stopped(pass) ? MAX_PEEKED_BYTES : MAX_KEPT_BYTES;
   made->gave_result = true;
   if (pass->source_bytes > room) return;
-  pass->source_bytes += bt_json_weight(result);
+  pass->source_bytes += bt_json_weight_up_to(result, room);
   if (pass->source_bytes <= room) made->result = json_incref(result);
 }
 

@@ -17,7 +17,7 @@ bt_status bt_pass_read_familiar(bt_pass *pass) {
 /* Few runs come to ask, so results are looked through only then, or when they would take up much room. */
 static bt_status note_familiar(bt_pass *pass, json_t *result) {
   BT_TRY(bt_json_append(pass->familiar.unread, json_incref(result)));
-  pass->familiar.unread_bytes += bt_json_weight(result);
+  pass->familiar.unread_bytes += bt_json_weight_up_to(result, MAX_UNREAD_BYTES);
   return pass->familiar.unread_bytes > MAX_UNREAD_BYTES ? bt_pass_read_familiar(pass) : BT_OK;
 }
 

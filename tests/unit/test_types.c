@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/json_memo.h"
 #include "base/json_plain.h"
 #include "base/text.h"
 #include "base/type.h"
@@ -141,6 +142,48 @@ static void integers_are_written_in_full(void **state) {
   assert_string_equal(text, given);
 }
 
+static void integers_of_every_length_are_read_exactly(void **state) {
+  (void)state;
+  for (json_int_t number = 9; number < INT64_MAX / 10; number = 10 * number + 9)
+    for (int sign = -1; sign <= 1; sign += 2) {
+      BT_AUTO_FREE char *text = NULL;
+      assert_true(bt_succeeded(bt_format(&text, "%lld", (long long)(sign * number))));
+      json_auto_t *value = json_of(text);
+      assert_int_equal(json_integer_value(value), sign * number);
+    }
+  json_auto_t *too_large = json_of("9999999999999999999");
+  assert_true(json_is_string(too_large));
+}
+
+static json_t *next_in_series(const char *text, bt_json_filter filter, bt_json_memo *memo) {
+  json_t *value;
+  assert_true(bt_succeeded(bt_json_parse_in_series(bt_span_of(text), filter, memo, &value)));
+  return value;
+}
+
+static void a_series_shares_just_the_values_that_it_repeats(void **state) {
+  (void)state;
+  BT_AUTO(bt_json_memo_clear) bt_json_memo memo = {0};
+  json_auto_t *first = next_in_series("{\"a\":[1],\"b\":1,\"c\":\"x\"}", (bt_json_filter){0}, &memo),
+              *second = next_in_series("{\"a\":[1],\"b\":12,\"c\":\"xy\"}", (bt_json_filter){0}, &memo),
+              *expected = json_of("{'a':[1],'b':12,'c':'xy'}");
+  assert_true(json_equal(second, expected));
+  assert_ptr_equal(json_object_get(first, "a"), json_object_get(second, "a"));
+}
+
+static bool is_a(bt_span key) { return bt_span_is(key, "a"); }
+
+static void a_filter_leaves_out_fields_at_its_depth_and_in_its_document_alone(void **state) {
+  (void)state;
+  static const char text[] = "{\"b\":{\"b\":[\"\\\"]}\",{}] ,\"a\":{\"b\":1},\"c\":2}}";
+  BT_AUTO(bt_json_memo_clear) bt_json_memo memo = {0};
+  json_auto_t *filtered = next_in_series(text, (bt_json_filter){2, is_a}, &memo),
+              *whole = next_in_series(text, (bt_json_filter){0}, &memo),
+              *expected = json_of("{'b':{'a':{'b':1}}}"), *expected_whole = json_of(text);
+  assert_true(json_equal(filtered, expected));
+  assert_true(json_equal(whole, expected_whole));
+}
+
 static void text_is_shortened_between_words_or_characters(void **state) {
   (void)state;
   static const char *const cases[][2] = {
@@ -167,6 +210,9 @@ int main(void) {
       cmocka_unit_test(each_byte_at_each_place_in_a_string_is_written_and_read_back),
       cmocka_unit_test(an_object_that_stands_in_several_places_is_written_as_copies_are),
       cmocka_unit_test(integers_are_written_in_full),
+      cmocka_unit_test(integers_of_every_length_are_read_exactly),
+      cmocka_unit_test(a_series_shares_just_the_values_that_it_repeats),
+      cmocka_unit_test(a_filter_leaves_out_fields_at_its_depth_and_in_its_document_alone),
       cmocka_unit_test(text_is_shortened_between_words_or_characters),
       cmocka_unit_test(unseen_characters_are_made_visible),
   };
