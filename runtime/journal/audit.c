@@ -27,7 +27,7 @@ static bt_status export_row(walk *audit, const char *type, json_t *row, const ch
 }
 
 static bt_status check_event(walk *audit, bt_verifier *verifier, json_t *event) {
-  bt_verify_event(verifier, event);
+  bt_verify_event(verifier, bt_event_row_of(event));
   audit->records++;
   BT_TRY(bt_json_set(event, "run", json_incref(json_object_get(verifier->run, "run"))));
   return export_row(audit, "event", event,
@@ -84,7 +84,7 @@ static bt_status check_store(bt_connection *connection, void *context) {
     json_auto_t *runs = NULL;
     BT_TRY(bt_sql_rows(connection,
                        BT_SQL("SELECT " BT_VERIFIED_RUN_COLUMNS
-                              " FROM bt_runs WHERE serial >= $1 ORDER BY serial LIMIT $2",
+                              " FROM bt_runs r WHERE serial >= $1 ORDER BY serial LIMIT $2",
                               BT_SQL_NUMBER(audit->next_serial), BT_SQL_NUMBER(PAGE_ROWS)),
                        &runs));
     count = json_array_size(runs);

@@ -7,15 +7,26 @@
 #define SMALL_FIELD_BYTES 1024 /* of a field that a report's brief keeps */
 #define OUTLINE_NAMES 16       /* in each list of an outline */
 
-static bt_status store_brief(bt_connection *connection, const char *run, const char *part, const char *seal,
-                             const json_t *brief) {
-  BT_AUTO_FREE char *text = NULL;
-  BT_TRY(bt_json_text(brief, 0, &text));
+static bt_status store_part(bt_connection *connection, const char *run, const char *part, const char *seal,
+                            const char *text) {
   return bt_sql_do(
       connection,
       BT_SQL("INSERT INTO bt_briefs VALUES ((SELECT serial FROM bt_runs WHERE id = $1), $2, $3, $4)"
              " ON CONFLICT (serial, part) DO UPDATE SET seal = excluded.seal, body = excluded.body",
              BT_SQL_TEXT(run), BT_SQL_TEXT(part), BT_SQL_TEXT(seal), BT_SQL_TEXT(text)));
+}
+
+static bt_status store_brief(bt_connection *connection, const char *run, const char *part, const char *seal,
+                             const json_t *brief) {
+  BT_AUTO_FREE char *text = NULL;
+  BT_TRY(bt_json_text(brief, 0, &text));
+  return store_part(connection, run, part, seal, text);
+}
+
+bt_status bt_report_store_if_large(bt_connection *connection, const char *run, const char *seal, bt_span text,
+                                   const char **in_row) {
+  *in_row = text.length <= SMALL_REPORT_BYTES ? text.bytes : NULL;
+  return *in_row ? BT_OK : store_part(connection, run, "whole report", seal, text.bytes);
 }
 
 bt_status bt_brief_store_job(bt_connection *connection, const char *run, const json_t *job, size_t bytes) {

@@ -1,7 +1,7 @@
 /* What a run is listed and searched by, so that a list costs the same whatever its runs hold.
  *
  * This is the one part of the journal that looks inside a job or a report. A large one is stored with a
- * brief, which lists read in its place. All of it is derived and none is hashed, so nothing acts on it. */
+ * brief, which lists read in its place. A brief is derived and is not hashed, so nothing acts on it. */
 #ifndef BT_RUNTIME_JOURNAL_BRIEF_H
 #define BT_RUNTIME_JOURNAL_BRIEF_H
 
@@ -14,6 +14,12 @@ BT_MUST_CHECK bt_status bt_brief_store_job(bt_connection *connection, const char
 BT_MUST_CHECK bt_status bt_brief_store_report(bt_connection *connection, const char *run, const char *seal,
                                               const json_t *report, size_t bytes);
 
+/* A large report is itself stored beside its brief, and not in the run's row. The row changes with every
+ * event, and SQLite goes over all of a row to change any of it. *in_row is `text` if it is small, and
+ * otherwise NULL. */
+BT_MUST_CHECK bt_status bt_report_store_if_large(bt_connection *connection, const char *run, const char *seal,
+                                                 bt_span text, const char **in_row);
+
 /* The report's small fields, the names of the others in "omitted", and an "outline" of its calls. */
 BT_MUST_CHECK bt_status bt_brief_of_report(const json_t *report, json_t **out);
 
@@ -21,7 +27,9 @@ BT_MUST_CHECK bt_status bt_brief_of_report(const json_t *report, json_t **out);
 #define BT_WHOLE_JOB "(SELECT body FROM bt_events e WHERE e.serial = r.serial AND number = 0)"
 #define BT_BRIEF_JOB                                                                                         \
   "COALESCE((SELECT body FROM bt_briefs b WHERE b.serial = r.serial AND part = 'job'), " BT_WHOLE_JOB ")"
+#define BT_WHOLE_REPORT                                                                                      \
+  "COALESCE(report, (SELECT body FROM bt_briefs b WHERE b.serial = r.serial AND part = 'whole report'))"
 #define BT_BRIEF_REPORT                                                                                      \
   "COALESCE((SELECT body FROM bt_briefs b WHERE b.serial = r.serial AND part = 'report'"                     \
-  " AND b.seal = r.seal), report)"
+  " AND b.seal = r.seal), " BT_WHOLE_REPORT ")"
 #endif

@@ -1,7 +1,7 @@
 /* What the journal needs from a database. The logic and the SQL are shared, and a driver carries them out.
  *
  * Besides the tables, a driver gives SQL two functions: bt_now(), the database's clock in milliseconds, and
- * bt_held(holder, held_until), whether a lease's holder is alive. */
+ * bt_held(holder, held_until), whether a lease's holder is alive. It also has PostgreSQL's octet_length. */
 #ifndef BT_RUNTIME_JOURNAL_DATABASE_H
 #define BT_RUNTIME_JOURNAL_DATABASE_H
 
@@ -13,6 +13,7 @@
 #define BT_DATABASE_GLANCE_MS 1000    /* for tidying up, and after the patience has run out once */
 #define BT_MAX_STATEMENTS 128         /* distinct ones that a connection keeps prepared */
 #define BT_MAX_ARGUMENTS 12
+#define BT_MAX_COLUMNS 16
 
 typedef struct {
   bool is_number;
@@ -31,6 +32,20 @@ typedef struct {
 #define BT_SQL(sql, ...)                                                                                     \
   ((bt_statement){sql, (bt_argument[]){__VA_ARGS__}, BT_COUNT(((bt_argument[]){__VA_ARGS__})), false})
 #define BT_SQL_PLAIN(sql) ((bt_statement){sql, NULL, 0, false})
+
+/* One value of a row. It lasts only until the row has been taken. */
+typedef struct {
+  const char *column;
+  bool is_number;
+  int64_t number;
+  bt_span text; /* its bytes are NULL for a number, and for SQL's null */
+} bt_sql_cell;
+
+/* It is called while the connection is in use, so it must not use the journal. */
+typedef struct {
+  bt_status (*take)(void *context, const bt_sql_cell *cells, size_t count);
+  void *context;
+} bt_row_taker;
 
 typedef enum {
   BT_ACCESS_READ,     /* no transaction */
@@ -67,9 +82,10 @@ typedef struct {
   void (*disconnect)(bt_connection *connection); /* and frees it, even if connecting failed */
 
   bt_status (*begin)(bt_connection *connection, bt_access access);
-  /* Rows are objects keyed by column. With neither result wanted, the statement may be held back, and its
-   * failure is then that of a later call. */
-  bt_status (*run)(bt_connection *connection, bt_statement statement, json_t **rows, int64_t *changed);
+  /* With neither result wanted, the statement may be held back, and its failure is then that of a later
+   * call. */
+  bt_status (*run)(bt_connection *connection, bt_statement statement, const bt_row_taker *rows,
+                   int64_t *changed);
   bt_status (*commit)(bt_connection *connection);
   void (*rollback)(bt_connection *connection);
   /* Completes a durable commit, with no connection held so that threads share syncs. May be NULL. */
@@ -120,10 +136,12 @@ static inline BT_MUST_CHECK bt_status bt_sql_change(bt_connection *connection, b
                                                     int64_t *changed) {
   return connection->journal->driver->run(connection, statement, NULL, changed);
 }
-static inline BT_MUST_CHECK bt_status bt_sql_rows(bt_connection *connection, bt_statement statement,
-                                                  json_t **rows) {
-  return connection->journal->driver->run(connection, statement, rows, NULL);
+static inline BT_MUST_CHECK bt_status bt_sql_take(bt_connection *connection, bt_statement statement,
+                                                  bt_row_taker rows) {
+  return connection->journal->driver->run(connection, statement, &rows, NULL);
 }
+/* A list of objects, keyed by column. */
+BT_MUST_CHECK bt_status bt_sql_rows(bt_connection *connection, bt_statement statement, json_t **rows);
 /* The first row, or NULL. */
 BT_MUST_CHECK bt_status bt_sql_row(bt_connection *connection, bt_statement statement, json_t **row);
 

@@ -147,6 +147,26 @@ bt_status bt_transact(bt_journal *journal, bt_access access, bt_work work, void 
   return bt_transact_within(journal, BT_DATABASE_PATIENCE_MS, access, work, context);
 }
 
+static json_t *json_of(const bt_sql_cell *cell) {
+  if (cell->is_number) return json_integer(cell->number);
+  return cell->text.bytes ? json_stringn_nocheck(cell->text.bytes, cell->text.length) : json_null();
+}
+
+static bt_status add_row(void *rows, const bt_sql_cell *cells, size_t count) {
+  json_t *row = json_object();
+  BT_TRY(bt_json_append(rows, row));
+  for (size_t i = 0; i < count; i++) BT_TRY(bt_json_set(row, cells[i].column, json_of(&cells[i])));
+  return BT_OK;
+}
+
+bt_status bt_sql_rows(bt_connection *connection, bt_statement statement, json_t **rows) {
+  json_auto_t *found = NULL;
+  BT_TRY(bt_json_made(json_array(), &found));
+  BT_TRY(bt_sql_take(connection, statement, (bt_row_taker){add_row, found}));
+  *rows = bt_steal(&found);
+  return BT_OK;
+}
+
 typedef struct {
   bt_statement statement;
   json_t **rows;

@@ -120,8 +120,9 @@ BT_MUST_CHECK bt_status bt_journal_event_page(bt_journal *journal, const char *r
 typedef struct {
   int64_t number, time;
   const char *kind;
-  const json_t *body;
-  size_t bytes; /* of the body as it is stored */
+  bt_span body; /* as JSON text */
+  /* If true, the replay gives another event of this kind later, or fails. If false, it still may. */
+  bool has_successor;
 } bt_stored_event;
 typedef bt_status (*bt_event_visitor)(void *context, const bt_stored_event *event);
 

@@ -182,7 +182,7 @@ bt_status bt_journal_append(bt_lease *lease, const char *kind, const json_t *bod
 typedef struct {
   bt_lease *lease;
   const bt_run_stop *stop;
-  const char *report;
+  bt_span report;
   bt_hash seal;
 } stopping;
 
@@ -209,12 +209,14 @@ static bt_status store_stop(bt_connection *connection, void *context) {
   const bt_run_stop *stop = what->stop;
   if (stop->approval) BT_TRY(open_approval(connection, what->lease, stop));
   BT_TRY(bt_brief_store_report(connection, what->lease->run, what->seal.text, stop->report,
-                               strlen(what->report)));
+                               what->report.length));
+  const char *in_row;
+  BT_TRY(bt_report_store_if_large(connection, what->lease->run, what->seal.text, what->report, &in_row));
   return bt_sql_do(
       connection,
       BT_SQL("UPDATE bt_runs SET status = $2, report = $3, seal = $4, approval = $5, expires = $6,"
              " resume_at = $7 WHERE id = $1",
-             BT_SQL_TEXT(what->lease->run), BT_SQL_TEXT(stop->status), BT_SQL_TEXT(what->report),
+             BT_SQL_TEXT(what->lease->run), BT_SQL_TEXT(stop->status), BT_SQL_TEXT(in_row),
              BT_SQL_TEXT(what->seal.text), BT_SQL_TEXT(stop->approval),
              BT_SQL_NUMBER(stop->approval ? stop->expires_ms : 0), BT_SQL_NUMBER(stop->resume_at_ms)));
 }
@@ -224,7 +226,8 @@ bt_status bt_journal_stop(bt_lease *lease, const bt_run_stop *stop) {
   if (stop->resume_at_ms && !unfinished) return bt_fail(BT_STATE, "a run that has ended cannot be put down");
   BT_AUTO_FREE char *report = NULL;
   BT_TRY(bt_json_text(stop->report, 0, &report));
-  stopping what = {lease, stop, report, bt_hash_seal(lease->run, stop->status, bt_span_of(report))};
+  stopping what = {lease, stop, .report = bt_span_of(report)};
+  what.seal = bt_hash_seal(lease->run, stop->status, what.report);
   BT_TRY(bt_lease_write(lease, stop->how, store_stop, &what));
   lease->running = false;
   return BT_OK;

@@ -33,7 +33,7 @@ static bt_status read_run(bt_journal *journal, const char *sql, const char *run,
 }
 
 bt_status bt_journal_run(bt_journal *journal, const char *run, json_t **out) {
-  return read_run(journal, SELECT_RUNS(BT_WHOLE_JOB, "report") "id = $1", run, out);
+  return read_run(journal, SELECT_RUNS(BT_WHOLE_JOB, BT_WHOLE_REPORT) "id = $1", run, out);
 }
 
 bt_status bt_journal_job(bt_journal *journal, const char *run, json_t **out) {
@@ -41,7 +41,7 @@ bt_status bt_journal_job(bt_journal *journal, const char *run, json_t **out) {
 }
 
 bt_status bt_journal_report(bt_journal *journal, const char *run, json_t **out) {
-  return read_run(journal, SELECT_RUNS(BT_BRIEF_JOB, "report") "id = $1", run, out);
+  return read_run(journal, SELECT_RUNS(BT_BRIEF_JOB, BT_WHOLE_REPORT) "id = $1", run, out);
 }
 
 bt_status bt_journal_heading(bt_journal *journal, const char *run, json_t **out) {
@@ -141,7 +141,7 @@ static bt_status make_brief(json_t *row) {
 }
 
 bt_status bt_journal_list(bt_journal *journal, const bt_run_filter *filter, json_t **out) {
-  const char *start = filter->detail == BT_DETAIL_FULL ? SELECT_RUNS(BT_BRIEF_JOB, "report")
+  const char *start = filter->detail == BT_DETAIL_FULL ? SELECT_RUNS(BT_BRIEF_JOB, BT_WHOLE_REPORT)
                                                        : SELECT_RUNS(BT_BRIEF_JOB, BT_BRIEF_REPORT);
   json_auto_t *rows = NULL;
   BT_TRY(select_runs(journal, filter, start, " ORDER BY serial DESC", &rows));

@@ -138,34 +138,38 @@ static bt_status send_statement(postgres_connection *connection, bt_statement st
   return BT_OK;
 }
 
-static json_t *read_cell(const PGresult *result, int row, int column) {
-  if (pq.PQgetisnull(result, row, column)) return json_null();
+static bt_sql_cell read_cell(const PGresult *result, int row, int column) {
+  bt_sql_cell cell = {.column = pq.PQfname(result, column)};
+  if (pq.PQgetisnull(result, row, column)) return cell;
   const char *text = pq.PQgetvalue(result, row, column);
-  if (pq.PQftype(result, column) == TYPE_BIGINT) return json_integer(strtoll(text, NULL, 10));
-  return json_stringn_nocheck(text, (size_t)pq.PQgetlength(result, row, column));
+  cell.is_number = pq.PQftype(result, column) == TYPE_BIGINT;
+  if (cell.is_number)
+    cell.number = strtoll(text, NULL, 10);
+  else
+    cell.text = (bt_span){text, (size_t)pq.PQgetlength(result, row, column)};
+  return cell;
 }
 
-static bt_status read_rows(const PGresult *result, json_t **out) {
-  json_auto_t *rows = NULL;
-  BT_TRY(bt_json_made(json_array(), &rows));
-  for (int at = 0; at < pq.PQntuples(result); at++) {
-    json_t *row = json_object();
-    BT_TRY(bt_json_append(rows, row));
-    for (int column = 0; column < pq.PQnfields(result); column++)
-      BT_TRY(bt_json_set(row, pq.PQfname(result, column), read_cell(result, at, column)));
+static bt_status give_rows(const PGresult *result, const bt_row_taker *rows) {
+  bt_sql_cell cells[BT_MAX_COLUMNS];
+  int count = pq.PQnfields(result);
+  if (count > BT_MAX_COLUMNS) return bt_fail(BT_STATE, "too many columns");
+  for (int row = 0; row < pq.PQntuples(result); row++) {
+    for (int column = 0; column < count; column++) cells[column] = read_cell(result, row, column);
+    BT_TRY(rows->take(rows->context, cells, (size_t)count));
   }
-  *out = bt_steal(&rows);
   return BT_OK;
 }
 
-static bt_status run(bt_connection *base, bt_statement statement, json_t **rows, int64_t *changed) {
+static bt_status run(bt_connection *base, bt_statement statement, const bt_row_taker *rows,
+                     int64_t *changed) {
   postgres_connection *connection = (postgres_connection *)base;
   BT_TRY(send_statement(connection, statement));
   if (!rows && !changed) return BT_OK;
   AUTO_RESULT PGresult *result = NULL;
   BT_TRY(collect(connection, &result));
   if (changed) *changed = strtoll(pq.PQcmdTuples(result), NULL, 10);
-  return rows ? read_rows(result, rows) : BT_OK;
+  return rows ? give_rows(result, rows) : BT_OK;
 }
 
 static bt_status begin(bt_connection *connection, bt_access access) {

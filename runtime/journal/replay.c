@@ -2,11 +2,10 @@
  *
  * Stored events never change, so they are read a page at a time with no transaction and no connection held in
  * between. The run's row is read first, and says where they end. */
-#include "runtime/journal/verify.h"
+#include "runtime/journal/event_page.h"
+#include "runtime/journal/sha256.h"
 
-/* A page holds at most the product of these. A larger body is read by itself. */
-#define PAGE_EVENTS 128
-#define PAGED_BODY_LENGTH 8192
+#define USUAL_EVENT_BYTES 700 /* that are hashed for each, with its share of the report */
 
 static bt_status fail_if_damaged(const bt_buffer *damage) {
   BT_TRY(bt_buffer_check(damage));
@@ -14,54 +13,47 @@ static bt_status fail_if_damaged(const bt_buffer *damage) {
   return bt_fail(BT_STATE, "the journal is damaged, so the run cannot go on: %s", damage->bytes);
 }
 
-static bt_status read_large_body(bt_journal *journal, int64_t serial, json_t *event) {
-  json_auto_t *row = NULL;
-  BT_TRY(bt_journal_select_row(journal,
-                               BT_SQL("SELECT body FROM bt_events WHERE serial = $1 AND number = $2",
-                                      BT_SQL_NUMBER(serial), BT_SQL_NUMBER(bt_row_number(event, "number"))),
-                               &row));
-  return row ? bt_json_set(event, "body", json_incref(json_object_get(row, "body"))) : BT_OK;
-}
-
 typedef struct {
   bt_journal *journal;
+  int64_t serial;
   bt_verifier verifier;
   bt_event_visitor visit;
   void *context;
 } replaying;
 
-static bt_status replay_event(replaying *replay, json_t *event) {
-  if (json_is_null(json_object_get(event, "body")))
-    BT_TRY(read_large_body(replay->journal, bt_row_number(replay->verifier.run, "serial"), event));
+/* The event then borrows from *row. */
+static bt_status read_large_body(const replaying *replay, bt_event_row *event, json_t **row) {
+  BT_TRY(bt_journal_select_row(replay->journal,
+                               BT_SQL("SELECT body FROM bt_events WHERE serial = $1 AND number = $2",
+                                      BT_SQL_NUMBER(replay->serial), BT_SQL_NUMBER(event->number)),
+                               row));
+  event->body = bt_json_span(json_object_get(*row, "body"));
+  return BT_OK;
+}
+
+static bool has_successor(const bt_event_page *page, size_t place) {
+  for (size_t i = place + 1; i < page->count; i++)
+    if (strcmp(page->events[i].kind, page->events[place].kind) == 0) return true;
+  return false;
+}
+
+static bt_status replay_event(replaying *replay, const bt_event_page *page, size_t place) {
+  bt_event_row event = page->events[place];
+  json_auto_t *large = NULL;
+  if (!event.body.bytes) BT_TRY(read_large_body(replay, &event, &large));
   bt_verify_event(&replay->verifier, event);
   BT_TRY(fail_if_damaged(replay->verifier.damage));
-  bt_stored_event stored = {.number = bt_row_number(event, "number"),
-                            .time = bt_row_number(event, "time"),
-                            .kind = bt_row_text(event, "kind"),
-                            .bytes = json_string_length(json_object_get(event, "body"))};
-  if (!replay->visit || stored.number == 0) return BT_OK;
-  BT_TRY(bt_row_parse(event, "body"));
-  stored.body = json_object_get(event, "body");
-  return replay->visit(replay->context, &stored);
+  if (!replay->visit || event.number == 0) return BT_OK;
+  return replay->visit(replay->context, &(bt_stored_event){event.number, event.time, event.kind, event.body,
+                                                           has_successor(page, place)});
 }
 
 static bt_status replay_up_to(replaying *replay, int64_t newest) {
-  for (size_t count = PAGE_EVENTS; count == PAGE_EVENTS;) {
-    json_auto_t *page = NULL;
-    BT_TRY(bt_journal_select(
-        replay->journal,
-        BT_SQL("SELECT " BT_VERIFIED_EVENT_COLUMNS ", CASE WHEN length(body) <= $5 THEN body END AS body"
-               " FROM bt_events WHERE serial = $1 AND number > $2 AND number <= $3 ORDER BY number LIMIT $4",
-               BT_SQL_NUMBER(bt_row_number(replay->verifier.run, "serial")),
-               BT_SQL_NUMBER(replay->verifier.last), BT_SQL_NUMBER(newest), BT_SQL_NUMBER(PAGE_EVENTS),
-               BT_SQL_NUMBER(PAGED_BODY_LENGTH)),
-        &page));
-    count = json_array_size(page);
-    for (size_t i = 0; i < count; i++) {
-      BT_TRY(replay_event(replay, json_array_get(page, i)));
-      json_object_clear(json_array_get(page, i));
-    }
-  }
+  BT_AUTO(bt_event_page_clear) bt_event_page page = {0};
+  do {
+    BT_TRY(bt_event_page_read(replay->journal, replay->serial, replay->verifier.last, newest, &page));
+    for (size_t i = 0; i < page.count; i++) BT_TRY(replay_event(replay, &page, i));
+  } while (page.count == BT_PAGE_EVENTS);
   return BT_OK;
 }
 
@@ -86,8 +78,10 @@ bt_status bt_journal_replay(bt_journal *journal, const char *run, bt_replay_mark
              BT_SQL_TEXT(run)),
       &row));
   if (!row) return bt_no_such_run(run);
+  int64_t unread = bt_row_number(row, "newest") - mark->number;
+  if (unread > 0) bt_sha256_expect((size_t)unread * USUAL_EVENT_BYTES);
   BT_AUTO_BUFFER bt_buffer damage = {0};
-  replaying replay = {journal, bt_verify_start(row, &damage), visit, context};
+  replaying replay = {journal, bt_row_number(row, "serial"), bt_verify_start(row, &damage), visit, context};
   json_object_del(row, "report");
   BT_TRY(fail_if_damaged(&damage));
   if (mark->number) BT_TRY(skip_to(&replay, mark));
@@ -114,7 +108,7 @@ bt_status bt_journal_event(bt_journal *journal, const char *run, int64_t number,
   BT_TRY(bt_json_made(json_pack("{ss}", "run", run), &row));
   bt_verifier verifier = {.run = row, .damage = &damage, .last = number - 1};
   if (event && bt_hash_read(bt_json_span(json_object_get(event, "previous")), &verifier.chain))
-    bt_verify_event(&verifier, event);
+    bt_verify_event(&verifier, bt_event_row_of(event));
   else
     bt_note_damage(&damage, "record %lld of run %s, or the one before, is missing", (long long)number, run);
   BT_TRY(fail_if_damaged(&damage));

@@ -20,6 +20,10 @@ static bool has_nettle;
 
 static void look_for_nettle(void) { has_nettle = bt_succeeded(nettle_load()); }
 
+void bt_sha256_expect(size_t bytes) {
+  if (bytes_hashed + bytes >= BT_SHA256_BYTES_BEFORE_NETTLE) bytes_hashed = BT_SHA256_BYTES_BEFORE_NETTLE;
+}
+
 static bool should_use_nettle(const bt_span *lines, size_t count) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   for (size_t i = 0; i < count && bytes_hashed < BT_SHA256_BYTES_BEFORE_NETTLE; i++)

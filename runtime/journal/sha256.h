@@ -12,4 +12,6 @@
 
 /* Of the lines, each followed by a line feed. */
 void bt_sha256_of_lines(const bt_span *lines, size_t count, unsigned char out[BT_SHA256_BYTES]);
+/* Says that about so many bytes are coming. If that would mean turning to Nettle, it is done at once. */
+void bt_sha256_expect(size_t bytes);
 #endif

@@ -14,12 +14,17 @@
 #include <sys/stat.h>
 
 /* The first process to open the database reads the whole log, so one that closes it keeps the log short. */
-#define CHECKPOINT_AT_CLOSE_PAGES 250
-#define CHECKPOINT_PAGES 8000
+#define CHECKPOINT_AT_CLOSE_PAGES 200
+#define CHECKPOINT_PAGES 4000
 /* A short process keeps SQLite's own writes, unless it stores a long text. Gathering would save it only a few
  * percent, and the released crash tests, which strike at each write, need more writes than it leaves. */
 #define COMMITS_BEFORE_GATHERING 64
 #define LONG_TEXT_BYTES 16384
+/* A short process reads most pages once, and filling fresh memory costs more than reading the rest again. So
+ * the cache starts small, and grows to SQLite's usual size after so many statements. */
+#define FIRST_CACHE "PRAGMA cache_size = -96"
+#define USUAL_CACHE "PRAGMA cache_size = -2000"
+#define STATEMENTS_BEFORE_USUAL_CACHE 1000
 #define BUSY_PAUSE_US 200
 #define TURN_BYTE 0
 #define TURN_TRY_MS                                                                                          \
@@ -36,7 +41,7 @@ typedef struct {
   int log_pages;
   bool has_turn;
   int64_t busy_until_ms;
-  uint64_t commits;
+  uint64_t commits, statements_run;
   bt_sqlite_frames frames;
 } sqlite_connection;
 
@@ -76,6 +81,12 @@ static void sql_held(sqlite3_context *call, int count, sqlite3_value **arguments
 static void sql_now(sqlite3_context *call, int count, sqlite3_value **arguments) {
   (void)count, (void)arguments;
   sqlite3_result_int64(call, bt_wall_ms());
+}
+
+/* SQLite has its own only from version 3.43. `length` would count the characters. */
+static void sql_octet_length(sqlite3_context *call, int count, sqlite3_value **arguments) {
+  (void)count;
+  sqlite3_result_int(call, sqlite3_value_bytes(arguments[0]));
 }
 
 static int wait_while_busy(void *context, int tries) {
@@ -131,24 +142,27 @@ static bt_status prepare(sqlite_connection *connection, const char *sql, sqlite3
   return BT_OK;
 }
 
-static json_t *read_cell(sqlite3_stmt *prepared, int column) {
+static bt_status read_cell(sqlite3_stmt *prepared, int column, bt_sql_cell *out) {
   int type = sqlite3_column_type(prepared, column);
-  if (type == SQLITE_NULL) return json_null();
-  if (type == SQLITE_INTEGER) return json_integer(sqlite3_column_int64(prepared, column));
-  const char *text = (const char *)sqlite3_column_text(prepared, column);
-  return json_stringn_nocheck(text, (size_t)sqlite3_column_bytes(prepared, column));
+  *out = (bt_sql_cell){.column = sqlite3_column_name(prepared, column), .is_number = type == SQLITE_INTEGER};
+  if (!out->column) return bt_out_of_memory();
+  if (out->is_number) out->number = sqlite3_column_int64(prepared, column);
+  if (out->is_number || type == SQLITE_NULL) return BT_OK;
+  out->text.bytes = (const char *)sqlite3_column_text(prepared, column);
+  out->text.length = (size_t)sqlite3_column_bytes(prepared, column);
+  return out->text.bytes ? BT_OK : bt_out_of_memory();
 }
 
-static bt_status add_row(sqlite3_stmt *prepared, json_t *rows) {
-  json_t *row = json_object();
-  BT_TRY(bt_json_append(rows, row));
-  for (int column = 0; column < sqlite3_column_count(prepared); column++)
-    BT_TRY(bt_json_set(row, sqlite3_column_name(prepared, column), read_cell(prepared, column)));
-  return BT_OK;
+static bt_status give_row(sqlite3_stmt *prepared, const bt_row_taker *rows) {
+  bt_sql_cell cells[BT_MAX_COLUMNS];
+  int count = sqlite3_column_count(prepared);
+  if (count > BT_MAX_COLUMNS) return bt_fail(BT_STATE, "too many columns");
+  for (int column = 0; column < count; column++) BT_TRY(read_cell(prepared, column, &cells[column]));
+  return rows->take(rows->context, cells, (size_t)count);
 }
 
 static bt_status bind_and_step(sqlite_connection *connection, sqlite3_stmt *prepared, bt_statement statement,
-                               json_t *rows) {
+                               const bt_row_taker *rows) {
   for (int i = 0; i < (int)statement.count; i++) {
     const bt_argument *argument = &statement.arguments[i];
     if (connection->has_turn && argument->text && strnlen(argument->text, LONG_TEXT_BYTES) == LONG_TEXT_BYTES)
@@ -160,24 +174,27 @@ static bt_status bind_and_step(sqlite_connection *connection, sqlite3_stmt *prep
   int code;
   errno = 0;
   while ((code = sqlite3_step(prepared)) == SQLITE_ROW)
-    if (rows) BT_TRY(add_row(prepared, rows));
+    if (rows) BT_TRY(give_row(prepared, rows));
   return code == SQLITE_DONE ? BT_OK : failure(connection);
 }
 
-static bt_status run(bt_connection *base, bt_statement statement, json_t **rows, int64_t *changed) {
+static bt_status script(sqlite_connection *connection, const char *sql) {
+  return sqlite3_exec(connection->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? BT_OK : failure(connection);
+}
+
+static bt_status run(bt_connection *base, bt_statement statement, const bt_row_taker *rows,
+                     int64_t *changed) {
   sqlite_connection *connection = (sqlite_connection *)base;
   sqlite3_stmt *prepared = NULL;
-  json_auto_t *found = NULL;
-  if (rows) BT_TRY(bt_json_made(json_array(), &found));
+  if (++connection->statements_run == STATEMENTS_BEFORE_USUAL_CACHE) BT_TRY(script(connection, USUAL_CACHE));
   BT_TRY(statement.unprepared ? compile(connection, statement.sql, &prepared)
                               : prepare(connection, statement.sql, &prepared));
-  bt_status status = bind_and_step(connection, prepared, statement, found);
+  bt_status status = bind_and_step(connection, prepared, statement, rows);
   if (statement.unprepared)
     sqlite3_finalize(prepared);
   else
     sqlite3_reset(prepared);
   BT_TRY(status);
-  if (rows) *rows = bt_steal(&found);
   if (changed) *changed = sqlite3_changes(connection->handle);
   return BT_OK;
 }
@@ -206,10 +223,6 @@ static void rollback(bt_connection *base) {
   end_turn(connection);
 }
 
-static bt_status script(sqlite_connection *connection, const char *sql) {
-  return sqlite3_exec(connection->handle, sql, NULL, NULL, NULL) == SQLITE_OK ? BT_OK : failure(connection);
-}
-
 static bt_status read_version(sqlite_connection *connection, int64_t *out) {
   json_auto_t *row = NULL;
   BT_TRY(bt_sql_row(&connection->base, BT_SQL_PLAIN("PRAGMA user_version"), &row));
@@ -223,7 +236,7 @@ static bt_status make_tables(sqlite_connection *connection) {
   BT_TRY(read_version(connection, version));
   if (*version) return BT_OK;
   *version = BT_JOURNAL_VERSION;
-  return script(connection, "PRAGMA synchronous = OFF; PRAGMA page_size = 1024; PRAGMA journal_mode = MEMORY;"
+  return script(connection, "PRAGMA synchronous = OFF; PRAGMA page_size = 2048; PRAGMA journal_mode = MEMORY;"
                             "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;" //
                 BT_JOURNAL_SCHEMA("INTEGER", "TEXT", " WITHOUT ROWID") "PRAGMA user_version = 2; COMMIT");
 }
@@ -249,10 +262,11 @@ static bt_status set_up(bt_connection *base, bool first) {
   sqlite3_wal_hook(handle, after_commit, connection);
   if (sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL) ||
       sqlite3_create_function(handle, "bt_held", 2, SQLITE_UTF8, store, sql_held, NULL, NULL) ||
+      sqlite3_create_function(handle, "octet_length", 1, SQLITE_UTF8, NULL, sql_octet_length, NULL, NULL) ||
       sqlite3_create_function(handle, "bt_now", 0, SQLITE_UTF8, NULL, sql_now, NULL, NULL))
     return failure(connection);
   if (first) BT_TRY(check_or_make_tables(connection));
-  return script(connection, "PRAGMA synchronous = NORMAL");
+  return script(connection, "PRAGMA synchronous = NORMAL;" FIRST_CACHE);
 }
 
 static void disconnect(bt_connection *base) {

@@ -24,14 +24,17 @@ static void note_missing(bt_verifier *verifier) {
                  bt_row_text(verifier->run, "run"));
 }
 
-void bt_verify_event(bt_verifier *verifier, const json_t *event) {
-  int64_t number = bt_row_number(event, "number");
-  if (number != verifier->last + 1) note_missing(verifier);
-  verifier->last = number;
-  verifier->chain = bt_hash_event(&verifier->chain, number, bt_row_text(event, "kind"),
-                                  bt_row_number(event, "time"), bt_json_span(json_object_get(event, "body")));
-  if (strcmp(verifier->chain.text, bt_row_text(event, "digest")))
-    bt_note_damage(verifier->damage, "record %lld of run %s was edited", (long long)number,
+bt_event_row bt_event_row_of(const json_t *row) {
+  return (bt_event_row){bt_row_number(row, "number"), bt_row_number(row, "time"), bt_row_text(row, "kind"),
+                        bt_row_text(row, "digest"), bt_json_span(json_object_get(row, "body"))};
+}
+
+void bt_verify_event(bt_verifier *verifier, bt_event_row event) {
+  if (event.number != verifier->last + 1) note_missing(verifier);
+  verifier->last = event.number;
+  verifier->chain = bt_hash_event(&verifier->chain, event.number, event.kind, event.time, event.body);
+  if (strcmp(verifier->chain.text, event.digest))
+    bt_note_damage(verifier->damage, "record %lld of run %s was edited", (long long)event.number,
                    bt_row_text(verifier->run, "run"));
 }
 

@@ -237,15 +237,15 @@ static const json_t **value_of(bt_step *step) {
 }
 
 static void limit_value(bt_history *history, bt_step *step, const bt_stored_event *stored) {
-  if (stored->bytes <= SMALL_EVENT_BYTES || !*value_of(step)) return;
-  if (history->held_bytes + stored->bytes <= MAX_HELD_BYTES) {
-    history->held_bytes += stored->bytes;
+  if (stored->body.length <= SMALL_EVENT_BYTES || !*value_of(step)) return;
+  if (history->held_bytes + stored->body.length <= MAX_HELD_BYTES) {
+    history->held_bytes += stored->body.length;
     return;
   }
   *value_of(step) = NULL;
   json_object_del(event_with_value(step)->held, "value");
   step->value_event = stored->number;
-  history->weight -= stored->bytes - SMALL_EVENT_BYTES;
+  history->weight -= stored->body.length - SMALL_EVENT_BYTES;
 }
 
 static bt_status add_outcome(bt_history *history, bt_run_event *event, const bt_stored_event *stored) {
@@ -277,7 +277,7 @@ static void weigh(bt_history *history, bt_event_kind kind, size_t bytes) {
 static bt_status load_event(void *context, bt_run_event *event, const bt_stored_event *stored) {
   bt_history *history = context;
   history->event_count = stored->number;
-  weigh(history, event->kind, stored->bytes);
+  weigh(history, event->kind, stored->body.length);
   BT_TRY(enter(history, event));
   bool is_whole_answer = event->kind == BT_EVENT_ANSWER || event->kind == BT_EVENT_AHEAD;
   while (is_whole_answer && drop_spare(history, BT_EVENT_PARTIAL, event->answer.digest)) continue;

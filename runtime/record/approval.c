@@ -11,6 +11,22 @@ const bt_record_field bt_shown_call_shape[] = {
     {0},
 };
 
+static const bt_record_field call_outline_shape[] = {
+    BT_FIELD(bt_call_record, tool, BT_FIELD_TEXT),
+    BT_FIELD(bt_call_record, args, BT_FIELD_OBJECT),
+    BT_FIELD(bt_call_record, in_doubt, BT_FIELD_FLAG),
+    BT_FIELD(bt_call_record, corrected, BT_FIELD_OBJECT, .flags = BT_OPTIONAL),
+    {0},
+};
+
+static const bt_record_field shown_outline_shape[] = {
+    BT_FIELD(bt_shown_call, record, BT_FIELD_INLINE, .shape = call_outline_shape),
+    BT_FIELD(bt_shown_call, digest, BT_FIELD_TEXT),
+    BT_FIELD(bt_shown_call, approvers, BT_FIELD_LIST, .flags = BT_OPTIONAL),
+    BT_FIELD(bt_shown_call, accepted_by, BT_FIELD_LIST, .flags = BT_OPTIONAL),
+    {0},
+};
+
 const bt_record_field bt_ask_record_shape[] = {
     BT_FIELD(bt_ask_record, approval, BT_FIELD_TEXT),
     BT_FIELD(bt_ask_record, expires, BT_FIELD_INTEGER),
@@ -44,13 +60,22 @@ bt_status bt_correction_decode(const json_t *json, bt_correction *out) {
   return bt_record_read(shape, json, out);
 }
 
-static bt_status decode_shown(const json_t *stored, bt_shown_call *out) {
-  *out = (bt_shown_call){0};
-  return bt_record_read(bt_shown_call_shape, stored, out);
+static bool is_field_of(const bt_record_field *shape, bt_span name) {
+  for (const bt_record_field *field = shape; field->name; field++)
+    if (field->type == BT_FIELD_INLINE ? is_field_of(field->shape, name) : bt_span_is(name, field->name))
+      return true;
+  return false;
 }
 
+static bool is_in_outline(bt_span key) { return is_field_of(shown_outline_shape, key); }
+
+/* Each call is in a list, in the ask. */
+const bt_json_filter bt_ask_outline = {.depth = 3, .is_wanted = is_in_outline};
+
 bt_status bt_ask_call(const bt_ask_record *ask, size_t place, bt_shown_call *out) {
-  return decode_shown(json_array_get(ask->calls, place), out);
+  *out = (bt_shown_call){0};
+  return bt_record_read(ask->is_outline ? shown_outline_shape : bt_shown_call_shape,
+                        json_array_get(ask->calls, place), out);
 }
 
 bt_status bt_shown_call_encode(const bt_shown_call *call, json_t **out) {
@@ -63,20 +88,13 @@ bt_status bt_shown_call_encode(const bt_shown_call *call, json_t **out) {
   return BT_OK;
 }
 
-static bool is_field_of(const bt_record_field *shape, const char *name) {
-  for (const bt_record_field *field = shape; field->name; field++)
-    if (field->type == BT_FIELD_INLINE ? is_field_of(field->shape, name) : strcmp(field->name, name) == 0)
-      return true;
-  return false;
-}
-
 bt_status bt_shown_call_for_report(const json_t *stored, json_t **out) {
-  bt_shown_call call;
+  bt_shown_call call = {0};
   json_auto_t *shown = NULL;
-  BT_TRY(decode_shown(stored, &call));
+  BT_TRY(bt_record_read(bt_shown_call_shape, stored, &call));
   BT_TRY(bt_record_show(bt_shown_call_shape, &call, &shown));
   for (bt_walk briefing = {.of = stored}; bt_walk_next(&briefing);)
-    if (!is_field_of(bt_shown_call_shape, briefing.key.bytes))
+    if (!is_field_of(bt_shown_call_shape, briefing.key))
       BT_TRY(bt_json_set(shown, briefing.key.bytes, json_incref(briefing.value)));
   *out = bt_steal(&shown);
   return BT_OK;

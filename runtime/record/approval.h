@@ -24,8 +24,13 @@ typedef struct {
   int64_t expires;
   int64_t first;       /* how many calls came before those shown */
   const json_t *calls; /* each a bt_shown_call */
+  bool is_outline;     /* not stored: it was read through bt_ask_outline */
 } bt_ask_record;
 extern const bt_record_field bt_ask_record_shape[];
+
+/* Reads of each call only what the ledger and the tally go by: its tool, args, in_doubt, corrected, digest,
+ * approvers and accepted_by. The rest is most of a long run's events, and is of no use once it is decided. */
+extern const bt_json_filter bt_ask_outline;
 
 /* Borrows from `ask`, whose labels must be unfolded. */
 BT_MUST_CHECK bt_status bt_ask_call(const bt_ask_record *ask, size_t place, bt_shown_call *out);

@@ -1,4 +1,5 @@
 #include "runtime/record/reading.h"
+#include "base/json_memo.h"
 #include "runtime/record/upgrade.h"
 
 typedef struct {
@@ -8,21 +9,35 @@ typedef struct {
   bt_upgrade upgrade;
   int64_t format; /* of the last event. A run's formats never go back */
   const bt_stored_event *stored;
+  bool wants_outlines, is_outline;
+  bt_json_memo *memo;
 } reading;
 
 static bt_status deliver(void *context, bt_event_kind kind, json_t *body) {
   reading *at = context;
   BT_AUTO(bt_run_event_clear) bt_run_event event = {0};
-  BT_TRY(bt_event_decode(kind, body, at->sets, &event));
+  /* An outline has no labels to unfold. */
+  BT_TRY(bt_event_decode(kind, body, at->is_outline ? &(bt_reader_sets){0} : at->sets, &event));
+  if (kind == BT_EVENT_ASK) event.ask.is_outline = at->is_outline;
   if (kind == BT_EVENT_READERS) return bt_reader_sets_add(at->sets, event.readers);
   if (kind == BT_EVENT_CALL) event.call.of_format_1 = at->format == 1;
   return at->visit(at->context, &event, at->stored);
 }
 
+/* An upgrade needs the whole body, and changes it. Decoding changes only a folded label, and always alike. */
+static bt_status parse_body(reading *at, bt_event_kind kind, const bt_stored_event *stored, json_t **out) {
+  bool may_need_upgrade = at->format < BT_RECORD_FORMAT;
+  at->is_outline = at->wants_outlines && kind == BT_EVENT_ASK && stored->has_successor && !may_need_upgrade;
+  bt_json_filter filter = at->is_outline ? bt_ask_outline : (bt_json_filter){0};
+  return bt_as_kind(bt_json_parse_in_series(stored->body, filter, may_need_upgrade ? NULL : at->memo, out),
+                    BT_STATE);
+}
+
 static bt_status read_event(reading *at, const bt_stored_event *stored) {
   bt_event_kind kind = bt_event_named(stored->kind);
-  json_t *body = (json_t *)stored->body;
+  json_auto_t *body = NULL;
   int64_t format;
+  BT_TRY(parse_body(at, kind, stored, &body));
   BT_TRY(bt_record_format(body, "format", &format));
   if (format < at->format) return bt_fail(BT_STATE, "its field 'format' is missing");
   if (kind == BT_EVENT_NONE) return bt_fail(BT_STATE, "it is of no known kind");
@@ -38,11 +53,10 @@ static bt_status visit_stored(void *context, const bt_stored_event *stored) {
                    stored->kind);
 }
 
-bt_status bt_events_read_on(bt_journal *journal, const char *run, bt_reading_place *place,
-                            bt_reader_sets *sets, bt_run_event_visitor visit, void *context) {
-  if (!bt_reading_can_go_on(place))
-    return bt_fail(BT_STATE, "events of format 1 are read only from the first");
-  reading at = {.sets = sets, .visit = visit, .context = context, .format = place->format};
+static bt_status read_from(bt_journal *journal, const char *run, bt_reading_place *place, reading at) {
+  BT_AUTO(bt_json_memo_clear) bt_json_memo memo = {0};
+  at.memo = &memo;
+  at.format = place->format;
   at.upgrade = (bt_upgrade){.deliver = deliver, .context = &at};
   bt_status status = bt_journal_replay(journal, run, &place->mark, visit_stored, &at);
   place->format = at.format;
@@ -52,7 +66,16 @@ bt_status bt_events_read_on(bt_journal *journal, const char *run, bt_reading_pla
 
 bt_status bt_events_read(bt_journal *journal, const char *run, bt_reader_sets *sets,
                          bt_run_event_visitor visit, void *context) {
-  return bt_events_read_on(journal, run, &(bt_reading_place){0}, sets, visit, context);
+  return read_from(journal, run, &(bt_reading_place){0},
+                   (reading){.sets = sets, .visit = visit, .context = context});
+}
+
+bt_status bt_events_read_on(bt_journal *journal, const char *run, bt_reading_place *place,
+                            bt_reader_sets *sets, bt_run_event_visitor visit, void *context) {
+  if (!bt_reading_can_go_on(place))
+    return bt_fail(BT_STATE, "events of format 1 are read only from the first");
+  return read_from(journal, run, place,
+                   (reading){.sets = sets, .visit = visit, .context = context, .wants_outlines = true});
 }
 
 bt_status bt_event_read_value(bt_journal *journal, const char *run, int64_t number, json_t **out) {

@@ -20,7 +20,8 @@ typedef struct {
 } bt_reading_place;
 /* An event of format 1 can be upgraded only along with those before it. */
 static inline bool bt_reading_can_go_on(const bt_reading_place *place) { return place->format != 1; }
-/* As bt_events_read, for the events after `place`, which it moves on. */
+/* As bt_events_read, for the events after `place`, which it moves on. Any ask but the last may be
+ * given as an outline. */
 BT_MUST_CHECK bt_status bt_events_read_on(bt_journal *journal, const char *run, bt_reading_place *place,
                                           bt_reader_sets *sets, bt_run_event_visitor visit, void *context);
 

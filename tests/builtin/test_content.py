@@ -57,6 +57,8 @@ TEXTS = {
     "utf-16": ("Müller 😀".encode("utf-16"), "Müller 😀"),
     "utf-16 without a mark": ("Müller paid".encode("utf-16-be"), "Müller paid"),
     "windows-1251": (RUSSIAN.encode("cp1251"), RUSSIAN),
+    "windows-1252 after much ASCII": (("a" * 1535 + "ü").encode("cp1252"), "a" * 1535 + "ü"),
+    "iso-2022-jp across a block's end": (("a" * 511 + JAPANESE).encode("iso2022_jp"), "a" * 511 + JAPANESE),
     "shift_jis": (JAPANESE.encode("cp932"), JAPANESE),
     "pdf": (documents.pdf(["Invoice 4711", "Müller"]), "Invoice 4711\nMüller"),
     "word": (documents.word(), "# Invoice 4711\nMüller owes $19^99\n\nItem | Sum\nWater | 12,50 €"),

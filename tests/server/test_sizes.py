@@ -20,7 +20,7 @@ EMPTY_RECORDS = json.dumps([{}] * 2_600_000, separators=(",", ":"))
 def unreadable(server, table, column, rows):
     """While a stored text is not JSON, whatever reads it fails."""
     with contextlib.closing(sqlite3.connect(f"{server.state}/journal.db", isolation_level=None)) as journal:
-        journal.execute(f"UPDATE {table} SET {column} = '!' || {column} WHERE {rows}")
+        assert journal.execute(f"UPDATE {table} SET {column} = '!' || {column} WHERE {rows}").rowcount
         yield
         journal.execute(f"UPDATE {table} SET {column} = substr({column}, 2) WHERE {rows}")
 
@@ -30,7 +30,7 @@ def test_a_list_reads_neither_the_inputs_nor_the_calls_of_a_large_run(tmp_path):
         report = server.run(MANY_CALLS, inputs={"text": "x" * 100_000})
         with (
             unreadable(server, "bt_events", "body", "number = 0"),
-            unreadable(server, "bt_runs", "report", 1),
+            unreadable(server, "bt_briefs", "body", "part = 'whole report'"),
         ):
             assert server.get("/v1/runs?detail=full").status == 503
             (listed,) = server.get("/v1/runs").json["runs"]
@@ -46,7 +46,10 @@ def test_a_follower_reads_nothing_of_a_run_in_which_nothing_happens(tmp_path):
         connection.request("GET", path, headers={"Authorization": f"Bearer {CLIENT}"})
         stream = connection.getresponse()
         assert b"event: report\n" in stream
-        with unreadable(server, "bt_events", "body", 1), unreadable(server, "bt_runs", "report", 1):
+        with (
+            unreadable(server, "bt_events", "body", 1),
+            unreadable(server, "bt_briefs", "body", "part = 'whole report'"),
+        ):
             time.sleep(0.6)
         server.decide(report)
         assert json.loads(stream.read().rpartition(b"data: ")[2])["status"] == "done"

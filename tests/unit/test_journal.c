@@ -135,12 +135,13 @@ static void events_come_back_in_order_and_whole(void **state) {
 
 static bt_status check_numbered(void *count, const bt_stored_event *event) {
   assert_int_equal(event->number, ++*(int64_t *)count);
-  assert_int_equal(json_string_length(event->body), event->number * 50);
-  assert_int_equal(event->bytes, event->number * 50 + 2);
+  assert_int_equal(event->body.length, event->number * 50 + 2);
+  assert_true(event->number < 300 || !event->has_successor);
   assert_string_equal(event->kind, "text");
-  json_auto_t *same = NULL;
+  json_auto_t *same = NULL, *body = NULL;
+  OK(bt_json_parse(event->body, &body));
   OK(bt_journal_event(journal, "a", event->number, &same));
-  assert_true(json_equal(json_object_get(same, "body"), event->body));
+  assert_true(json_equal(json_object_get(same, "body"), body));
   return BT_OK;
 }
 
@@ -503,6 +504,36 @@ static void verification_finds_each_kind_of_damage(void **state) {
   }
 }
 
+static void stop_with_report_of(bt_lease *lease, size_t bytes) {
+  json_auto_t *report = bt_json_format("%*s", (int)bytes, ""), *run = NULL, *summary = NULL;
+  OK(bt_journal_stop(lease, &(bt_run_stop){.status = "waiting", .report = report, .how = BT_WRITE_KEPT}));
+  bt_lease_free(lease);
+  OK(bt_journal_run(journal, "a", &run));
+  assert_true(json_equal(json_object_get(run, "report"), report));
+  OK(bt_journal_verify(journal, &summary));
+}
+
+static void a_large_report_is_kept_apart_and_is_checked_as_a_small_one_is(void **state) {
+  (void)state;
+  static const size_t later_sizes[] = {30000, 10, 20000};
+  stop_with_report_of(create("a", ""), 20000);
+  for (size_t i = 0; i < BT_COUNT(later_sizes); i++) {
+    bt_lease *lease;
+    OK(bt_journal_claim(journal, "a", &lease));
+    stop_with_report_of(lease, later_sizes[i]);
+  }
+  OK(bt_journal_replay(journal, "a", &(bt_replay_mark){0}, NULL, NULL));
+  static const char *const damage[] = {"UPDATE bt_briefs SET body = replace(body, ' ', '!')",
+                                       "DELETE FROM bt_briefs"};
+  for (size_t i = 0; i < BT_COUNT(damage); i++) {
+    json_t *summary;
+    sql(damage[i]);
+    FAILS(bt_journal_replay(journal, "a", &(bt_replay_mark){0}, NULL, NULL), BT_STATE,
+          "report of run a was edited");
+    FAILS(bt_journal_verify(journal, &summary), BT_STATE, "report of run a was edited");
+  }
+}
+
 /* Verifies `text` without the bytes from `cut` to `resume`, and with `insert` in their place. */
 static bt_status verify_spliced(const char *text, const char *cut, const char *insert, const char *resume) {
   BT_AUTO_FD int file = memfd_create("export", MFD_CLOEXEC);
@@ -616,6 +647,7 @@ int main(void) {
       TEST(places_and_notes_are_kept_apart_by_user),
       TEST(threads_and_processes_share_a_journal),
       TEST(verification_finds_each_kind_of_damage),
+      TEST(a_large_report_is_kept_apart_and_is_checked_as_a_small_one_is),
       TEST(an_export_shows_any_change),
       TEST(pruning_keeps_unfinished_runs_and_verification),
       TEST(a_newer_format_is_refused),
