@@ -8,7 +8,7 @@
 
 /* A choice goes on to `next` or to `other`. There are no rows. */
 typedef struct {
-  bt_regex_part kind;
+  bt_regex_piece kind;
   size_t next, other;
 } node;
 
@@ -43,7 +43,7 @@ static size_t add_node(builder *self, node added) {
 }
 
 static size_t either(builder *self, size_t one, size_t other) {
-  return add_node(self, (node){BT_PART_CHOICE, one, other});
+  return add_node(self, (node){BT_PIECE_CHOICE, one, other});
 }
 
 static size_t lay_out(builder *self, const bt_regex_tree *pattern, size_t next);
@@ -53,18 +53,18 @@ static size_t lay_out_once(builder *self, const bt_regex_tree *pattern, size_t n
   if (self->is_too_large) return MATCH;
   size_t first = next;
   switch (pattern->kind) {
-  case BT_PART_ROW:
+  case BT_PIECE_ROW:
     for (size_t i = pattern->part_count; i-- > 0;) first = lay_out(self, &pattern->parts[i], first);
     return first;
-  case BT_PART_CHOICE:
+  case BT_PIECE_CHOICE:
     first = lay_out(self, &pattern->parts[0], next);
     for (size_t i = 1; i < pattern->part_count; i++)
       first = either(self, first, lay_out(self, &pattern->parts[i], next));
     return first;
   default:
     first = add_node(self, (node){pattern->kind, .next = next});
-    if (pattern->kind == BT_PART_CHARACTER) self->characters[first] = pattern;
-    self->made->has_word_edges |= pattern->kind == BT_PART_WORD_EDGE;
+    if (pattern->kind == BT_PIECE_CHARACTER) self->characters[first] = pattern;
+    self->made->has_word_edges |= pattern->kind == BT_PIECE_WORD_EDGE;
     return first;
   }
 }
@@ -147,12 +147,12 @@ typedef struct {
   bt_node_set *reached;
 } place;
 
-static bool lets_through(const place *here, bt_regex_part kind) {
+static bool lets_through(const place *here, bt_regex_piece kind) {
   switch (kind) {
-  case BT_PART_CHOICE: return true;
-  case BT_PART_LINE_START: return here->before == BT_SIDE_NOTHING;
-  case BT_PART_LINE_END: return here->after == BT_SIDE_NOTHING;
-  case BT_PART_WORD_EDGE: return (here->before == BT_SIDE_WORD) != (here->after == BT_SIDE_WORD);
+  case BT_PIECE_CHOICE: return true;
+  case BT_PIECE_LINE_START: return here->before == BT_SIDE_NOTHING;
+  case BT_PIECE_LINE_END: return here->after == BT_SIDE_NOTHING;
+  case BT_PIECE_WORD_EDGE: return (here->before == BT_SIDE_WORD) != (here->after == BT_SIDE_WORD);
   default: return false;
   }
 }
@@ -161,7 +161,7 @@ static void reach(const place *here, size_t number) {
   if (has_node(here->reached, number)) return;
   put_node(here->reached, number);
   const node *at = &here->nodes[number];
-  if (at->kind == BT_PART_CHOICE) reach(here, at->other);
+  if (at->kind == BT_PIECE_CHOICE) reach(here, at->other);
   if (lets_through(here, at->kind)) reach(here, at->next);
 }
 

@@ -50,5 +50,5 @@ static bt_fixed_texts texts_of_choice(const bt_regex_tree *choice) {
 
 bt_fixed_texts bt_fixed_texts_of(const bt_regex_tree *pattern) {
   if (pattern->least == 0) return (bt_fixed_texts){0};
-  return pattern->kind == BT_PART_CHOICE ? texts_of_choice(pattern) : texts_of_row(pattern);
+  return pattern->kind == BT_PIECE_CHOICE ? texts_of_choice(pattern) : texts_of_row(pattern);
 }

@@ -15,7 +15,7 @@ typedef struct {
   bt_status failure;
 } reader;
 
-static const bt_regex_tree empty_row = {BT_PART_ROW, .least = 1, .most = 1};
+static const bt_regex_tree empty_row = {BT_PIECE_ROW, .least = 1, .most = 1};
 
 void bt_regex_tree_clear(bt_regex_tree *pattern) {
   for (size_t i = 0; i < pattern->part_count; i++) bt_regex_tree_clear(&pattern->parts[i]);
@@ -106,7 +106,7 @@ static bool skip_character(reader *self, bt_span *literal) {
 static bool read_character(reader *self, bt_regex_tree *out) {
   const char *start = self->at;
   if (!skip_character(self, &out->literal)) return false;
-  out->kind = BT_PART_CHARACTER;
+  out->kind = BT_PIECE_CHARACTER;
   out->source = (bt_span){start, (size_t)(self->at - start)};
   out->ignore_case = self->ignore_case;
   return true;
@@ -130,7 +130,7 @@ static bool read_count(reader *self, size_t *out) {
 static bool read_counts(reader *self, bt_regex_tree *item) {
   if (!read_count(self, &item->least)) return false;
   item->most = item->least;
-  if (take(self, ",") && !read_count(self, &item->most)) item->most = BT_PART_UNBOUNDED;
+  if (take(self, ",") && !read_count(self, &item->most)) item->most = BT_PIECE_UNBOUNDED;
   return take(self, "}");
 }
 
@@ -138,7 +138,7 @@ static bool read_repeat(reader *self, bt_regex_tree *item) {
   if (!sees_repeat(*self)) return true;
   char sign = *self->at++;
   item->least = sign == '+' ? 1 : 0;
-  item->most = sign == '?' ? 1 : BT_PART_UNBOUNDED;
+  item->most = sign == '?' ? 1 : BT_PIECE_UNBOUNDED;
   if (sign == '{' && !read_counts(self, item)) return false;
   take(self, "?+"); /* a lazy or a possessive repeat matches no more than a plain one */
   return true;
@@ -186,9 +186,9 @@ static bool take_anchor(reader *self, bt_regex_tree *out) {
   reader ahead = *self;
   if (!(take(&ahead, "\\") ? take(&ahead, "AzZbB") : take(&ahead, "^$"))) return false;
   self->at = ahead.at;
-  if (strchr("^A", self->at[-1])) out->kind = BT_PART_LINE_START;
-  if (strchr("$zZ", self->at[-1])) out->kind = BT_PART_LINE_END;
-  if (self->at[-1] == 'b') out->kind = BT_PART_WORD_EDGE;
+  if (strchr("^A", self->at[-1])) out->kind = BT_PIECE_LINE_START;
+  if (strchr("$zZ", self->at[-1])) out->kind = BT_PIECE_LINE_END;
+  if (self->at[-1] == 'b') out->kind = BT_PIECE_WORD_EDGE;
   return true;
 }
 
@@ -207,7 +207,7 @@ static bool read_row(reader *self, bt_regex_tree *row) {
 /* PCRE2 has checked that groups nest at most 250 deep. */
 static bool read_choice(reader *self, bt_regex_tree *out) {
   bt_regex_tree *row;
-  out->kind = BT_PART_CHOICE;
+  out->kind = BT_PIECE_CHOICE;
   do
     if (!add_part(self, out, &row) || !read_row(self, row)) return false;
   while (take(self, "|"));

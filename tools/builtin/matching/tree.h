@@ -7,19 +7,19 @@
 
 #include "base/buffer.h"
 
-#define BT_PART_UNBOUNDED SIZE_MAX
+#define BT_PIECE_UNBOUNDED SIZE_MAX
 
 typedef enum {
-  BT_PART_ROW,    /* each of its parts in turn; there may be none */
-  BT_PART_CHOICE, /* one of its parts */
-  BT_PART_CHARACTER,
-  BT_PART_LINE_START,
-  BT_PART_LINE_END,
-  BT_PART_WORD_EDGE,
-} bt_regex_part;
+  BT_PIECE_ROW,    /* each of its parts in turn; there may be none */
+  BT_PIECE_CHOICE, /* one of its parts */
+  BT_PIECE_CHARACTER,
+  BT_PIECE_LINE_START,
+  BT_PIECE_LINE_END,
+  BT_PIECE_WORD_EDGE,
+} bt_regex_piece;
 
 typedef struct bt_regex_tree {
-  bt_regex_part kind;
+  bt_regex_piece kind;
   size_t least, most; /* times in a row */
   struct bt_regex_tree *parts;
   size_t part_count;
