@@ -81,14 +81,10 @@ static void write_field(writer *to, bt_span key, const json_t *value, bool first
   write_value(to, value, depth + 1);
 }
 
-/* printf takes several times as long. */
-static void write_integer(bt_buffer *out, long long number) {
-  char digits[24], *end = digits + sizeof digits, *first = end;
-  unsigned long long rest = number < 0 ? -(unsigned long long)number : (unsigned long long)number;
-  do *--first = (char)('0' + rest % 10);
-  while (rest /= 10);
-  if (number < 0) *--first = '-';
-  bt_buffer_add(out, first, (size_t)(end - first));
+static void write_integer(bt_buffer *out, int64_t number) {
+  bt_digits room;
+  bt_span digits = bt_decimal(&room, number);
+  bt_buffer_add(out, digits.bytes, digits.length);
 }
 
 static void write_real(bt_buffer *out, double number, unsigned flags) {

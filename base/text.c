@@ -58,6 +58,15 @@ size_t bt_utf8_length_within(bt_span text, size_t most) {
   return length;
 }
 
+bt_span bt_decimal(bt_digits *room, int64_t number) {
+  char *end = room->text + sizeof room->text, *first = end;
+  uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+  do *--first = (char)('0' + rest % 10);
+  while (rest /= 10);
+  if (number < 0) *--first = '-';
+  return (bt_span){first, (size_t)(end - first)};
+}
+
 bt_span bt_line_around(bt_span text, size_t at) {
   const char *before = memrchr(text.bytes, '\n', at),
              *after = memchr(text.bytes + at, '\n', text.length - at);

@@ -35,6 +35,12 @@ void bt_escape(bt_buffer *out, bt_span text, bool keep_lines);
 /* Appends `text` as it is written inside a string of a grammar in llama.cpp's GBNF. */
 void bt_escape_for_grammar(bt_buffer *out, bt_span text);
 
+typedef struct {
+  char text[24];
+} bt_digits;
+/* `number` in decimal, which lasts as long as `room`. printf takes several times as long. */
+bt_span bt_decimal(bt_digits *room, int64_t number);
+
 /* The C locale, for uselocale and the _l functions. */
 locale_t bt_c_locale(void);
 /* Appends the shortest text that reads back as the finite `number`. It always has a point or an exponent. */

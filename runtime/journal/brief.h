@@ -23,12 +23,14 @@ BT_MUST_CHECK bt_status bt_report_store_if_large(bt_connection *connection, cons
 /* The report's small fields, the names of the others in "omitted", and an "outline" of its calls. */
 BT_MUST_CHECK bt_status bt_brief_of_report(const json_t *report, json_t **out);
 
+#define BT_WHOLE_REPORT_PART "whole report"
 /* Columns for a query of `bt_runs r`. */
 #define BT_WHOLE_JOB "(SELECT body FROM bt_events e WHERE e.serial = r.serial AND number = 0)"
 #define BT_BRIEF_JOB                                                                                         \
   "COALESCE((SELECT body FROM bt_briefs b WHERE b.serial = r.serial AND part = 'job'), " BT_WHOLE_JOB ")"
 #define BT_WHOLE_REPORT                                                                                      \
-  "COALESCE(report, (SELECT body FROM bt_briefs b WHERE b.serial = r.serial AND part = 'whole report'))"
+  "COALESCE(report, (SELECT body FROM bt_briefs b WHERE b.serial = r.serial AND part = "                     \
+  "'" BT_WHOLE_REPORT_PART "'))"
 #define BT_BRIEF_REPORT                                                                                      \
   "COALESCE((SELECT body FROM bt_briefs b WHERE b.serial = r.serial AND part = 'report'"                     \
   " AND b.seal = r.seal), " BT_WHOLE_REPORT ")"

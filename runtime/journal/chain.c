@@ -1,15 +1,7 @@
 #include "runtime/journal/chain.h"
+#include "base/text.h"
 #include "runtime/journal/sha256.h"
 #include <sodium.h>
-#include <stdio.h>
-
-typedef struct {
-  char text[24];
-} digits;
-
-static bt_span decimal(digits *room, int64_t number) {
-  return (bt_span){room->text, (size_t)snprintf(room->text, sizeof room->text, "%lld", (long long)number)};
-}
 
 bool bt_hash_read(bt_span text, bt_hash *out) {
   if (text.length != sizeof out->text - 1) return false;
@@ -27,16 +19,16 @@ bt_hash bt_hash_fields(const bt_span *fields, size_t count) {
 }
 
 bt_hash bt_hash_origin(const char *run, const char *user, const char *key, int64_t created) {
-  digits room[2];
-  bt_span fields[] = {bt_span_of(run), decimal(&room[0], created), decimal(&room[1], (int64_t)strlen(user)),
-                      bt_span_of(user), bt_span_of(key)};
+  bt_digits room[2];
+  bt_span fields[] = {bt_span_of(run), bt_decimal(&room[0], created),
+                      bt_decimal(&room[1], (int64_t)strlen(user)), bt_span_of(user), bt_span_of(key)};
   return bt_hash_fields(fields, BT_COUNT(fields));
 }
 
 bt_hash bt_hash_event(const bt_hash *previous, int64_t number, const char *kind, int64_t time, bt_span body) {
-  digits room[2];
-  bt_span fields[] = {bt_span_of(previous->text), decimal(&room[0], number), bt_span_of(kind),
-                      decimal(&room[1], time), body};
+  bt_digits room[2];
+  bt_span fields[] = {bt_span_of(previous->text), bt_decimal(&room[0], number), bt_span_of(kind),
+                      bt_decimal(&room[1], time), body};
   return bt_hash_fields(fields, BT_COUNT(fields));
 }
 
@@ -46,7 +38,7 @@ bt_hash bt_hash_seal(const char *run, const char *status, bt_span report) {
 }
 
 bt_hash bt_hash_pruned(int64_t serial, int64_t runs, int64_t time) {
-  digits room[3];
-  bt_span fields[] = {decimal(&room[0], serial), decimal(&room[1], runs), decimal(&room[2], time)};
+  bt_digits room[3];
+  bt_span fields[] = {bt_decimal(&room[0], serial), bt_decimal(&room[1], runs), bt_decimal(&room[2], time)};
   return bt_hash_fields(fields, BT_COUNT(fields));
 }

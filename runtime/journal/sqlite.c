@@ -14,8 +14,8 @@
 #include <sys/stat.h>
 
 /* The first process to open the database reads the whole log, so one that closes it keeps the log short. */
-#define CHECKPOINT_AT_CLOSE_PAGES 200
-#define CHECKPOINT_PAGES 4000
+#define CHECKPOINT_AT_CLOSE_PAGES 250
+#define CHECKPOINT_PAGES 8000
 /* A short process keeps SQLite's own writes, unless it stores a long text. Gathering would save it only a few
  * percent, and the released crash tests, which strike at each write, need more writes than it leaves. */
 #define COMMITS_BEFORE_GATHERING 64
@@ -236,7 +236,7 @@ static bt_status make_tables(sqlite_connection *connection) {
   BT_TRY(read_version(connection, version));
   if (*version) return BT_OK;
   *version = BT_JOURNAL_VERSION;
-  return script(connection, "PRAGMA synchronous = OFF; PRAGMA page_size = 2048; PRAGMA journal_mode = MEMORY;"
+  return script(connection, "PRAGMA synchronous = OFF; PRAGMA page_size = 1024; PRAGMA journal_mode = MEMORY;"
                             "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;" //
                 BT_JOURNAL_SCHEMA("INTEGER", "TEXT", " WITHOUT ROWID") "PRAGMA user_version = 2; COMMIT");
 }
