@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from tests.support.bank import Bank, trusted
 from tests.support.models import ScriptedModels
 from tests.support.server import APPROVER, CLIENT, Server
 
-REPEATS, WATCHERS, WATCH_SECONDS = 5, 20, 5
+REPEATS, GROWTH_ROUNDS, WATCHERS, WATCH_SECONDS = 5, 21, 20, 5
 CONFIG = """
 user "ada@example.com"
 tool "pay" { effect = "irreversible", run = function() end }
@@ -38,17 +38,14 @@ class Cost:
     report: Any
     seconds: float
     processor_ms: float  # with that of its children
-    megabytes: float
 
 
 class Shell:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def measure(self, status: str, *words: str) -> Cost:
-        """The peak is read by `time`, since a child of this process would start with this one's."""
-        command = ["/usr/bin/time", "-qf%M", "-opeak", str(BACTRIAN), *words, "--json"]
-        command += ["--config", "bactrian.lua", "--state", "state"]
+    def measure(self, status: str, *words: str, under: Sequence[str] = ()) -> Cost:
+        command = [*under, str(BACTRIAN), *words, "--json", "--config", "bactrian.lua", "--state", "state"]
         start = time.perf_counter()
         with subprocess.Popen(
             command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
@@ -59,8 +56,12 @@ class Shell:
         seconds, report = time.perf_counter() - start, json.loads(output)
         if report["status"] != status:
             sys.exit(f"expected {status}, got {report['status']}: {report['error']}")
-        peak = int((self.folder / "peak").read_text()) * 1024 / 1e6
-        return Cost(report, seconds, (usage.ru_utime + usage.ru_stime) * 1000, peak)
+        return Cost(report, seconds, (usage.ru_utime + usage.ru_stime) * 1000)
+
+    def peak_megabytes(self, status: str, *words: str) -> float:
+        """It is read by `time`, since a child of this process would start with this one's."""
+        self.measure(status, *words, under=["/usr/bin/time", "-qf%M", "-opeak"])
+        return int((self.folder / "peak").read_text()) * 1024 / 1e6
 
     def run(self, plan: str, status: str = "done") -> Cost:
         (self.folder / "plan.lua").write_text(plan)
@@ -103,13 +104,15 @@ def steps(count: int) -> str:
 
 
 def growth(where: str, scale: int, processor_ms: Callable[[int], float]) -> str:
-    """Each round makes as many decisions in short runs as in a long one. The median round is given."""
+    """Each round makes as many decisions in short runs as in a long one, half before it and half after. The
+    median round is given."""
     processor_ms(3)
     rounds = []
-    for _ in range(REPEATS if scale == 1 else 1):
-        few = statistics.mean(processor_ms(10 * scale) for _ in range(10))
+    for _ in range(GROWTH_ROUNDS if scale == 1 else 1):
+        few = [processor_ms(10 * scale) for _ in range(5)]
         many = processor_ms(100 * scale)
-        rounds.append((many / few, many))
+        few += [processor_ms(10 * scale) for _ in range(5)]
+        rounds.append((many / statistics.mean(few), many))
     times, many = statistics.median_low(rounds)
     spread = f" ({min(rounds)[0]:.1f} to {max(rounds)[0]:.1f})" if len(rounds) > 1 else ""
     return f"{100 * scale} approvals {where} against {10 * scale}: {many:.0f} ms of CPU, {times:.1f} times{spread}"
@@ -183,8 +186,9 @@ def replay(scale: int) -> str:
     tool "page" { returns = "string", effect = "read", run = function() return ("x"):rep(2e6) end }"""
     with configured(config) as shell:
         waiting = shell.run(f"for _ = 1, {100 * scale} do page{{}} end pay{{}}", "waiting")
-        peak = shell.measure("done", "approve", waiting.report["approval"]).megabytes
-        idle = shell.run("return 1").megabytes
+        peak = shell.peak_megabytes("done", "approve", waiting.report["approval"])
+        (shell.folder / "empty.lua").write_text("return 1")
+        idle = shell.peak_megabytes("done", "exec", "empty.lua")
     return f"replaying {200 * scale} MB under a limit of 16: {peak:.0f} MB, of which an empty run takes {idle:.0f}"
 
 

@@ -12,17 +12,26 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.support import BACTRIAN
 
-ROUNDS = 11
+ROUNDS = 21
+TEXTS = ["pthread_barrier_wait", "malloc", "size_t"]
+TEXTS_IN_ANY_CASE = ["deadlock", "secret"]
+PATTERNS = [
+    r"struct \w+_header\b",
+    r"\w+_init\(",
+    r"TODO|FIXME",
+    r"(?i)password|secret",
+    r"alpha|beta|gamma|delta|epsilon|zeta",
+    r"\d{4}-\d\d-\d\d",
+    r"\b(\d{1,3}\.){3}\d{1,3}\b",
+    r"\w+\s\d{9}",
+    r"(\w+\s+){18}",
+    r"^.{200,}$",
+]
+# The arguments of files.search, and ripgrep's.
 SEARCHES = {
-    "rare text": ('text = "pthread_barrier_wait"', ["-F", "pthread_barrier_wait"]),
-    "common text": ('text = "malloc"', ["-F", "malloc"]),
-    "very common text": ('text = "size_t"', ["-F", "size_t"]),
-    "ignoring case": ('text = "deadlock", ignore_case = true', ["-iF", "deadlock"]),
-    "pattern": (r"pattern = [[struct \w+_header\b]]", [r"struct \w+_header\b"]),
-    "alternatives": ('pattern = "TODO|FIXME"', ["TODO|FIXME"]),
-    "pattern with no fixed start": (r"pattern = [[\w+_init\(]]", [r"\w+_init\("]),
-    "pattern with little fixed text": (r"pattern = [[\d{4}-\d\d-\d\d]]", [r"\d{4}-\d\d-\d\d"]),
-    "pattern with no fixed text": (r"pattern = [[\w+\s\d{9}]]", [r"\w+\s\d{9}"]),
+    **{f"text = [[{text}]]": ["-F", text] for text in TEXTS},
+    **{f"text = [[{text}]], ignore_case = true": ["-iF", text] for text in TEXTS_IN_ANY_CASE},
+    **{f"pattern = [[{pattern}]]": [pattern] for pattern in PATTERNS},
 }
 
 
@@ -36,16 +45,15 @@ def timed(words: list[str], folder: Path) -> tuple[float, float, bytes]:
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, output
 
 
-def compare(name: str, tree: Path, folder: Path) -> None:
-    arguments, flags = SEARCHES[name]
+def compare(arguments: str, flags: list[str], tree: Path, folder: Path) -> None:
     (folder / "plan.lua").write_text(f"return #files.search{{ {arguments} }}")
     ours = [str(BACTRIAN), "exec", "plan.lua", "--config", "bactrian.lua", "--state", "state", "--json"]
     theirs = ["rg", "--no-config", "--hidden", "--line-number", *flags, str(tree)]
     rounds = [(timed(ours, folder), timed(theirs, folder)) for _ in range(ROUNDS + 1)][1:]
     lines, wanted = json.loads(rounds[0][0][2])["result"], rounds[0][1][2].count(b"\n")
     if lines != wanted:
-        sys.exit(f"{name}: found {lines} lines, and ripgrep found {wanted}")
-    print(f"{name}, {lines} lines")
+        sys.exit(f"{arguments}: found {lines} lines, and ripgrep found {wanted}")
+    print(f"{arguments}: {lines} lines")
     for index, measure in enumerate(["clock", "processor"]):
         own, other = (statistics.median(float(pair[side][index]) for pair in rounds) for side in (0, 1))
         print(f"  {measure}: {own * 1000:.0f} ms against {other * 1000:.0f} ms, {own / other:.2f} times")
@@ -58,8 +66,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "bactrian.lua").write_text(f"files {{ roots = {{ [[{tree}]] }}, read_only = true }}")
-        for search in SEARCHES:
-            compare(search, tree, folder)
+        for arguments, flags in SEARCHES.items():
+            compare(arguments, flags, tree, folder)
 
 
 if __name__ == "__main__":
