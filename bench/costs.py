@@ -216,7 +216,7 @@ def server_ms(server: Server, work: Callable[[], object], times: int = 1) -> flo
 
 def tools(scale: int) -> str:
     def processor_ms(count: int) -> float:
-        config = f"""for i = 3, {count} do
+        config = f"""for i = 4, {count} do
           tool("tool" .. i) {{ params = {{ to = "string" }}, effect = "read", run = function() return i end }}
         end"""
         with configured(config) as shell, Server(shell.folder, None) as server:

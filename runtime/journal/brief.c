@@ -67,31 +67,43 @@ static bool is_awaiting(const json_t *call) {
   return parts && !json_is_null(parts);
 }
 
-/* The name of the person at `index` among those who decided a call, or NULL past the last. */
-static const char *decider_at(const json_t *call, size_t index) {
-  const json_t *decision = json_object_get(call, "decision"), *all = json_object_get(decision, "accepted_by");
-  if (all) return json_string_value(json_array_get(all, index));
-  if (index > 0) return NULL;
+/* Who decided a call: several people, or one, or nobody. */
+typedef struct {
+  const json_t *several;
+  const char *one;
+} deciders;
+
+static deciders deciders_of(const json_t *decision) {
+  const json_t *several = json_object_get(decision, "accepted_by");
+  if (several) return (deciders){.several = several};
   const char *person = bt_json_get_text(decision, "person");
-  return person ? person : bt_json_get_text(decision, "by");
+  return (deciders){.one = person ? person : bt_json_get_text(decision, "by")};
+}
+
+/* NULL past the last. */
+static const char *decider_at(deciders all, size_t index) {
+  if (all.several) return json_string_value(json_array_get(all.several, index));
+  return index == 0 ? all.one : NULL;
 }
 
 static bt_status outline_calls(const json_t *calls, json_t **out) {
-  json_auto_t *tools = json_array(), *awaiting = json_array(), *deciders = json_array(),
+  json_auto_t *tools = json_array(), *awaiting = json_array(), *decided_by = json_array(),
               *decided = json_array(), *failed = json_array();
   bool in_doubt = false;
   for (bt_walk call = {.of = calls}; bt_walk_next(&call);) {
-    const char *tool = bt_json_get_text(call.value, "tool");
+    const char *tool = bt_json_get_text(call.value, "tool"), *name;
+    const json_t *decision = json_object_get(call.value, "decision");
+    deciders people = deciders_of(decision);
     BT_TRY(add_name(tools, tool));
-    if (is_awaiting(call.value)) BT_TRY(add_name(awaiting, tool));
-    if (json_object_get(call.value, "decision")) BT_TRY(add_name(decided, tool));
+    if (decision) BT_TRY(add_name(decided, tool));
     if (bt_json_get_flag(call.value, "failed")) BT_TRY(add_name(failed, tool));
-    const char *name;
-    for (size_t i = 0; (name = decider_at(call.value, i)); i++) BT_TRY(add_name(deciders, name));
-    in_doubt |= is_awaiting(call.value) && bt_json_get_flag(call.value, "in_doubt");
+    for (size_t i = 0; (name = decider_at(people, i)); i++) BT_TRY(add_name(decided_by, name));
+    if (!is_awaiting(call.value)) continue;
+    BT_TRY(add_name(awaiting, tool));
+    in_doubt |= bt_json_get_flag(call.value, "in_doubt");
   }
   return bt_json_made(json_pack("{sIsOsOsOsOsOsb}", "calls", (json_int_t)json_array_size(calls), "tools",
-                                tools, "awaiting", awaiting, "decided", decided, "decided_by", deciders,
+                                tools, "awaiting", awaiting, "decided", decided, "decided_by", decided_by,
                                 "failed", failed, "in_doubt", in_doubt),
                       out);
 }
@@ -128,8 +140,9 @@ static bt_status store_terms(bt_connection *connection, const char *run, const j
   BT_AUTO_BUFFER bt_buffer term = {0};
   for (bt_walk call = {.of = calls}; bt_walk_next(&call);) {
     BT_TRY(store_term(connection, run, bt_json_get_text(call.value, "tool"), seen));
+    deciders people = deciders_of(json_object_get(call.value, "decision"));
     const char *name;
-    for (size_t i = 0; (name = decider_at(call.value, i)); i++) {
+    for (size_t i = 0; (name = decider_at(people, i)); i++) {
       bt_buffer_truncate(&term, 0);
       bt_buffer_char(&term, ' ');
       bt_buffer_text(&term, name);
