@@ -65,8 +65,8 @@ static bool accept_word(reader *in, const char *word) {
   return true;
 }
 
-static void skip_space(reader *in) {
-  while (peek(in) == ' ' || peek(in) == '\n' || peek(in) == '\r' || peek(in) == '\t') in->at++;
+static inline void skip_space(reader *in) {
+  while (in->at < in->end && bt_json_is_space(*in->at)) in->at++;
 }
 
 static bool accept_digits(reader *in) {
@@ -125,15 +125,15 @@ static bool skip_plain_text(reader *in) {
   }
 }
 
-/* Gives the string's bytes, from the document itself where it can and otherwise from `scratch`. */
-static bt_status read_string(reader *in, bt_buffer *scratch, bt_span *out) {
+/* Gives the string's bytes, from the document itself where it can and otherwise from `scratch`. They start at
+ * `start`, and are plain up to where the reader is. */
+static bt_status read_rest_of_string(reader *in, const char *start, bt_buffer *scratch, bt_span *out) {
   bt_buffer_truncate(scratch, 0);
-  for (bool first = true;; first = false) {
-    const char *from = in->at;
+  for (const char *from = start;; from = in->at) {
     bool is_ascii = skip_plain_text(in);
     *out = (bt_span){from, (size_t)(in->at - from)};
     bool closed = accept(in, '"');
-    if (first && closed && (is_ascii || bt_utf8_valid(*out))) return BT_OK;
+    if (from == start && closed && (is_ascii || bt_utf8_valid(*out))) return BT_OK;
     bt_utf8_mend(scratch, *out);
     if (closed) break;
     if (peek(in) < 0) return malformed(in, "a string is not closed");
@@ -142,6 +142,14 @@ static bt_status read_string(reader *in, bt_buffer *scratch, bt_span *out) {
   }
   *out = bt_buffer_span(scratch);
   return bt_buffer_check(scratch);
+}
+
+/* Most strings are plain throughout. */
+static inline bt_status read_string(reader *in, bt_buffer *scratch, bt_span *out) {
+  const char *start = in->at;
+  in->at = bt_json_skip_plain(start, in->end);
+  *out = (bt_span){start, (size_t)(in->at - start)};
+  return accept(in, '"') ? BT_OK : read_rest_of_string(in, start, scratch, out);
 }
 
 /* strtoll takes several times as long, and needs a copy. */

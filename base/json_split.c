@@ -1,14 +1,13 @@
 #include "base/json_split.h"
+#include "base/json_plain.h"
 #include "base/list.h"
 
 typedef struct {
   const char *at, *end;
 } scanner;
 
-static bool is_space(char byte) { return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'; }
-
 static void skip_space(scanner *in) {
-  while (in->at < in->end && is_space(*in->at)) in->at++;
+  while (in->at < in->end && bt_json_is_space(*in->at)) in->at++;
 }
 
 static bool accept(scanner *in, char wanted) {
@@ -41,7 +40,7 @@ static bool take_value(scanner *in, bt_span *out) {
     if (byte == '"' && !skip_string(in)) return false;
     if (byte == '[' || byte == '{') depth++;
     if (closes) depth--;
-    if (!is_space(byte)) last = in->at;
+    if (!bt_json_is_space(byte)) last = in->at;
   }
   *out = (bt_span){start, (size_t)(last - start)};
   return out->length > 0;
