@@ -77,6 +77,7 @@ bt_status bt_journal_create(bt_journal *journal, const bt_new_run *run, bt_lease
   BT_TRY(status);
   if (twin && existing) *existing = bt_steal(&twin);
   if (made.existing) return BT_OK;
+  lease->is_first = true;
   lease->running = true;
   *out = bt_steal(&lease);
   return BT_OK;

@@ -23,15 +23,17 @@ static bt_status store_brief(bt_connection *connection, const char *run, const c
   return store_part(connection, run, part, seal, text);
 }
 
+bt_status bt_report_drop_if_large(bt_connection *connection, const char *run) {
+  return bt_sql_do(connection,
+                   BT_SQL("DELETE FROM bt_briefs WHERE serial = (SELECT serial FROM bt_runs WHERE id = $1)"
+                          " AND part = $2",
+                          BT_SQL_TEXT(run), BT_SQL_TEXT(BT_WHOLE_REPORT_PART)));
+}
+
 bt_status bt_report_store_if_large(bt_connection *connection, const char *run, const char *seal, bt_span text,
                                    const char **in_row) {
   *in_row = text.length <= SMALL_REPORT_BYTES ? text.bytes : NULL;
   if (*in_row) return BT_OK;
-  /* SQLite then uses the old one's pages again. Replacing it would write as many more, to erase them. */
-  BT_TRY(bt_sql_do(connection,
-                   BT_SQL("DELETE FROM bt_briefs WHERE serial = (SELECT serial FROM bt_runs WHERE id = $1)"
-                          " AND part = $2",
-                          BT_SQL_TEXT(run), BT_SQL_TEXT(BT_WHOLE_REPORT_PART))));
   return store_part(connection, run, BT_WHOLE_REPORT_PART, seal, text.bytes);
 }
 

@@ -19,6 +19,9 @@ BT_MUST_CHECK bt_status bt_brief_store_report(bt_connection *connection, const c
  * otherwise NULL. */
 BT_MUST_CHECK bt_status bt_report_store_if_large(bt_connection *connection, const char *run, const char *seal,
                                                  bt_span text, const char **in_row);
+/* Comes before a run's next report, whatever its size. SQLite uses the old one's pages again, where replacing
+ * it would write as many more, to erase them. */
+BT_MUST_CHECK bt_status bt_report_drop_if_large(bt_connection *connection, const char *run);
 
 /* The report's small fields, the names of the others in "omitted", and an "outline" of its calls. */
 BT_MUST_CHECK bt_status bt_brief_of_report(const json_t *report, json_t **out);

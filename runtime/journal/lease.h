@@ -26,6 +26,7 @@ struct bt_lease {
   char *run;
   int64_t token;
   bool held;           /* the driver vouches for the token */
+  bool is_first;       /* it created the run, so there is no earlier report */
   atomic_bool running; /* the run's row names the token, as far as is known */
 
   int64_t patience_ms; /* for its next write */

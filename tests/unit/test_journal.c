@@ -511,6 +511,10 @@ static void stop_with_report_of(bt_lease *lease, size_t bytes) {
   OK(bt_journal_run(journal, "a", &run));
   assert_true(json_equal(json_object_get(run, "report"), report));
   OK(bt_journal_verify(journal, &summary));
+  json_auto_t *kept_apart = NULL;
+  OK(bt_journal_select(journal, BT_SQL_PLAIN("SELECT seal FROM bt_briefs WHERE part = 'whole report'"),
+                       &kept_apart));
+  assert_int_equal(json_array_size(kept_apart), bytes > 16384);
 }
 
 static void a_large_report_is_kept_apart_and_is_checked_as_a_small_one_is(void **state) {
