@@ -24,12 +24,14 @@ static bt_status deliver(void *context, bt_event_kind kind, json_t *body) {
   return at->visit(at->context, &event, at->stored);
 }
 
-/* An upgrade needs the whole body, and changes it. Decoding changes only a folded label, and always alike. */
+/* An upgrade needs the whole body, and changes it. Unfolding a label changes it too, and a tool's result may
+ * have the same text as a folded label. So neither may share its values. */
 static bt_status parse_body(reading *at, bt_event_kind kind, const bt_stored_event *stored, json_t **out) {
   bool may_need_upgrade = at->format < BT_RECORD_FORMAT;
   at->is_outline = at->wants_outlines && kind == BT_EVENT_ASK && stored->has_successor && !may_need_upgrade;
   bt_json_filter filter = at->is_outline ? bt_ask_outline : (bt_json_filter){0};
-  return bt_as_kind(bt_json_parse_in_series(stored->body, filter, may_need_upgrade ? NULL : at->memo, out),
+  bool may_be_changed = may_need_upgrade || at->sets->lists;
+  return bt_as_kind(bt_json_parse_in_series(stored->body, filter, may_be_changed ? NULL : at->memo, out),
                     BT_STATE);
 }
 
