@@ -2,6 +2,7 @@
 
 A pattern with a comment is not sifted, so the same search with `(?#)` in front gives the right answer."""
 
+import json
 import random
 
 import pytest
@@ -91,3 +92,16 @@ def test_text_that_starts_with_s_or_k_is_found_in_every_case(space):
     for text, numbers in [("sky", [1, 2, 6]), ("Sk", [1, 2, 6]), ("sky\r", [6]), ("sy\nKY", [3])]:
         found = space.result('return files.search{ path = "d", text = input.t, ignore_case = true }', t=text)
         assert [match["line"] for match in found] == numbers, text
+
+
+def search_with_time_limit(space, seconds, **arguments):
+    space.configure(f'files {{ "." }} limits {{ seconds = {seconds} }}')
+    space.write("plan.lua", "return #files.search(input.arguments)")
+    given = f"arguments={json.dumps(arguments | {'path': 'd'})}"
+    return json.loads(space.run("exec", "--json", "plan.lua", "--input", given, timeout=60).stdout)
+
+
+def test_a_repeated_class_is_compiled_once(space):
+    space.write("d/a", "ax" * 256)
+    slow_class = "[" + "!-\U0010ffff" * 20 + "]"
+    assert search_with_time_limit(space, 10, pattern=f"(?i)(?:{slow_class}x){{256}}")["result"] == 1

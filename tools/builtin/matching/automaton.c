@@ -97,13 +97,13 @@ static bt_status find_members(const bt_regex_tree *character, bool members[BT_AU
   return BT_OK;
 }
 
-static bt_status note_what_nodes_take(const builder *self) {
+/* For every node that came from `character`. A class can take seconds to compile, so PCRE2 is asked once. */
+static bt_status note_what_copies_take(builder *self, const bt_regex_tree *character) {
   bool members[BT_AUTOMATON_CHARACTERS];
-  const bt_regex_tree *asked = NULL;
+  BT_TRY(find_members(character, members));
   for (size_t number = 0; number < self->made->count; number++) {
-    const bt_regex_tree *character = self->characters[number];
-    if (!character) continue;
-    if (character != asked) BT_TRY(find_members(asked = character, members));
+    if (self->characters[number] != character) continue;
+    self->characters[number] = NULL;
     for (int code = 0; code < BT_AUTOMATON_CHARACTERS; code++)
       if (members[code]) put_node(&self->made->taking[code], number);
   }
@@ -118,7 +118,8 @@ bt_status bt_automaton_new(const bt_regex_tree *pattern, bt_automaton **out) {
   made->count = MATCH + 1;
   made->start = lay_out(&self, pattern, MATCH);
   if (self.is_too_large) return BT_OK;
-  BT_TRY(note_what_nodes_take(&self));
+  for (size_t number = 0; number < made->count; number++)
+    if (self.characters[number]) BT_TRY(note_what_copies_take(&self, self.characters[number]));
   *out = bt_steal(&made);
   return BT_OK;
 }
