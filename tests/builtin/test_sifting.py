@@ -105,3 +105,25 @@ def test_a_repeated_class_is_compiled_once(space):
     space.write("d/a", "ax" * 256)
     slow_class = "[" + "!-\U0010ffff" * 20 + "]"
     assert search_with_time_limit(space, 10, pattern=f"(?i)(?:{slow_class}x){{256}}")["result"] == 1
+
+
+def test_the_time_limit_stops_a_search_of_short_slow_lines(space):
+    slow, too_slow = "a" * 20 + "é!b\n", "a" * 50 + "é!b\n"
+    space.write("d/a", slow * 600 + too_slow)  # under 16 KiB in all
+    report = search_with_time_limit(space, 0.5, pattern="(a+)+b$")
+    assert "time limit" in report["error"]["message"]
+
+
+def test_the_time_limit_stops_a_search_for_long_text(space):
+    space.write("d/a", ("\u212a" * 20000 + "a") * 500)  # To the end would take minutes.
+    report = search_with_time_limit(space, 0.5, text="k" * 9000 + "\nkkka", ignore_case=True)
+    assert "time limit" in report["error"]["message"]
+
+
+def test_text_is_found_across_the_edge_of_a_window(space):
+    starts = range(65536 - 14, 65536 + 14)
+    for start in starts:
+        space.write(f"d/{start}", "\n" * (start % 2) + "é" * (start // 2) + "a\u212a\u212a\u212a" + "é" * 50)
+    for how in ["text", "pattern"]:
+        plan = f'return #files.search{{ path = "d", {how} = "akkk", ignore_case = true }}'
+        assert space.result(plan) == len(starts)

@@ -8,6 +8,9 @@
 #include "tools/builtin/matching/sieve.h"
 
 #define BYTES_PER_CHECK 16384 /* of the deadline */
+#define BYTES_PER_TRY 1024    /* that a line counts for besides its own, since even a short one can be slow */
+#define WINDOW_BYTES 65536    /* in which text is looked for at once */
+#define MAX_CASE_GROWTH 3     /* The Kelvin sign has three bytes, and matches k. */
 #define COUNTED_AT_ONCE 64    /* bytes */
 /* Once fixed text has been found in so many lines, and so close together, sifting the rest is quicker. */
 #define CROWD_LINES 8
@@ -16,6 +19,7 @@
 struct bt_line_matcher {
   bt_regex *texts[BT_MAX_FIXED_TEXTS]; /* A line that matches holds one of these, if there are any. */
   size_t text_count;
+  size_t overlap;    /* of one window with the next. No match of a text is longer */
   bt_regex *pattern; /* NULL if holding the text is enough */
   bt_sieve *sieve;   /* NULL for exact text */
   bt_deadline deadline;
@@ -26,6 +30,7 @@ static bt_status compile(bt_span wanted, unsigned flags, bool ignore_case, bt_re
 }
 
 static bt_status add_text(bt_line_matcher *matcher, bt_span text, bool ignore_case) {
+  if (matcher->overlap < MAX_CASE_GROWTH * text.length) matcher->overlap = MAX_CASE_GROWTH * text.length;
   return compile(text, BT_REGEX_LITERAL, ignore_case, &matcher->texts[matcher->text_count++]);
 }
 
@@ -80,7 +85,7 @@ typedef struct {
   bt_regex_scratch scratch;
   bt_span text;
   size_t places[BT_MAX_FIXED_TEXTS]; /* where each was last found; the text's length if it was not */
-  const char *checked;               /* the line at which the deadline last was */
+  size_t unchecked;                  /* bytes that PCRE2 has searched since the deadline was checked */
   const char *counted;               /* the start of line `number` */
   size_t number;
   bt_line_found found;
@@ -91,6 +96,13 @@ static void scan_free(scan *self) { bt_regex_scratch_free(&self->scratch); }
 
 static bt_status first_match(scan *self, const bt_regex *regex, bt_span subject, bt_span *out) {
   return bt_as_kind(bt_regex_find(regex, &self->scratch, subject, out), BT_TOOL);
+}
+
+static bt_status count_work(scan *self, size_t bytes) {
+  self->unchecked += bytes;
+  if (self->unchecked < BYTES_PER_CHECK) return BT_OK;
+  self->unchecked = 0;
+  return bt_deadline_check(self->matcher->deadline);
 }
 
 static bt_span without_return(bt_span line) {
@@ -118,10 +130,7 @@ static bt_status report(scan *self, bt_span line) {
 static bt_status try_pattern(void *context, bt_span line) {
   scan *self = context;
   bt_span match;
-  if (line.bytes - self->checked >= BYTES_PER_CHECK) {
-    self->checked = line.bytes;
-    BT_TRY(bt_deadline_check(self->matcher->deadline));
-  }
+  BT_TRY(count_work(self, BYTES_PER_TRY + line.length));
   BT_TRY(first_match(self, self->matcher->pattern, without_return(line), &match));
   return match.bytes ? report(self, line) : BT_OK;
 }
@@ -136,15 +145,28 @@ static bt_span rest_from(const scan *self, size_t at) {
   return (bt_span){self->text.bytes + at, self->text.length - at};
 }
 
+/* The first place from `at` that has `text`, or the end. PCRE2 may compare the whole of a long text at each
+ * place, and knows no deadline, so it is given a window at a time. */
+static bt_status find_in_windows(scan *self, const bt_regex *text, size_t at, size_t *out) {
+  while (at < self->text.length) {
+    bt_span rest = rest_from(self, at), match;
+    bt_span window = {rest.bytes, bt_utf8_length_within(rest, WINDOW_BYTES + self->matcher->overlap)};
+    BT_TRY(first_match(self, text, window, &match));
+    size_t passed =
+        match.bytes ? (size_t)(match.bytes - rest.bytes) : bt_utf8_length_within(rest, WINDOW_BYTES);
+    BT_TRY(count_work(self, passed));
+    at += passed;
+    if (match.bytes) break;
+  }
+  *out = at;
+  return BT_OK;
+}
+
 /* The first place from `at` that has one of the texts, or the end. */
 static bt_status find_text(scan *self, size_t at, size_t *out) {
   *out = self->text.length;
   for (size_t i = 0; i < self->matcher->text_count; i++) {
-    if (self->places[i] <= at) {
-      bt_span match;
-      BT_TRY(first_match(self, self->matcher->texts[i], rest_from(self, at), &match));
-      self->places[i] = match.bytes ? (size_t)(match.bytes - self->text.bytes) : self->text.length;
-    }
+    if (self->places[i] <= at) BT_TRY(find_in_windows(self, self->matcher->texts[i], at, &self->places[i]));
     if (self->places[i] < *out) *out = self->places[i];
   }
   return BT_OK;
@@ -157,8 +179,7 @@ static bool should_sift(const bt_line_matcher *matcher, size_t lines, size_t byt
 
 bt_status bt_match_lines(const bt_line_matcher *matcher, bt_span text, bt_line_found found, void *context) {
   BT_AUTO(scan_free)
-  scan self = {matcher,     .text = text,   .checked = text.bytes, .counted = text.bytes,
-               .number = 1, .found = found, .context = context};
+  scan self = {matcher, .text = text, .counted = text.bytes, .number = 1, .found = found, .context = context};
   for (size_t at = 0, lines = 0, place; at < text.length; lines++) {
     if (should_sift(matcher, lines, at))
       return bt_sieve_sift(matcher->sieve, rest_from(&self, at), try_pattern, &self);
