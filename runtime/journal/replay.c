@@ -52,7 +52,10 @@ static bt_status replay_up_to(replaying *replay, int64_t newest) {
   BT_AUTO(bt_event_page_clear) bt_event_page page = {0};
   do {
     BT_TRY(bt_event_page_read(replay->journal, replay->serial, replay->verifier.last, newest, &page));
-    for (size_t i = 0; i < page.count; i++) BT_TRY(replay_event(replay, &page, i));
+    for (size_t i = 0; i < page.count; i++) {
+      BT_TRY(replay_event(replay, &page, i));
+      free(bt_steal(&page.texts[i])); /* so that the next event's values can have its memory */
+    }
   } while (page.count == BT_PAGE_EVENTS);
   return BT_OK;
 }
