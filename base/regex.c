@@ -10,16 +10,18 @@
   X(pcre2_compile) X(pcre2_jit_compile) X(pcre2_code_free) X(pcre2_get_error_message) X(pcre2_match)         \
   X(pcre2_match_data_create) X(pcre2_match_data_free) X(pcre2_get_ovector_pointer)                           \
   X(pcre2_compile_context_create) X(pcre2_compile_context_free) X(pcre2_set_newline)                         \
-  X(pcre2_set_compile_extra_options)                                                                         \
+  X(pcre2_set_compile_extra_options) X(pcre2_match_context_copy) X(pcre2_set_callout)                        \
   X(pcre2_match_context_create) X(pcre2_match_context_free) X(pcre2_set_match_limit) X(pcre2_set_heap_limit)
 /* clang-format on */
 BT_DYNLIB(pcre, "libpcre2-8.so.0", PCRE_SYMBOLS)
 
 #define MAX_HEAP_KIB 65536 /* for backtracking in one match */
+#define STEPS_PER_CHECK 64 /* of the deadline. One step may go over the whole text */
 
 struct bt_regex {
   pcre2_code *code;
   pcre2_match_context *limits;
+  bool is_stoppable;
 };
 
 static bt_status explain(int code, const char *what) {
@@ -30,6 +32,7 @@ static bt_status explain(int code, const char *what) {
 
 static uint32_t options_for(unsigned flags) {
   uint32_t options = PCRE2_UTF | (flags & BT_REGEX_CASELESS ? PCRE2_CASELESS : 0);
+  if (flags & BT_REGEX_STOPPABLE) options |= PCRE2_AUTO_CALLOUT;
   if (flags & BT_REGEX_LITERAL) return options | PCRE2_LITERAL;
   if (flags & BT_REGEX_LINES) options |= PCRE2_UCP | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX;
   if (flags & BT_REGEX_JAVASCRIPT)
@@ -40,6 +43,7 @@ static uint32_t options_for(unsigned flags) {
 static bt_status compile(bt_regex *regex, bt_span pattern, unsigned flags) {
   int code;
   PCRE2_SIZE offset;
+  regex->is_stoppable = flags & BT_REGEX_STOPPABLE;
   regex->limits = pcre.pcre2_match_context_create(NULL);
   pcre2_compile_context *context = regex->limits ? pcre.pcre2_compile_context_create(NULL) : NULL;
   if (!context) return bt_out_of_memory();
@@ -78,16 +82,46 @@ void bt_regex_scratch_free(bt_regex_scratch *scratch) {
   if (scratch->data) pcre.pcre2_match_data_free(bt_steal(&scratch->data));
 }
 
-static int match(const bt_regex *regex, pcre2_match_data *data, bt_span text, uint32_t options) {
-  return pcre.pcre2_match(regex->code, (PCRE2_SPTR)text.bytes, text.length, 0, PCRE2_NO_UTF_CHECK | options,
-                          data, regex->limits);
+static int match(const bt_regex *regex, pcre2_match_data *data, bt_span text, pcre2_match_context *limits) {
+  PCRE2_SPTR bytes = (PCRE2_SPTR)text.bytes;
+  int code = pcre.pcre2_match(regex->code, bytes, text.length, 0, PCRE2_NO_UTF_CHECK, data, limits);
+  if (code != PCRE2_ERROR_JIT_STACKLIMIT) return code;
+  return pcre.pcre2_match(regex->code, bytes, text.length, 0, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, data,
+                          limits);
+}
+
+typedef struct {
+  bt_deadline deadline;
+  size_t steps;
+  bt_status status;
+} timer;
+
+static int on_step(pcre2_callout_block *step, void *context) {
+  (void)step;
+  timer *self = context;
+  if (++self->steps % STEPS_PER_CHECK == 0) self->status = bt_deadline_check(self->deadline);
+  return bt_failed(self->status) ? PCRE2_ERROR_CALLOUT : 0;
+}
+
+static bt_status match_in_time(const bt_regex *regex, const bt_regex_scratch *scratch, bt_span text,
+                               int *code) {
+  timer self = {.deadline = scratch->deadline};
+  pcre2_match_context *limits = pcre.pcre2_match_context_copy(regex->limits);
+  if (!limits) return bt_out_of_memory();
+  pcre.pcre2_set_callout(limits, on_step, &self);
+  *code = match(regex, scratch->data, text, limits);
+  pcre.pcre2_match_context_free(limits);
+  return self.status;
 }
 
 bt_status bt_regex_find(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text, bt_span *out) {
   *out = (bt_span){0};
   if (!scratch->data && !(scratch->data = pcre.pcre2_match_data_create(1, NULL))) return bt_out_of_memory();
-  int code = match(regex, scratch->data, text, 0);
-  if (code == PCRE2_ERROR_JIT_STACKLIMIT) code = match(regex, scratch->data, text, PCRE2_NO_JIT);
+  int code = PCRE2_ERROR_NOMATCH;
+  if (regex->is_stoppable)
+    BT_TRY(match_in_time(regex, scratch, text, &code));
+  else
+    code = match(regex, scratch->data, text, regex->limits);
   if (code == PCRE2_ERROR_NOMATCH) return BT_OK;
   if (code < 0) return explain(code, "needs too much work");
   const PCRE2_SIZE *ends = pcre.pcre2_get_ovector_pointer(scratch->data);

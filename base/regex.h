@@ -2,7 +2,7 @@
 #ifndef BT_BASE_REGEX_H
 #define BT_BASE_REGEX_H
 
-#include "base/buffer.h"
+#include "base/system.h"
 
 #define BT_REGEX_MAX_LENGTH 10000   /* bytes of a pattern */
 #define BT_REGEX_MAX_STEPS 10000000 /* of backtracking in one match */
@@ -16,6 +16,7 @@ enum {
   BT_REGEX_LINES = 4,      /* ^ and $ match at each line, and \w and \b know every alphabet */
   BT_REGEX_JAVASCRIPT = 8, /* ECMA-262's escapes, and its $ */
   BT_REGEX_FAST = 16,      /* compiled to machine code, which pays for long texts */
+  BT_REGEX_STOPPABLE = 32, /* a match looks at the deadline in its scratch as it goes, and is slower */
 };
 
 /* Fails with BT_USAGE for a pattern that is not valid. */
@@ -26,11 +27,12 @@ static inline void bt_regex_free_at(bt_regex **slot) { bt_regex_free(*slot); }
 /* Start from {0}. */
 typedef struct {
   void *data;
+  bt_deadline deadline;
 } bt_regex_scratch;
 void bt_regex_scratch_free(bt_regex_scratch *scratch);
 
 /* Gives the first match in `text`, which must be valid UTF-8. Its bytes are NULL if there is none. Fails with
- * BT_USAGE if it needs too much work. */
+ * BT_USAGE if it needs too much work, and as bt_deadline_check does if it is stopped. */
 BT_MUST_CHECK bt_status bt_regex_find(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text,
                                       bt_span *out);
 #endif

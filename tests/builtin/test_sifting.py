@@ -114,6 +114,12 @@ def test_the_time_limit_stops_a_search_of_short_slow_lines(space):
     assert "time limit" in report["error"]["message"]
 
 
+def test_the_time_limit_stops_a_search_of_one_long_line(space):
+    space.write("d/a", "ab" * 4_000_000 + "é c")  # To the end would take minutes.
+    report = search_with_time_limit(space, 0.5, pattern=r"[ab]{1,60000}c\d")
+    assert "time limit" in report["error"]["message"]
+
+
 def test_the_time_limit_stops_a_search_for_long_text(space):
     space.write("d/a", ("\u212a" * 20000 + "a") * 500)  # To the end would take minutes.
     report = search_with_time_limit(space, 0.5, text="k" * 9000 + "\nkkka", ignore_case=True)

@@ -10,6 +10,7 @@
 #define BYTES_PER_CHECK 16384 /* of the deadline */
 #define BYTES_PER_TRY 1024    /* that a line counts for besides its own, since even a short one can be slow */
 #define WINDOW_BYTES 65536    /* in which text is looked for at once */
+#define LONG_LINE_BYTES 32768 /* A pattern may take time by the square of a line's length. */
 #define MAX_CASE_GROWTH 3     /* The Kelvin sign has three bytes, and matches k. */
 #define COUNTED_AT_ONCE 64    /* bytes */
 /* Once fixed text has been found in so many lines, and so close together, sifting the rest is quicker. */
@@ -22,11 +23,17 @@ struct bt_line_matcher {
   size_t overlap;    /* of one window with the next. No match of a text is longer */
   bt_regex *pattern; /* NULL if holding the text is enough */
   bt_sieve *sieve;   /* NULL for exact text */
-  bt_deadline deadline;
+  bt_matcher_options options;
 };
 
 static bt_status compile(bt_span wanted, unsigned flags, bool ignore_case, bt_regex **out) {
   return bt_regex_new(wanted, flags | BT_REGEX_FAST | (ignore_case ? BT_REGEX_CASELESS : 0), out);
+}
+
+static bt_status compile_whole(const bt_line_matcher *matcher, unsigned flags, bt_regex **out) {
+  bt_matcher_options given = matcher->options;
+  return compile(given.wanted, flags | (given.is_pattern ? BT_REGEX_LINES : BT_REGEX_LITERAL),
+                 given.ignore_case, out);
 }
 
 static bt_status add_text(bt_line_matcher *matcher, bt_span text, bool ignore_case) {
@@ -47,13 +54,13 @@ static bt_status add_exact_text(bt_line_matcher *matcher, bt_span text, bool ign
   bt_span part = without_slow_start(text, ignore_case);
   bool runs_on = memchr(text.bytes, '\n', text.length) || text.bytes[text.length - 1] == '\r';
   if (runs_on || part.length == text.length) return add_text(matcher, text, ignore_case);
-  BT_TRY(compile(text, BT_REGEX_LITERAL, ignore_case, &matcher->pattern));
+  BT_TRY(compile_whole(matcher, 0, &matcher->pattern));
   return add_text(matcher, part, ignore_case);
 }
 
 static bt_status add_pattern(bt_line_matcher *matcher, bt_span pattern, bool ignore_case) {
   BT_AUTO(bt_regex_tree_clear) bt_regex_tree tree = {0};
-  BT_TRY(compile(pattern, BT_REGEX_LINES, ignore_case, &matcher->pattern));
+  BT_TRY(compile_whole(matcher, 0, &matcher->pattern));
   BT_TRY(bt_regex_tree_read(pattern, ignore_case, &tree));
   bt_fixed_texts fixed = bt_fixed_texts_of(&tree);
   for (const bt_fixed_text *text = fixed.each; text < fixed.each + fixed.count; text++)
@@ -65,7 +72,7 @@ static bt_status add_pattern(bt_line_matcher *matcher, bt_span pattern, bool ign
 bt_status bt_line_matcher_new(bt_matcher_options options, bt_line_matcher **out) {
   bt_line_matcher *matcher = *out = calloc(1, sizeof *matcher);
   if (!matcher) return bt_out_of_memory();
-  matcher->deadline = options.deadline;
+  matcher->options = options;
   return bt_as_kind(options.is_pattern ? add_pattern(matcher, options.wanted, options.ignore_case)
                                        : add_exact_text(matcher, options.wanted, options.ignore_case),
                     BT_TOOL);
@@ -83,6 +90,7 @@ void bt_line_matcher_free(bt_line_matcher *matcher) {
 typedef struct {
   const bt_line_matcher *matcher;
   bt_regex_scratch scratch;
+  bt_regex *stoppable; /* the pattern, for long lines; NULL until there is one */
   bt_span text;
   size_t places[BT_MAX_FIXED_TEXTS]; /* where each was last found; the text's length if it was not */
   size_t unchecked;                  /* bytes that PCRE2 has searched since the deadline was checked */
@@ -92,17 +100,21 @@ typedef struct {
   void *context;
 } scan;
 
-static void scan_free(scan *self) { bt_regex_scratch_free(&self->scratch); }
+static void scan_free(scan *self) {
+  bt_regex_scratch_free(&self->scratch);
+  bt_regex_free(self->stoppable);
+}
 
 static bt_status first_match(scan *self, const bt_regex *regex, bt_span subject, bt_span *out) {
-  return bt_as_kind(bt_regex_find(regex, &self->scratch, subject, out), BT_TOOL);
+  bt_status status = bt_regex_find(regex, &self->scratch, subject, out);
+  return bt_failed(status) && status.error->kind == BT_USAGE ? bt_as_kind(status, BT_TOOL) : status;
 }
 
 static bt_status count_work(scan *self, size_t bytes) {
   self->unchecked += bytes;
   if (self->unchecked < BYTES_PER_CHECK) return BT_OK;
   self->unchecked = 0;
-  return bt_deadline_check(self->matcher->deadline);
+  return bt_deadline_check(self->matcher->options.deadline);
 }
 
 static bt_span without_return(bt_span line) {
@@ -131,7 +143,12 @@ static bt_status try_pattern(void *context, bt_span line) {
   scan *self = context;
   bt_span match;
   BT_TRY(count_work(self, BYTES_PER_TRY + line.length));
-  BT_TRY(first_match(self, self->matcher->pattern, without_return(line), &match));
+  bool is_long = line.length > LONG_LINE_BYTES;
+  if (is_long && !self->stoppable)
+    BT_TRY(bt_as_kind(bt_within(compile_whole(self->matcher, BT_REGEX_STOPPABLE, &self->stoppable),
+                                "for a line of %zu bytes", line.length),
+                      BT_TOOL));
+  BT_TRY(first_match(self, is_long ? self->stoppable : self->matcher->pattern, without_return(line), &match));
   return match.bytes ? report(self, line) : BT_OK;
 }
 
@@ -179,7 +196,10 @@ static bool should_sift(const bt_line_matcher *matcher, size_t lines, size_t byt
 
 bt_status bt_match_lines(const bt_line_matcher *matcher, bt_span text, bt_line_found found, void *context) {
   BT_AUTO(scan_free)
-  scan self = {matcher, .text = text, .counted = text.bytes, .number = 1, .found = found, .context = context};
+  scan self = {matcher,           .scratch.deadline = matcher->options.deadline,
+               .text = text,      .counted = text.bytes,
+               .number = 1,       .found = found,
+               .context = context};
   for (size_t at = 0, lines = 0, place; at < text.length; lines++) {
     if (should_sift(matcher, lines, at))
       return bt_sieve_sift(matcher->sieve, rest_from(&self, at), try_pattern, &self);

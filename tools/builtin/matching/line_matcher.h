@@ -8,7 +8,7 @@
 typedef struct bt_line_matcher bt_line_matcher;
 
 typedef struct {
-  bt_span wanted; /* not empty */
+  bt_span wanted; /* not empty. It is borrowed for as long as the matcher lives */
   bool is_pattern, ignore_case;
   bt_deadline deadline;
 } bt_matcher_options;
