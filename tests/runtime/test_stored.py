@@ -93,9 +93,14 @@ def record_paused(folder, state):
         assert project.json("approve", doubted, "--done", "--result", "7", env=env)["needs"] == "model"
 
 
+def record_large(folder, state):
+    """Leaves a waiting run whose report is too large for its row."""
+    assert Project(folder, REPEATED, state).exec('print(("x"):rep(17000)) return pay{ sum = 3 }')["approval"]
+
+
 def record_all(number):
     makers = {"format": record, "unfinished": record_unfinished, "repeated": record_repeated}
-    for kind, make in (makers | ({"paused": record_paused} if number > 1 else {})).items():
+    for kind, make in (makers | ({"paused": record_paused, "large": record_large} if number > 1 else {})).items():
         folder = STORED / f"{kind}-{number}"
         if folder.exists():
             continue
@@ -209,3 +214,11 @@ def test_its_export_is_verified(project, export):
 
 if __name__ == "__main__":
     record_all(int(sys.argv[1]))
+
+
+@pytest.mark.parametrize("number", FORMATS[1:])
+def test_a_run_with_a_large_report_is_shown_whole_and_carries_on(tmp_path, restore, number):
+    project = Project(tmp_path, REPEATED, restore(f"large-{number}"))
+    (waiting,) = project.json("runs")
+    assert project.json("show", waiting["run"])["output"] == "x" * 17000 + "\n"
+    assert project.json("approve", waiting["approval"])["result"] == 3
