@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/json_compat.h"
+#include "base/json_keys.h"
 
 /* Levels of nesting in a document. It bounds every recursion over JSON. */
 #define BT_JSON_MAX_DEPTH 200

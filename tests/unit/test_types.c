@@ -155,6 +155,21 @@ static void integers_of_every_length_are_read_exactly(void **state) {
   assert_true(json_is_string(too_large));
 }
 
+static void a_key_with_a_zero_byte_is_compared_and_copied_whole(void **state) {
+  (void)state;
+  if (!bt_json_key_fits((bt_span){"", 1})) return; /* this jansson's reader refuses it */
+  json_auto_t *odd = json_of("[{'a': 1, 'a\\u0000': 1}]"), *other = json_of("[{'a': 1, 'b': 2}]");
+  assert_false(json_equal(odd, other));
+  json_auto_t *object = json_of("{'a': 1, 'a\\u0000x': 2}"), *shallow = json_copy(object),
+              *deep = json_deep_copy(object), *updated = json_object();
+  assert_int_equal(json_object_update_new(updated, json_incref(object)), 0);
+  const json_t *copies[] = {shallow, deep, updated};
+  for (size_t i = 0; i < BT_COUNT(copies); i++) {
+    assert_int_equal(json_integer_value(json_object_get(copies[i], "a")), 1);
+    assert_true(json_equal(object, copies[i]));
+  }
+}
+
 static json_t *next_in_series(const char *text, bt_json_filter filter, bt_json_memo *memo) {
   json_t *value;
   assert_true(bt_succeeded(bt_json_parse_in_series(bt_span_of(text), filter, memo, &value)));
@@ -211,6 +226,7 @@ int main(void) {
       cmocka_unit_test(an_object_that_stands_in_several_places_is_written_as_copies_are),
       cmocka_unit_test(integers_are_written_in_full),
       cmocka_unit_test(integers_of_every_length_are_read_exactly),
+      cmocka_unit_test(a_key_with_a_zero_byte_is_compared_and_copied_whole),
       cmocka_unit_test(a_series_shares_just_the_values_that_it_repeats),
       cmocka_unit_test(a_filter_leaves_out_fields_at_its_depth_and_in_its_document_alone),
       cmocka_unit_test(text_is_shortened_between_words_or_characters),
