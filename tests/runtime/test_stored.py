@@ -100,7 +100,9 @@ def record_large(folder, state):
 
 def record_all(number):
     makers = {"format": record, "unfinished": record_unfinished, "repeated": record_repeated}
-    for kind, make in (makers | ({"paused": record_paused, "large": record_large} if number > 1 else {})).items():
+    for kind, make in (
+        makers | ({"paused": record_paused, "large": record_large} if number > 1 else {})
+    ).items():
         folder = STORED / f"{kind}-{number}"
         if folder.exists():
             continue
