@@ -31,7 +31,7 @@ export BACTRIAN_BUILD := $(abspath $(BUILD))
 
 PACKAGES := jansson lua5.4 sqlite3 libsodium libseccomp libutf8proc
 # These are opened on first use (base/dynlib.h), so only their headers are needed here.
-LAZY_PACKAGES := libcurl libpq libmicrohttpd icu-i18n uchardet libpcre2-8 glib-2.0
+LAZY_PACKAGES := libcurl libpq libmicrohttpd icu-i18n uchardet libpcre2-8 glib-2.0 libzstd
 # Only the parsers of documents link these (tools/content/module.mk).
 LAZY_PACKAGES += gmime-3.0 libzip libxml-2.0
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) $(LAZY_PACKAGES) 2>/dev/null))

@@ -13,7 +13,7 @@ static bt_status store_part(bt_connection *connection, const char *run, const ch
       connection,
       BT_SQL("INSERT INTO bt_briefs VALUES ((SELECT serial FROM bt_runs WHERE id = $1), $2, $3, $4)"
              " ON CONFLICT (serial, part) DO UPDATE SET seal = excluded.seal, body = excluded.body",
-             BT_SQL_TEXT(run), BT_SQL_TEXT(part), BT_SQL_TEXT(seal), BT_SQL_TEXT(text)));
+             BT_SQL_TEXT(run), BT_SQL_TEXT(part), BT_SQL_TEXT(seal), BT_SQL_BODY(text)));
 }
 
 static bt_status store_brief(bt_connection *connection, const char *run, const char *part, const char *seal,

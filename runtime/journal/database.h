@@ -17,10 +17,12 @@
 
 typedef struct {
   bool is_number;
+  bool is_body; /* text that SQL only stores and gives back, so a driver may keep it compressed */
   int64_t number;
   const char *text; /* NULL for SQL's null */
 } bt_argument;
 #define BT_SQL_TEXT(value) ((bt_argument){.text = (value)})
+#define BT_SQL_BODY(value) ((bt_argument){.is_body = true, .text = (value)})
 #define BT_SQL_NUMBER(value) ((bt_argument){.is_number = true, .number = (value)})
 
 typedef struct {

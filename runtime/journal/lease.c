@@ -65,7 +65,7 @@ bt_status bt_event_store(bt_connection *connection, const char *run, int64_t num
       connection,
       BT_SQL("INSERT INTO bt_events VALUES ((SELECT serial FROM bt_runs WHERE id = $1), $2, $3, $4, $5, $6)",
              BT_SQL_TEXT(run), BT_SQL_NUMBER(number), BT_SQL_TEXT(event->kind), BT_SQL_NUMBER(event->time),
-             BT_SQL_TEXT(event->hash.text), BT_SQL_TEXT(event->body)));
+             BT_SQL_TEXT(event->hash.text), BT_SQL_BODY(event->body)));
 }
 
 static bt_status lease_lost(bt_lease *lease) {

@@ -10,6 +10,7 @@
 #include "runtime/journal/schema.h"
 #include "runtime/journal/sqlite_folder.h"
 #include "runtime/journal/sqlite_frames.h"
+#include "runtime/journal/sqlite_values.h"
 #include <sqlite3.h>
 #include <sys/stat.h>
 
@@ -83,12 +84,6 @@ static void sql_now(sqlite3_context *call, int count, sqlite3_value **arguments)
   sqlite3_result_int64(call, bt_wall_ms());
 }
 
-/* SQLite has its own only from version 3.43. `length` would count the characters. */
-static void sql_octet_length(sqlite3_context *call, int count, sqlite3_value **arguments) {
-  (void)count;
-  sqlite3_result_int(call, sqlite3_value_bytes(arguments[0]));
-}
-
 static int wait_while_busy(void *context, int tries) {
   sqlite_connection *connection = context;
   if (tries == 0) connection->busy_until_ms = bt_connection_deadline(&connection->base);
@@ -142,39 +137,18 @@ static bt_status prepare(sqlite_connection *connection, const char *sql, sqlite3
   return BT_OK;
 }
 
-static bt_status read_cell(sqlite3_stmt *prepared, int column, bt_sql_cell *out) {
-  int type = sqlite3_column_type(prepared, column);
-  *out = (bt_sql_cell){.column = sqlite3_column_name(prepared, column), .is_number = type == SQLITE_INTEGER};
-  if (!out->column) return bt_out_of_memory();
-  if (out->is_number) out->number = sqlite3_column_int64(prepared, column);
-  if (out->is_number || type == SQLITE_NULL) return BT_OK;
-  out->text.bytes = (const char *)sqlite3_column_text(prepared, column);
-  out->text.length = (size_t)sqlite3_column_bytes(prepared, column);
-  return out->text.bytes ? BT_OK : bt_out_of_memory();
-}
-
-static bt_status give_row(sqlite3_stmt *prepared, const bt_row_taker *rows) {
-  bt_sql_cell cells[BT_MAX_COLUMNS];
-  int count = sqlite3_column_count(prepared);
-  if (count > BT_MAX_COLUMNS) return bt_fail(BT_STATE, "too many columns");
-  for (int column = 0; column < count; column++) BT_TRY(read_cell(prepared, column, &cells[column]));
-  return rows->take(rows->context, cells, (size_t)count);
-}
-
 static bt_status bind_and_step(sqlite_connection *connection, sqlite3_stmt *prepared, bt_statement statement,
                                const bt_row_taker *rows) {
   for (int i = 0; i < (int)statement.count; i++) {
     const bt_argument *argument = &statement.arguments[i];
     if (connection->has_turn && argument->text && strnlen(argument->text, LONG_TEXT_BYTES) == LONG_TEXT_BYTES)
       bt_sqlite_frames_gather(&connection->frames, connection->handle);
-    int code = argument->is_number ? sqlite3_bind_int64(prepared, i + 1, argument->number)
-                                   : sqlite3_bind_text(prepared, i + 1, argument->text, -1, SQLITE_STATIC);
-    if (code != SQLITE_OK) return failure(connection);
+    if (bt_sqlite_bind(prepared, i + 1, argument) != SQLITE_OK) return failure(connection);
   }
   int code;
   errno = 0;
   while ((code = sqlite3_step(prepared)) == SQLITE_ROW)
-    if (rows) BT_TRY(give_row(prepared, rows));
+    if (rows) BT_TRY(bt_sqlite_give_row(prepared, rows));
   return code == SQLITE_DONE ? BT_OK : failure(connection);
 }
 
@@ -190,10 +164,9 @@ static bt_status run(bt_connection *base, bt_statement statement, const bt_row_t
   BT_TRY(statement.unprepared ? compile(connection, statement.sql, &prepared)
                               : prepare(connection, statement.sql, &prepared));
   bt_status status = bind_and_step(connection, prepared, statement, rows);
-  if (statement.unprepared)
-    sqlite3_finalize(prepared);
-  else
-    sqlite3_reset(prepared);
+  sqlite3_reset(prepared);
+  sqlite3_clear_bindings(prepared); /* which frees a compressed body */
+  if (statement.unprepared) sqlite3_finalize(prepared);
   BT_TRY(status);
   if (changed) *changed = sqlite3_changes(connection->handle);
   return BT_OK;
@@ -262,7 +235,8 @@ static bt_status set_up(bt_connection *base, bool first) {
   sqlite3_wal_hook(handle, after_commit, connection);
   if (sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL) ||
       sqlite3_create_function(handle, "bt_held", 2, SQLITE_UTF8, store, sql_held, NULL, NULL) ||
-      sqlite3_create_function(handle, "octet_length", 1, SQLITE_UTF8, NULL, sql_octet_length, NULL, NULL) ||
+      sqlite3_create_function(handle, "octet_length", 1, SQLITE_UTF8, NULL, bt_sqlite_octet_length, NULL,
+                              NULL) ||
       sqlite3_create_function(handle, "bt_now", 0, SQLITE_UTF8, NULL, sql_now, NULL, NULL))
     return failure(connection);
   if (first) BT_TRY(check_or_make_tables(connection));

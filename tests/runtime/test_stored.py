@@ -98,11 +98,21 @@ def record_large(folder, state):
     assert Project(folder, REPEATED, state).exec('print(("x"):rep(17000)) return pay{ sum = 3 }')["approval"]
 
 
+def record_compressed(folder):
+    """Leaves a waiting run whose job and report SQLite keeps compressed."""
+    with tempfile.TemporaryDirectory() as scratch:
+        project = Project(Path(scratch), REPEATED, folder)
+        assert project.exec(f'print("{"x" * 300000}") return pay{{ sum = 3 }}')["approval"]
+    (folder / "journal.db-shm").unlink(missing_ok=True)
+
+
 def record_all(number):
     makers = {"format": record, "unfinished": record_unfinished, "repeated": record_repeated}
-    for kind, make in (
-        makers | ({"paused": record_paused, "large": record_large} if number > 1 else {})
-    ).items():
+    if number > 1:
+        makers |= {"paused": record_paused, "large": record_large}
+        if not (STORED / f"compressed-{number}").exists():
+            record_compressed(STORED / f"compressed-{number}")
+    for kind, make in makers.items():
         folder = STORED / f"{kind}-{number}"
         if folder.exists():
             continue
@@ -214,13 +224,24 @@ def test_its_export_is_verified(project, export):
     assert project.cli("audit", "--verify", "edited.jsonl").returncode != 0
 
 
-if __name__ == "__main__":
-    record_all(int(sys.argv[1]))
-
-
 @pytest.mark.parametrize("number", FORMATS[1:])
 def test_a_run_with_a_large_report_is_shown_whole_and_carries_on(tmp_path, restore, number):
     project = Project(tmp_path, REPEATED, restore(f"large-{number}"))
     (waiting,) = project.json("runs")
     assert project.json("show", waiting["run"])["output"] == "x" * 17000 + "\n"
     assert project.json("approve", waiting["approval"])["result"] == 3
+
+
+@pytest.mark.parametrize("number", FORMATS[1:])
+def test_a_run_with_compressed_records_is_shown_whole_and_carries_on(tmp_path, number):
+    state = shutil.copytree(STORED / f"compressed-{number}", tmp_path / "stored")
+    state.chmod(0o700)
+    project = Project(tmp_path, REPEATED, state)
+    (waiting,) = project.json("runs")
+    assert project.json("show", waiting["run"])["output"] == "x" * 300000 + "\n"
+    assert project.json("approve", waiting["approval"])["result"] == 3
+    assert project.cli("audit", "--verify").returncode == 0
+
+
+if __name__ == "__main__":
+    record_all(int(sys.argv[1]))
