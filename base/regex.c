@@ -82,11 +82,12 @@ void bt_regex_scratch_free(bt_regex_scratch *scratch) {
   if (scratch->data) pcre.pcre2_match_data_free(bt_steal(&scratch->data));
 }
 
-static int match(const bt_regex *regex, pcre2_match_data *data, bt_span text, pcre2_match_context *limits) {
+static int match(const bt_regex *regex, pcre2_match_data *data, bt_span text, size_t from,
+                 pcre2_match_context *limits) {
   PCRE2_SPTR bytes = (PCRE2_SPTR)text.bytes;
-  int code = pcre.pcre2_match(regex->code, bytes, text.length, 0, PCRE2_NO_UTF_CHECK, data, limits);
+  int code = pcre.pcre2_match(regex->code, bytes, text.length, from, PCRE2_NO_UTF_CHECK, data, limits);
   if (code != PCRE2_ERROR_JIT_STACKLIMIT) return code;
-  return pcre.pcre2_match(regex->code, bytes, text.length, 0, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, data,
+  return pcre.pcre2_match(regex->code, bytes, text.length, from, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, data,
                           limits);
 }
 
@@ -104,24 +105,25 @@ static int on_step(pcre2_callout_block *step, void *context) {
 }
 
 static bt_status match_in_time(const bt_regex *regex, const bt_regex_scratch *scratch, bt_span text,
-                               int *code) {
+                               size_t from, int *code) {
   timer self = {.deadline = scratch->deadline};
   pcre2_match_context *limits = pcre.pcre2_match_context_copy(regex->limits);
   if (!limits) return bt_out_of_memory();
   pcre.pcre2_set_callout(limits, on_step, &self);
-  *code = match(regex, scratch->data, text, limits);
+  *code = match(regex, scratch->data, text, from, limits);
   pcre.pcre2_match_context_free(limits);
   return self.status;
 }
 
-bt_status bt_regex_find(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text, bt_span *out) {
+bt_status bt_regex_find_from(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text, size_t from,
+                             bt_span *out) {
   *out = (bt_span){0};
   if (!scratch->data && !(scratch->data = pcre.pcre2_match_data_create(1, NULL))) return bt_out_of_memory();
   int code = PCRE2_ERROR_NOMATCH;
   if (regex->is_stoppable)
-    BT_TRY(match_in_time(regex, scratch, text, &code));
+    BT_TRY(match_in_time(regex, scratch, text, from, &code));
   else
-    code = match(regex, scratch->data, text, regex->limits);
+    code = match(regex, scratch->data, text, from, regex->limits);
   if (code == PCRE2_ERROR_NOMATCH) return BT_OK;
   if (code < 0) return explain(code, "needs too much work");
   const PCRE2_SIZE *ends = pcre.pcre2_get_ovector_pointer(scratch->data);

@@ -31,8 +31,13 @@ typedef struct {
 } bt_regex_scratch;
 void bt_regex_scratch_free(bt_regex_scratch *scratch);
 
-/* Gives the first match in `text`, which must be valid UTF-8. Its bytes are NULL if there is none. Fails with
- * BT_USAGE if it needs too much work, and as bt_deadline_check does if it is stopped. */
-BT_MUST_CHECK bt_status bt_regex_find(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text,
-                                      bt_span *out);
+/* Gives the first match in `text` that starts at the offset `from` or later. Its bytes are NULL if there is
+ * none. `text` must be valid UTF-8, and `from` must not be inside a character. Fails with BT_USAGE if it
+ * needs too much work, and as bt_deadline_check does if it is stopped. */
+BT_MUST_CHECK bt_status bt_regex_find_from(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text,
+                                           size_t from, bt_span *out);
+static inline BT_MUST_CHECK bt_status bt_regex_find(const bt_regex *regex, bt_regex_scratch *scratch,
+                                                    bt_span text, bt_span *out) {
+  return bt_regex_find_from(regex, scratch, text, 0, out);
+}
 #endif

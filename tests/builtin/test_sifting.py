@@ -59,6 +59,7 @@ def test_random_patterns_find_the_same_lines_unsifted(space, seed):
     chance = random.Random(seed)
     space.write("d/ascii", random_text(chance, "aaabbkKsSAB1_ \t.]-{"))
     space.write("d/other", random_text(chance, "aabkS1 é\u212aſ\r"))
+    space.write("d/mixed", random_text(chance, "aaabbkS1_ .éÉ\u212aſ٣—\u00a0😀"))
     patterns = [random_pattern(chance) for _ in range(150)]
     outcome = space.result(SAME_LINES, patterns=patterns, ignore_case=seed == 3)
     assert not outcome["different"]
@@ -81,10 +82,32 @@ def test_patterns_and_lines_past_what_the_sieve_holds(space):
         assert [match["line"] for match in found] == numbers, pattern[:20]
 
 
-def test_a_line_that_cannot_match_costs_no_backtracking(space):
-    space.write("a.txt", "a" * 50 + "!b")
-    assert "too much work" in space.error('files.search{ pattern = "(?#)(a+)+b$", name = "a.txt" }')
-    assert space.result('return #files.search{ pattern = "(a+)+b$", name = "a.txt" }') == 0
+@pytest.mark.parametrize("group", ["(", "(?<name>", "(?P<name>"])
+@pytest.mark.parametrize(("end", "found"), [("!b", 0), ("é!b", 0), ("!b é ab", 1)])
+def test_what_cannot_match_costs_no_backtracking(space, group, end, found):
+    space.write("a.txt", "a" * 50 + end)
+    plan = 'return #files.search{ pattern = "%s", name = "a.txt" }'
+    assert "too much work" in space.error(plan % f"(?#){group}a+)+b$")
+    assert space.result(plan % f"{group}a+)+b$") == found
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matching", "other"),
+    [
+        (r"(?<=é )x", "é x", "e x"),
+        (r"^x|y\z", "é y", "é x"),
+        (r"\bx", "—x", "éx"),
+        (r"x\b", "x—", "xé"),
+        (r"^\d\s.$", "٣\u00a0😀", "٣\u00a0😀😀"),
+        (r"(?i)^sk$", "ſ\u212a", "ſé"),
+        (r"^b", "é a\rb", "é ab"),
+        (r"(?<!a)b>", "éb>", "ab>"),
+    ],
+)
+def test_a_match_sees_what_stands_around_it(space, pattern, matching, other):
+    space.write("d/a", f"{other}\n{matching}\n")
+    found = space.result('return files.search{ path = "d", pattern = input.p }', p=pattern)
+    assert [match["line"] for match in found] == [2]
 
 
 def test_text_that_starts_with_s_or_k_is_found_in_every_case(space):
@@ -108,15 +131,15 @@ def test_a_repeated_class_is_compiled_once(space):
 
 
 def test_the_time_limit_stops_a_search_of_short_slow_lines(space):
-    slow, too_slow = "a" * 20 + "é!b\n", "a" * 50 + "é!b\n"
+    slow, too_slow = "a" * 20 + "!b\n", "a" * 50 + "!b\n"
     space.write("d/a", slow * 600 + too_slow)  # under 16 KiB in all
-    report = search_with_time_limit(space, 0.5, pattern="(a+)+b$")
+    report = search_with_time_limit(space, 0.5, pattern="(?#)(a+)+b$")
     assert "time limit" in report["error"]["message"]
 
 
 def test_the_time_limit_stops_a_search_of_one_long_line(space):
-    space.write("d/a", "ab" * 4_000_000 + "é c")  # To the end would take minutes.
-    report = search_with_time_limit(space, 0.5, pattern=r"[ab]{1,60000}c\d")
+    space.write("d/a", "ab" * 4_000_000 + " c")  # To the end would take minutes.
+    report = search_with_time_limit(space, 0.5, pattern=r"(?#)[ab]{1,60000}c\d")
     assert "time limit" in report["error"]["message"]
 
 

@@ -83,13 +83,19 @@ static size_t lay_out(builder *self, const bt_regex_tree *pattern, size_t next) 
   return first;
 }
 
+static bool may_take_more_than_ascii(const bt_regex_tree *character) {
+  if (character->literal.length != 1) return true;
+  return character->ignore_case && bt_has_form_outside_ascii(character->literal.bytes[0]);
+}
+
 /* PCRE2 is asked, so that the two cannot differ on what a class holds. */
 static bt_status find_members(const bt_regex_tree *character, bool members[BT_AUTOMATON_CHARACTERS]) {
   BT_AUTO(bt_regex_scratch_free) bt_regex_scratch scratch = {0};
   BT_AUTO(bt_regex_free_at) bt_regex *regex = NULL;
   BT_TRY(bt_regex_new(character->source, BT_REGEX_LINES | (character->ignore_case ? BT_REGEX_CASELESS : 0),
                       &regex));
-  for (int code = 0; code < BT_AUTOMATON_CHARACTERS; code++) {
+  members[BT_NOT_ASCII] = may_take_more_than_ascii(character);
+  for (int code = 0; code < BT_NOT_ASCII; code++) {
     bt_span match;
     BT_TRY(bt_regex_find(regex, &scratch, (bt_span){&(char){(char)code}, 1}, &match));
     members[code] = match.bytes != NULL;
@@ -128,9 +134,11 @@ bt_status bt_automaton_new(const bt_regex_tree *pattern, bt_automaton **out) {
 
 /* Words are told apart only for \b, which saves states. */
 bt_side bt_automaton_side_of(const bt_automaton *automaton, unsigned char character) {
+  if (!automaton->has_word_edges) return BT_SIDE_OTHER;
+  if (character == BT_NOT_ASCII) return BT_SIDE_EITHER;
   unsigned char small = character | 0x20;
   bool is_word = (small >= 'a' && small <= 'z') || (character >= '0' && character <= '9') || character == '_';
-  return automaton->has_word_edges && is_word ? BT_SIDE_WORD : BT_SIDE_OTHER;
+  return is_word ? BT_SIDE_WORD : BT_SIDE_OTHER;
 }
 
 unsigned char bt_automaton_first_alike(const bt_automaton *automaton, unsigned char character) {
@@ -148,12 +156,17 @@ typedef struct {
   bt_node_set *reached;
 } place;
 
+static bool may_be_word_edge(const place *here) {
+  return here->before == BT_SIDE_EITHER || here->after == BT_SIDE_EITHER ||
+         (here->before == BT_SIDE_WORD) != (here->after == BT_SIDE_WORD);
+}
+
 static bool lets_through(const place *here, bt_regex_piece kind) {
   switch (kind) {
   case BT_PIECE_CHOICE: return true;
   case BT_PIECE_LINE_START: return here->before == BT_SIDE_NOTHING;
   case BT_PIECE_LINE_END: return here->after == BT_SIDE_NOTHING;
-  case BT_PIECE_WORD_EDGE: return (here->before == BT_SIDE_WORD) != (here->after == BT_SIDE_WORD);
+  case BT_PIECE_WORD_EDGE: return may_be_word_edge(here);
   default: return false;
   }
 }

@@ -1,12 +1,13 @@
-/* A pattern as a nondeterministic automaton over ASCII, by Thompson's construction. Like the pattern's tree,
- * it may match more than PCRE2 does, and never less. */
+/* A pattern as a nondeterministic automaton, by Thompson's construction. Like the pattern's tree, it may
+ * match more than PCRE2 does, and never less. It does not tell apart the characters outside ASCII. */
 #ifndef BT_TOOLS_BUILTIN_MATCHING_AUTOMATON_H
 #define BT_TOOLS_BUILTIN_MATCHING_AUTOMATON_H
 
 #include "tools/builtin/matching/tree.h"
 
 #define BT_AUTOMATON_MAX_NODES 1024
-#define BT_AUTOMATON_CHARACTERS 128
+#define BT_NOT_ASCII 128 /* the character that stands for all of those */
+#define BT_AUTOMATON_CHARACTERS (BT_NOT_ASCII + 1)
 
 typedef struct {
   uint64_t bits[BT_AUTOMATON_MAX_NODES / 64];
@@ -17,8 +18,8 @@ typedef struct bt_automaton bt_automaton;
 /* *out is NULL if the pattern needs too many nodes. Release it with free. */
 BT_MUST_CHECK bt_status bt_automaton_new(const bt_regex_tree *pattern, bt_automaton **out);
 
-/* What stands on one side of a place in a line. */
-typedef enum { BT_SIDE_NOTHING, BT_SIDE_WORD, BT_SIDE_OTHER, BT_SIDE_COUNT } bt_side;
+/* What stands on one side of a place in a line. What is not ASCII may or may not be part of a word. */
+typedef enum { BT_SIDE_NOTHING, BT_SIDE_WORD, BT_SIDE_OTHER, BT_SIDE_EITHER, BT_SIDE_COUNT } bt_side;
 
 /* How far a search has come. At the start of a line it is {0}. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "tools/builtin/matching/fixed_text.h"
 
-#define RARE_BYTES                                                                                           \
-  4 /* Text of this length is in few lines, so being longer counts for less than being alone. */
+/* Text of this length is in few lines, so being longer counts for less than being alone. */
+#define RARE_BYTES 4
 
 static size_t worth(const bt_fixed_texts *texts) {
   size_t shortest = texts->count ? BT_MAX_FIXED_BYTES : 0;

@@ -41,27 +41,27 @@ static bt_status add_text(bt_line_matcher *matcher, bt_span text, bool ignore_ca
   return compile(text, BT_REGEX_LITERAL, ignore_case, &matcher->texts[matcher->text_count++]);
 }
 
-/* K and S each have a third form outside ASCII. So when it ignores case, PCRE2 takes ten times as long to
- * find text that starts with one. */
+/* When it ignores case, PCRE2 takes ten times as long to find text that starts with K or S. */
 static bt_span without_slow_start(bt_span text, bool ignore_case) {
-  while (ignore_case && text.length > 1 && text.bytes[0] && strchr("kKsS", text.bytes[0]))
+  while (ignore_case && text.length > 1 && bt_has_form_outside_ascii(text.bytes[0]))
     text = (bt_span){text.bytes + 1, text.length - 1};
   return text;
 }
 
 /* Text that runs on into the next line is looked for whole, since no line can confirm it. */
-static bt_status add_exact_text(bt_line_matcher *matcher, bt_span text, bool ignore_case) {
-  bt_span part = without_slow_start(text, ignore_case);
+static bt_status add_exact_text(bt_line_matcher *matcher) {
+  bool ignore_case = matcher->options.ignore_case;
+  bt_span text = matcher->options.wanted, part = without_slow_start(text, ignore_case);
   bool runs_on = memchr(text.bytes, '\n', text.length) || text.bytes[text.length - 1] == '\r';
   if (runs_on || part.length == text.length) return add_text(matcher, text, ignore_case);
   BT_TRY(compile_whole(matcher, 0, &matcher->pattern));
   return add_text(matcher, part, ignore_case);
 }
 
-static bt_status add_pattern(bt_line_matcher *matcher, bt_span pattern, bool ignore_case) {
+static bt_status add_pattern(bt_line_matcher *matcher) {
   BT_AUTO(bt_regex_tree_clear) bt_regex_tree tree = {0};
   BT_TRY(compile_whole(matcher, 0, &matcher->pattern));
-  BT_TRY(bt_regex_tree_read(pattern, ignore_case, &tree));
+  BT_TRY(bt_regex_tree_read(matcher->options.wanted, matcher->options.ignore_case, &tree));
   bt_fixed_texts fixed = bt_fixed_texts_of(&tree);
   for (const bt_fixed_text *text = fixed.each; text < fixed.each + fixed.count; text++)
     BT_TRY(add_text(matcher, without_slow_start((bt_span){text->bytes, text->length}, text->ignore_case),
@@ -73,9 +73,7 @@ bt_status bt_line_matcher_new(bt_matcher_options options, bt_line_matcher **out)
   bt_line_matcher *matcher = *out = calloc(1, sizeof *matcher);
   if (!matcher) return bt_out_of_memory();
   matcher->options = options;
-  return bt_as_kind(options.is_pattern ? add_pattern(matcher, options.wanted, options.ignore_case)
-                                       : add_exact_text(matcher, options.wanted, options.ignore_case),
-                    BT_TOOL);
+  return bt_as_kind(options.is_pattern ? add_pattern(matcher) : add_exact_text(matcher), BT_TOOL);
 }
 
 void bt_line_matcher_free(bt_line_matcher *matcher) {
@@ -105,8 +103,8 @@ static void scan_free(scan *self) {
   bt_regex_free(self->stoppable);
 }
 
-static bt_status first_match(scan *self, const bt_regex *regex, bt_span subject, bt_span *out) {
-  bt_status status = bt_regex_find(regex, &self->scratch, subject, out);
+static bt_status first_match(scan *self, const bt_regex *regex, bt_span subject, size_t from, bt_span *out) {
+  bt_status status = bt_regex_find_from(regex, &self->scratch, subject, from, out);
   return bt_failed(status) && status.error->kind == BT_USAGE ? bt_as_kind(status, BT_TOOL) : status;
 }
 
@@ -139,7 +137,7 @@ static bt_status report(scan *self, bt_span line) {
   return self->found(self->context, self->number, without_return(line));
 }
 
-static bt_status try_pattern(void *context, bt_span line) {
+static bt_status try_pattern(void *context, bt_span line, size_t from) {
   scan *self = context;
   bt_span match;
   BT_TRY(count_work(self, BYTES_PER_TRY + line.length));
@@ -148,14 +146,16 @@ static bt_status try_pattern(void *context, bt_span line) {
     BT_TRY(bt_as_kind(bt_within(compile_whole(self->matcher, BT_REGEX_STOPPABLE, &self->stoppable),
                                 "for a line of %zu bytes", line.length),
                       BT_TOOL));
-  BT_TRY(first_match(self, is_long ? self->stoppable : self->matcher->pattern, without_return(line), &match));
+  BT_TRY(first_match(self, is_long ? self->stoppable : self->matcher->pattern, without_return(line), from,
+                     &match));
   return match.bytes ? report(self, line) : BT_OK;
 }
 
 static bt_status try_line(scan *self, bt_span line) {
   if (!self->matcher->pattern) return report(self, line);
   const bt_sieve *sieve = self->matcher->sieve;
-  return !sieve || bt_sieve_passes(sieve, line) ? try_pattern(self, line) : BT_OK;
+  size_t from = 0;
+  return !sieve || bt_sieve_passes(sieve, line, &from) ? try_pattern(self, line, from) : BT_OK;
 }
 
 static bt_span rest_from(const scan *self, size_t at) {
@@ -168,7 +168,7 @@ static bt_status find_in_windows(scan *self, const bt_regex *text, size_t at, si
   while (at < self->text.length) {
     bt_span rest = rest_from(self, at), match;
     bt_span window = {rest.bytes, bt_utf8_length_within(rest, WINDOW_BYTES + self->matcher->overlap)};
-    BT_TRY(first_match(self, text, window, &match));
+    BT_TRY(first_match(self, text, window, 0, &match));
     size_t passed =
         match.bytes ? (size_t)(match.bytes - rest.bytes) : bt_utf8_length_within(rest, WINDOW_BYTES);
     BT_TRY(count_work(self, passed));

@@ -7,6 +7,7 @@
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
 #define SMALL_LETTERS "abcdefghijklmnopqrstuvwxyz"
+#define NAME_CHARACTERS DIGITS SMALL_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 
 /* The functions that read return false for what is not understood. */
 typedef struct {
@@ -169,10 +170,21 @@ static void read_options(reader *self) {
   }
 }
 
+/* Of a group that starts (?<name> or (?P<name>, from just after the question mark. */
+static bool take_name(reader *self) {
+  reader ahead = *self;
+  take(&ahead, "P");
+  if (!take(&ahead, "<")) return false;
+  while (take(&ahead, NAME_CHARACTERS)) continue;
+  if (!take(&ahead, ">")) return false;
+  self->at = ahead.at;
+  return true;
+}
+
 /* From just inside the opening parenthesis. */
 static bool read_group(reader *self, bt_regex_tree *out) {
   bool ignore_case = self->ignore_case;
-  if (!take(self, "?") || take(self, ">")) return read_inside(self, ignore_case, out);
+  if (!take(self, "?") || take(self, ">") || take_name(self)) return read_inside(self, ignore_case, out);
   if (take(self, "<")) return take(self, "=!") && leave_out_lookaround(self);
   if (take(self, "=!")) return leave_out_lookaround(self);
   read_options(self);

@@ -33,4 +33,9 @@ typedef struct bt_regex_tree {
  * matches anywhere. Clear `out` either way. */
 BT_MUST_CHECK bt_status bt_regex_tree_read(bt_span text, bool ignore_case, bt_regex_tree *out);
 void bt_regex_tree_clear(bt_regex_tree *pattern);
+
+/* Of an ASCII character, when case is ignored. The Kelvin sign is a K, and the long s is an S. */
+static inline bool bt_has_form_outside_ascii(char character) {
+  return character && strchr("kKsS", character);
+}
 #endif
