@@ -1,8 +1,8 @@
 /* A name in parentheses is jansson's own function, which is right for a value that holds no object. */
 #include "base/json.h"
 
-bool bt_json_equal(const json_t *one, const json_t *other) {
-  if (!json_is_array(one) && !json_is_object(one)) return (json_equal)(one, other);
+bool bt_json_equal_by(const json_t *one, const json_t *other, bt_json_comparison are_equal) {
+  if (!json_is_array(one) && !json_is_object(one)) return are_equal(one, other);
   if (one == other) return true;
   if (!other || json_typeof(one) != json_typeof(other) || json_array_size(one) != json_array_size(other) ||
       json_object_size(one) != json_object_size(other))
@@ -10,9 +10,15 @@ bool bt_json_equal(const json_t *one, const json_t *other) {
   for (bt_walk part = {.of = one}; bt_walk_next(&part);) {
     const json_t *twin = part.key.bytes ? json_object_getn(other, part.key.bytes, part.key.length)
                                         : json_array_get(other, part.index);
-    if (!bt_json_equal(part.value, twin)) return false;
+    if (!bt_json_equal_by(part.value, twin, are_equal)) return false;
   }
   return true;
+}
+
+static bool are_identical(const json_t *one, const json_t *other) { return (json_equal)(one, other); }
+
+bool bt_json_equal(const json_t *one, const json_t *other) {
+  return bt_json_equal_by(one, other, are_identical);
 }
 
 /* Puts what `copy` makes of each part of `from` into `to`, which is of the same kind. */

@@ -11,19 +11,12 @@ static long double number_of(const json_t *number) {
   return json_is_integer(number) ? (long double)json_integer_value(number) : json_real_value(number);
 }
 
-bool bt_json_same(const json_t *one, const json_t *other) {
+static bool are_same(const json_t *one, const json_t *other) {
   if (json_is_number(one) && json_is_number(other)) return number_of(one) == number_of(other);
-  if (!one || !other || json_typeof(one) != json_typeof(other)) return false;
-  if (!json_is_array(one) && !json_is_object(one)) return json_equal(one, other);
-  if (json_array_size(one) != json_array_size(other) || json_object_size(one) != json_object_size(other))
-    return false;
-  for (bt_walk part = {.of = one}; bt_walk_next(&part);) {
-    const json_t *twin = part.key.bytes ? json_object_getn(other, part.key.bytes, part.key.length)
-                                        : json_array_get(other, part.index);
-    if (!bt_json_same(part.value, twin)) return false;
-  }
-  return true;
+  return json_equal(one, other);
 }
+
+bool bt_json_same(const json_t *one, const json_t *other) { return bt_json_equal_by(one, other, are_same); }
 
 bool bt_json_is_long_integer(const json_t *value) {
   bt_span text = bt_json_span(value);

@@ -23,7 +23,8 @@ static bt_status store_brief(bt_connection *connection, const char *run, const c
   return store_part(connection, run, part, seal, text);
 }
 
-bt_status bt_report_drop_if_large(bt_connection *connection, const char *run) {
+/* SQLite uses the old one's pages again, where replacing it would write as many more, to erase them. */
+static bt_status drop_large_report(bt_connection *connection, const char *run) {
   return bt_sql_do(connection,
                    BT_SQL("DELETE FROM bt_briefs WHERE serial = (SELECT serial FROM bt_runs WHERE id = $1)"
                           " AND part = $2",
@@ -31,7 +32,8 @@ bt_status bt_report_drop_if_large(bt_connection *connection, const char *run) {
 }
 
 bt_status bt_report_store_if_large(bt_connection *connection, const char *run, const char *seal, bt_span text,
-                                   const char **in_row) {
+                                   bool is_first, const char **in_row) {
+  if (!is_first) BT_TRY(drop_large_report(connection, run));
   *in_row = text.length <= SMALL_REPORT_BYTES ? text.bytes : NULL;
   if (*in_row) return BT_OK;
   return store_part(connection, run, BT_WHOLE_REPORT_PART, seal, text.bytes);

@@ -16,12 +16,9 @@ BT_MUST_CHECK bt_status bt_brief_store_report(bt_connection *connection, const c
 
 /* A large report is itself stored beside its brief, and not in the run's row. The row changes with every
  * event, and SQLite goes over all of a row to change any of it. *in_row is `text` if it is small, and
- * otherwise NULL. */
+ * otherwise NULL. Unless this is the run's first report, the one before it is dropped. */
 BT_MUST_CHECK bt_status bt_report_store_if_large(bt_connection *connection, const char *run, const char *seal,
-                                                 bt_span text, const char **in_row);
-/* Comes before a run's next report, whatever its size. SQLite uses the old one's pages again, where replacing
- * it would write as many more, to erase them. */
-BT_MUST_CHECK bt_status bt_report_drop_if_large(bt_connection *connection, const char *run);
+                                                 bt_span text, bool is_first, const char **in_row);
 
 /* The report's small fields, the names of the others in "omitted", and an "outline" of its calls. */
 BT_MUST_CHECK bt_status bt_brief_of_report(const json_t *report, json_t **out);

@@ -210,9 +210,9 @@ static bt_status store_stop(bt_connection *connection, void *context) {
   if (stop->approval) BT_TRY(open_approval(connection, what->lease, stop));
   BT_TRY(bt_brief_store_report(connection, what->lease->run, what->seal.text, stop->report,
                                what->report.length));
-  if (!what->lease->is_first) BT_TRY(bt_report_drop_if_large(connection, what->lease->run));
   const char *in_row;
-  BT_TRY(bt_report_store_if_large(connection, what->lease->run, what->seal.text, what->report, &in_row));
+  BT_TRY(bt_report_store_if_large(connection, what->lease->run, what->seal.text, what->report,
+                                  what->lease->is_first, &in_row));
   return bt_sql_do(
       connection,
       BT_SQL("UPDATE bt_runs SET status = $2, report = $3, seal = $4, approval = $5, expires = $6,"
