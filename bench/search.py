@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.support import BACTRIAN
 
 ROUNDS = 21
-TEXTS = ["pthread_barrier_wait", "malloc", "size_t"]
+TEXTS = ["pthread_barrier_wait", "malloc", "size_t", "return"]
 TEXTS_IN_ANY_CASE = ["deadlock", "secret"]
 PATTERNS = [
     r"struct \w+_header\b",
