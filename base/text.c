@@ -2,6 +2,9 @@
 #include <stdio.h>
 #include <utf8proc.h>
 
+#define BLOCK_BYTES 64    /* that are checked at once */
+#define LOOK_BACK_BYTES 3 /* that come before a block, and are read with it */
+
 size_t bt_utf8_decode(bt_span text, uint32_t *code_point) {
   if (text.length == 0) return 0;
   const unsigned char *bytes = (const unsigned char *)text.bytes;
@@ -21,9 +24,9 @@ void bt_utf8_encode(bt_buffer *out, uint32_t code_point) {
   bt_buffer_add(out, bytes, (size_t)utf8proc_encode_char((utf8proc_int32_t)code_point, bytes));
 }
 
-static size_t valid_prefix(bt_span text) {
-  size_t at = 0;
-  while (at < text.length) {
+/* Where the valid characters from `at` end, or the first such end that is not before `enough`. */
+static size_t pass_characters(bt_span text, size_t at, size_t enough) {
+  while (at < text.length && at < enough) {
     uint32_t code_point;
     size_t step = (unsigned char)text.bytes[at] < 0x80
                       ? 1
@@ -32,6 +35,34 @@ static size_t valid_prefix(bt_span text) {
     at += step;
   }
   return at;
+}
+
+/* Whether each byte of a block may follow the three before it, by RFC 3629. The loops have a fixed length and
+ * no branch, so that the compiler uses vector instructions for them. */
+static bool block_is_valid(const unsigned char *block) {
+  unsigned char all_bits = block[-1] | block[-2] | block[-3], wrong = 0;
+  for (int i = 0; i < BLOCK_BYTES; i++) all_bits |= block[i];
+  if (all_bits < 0x80) return true;
+  for (int i = 0; i < BLOCK_BYTES; i++) {
+    unsigned char byte = block[i], before = block[i - 1];
+    unsigned char must_continue = (before >= 0xC0) | (block[i - 2] >= 0xE0) | (block[i - 3] >= 0xF0);
+    unsigned char continues = (byte & 0xC0) == 0x80;
+    unsigned char overlong =
+        ((byte & 0xFE) == 0xC0) | ((before == 0xE0) & (byte < 0xA0)) | ((before == 0xF0) & (byte < 0x90));
+    unsigned char surrogate = (before == 0xED) & (byte >= 0xA0);
+    unsigned char too_high = (byte > 0xF4) | ((before == 0xF4) & (byte >= 0x90));
+    wrong |= (must_continue ^ continues) | overlong | surrogate | too_high;
+  }
+  return !wrong;
+}
+
+static size_t valid_prefix(bt_span text) {
+  size_t at = pass_characters(text, 0, LOOK_BACK_BYTES);
+  if (at < LOOK_BACK_BYTES) return at;
+  while (text.length - at >= BLOCK_BYTES && block_is_valid((const unsigned char *)text.bytes + at))
+    at += BLOCK_BYTES;
+  /* The last character passed may run on, so it is read again. */
+  return pass_characters(text, bt_utf8_length_within(text, at - 1), text.length);
 }
 
 bool bt_utf8_valid(bt_span text) { return valid_prefix(text) == text.length; }

@@ -135,11 +135,14 @@ static size_t ascii_length(bt_span bytes) {
 
 /* What bytes look like when they are taken for UTF-8. */
 typedef struct {
-  size_t sequences, faults;
+  bool is_ascii;
+  size_t faults;
+  size_t sequences; /* counted only if there are faults */
 } utf8_tally;
 
 static utf8_tally tally_utf8(bt_span bytes) {
-  utf8_tally tally = {0};
+  utf8_tally tally = {.is_ascii = ascii_length(bytes) == bytes.length};
+  if (tally.is_ascii || bt_utf8_valid(bytes)) return tally;
   while ((bytes = after(bytes, ascii_length(bytes))).length > 0) {
     uint32_t code;
     size_t length = bt_utf8_decode(bytes, &code);
@@ -194,11 +197,10 @@ static bt_status guess(bt_span bytes, const bt_encoding **out) {
 
 /* For bytes with no mark, no stated encoding and no zero. `telling` is what follows their plain blocks. */
 static bt_status recognise(bt_span bytes, bt_span telling, utf8_tally tally, bt_decoded *out) {
-  bool ascii = tally.sequences == 0 && tally.faults == 0;
-  if (ascii && memchr(telling.bytes, '\x1b', telling.length) &&
+  if (tally.is_ascii && memchr(telling.bytes, '\x1b', telling.length) &&
       memmem(telling.bytes, telling.length, "\x1b$B", 3))
     out->encoding = bt_encoding_named("ISO-2022-JP");
-  else if (ascii || tally.faults > 0)
+  else if (tally.is_ascii || tally.faults > 0)
     out->encoding = declared_in_markup(bytes);
   if (out->encoding) return BT_OK;
   if (tally.faults > 0 && has_many_controls(bytes)) return BT_OK;
