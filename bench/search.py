@@ -45,18 +45,18 @@ def timed(words: list[str], folder: Path) -> tuple[float, float, bytes]:
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, output
 
 
-def compare(arguments: str, flags: list[str], tree: Path, folder: Path) -> None:
+def compare(arguments: str, flags: list[str], tree: Path, folder: Path) -> bool:
+    """Prints the times, and gives whether both found as many lines."""
     (folder / "plan.lua").write_text(f"return #files.search{{ {arguments} }}")
     ours = [str(BACTRIAN), "exec", "plan.lua", "--config", "bactrian.lua", "--state", "state", "--json"]
     theirs = ["rg", "--no-config", "--hidden", "--line-number", *flags, str(tree)]
     rounds = [(timed(ours, folder), timed(theirs, folder)) for _ in range(ROUNDS + 1)][1:]
     lines, wanted = json.loads(rounds[0][0][2])["result"], rounds[0][1][2].count(b"\n")
-    if lines != wanted:
-        sys.exit(f"{arguments}: found {lines} lines, and ripgrep found {wanted}")
-    print(f"{arguments}: {lines} lines")
+    print(f"{arguments}: {lines} lines" + ("" if lines == wanted else f", but ripgrep found {wanted}"))
     for index, measure in enumerate(["clock", "processor"]):
         own, other = (statistics.median(float(pair[side][index]) for pair in rounds) for side in (0, 1))
         print(f"  {measure}: {own * 1000:.0f} ms against {other * 1000:.0f} ms, {own / other:.2f} times")
+    return bool(lines == wanted)
 
 
 def main() -> None:
@@ -66,8 +66,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "bactrian.lua").write_text(f"files {{ roots = {{ [[{tree}]] }}, read_only = true }}")
-        for arguments, flags in SEARCHES.items():
-            compare(arguments, flags, tree, folder)
+        agreed = [compare(arguments, flags, tree, folder) for arguments, flags in SEARCHES.items()]
+    if not all(agreed):
+        sys.exit("ripgrep found a different number of lines")
 
 
 if __name__ == "__main__":
