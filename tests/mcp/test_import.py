@@ -42,6 +42,13 @@ def test_a_server_is_carried_over_with_its_hints_as_comments(space, monkeypatch)
     assert space.result(plan) == [ODD, "hunter2/default/${"]
 
 
+def test_an_editors_own_variables_come_from_the_environment(space):
+    server = {"url": "http://127.0.0.1:1/mcp", "headers": {"A": "${input:api-key2}", "B": "${userHome}"}}
+    assert convert(space, {"s": server}, "servers").returncode == 0
+    config = space.read("bactrian.lua")
+    assert 'A = (env "API_KEY2" or "")' in config and 'B = (env "HOME" or "")' in config
+
+
 def test_servers_that_cannot_be_asked_are_carried_over_too(space):
     servers = {
         "remote": {"type": "sse", "url": "http://127.0.0.1:1/sse", "headers": {"X-Key": "Bearer ${KEY}"}},

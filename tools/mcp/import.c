@@ -4,10 +4,27 @@
 #include "tools/mcp/names.h"
 #include "tools/mcp/presets/presets.h"
 
+/* VS Code prompts for ${input:api-key}. Here it comes from API_KEY, a name that a shell can set. */
+static void write_prompted(bt_buffer *out, bt_span name) {
+  bt_buffer_text(out, "(env \"");
+  for (size_t at = 0; at < name.length; at++) {
+    char letter = name.bytes[at];
+    if (letter >= 'a' && letter <= 'z') letter = (char)(letter - 'a' + 'A');
+    bool is_plain = (letter >= 'A' && letter <= 'Z') || (letter >= '0' && letter <= '9');
+    bt_buffer_char(out, (char)(is_plain ? letter : '_'));
+  }
+  bt_buffer_text(out, "\" or \"\")");
+}
+
 /* ${NAME}, ${NAME:-default}, or as some editors write it, ${env:NAME}. */
 static void write_variable(bt_buffer *out, bt_span inside) {
   if (inside.length > 4 && memcmp(inside.bytes, "env:", 4) == 0)
     inside = (bt_span){inside.bytes + 4, inside.length - 4};
+  if (inside.length > 6 && memcmp(inside.bytes, "input:", 6) == 0) {
+    write_prompted(out, (bt_span){inside.bytes + 6, inside.length - 6});
+    return;
+  }
+  if (bt_span_is(inside, "userHome")) inside = bt_span_of("HOME");
   if (bt_span_is(inside, "workspaceFolder")) {
     bt_buffer_text(out, "\".\"");
     return;
