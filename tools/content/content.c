@@ -84,6 +84,7 @@ static bt_status parse(bt_document_parser parser, bt_span bytes, const bt_conten
   BT_AUTO(bt_capture_free) bt_capture parsed = {0};
   BT_TRY(bt_within(bt_parser_run(parser, bytes, source->part, source->deadline, &parsed), "%s",
                    name_of(source)));
+  BT_TRY(bt_parser_pass_on_warning(&parsed, source));
   return bt_json_made(bt_json_string(bt_buffer_span(&parsed.output)), out);
 }
 

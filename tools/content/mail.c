@@ -82,6 +82,7 @@ static bt_status read_mail(bt_span bytes, const bt_content_source *source, json_
   if (source->depth >= BT_MAIL_MAX_DEPTH)
     return bt_fail(BT_TOOL, "mails are attached to each other more than %d deep", BT_MAIL_MAX_DEPTH);
   BT_TRY(bt_parser_run(BT_PARSER_MAIL, bytes, NULL, source->deadline, &parsed));
+  BT_TRY(bt_parser_pass_on_warning(&parsed, source));
   BT_TRY(bt_as_kind(bt_json_parse(bt_buffer_span(&parsed.output), &mail), BT_TOOL));
   if (json_array_size(json_object_get(mail, "parts")) > BT_MAIL_MAX_PARTS)
     return bt_fail(BT_TOOL, "it has more than %d parts", BT_MAIL_MAX_PARTS);

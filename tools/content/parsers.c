@@ -132,3 +132,12 @@ bt_status bt_parser_run(bt_document_parser which, bt_span document, const char *
                   .memory = BT_PARSER_MEMORY};
   return run_jailed(parser, jail, (bt_command){.argv = argv}, document, deadline, out);
 }
+
+bt_status bt_parser_pass_on_warning(const bt_capture *parsed, const bt_content_source *source) {
+  static const char start[] = "\nwarning: ";
+  const char *found = strstr(bt_buffer_string(&parsed->errors), start);
+  if (!found) return BT_OK;
+  found += strlen(start);
+  size_t length = strcspn(found, "\n");
+  return bt_content_warn(source, "%.*s", (int)(length < QUOTED_BYTES ? length : QUOTED_BYTES), found);
+}

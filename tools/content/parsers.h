@@ -6,6 +6,7 @@
 #define BT_TOOLS_CONTENT_PARSERS_H
 
 #include "sandbox/sandbox.h"
+#include "tools/content/content.h"
 
 #define BT_PARSER_SECONDS 60
 #define BT_PARSER_MEMORY ((uint64_t)1 << 30)
@@ -23,4 +24,6 @@ typedef enum {
  */
 BT_MUST_CHECK bt_status bt_parser_run(bt_document_parser parser, bt_span document, const char *part,
                                       bt_deadline deadline, bt_capture *out);
+/* Adds to the source's warnings the first that a parser of our own gave with parser_warn. */
+bt_status bt_parser_pass_on_warning(const bt_capture *parsed, const bt_content_source *source);
 #endif

@@ -9,17 +9,17 @@ static bool holds(bt_span bytes, const char *word) {
   return memmem(bytes.bytes, bytes.length, word, strlen(word)) != NULL;
 }
 
-/* Whether it has a picture in one of the forms that scanners write. */
-static bool has_scanned_picture(bt_span bytes) {
-  return holds(bytes, "/DCTDecode") || holds(bytes, "/CCITTFaxDecode") || holds(bytes, "/JBIG2Decode") ||
-         holds(bytes, "/JPXDecode");
+/* A picture is a stream, whose dictionary is never compressed. */
+static bool has_picture(bt_span bytes) {
+  return holds(bytes, "/Subtype /Image") || holds(bytes, "/Subtype/Image") || holds(bytes, "/DCTDecode") ||
+         holds(bytes, "/CCITTFaxDecode") || holds(bytes, "/JBIG2Decode") || holds(bytes, "/JPXDecode");
 }
 
 static bool is_blank(char byte) { return byte == ' ' || byte == '\n'; }
 
 typedef struct {
   bt_buffer text;
-  size_t pages, empty_pages, most_ink;
+  size_t pages, empty_pages, stamped_pages, most_ink;
 } gathered;
 
 static void gathered_free(gathered *all) { bt_buffer_free(&all->text); }
@@ -32,6 +32,7 @@ static void add_page(gathered *all, bt_span page) {
   if (all->pages++ > 0) bt_buffer_text(&all->text, "\n\n");
   if (ink > all->most_ink) all->most_ink = ink;
   all->empty_pages += ink == 0;
+  all->stamped_pages += ink > 0 && ink <= STAMP_BYTES;
   if (ink == 0)
     bt_buffer_format(&all->text, "[Page %zu has no text. It is empty, or a picture.]", all->pages);
   bt_buffer_add(&all->text, page.bytes, page.length);
@@ -49,10 +50,13 @@ bt_status bt_pdf_read(bt_span bytes, const bt_content_source *source, json_t **o
     add_page(&all, (bt_span){page, (size_t)((feed ? feed : end) - page)});
     page = feed ? feed + 1 : end;
   }
-  if (all.most_ink == 0 || (all.most_ink <= STAMP_BYTES && has_scanned_picture(bytes)))
+  if (all.most_ink == 0 || (all.most_ink <= STAMP_BYTES && has_picture(bytes)))
     return bt_media_new("application/pdf", bytes, out);
   if (all.empty_pages > 0)
     BT_TRY(bt_content_warn(source, "has no text on %zu of its %zu pages", all.empty_pages, all.pages));
+  if (all.stamped_pages > 0 && has_picture(bytes))
+    BT_TRY(bt_content_warn(source, "has only a few words on %zu of its %zu pages, which may be scans",
+                           all.stamped_pages, all.pages));
   if (holds(complaints, "Syntax Error"))
     BT_TRY(bt_content_warn(source, "is damaged, so some of its text may be missing"));
   BT_TRY(bt_buffer_check(&all.text));

@@ -13,6 +13,8 @@
 typedef struct {
   int depth;
   bool verbatim, invisible;
+  bool marked; /* it will be marked as raised, lowered or struck out */
+  bool boxes;  /* its parent lays out its children as boxes, as `display: flex` does */
 } inherited;
 
 typedef struct {
@@ -21,6 +23,8 @@ typedef struct {
 } element;
 
 static layout page;
+static bool at_styled_edge; /* no text has come since an element with a class or a style began or ended */
+static bool joined_digits;  /* digits met at such an edge */
 
 static void add_node(const GumboNode *node, inherited outer);
 
@@ -66,21 +70,28 @@ static element element_of(const GumboNode *node) {
   return made;
 }
 
-/* Whether the element's own `style` gives `property` one of `values`. The last declaration counts. */
-static bool has_style(const GumboNode *node, const char *property, const char *values) {
-  bool found = false;
+/* What the element's own `style` has from the value of `property` on, or "". The last declaration counts. */
+static const char *style_value(const GumboNode *node, const char *property) {
+  const char *found = "";
   for (const char *at = attribute(node, "style"); at && *at; at += strcspn(at, ";")) {
     at += strspn(at, "; \t\r\n");
     if (strncasecmp(at, property, strlen(property)) != 0) continue;
     const char *rest = at + strlen(property) + strspn(at + strlen(property), " \t\r\n");
-    if (*rest != ':') continue;
-    rest += strspn(rest, ": \t\r\n");
-    char value[MAX_NAME] = "";
-    size_t length = strcspn(rest, "; \t\r\n!");
-    if (length < MAX_NAME) memcpy(value, rest, length);
-    found = is_among(value, values);
+    if (*rest == ':') found = rest + strspn(rest, ": \t\r\n");
   }
   return found;
+}
+
+/* Whether a word of that value is among `values`. */
+static bool has_style(const GumboNode *node, const char *property, const char *values) {
+  for (const char *at = style_value(node, property); *at && !strchr(";!", *at); at += strspn(at, " \t\r\n")) {
+    char word[MAX_NAME] = "";
+    size_t length = strcspn(at, "; \t\r\n!");
+    if (length < MAX_NAME) memcpy(word, at, length);
+    if (is_among(word, values)) return true;
+    at += length;
+  }
+  return false;
 }
 
 static bool is_hidden(const element *self) {
@@ -98,8 +109,9 @@ static layout_style style_of(const element *self) {
     return STYLE_RAISED;
   if (strcmp(self->name, "sub") == 0 || has_style(self->node, "vertical-align", " sub "))
     return STYLE_LOWERED;
-  bool struck =
-      is_among(self->name, " s del strike ") || has_style(self->node, "text-decoration", " line-through ");
+  bool struck = is_among(self->name, " s del strike ") ||
+                has_style(self->node, "text-decoration", " line-through ") ||
+                has_style(self->node, "text-decoration-line", " line-through ");
   return struck ? STYLE_STRUCK : STYLE_PLAIN;
 }
 
@@ -267,20 +279,34 @@ static void add_element(const GumboNode *node, inherited inner) {
   inner.invisible |= has_style(node, "visibility", " hidden collapse ");
   inner.invisible &= !has_style(node, "visibility", " visible ");
   int breaks = breaks_round(&self);
-  bool boxed = is_among(self.name, " button select text mi mn mo ") ||
-               has_style(node, "display", " inline-block table-cell ");
+  bool boxed = inner.boxes || is_among(self.name, " button select text mi mn mo ") ||
+               has_style(node, "display", " inline-block inline-flex inline-grid inline-table table-cell ") ||
+               has_style(node, "float", " left right ");
+  bool styled = attribute(node, "class") || attribute(node, "style") || is_tag(node, GUMBO_TAG_SMALL);
+  inner.boxes = has_style(node, "display", " flex grid inline-flex inline-grid ");
   bool heading = is_among(self.name, " h1 h2 h3 h4 h5 h6 "), item = is_tag(node, GUMBO_TAG_LI);
+  layout_style style = style_of(&self);
+  inner.marked |= style != STYLE_PLAIN;
   size_t start = page.text.length;
 
   if (breaks) layout_block(&page, breaks);
   page.space |= boxed;
   if (heading) layout_heading(&page, self.name[1] - '0');
   if (item && page.lead.length == 0) bt_buffer_text(&page.lead, "- ");
+  at_styled_edge |= styled;
   add_content(&self, inner);
+  at_styled_edge |= styled;
   if (heading || item) bt_buffer_truncate(&page.lead, 0);
-  layout_mark(&page, start, style_of(&self));
+  layout_mark(&page, start, style);
   page.space |= boxed;
   if (breaks) layout_block(&page, breaks);
+}
+
+/* Whether `text` would carry on a number with which the page so far ends. */
+static bool continues_number(const char *text) {
+  bool parted = page.space || page.breaks > 0 || page.after_script || page.text.length == 0;
+  return !parted && isdigit((unsigned char)*text) &&
+         isdigit((unsigned char)page.text.bytes[page.text.length - 1]);
 }
 
 static void add_node(const GumboNode *node, inherited outer) {
@@ -288,6 +314,8 @@ static void add_node(const GumboNode *node, inherited outer) {
   bool text =
       node->type == GUMBO_NODE_TEXT || node->type == GUMBO_NODE_WHITESPACE || node->type == GUMBO_NODE_CDATA;
   if (!text) return;
+  joined_digits |= at_styled_edge && !outer.invisible && !outer.marked && continues_number(node->v.text.text);
+  at_styled_edge = false;
   if (outer.invisible)
     page.space = true;
   else if (outer.verbatim)
@@ -303,5 +331,9 @@ int main(void) {
   const GumboOutput *parsed = parser_need(gumbo_parse_with_options(&options, html.bytes, html.length));
   add_node(parsed->root, (inherited){0});
   parser_print(&page.text);
+  if (joined_digits)
+    parser_warn(
+        "has a number whose digits are styled apart. They were joined, so 19 with a small 99 reads as "
+        "1999");
   return EXIT_SUCCESS;
 }

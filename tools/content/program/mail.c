@@ -18,6 +18,22 @@ static char *one_line(char *text) {
   return g_strstrip(g_strdelimit(valid, "\r\n\t", ' '));
 }
 
+/* Mail programs name a charset and send its Windows superset, as browsers expect. GMime would lose the
+ * characters that only the superset has. */
+static char *decoded_header(const char *raw) {
+  static const char *const supersets[][2] = {
+      {"iso-8859-1|latin1", "CP1252"},  {"iso-8859-9", "CP1254"},  {"tis-620", "CP874"},
+      {"shift[_-]jis|x-sjis", "CP932"}, {"gb2312|gbk", "GB18030"}, {"euc-kr|ks_c_5601-1987", "CP949"}};
+  char *text = g_mime_utils_header_unfold(raw);
+  for (size_t i = 0; i < BT_COUNT(supersets) && strstr(text, "=?"); i++) {
+    g_autofree char *pattern = g_strdup_printf("(?<==\\?)(%s)(?=\\?[bq]\\?)", supersets[i][0]);
+    g_autoptr(GRegex) label = parser_need(g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+    g_autofree char *before = text;
+    text = parser_need(g_regex_replace_literal(label, before, -1, 0, supersets[i][1], 0, NULL));
+  }
+  return g_mime_utils_header_decode_text(NULL, text);
+}
+
 /* Values are as they were written, decoded, so a malformed address loses nothing. A repeated header is given
  * each time. */
 static json_t *headers_of(GMimeObject *message) {
@@ -28,9 +44,9 @@ static json_t *headers_of(GMimeObject *message) {
   for (size_t wanted = 0; wanted < BT_COUNT(shown); wanted++) {
     for (int i = 0; i < g_mime_header_list_get_count(headers); i++) {
       GMimeHeader *header = g_mime_header_list_get_header_at(headers, i);
-      const char *value = g_mime_header_get_value(header);
+      const char *value = g_mime_header_get_raw_value(header);
       if (value && g_ascii_strcasecmp(g_mime_header_get_name(header), shown[wanted]) == 0)
-        g_string_append_printf(text, "%s: %s\n", shown[wanted], one_line(g_strdup(value)));
+        g_string_append_printf(text, "%s: %s\n", shown[wanted], one_line(decoded_header(value)));
     }
   }
   return json_string(text->str);
@@ -138,6 +154,11 @@ static bt_span from_first_header(bt_span mail) {
   return (bt_span){mail.bytes + skipped, mail.length - skipped};
 }
 
+static void warn_if_cut(gint64 offset, GMimeParserWarning kind, const char *item, void *context) {
+  (void)offset, (void)item, (void)context;
+  if (kind == GMIME_WARN_TRUNCATED_MESSAGE) parser_warn("is cut short, so its last part may be incomplete");
+}
+
 int main(void) {
   /* For raw bytes in headers. */
   static const char *fallbacks[] = {"utf-8", "windows-1252", "iso-8859-1", NULL};
@@ -146,6 +167,7 @@ int main(void) {
   g_mime_init();
   GMimeParserOptions *options = g_mime_parser_options_get_default();
   g_mime_parser_options_set_fallback_charsets(options, fallbacks);
+  g_mime_parser_options_set_warning_callback(options, warn_if_cut, NULL);
   GMimeParser *parser =
       g_mime_parser_new_with_stream(g_mime_stream_mem_new_with_buffer(input.bytes, input.length));
   GMimeMessage *message = g_mime_parser_construct_message(parser, options);

@@ -46,5 +46,7 @@ int main(int count, char **words) {
       print_sheet(book, (unsigned short)sheet);
   }
   cells_finish(words[2]);
+  parser_warn("is an .xls workbook, whose formulas are read as empty cells, and whose times lose their whole "
+              "days: save it as .xlsx to read them");
   return EXIT_SUCCESS;
 }

@@ -11,6 +11,8 @@ void parser_fail(const char *format, ...) {
   _exit(EXIT_FAILURE);
 }
 
+void parser_warn(const char *words) { (void)fprintf(stderr, "\nwarning: %s\n", words); }
+
 void *parser_need(void *pointer) {
   if (!pointer) parser_fail("it needs more memory than a parser may have");
   return pointer;

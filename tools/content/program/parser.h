@@ -6,6 +6,8 @@
 #include "base/buffer.h"
 
 _Noreturn void parser_fail(const char *format, ...) BT_PRINTF(1, 2);
+/* Tells the host that the text may mislead. `words` follow the document's name, and quote nothing of it. */
+void parser_warn(const char *words);
 /* Gives `pointer` back, or fails for lack of memory if it is NULL. */
 void *parser_need(void *pointer);
 /* All of the standard input, followed by a NUL. */

@@ -10,10 +10,17 @@
 #define MAX_LISTS 4096  /* that are counted apart */
 #define MAX_SPAN 64     /* columns that one cell covers; Word has at most 63 */
 #define MAX_ANCESTORS 8 /* styles that are based on each other */
+#define LEAST_SHIFT 6   /* half points by which text counts as raised or lowered; less only aligns it */
 
 static layout page;
 static package_part current;
 static xmlNode *numbering, *styles;
+
+/* Word cuts text into runs anywhere, so neighbours of one style are marked together. */
+static struct {
+  layout_style style;
+  size_t start;
+} stretch;
 
 static void add_node(xmlNode *node);
 
@@ -25,9 +32,9 @@ static const char *setting(const xmlNode *properties, const char *name) {
   return xml_attribute(xml_first(properties, name), "val");
 }
 
-static bool is_on(const xmlNode *properties, const char *name) {
-  const xmlNode *flag = xml_first(properties, name);
-  return flag && !xml_attribute_is(flag, "val", "0") && !xml_attribute_is(flag, "val", "false");
+static bool is_on(const xmlNode *flag) {
+  return flag && !xml_attribute_is(flag, "val", "0") && !xml_attribute_is(flag, "val", "false") &&
+         !xml_attribute_is(flag, "val", "off");
 }
 
 static xmlNode *find(const xmlNode *parent, const char *name, const char *key, const char *value) {
@@ -106,9 +113,17 @@ static void add_list_marker(const xmlNode *properties) {
 
 /* ---- Paragraphs, runs and tables ---- */
 
+static void use_style(layout_style style) {
+  if (style == stretch.style) return;
+  layout_mark(&page, stretch.start, stretch.style);
+  stretch.style = style;
+  stretch.start = page.text.length;
+}
+
 static void add_paragraph(xmlNode *node) {
   const xmlNode *properties = xml_first(node, "pPr");
   const char *style = setting(properties, "pStyle");
+  use_style(STYLE_PLAIN);
   layout_block(&page, 1);
   if (style && strncmp(style, "Heading", 7) == 0 && style[7] >= '1' && style[7] <= '6') {
     layout_block(&page, 2);
@@ -116,29 +131,46 @@ static void add_paragraph(xmlNode *node) {
   }
   add_list_marker(properties);
   add_children(node);
+  use_style(STYLE_PLAIN);
   bt_buffer_truncate(&page.lead, 0);
   layout_block(&page, 1);
 }
 
-static layout_style style_of(const xmlNode *run) {
-  const xmlNode *properties = xml_first(run, "rPr"), *position = xml_first(properties, "vertAlign");
+/* A run's property is its own, or else its character style's. */
+static const xmlNode *run_property(const xmlNode *properties, const char *name) {
+  const xmlNode *found = xml_first(properties, name);
+  const char *style_id = setting(properties, "rStyle");
+  for (int i = 0; !found && style_id && i < MAX_ANCESTORS; i++) {
+    const xmlNode *style = find(styles, "style", "styleId", style_id);
+    found = xml_first(xml_first(style, "rPr"), name);
+    style_id = setting(style, "basedOn");
+  }
+  return found;
+}
+
+static layout_style style_of(const xmlNode *properties) {
+  const xmlNode *position = run_property(properties, "vertAlign");
   long baseline = xml_number(properties, "baseline", 0);
+  if (baseline == 0) baseline = xml_number(run_property(properties, "position"), "val", 0) / LEAST_SHIFT;
   if (baseline > 0 || xml_attribute_is(position, "val", "superscript")) return STYLE_RAISED;
   if (baseline < 0 || xml_attribute_is(position, "val", "subscript")) return STYLE_LOWERED;
-  bool struck = is_on(properties, "strike") || is_on(properties, "dstrike") ||
-                xml_attribute_is(properties, "strike", "sngStrike");
+  bool struck = is_on(run_property(properties, "strike")) || is_on(run_property(properties, "dstrike")) ||
+                xml_attribute_is(properties, "strike", "sngStrike") ||
+                xml_attribute_is(properties, "strike", "dblStrike");
   return struck ? STYLE_STRUCK : STYLE_PLAIN;
 }
 
 static void add_run(xmlNode *node) {
-  size_t start = page.text.length;
-  if (is_on(xml_first(node, "rPr"), "vanish")) return;
+  const xmlNode *properties = xml_first(node, "rPr");
+  if (is_on(run_property(properties, "vanish"))) return;
+  bool is_note_name = xml_first(node, "footnoteReference") || xml_first(node, "endnoteReference");
+  use_style(is_note_name ? STYLE_PLAIN : style_of(properties));
   add_children(node);
-  layout_mark(&page, start, style_of(node));
 }
 
 static void add_row(xmlNode *node) {
-  long owed = 0;
+  long owed = xml_number(xml_first(xml_first(node, "trPr"), "gridBefore"), "val", 0);
+  if (owed > MAX_SPAN) owed = 0;
   if (xml_first(xml_first(node, "trPr"), "del")) return;
   layout_block(&page, 1);
   page.in_row++;
@@ -162,6 +194,7 @@ static void add_table(xmlNode *node) {
 static void add_link(xmlNode *node) {
   const char *target = package_target_by_id(current, xml_attribute(node, "id"));
   add_children(node);
+  use_style(STYLE_PLAIN);
   if (target) layout_link(&page, target);
 }
 
@@ -185,8 +218,10 @@ static void add_note(xmlNode *node) {
 static void add_text(xmlNode *node) { layout_words(&page, xml_text(node)); }
 
 static void add_script(xmlNode *node) {
+  use_style(STYLE_PLAIN);
   size_t start = page.text.length;
   add_children(node);
+  use_style(STYLE_PLAIN);
   layout_mark(&page, start, xml_is(node, "sup") ? STYLE_RAISED : STYLE_LOWERED);
 }
 
@@ -197,6 +232,40 @@ static void add_character(xmlNode *node) {
     layout_verbatim(&page, bt_span_of("\t"));
   else
     layout_words(&page, "-");
+}
+
+/* A character of a pictorial font, by its place in that font. Those that change a figure or an answer are
+ * known. */
+static void add_symbol(xmlNode *node) {
+  static const struct {
+    const char *font;
+    unsigned long code;
+    const char *text;
+  } known[] = {{"Symbol", 0x2d, "-"},      {"Symbol", 0x57, "Ω"},      {"Symbol", 0x6d, "µ"},
+               {"Symbol", 0xa3, "≤"},      {"Symbol", 0xb0, "°"},      {"Symbol", 0xb1, "±"},
+               {"Symbol", 0xb3, "≥"},      {"Symbol", 0xb4, "×"},      {"Symbol", 0xb9, "≠"},
+               {"Wingdings", 0x6f, "[ ]"}, {"Wingdings", 0xa8, "[ ]"}, {"Wingdings", 0xfd, "[x]"},
+               {"Wingdings", 0xfe, "[x]"}};
+  const char *digits = xml_attribute(node, "char"), *text = "[symbol]";
+  unsigned long code = strtoul(digits ? digits : "", NULL, 16) & ~0xf000UL;
+  for (size_t i = 0; i < BT_COUNT(known); i++)
+    if (code == known[i].code && xml_attribute_is(node, "font", known[i].font)) text = known[i].text;
+  layout_words(&page, text);
+}
+
+/* A form's box, and its list of choices, keep their answers outside the text. */
+static void add_check_box(xmlNode *node) {
+  const xmlNode *answer = xml_first(node, "checked");
+  layout_words(&page, is_on(answer ? answer : xml_first(node, "default")) ? " [x] " : " [ ] ");
+}
+
+static void add_choice(xmlNode *node) {
+  long chosen =
+      xml_number(xml_first(node, "result"), "val", xml_number(xml_first(node, "default"), "val", 0));
+  long index = 0;
+  XML_EACH(entry, node, "listEntry") {
+    if (index++ == chosen && xml_attribute(entry, "val")) layout_words(&page, xml_attribute(entry, "val"));
+  }
 }
 
 static void add_denominator(xmlNode *node) {
@@ -220,6 +289,9 @@ static const struct {
     {"tab", add_character},
     {"ptab", add_character},
     {"noBreakHyphen", add_character},
+    {"sym", add_symbol},
+    {"checkBox", add_check_box},
+    {"ddList", add_choice},
     {"sup", add_script},
     {"sub", add_script},
     {"den", add_denominator},

@@ -19,7 +19,7 @@
 /* What a cell's number means, by the format in which it is shown. */
 typedef struct {
   bool date, time, elapsed, percent;
-  int digits; /* to which it is padded with zeros, as a postcode is; or 0 */
+  int digits; /* to which it is padded with zeros, as a postcode or a telephone number is; or 0 */
 } meaning;
 
 static meaning meanings[MAX_STYLES];
@@ -27,13 +27,23 @@ static char **strings;
 static size_t string_count;
 static bool counts_from_1904;
 
+/* The zeros of a format that has only zeros and what parts them, such as 00000\-0000; otherwise 0. */
+static int padded_digits(const char *code) {
+  int zeros = 0;
+  if (code[strspn(code, "0\\\"-/() ")]) return 0;
+  for (; *code; code++) zeros += *code == '0';
+  return zeros > 1 && zeros < 20 ? zeros : 0;
+}
+
 static meaning meaning_of_code(const char *code) {
-  meaning found = {0};
-  bool month_or_minute = false;
-  if (strlen(code) > 1 && strlen(code) < 20 && !code[strspn(code, "0")]) found.digits = (int)strlen(code);
+  meaning found = {.digits = padded_digits(code)};
+  bool month_or_minute = false, is_number = false;
   for (const char *at = code; *at && *at != ';'; at++) {
     char letter = (char)tolower((unsigned char)*at);
-    found.elapsed |= letter == '[' && at[1] && strchr("hms", at[1]) && (at[2] == ']' || at[2] == at[1]);
+    found.elapsed |= letter == '[' && at[1] && strchr("hmsHMS", at[1]) && (at[2] == ']' || at[2] == at[1]);
+    /* Letters beside a number's digits are its unit, as in #,##0.00 USD. A time may end in zeros. */
+    bool in_moment = found.date || found.time || found.elapsed || month_or_minute;
+    is_number |= letter == '#' || strncmp(at, "0.0", 3) == 0 || (letter == '0' && !in_moment);
     if (letter == '"' || letter == '[') at = strchr(at + 1, letter == '"' ? '"' : ']');
     if (!at) break;
     if (strchr("\\_*", letter) && at[1]) at++; /* the next character is only shown, or pads */
@@ -42,6 +52,7 @@ static meaning meaning_of_code(const char *code) {
     found.percent |= letter == '%';
     month_or_minute |= letter == 'm';
   }
+  if (is_number) return (meaning){.percent = found.percent, .digits = found.digits};
   found.date |= month_or_minute && !found.time && !found.elapsed;
   return found;
 }
