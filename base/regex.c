@@ -10,17 +10,17 @@
   X(pcre2_compile) X(pcre2_jit_compile) X(pcre2_code_free) X(pcre2_get_error_message) X(pcre2_match)         \
   X(pcre2_match_data_create) X(pcre2_match_data_free) X(pcre2_get_ovector_pointer)                           \
   X(pcre2_compile_context_create) X(pcre2_compile_context_free) X(pcre2_set_newline)                         \
-  X(pcre2_set_compile_extra_options) X(pcre2_match_context_copy) X(pcre2_set_callout)                        \
+  X(pcre2_set_compile_extra_options) X(pcre2_set_callout)                                                    \
   X(pcre2_match_context_create) X(pcre2_match_context_free) X(pcre2_set_match_limit) X(pcre2_set_heap_limit)
 /* clang-format on */
 BT_DYNLIB(pcre, "libpcre2-8.so.0", PCRE_SYMBOLS)
 
-#define MAX_HEAP_KIB 65536 /* for backtracking in one match */
-#define STEPS_PER_CHECK 64 /* of the deadline. One step may go over the whole text */
+#define MAX_HEAP_KIB 65536           /* for backtracking in one match */
+#define STEPS_PER_CHECK 64           /* of the deadline. One step may go over the whole text */
+#define QUICK_WORK ((size_t)1 << 30) /* bytes that a quick match may go over, at the worst */
 
 struct bt_regex {
   pcre2_code *code;
-  pcre2_match_context *limits;
   bool is_stoppable;
 };
 
@@ -44,16 +44,15 @@ static bt_status compile(bt_regex *regex, bt_span pattern, unsigned flags) {
   int code;
   PCRE2_SIZE offset;
   regex->is_stoppable = flags & BT_REGEX_STOPPABLE;
-  regex->limits = pcre.pcre2_match_context_create(NULL);
-  pcre2_compile_context *context = regex->limits ? pcre.pcre2_compile_context_create(NULL) : NULL;
+  pcre2_compile_context *context = pcre.pcre2_compile_context_create(NULL);
   if (!context) return bt_out_of_memory();
-  pcre.pcre2_set_match_limit(regex->limits, BT_REGEX_MAX_STEPS);
-  pcre.pcre2_set_heap_limit(regex->limits, MAX_HEAP_KIB);
   pcre.pcre2_set_newline(context, PCRE2_NEWLINE_ANYCRLF);
   if (flags & BT_REGEX_JAVASCRIPT) pcre.pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALT_BSUX);
   regex->code = pcre.pcre2_compile((PCRE2_SPTR)pattern.bytes, pattern.length, options_for(flags), &code,
                                    &offset, context);
   pcre.pcre2_compile_context_free(context);
+  if (!regex->code && regex->is_stoppable && code == PCRE2_ERROR_PATTERN_TOO_LARGE)
+    return bt_fail(BT_USAGE, "the regular expression is too long to be held to the time limit; split it");
   if (!regex->code) return explain(code, "is not valid");
   /* Where this is not allowed, matching is only slower. */
   if (flags & BT_REGEX_FAST) pcre.pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
@@ -74,22 +73,42 @@ bt_status bt_regex_new(bt_span pattern, unsigned flags, bt_regex **out) {
 void bt_regex_free(bt_regex *regex) {
   if (!regex) return;
   pcre.pcre2_code_free(regex->code);
-  pcre.pcre2_match_context_free(regex->limits);
   free(regex);
 }
 
 void bt_regex_scratch_free(bt_regex_scratch *scratch) {
   if (scratch->data) pcre.pcre2_match_data_free(bt_steal(&scratch->data));
+  if (scratch->limits) pcre.pcre2_match_context_free(bt_steal(&scratch->limits));
 }
 
-static int match(const bt_regex *regex, pcre2_match_data *data, bt_span text, size_t from,
-                 pcre2_match_context *limits) {
-  PCRE2_SPTR bytes = (PCRE2_SPTR)text.bytes;
-  int code = pcre.pcre2_match(regex->code, bytes, text.length, from, PCRE2_NO_UTF_CHECK, data, limits);
-  if (code != PCRE2_ERROR_JIT_STACKLIMIT) return code;
-  return pcre.pcre2_match(regex->code, bytes, text.length, from, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, data,
-                          limits);
+/* `steps` is the most backtracking from one place. */
+static bt_status prepare(bt_regex_scratch *scratch, uint32_t steps) {
+  if (!scratch->data) scratch->data = pcre.pcre2_match_data_create(1, NULL);
+  if (!scratch->limits) scratch->limits = pcre.pcre2_match_context_create(NULL);
+  if (!scratch->data || !scratch->limits) return bt_out_of_memory();
+  pcre.pcre2_set_match_limit(scratch->limits, steps);
+  pcre.pcre2_set_heap_limit(scratch->limits, MAX_HEAP_KIB);
+  return BT_OK;
 }
+
+static int match_with(const bt_regex *regex, const bt_regex_scratch *scratch, bt_span text, size_t from,
+                      uint32_t options) {
+  return pcre.pcre2_match(regex->code, (PCRE2_SPTR)text.bytes, text.length, from,
+                          PCRE2_NO_UTF_CHECK | options, scratch->data, scratch->limits);
+}
+
+/* Returns PCRE2's code, and sets *out only if there is a match. */
+static int match(const bt_regex *regex, const bt_regex_scratch *scratch, bt_span text, size_t from,
+                 bt_span *out) {
+  int code = match_with(regex, scratch, text, from, 0);
+  if (code == PCRE2_ERROR_JIT_STACKLIMIT) code = match_with(regex, scratch, text, from, PCRE2_NO_JIT);
+  if (code < 0) return code;
+  const PCRE2_SIZE *ends = pcre.pcre2_get_ovector_pointer(scratch->data);
+  *out = (bt_span){text.bytes + ends[0], ends[1] - ends[0]};
+  return code;
+}
+
+static bool is_answer(int code) { return code >= 0 || code == PCRE2_ERROR_NOMATCH; }
 
 typedef struct {
   bt_deadline deadline;
@@ -104,29 +123,26 @@ static int on_step(pcre2_callout_block *step, void *context) {
   return bt_failed(self->status) ? PCRE2_ERROR_CALLOUT : 0;
 }
 
-static bt_status match_in_time(const bt_regex *regex, const bt_regex_scratch *scratch, bt_span text,
-                               size_t from, int *code) {
-  timer self = {.deadline = scratch->deadline};
-  pcre2_match_context *limits = pcre.pcre2_match_context_copy(regex->limits);
-  if (!limits) return bt_out_of_memory();
-  pcre.pcre2_set_callout(limits, on_step, &self);
-  *code = match(regex, scratch->data, text, from, limits);
-  pcre.pcre2_match_context_free(limits);
-  return self.status;
-}
-
 bt_status bt_regex_find_from(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text, size_t from,
                              bt_span *out) {
   *out = (bt_span){0};
-  if (!scratch->data && !(scratch->data = pcre.pcre2_match_data_create(1, NULL))) return bt_out_of_memory();
-  int code = PCRE2_ERROR_NOMATCH;
-  if (regex->is_stoppable)
-    BT_TRY(match_in_time(regex, scratch, text, from, &code));
-  else
-    code = match(regex, scratch->data, text, from, regex->limits);
-  if (code == PCRE2_ERROR_NOMATCH) return BT_OK;
-  if (code < 0) return explain(code, "needs too much work");
-  const PCRE2_SIZE *ends = pcre.pcre2_get_ovector_pointer(scratch->data);
-  *out = (bt_span){text.bytes + ends[0], ends[1] - ends[0]};
+  BT_TRY(prepare(scratch, BT_REGEX_MAX_STEPS));
+  timer self = {.deadline = scratch->deadline};
+  if (regex->is_stoppable) pcre.pcre2_set_callout(scratch->limits, on_step, &self);
+  int code = match(regex, scratch, text, from, out);
+  pcre.pcre2_set_callout(scratch->limits, NULL, NULL);
+  BT_TRY(self.status);
+  return is_answer(code) ? BT_OK : explain(code, "needs too much work");
+}
+
+/* PCRE2 counts steps anew at each place, and one step may go over the whole text. */
+bt_status bt_regex_find_if_quick(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text, size_t from,
+                                 bt_span *out, bool *was_quick) {
+  *out = (bt_span){0};
+  *was_quick = false;
+  size_t places = text.length + 1, steps = QUICK_WORK / places / places;
+  if (steps == 0) return BT_OK;
+  BT_TRY(prepare(scratch, steps < BT_REGEX_MAX_STEPS ? (uint32_t)steps : BT_REGEX_MAX_STEPS));
+  *was_quick = is_answer(match(regex, scratch, text, from, out));
   return BT_OK;
 }

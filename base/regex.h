@@ -5,7 +5,7 @@
 #include "base/system.h"
 
 #define BT_REGEX_MAX_LENGTH 10000   /* bytes of a pattern */
-#define BT_REGEX_MAX_STEPS 10000000 /* of backtracking in one match */
+#define BT_REGEX_MAX_STEPS 10000000 /* of backtracking from one place in a text */
 
 /* Any number of threads may use one, each with its own bt_regex_scratch. */
 typedef struct bt_regex bt_regex;
@@ -26,7 +26,7 @@ static inline void bt_regex_free_at(bt_regex **slot) { bt_regex_free(*slot); }
 
 /* Start from {0}. */
 typedef struct {
-  void *data;
+  void *data, *limits;
   bt_deadline deadline;
 } bt_regex_scratch;
 void bt_regex_scratch_free(bt_regex_scratch *scratch);
@@ -40,4 +40,9 @@ static inline BT_MUST_CHECK bt_status bt_regex_find(const bt_regex *regex, bt_re
                                                     bt_span text, bt_span *out) {
   return bt_regex_find_from(regex, scratch, text, 0, out);
 }
+
+/* As bt_regex_find_from, but gives up if the match could take more than about a second. Then *was_quick is
+ * false, and the answer needs a stoppable form of the pattern. */
+BT_MUST_CHECK bt_status bt_regex_find_if_quick(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text,
+                                               size_t from, bt_span *out, bool *was_quick);
 #endif

@@ -143,6 +143,30 @@ def test_the_time_limit_stops_a_search_of_one_long_line(space):
     assert "time limit" in report["error"]["message"]
 
 
+@pytest.mark.parametrize("length", [4000, 32000])
+def test_the_time_limit_stops_a_search_that_is_slow_from_every_place(space, length):
+    # No one place needs too much work until the second line, which is reached before the next check between lines.
+    space.write("d/a", "a" * length + "\n" + "b" * 50)
+    report = search_with_time_limit(space, 0.5, pattern=r"(?#)(?:a|.){18}\d|(b+)+\d")
+    assert "files.search" in report["error"]["message"] and "time limit" in report["error"]["message"]
+
+
+def test_a_slow_line_is_still_matched(space):
+    space.write("d/a", f"{'a' * 8000}\n{'a' * 8000}1\n")
+    assert space.result(r'return files.search{ path = "d", pattern = [[(?#)(?:a|.){8}\d]] }')[0]["line"] == 2
+
+
+def test_a_pattern_too_long_to_be_stopped_is_refused_only_for_a_long_line(space):
+    plan, words = (
+        'return #files.search{ path = "d", pattern = input.p }',
+        [f"word{n:04}x" for n in range(900)],
+    )
+    space.write("d/a", "a" * 10000 + "word0899x")
+    assert space.result(plan, p="|".join(words)) == 1
+    space.write("d/a", "a" * 40000 + "word0899x")
+    assert "too long to be held to the time limit" in space.error(plan, p="|".join(words))
+
+
 def test_the_time_limit_stops_a_search_for_long_text(space):
     space.write("d/a", ("\u212a" * 20000 + "a") * 500)  # To the end would take minutes.
     report = search_with_time_limit(space, 0.5, text="k" * 9000 + "\nkkka", ignore_case=True)

@@ -10,7 +10,6 @@
 #define BYTES_PER_CHECK 16384 /* of the deadline */
 #define BYTES_PER_TRY 1024    /* that a line counts for besides its own, since even a short one can be slow */
 #define WINDOW_BYTES 65536    /* in which text is looked for at once */
-#define LONG_LINE_BYTES 32768 /* A pattern may take time by the square of a line's length. */
 #define MAX_CASE_GROWTH 3     /* The Kelvin sign has three bytes, and matches k. */
 #define COUNTED_AT_ONCE 64    /* bytes */
 /* Once fixed text has been found in so many lines, and so close together, sifting the rest is quicker. */
@@ -88,7 +87,7 @@ void bt_line_matcher_free(bt_line_matcher *matcher) {
 typedef struct {
   const bt_line_matcher *matcher;
   bt_regex_scratch scratch;
-  bt_regex *stoppable; /* the pattern, for long lines; NULL until there is one */
+  bt_regex *stoppable; /* the pattern, for slow lines; NULL until there is one */
   bt_span text;
   size_t places[BT_MAX_FIXED_TEXTS]; /* where each was last found; the text's length if it was not */
   size_t unchecked;                  /* bytes that PCRE2 has searched since the deadline was checked */
@@ -137,17 +136,21 @@ static bt_status report(scan *self, bt_span line) {
   return self->found(self->context, self->number, without_return(line));
 }
 
-static bt_status try_pattern(void *context, bt_span line, size_t from) {
-  scan *self = context;
-  bt_span match;
-  BT_TRY(count_work(self, BYTES_PER_TRY + line.length));
-  bool is_long = line.length > LONG_LINE_BYTES;
-  if (is_long && !self->stoppable)
+static bt_status match_slow_line(scan *self, bt_span line, size_t from, bt_span *out) {
+  if (!self->stoppable)
     BT_TRY(bt_as_kind(bt_within(compile_whole(self->matcher, BT_REGEX_STOPPABLE, &self->stoppable),
                                 "for a line of %zu bytes", line.length),
                       BT_TOOL));
-  BT_TRY(first_match(self, is_long ? self->stoppable : self->matcher->pattern, without_return(line), from,
-                     &match));
+  return first_match(self, self->stoppable, line, from, out);
+}
+
+static bt_status try_pattern(void *context, bt_span line, size_t from) {
+  scan *self = context;
+  bt_span subject = without_return(line), match;
+  bool was_quick;
+  BT_TRY(count_work(self, BYTES_PER_TRY + line.length));
+  BT_TRY(bt_regex_find_if_quick(self->matcher->pattern, &self->scratch, subject, from, &match, &was_quick));
+  if (!was_quick) BT_TRY(match_slow_line(self, subject, from, &match));
   return match.bytes ? report(self, line) : BT_OK;
 }
 
