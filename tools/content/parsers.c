@@ -37,6 +37,9 @@ static const parser_facts parsers[] = {
         {".doc", "antiword", NULL, {"antiword", "-m", "UTF-8.txt", "-w", "0", DOCUMENT_PATH}, true},
     [BT_PARSER_PDF] =
         {"PDF", "poppler-utils", NULL, {"pdftotext", "-layout", "-enc", "UTF-8", "-", "-"}, false},
+    [BT_PARSER_PDF_BOXES] =
+        {"PDF", "poppler-utils", NULL, {"pdftotext", "-bbox", "-enc", "UTF-8", "-", "-"}, false},
+    [BT_PARSER_PDF_FACTS] = {"PDF", "poppler-utils", NULL, {"pdfinfo", "-"}, false},
 };
 
 /* clang-format off */

@@ -18,6 +18,8 @@ typedef enum {
   BT_PARSER_OLD_EXCEL,
   BT_PARSER_OLD_WORD,
   BT_PARSER_PDF,
+  BT_PARSER_PDF_BOXES, /* gives each word with its place */
+  BT_PARSER_PDF_FACTS,
 } bt_document_parser;
 
 /* `part` names a sheet, or is NULL. Fails with BT_TOOL, or as bt_deadline_check does. Free `out` either way.

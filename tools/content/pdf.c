@@ -1,9 +1,12 @@
 #include "tools/content/pdf.h"
 
 #include "base/media.h"
+#include "base/text.h"
 #include "tools/content/parsers.h"
+#include "tools/content/pdf_figures.h"
 
 #define STAMP_BYTES 40 /* of text on a page: a scanner adds no more than its name and a page number */
+#define MAX_BOXED_TEXT ((size_t)4 << 20) /* Its words with their boxes are over ten times as long. */
 
 static bool holds(bt_span bytes, const char *word) {
   return memmem(bytes.bytes, bytes.length, word, strlen(word)) != NULL;
@@ -20,11 +23,13 @@ static bool is_blank(char byte) { return byte == ' ' || byte == '\n'; }
 typedef struct {
   bt_buffer text;
   size_t pages, empty_pages, stamped_pages, most_ink;
+  bt_span boxes; /* of the pages that are still to come */
+  bool has_joined_digits;
 } gathered;
 
 static void gathered_free(gathered *all) { bt_buffer_free(&all->text); }
 
-static void add_page(gathered *all, bt_span page) {
+static bt_status add_page(gathered *all, bt_span page) {
   size_t ink = 0;
   for (size_t at = 0; at < page.length; at++) ink += !is_blank(page.bytes[at]);
   while (page.length > 0 && is_blank(page.bytes[page.length - 1])) page.length--;
@@ -35,19 +40,52 @@ static void add_page(gathered *all, bt_span page) {
   all->stamped_pages += ink > 0 && ink <= STAMP_BYTES;
   if (ink == 0)
     bt_buffer_format(&all->text, "[Page %zu has no text. It is empty, or a picture.]", all->pages);
-  bt_buffer_add(&all->text, page.bytes, page.length);
+  return bt_pdf_mark_figures(page, &all->boxes, &all->text, &all->has_joined_digits);
+}
+
+/* Runs a parser that only adds to the text. If it fails, there is a warning, and `out` has no output. */
+static bt_status look_again(bt_document_parser parser, const char *sought, bt_span bytes,
+                            const bt_content_source *source, bt_capture *out) {
+  bt_status status = bt_parser_run(parser, bytes, NULL, source->deadline, out);
+  if (!bt_failed(status) || status.error->kind != BT_TOOL) return status;
+  bt_buffer_truncate(&out->output, 0);
+  bt_status warned = bt_content_warn(source, "was not checked for %s: %s", sought, status.error->message);
+  bt_status_free(status);
+  return warned;
+}
+
+static bt_status find_boxes(bt_span bytes, bt_span text, const bt_content_source *source, bt_capture *out) {
+  if (text.length > MAX_BOXED_TEXT)
+    return bt_content_warn(source, "was not checked for raised digits: its text is over %zu MiB",
+                           MAX_BOXED_TEXT >> 20);
+  return look_again(BT_PARSER_PDF_BOXES, "raised digits", bytes, source, out);
+}
+
+/* A tick is often drawn, and then is not text. Where objects are compressed, only Poppler can see a form. */
+static bt_status warn_of_form(bt_span bytes, const bt_content_source *source) {
+  BT_AUTO(bt_capture_free) bt_capture facts = {0};
+  bool has_buttons = holds(bytes, "/FT /Btn") || holds(bytes, "/FT/Btn");
+  if (!has_buttons && holds(bytes, "/ObjStm"))
+    BT_TRY(look_again(BT_PARSER_PDF_FACTS, "a form", bytes, source, &facts));
+  const char *line = strstr(bt_buffer_string(&facts.output), "\nForm:");
+  bool has_form = line && !holds(bt_line_around(bt_span_of(line), 1), "none");
+  if (!has_buttons && !has_form) return BT_OK;
+  return bt_content_warn(source, "has a form, and its text may not show which boxes are ticked");
 }
 
 bt_status bt_pdf_read(bt_span bytes, const bt_content_source *source, json_t **out) {
   BT_AUTO(bt_capture_free) bt_capture parsed = {0};
+  BT_AUTO(bt_capture_free) bt_capture boxes = {0};
   BT_AUTO(gathered_free) gathered all = {0};
   BT_TRY(bt_parser_run(BT_PARSER_PDF, bytes, NULL, source->deadline, &parsed));
   bt_span complaints = bt_buffer_span(&parsed.errors);
   if (holds(complaints, "Missing language pack"))
     return bt_fail(BT_TOOL, "its fonts need Poppler's tables. On Debian or Ubuntu: apt install poppler-data");
+  BT_TRY(find_boxes(bytes, bt_buffer_span(&parsed.output), source, &boxes));
+  all.boxes = bt_buffer_span(&boxes.output);
   for (const char *page = bt_buffer_string(&parsed.output), *end = page + parsed.output.length; page < end;) {
     const char *feed = memchr(page, '\f', (size_t)(end - page));
-    add_page(&all, (bt_span){page, (size_t)((feed ? feed : end) - page)});
+    BT_TRY(add_page(&all, (bt_span){page, (size_t)((feed ? feed : end) - page)}));
     page = feed ? feed + 1 : end;
   }
   if (all.most_ink == 0 || (all.most_ink <= STAMP_BYTES && has_picture(bytes)))
@@ -59,6 +97,8 @@ bt_status bt_pdf_read(bt_span bytes, const bt_content_source *source, json_t **o
                            all.stamped_pages, all.pages));
   if (holds(complaints, "Syntax Error"))
     BT_TRY(bt_content_warn(source, "is damaged, so some of its text may be missing"));
-  BT_TRY(bt_buffer_check(&all.text));
+  if (all.has_joined_digits)
+    BT_TRY(bt_content_warn(source, "has a number with digits that are styled apart, and are read as joined"));
+  BT_TRY(warn_of_form(bytes, source));
   return bt_json_made(bt_json_string(bt_buffer_span(&all.text)), out);
 }
