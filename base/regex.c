@@ -1,6 +1,7 @@
 #include "base/regex.h"
 
 #include "base/dynlib.h"
+#include <ctype.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -10,7 +11,7 @@
   X(pcre2_compile) X(pcre2_jit_compile) X(pcre2_code_free) X(pcre2_get_error_message) X(pcre2_match)         \
   X(pcre2_match_data_create) X(pcre2_match_data_free) X(pcre2_get_ovector_pointer)                           \
   X(pcre2_compile_context_create) X(pcre2_compile_context_free) X(pcre2_set_newline)                         \
-  X(pcre2_set_compile_extra_options) X(pcre2_set_callout)                                                    \
+  X(pcre2_set_compile_extra_options) X(pcre2_set_callout) X(pcre2_pattern_info)                              \
   X(pcre2_match_context_create) X(pcre2_match_context_free) X(pcre2_set_match_limit) X(pcre2_set_heap_limit)
 /* clang-format on */
 BT_DYNLIB(pcre, "libpcre2-8.so.0", PCRE_SYMBOLS)
@@ -18,10 +19,14 @@ BT_DYNLIB(pcre, "libpcre2-8.so.0", PCRE_SYMBOLS)
 #define MAX_HEAP_KIB 65536           /* for backtracking in one match */
 #define STEPS_PER_CHECK 64           /* of the deadline. One step may go over the whole text */
 #define QUICK_WORK ((size_t)1 << 30) /* bytes that a quick match may go over, at the worst */
+#define PATTERN_BYTES_PER_WORK 64 /* A long pattern has groups to copy and branches to skip at each step. */
+#define ITEM_BYTES_PER_WORK 32    /* A long class is searched for each character. */
 
 struct bt_regex {
   pcre2_code *code;
   bool is_stoppable;
+  char *source; /* if it is counted */
+  uint64_t work_per_step;
 };
 
 static bt_status explain(int code, const char *what) {
@@ -32,12 +37,21 @@ static bt_status explain(int code, const char *what) {
 
 static uint32_t options_for(unsigned flags) {
   uint32_t options = PCRE2_UTF | (flags & BT_REGEX_CASELESS ? PCRE2_CASELESS : 0);
-  if (flags & BT_REGEX_STOPPABLE) options |= PCRE2_AUTO_CALLOUT;
+  if (flags & (BT_REGEX_STOPPABLE | BT_REGEX_COUNTED)) options |= PCRE2_AUTO_CALLOUT;
   if (flags & BT_REGEX_LITERAL) return options | PCRE2_LITERAL;
   if (flags & BT_REGEX_LINES) options |= PCRE2_UCP | PCRE2_MULTILINE | PCRE2_ALT_CIRCUMFLEX;
   if (flags & BT_REGEX_JAVASCRIPT)
     options |= PCRE2_DOLLAR_ENDONLY | PCRE2_ALLOW_EMPTY_CLASS | PCRE2_MATCH_UNSET_BACKREF;
   return options | PCRE2_NEVER_BACKSLASH_C;
+}
+
+static bt_status prepare_counting(bt_regex *regex, bt_span pattern) {
+  uint32_t looks_behind = 0;
+  pcre.pcre2_pattern_info(regex->code, PCRE2_INFO_MAXLOOKBEHIND, &looks_behind);
+  regex->work_per_step = BT_REGEX_WORK_PER_STEP + looks_behind + pattern.length / PATTERN_BYTES_PER_WORK;
+  if (!(regex->source = calloc(pattern.length + 1, 1))) return bt_out_of_memory();
+  memcpy(regex->source, pattern.bytes, pattern.length);
+  return BT_OK;
 }
 
 static bt_status compile(bt_regex *regex, bt_span pattern, unsigned flags) {
@@ -56,7 +70,7 @@ static bt_status compile(bt_regex *regex, bt_span pattern, unsigned flags) {
   if (!regex->code) return explain(code, "is not valid");
   /* Where this is not allowed, matching is only slower. */
   if (flags & BT_REGEX_FAST) pcre.pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
-  return BT_OK;
+  return flags & BT_REGEX_COUNTED ? prepare_counting(regex, pattern) : BT_OK;
 }
 
 bt_status bt_regex_new(bt_span pattern, unsigned flags, bt_regex **out) {
@@ -73,6 +87,7 @@ bt_status bt_regex_new(bt_span pattern, unsigned flags, bt_regex **out) {
 void bt_regex_free(bt_regex *regex) {
   if (!regex) return;
   pcre.pcre2_code_free(regex->code);
+  free(regex->source);
   free(regex);
 }
 
@@ -145,4 +160,71 @@ bt_status bt_regex_find_if_quick(const bt_regex *regex, bt_regex_scratch *scratc
   BT_TRY(prepare(scratch, steps < BT_REGEX_MAX_STEPS ? (uint32_t)steps : BT_REGEX_MAX_STEPS));
   *was_quick = is_answer(match(regex, scratch, text, from, out));
   return BT_OK;
+}
+
+typedef struct {
+  const bt_regex *regex;
+  uint64_t work, most;
+  size_t place;           /* in the text, before the last step */
+  uint64_t work_per_byte; /* of that step */
+} meter;
+
+/* The n of {n} or {n,m}, or 0. A group's repeats are steps of their own, and \u{...} is one character. */
+static uint64_t least_repeats(bt_span item) {
+  uint64_t least = 0;
+  if (item.length < strlen("a{1}") || item.bytes[0] == ')') return 0;
+  if (item.bytes[0] == '\\') bt_span_skip(&item, strchr("ux", item.bytes[1]) ? 3 : 2);
+  for (size_t at = 0; at < item.length; at++) {
+    uint64_t count = item.bytes[at] == '{' ? strtoull(item.bytes + at + 1, NULL, 10) : 0;
+    if (count > least && count <= UINT16_MAX) least = count;
+  }
+  return least;
+}
+
+static bool refers_to_group(bt_span item) {
+  if (item.length < 2) return false;
+  if (item.bytes[0] == '(') return strncmp(item.bytes, "(?P=", 4) == 0;
+  return item.bytes[0] == '\\' && (isdigit((unsigned char)item.bytes[1]) || strchr("gk", item.bytes[1]));
+}
+
+static uint64_t longest_group(const pcre2_callout_block *step) {
+  uint64_t longest = 0;
+  for (size_t group = 1; group < step->capture_top; group++) {
+    const PCRE2_SIZE *ends = &step->offset_vector[2 * group];
+    if (ends[1] > ends[0] && ends[1] - ends[0] > longest) longest = ends[1] - ends[0];
+  }
+  return longest;
+}
+
+/* How far an item may go before it fails, which the next step's place would not show. */
+static uint64_t unseen_bytes(const pcre2_callout_block *step, bt_span item) {
+  uint64_t bytes = least_repeats(item), left = step->subject_length - step->current_position;
+  if (refers_to_group(item)) bytes = (bytes + 1) * longest_group(step);
+  if (bytes > 1 && strncmp(item.bytes, "\\X", 2) == 0) return left; /* a grapheme has any length */
+  return bytes < left ? bytes : left;
+}
+
+static int count_step(pcre2_callout_block *step, void *context) {
+  meter *self = context;
+  bt_span item = {self->regex->source + step->pattern_position, step->next_item_length};
+  if (step->current_position > self->place)
+    self->work += (step->current_position - self->place) * self->work_per_byte;
+  self->place = step->current_position;
+  self->work_per_byte = 1 + item.length / ITEM_BYTES_PER_WORK;
+  self->work += self->regex->work_per_step + unseen_bytes(step, item) * self->work_per_byte;
+  return self->work > self->most ? PCRE2_ERROR_CALLOUT : 0;
+}
+
+bt_status bt_regex_find_counted(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text, uint64_t most,
+                                uint64_t *work, bt_span *out) {
+  *out = (bt_span){0};
+  BT_TRY(prepare(scratch, BT_REGEX_MAX_STEPS));
+  /* PCRE2 may scan the whole text for a place to start, and take no step. */
+  meter self = {.regex = regex, .work = *work + text.length, .most = most};
+  pcre.pcre2_set_callout(scratch->limits, count_step, &self);
+  int code = self.work > most ? PCRE2_ERROR_CALLOUT : match(regex, scratch, text, 0, out);
+  pcre.pcre2_set_callout(scratch->limits, NULL, NULL);
+  *work = self.work;
+  if (self.work > most) return bt_fail(BT_USAGE, "the regular expression needs too much work");
+  return is_answer(code) ? BT_OK : explain(code, "needs too much work");
 }

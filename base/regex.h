@@ -17,6 +17,7 @@ enum {
   BT_REGEX_JAVASCRIPT = 8, /* ECMA-262's escapes, and its $ */
   BT_REGEX_FAST = 16,      /* compiled to machine code, which pays for long texts */
   BT_REGEX_STOPPABLE = 32, /* a match looks at the deadline in its scratch as it goes, and is slower */
+  BT_REGEX_COUNTED = 64,   /* for bt_regex_find_counted; likewise slower */
 };
 
 /* Fails with BT_USAGE for a pattern that is not valid. */
@@ -45,4 +46,12 @@ static inline BT_MUST_CHECK bt_status bt_regex_find(const bt_regex *regex, bt_re
  * false, and the answer needs a stoppable form of the pattern. */
 BT_MUST_CHECK bt_status bt_regex_find_if_quick(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text,
                                                size_t from, bt_span *out, bool *was_quick);
+
+/* Work is counted in bytes that a match goes over. Trying one item of a pattern at one place counts as this
+ * many. */
+#define BT_REGEX_WORK_PER_STEP 8
+/* As bt_regex_find, for a BT_REGEX_COUNTED pattern. Adds its work from all places to *work, and fails with
+ * BT_USAGE once that is over `most`. No clock is read, so the same match always ends the same way. */
+BT_MUST_CHECK bt_status bt_regex_find_counted(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text,
+                                              uint64_t most, uint64_t *work, bt_span *out);
 #endif

@@ -5,7 +5,13 @@
 
 typedef bt_path_step step;
 
-static bt_status conform(const bt_type *type, const json_t *value, bt_extras extras, const step *at,
+/* What all the parts of one value share. */
+typedef struct {
+  bt_extras extras;
+  bt_pattern_budget budget;
+} conforming;
+
+static bt_status conform(const bt_type *type, const json_t *value, conforming *how, const step *at,
                          json_t **out);
 
 static bt_status mismatch(const bt_type *type, const json_t *value, const step *at) {
@@ -23,12 +29,12 @@ static bt_status mismatch(const bt_type *type, const json_t *value, const step *
                     at);
 }
 
-static bt_status conform_list(const bt_type *type, const json_t *value, bt_extras extras, const step *at,
+static bt_status conform_list(const bt_type *type, const json_t *value, conforming *how, const step *at,
                               json_t **out) {
   json_auto_t *list = json_array();
   for (bt_walk each = {.list = value}; bt_walk_next(&each);) {
     json_t *element;
-    BT_TRY(conform(type->element, each.value, extras, &(step){at, NULL, each.index}, &element));
+    BT_TRY(conform(type->element, each.value, how, &(step){at, NULL, each.index}, &element));
     BT_TRY(bt_json_append(list, element));
   }
   return bt_json_made(bt_steal(&list), out);
@@ -51,7 +57,7 @@ static bt_status add_absent_fields(const bt_type *type, json_t *record, const st
   return BT_OK;
 }
 
-static bt_status conform_fields(const bt_type *type, const json_t *value, bt_extras extras, const step *at,
+static bt_status conform_fields(const bt_type *type, const json_t *value, conforming *how, const step *at,
                                 json_t **out) {
   json_auto_t *record = json_object();
   for (bt_walk given = {.of = value}; bt_walk_next(&given);) {
@@ -59,14 +65,15 @@ static bt_status conform_fields(const bt_type *type, const json_t *value, bt_ext
     step here = {at, key.bytes, 0};
     json_t *field;
     const bt_type *declared = strlen(key.bytes) == key.length ? bt_type_field(type, key.bytes) : NULL;
-    if (!declared && !type->element && extras == BT_EXTRAS_REFUSED) return unknown_field(type, key.bytes, at);
+    if (!declared && !type->element && how->extras == BT_EXTRAS_REFUSED)
+      return unknown_field(type, key.bytes, at);
     if (!declared && !type->element) continue;
     if (declared && declared->optional && json_is_null(given.value)) {
-      if (extras == BT_EXTRAS_DROPPED && !declared->null_if_absent && !declared->is_hint) continue;
+      if (how->extras == BT_EXTRAS_DROPPED && !declared->null_if_absent && !declared->is_hint) continue;
       if (declared->refuses_null && !declared->is_hint)
         return bt_at_path(bt_fail(BT_USAGE, "it may be left out, but may not be null"), &here);
     }
-    BT_TRY(conform(declared ? declared : type->element, given.value, extras, &here, &field));
+    BT_TRY(conform(declared ? declared : type->element, given.value, how, &here, &field));
     if (json_object_setn_new_nocheck(record, key.bytes, key.length, field)) return bt_out_of_memory();
   }
   BT_TRY(add_absent_fields(type, record, at));
@@ -105,14 +112,13 @@ static void measure_fit(const bt_type *type, const json_t *value, const json_t *
 }
 
 /* Gives NULL and leaves *out alone if no alternative takes the value. */
-static const bt_type *conform_union(const bt_type *type, const json_t *value, bt_extras extras,
-                                    json_t **out) {
+static const bt_type *conform_union(const bt_type *type, const json_t *value, conforming *how, json_t **out) {
   const bt_type *chosen = NULL;
   fit best = {0};
   for (size_t i = 0; i < type->field_count; i++) {
     json_auto_t *made = NULL;
     fit own = {0};
-    if (!bt_succeeded(conform(type->fields[i].type, value, extras, NULL, &made))) continue;
+    if (!bt_succeeded(conform(type->fields[i].type, value, how, NULL, &made))) continue;
     measure_fit(type->fields[i].type, value, made, &own);
     if (own.kept < best.kept || (own.kept == best.kept && own.named <= best.named)) continue;
     if (chosen) json_decref(*out);
@@ -125,10 +131,10 @@ static const bt_type *conform_union(const bt_type *type, const json_t *value, bt
 
 const bt_type *bt_type_alternative(const bt_type *type, const json_t *value) {
   json_auto_t *made = NULL;
-  return conform_union(type, value, BT_EXTRAS_REFUSED, &made);
+  return conform_union(type, value, &(conforming){.extras = BT_EXTRAS_REFUSED}, &made);
 }
 
-static bt_status convert(const bt_type *type, const json_t *value, bt_extras extras, const step *at,
+static bt_status convert(const bt_type *type, const json_t *value, conforming *how, const step *at,
                          json_t **out) {
   if (!value || json_is_null(value))
     return type->optional || type->kind == BT_TYPE_ANY ? bt_json_made(json_null(), out)
@@ -149,30 +155,30 @@ static bt_status convert(const bt_type *type, const json_t *value, bt_extras ext
       return bt_json_made(json_integer((json_int_t)json_real_value(value)), out);
     if (type->kind == BT_TYPE_NUMBER ? json_is_number(value) : json_is_integer(value)) kept = value;
     /* One such value in a result must not lose the rest, so it passes as its digits. */
-    if (extras == BT_EXTRAS_DROPPED && bt_json_is_long_integer(value)) kept = value;
+    if (how->extras == BT_EXTRAS_DROPPED && bt_json_is_long_integer(value)) kept = value;
     break;
   case BT_TYPE_LIST:
-    if (json_is_array(value) || empty) return conform_list(type, value, extras, at, out);
+    if (json_is_array(value) || empty) return conform_list(type, value, how, at, out);
     break;
   case BT_TYPE_MAP:
   case BT_TYPE_RECORD:
-    if (json_is_object(value) || empty) return conform_fields(type, value, extras, at, out);
+    if (json_is_object(value) || empty) return conform_fields(type, value, how, at, out);
     break;
   case BT_TYPE_UNION:
-    if (conform_union(type, value, extras, out)) return BT_OK;
+    if (conform_union(type, value, how, out)) return BT_OK;
     break;
   default: kept = json_is_string(value) && bt_type_has_form(type, bt_json_span(value)) ? value : NULL;
   }
   return kept ? bt_json_made(bt_json_share(kept), out) : mismatch(type, value, at);
 }
 
-static bt_status conform(const bt_type *type, const json_t *value, bt_extras extras, const step *at,
+static bt_status conform(const bt_type *type, const json_t *value, conforming *how, const step *at,
                          json_t **out) {
   json_auto_t *made = NULL;
-  bool is_result = extras == BT_EXTRAS_DROPPED;
-  bt_status status = convert(type, value, extras, at, &made);
+  bool is_result = how->extras == BT_EXTRAS_DROPPED;
+  bt_status status = convert(type, value, how, at, &made);
   if (!bt_failed(status) && type->bounds)
-    status = bt_schema_check(&(bt_schema){.document = type->bounds}, made, is_result, at);
+    status = bt_schema_check_part(&(bt_schema){.document = type->bounds}, made, is_result, at, &how->budget);
   if (bt_failed(status) && status.error->kind == BT_USAGE && type->is_hint && !is_result) {
     bt_status_free(status);
     json_decref(bt_steal(&made));
@@ -181,13 +187,20 @@ static bt_status conform(const bt_type *type, const json_t *value, bt_extras ext
   BT_TRY(status);
   /* optional() round a schema allows nil, whatever the schema says. */
   if (type->schema.document && !(type->optional && json_is_null(made)))
-    BT_TRY(bt_schema_check(&type->schema, made, is_result, at));
+    BT_TRY(bt_schema_check_part(&type->schema, made, is_result, at, &how->budget));
   return bt_json_made(bt_steal(&made), out);
 }
 
 bt_status bt_type_conform(const bt_type *type, const json_t *value, bt_extras extras, json_t **out) {
   *out = NULL;
-  return conform(type, value, extras, NULL, out);
+  conforming how = {.extras = extras};
+  bt_status status = conform(type, value, &how, NULL, out);
+  /* A union or a hint passes over a failure, but the limit must not decide which alternative is taken. */
+  bt_status overdrawn = bt_pattern_budget_check(&how.budget);
+  if (!bt_failed(overdrawn)) return status;
+  bt_status_free(status);
+  json_decref(bt_steal(out));
+  return overdrawn;
 }
 
 static bool is_in_form(const bt_type *type, const json_t *value);

@@ -125,6 +125,21 @@ static void respell(bt_span pattern, bt_buffer *out) {
   }
 }
 
+/* *out is NULL if the pattern is not valid. Counting makes its code larger, and one that is valid without it
+ * must not pass for one that is not. */
+static bt_status compile_counted(bt_span pattern, bt_regex **out) {
+  BT_AUTO(bt_regex_free_at) bt_regex *uncounted = NULL;
+  bt_status status = bt_regex_new(pattern, BT_REGEX_JAVASCRIPT | BT_REGEX_COUNTED, out);
+  if (!bt_failed(status) || status.error->kind != BT_USAGE) return status;
+  bt_status_free(status);
+  status = bt_regex_new(pattern, BT_REGEX_JAVASCRIPT, &uncounted);
+  if (!bt_failed(status))
+    return bt_fail(BT_USAGE, "its schema has a pattern that is too long to be held to the limit on work");
+  if (status.error->kind != BT_USAGE) return status;
+  bt_status_free(status);
+  return BT_OK;
+}
+
 /* NULL if the pattern is not valid, or the check has stopped. */
 static const bt_regex *compiled(bt_checking *check, bt_span pattern) {
   BT_AUTO_BUFFER bt_buffer respelt = {0};
@@ -136,21 +151,36 @@ static const bt_regex *compiled(bt_checking *check, bt_span pattern) {
   check->steps += pattern.length;
   respell(pattern, &respelt);
   bt_status status = bt_buffer_check(&respelt);
-  if (!bt_failed(status))
-    status = bt_regex_new(bt_buffer_span(&respelt), BT_REGEX_JAVASCRIPT, &check->patterns[slot].regex);
-  if (bt_failed(status) && status.error->kind != BT_USAGE)
-    bt_checking_stop(check, status);
-  else
-    bt_status_free(status);
+  if (!bt_failed(status)) status = compile_counted(bt_buffer_span(&respelt), &check->patterns[slot].regex);
+  if (bt_failed(status)) bt_checking_stop(check, status);
   return check->patterns[slot].regex;
+}
+
+#define MAX_PATTERN_WORK ((uint64_t)BT_SCHEMA_MAX_PATTERN_STEPS * BT_REGEX_WORK_PER_STEP)
+
+bt_status bt_pattern_budget_check(const bt_pattern_budget *budget) {
+  if (budget->work <= MAX_PATTERN_WORK) return BT_OK;
+  return bt_fail(BT_USAGE,
+                 "its schema's patterns need over %d million steps to check it; use a shorter value or a "
+                 "simpler pattern",
+                 BT_SCHEMA_MAX_PATTERN_STEPS / 1000000);
+}
+
+static bt_status find(bt_checking *check, const bt_regex *regex, bt_span text, bt_span *out) {
+  bt_status status =
+      bt_regex_find_counted(regex, &check->scratch, text, MAX_PATTERN_WORK, &check->budget->work, out);
+  if (check->budget->work <= MAX_PATTERN_WORK) return status;
+  bt_status_free(status);
+  return bt_pattern_budget_check(check->budget);
 }
 
 bool bt_pattern_matches(bt_checking *check, bt_span pattern, bt_span text, bool otherwise) {
   bt_span match;
+  if (check->stopped) return false;
   const bt_regex *regex = compiled(check, pattern);
   if (!regex) return otherwise;
   if (!bt_utf8_valid(text)) return false;
-  bt_status status = bt_regex_find(regex, &check->scratch, text, &match);
+  bt_status status = find(check, regex, text, &match);
   return bt_failed(status) ? bt_checking_stop(check, status) : match.bytes != NULL;
 }
 

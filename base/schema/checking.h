@@ -37,6 +37,7 @@ typedef struct {
   } patterns[BT_CACHED_PATTERNS];
   size_t pattern_count;
   bt_regex_scratch scratch;
+  bt_pattern_budget *budget;
 } bt_checking;
 
 /* Each of these gives false, for its caller to return. */

@@ -10,8 +10,9 @@
 
 #include "base/json.h"
 
-#define BT_SCHEMA_MAX_STEPS 20000000 /* subschemas applied to parts of one value */
-#define BT_SCHEMA_MAX_DEPTH 1000     /* subschemas being applied at once */
+#define BT_SCHEMA_MAX_STEPS 20000000          /* subschemas applied to parts of one value */
+#define BT_SCHEMA_MAX_DEPTH 1000              /* subschemas being applied at once */
+#define BT_SCHEMA_MAX_PATTERN_STEPS 100000000 /* of all the matches in one value; see base/regex.h */
 
 /* A schema whose references have been resolved. It never changes, so any thread may use it. */
 typedef struct {
@@ -39,6 +40,15 @@ BT_MUST_CHECK bt_status bt_at_path(bt_status status, const bt_path_step *at);
  * BT_USAGE, naming the path and the keyword. */
 BT_MUST_CHECK bt_status bt_schema_check(const bt_schema *schema, const json_t *value, bool long_integers,
                                         const bt_path_step *at);
+
+/* What patterns have cost so far, for a value that is checked a part at a time. Start from {0}. */
+typedef struct {
+  uint64_t work;
+} bt_pattern_budget;
+/* Fails with BT_USAGE if it is overdrawn. */
+BT_MUST_CHECK bt_status bt_pattern_budget_check(const bt_pattern_budget *budget);
+BT_MUST_CHECK bt_status bt_schema_check_part(const bt_schema *schema, const json_t *value, bool long_integers,
+                                             const bt_path_step *at, bt_pattern_budget *budget);
 
 /* As json_equal, but 1 equals 1.0. */
 bool bt_json_same(const json_t *one, const json_t *other);
