@@ -1,6 +1,7 @@
 #include "tools/content/mail.h"
 
 #include "base/media.h"
+#include "tools/content/flowed.h"
 #include "tools/content/parsers.h"
 
 /* One part as the parser gave it. The strings are borrowed. */
@@ -8,22 +9,34 @@ typedef struct {
   const char *name; /* NULL for a body */
   const char *type;
   bt_span base64;
+  const json_t *flowed; /* NULL unless its lines were wrapped for sending */
 } mail_part;
 
 static mail_part part_of(const json_t *part) {
   return (mail_part){bt_json_get_text(part, "name"), bt_json_text_at(part, "type"),
-                     bt_json_span_at(part, "base64")};
+                     bt_json_span_at(part, "base64"), json_object_get(part, "flowed")};
+}
+
+static bt_status unwrap(bt_span sent, const json_t *flowed, json_t **out) {
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  bt_flowed_unwrap(sent, json_is_true(json_object_get(flowed, "delsp")), &text);
+  BT_TRY(bt_buffer_check(&text));
+  return bt_json_made(bt_json_string(bt_buffer_span(&text)), out);
 }
 
 /* `wanted` says how to read it; its name and type are the part's own. */
 static bt_status read_part(mail_part part, bt_content_source wanted, json_t **out) {
   BT_AUTO_BUFFER bt_buffer bytes = {0};
+  json_auto_t *value = NULL;
   BT_TRY(bt_as_kind(bt_base64_decode(part.base64, &bytes), BT_TOOL));
   wanted.name = part.name ? part.name : "the mail's body";
   wanted.media_type = part.type;
   wanted.part = NULL;
   wanted.depth++;
-  return bt_content_read(bt_buffer_span(&bytes), &wanted, out);
+  BT_TRY(bt_content_read(bt_buffer_span(&bytes), &wanted, &value));
+  if (part.flowed && json_is_string(value) && wanted.as == BT_CONTENT_AS_FOUND)
+    return unwrap(bt_json_span(value), part.flowed, out);
+  return bt_json_made(bt_steal(&value), out);
 }
 
 static void add_lines(bt_buffer *out, bt_span text) {

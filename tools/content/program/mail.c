@@ -2,6 +2,7 @@
  *
  *   {"headers": "From: ...\n...", "parts": [{"name": an attachment's, "type": Content-Type, "base64"}]}
  *
+ * A part that is sent as format=flowed also has "flowed": {"delsp": true or false}.
  * The bodies come first. No part is decoded from its charset here: the host reads each as it would a file. */
 #include "tools/content/program/parser.h"
 #include <gmime/gmime.h>
@@ -71,8 +72,8 @@ static char *type_of(GMimeObject *part) {
   return one_line(stated ? g_strdup_printf("%s; charset=%s", type, charset) : type);
 }
 
-/* Takes `content`. */
-static void add_part(const char *type, bool is_body, const char *name, GMimeStream *content) {
+/* Takes `content`. The result is borrowed. */
+static json_t *add_part(const char *type, bool is_body, const char *name, GMimeStream *content) {
   GByteArray *bytes = g_mime_stream_mem_get_byte_array(GMIME_STREAM_MEM(content));
   char *base64 = g_base64_encode(bytes->data, bytes->len);
   json_t *part = json_pack("{ss* ss ss}", "name", is_body ? NULL : attachment_name(name), "type", type,
@@ -80,10 +81,22 @@ static void add_part(const char *type, bool is_body, const char *name, GMimeStre
   json_array_append_new(is_body ? bodies : attachments, parser_need(part));
   g_free(base64);
   g_object_unref(content);
+  return part;
 }
 
 static bool has_type(GMimeObject *part, const char *type, const char *subtype) {
   return g_mime_content_type_is_type(g_mime_object_get_content_type(part), type, subtype);
+}
+
+static bool has_parameter(GMimeObject *part, const char *name, const char *value) {
+  const char *given = g_mime_object_get_content_type_parameter(part, name);
+  return given && g_ascii_strcasecmp(given, value) == 0;
+}
+
+static void note_flowing(GMimeObject *part, json_t *added) {
+  if (!has_type(part, "text", "plain") || !has_parameter(part, "format", "flowed")) return;
+  json_t *flowed = parser_need(json_pack("{sb}", "delsp", has_parameter(part, "delsp", "yes")));
+  if (json_object_set_new(added, "flowed", flowed)) parser_need(NULL);
 }
 
 static bool is_body(GMimeObject *part) {
@@ -143,7 +156,8 @@ static void walk(GMimeObject *part, int depth) {
     add_part("message/rfc822", false, g_mime_object_get_content_disposition_parameter(part, "filename"),
              content);
   } else if (GMIME_IS_PART(part)) {
-    add_part(type_of(part), is_body(part), g_mime_part_get_filename(GMIME_PART(part)), content_of(part));
+    const char *name = g_mime_part_get_filename(GMIME_PART(part));
+    note_flowing(part, add_part(type_of(part), is_body(part), name, content_of(part)));
   }
 }
 
