@@ -1,4 +1,5 @@
-/* The sheets of an Excel workbook, as CSV. A number is given in full, and a date in ISO 8601.
+/* The sheets of an Excel workbook, as CSV. A number is given in full, and a date in ISO 8601. A sum
+ * has its currency before it only if the workbook shows several.
  *
  * FreeXL reads .xlsx only from version 2, which Debian 12 and Ubuntu 22.04 lack. */
 #include "tools/content/program/cells.h"
@@ -19,13 +20,110 @@
 /* What a cell's number means, by the format in which it is shown. */
 typedef struct {
   bool date, time, elapsed, percent;
-  int digits; /* to which it is padded with zeros, as a postcode or a telephone number is; or 0 */
+  int digits;           /* to which it is padded with zeros, as a postcode or a telephone number is; or 0 */
+  const char *currency; /* as it is shown, or NULL */
 } meaning;
 
 static meaning meanings[MAX_STYLES];
 static char **strings;
 static size_t string_count;
 static bool counts_from_1904;
+
+/* The currencies that have been seen. */
+typedef struct {
+  const char *first;
+  bool are_several;
+} currencies;
+
+static currencies in_styles, in_cells;
+
+static void note_currency(currencies *seen, const char *currency) {
+  if (!seen->first) seen->first = currency;
+  if (currency && strcmp(currency, seen->first) != 0) seen->are_several = true;
+}
+
+/* ISO 4217's codes, some of them withdrawn, and the usual short forms. Any other word is a unit. */
+static bool names_currency(const char *word) {
+  static const char names[] =
+      " AED AFN ALL AMD ANG AOA ARS ATS AUD AWG AZN BAM BBD BDT BEF BGN BHD BIF BMD BND BOB BRL BSD BTN BWP"
+      " BYN BZD CAD CDF CHF CLP CNY COP CRC CUP CVE CZK DEM DJF DKK DOP DZD EGP ERN ESP ETB EUR FIM FJD FKP"
+      " FRF GBP GEL GHS GIP GMD GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK ITL JMD JOD JPY KES"
+      " KGS KHR KMF KPW KRW KWD KYD KZT LAK LBP LKR LRD LSL LYD MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK"
+      " MXN MYR MZN NAD NGN NIO NLG NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF SAR SBD"
+      " SCR SDG SEK SGD SHP SLE SOS SRD SSP STN SVC SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD"
+      " UYU UZS VES VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG BTC ETH RMB NIS CFA FCFA Euro euro Euros"
+      " euros kr Kr zł Kč Ft lei Lei kn KM din Fr fr SFr DM TL R RM Rp Rs Ksh KSh S/ Bs р руб грн лв ден дин"
+      " 円 元 원 đ د.إ ر.س ";
+  char wanted[16];
+  size_t length = strlen(word);
+  if (length > 0 && word[length - 1] == '.') length--;
+  if (length + sizeof "  " > sizeof wanted) return false;
+  (void)snprintf(wanted, sizeof wanted, " %.*s ", (int)length, word);
+  return strstr(names, wanted) != NULL;
+}
+
+/* The bytes of the currency sign that `text` starts with, or 0. */
+static size_t sign_length(const char *text) {
+  static const char *const signs[] = {"$", "¢", "£", "¤",  "¥",  "֏",  "؋", "৳",
+                                      "฿", "៛", "﷼", "＄", "￡", "￥", "￦"};
+  for (size_t i = 0; i < BT_COUNT(signs); i++)
+    if (strncmp(text, signs[i], strlen(signs[i])) == 0) return strlen(signs[i]);
+  /* Unicode's block of them, from U+20A0, has the euro and the rupee. */
+  return strncmp(text, "\xe2\x82", 2) == 0 && (unsigned char)text[2] >= 0xa0 ? 3 : 0;
+}
+
+/* The part of a word that is a currency, which may be empty. A sign keeps its country, as in HK$, but not a
+ * scale, as in K$, since the number is given in full. */
+static bt_span currency_in_word(char *word) {
+  for (const char *at = word; *at; at++) {
+    if (!sign_length(at)) continue;
+    size_t before = (size_t)(at - word);
+    bool is_scale = before == 1 && strchr("KMT", *word);
+    if (is_scale || strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != before) before = 0;
+    return (bt_span){at - before, before + sign_length(at)};
+  }
+  if (!names_currency(word)) word[strcspn(word, "/")] = '\0'; /* a rate, as in EUR/h */
+  return bt_span_of(names_currency(word) ? word : "");
+}
+
+static void add_word(bt_buffer *words, bt_span word) {
+  if (words->length > 0 && word.length > 0) bt_buffer_char(words, ' ');
+  bt_buffer_add(words, word.bytes, word.length);
+}
+
+/* Adds what a format shows for a positive number to `shown`, but what it marks as a currency, as in [$€-407],
+ * to `marked`. */
+static void read_shown_text(const char *code, bt_buffer *shown, bt_buffer *marked) {
+  for (const char *at = code; *at && *at != ';'; at++) {
+    if (*at == '"' || *at == '[') {
+      size_t length = strcspn(at + 1, *at == '"' ? "\"" : "]");
+      if (*at == '"') bt_buffer_add(shown, at + 1, length);
+      if (*at == '[' && at[1] == '$') add_word(marked, (bt_span){at + 2, strcspn(at + 2, "-]")});
+      at += length + 1;
+      if (!*at) return;
+    } else if (strchr("_*", *at) && at[1]) { /* the next character only pads */
+      at++;
+      while ((at[1] & 0xc0) == 0x80) at++;
+      bt_buffer_char(shown, ' ');
+    } else if (strncmp(at, "General", strlen("General")) == 0) {
+      at += strlen("General") - 1;
+      bt_buffer_char(shown, '0');
+    } else {
+      if (*at == '\\' && at[1]) at++;
+      bool is_fixed_space = strncmp(at, "\xc2\xa0", 2) == 0;
+      at += is_fixed_space;
+      bt_buffer_char(shown, is_fixed_space ? ' ' : *at);
+    }
+  }
+}
+
+static const char *currency_of_code(const char *code) {
+  BT_AUTO_BUFFER bt_buffer shown = {0}, found = {0};
+  read_shown_text(code, &shown, &found);
+  BT_AUTO_FREE char *words = parser_need(strdup(bt_buffer_string(&shown)));
+  for (char *rest = words; rest;) add_word(&found, currency_in_word(strsep(&rest, " 0#?,()+-:")));
+  return found.length > 0 ? parser_need(strdup(bt_buffer_string(&found))) : NULL;
+}
 
 /* The zeros of a format that has only zeros and what parts them, such as 00000\-0000; otherwise 0. */
 static int padded_digits(const char *code) {
@@ -52,8 +150,11 @@ static meaning meaning_of_code(const char *code) {
     found.percent |= letter == '%';
     month_or_minute |= letter == 'm';
   }
-  if (is_number) return (meaning){.percent = found.percent, .digits = found.digits};
-  found.date |= month_or_minute && !found.time && !found.elapsed;
+  if (is_number)
+    found = (meaning){.percent = found.percent, .digits = found.digits};
+  else
+    found.date |= month_or_minute && !found.time && !found.elapsed;
+  if (!found.date && !found.time && !found.elapsed && !found.percent) found.currency = currency_of_code(code);
   return found;
 }
 
@@ -62,8 +163,9 @@ static const char *built_in_code(long id) {
   static const struct {
     long first, last;
     const char *code;
-  } ranges[] = {{9, 10, "%"},  {14, 17, "d"}, {18, 21, "h"}, {22, 22, "dh"},  {27, 31, "d"}, {32, 33, "h"},
-                {34, 36, "d"}, {45, 45, "s"}, {47, 47, "s"}, {46, 46, "[h]"}, {50, 58, "d"}};
+  } ranges[] = {{9, 10, "%"},  {14, 17, "d"}, {18, 21, "h"},  {22, 22, "dh"}, {27, 31, "d"},
+                {32, 33, "h"}, {34, 36, "d"}, {45, 45, "s"},  {47, 47, "s"},  {46, 46, "[h]"},
+                {50, 58, "d"}, {5, 8, "$0"},  {42, 42, "$0"}, {44, 44, "$0"}};
   for (size_t i = 0; i < BT_COUNT(ranges); i++)
     if (id >= ranges[i].first && id <= ranges[i].last) return ranges[i].code;
   return "";
@@ -78,7 +180,9 @@ static void read_styles(const xmlNode *root) {
       if (xml_number(format, "numFmtId", -1) == id && xml_attribute(format, "formatCode"))
         code = xml_attribute(format, "formatCode");
     }
-    if (count < MAX_STYLES) meanings[count++] = meaning_of_code(code);
+    if (count == MAX_STYLES) return;
+    meanings[count] = meaning_of_code(code);
+    note_currency(&in_styles, meanings[count++].currency);
   }
 }
 
@@ -131,11 +235,26 @@ static void write_moment(double days, meaning shown, char *out, size_t size) {
     (void)strftime(out, size, "%Y-%m-%d", &fields);
 }
 
+static void add_sum(size_t column, const char *value, const char *currency) {
+  BT_AUTO_BUFFER bt_buffer text = {0};
+  const char *last = currency + strlen(currency) - 1;
+  while (last > currency && (*last & 0xc0) == 0x80) last--;
+  bool is_negative = *value == '-';
+  bt_buffer_format(&text, "%s%s%s%s", is_negative ? "-" : "", currency, sign_length(last) ? "" : " ",
+                   value + is_negative);
+  cells_add(column, bt_buffer_string(&text));
+}
+
 static void add_number(size_t column, const char *value, meaning shown) {
   char text[64], *end;
   double number = strtod(value, &end);
   bool whole = value[strspn(value, "0123456789")] == '\0';
-  if (*end || (whole && strlen(value) > 15)) return cells_add(column, value);
+  bool is_kept_as_written = *end || (whole && strlen(value) > 15);
+  if (shown.currency && in_cells.are_several) {
+    (void)snprintf(text, sizeof text, "%.15g", number);
+    return add_sum(column, is_kept_as_written ? value : text, shown.currency);
+  }
+  if (is_kept_as_written) return cells_add(column, value);
   if ((shown.date || shown.time || shown.elapsed) && number >= 0 && number < LAST_DAY)
     write_moment(number, shown, text, sizeof text);
   else if (shown.percent)
@@ -145,6 +264,14 @@ static void add_number(size_t column, const char *value, meaning shown) {
   else
     return cells_add_number(column, number);
   cells_add(column, text);
+}
+
+static bool is_numeric(const xmlNode *cell) {
+  return !xml_attribute(cell, "t") || xml_attribute_is(cell, "t", "n");
+}
+
+static meaning meaning_of_cell(const xmlNode *cell) {
+  return meanings[(unsigned long)xml_number(cell, "s", 0) % MAX_STYLES];
 }
 
 static void add_cell(size_t column, const xmlNode *cell) {
@@ -162,10 +289,10 @@ static void add_cell(size_t column, const xmlNode *cell) {
     bt_buffer_text(&text, strings[index]);
   } else if (xml_attribute_is(cell, "t", "b")) {
     bt_buffer_text(&text, strcmp(value, "0") == 0 ? "FALSE" : "TRUE");
-  } else if (xml_attribute(cell, "t") && !xml_attribute_is(cell, "t", "n")) {
+  } else if (!is_numeric(cell)) {
     add_unescaped(&text, value);
   } else {
-    return add_number(column, value, meanings[(unsigned long)xml_number(cell, "s", 0) % MAX_STYLES]);
+    return add_number(column, value, meaning_of_cell(cell));
   }
   cells_add(column, bt_buffer_string(&text));
 }
@@ -184,6 +311,24 @@ static void add_row(xmlNode *row) {
   cells_end_row();
 }
 
+static void note_currencies_of_row(xmlNode *row) {
+  XML_EACH(cell, row, "c") {
+    if (is_numeric(cell) && *xml_text(xml_first(cell, "v")))
+      note_currency(&in_cells, meaning_of_cell(cell).currency);
+  }
+}
+
+/* Styles outlive the cells that used them, so only the cells can tell. Every sheet counts, so that a sheet
+ * reads the same alone as with the others. */
+static void look_for_currencies(package_part workbook, const xmlNode *sheets) {
+  XML_EACH(sheet, sheets, "sheet") {
+    const char *path = package_target_by_id(workbook, xml_attribute(sheet, "id"));
+    if (package_has(path)) package_each(path, "row", note_currencies_of_row);
+    if (in_cells.are_several)
+      return parser_warn("shows more than one currency, so each sum has its currency before it");
+  }
+}
+
 void workbook_print(package_part workbook, xmlNode *root, const char *wanted) {
   const char *shared = package_target_by_type(workbook, "sharedStrings");
   const xmlNode *settings = xml_first(root, "workbookPr"), *sheets = xml_first(root, "sheets");
@@ -192,6 +337,7 @@ void workbook_print(package_part workbook, xmlNode *root, const char *wanted) {
       xml_attribute_is(settings, "date1904", "1") || xml_attribute_is(settings, "date1904", "true");
   read_styles(package_read(package_target_by_type(workbook, "styles")));
   if (package_has(shared)) package_each(shared, "si", keep_string);
+  if (in_styles.are_several) look_for_currencies(workbook, sheets);
   XML_EACH(sheet, sheets, "sheet") count++;
   XML_EACH(sheet, sheets, "sheet") {
     const char *name = xml_attribute(sheet, "name"),
