@@ -103,6 +103,12 @@ static bool is_binary_type(const char *type) {
   return false;
 }
 
+static bt_status warn_if_unparsed(bt_span bytes, const bt_content_source *source) {
+  const char *noun = bt_format_unparsed(bytes, source->name);
+  if (!noun) return BT_OK;
+  return bt_content_warn(source, "is %s, so this is its source, not what a reader would see", noun);
+}
+
 static bt_status read_as_media(bt_span bytes, bt_format_found format, const bt_content_source *source,
                                json_t **out) {
   BT_AUTO_FREE char *type = NULL;
@@ -129,6 +135,7 @@ bt_status bt_content_read(bt_span bytes, const bt_content_source *source, json_t
   switch (format.kind) {
   case BT_FORMAT_PLAIN:
     if (is_binary_type(source->media_type)) return refuse(source, source->media_type);
+    if (!as_source) BT_TRY(warn_if_unparsed(bytes, source));
     return read_text(bytes, source, as_page, out);
   case BT_FORMAT_HTML: return read_text(bytes, source, !as_source, out);
   case BT_FORMAT_MAIL:

@@ -1,5 +1,7 @@
 #include "tools/content/format.h"
 
+#include "base/text.h"
+#include <ctype.h>
 #include <strings.h>
 
 #define PDF_WINDOW 1024     /* bytes in which viewers look for the start of a PDF */
@@ -83,6 +85,51 @@ static bool has_mail_headers(bt_span bytes) {
   return from && mime;
 }
 
+static bool has_clock_time(bt_span line) {
+  for (size_t at = 1; at + 1 < line.length; at++)
+    if (line.bytes[at] == ':' && isdigit((unsigned char)line.bytes[at - 1]) &&
+        isdigit((unsigned char)line.bytes[at + 1]))
+      return true;
+  return false;
+}
+
+static bool starts_with_header(bt_span bytes) {
+  size_t at = 0;
+  while (at < bytes.length && (isalnum((unsigned char)bytes.bytes[at]) || bytes.bytes[at] == '-')) at++;
+  return at > 0 && has_at(bytes, at, (bt_span)BYTES(":"));
+}
+
+/* In an mbox, each mail's headers follow a line of "From ", a sender and a time. Some programs give neither.
+ */
+static bool starts_as_mbox(bt_span bytes) {
+  const char *feed =
+      has_at(bytes, 0, (bt_span)BYTES("From ")) ? memchr(bytes.bytes, '\n', bytes.length) : NULL;
+  if (!feed) return false;
+  bt_span line = {bytes.bytes, (size_t)(feed - bytes.bytes)};
+  bool is_bare = line.bytes + strlen("From") + strspn(line.bytes + strlen("From"), " -\r") == feed;
+  bt_span_skip(&bytes, line.length + 1);
+  return (is_bare || has_clock_time(line)) && starts_with_header(bytes);
+}
+
+/* The mail parser would take the later ones for the first one's body, or drop them. */
+static bool has_several_mails(bt_span bytes) {
+  bytes = bt_without_bom(bytes);
+  if (!starts_as_mbox(bytes)) return false;
+  for (const char *feed; (feed = memmem(bytes.bytes, bytes.length, "\nFrom ", 6));) {
+    bt_span_skip(&bytes, (size_t)(feed + 1 - bytes.bytes));
+    if (starts_as_mbox(bytes)) return true;
+  }
+  return false;
+}
+
+const char *bt_format_unparsed(bt_span bytes, const char *name) {
+  bytes = bt_without_bom(bytes);
+  if (has_at(bytes, 0, (bt_span)BYTES("{\\rtf"))) return "an RTF document";
+  /* Git writes a patch as an mbox, and people read it as it is. */
+  bool is_patch = has_ending(name, ".patch") || has_ending(name, ".diff");
+  return starts_as_mbox(bytes) && !is_patch ? "an mbox of mail" : NULL;
+}
+
 bool bt_format_is_container(bt_span head) {
   return has_at(head, 0, (bt_span)BYTES("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"));
 }
@@ -99,7 +146,8 @@ bt_format_found bt_format_of(bt_span bytes, const char *name, const char *media_
     return (bt_format_found){BT_FORMAT_OTHER, UNKNOWN_TYPE, "an older office file"};
   }
   if (is_pdf(bytes, name, media_type)) return pdf;
-  if (has_ending(name, ".eml") || has_type(media_type, "message/rfc822") ||
+  bool is_called_mail = has_ending(name, ".eml") || has_type(media_type, "message/rfc822");
+  if ((is_called_mail && !has_several_mails(bytes)) ||
       ((!media_type || has_type(media_type, UNKNOWN_TYPE)) && has_mail_headers(bytes)))
     return (bt_format_found){BT_FORMAT_MAIL, "message/rfc822", "a mail"};
   if (has_type(media_type, "text/html") || has_type(media_type, "application/xhtml+xml"))

@@ -22,6 +22,9 @@ typedef struct {
 
 /* `name` and `media_type` may be NULL. */
 bt_format_found bt_format_of(bt_span bytes, const char *name, const char *media_type);
+/* For plain bytes that are the source of a format with no parser, its noun, such as "an RTF document".
+ * Otherwise NULL. */
+const char *bt_format_unparsed(bt_span bytes, const char *name);
 /* Whether its text is something other than its bytes, decoded. */
 bool bt_format_is_document(bt_format_found format);
 /* The same, but of ZIP archives only those that are named as office documents are. */
