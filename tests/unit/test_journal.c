@@ -2,6 +2,8 @@
  * BACTRIAN_TEST_DATABASE names, which it empties. */
 #include "base/system.h"
 #include "runtime/journal/database.h"
+#include "runtime/journal/event_page.h"
+#include "runtime/journal/sqlite_packing.h"
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -614,6 +616,39 @@ static void a_folder_is_private(void **state) {
   FAILS(bt_journal_open(folder, &other), BT_STATE, "anyone may write");
 }
 
+static bt_status add_body_length(void *total, const bt_stored_event *event) {
+  *(size_t *)total += event->body.length;
+  return BT_OK;
+}
+
+static void a_compressed_body_counts_as_its_text(void **state) {
+  (void)state;
+  json_auto_t *body = bt_json_format("%*s", (int)BT_PACKED_FROM_BYTES, ""), *row = NULL;
+  const size_t text_bytes = BT_PACKED_FROM_BYTES + 2; /* with its quotes */
+  bt_lease *lease = create("a", "");
+  OK(bt_journal_append(lease, "long", body, BT_WRITE_BUFFERED));
+  OK(bt_journal_append(lease, "short", json_true(), BT_WRITE_BUFFERED));
+  stop(lease, "waiting", NULL);
+  OK(bt_journal_select_row(journal,
+                           BT_SQL_PLAIN("SELECT serial, length(body) AS stored, octet_length(body) AS counted"
+                                        " FROM bt_events WHERE number = 1"),
+                           &row));
+  assert_in_range(bt_row_number(row, "stored"), 1, BT_PAGED_BODY_BYTES);
+
+  /* By its stored size it would go in a page, whose memory would then have no bound. */
+  BT_AUTO(bt_event_page_clear) bt_event_page page = {0};
+  OK(bt_event_page_read(journal, bt_row_number(row, "serial"), 0, 2, &page));
+  assert_int_equal(page.count, 2);
+  assert_null(page.events[0].body.bytes);
+  assert_non_null(page.events[1].body.bytes);
+  assert_int_equal(bt_row_number(row, "counted"), text_bytes);
+
+  /* A process weighs the events that it keeps by these lengths. */
+  size_t replayed = 0;
+  OK(bt_journal_replay(journal, "a", &(bt_replay_mark){0}, add_body_length, &replayed));
+  assert_int_equal(replayed, text_bytes + strlen("true"));
+}
+
 static void a_full_disk_is_a_clear_error_and_loses_nothing(void **state) {
   (void)state;
   bt_lease *lease = create("a", "");
@@ -658,6 +693,7 @@ int main(void) {
   };
   const struct CMUnitTest in_a_folder[] = {
       TEST(a_folder_is_private),
+      TEST(a_compressed_body_counts_as_its_text),
       TEST(a_full_disk_is_a_clear_error_and_loses_nothing),
   };
   int failures = cmocka_run_group_tests(everywhere, NULL, NULL);
