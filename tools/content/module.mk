@@ -7,7 +7,7 @@ $(BUILD)/parsers/html: $(call parser_objects_of,html layout)
 $(BUILD)/parsers/html: PARSER_LIBS = $(call static_copy,-lgumbo)
 $(BUILD)/parsers/mail: $(call parser_objects_of,mail)
 $(BUILD)/parsers/mail: PARSER_LIBS = $(shell pkg-config --libs gmime-3.0) $(call static_copy,-ljansson)
-$(BUILD)/parsers/office: $(call parser_objects_of,office package word workbook cells layout)
+$(BUILD)/parsers/office: $(call parser_objects_of,office package word workbook currency cells layout)
 $(BUILD)/parsers/office: PARSER_LIBS = $(shell pkg-config --libs libzip libxml-2.0)
 $(BUILD)/parsers/old_excel: $(call parser_objects_of,old_excel cells)
 $(BUILD)/parsers/old_excel: PARSER_LIBS = -lfreexl
