@@ -29,8 +29,11 @@ static pthread_t rival_thread;
 static bool rival_is_writing;
 static int rival_writes_inside; /* that were committed within the checkpoint */
 
-static bool append(bt_lease *lease, int bytes) {
-  json_auto_t *body = bt_json_format("%*s", bytes, "");
+/* The event takes `bytes` or more even when it is compressed, since two of its digits hold a random byte. */
+static bool append(bt_lease *lease, size_t bytes) {
+  BT_AUTO_FREE char *digits = malloc(2 * bytes + 1);
+  if (!digits || !bt_succeeded(bt_random_hex(digits, 2 * bytes + 1))) return false;
+  json_auto_t *body = json_string(digits);
   return bt_succeeded(bt_journal_append(lease, "text", body, BT_WRITE_KEPT));
 }
 
