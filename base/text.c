@@ -98,6 +98,13 @@ bt_span bt_decimal(bt_digits *room, int64_t number) {
   return (bt_span){first, (size_t)(end - first)};
 }
 
+bt_span bt_take_until(bt_span *text, const char *end) {
+  const char *found = memmem(text->bytes, text->length, end, strlen(end));
+  bt_span taken = {text->bytes, found ? (size_t)(found - text->bytes) : text->length};
+  bt_span_skip(text, taken.length + (found ? strlen(end) : 0));
+  return taken;
+}
+
 bt_span bt_line_around(bt_span text, size_t at) {
   const char *before = memrchr(text.bytes, '\n', at),
              *after = memchr(text.bytes + at, '\n', text.length - at);

@@ -41,6 +41,9 @@ typedef struct {
 /* `number` in decimal, which lasts as long as `room`. printf takes several times as long. */
 bt_span bt_decimal(bt_digits *room, int64_t number);
 
+/* Gives what comes before the first `end`, and leaves what follows that. If there is none, gives all. */
+bt_span bt_take_until(bt_span *text, const char *end);
+
 /* The C locale, for uselocale and the _l functions. */
 locale_t bt_c_locale(void);
 /* Appends the shortest text that reads back as the finite `number`. It always has a point or an exponent. */

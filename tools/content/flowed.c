@@ -1,5 +1,7 @@
 #include "tools/content/flowed.h"
 
+#include "base/text.h"
+
 typedef struct {
   size_t depth; /* of quoting */
   bt_span text;
@@ -10,9 +12,7 @@ static bool ends_in(bt_span text, char last) {
 }
 
 static sent_line take_line(bt_span *rest) {
-  const char *feed = memchr(rest->bytes, '\n', rest->length);
-  sent_line line = {.text = {rest->bytes, feed ? (size_t)(feed - rest->bytes) : rest->length}};
-  bt_span_skip(rest, line.text.length + (feed != NULL));
+  sent_line line = {.text = bt_take_until(rest, "\n")};
   if (ends_in(line.text, '\r')) line.text.length--;
   while (line.depth < line.text.length && line.text.bytes[line.depth] == '>') line.depth++;
   bt_span_skip(&line.text, line.depth);

@@ -19,7 +19,7 @@ static mail_part part_of(const json_t *part) {
 
 static bt_status unwrap(bt_span sent, const json_t *flowed, json_t **out) {
   BT_AUTO_BUFFER bt_buffer text = {0};
-  bt_flowed_unwrap(sent, json_is_true(json_object_get(flowed, "delsp")), &text);
+  bt_flowed_unwrap(sent, bt_json_get_flag(flowed, "delsp"), &text);
   BT_TRY(bt_buffer_check(&text));
   return bt_json_made(bt_json_string(bt_buffer_span(&text)), out);
 }

@@ -83,11 +83,8 @@ bt_status bt_pdf_read(bt_span bytes, const bt_content_source *source, json_t **o
     return bt_fail(BT_TOOL, "its fonts need Poppler's tables. On Debian or Ubuntu: apt install poppler-data");
   BT_TRY(find_boxes(bytes, bt_buffer_span(&parsed.output), source, &boxes));
   all.boxes = bt_buffer_span(&boxes.output);
-  for (const char *page = bt_buffer_string(&parsed.output), *end = page + parsed.output.length; page < end;) {
-    const char *feed = memchr(page, '\f', (size_t)(end - page));
-    BT_TRY(add_page(&all, (bt_span){page, (size_t)((feed ? feed : end) - page)}));
-    page = feed ? feed + 1 : end;
-  }
+  for (bt_span rest = bt_buffer_span(&parsed.output); rest.length > 0;)
+    BT_TRY(add_page(&all, bt_take_until(&rest, "\f")));
   if (all.most_ink == 0 || (all.most_ink <= STAMP_BYTES && has_picture(bytes)))
     return bt_media_new("application/pdf", bytes, out);
   if (all.empty_pages > 0)

@@ -32,28 +32,20 @@ static void figures_free(figures *self) {
 
 static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
-/* Gives what comes before `end`, and leaves what follows it. Without an `end`, gives all. */
-static bt_span take_until(bt_span *text, const char *end) {
-  const char *found = memmem(text->bytes, text->length, end, strlen(end));
-  bt_span taken = {text->bytes, found ? (size_t)(found - text->bytes) : text->length};
-  bt_span_skip(text, taken.length + (found ? strlen(end) : 0));
-  return taken;
-}
-
 static double take_measure(bt_span *tag) {
-  take_until(tag, "=\"");
+  bt_take_until(tag, "=\"");
   return tag->length > 0 ? strtod_l(tag->bytes, NULL, bt_c_locale()) : 0;
 }
 
 /* <word xMin="72.0" yMin="33.2" xMax="99.3" yMax="44.3">Price</word> */
 static bool take_word(bt_span *page, word *out) {
-  take_until(page, "<word ");
-  bt_span tag = take_until(page, ">");
+  bt_take_until(page, "<word ");
+  bt_span tag = bt_take_until(page, ">");
   out->left = take_measure(&tag);
   out->top = take_measure(&tag);
   out->right = take_measure(&tag);
   out->bottom = take_measure(&tag);
-  out->text = take_until(page, "<");
+  out->text = bt_take_until(page, "<");
   return page->length > 0;
 }
 
@@ -121,7 +113,7 @@ static bt_span take_alike(bt_span *text) {
 bt_status bt_pdf_mark_figures(bt_span text, bt_span *boxes, bt_buffer *out, bool *is_unsure) {
   BT_AUTO(figures_free) figures self = {0};
   BT_TRY(bt_json_made(json_object(), &self.spellings));
-  BT_TRY(read_figures(&self, take_until(boxes, "</page>")));
+  BT_TRY(read_figures(&self, bt_take_until(boxes, "</page>")));
   while (text.length > 0) {
     bt_span part = take_alike(&text);
     const json_t *spelling =

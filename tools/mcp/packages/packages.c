@@ -1,5 +1,6 @@
 #include "tools/mcp/packages/packages.h"
 
+#include "base/text.h"
 #include "sandbox/tree.h"
 #include "tools/mcp/packages/fetch.h"
 #include <fcntl.h>
@@ -82,13 +83,6 @@ static bt_status make_empty(const char *folder) {
   return bt_folder_make(folder);
 }
 
-static bt_span take_line(bt_span *text) {
-  bt_span line = {text->bytes, strcspn(text->bytes, "\n")};
-  size_t taken = line.length + (line.length < text->length);
-  *text = (bt_span){text->bytes + taken, text->length - taken};
-  return line;
-}
-
 static bt_status resolve(const bt_package_job *job, const json_t *earlier, json_t **out) {
   BT_AUTO_FREE char *scratch = NULL;
   BT_AUTO_BUFFER bt_buffer printed = {0};
@@ -98,8 +92,8 @@ static bt_status resolve(const bt_package_job *job, const json_t *earlier, json_
   bt_tree_remove(AT_FDCWD, scratch);
   BT_TRY(status);
   bt_span rest = bt_buffer_span(&printed);
-  bt_span program = take_line(&rest);
-  bt_span summary = take_line(&rest);
+  bt_span program = bt_take_until(&rest, "\n");
+  bt_span summary = bt_take_until(&rest, "\n");
   if (job->launch.needs_program && program.length == 0)
     return bt_fail(BT_TOOL,
                    "the package has no one program of its own; name it, as in npx -p PACKAGE PROGRAM");
