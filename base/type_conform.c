@@ -178,7 +178,7 @@ static bt_status conform(const bt_type *type, const json_t *value, conforming *h
   bool is_result = how->extras == BT_EXTRAS_DROPPED;
   bt_status status = convert(type, value, how, at, &made);
   if (!bt_failed(status) && type->bounds)
-    status = bt_schema_check_part(&(bt_schema){.document = type->bounds}, made, is_result, at, &how->budget);
+    status = bt_schema_check(&(bt_schema){.document = type->bounds}, made, is_result, at, &how->budget);
   if (bt_failed(status) && status.error->kind == BT_USAGE && type->is_hint && !is_result) {
     bt_status_free(status);
     json_decref(bt_steal(&made));
@@ -187,7 +187,7 @@ static bt_status conform(const bt_type *type, const json_t *value, conforming *h
   BT_TRY(status);
   /* optional() round a schema allows nil, whatever the schema says. */
   if (type->schema.document && !(type->optional && json_is_null(made)))
-    BT_TRY(bt_schema_check_part(&type->schema, made, is_result, at, &how->budget));
+    BT_TRY(bt_schema_check(&type->schema, made, is_result, at, &how->budget));
   return bt_json_made(bt_steal(&made), out);
 }
 

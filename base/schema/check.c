@@ -199,16 +199,11 @@ static bool holds(bt_checking *check, const json_t *node, subject it) {
   return held;
 }
 
-bt_status bt_schema_check_part(const bt_schema *schema, const json_t *value, bool long_integers,
-                               const bt_path_step *at, bt_pattern_budget *budget) {
+bt_status bt_schema_check(const bt_schema *schema, const json_t *value, bool long_integers,
+                          const bt_path_step *at, bt_pattern_budget *budget) {
   bt_checking check = {.schema = schema, .long_integers = long_integers, .budget = budget};
   holds(&check, schema->document, (subject){value ? value : json_null(), at, NULL, NULL});
   for (size_t i = 0; i < BT_CACHED_PATTERNS; i++) bt_regex_free(check.patterns[i].regex);
   bt_regex_scratch_free(&check.scratch);
   return check.fault;
-}
-
-bt_status bt_schema_check(const bt_schema *schema, const json_t *value, bool long_integers,
-                          const bt_path_step *at) {
-  return bt_schema_check_part(schema, value, long_integers, at, &(bt_pattern_budget){0});
 }

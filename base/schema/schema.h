@@ -36,19 +36,17 @@ typedef struct bt_path_step {
 /* Starts the failure's message with the path. */
 BT_MUST_CHECK bt_status bt_at_path(bt_status status, const bt_path_step *at);
 
-/* With `long_integers`, what base/json.h makes of an integer past 64 bits counts as an integer. Fails with
- * BT_USAGE, naming the path and the keyword. */
-BT_MUST_CHECK bt_status bt_schema_check(const bt_schema *schema, const json_t *value, bool long_integers,
-                                        const bt_path_step *at);
-
 /* What patterns have cost so far, for a value that is checked a part at a time. Start from {0}. */
 typedef struct {
   uint64_t work;
 } bt_pattern_budget;
 /* Fails with BT_USAGE if it is overdrawn. */
 BT_MUST_CHECK bt_status bt_pattern_budget_check(const bt_pattern_budget *budget);
-BT_MUST_CHECK bt_status bt_schema_check_part(const bt_schema *schema, const json_t *value, bool long_integers,
-                                             const bt_path_step *at, bt_pattern_budget *budget);
+
+/* With `long_integers`, what base/json.h makes of an integer past 64 bits counts as an integer. Fails with
+ * BT_USAGE, naming the path and the keyword. */
+BT_MUST_CHECK bt_status bt_schema_check(const bt_schema *schema, const json_t *value, bool long_integers,
+                                        const bt_path_step *at, bt_pattern_budget *budget);
 
 /* As json_equal, but 1 equals 1.0. */
 bool bt_json_same(const json_t *one, const json_t *other);

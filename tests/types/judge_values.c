@@ -9,7 +9,7 @@ static json_t *judge(const json_t *document, const json_t *value) {
   BT_AUTO(bt_type_free_at) bt_type *type = NULL;
   json_auto_t *sent = NULL;
   bool valid = bt_succeeded(bt_schema_open(document, &schema)) &&
-               bt_succeeded(bt_schema_check(&schema, value, false, NULL));
+               bt_succeeded(bt_schema_check(&schema, value, false, NULL, &(bt_pattern_budget){0}));
   bool conforms = bt_succeeded(bt_type_from_schema(document, &type)) &&
                   bt_succeeded(bt_type_conform(type, value, BT_EXTRAS_REFUSED, &sent));
   return json_pack("[bo]", valid, conforms ? json_pack("[O]", sent) : json_null());

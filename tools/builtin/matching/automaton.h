@@ -19,7 +19,7 @@ typedef struct bt_automaton bt_automaton;
 BT_MUST_CHECK bt_status bt_automaton_new(const bt_regex_tree *pattern, bt_automaton **out);
 
 /* What stands on one side of a place in a line. What is not ASCII may or may not be part of a word. */
-typedef enum { BT_SIDE_NOTHING, BT_SIDE_WORD, BT_SIDE_OTHER, BT_SIDE_EITHER, BT_SIDE_COUNT } bt_side;
+typedef enum { BT_SIDE_NOTHING, BT_SIDE_WORD, BT_SIDE_OTHER, BT_SIDE_EITHER } bt_side;
 
 /* How far a search has come. At the start of a line it is {0}. */
 typedef struct {
