@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "tools/content/parsers.h"
 #include "tools/content/pdf_figures.h"
+#include <ctype.h>
 
 #define STAMP_BYTES 40 /* of text on a page: a scanner adds no more than its name and a page number */
 #define MAX_BOXED_TEXT ((size_t)4 << 20) /* Its words with their boxes are over ten times as long. */
@@ -58,6 +59,10 @@ static bt_status find_boxes(bt_span bytes, bt_span text, const bt_content_source
   if (text.length > MAX_BOXED_TEXT)
     return bt_content_warn(source, "was not checked for raised digits: its text is over %zu MiB",
                            MAX_BOXED_TEXT >> 20);
+  bool has_digit = false; /* A scan has none, and needs no second pass. */
+  for (size_t at = 0; at < text.length && !has_digit; at++)
+    has_digit = isdigit((unsigned char)text.bytes[at]);
+  if (!has_digit) return BT_OK;
   return look_again(BT_PARSER_PDF_BOXES, "raised digits", bytes, source, out);
 }
 
