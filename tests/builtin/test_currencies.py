@@ -1,23 +1,11 @@
 """Sums in different currencies do not read as the same number."""
 
-import openpyxl
 import pytest
 from builtin import test_documents
-from support import documents
+from support.documents import formatted_workbook
 
 read = test_documents.read
 DOLLARS, EUROS = '"$"#,##0.00', "[$€-407]#,##0.00"
-
-
-def workbook(*sheets):
-    """Each sheet is a column of values with their formats."""
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for number, cells in enumerate(sheets, 1):
-        sheet = book.create_sheet(f"S{number}")
-        for row, (value, code) in enumerate(cells, 1):
-            sheet.cell(row, 1, value).number_format = code
-    return documents.saved(book.save)
 
 
 def test_each_of_several_currencies_is_kept(read):
@@ -38,7 +26,7 @@ def test_each_of_several_currencies_is_kept(read):
         (0.5, "[$-409]h:mm", "12:00:00"),
         ("none", EUROS, "none"),
     ]
-    text, warnings = read(workbook([cell[:2] for cell in shown]))
+    text, warnings = read(formatted_workbook([cell[:2] for cell in shown]))
     assert text.splitlines() == [cell[2] for cell in shown]
     assert "more than one currency" in warnings
 
@@ -49,11 +37,11 @@ def test_each_of_several_currencies_is_kept(read):
     ids=str,
 )
 def test_one_currency_leaves_plain_numbers(read, other):
-    assert read(workbook([(12.5, EUROS), other])) == ("12.5\n2\n" if other[0] else "12.5\n", "")
+    assert read(formatted_workbook([(12.5, EUROS), other])) == ("12.5\n2\n" if other[0] else "12.5\n", "")
 
 
 def test_the_other_currency_may_be_on_another_sheet(read):
-    book = workbook([(12.5, DOLLARS)], [(12.5, EUROS)])
+    book = formatted_workbook([(12.5, DOLLARS)], [(12.5, EUROS)])
     assert read(book)[0] == "# S1\n$12.5\n\n# S2\n€12.5\n"
     text, warnings = read(book, part="S1")
     assert text == "$12.5\n" and "more than one currency" in warnings

@@ -3,7 +3,6 @@
 import io
 
 import docx
-import openpyxl
 import pytest
 import xlwt
 from docx.enum.style import WD_STYLE_TYPE
@@ -83,10 +82,8 @@ def test_a_cell_is_read_by_its_format(read):
         (0.5, "h:00", "12:00:00"),
         (12345678, "00000\\-0000", "012345678"),
     ]
-    book = openpyxl.Workbook()
-    for row, (value, code, _) in enumerate(shown, 1):
-        book.active.cell(row, 1, value).number_format = code
-    assert read(documents.saved(book.save))[0].split() == [text for *_, text in shown]
+    book = documents.formatted_workbook([cell[:2] for cell in shown])
+    assert read(book)[0].split() == [text for *_, text in shown]
 
 
 def test_an_old_workbook_warns_that_its_formulas_are_lost(read):

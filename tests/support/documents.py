@@ -107,6 +107,17 @@ def workbook():
     return saved(book.save)
 
 
+def formatted_workbook(*sheets):
+    """Each sheet is a column of values with their formats."""
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for number, cells in enumerate(sheets, 1):
+        sheet = book.create_sheet(f"S{number}")
+        for row, (value, code) in enumerate(cells, 1):
+            sheet.cell(row, 1, value).number_format = code
+    return saved(book.save)
+
+
 def old_workbook():
     book = xlwt.Workbook()
     sheet = book.add_sheet("Bills")
