@@ -24,6 +24,9 @@ from ._library import EventCallback, check, lib, take_json
 from ._report import Event, Report
 
 GRACE_SECONDS = 1.0  # for a cancelled run to stop, before the caller is let go without it
+# Python acts on a signal only between its own steps. One that comes just before a wait starts, or to another
+# thread, does not end that wait. So no wait of a blocking caller's is longer than this.
+WAKE_SECONDS = 0.1
 
 Watcher = Callable[[Event], object]
 Unfinished = tuple[Awaitable[Any], concurrent.futures.Future[Any]]  # work, and where its result goes
@@ -46,16 +49,44 @@ async def tell(on_event: Watcher | None, event: Event) -> None:
         await told
 
 
+async def _awaited_until(value: Any, given_up: threading.Event) -> Any:
+    """Keeps its loop waking, for Ctrl-C and for `given_up`."""
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+
+    def wake() -> None:
+        if task and given_up.is_set():
+            task.cancel()
+        else:
+            loop.call_later(WAKE_SECONDS, wake)
+
+    wake()
+    return await value
+
+
+def _has_running_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
 def resolve(value: Any) -> Any:
     """Waits for `value` if it is awaitable, on a loop of its own."""
     if not inspect.isawaitable(value):
         return value
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return asyncio.run(_awaited(value))
+    given_up = threading.Event()
+    work = _awaited_until(value, given_up)
+    if not _has_running_loop():
+        return asyncio.run(work)
     with concurrent.futures.ThreadPoolExecutor(1) as elsewhere:  # this thread's loop is blocked by its caller
-        return elsewhere.submit(contextvars.copy_context().run, asyncio.run, _awaited(value)).result()
+        try:
+            outcome = elsewhere.submit(contextvars.copy_context().run, asyncio.run, work)
+            while not outcome.done():
+                concurrent.futures.wait([outcome], WAKE_SECONDS)
+        finally:
+            given_up.set()
+        return outcome.result()
 
 
 class Passage:
@@ -172,9 +203,13 @@ class Passage:
         events = select.poll()
         events.register(self._ready.value, select.POLLIN)
         events.register(self._wake, select.POLLIN)
-        while self._wake in dict(events.poll()):
-            if unfinished := self._begin_work():
-                resolve(self._finish_work(unfinished))
+        while True:
+            readable = dict(events.poll(WAKE_SECONDS * 1000))
+            if self._wake in readable:
+                if unfinished := self._begin_work():
+                    resolve(self._finish_work(unfinished))
+            elif readable:
+                break
         if self._watch_failure:
             raise self._watch_failure
         return Report(take_json(lib.bt_run_wait, self._run))

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Annotated, Literal
 
 import bactrian
@@ -176,30 +177,72 @@ def test_async_runs_overlap_and_can_be_cancelled():
     asyncio.run(main())
 
 
-@pytest.mark.parametrize(
-    "plan", ["ready{} while true do end", "ready{ nap = true }", "ready{} llm.ask('?', 'x')"]
-)
-def test_ctrl_c_stops_a_run(plan):
-    script = f"""
-import bactrian, time
+INTERRUPTED = """
+import _thread, asyncio, bactrian, sys, threading, time
+
+def doze():
+    while True:
+        time.sleep(0.05)  # one long sleep would miss a signal that came just before it
+
 @bactrian.tool(effect="read")
 def ready(nap: bool = False) -> None:
     print("ready", flush=True)
-    time.sleep(600 * nap)
+    if nap:
+        doze()
+
+@bactrian.tool(effect="read")
+def interrupt_soon() -> None:
+    threading.Timer(0.3, _thread.interrupt_main).start()
+
+@bactrian.tool(effect="read")
+async def idle() -> None:
+    await asyncio.sleep(600)
+
+def run():
+    tools = [ready, interrupt_soon, idle]
+    bactrian.Agent(tools, quarantine=lambda _: doze(), config_text="limits { steps = 1e15 }").exec(sys.argv[1])
+
+async def cell():
+    run()
+
 try:
-    bactrian.Agent([ready], quarantine=lambda _: time.sleep(600), config_text="limits {{ steps = 1e15 }}").exec({plan!r})
+    asyncio.new_event_loop().run_until_complete(cell()) if sys.argv[2] == "notebook" else run()
 except KeyboardInterrupt:
     print("interrupted")
 """
+
+
+@contextmanager
+def ends_interrupted(plan, caller="script"):
     with subprocess.Popen(
-        [sys.executable, "-c", script],
+        [sys.executable, "-c", INTERRUPTED, plan, caller],
         stdout=subprocess.PIPE,
         text=True,
         env=os.environ | {"PYTHONPATH": str(ROOT / "python")},
     ) as process:
-        assert process.stdout.readline() == "ready\n"
+        try:
+            assert process.stdout.readline() == "ready\n"
+            yield process
+            assert (process.wait(60), process.stdout.read()) == (0, "interrupted\n")
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize(
+    "plan", ["ready{} while true do end", "ready{ nap = true }", "ready{} llm.ask('?', 'x')"]
+)
+def test_ctrl_c_stops_a_run(plan):
+    with ends_interrupted(plan) as process:
         process.send_signal(signal.SIGINT)
-        assert (process.stdout.read(), process.wait()) == ("interrupted\n", 0)
+
+
+@pytest.mark.parametrize(
+    ("wait", "caller"), [("llm.ask('?', 'x')", "script"), ("idle{}", "script"), ("idle{}", "notebook")]
+)
+def test_a_ctrl_c_that_breaks_no_system_call_stops_a_run(wait, caller):
+    """As when it comes just before the caller starts to wait, or goes to another of the host's threads."""
+    with ends_interrupted("ready{} interrupt_soon{} " + wait, caller):
+        pass
 
 
 def test_a_closed_agent_refuses():
