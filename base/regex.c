@@ -73,10 +73,46 @@ static bt_status compile(bt_regex *regex, bt_span pattern, unsigned flags) {
   return flags & BT_REGEX_COUNTED ? prepare_counting(regex, pattern) : BT_OK;
 }
 
+/* It looks for an option such as (?i), and may take other text for one. */
+static bool may_ignore_case(bt_span pattern, unsigned flags) {
+  bool is_in_options = false;
+  for (size_t at = 1; at < pattern.length; at++) {
+    char here = pattern.bytes[at];
+    if (is_in_options && here == 'i') return true;
+    is_in_options =
+        (pattern.bytes[at - 1] == '(' && here == '?') || (is_in_options && strchr("mnsxJU^", here));
+  }
+  return flags & BT_REGEX_CASELESS;
+}
+
+/* Whether the character that `rest` starts with may be outside ASCII, however it is written. */
+static bool may_leave_ascii(bt_span rest) {
+  while (rest.length && isblank((unsigned char)rest.bytes[0])) bt_span_skip(&rest, 1);
+  if (rest.length < 2) return false;
+  if (rest.bytes[0] != '\\') return rest.bytes[0] & 0x80;
+  return rest.bytes[1] & 0x80 || strchr("xouNQE", rest.bytes[1]);
+}
+
+/* PCRE2 looks up the other case of each character in a range, which takes 10 ms for the widest, and cannot be
+ * stopped. Classes are not parsed here, so any hyphen before such a character counts. */
+static bt_status check_ranges(bt_span pattern, unsigned flags) {
+  if (flags & BT_REGEX_LITERAL || !may_ignore_case(pattern, flags)) return BT_OK;
+  size_t count = 0;
+  for (size_t at = 1; at < pattern.length; at++)
+    count +=
+        pattern.bytes[at - 1] == '-' && may_leave_ascii((bt_span){pattern.bytes + at, pattern.length - at});
+  if (count <= BT_REGEX_MAX_WIDE_RANGES) return BT_OK;
+  return bt_fail(
+      BT_USAGE,
+      "a regular expression that ignores case has at most %d hyphens before characters outside ASCII",
+      BT_REGEX_MAX_WIDE_RANGES);
+}
+
 bt_status bt_regex_new(bt_span pattern, unsigned flags, bt_regex **out) {
   *out = NULL;
   if (pattern.length > BT_REGEX_MAX_LENGTH)
     return bt_fail(BT_USAGE, "what is searched for is at most %d bytes", BT_REGEX_MAX_LENGTH);
+  BT_TRY(check_ranges(pattern, flags));
   BT_TRY(pcre_load());
   if (!(*out = calloc(1, sizeof **out))) return bt_out_of_memory();
   bt_status status = compile(*out, pattern, flags);

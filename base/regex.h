@@ -4,8 +4,9 @@
 
 #include "base/system.h"
 
-#define BT_REGEX_MAX_LENGTH 10000   /* bytes of a pattern */
-#define BT_REGEX_MAX_STEPS 10000000 /* of backtracking from one place in a text */
+#define BT_REGEX_MAX_LENGTH 10000    /* bytes of a pattern */
+#define BT_REGEX_MAX_STEPS 10000000  /* of backtracking from one place in a text */
+#define BT_REGEX_MAX_WIDE_RANGES 100 /* that end outside ASCII, in a pattern that ignores case */
 
 /* Any number of threads may use one, each with its own bt_regex_scratch. */
 typedef struct bt_regex bt_regex;

@@ -130,6 +130,24 @@ def test_a_repeated_class_is_compiled_once(space):
     assert search_with_time_limit(space, 10, pattern=f"(?i)(?:{slow_class}x){{256}}")["result"] == 1
 
 
+@pytest.mark.parametrize(
+    ("options", "end", "ignore_case"),
+    [("", "é", True), ("(?i)", r"\x{e9}", False), ("(?si)", r"\é", False), ("(?xxi)", r" \o{351}", False)],
+)
+def test_ranges_that_are_slow_to_compile_are_limited(space, options, end, ignore_case):
+    space.write("d/a", "É")
+    plan = 'return #files.search{ path = "d", pattern = input.p, ignore_case = input.i }'
+    assert space.result(plan, p=f"{options}[{f'à-{end}' * 100}]", i=ignore_case) == 1
+    assert "at most 100 hyphens" in space.error(plan, p=f"{options}[{f'à-{end}' * 101}]", i=ignore_case)
+
+
+def test_other_ranges_and_hyphens_are_not_limited(space):
+    space.write("d/a", "é a-1")
+    plan = 'return #files.search{ path = "d", pattern = input.p }'
+    assert space.result(plan, p=f"(?:i|[{'à-é' * 500}])") == 1
+    assert space.result(plan, p="(?i)" + "|".join([r"[A-Z]-\d"] * 200)) == 1
+
+
 def test_the_time_limit_stops_a_search_of_short_slow_lines(space):
     slow, too_slow = "a" * 20 + "!b\n", "a" * 50 + "!b\n"
     space.write("d/a", slow * 600 + too_slow)  # under 16 KiB in all
