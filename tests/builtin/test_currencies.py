@@ -1,10 +1,8 @@
 """Sums in different currencies do not read as the same number."""
 
 import pytest
-from builtin import test_documents
 from support.documents import formatted_workbook
 
-read = test_documents.read
 DOLLARS, EUROS = '"$"#,##0.00', "[$€-407]#,##0.00"
 
 

@@ -11,21 +11,6 @@ from docx.oxml.ns import nsdecls
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 from support import documents
-from support.workspace import Workspace
-
-
-@pytest.fixture
-def read(tmp_path):
-    space = Workspace(tmp_path, 'files { "." }')
-
-    def read(content, name="thing", **options):
-        space.write(name, content)
-        more = "".join(f', {key} = "{value}"' for key, value in options.items())
-        report = space.exec(f'return files.read{{ path = "{name}"{more} }}')
-        assert report["status"] == "done", report["error"]
-        return report["result"], " ".join(report["warnings"])
-
-    return read
 
 
 def run(text, properties=""):

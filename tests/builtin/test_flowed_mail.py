@@ -3,9 +3,7 @@
 import base64
 
 import pytest
-from builtin import test_documents
 
-read = test_documents.read
 FLOWED, DELSP = "format=flowed", 'Format="Flowed"; DelSp=Yes'
 
 

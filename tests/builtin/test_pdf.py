@@ -14,18 +14,6 @@ PRICE = [("Pay $19", PLAIN), ("99", RAISED), (" each", PLAIN)]
 YEAR = [("Since 1999", PLAIN)]
 
 
-@pytest.fixture
-def space(tmp_path):
-    return Workspace(tmp_path, 'files { "." }')
-
-
-def read(space, content):
-    space.write("a.pdf", content)
-    report = space.exec('return files.read{ path = "a.pdf" }')
-    assert report["status"] == "done", report["error"]
-    return " ".join(report["result"].split()), " ".join(report["warnings"])
-
-
 def pdf(*pages, ticked=False):
     """Each page is a list of lines, and each line a list of pieces."""
     out = io.BytesIO()
@@ -59,24 +47,26 @@ def pdf(*pages, ticked=False):
         ([("<19", PLAIN), ("99", RAISED), ("&</page>", PLAIN)], "<19^99&</page>"),
     ],
 )
-def test_digits_that_are_set_apart_are_marked(space, pieces, shown):
-    assert read(space, pdf([pieces])) == (shown, "")
+def test_digits_that_are_set_apart_are_marked(read, pieces, shown):
+    text, warnings = read(pdf([pieces]))
+    assert (text.split(), warnings) == (shown.split(), "")
 
 
-def test_each_page_is_marked_by_its_own_words(space):
-    text, warnings = read(space, pdf([YEAR], [], [PRICE, PRICE], [YEAR]))
+def test_each_page_is_marked_by_its_own_words(read):
+    text, warnings = read(pdf([YEAR], [], [PRICE, PRICE], [YEAR]))
     assert text.count("Since 1999") == 2 and text.count("$19^99") == 2
     assert "styled apart" not in warnings
 
 
 @pytest.mark.parametrize("lines", [[PRICE, YEAR], [YEAR, PRICE, PRICE], [[("$19", PLAIN), ("99", SMALL)]]])
-def test_digits_that_cannot_be_marked_give_a_warning(space, lines):
-    text, warnings = read(space, pdf(lines))
+def test_digits_that_cannot_be_marked_give_a_warning(read, lines):
+    text, warnings = read(pdf(lines))
     assert "$1999" in text and "^" not in text
     assert "styled apart" in warnings
 
 
-def test_search_finds_a_figure_as_it_is_read(space):
+def test_search_finds_a_figure_as_it_is_read(tmp_path):
+    space = Workspace(tmp_path, 'files { "." }')
     space.write("a.pdf", pdf([PRICE]))
     plan = 'return { #files.search{ text = "19^99", name = "*.pdf" }, #files.search{ text = "1999", name = "*.pdf" } }'
     assert space.exec(plan)["result"] == [1, 0]
@@ -112,7 +102,7 @@ def packed_pdf(catalogue):
     return bytes(out) + b"startxref\n%d\n%%%%EOF\n" % start
 
 
-def test_a_form_gives_a_warning(space):
-    assert "which boxes are ticked" in read(space, pdf([YEAR], ticked=True))[1]
-    assert "which boxes are ticked" in read(space, packed_pdf(b"/AcroForm<</Fields[4 0 R]>>"))[1]
-    assert read(space, packed_pdf(b"")) == ("Paid", "")
+def test_a_form_gives_a_warning(read):
+    assert "which boxes are ticked" in read(pdf([YEAR], ticked=True))[1]
+    assert "which boxes are ticked" in read(packed_pdf(b"/AcroForm<</Fields[4 0 R]>>"))[1]
+    assert read(packed_pdf(b"")) == ("Paid", "")

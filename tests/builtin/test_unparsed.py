@@ -1,9 +1,9 @@
 """A format that is text, but that no parser reads, does not pass for what a reader would see."""
 
 import pytest
-from builtin import test_content, test_documents
+from builtin import test_content
 
-read, space = test_documents.read, test_content.space
+space = test_content.space
 RTF = r"{\rtf1\ansi Caf\'e9 $5{\super 25}}"
 MAIL = "From: a@example.com\nMIME-Version: 1.0\nContent-Transfer-Encoding: quoted-printable\n\n7=2C25\n"
 ENVELOPE = "From a@example.com Tue Mar  3 09:15:00 2026\n"
