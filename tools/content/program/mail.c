@@ -19,18 +19,24 @@ static char *one_line(char *text) {
   return g_strstrip(g_strdelimit(valid, "\r\n\t", ' '));
 }
 
+/* Finds one of `names` as the charset of an encoded word, as in =?latin1?q?. */
+static GRegex *label_pattern(const char *names) {
+  g_autofree char *pattern = g_strdup_printf("(?<==\\?)(%s)(?=\\?[bq]\\?)", names);
+  return parser_need(g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+}
+
 /* Mail programs name a charset and send its Windows superset, as browsers expect. GMime would lose the
  * characters that only the superset has. */
 static char *decoded_header(const char *raw) {
   static const char *const supersets[][2] = {
       {"iso-8859-1|latin1", "CP1252"},  {"iso-8859-9", "CP1254"},  {"tis-620", "CP874"},
       {"shift[_-]jis|x-sjis", "CP932"}, {"gb2312|gbk", "GB18030"}, {"euc-kr|ks_c_5601-1987", "CP949"}};
+  static GRegex *labels[BT_COUNT(supersets)];
   char *text = g_mime_utils_header_unfold(raw);
   for (size_t i = 0; i < BT_COUNT(supersets) && strstr(text, "=?"); i++) {
-    g_autofree char *pattern = g_strdup_printf("(?<==\\?)(%s)(?=\\?[bq]\\?)", supersets[i][0]);
-    g_autoptr(GRegex) label = parser_need(g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+    if (!labels[i]) labels[i] = label_pattern(supersets[i][0]);
     g_autofree char *before = text;
-    text = parser_need(g_regex_replace_literal(label, before, -1, 0, supersets[i][1], 0, NULL));
+    text = parser_need(g_regex_replace_literal(labels[i], before, -1, 0, supersets[i][1], 0, NULL));
   }
   return g_mime_utils_header_decode_text(NULL, text);
 }
