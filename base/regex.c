@@ -21,12 +21,16 @@ BT_DYNLIB(pcre, "libpcre2-8.so.0", PCRE_SYMBOLS)
 #define QUICK_WORK ((size_t)1 << 30) /* bytes that a quick match may go over, at the worst */
 #define PATTERN_BYTES_PER_WORK 64 /* A long pattern has groups to copy and branches to skip at each step. */
 #define ITEM_BYTES_PER_WORK 32    /* A long class is searched for each character. */
+#define CODE_BYTES_PER_WORK 4     /* in compiling */
+#define FIRST_RATION 16           /* of steps from one place, where they cannot be counted singly */
 
 struct bt_regex {
   pcre2_code *code;
   bool is_stoppable;
-  char *source; /* if it is counted */
-  uint64_t work_per_step;
+  /* The rest is for one that is counted. */
+  char *source;
+  bool is_rationed; /* It is too large to call out at each step. */
+  uint64_t work_per_step, work_to_compile;
 };
 
 static bt_status explain(int code, const char *what) {
@@ -47,6 +51,9 @@ static uint32_t options_for(unsigned flags) {
 
 static bt_status prepare_counting(bt_regex *regex, bt_span pattern) {
   uint32_t looks_behind = 0;
+  size_t code_size = 0;
+  pcre.pcre2_pattern_info(regex->code, PCRE2_INFO_SIZE, &code_size);
+  regex->work_to_compile = code_size / CODE_BYTES_PER_WORK;
   pcre.pcre2_pattern_info(regex->code, PCRE2_INFO_MAXLOOKBEHIND, &looks_behind);
   regex->work_per_step = BT_REGEX_WORK_PER_STEP + looks_behind + pattern.length / PATTERN_BYTES_PER_WORK;
   if (!(regex->source = calloc(pattern.length + 1, 1))) return bt_out_of_memory();
@@ -64,7 +71,13 @@ static bt_status compile(bt_regex *regex, bt_span pattern, unsigned flags) {
   if (flags & BT_REGEX_JAVASCRIPT) pcre.pcre2_set_compile_extra_options(context, PCRE2_EXTRA_ALT_BSUX);
   regex->code = pcre.pcre2_compile((PCRE2_SPTR)pattern.bytes, pattern.length, options_for(flags), &code,
                                    &offset, context);
+  regex->is_rationed = !regex->code && (flags & BT_REGEX_COUNTED);
+  if (regex->is_rationed)
+    regex->code = pcre.pcre2_compile((PCRE2_SPTR)pattern.bytes, pattern.length,
+                                     options_for(flags) & ~PCRE2_AUTO_CALLOUT, &code, &offset, context);
   pcre.pcre2_compile_context_free(context);
+  if (!regex->code && regex->is_rationed && code == PCRE2_ERROR_PATTERN_TOO_LARGE)
+    return bt_fail(BT_LIMIT, "the regular expression is too large");
   if (!regex->code && regex->is_stoppable && code == PCRE2_ERROR_PATTERN_TOO_LARGE)
     return bt_fail(BT_USAGE, "the regular expression is too long to be held to the time limit; split it");
   if (!regex->code) return explain(code, "is not valid");
@@ -72,6 +85,8 @@ static bt_status compile(bt_regex *regex, bt_span pattern, unsigned flags) {
   if (flags & BT_REGEX_FAST) pcre.pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
   return flags & BT_REGEX_COUNTED ? prepare_counting(regex, pattern) : BT_OK;
 }
+
+static bt_kind kind_of_excess(unsigned flags) { return flags & BT_REGEX_COUNTED ? BT_LIMIT : BT_USAGE; }
 
 /* It looks for an option such as (?i), and may take other text for one. */
 static bool may_ignore_case(bt_span pattern, unsigned flags) {
@@ -103,7 +118,7 @@ static bt_status check_ranges(bt_span pattern, unsigned flags) {
         pattern.bytes[at - 1] == '-' && may_leave_ascii((bt_span){pattern.bytes + at, pattern.length - at});
   if (count <= BT_REGEX_MAX_WIDE_RANGES) return BT_OK;
   return bt_fail(
-      BT_USAGE,
+      kind_of_excess(flags),
       "a regular expression that ignores case has at most %d hyphens before characters outside ASCII",
       BT_REGEX_MAX_WIDE_RANGES);
 }
@@ -111,7 +126,7 @@ static bt_status check_ranges(bt_span pattern, unsigned flags) {
 bt_status bt_regex_new(bt_span pattern, unsigned flags, bt_regex **out) {
   *out = NULL;
   if (pattern.length > BT_REGEX_MAX_LENGTH)
-    return bt_fail(BT_USAGE, "what is searched for is at most %d bytes", BT_REGEX_MAX_LENGTH);
+    return bt_fail(kind_of_excess(flags), "what is searched for is at most %d bytes", BT_REGEX_MAX_LENGTH);
   BT_TRY(check_ranges(pattern, flags));
   BT_TRY(pcre_load());
   if (!(*out = calloc(1, sizeof **out))) return bt_out_of_memory();
@@ -148,14 +163,17 @@ static int match_with(const bt_regex *regex, const bt_regex_scratch *scratch, bt
                           PCRE2_NO_UTF_CHECK | options, scratch->data, scratch->limits);
 }
 
+static bt_span last_match(const bt_regex_scratch *scratch, bt_span text) {
+  const PCRE2_SIZE *ends = pcre.pcre2_get_ovector_pointer(scratch->data);
+  return (bt_span){text.bytes + ends[0], ends[1] - ends[0]};
+}
+
 /* Returns PCRE2's code, and sets *out only if there is a match. */
 static int match(const bt_regex *regex, const bt_regex_scratch *scratch, bt_span text, size_t from,
                  bt_span *out) {
   int code = match_with(regex, scratch, text, from, 0);
   if (code == PCRE2_ERROR_JIT_STACKLIMIT) code = match_with(regex, scratch, text, from, PCRE2_NO_JIT);
-  if (code < 0) return code;
-  const PCRE2_SIZE *ends = pcre.pcre2_get_ovector_pointer(scratch->data);
-  *out = (bt_span){text.bytes + ends[0], ends[1] - ends[0]};
+  if (code >= 0) *out = last_match(scratch, text);
   return code;
 }
 
@@ -209,10 +227,10 @@ typedef struct {
 static uint64_t least_repeats(bt_span item) {
   uint64_t least = 0;
   if (item.length < strlen("a{1}") || item.bytes[0] == ')') return 0;
-  if (item.bytes[0] == '\\') bt_span_skip(&item, strchr("ux", item.bytes[1]) ? 3 : 2);
   for (size_t at = 0; at < item.length; at++) {
     uint64_t count = item.bytes[at] == '{' ? strtoull(item.bytes + at + 1, NULL, 10) : 0;
     if (count > least && count <= UINT16_MAX) least = count;
+    if (item.bytes[at] == '\\') at += strncmp(item.bytes + at, "\\u{", 3) == 0 ? 2 : 1;
   }
   return least;
 }
@@ -251,15 +269,53 @@ static int count_step(pcre2_callout_block *step, void *context) {
   return self->work > self->most ? PCRE2_ERROR_CALLOUT : 0;
 }
 
+static int match_counting(meter *self, const bt_regex_scratch *scratch, bt_span text, bt_span *out) {
+  pcre.pcre2_set_callout(scratch->limits, count_step, self);
+  int code = match(self->regex, scratch, text, 0, out);
+  pcre.pcre2_set_callout(scratch->limits, NULL, NULL);
+  return code;
+}
+
+/* Doubles PCRE2's own limit on steps until it is enough, and pays for each as if it went over all the text.
+ */
+static int match_at_on_ration(meter *self, const bt_regex_scratch *scratch, bt_span text, size_t place) {
+  int code = PCRE2_ERROR_MATCHLIMIT;
+  for (uint32_t steps = FIRST_RATION; code == PCRE2_ERROR_MATCHLIMIT && steps <= BT_REGEX_MAX_STEPS;
+       steps *= 2) {
+    self->work += steps * (self->regex->work_per_step + text.length * self->work_per_byte);
+    if (self->work > self->most) break;
+    pcre.pcre2_set_match_limit(scratch->limits, steps);
+    code = match_with(self->regex, scratch, text, place, PCRE2_ANCHORED);
+  }
+  return code;
+}
+
+static int match_on_ration(meter *self, const bt_regex_scratch *scratch, bt_span text, bt_span *out) {
+  uint32_t options = 0;
+  pcre.pcre2_pattern_info(self->regex->code, PCRE2_INFO_ALLOPTIONS, &options);
+  size_t last_place = options & PCRE2_ANCHORED ? 0 : text.length;
+  self->work_per_byte = 1 + strlen(self->regex->source) / ITEM_BYTES_PER_WORK;
+  int code = PCRE2_ERROR_NOMATCH;
+  for (size_t place = 0; code == PCRE2_ERROR_NOMATCH && place <= last_place; place++) {
+    bool is_inside_character = place < text.length && (text.bytes[place] & 0xC0) == 0x80;
+    if (!is_inside_character) code = match_at_on_ration(self, scratch, text, place);
+  }
+  if (code >= 0) *out = last_match(scratch, text);
+  return code;
+}
+
+uint64_t bt_regex_work_to_compile(const bt_regex *regex) { return regex ? regex->work_to_compile : 0; }
+
 bt_status bt_regex_find_counted(const bt_regex *regex, bt_regex_scratch *scratch, bt_span text, uint64_t most,
                                 uint64_t *work, bt_span *out) {
   *out = (bt_span){0};
   BT_TRY(prepare(scratch, BT_REGEX_MAX_STEPS));
   /* PCRE2 may scan the whole text for a place to start, and take no step. */
   meter self = {.regex = regex, .work = *work + text.length, .most = most};
-  pcre.pcre2_set_callout(scratch->limits, count_step, &self);
-  int code = self.work > most ? PCRE2_ERROR_CALLOUT : match(regex, scratch, text, 0, out);
-  pcre.pcre2_set_callout(scratch->limits, NULL, NULL);
+  int code = PCRE2_ERROR_CALLOUT;
+  if (self.work <= most)
+    code = regex->is_rationed ? match_on_ration(&self, scratch, text, out)
+                              : match_counting(&self, scratch, text, out);
   *work = self.work;
   if (self.work > most) return bt_fail(BT_USAGE, "the regular expression needs too much work");
   return is_answer(code) ? BT_OK : explain(code, "needs too much work");

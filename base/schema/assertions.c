@@ -125,22 +125,19 @@ static void respell(bt_span pattern, bt_buffer *out) {
   }
 }
 
-/* *out is NULL if the pattern is not valid. Counting makes its code larger, and one that is valid without it
- * must not pass for one that is not. */
+/* *out is NULL if the pattern is not valid. One that is only too large must not pass for that. */
 static bt_status compile_counted(bt_span pattern, bt_regex **out) {
-  BT_AUTO(bt_regex_free_at) bt_regex *uncounted = NULL;
   bt_status status = bt_regex_new(pattern, BT_REGEX_JAVASCRIPT | BT_REGEX_COUNTED, out);
-  if (!bt_failed(status) || status.error->kind != BT_USAGE) return status;
+  if (!bt_failed(status)) return status;
+  bool is_too_large = status.error->kind == BT_LIMIT;
+  if (!is_too_large && status.error->kind != BT_USAGE) return status;
   bt_status_free(status);
-  status = bt_regex_new(pattern, BT_REGEX_JAVASCRIPT, &uncounted);
-  if (!bt_failed(status))
-    return bt_fail(BT_USAGE, "its schema has a pattern that is too long to be held to the limit on work");
-  if (status.error->kind != BT_USAGE) return status;
-  bt_status_free(status);
-  return BT_OK;
+  return is_too_large
+             ? bt_fail(BT_USAGE, "its schema has a pattern that is too long, or repeats a group too often")
+             : BT_OK;
 }
 
-/* NULL if the pattern is not valid, or the check has stopped. */
+/* NULL if the pattern is not valid. It may stop the check. */
 static const bt_regex *compiled(bt_checking *check, bt_span pattern) {
   BT_AUTO_BUFFER bt_buffer respelt = {0};
   for (size_t i = 0; i < BT_CACHED_PATTERNS; i++)
@@ -152,6 +149,9 @@ static const bt_regex *compiled(bt_checking *check, bt_span pattern) {
   respell(pattern, &respelt);
   bt_status status = bt_buffer_check(&respelt);
   if (!bt_failed(status)) status = compile_counted(bt_buffer_span(&respelt), &check->patterns[slot].regex);
+  check->budget->work +=
+      pattern.length * BT_REGEX_WORK_PER_STEP + bt_regex_work_to_compile(check->patterns[slot].regex);
+  if (!bt_failed(status)) status = bt_pattern_budget_check(check->budget);
   if (bt_failed(status)) bt_checking_stop(check, status);
   return check->patterns[slot].regex;
 }
@@ -176,8 +176,8 @@ static bt_status find(bt_checking *check, const bt_regex *regex, bt_span text, b
 
 bool bt_pattern_matches(bt_checking *check, bt_span pattern, bt_span text, bool otherwise) {
   bt_span match;
+  const bt_regex *regex = check->stopped ? NULL : compiled(check, pattern);
   if (check->stopped) return false;
-  const bt_regex *regex = compiled(check, pattern);
   if (!regex) return otherwise;
   if (!bt_utf8_valid(text)) return false;
   bt_status status = find(check, regex, text, &match);

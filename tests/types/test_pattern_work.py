@@ -35,6 +35,11 @@ TOO_MUCH = {
         {"type": "array", "items": matching(SLOW + "|!")},
         '{} for i = 1, 2000 do a[i] = ("a"):rep(30) .. "!" end',
     ),
+    "compiling for each string": (
+        {"type": "array", "items": matching("^(?:a|b){0,1000}$")},
+        '{} for i = 1, 100000 do a[i] = "a" end',
+    ),
+    "a large pattern": (matching("(?:b|c){0,2000}" + SLOW), LONG),
     "one step that goes far": (matching(r"a+\d"), '("a"):rep(1000000)'),
     "a count that is never reached": (matching("a{60000}"), '(("a"):rep(59999) .. "b"):rep(50)'),
     "a reference to a long group": (
@@ -56,6 +61,7 @@ def test_too_much_work_is_refused(tmp_path, case):
         ("^(?:[A-Za-z0-9+/]{4})*$", '("QUJD"):rep(250000)'),
         (r"^(?!.*secret).*\S$", '("some text"):rep(400000)'),
         (r"\w+@\w+\.com", '("some more text "):rep(200000) .. "a@example.com"'),
+        (r"[^\u{2028}]\d", '("a"):rep(1000000) .. "1"'),
         (r"^<(\w+)>.*</\1>$", '"<p>" .. ("é "):rep(1000000) .. "</p>"'),
     ],
 )
@@ -67,5 +73,21 @@ def test_a_long_string_can_still_fail_to_match(tmp_path):
     assert "does not meet its pattern" in call(tmp_path, matching(r"\d{3}-\d{4}"), '("12 "):rep(1000000)')
 
 
-def test_a_pattern_whose_work_cannot_be_counted_does_not_accept_everything(tmp_path):
-    assert "too long" in call(tmp_path, matching("a" * 9900), '"b"')
+@pytest.mark.parametrize(
+    ("pattern", "fits", "breaks"),
+    [
+        (r"^(.|\n){0,2000}$", '("é"):rep(2000)', '("é"):rep(2001)'),
+        ("^(?:[a-z0-9]-?){1,1000}$", '"a-b"', '"a--b"'),
+        (r"(?<=é)(\d|-){2,2000}$", '("é "):rep(300) .. "é1-2"', '("é "):rep(300) .. "1-2"'),
+        ("a" * 9900, '("a"):rep(9900)', '"b"'),
+    ],
+    ids=["any text", "a name", "not anchored", "long"],
+)
+def test_a_large_pattern_means_what_it_says(tmp_path, pattern, fits, breaks):
+    assert call(tmp_path, matching(pattern), fits) is None
+    assert "does not meet its pattern" in call(tmp_path, matching(pattern), breaks)
+
+
+@pytest.mark.parametrize("pattern", ["a" * 10001, "^(a|c){1,10000}$"], ids=["long", "repeated"])
+def test_a_pattern_that_is_too_large_does_not_accept_everything(tmp_path, pattern):
+    assert "too long" in call(tmp_path, matching(pattern), '"b"')
