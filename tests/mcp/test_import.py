@@ -67,6 +67,31 @@ def test_servers_that_cannot_be_asked_are_carried_over_too(space):
     assert space.result("return 1") == 1
 
 
+COMMENTED = r"""// "an open quote
+{ /* two
+     lines, ] */ "servers": {
+    "s": { "url": "http://127.0.0.1:1/*/mcp", // the address
+      "headers": { "A": "\\", "B": "\" // ,}", /**/ }, },
+  }, "inputs": [1, // none
+  ],
+} // the end"""
+
+
+def test_comments_and_trailing_commas_are_read_but_not_inside_strings(space):
+    space.write("mcp.json", COMMENTED)
+    assert space.run("init", "--from", "mcp.json").returncode == 0
+    config = space.read("bactrian.lua")
+    for expected in ('url = "http://127.0.0.1:1/*/mcp"', r'A = "\\"', r'B = "\" // ,}"'):
+        assert expected in config
+
+
+@pytest.mark.parametrize("ending", ["/* open", "/", '"a": [1,,] }', '"a": "\\'])
+def test_an_error_after_a_comment_names_its_line(space, ending):
+    space.write("mcp.json", '{ /*\n*/ "servers": { "s": { "command": "x" } }, // two\n' + ending)
+    done = space.run("init", "--from", "mcp.json")
+    assert done.returncode == 2 and "line 3" in done.stderr
+
+
 def test_bad_input_writes_nothing(space):
     for servers, cause in [
         ({}, "no servers"),

@@ -190,9 +190,37 @@ static bt_status write_server(bt_buffer *out, const char *name, const json_t *se
   return BT_OK;
 }
 
+/* The length of the comment that starts `text`, or 0. One that is never closed is left for the parser. */
+static size_t comment_length(const char *text) {
+  if (strncmp(text, "//", 2) == 0) return strcspn(text, "\r\n");
+  const char *end = strncmp(text, "/*", 2) == 0 ? strstr(text + 2, "*/") : NULL;
+  return end ? (size_t)(end + 2 - text) : 0;
+}
+
+/* Editors allow comments and trailing commas. They become spaces, so that an error keeps its line. */
+static void blank_comments_and_last_commas(char *text) {
+  char *comma = NULL;
+  bool in_string = false;
+  for (char *at = text; *at; at++) {
+    size_t comment = in_string ? 0 : comment_length(at);
+    for (size_t i = 0; i < comment; i++)
+      if (at[i] != '\n') at[i] = ' ';
+    if (strchr(" \t\r\n", *at)) continue;
+    if (!in_string && *at == '/') return;
+    if (comma && (*at == '}' || *at == ']')) *comma = ' ';
+    comma = !in_string && *at == ',' ? at : NULL;
+    if (*at == '"') in_string = !in_string;
+    if (*at == '\\' && at[1]) at++;
+  }
+}
+
 bt_status bt_mcp_import(bt_span text, const json_t *tools, bt_buffer *out) {
+  BT_AUTO_BUFFER bt_buffer plain = {0};
   json_auto_t *document = NULL;
-  BT_TRY(bt_json_parse(text, &document));
+  bt_buffer_add(&plain, text.bytes, text.length);
+  BT_TRY(bt_buffer_check(&plain));
+  if (plain.bytes) blank_comments_and_last_commas(plain.bytes);
+  BT_TRY(bt_json_parse(bt_buffer_span(&plain), &document));
   json_t *servers =
       json_object_get(document, json_object_get(document, "servers") ? "servers" : "mcpServers");
   if (json_object_size(servers) == 0) return bt_fail(BT_USAGE, "it lists no servers under `mcpServers`");
