@@ -43,6 +43,10 @@ def pdf(*pages, ticked=False):
         ([("1", RAISED), ("500 is owed", PLAIN)], "1 500 is owed"),
         ([("101", PLAIN), ("2", LOWERED), ("7", PLAIN)], "101_2 7"),
         ([("12", PLAIN), ("34", (11.5, 0))], "1234"),
+        ([("$19", PLAIN), ("99", (12, 4))], "$19^99"),
+        ([("101", PLAIN), ("2", (12, -3)), ("7", PLAIN)], "101_2 7"),
+        ([("5 x 10", PLAIN), ("-3", RAISED)], "5 x 10^-3"),
+        ([("CO", PLAIN), ("2", LOWERED), ("-free, 10", PLAIN), ("-3", (11.5, 0))], "CO2-free, 10-3"),
         ([("19 ", PLAIN), ("99", RAISED)], "19 99"),
         ([("<19", PLAIN), ("99", RAISED), ("&</page>", PLAIN)], "<19^99&</page>"),
     ],
@@ -50,6 +54,16 @@ def pdf(*pages, ticked=False):
 def test_digits_that_are_set_apart_are_marked(read, pieces, shown):
     text, warnings = read(pdf([pieces]))
     assert (text.split(), warnings) == (shown.split(), "")
+
+
+def test_digits_need_not_be_drawn_in_turn(read):
+    out = io.BytesIO()
+    canvas = Canvas(out)
+    canvas.drawRightString(100, 720, "$19")
+    canvas.drawString(72, 600, "Thanks")
+    canvas.drawString(100, 724, "99")
+    canvas.save()
+    assert "$1999" not in read(out.getvalue())[0]
 
 
 def test_each_page_is_marked_by_its_own_words(read):

@@ -15,7 +15,7 @@ BT_EMBED(old_excel_program, BT_BUILD_DIR "/parsers/old_excel")
 
 #define CANNOT_START 127 /* the exit status of a program whose library is missing */
 #define QUOTED_BYTES 300 /* of a parser's last words */
-#define MAX_WORDS 8
+#define MAX_WORDS 16
 #define MAX_FILES 16
 #define DOCUMENT_PATH "/proc/self/fd/3"
 #define SYSTEM_FILES "/{lib,lib64,usr/lib,usr/lib64,etc/ld.so.cache,usr/share/poppler,usr/share/antiword}"
@@ -38,7 +38,14 @@ static const parser_facts parsers[] = {
     [BT_PARSER_PDF] =
         {"PDF", "poppler-utils", NULL, {"pdftotext", "-layout", "-enc", "UTF-8", "-", "-"}, false},
     [BT_PARSER_PDF_BOXES] =
-        {"PDF", "poppler-utils", NULL, {"pdftotext", "-bbox", "-enc", "UTF-8", "-", "-"}, false},
+        {"PDF", "poppler-utils", NULL, {"pdftotext", "-raw", "-bbox", "-enc", "UTF-8", "-", "-"}, false},
+    [BT_PARSER_PDF_DRAWING] = {"PDF",
+                               "poppler-utils",
+                               NULL,
+                               {"pdftops", "-level3", "-rasterize", "never", "-nocrop", "-noshrink",
+                                "-nocenter", "-passfonts", "-noembt1", "-noembtt", "-noembcidps",
+                                "-noembcidtt", "-", "-"},
+                               false},
     [BT_PARSER_PDF_FACTS] = {"PDF", "poppler-utils", NULL, {"pdfinfo", "-"}, false},
 };
 

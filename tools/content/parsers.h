@@ -18,7 +18,8 @@ typedef enum {
   BT_PARSER_OLD_EXCEL,
   BT_PARSER_OLD_WORD,
   BT_PARSER_PDF,
-  BT_PARSER_PDF_BOXES, /* gives each word with its place */
+  BT_PARSER_PDF_BOXES,   /* gives each word with its place */
+  BT_PARSER_PDF_DRAWING, /* gives PostScript, with each page at its own size and no fonts */
   BT_PARSER_PDF_FACTS,
 } bt_document_parser;
 

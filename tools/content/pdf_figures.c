@@ -1,22 +1,14 @@
 #include "tools/content/pdf_figures.h"
 
 #include "base/json.h"
-#include "base/text.h"
 #include <math.h>
 
 /* These are parts of a word's height. */
-#define DESCENT 0.22    /* that is below the baseline, in a usual font */
 #define WIDEST_GAP 0.2  /* between words that touch */
 #define LEAST_SHIFT 0.1 /* of a baseline that is raised or lowered */
 #define SMALLER 0.85    /* at which a neighbour is plainly in a smaller size */
 
 #define UNCLEAR '?' /* in place of a mark, for digits that are smaller and no more */
-
-/* Its measures are from the page's top left corner. */
-typedef struct {
-  double left, top, right, bottom;
-  bt_span text;
-} word;
 
 /* The figures of one page. */
 typedef struct {
@@ -32,40 +24,45 @@ static void figures_free(figures *self) {
 
 static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
-static double take_measure(bt_span *tag) {
-  bt_take_until(tag, "=\"");
-  return tag->length > 0 ? strtod_l(tag->bytes, NULL, bt_c_locale()) : 0;
+static bool starts_with(bt_span text, const char *start) {
+  return text.length >= strlen(start) && memcmp(text.bytes, start, strlen(start)) == 0;
 }
 
-/* <word xMin="72.0" yMin="33.2" xMax="99.3" yMax="44.3">Price</word> */
-static bool take_word(bt_span *page, word *out) {
-  bt_take_until(page, "<word ");
-  bt_span tag = bt_take_until(page, ">");
-  out->left = take_measure(&tag);
-  out->top = take_measure(&tag);
-  out->right = take_measure(&tag);
-  out->bottom = take_measure(&tag);
-  out->text = bt_take_until(page, "<");
-  return page->length > 0;
-}
+static double tallest_of(bt_pdf_box a, bt_pdf_box b) { return fmax(bt_pdf_height(a), bt_pdf_height(b)); }
 
-static double height_of(word of) { return of.bottom - of.top; }
-
-static double baseline_of(word of) { return of.bottom - DESCENT * height_of(of); }
-
-static bool touch(word before, word after) {
+static bool touch(bt_pdf_box before, bt_pdf_box after) {
   bool overlap = after.top < before.bottom && before.top < after.bottom;
-  return overlap && fabs(after.left - before.right) < WIDEST_GAP * fmax(height_of(before), height_of(after));
+  return overlap && fabs(after.left - before.right) < WIDEST_GAP * tallest_of(before, after);
 }
 
-/* What stands between the digits of two words that touch; 0 for nothing. */
-static char mark_between(word before, word after) {
-  double tallest = fmax(height_of(before), height_of(after));
-  double rise = baseline_of(before) - baseline_of(after);
-  if (fabs(rise) < LEAST_SHIFT * tallest)
-    return fmin(height_of(before), height_of(after)) < SMALLER * tallest ? UNCLEAR : 0;
-  if (height_of(before) < SMALLER * tallest) return ' '; /* It was the first that was set apart. */
-  return rise > 0 ? '^' : '_';
+static bool are_level(bt_pdf_box a, bt_pdf_box b) {
+  return fabs(bt_pdf_baseline(a) - bt_pdf_baseline(b)) < LEAST_SHIFT * tallest_of(a, b);
+}
+
+/* What stands between the digits of two words that touch; 0 for nothing. `first` starts their figure. */
+static char mark_between(bt_pdf_box first, bt_pdf_box before, bt_pdf_box after) {
+  double small = SMALLER * tallest_of(before, after);
+  if (are_level(before, after))
+    return fmin(bt_pdf_height(before), bt_pdf_height(after)) < small ? UNCLEAR : 0;
+  if (bt_pdf_height(before) < small || are_level(first, after)) return ' '; /* `before` was set apart. */
+  return bt_pdf_baseline(after) < bt_pdf_baseline(before) ? '^' : '_';
+}
+
+/* Whether `word` carries on from the digits of `before`: with more, or with a power such as -3. */
+static bool carries_on(bt_pdf_box before, bt_pdf_word word) {
+  if (!touch(before, word.box)) return false;
+  bool is_negative = starts_with(word.text, "-") || starts_with(word.text, "\u2212");
+  bool is_smaller = bt_pdf_height(word.box) < SMALLER * bt_pdf_height(before);
+  return is_digit(word.text.bytes[0]) || (is_negative && is_smaller && !are_level(before, word.box));
+}
+
+/* The index of the unread word that carries on from the one at `at`, or else the count of words. */
+static size_t find_next(bt_pdf_words words, size_t at, const bool *is_read) {
+  bt_pdf_box before = words.items[at].box;
+  double reach = before.right + bt_pdf_height(before);
+  for (at++; at < words.count && words.items[at].box.left < reach; at++)
+    if (!is_read[at] && carries_on(before, words.items[at])) return at;
+  return words.count;
 }
 
 static bt_status end_figure(figures *self) {
@@ -83,20 +80,28 @@ static bt_status end_figure(figures *self) {
   return BT_OK;
 }
 
-static bt_status read_figures(figures *self, bt_span page) {
-  for (word before = {0}, next; take_word(&page, &next); before = next) {
-    bool runs_on = self->digits.length > 0 && is_digit(next.text.bytes[0]) && touch(before, next);
-    if (!runs_on) BT_TRY(end_figure(self));
-    if (runs_on && mark_between(before, next)) bt_buffer_char(&self->marked, mark_between(before, next));
-    for (size_t at = 0; at < next.text.length; at++) {
-      char byte = next.text.bytes[at];
-      if (is_digit(byte)) {
-        bt_buffer_char(&self->digits, byte);
-        bt_buffer_char(&self->marked, byte);
-      } else {
-        BT_TRY(end_figure(self));
-      }
+static bt_status read_word(figures *self, bt_span text) {
+  for (size_t at = 0; at < text.length; at++) {
+    if (is_digit(text.bytes[at])) {
+      bt_buffer_char(&self->digits, text.bytes[at]);
+      bt_buffer_char(&self->marked, text.bytes[at]);
+    } else {
+      BT_TRY(end_figure(self));
     }
+  }
+  return BT_OK;
+}
+
+/* Reads the word at `at`, and those into which its last figure runs on. */
+static bt_status read_from(figures *self, bt_pdf_words words, size_t at, bool *is_read) {
+  bt_pdf_box first = words.items[at].box;
+  for (size_t next; at < words.count; at = next) {
+    is_read[at] = true;
+    BT_TRY(read_word(self, words.items[at].text));
+    next = self->digits.length > 0 ? find_next(words, at, is_read) : words.count;
+    char mark = 0;
+    if (next < words.count) mark = mark_between(first, words.items[at].box, words.items[next].box);
+    if (mark) bt_buffer_char(&self->marked, mark);
   }
   return end_figure(self);
 }
@@ -110,10 +115,13 @@ static bt_span take_alike(bt_span *text) {
   return taken;
 }
 
-bt_status bt_pdf_mark_figures(bt_span text, bt_span *boxes, bt_buffer *out, bool *is_unsure) {
+bt_status bt_pdf_mark_figures(bt_span text, bt_pdf_words words, bt_buffer *out, bool *is_unsure) {
   BT_AUTO(figures_free) figures self = {0};
+  BT_AUTO_FREE bool *is_read = calloc(words.count + 1, sizeof *is_read);
+  if (!is_read) return bt_out_of_memory();
   BT_TRY(bt_json_made(json_object(), &self.spellings));
-  BT_TRY(read_figures(&self, bt_take_until(boxes, "</page>")));
+  for (size_t at = 0; at < words.count; at++)
+    if (!is_read[at]) BT_TRY(read_from(&self, words, at, is_read));
   while (text.length > 0) {
     bt_span part = take_alike(&text);
     const json_t *spelling =
