@@ -3,11 +3,15 @@
 import io
 
 import docx
+import openpyxl
 import pytest
 import xlwt
 from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 from support import documents
@@ -69,6 +73,29 @@ def test_a_cell_is_read_by_its_format(read):
     ]
     book = documents.formatted_workbook([cell[:2] for cell in shown])
     assert read(book)[0].split() == [text for *_, text in shown]
+
+
+def test_a_workbook_marks_struck_and_raised_text(read):
+    def styled(text, **font):
+        return TextBlock(InlineFont(**font), text)
+
+    two = styled("2", vertAlign="superscript")
+    shown = [
+        (500, True, "~~500~~"),
+        (400, False, "400"),
+        ("paid", True, "~~paid~~"),
+        (CellRichText("12", styled(" 15", b=True)), True, "~~12~~ 15"),
+        (
+            CellRichText("was ", styled("1", strike=True), styled("2", strike=True), "15"),
+            False,
+            "was ~~12~~15",
+        ),
+        (CellRichText("15", two, two, "7"), False, "15^22 7"),
+    ]
+    book = openpyxl.Workbook()
+    for row, (value, struck, _) in enumerate(shown, 1):
+        book.active.cell(row, 1, value).font = Font(strike=struck)
+    assert read(documents.saved(book.save))[0].splitlines() == [text for *_, text in shown]
 
 
 def test_an_old_workbook_warns_that_its_formulas_are_lost(read):

@@ -31,7 +31,7 @@ void cells_add(size_t column, const char *text) {
 
 void cells_add_number(size_t column, double number) {
   char text[32];
-  (void)snprintf(text, sizeof text, "%.15g", number);
+  (void)snprintf(text, sizeof text, CELLS_NUMBER, number);
   cells_add(column, text);
 }
 

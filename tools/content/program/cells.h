@@ -10,6 +10,7 @@ bool cells_start_sheet(const char *name, bool hidden, size_t sheet_count, const 
 /* Columns count from 0, and come in order. */
 void cells_add(size_t column, const char *text);
 /* With the 15 digits that a spreadsheet keeps, so that 0.1 + 0.2 is 0.3. */
+#define CELLS_NUMBER "%.15g"
 void cells_add_number(size_t column, double number);
 void cells_end_row(void);
 /* Fails if the wanted sheet was not among them. */

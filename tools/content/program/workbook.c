@@ -23,10 +23,17 @@ typedef struct {
   bool date, time, elapsed, percent;
   int digits;           /* to which it is padded with zeros, as a postcode or a telephone number is; or 0 */
   const char *currency; /* as it is shown, or NULL */
+  bool is_struck;       /* by the cell's font */
 } meaning;
 
+/* A cell's text, with marks as in ~~12~~ and m^2. */
+typedef struct {
+  char *text;
+  size_t plain_length; /* of its start, which has no font of its own, and so has the cell's */
+} marked_text;
+
 static meaning meanings[MAX_STYLES];
-static char **strings;
+static marked_text *strings;
 static size_t string_count;
 static bool counts_from_1904;
 
@@ -89,8 +96,17 @@ static const char *built_in_code(long id) {
   return "";
 }
 
+static bool is_struck(const xmlNode *font) {
+  const xmlNode *flag = xml_first(font, "strike");
+  return flag && !xml_attribute_is(flag, "val", "0") && !xml_attribute_is(flag, "val", "false");
+}
+
 static void read_styles(const xmlNode *root) {
-  size_t count = 0;
+  static bool struck_fonts[MAX_STYLES];
+  size_t count = 0, font_count = 0;
+  XML_EACH(font, xml_first(root, "fonts"), "font") {
+    if (font_count < MAX_STYLES) struck_fonts[font_count++] = is_struck(font);
+  }
   XML_EACH(style, xml_first(root, "cellXfs"), "xf") {
     long id = xml_number(style, "numFmtId", 0);
     const char *code = built_in_code(id);
@@ -100,6 +116,7 @@ static void read_styles(const xmlNode *root) {
     }
     if (count == MAX_STYLES) return;
     meanings[count] = meaning_of_code(code);
+    meanings[count].is_struck = struck_fonts[(unsigned long)xml_number(style, "fontId", 0) % MAX_STYLES];
     note_currency(&in_styles, meanings[count++].currency);
   }
 }
@@ -115,14 +132,32 @@ static void add_unescaped(bt_buffer *out, const char *text) {
   }
 }
 
-static void add_string(bt_buffer *out, const xmlNode *string) {
+/* The sign before raised or lowered text, or 0. */
+static char script_sign(const xmlNode *font) {
+  const xmlNode *position = xml_first(font, "vertAlign");
+  if (xml_attribute_is(position, "val", "superscript")) return '^';
+  return xml_attribute_is(position, "val", "subscript") ? '_' : 0;
+}
+
+/* Gives the `plain_length` of what it adds to `out`, which is empty. */
+static size_t add_string(bt_buffer *out, const xmlNode *string) {
+  const xmlNode *last_font = NULL;
   add_unescaped(out, xml_text(xml_first(string, "t")));
+  size_t plain_length = out->length;
   XML_EACH(run, string, "r") {
-    const xmlNode *position = xml_first(xml_first(run, "rPr"), "vertAlign");
-    if (xml_attribute_is(position, "val", "superscript")) bt_buffer_char(out, '^');
-    if (xml_attribute_is(position, "val", "subscript")) bt_buffer_char(out, '_');
-    add_unescaped(out, xml_text(xml_first(run, "t")));
+    const xmlNode *font = xml_first(run, "rPr");
+    const char *text = xml_text(xml_first(run, "t"));
+    bool is_plain = !font && plain_length == out->length;
+    char sign = script_sign(font);
+    if (is_struck(font) != is_struck(last_font)) bt_buffer_text(out, "~~");
+    if (sign && sign != script_sign(last_font)) bt_buffer_char(out, sign);
+    if (!sign && script_sign(last_font) && isdigit((unsigned char)*text)) bt_buffer_char(out, ' ');
+    add_unescaped(out, text);
+    if (is_plain) plain_length = out->length;
+    last_font = font;
   }
+  if (is_struck(last_font)) bt_buffer_text(out, "~~");
+  return plain_length;
 }
 
 static void keep_string(xmlNode *string) {
@@ -132,8 +167,8 @@ static void keep_string(xmlNode *string) {
     capacity = 2 * capacity + 1024;
     strings = parser_need(reallocarray(strings, capacity, sizeof *strings));
   }
-  add_string(&text, string);
-  strings[string_count++] = parser_need(strdup(bt_buffer_string(&text)));
+  size_t plain_length = add_string(&text, string);
+  strings[string_count++] = (marked_text){parser_need(strdup(bt_buffer_string(&text))), plain_length};
 }
 
 static void write_moment(double days, meaning shown, char *out, size_t size) {
@@ -153,22 +188,12 @@ static void write_moment(double days, meaning shown, char *out, size_t size) {
     (void)strftime(out, size, "%Y-%m-%d", &fields);
 }
 
-static void add_sum(size_t column, const char *value, const char *currency) {
-  BT_AUTO_BUFFER bt_buffer text = {0};
-  currency_write_sum(&text, currency, value);
-  cells_add(column, bt_buffer_string(&text));
-}
-
-static void add_number(size_t column, const char *value, meaning shown) {
+static void add_number(bt_buffer *out, const char *value, meaning shown) {
   char text[64], *end;
   double number = strtod(value, &end);
   bool whole = value[strspn(value, "0123456789")] == '\0';
   bool is_kept_as_written = *end || (whole && strlen(value) > 15);
-  if (shown.currency && in_cells.are_several) {
-    (void)snprintf(text, sizeof text, "%.15g", number);
-    return add_sum(column, is_kept_as_written ? value : text, shown.currency);
-  }
-  if (is_kept_as_written) return cells_add(column, value);
+  bool is_sum = shown.currency && in_cells.are_several;
   if ((shown.date || shown.time || shown.elapsed) && number >= 0 && number < LAST_DAY)
     write_moment(number, shown, text, sizeof text);
   else if (shown.percent)
@@ -176,8 +201,12 @@ static void add_number(size_t column, const char *value, meaning shown) {
   else if (shown.digits && whole)
     (void)snprintf(text, sizeof text, "%0*.0f", shown.digits, number);
   else
-    return cells_add_number(column, number);
-  cells_add(column, text);
+    (void)snprintf(text, sizeof text, CELLS_NUMBER, number);
+  if (!is_kept_as_written) value = text;
+  if (is_sum)
+    currency_write_sum(out, shown.currency, value);
+  else
+    bt_buffer_text(out, value);
 }
 
 static bool is_numeric(const xmlNode *cell) {
@@ -188,27 +217,37 @@ static meaning meaning_of_cell(const xmlNode *cell) {
   return meanings[(unsigned long)xml_number(cell, "s", 0) % MAX_STYLES];
 }
 
-static void add_cell(size_t column, const xmlNode *cell) {
-  BT_AUTO_BUFFER bt_buffer text = {0};
+/* Gives the `plain_length` of what it adds to `out`, which is empty. */
+static size_t add_value(bt_buffer *out, const xmlNode *cell) {
   const char *value = xml_text(xml_first(cell, "v"));
-  if (xml_attribute_is(cell, "t", "inlineStr")) {
-    add_string(&text, xml_first(cell, "is"));
-  } else if (!*value) {
+  if (xml_attribute_is(cell, "t", "inlineStr")) return add_string(out, xml_first(cell, "is"));
+  if (!*value) {
     /* A formula that no spreadsheet has worked out has no value, and must not pass for an empty cell. */
     if (xml_first(cell, "f") && !xml_attribute_is(cell, "t", "str"))
-      bt_buffer_format(&text, "=%s", xml_text(xml_first(cell, "f")));
+      bt_buffer_format(out, "=%s", xml_text(xml_first(cell, "f")));
   } else if (xml_attribute_is(cell, "t", "s")) {
     size_t index = strtoul(value, NULL, 10);
     if (index >= string_count) parser_fail("a cell refers to a text that the workbook lacks");
-    bt_buffer_text(&text, strings[index]);
+    bt_buffer_text(out, strings[index].text);
+    return strings[index].plain_length;
   } else if (xml_attribute_is(cell, "t", "b")) {
-    bt_buffer_text(&text, strcmp(value, "0") == 0 ? "FALSE" : "TRUE");
+    bt_buffer_text(out, strcmp(value, "0") == 0 ? "FALSE" : "TRUE");
   } else if (!is_numeric(cell)) {
-    add_unescaped(&text, value);
+    add_unescaped(out, value);
   } else {
-    return add_number(column, value, meaning_of_cell(cell));
+    add_number(out, value, meaning_of_cell(cell));
   }
-  cells_add(column, bt_buffer_string(&text));
+  return out->length;
+}
+
+static void add_cell(size_t column, const xmlNode *cell) {
+  BT_AUTO_BUFFER bt_buffer text = {0}, struck = {0};
+  size_t plain_length = add_value(&text, cell);
+  if (text.state != BT_BUFFER_SOUND) parser_need(NULL);
+  if (plain_length == 0 || !meaning_of_cell(cell).is_struck)
+    return cells_add(column, bt_buffer_string(&text));
+  bt_buffer_format(&struck, "~~%.*s~~%s", (int)plain_length, text.bytes, text.bytes + plain_length);
+  cells_add(column, bt_buffer_string(&struck));
 }
 
 static void add_row(xmlNode *row) {
