@@ -53,6 +53,15 @@ def test_word_marks_symbols_and_forms(read):
     assert read(documents.saved(document.save))[0].split("\n") == [text for _, text in shown]
 
 
+def test_a_paragraphs_style_may_strike_it_out(read):
+    document = docx.Document()
+    document.styles.add_style("Gone", WD_STYLE_TYPE.PARAGRAPH).font.strike = True
+    document.styles.add_style("Clause", WD_STYLE_TYPE.PARAGRAPH).base_style = document.styles["Gone"]
+    document.add_paragraph("Pay 500", "Clause").add_run(" or 400").font.strike = False
+    document.add_paragraph("Thanks")
+    assert read(documents.saved(document.save)) == ("~~Pay 500~~ or 400\nThanks", "")
+
+
 def test_a_word_row_that_starts_late_keeps_its_columns(read):
     document = docx.Document()
     cells = "".join(f"<w:tc><w:p>{run(text)}</w:p></w:tc>" for text in "bc")

@@ -15,6 +15,7 @@
 static layout page;
 static package_part current;
 static xmlNode *numbering, *styles;
+static const xmlNode *paragraph_style; /* of the paragraph that is being read, or NULL */
 
 /* Word cuts text into runs anywhere, so neighbours of one style are marked together. */
 static struct {
@@ -38,8 +39,9 @@ static bool is_on(const xmlNode *flag) {
 }
 
 static xmlNode *find(const xmlNode *parent, const char *name, const char *key, const char *value) {
+  if (!value) return NULL;
   XML_EACH(node, parent, name) {
-    if (value && xml_attribute_is(node, key, value)) return node;
+    if (xml_attribute_is(node, key, value)) return node;
   }
   return NULL;
 }
@@ -130,22 +132,29 @@ static void add_paragraph(xmlNode *node) {
     layout_heading(&page, style[7] - '0');
   }
   add_list_marker(properties);
+  const xmlNode *outer = paragraph_style; /* A text box has paragraphs within one. */
+  paragraph_style = find(styles, "style", "styleId", style);
   add_children(node);
+  paragraph_style = outer;
   use_style(STYLE_PLAIN);
   bt_buffer_truncate(&page.lead, 0);
   layout_block(&page, 1);
 }
 
-/* A run's property is its own, or else its character style's. */
+static const xmlNode *style_property(const xmlNode *style, const char *name) {
+  for (int i = 0; style && i < MAX_ANCESTORS; i++) {
+    const xmlNode *found = xml_first(xml_first(style, "rPr"), name);
+    if (found) return found;
+    style = find(styles, "style", "styleId", setting(style, "basedOn"));
+  }
+  return NULL;
+}
+
+/* A run's property is its own, or else its character style's, or else its paragraph style's. */
 static const xmlNode *run_property(const xmlNode *properties, const char *name) {
   const xmlNode *found = xml_first(properties, name);
-  const char *style_id = setting(properties, "rStyle");
-  for (int i = 0; !found && style_id && i < MAX_ANCESTORS; i++) {
-    const xmlNode *style = find(styles, "style", "styleId", style_id);
-    found = xml_first(xml_first(style, "rPr"), name);
-    style_id = setting(style, "basedOn");
-  }
-  return found;
+  if (!found) found = style_property(find(styles, "style", "styleId", setting(properties, "rStyle")), name);
+  return found ? found : style_property(paragraph_style, name);
 }
 
 static layout_style style_of(const xmlNode *properties) {
