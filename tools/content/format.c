@@ -111,9 +111,16 @@ static bool starts_as_mbox(bt_span bytes) {
   return (is_bare || has_clock_time(line)) && starts_with_header(bytes);
 }
 
+/* Editors and downloads put a byte-order mark or empty lines first, and the mail parser passes over them. */
+static bt_span from_first_line(bt_span bytes) {
+  bytes = bt_without_bom(bytes);
+  while (bytes.length > 0 && (bytes.bytes[0] == '\r' || bytes.bytes[0] == '\n')) bt_span_skip(&bytes, 1);
+  return bytes;
+}
+
 /* The mail parser would take the later ones for the first one's body, or drop them. */
 static bool has_several_mails(bt_span bytes) {
-  bytes = bt_without_bom(bytes);
+  bytes = from_first_line(bytes);
   if (!starts_as_mbox(bytes)) return false;
   for (const char *feed; (feed = memmem(bytes.bytes, bytes.length, "\nFrom ", 6));) {
     bt_span_skip(&bytes, (size_t)(feed + 1 - bytes.bytes));
@@ -123,7 +130,7 @@ static bool has_several_mails(bt_span bytes) {
 }
 
 const char *bt_format_unparsed(bt_span bytes, const char *name) {
-  bytes = bt_without_bom(bytes);
+  bytes = from_first_line(bytes);
   if (has_at(bytes, 0, (bt_span)BYTES("{\\rtf"))) return "an RTF document";
   /* Git writes a patch as an mbox, and people read it as it is. */
   bool is_patch = has_ending(name, ".patch") || has_ending(name, ".diff");
