@@ -19,6 +19,8 @@ def test_each_of_several_currencies_is_kept(read):
         (5, '"$"0" CAD"', "$ CAD 5"),
         (6000, '0,"k€"', "€6000"),
         (7, '"SEK"General', "SEK 7"),
+        (7, '0.00\u202f"CHF"', "CHF 7"),
+        (7, '0" usd"', "usd 7"),
         (8, '0" PCS"', "8"),
         (9, "0.00\\ _€", "9"),  # only a space as wide as the sign
         (0.5, "[$-409]h:mm", "12:00:00"),
@@ -36,6 +38,21 @@ def test_each_of_several_currencies_is_kept(read):
 )
 def test_one_currency_leaves_plain_numbers(read, other):
     assert read(formatted_workbook([(12.5, EUROS), other])) == ("12.5\n2\n" if other[0] else "12.5\n", "")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "warned"),
+    [
+        ("[$$-409]0", "[$$-1009]0", True),
+        ("[$¥-411]0", "[$¥-804]0", True),
+        ("[$$-409]0", "[$$-409]0.00", False),
+        ("[$$-409]0", DOLLARS, False),
+        (EUROS, "[$€-40C]0", False),
+    ],
+)
+def test_one_sign_for_several_countries_gives_a_warning(read, one, other, warned):
+    text, warnings = read(formatted_workbook([(1, one), (2, other)]))
+    assert text == "1\n2\n" and ("several countries" in warnings) == warned
 
 
 def test_the_other_currency_may_be_on_another_sheet(read):

@@ -13,7 +13,8 @@ static bool names_currency(const char *word) {
       " MXN MYR MZN NAD NGN NIO NLG NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF SAR SBD"
       " SCR SDG SEK SGD SHP SLE SOS SRD SSP STN SVC SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD"
       " UYU UZS VES VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG BTC ETH RMB NIS CFA FCFA Euro euro Euros"
-      " euros kr Kr zł Kč Ft lei Lei kn KM din Fr fr SFr DM TL R RM Rp Rs Ksh KSh S/ Bs р руб грн лв ден дин"
+      " euros usd eur gbp chf kr Kr zł Kč Ft lei Lei kn KM din Fr fr SFr DM TL R RM Rp Rs Ksh KSh S/ Bs р "
+      "руб грн лв ден дин"
       " 円 元 원 đ د.إ ر.س ";
   char wanted[16];
   size_t length = strlen(word);
@@ -52,6 +53,12 @@ static void add_word(bt_buffer *words, bt_span word) {
   bt_buffer_add(words, word.bytes, word.length);
 }
 
+/* The bytes of the no-break space, wide or narrow, that `text` starts with, or 0. */
+static size_t fixed_space_length(const char *text) {
+  if (strncmp(text, "\u00a0", 2) == 0) return 2;
+  return strncmp(text, "\u202f", 3) == 0 ? 3 : 0;
+}
+
 /* Adds what a format shows for a positive number to `shown`, but what it marks as a currency, as in [$€-407],
  * to `marked`. */
 static void read_shown_text(const char *code, bt_buffer *shown, bt_buffer *marked) {
@@ -71,9 +78,9 @@ static void read_shown_text(const char *code, bt_buffer *shown, bt_buffer *marke
       bt_buffer_char(shown, '0');
     } else {
       if (*at == '\\' && at[1]) at++;
-      bool is_fixed_space = strncmp(at, "\xc2\xa0", 2) == 0;
-      at += is_fixed_space;
-      bt_buffer_char(shown, is_fixed_space ? ' ' : *at);
+      size_t space = fixed_space_length(at);
+      bt_buffer_char(shown, space ? ' ' : *at);
+      if (space) at += space - 1;
     }
   }
 }
@@ -84,6 +91,15 @@ const char *currency_of_code(const char *code) {
   BT_AUTO_FREE char *words = parser_need(strdup(bt_buffer_string(&shown)));
   for (char *rest = words; rest;) add_word(&found, currency_in_word(strsep(&rest, " 0#?,()+-:")));
   return found.length > 0 ? parser_need(strdup(bt_buffer_string(&found))) : NULL;
+}
+
+const char *currency_with_country(const char *code) {
+  static const char *const shared[] = {"[$$-", "[$£-", "[$¥-", "[$kr-"};
+  for (size_t i = 0; i < BT_COUNT(shared); i++) {
+    const char *found = strstr(code, shared[i]);
+    if (found) return parser_need(strndup(found, strcspn(found, "]")));
+  }
+  return NULL;
 }
 
 void currency_write_sum(bt_buffer *out, const char *currency, const char *number) {

@@ -23,6 +23,7 @@ typedef struct {
   bool date, time, elapsed, percent;
   int digits;           /* to which it is padded with zeros, as a postcode or a telephone number is; or 0 */
   const char *currency; /* as it is shown, or NULL */
+  const char *country;  /* see currency_with_country */
   bool is_struck;       /* by the cell's font */
 } meaning;
 
@@ -43,7 +44,7 @@ typedef struct {
   bool are_several;
 } currencies;
 
-static currencies in_styles, in_cells;
+static currencies in_styles, in_cells, countries_in_styles, countries_in_cells;
 
 static void note_currency(currencies *seen, const char *currency) {
   if (!seen->first) seen->first = currency;
@@ -80,6 +81,7 @@ static meaning meaning_of_code(const char *code) {
   else
     found.date |= month_or_minute && !found.time && !found.elapsed;
   if (!found.date && !found.time && !found.elapsed && !found.percent) found.currency = currency_of_code(code);
+  if (found.currency) found.country = currency_with_country(code);
   return found;
 }
 
@@ -117,6 +119,7 @@ static void read_styles(const xmlNode *root) {
     if (count == MAX_STYLES) return;
     meanings[count] = meaning_of_code(code);
     meanings[count].is_struck = struck_fonts[(unsigned long)xml_number(style, "fontId", 0) % MAX_STYLES];
+    note_currency(&countries_in_styles, meanings[count].country);
     note_currency(&in_styles, meanings[count++].currency);
   }
 }
@@ -266,8 +269,9 @@ static void add_row(xmlNode *row) {
 
 static void note_currencies_of_row(xmlNode *row) {
   XML_EACH(cell, row, "c") {
-    if (is_numeric(cell) && *xml_text(xml_first(cell, "v")))
-      note_currency(&in_cells, meaning_of_cell(cell).currency);
+    if (!is_numeric(cell) || !*xml_text(xml_first(cell, "v"))) continue;
+    note_currency(&in_cells, meaning_of_cell(cell).currency);
+    note_currency(&countries_in_cells, meaning_of_cell(cell).country);
   }
 }
 
@@ -280,6 +284,9 @@ static void look_for_currencies(package_part workbook, const xmlNode *sheets) {
     if (in_cells.are_several)
       return parser_warn("shows more than one currency, so each sum has its currency before it");
   }
+  if (countries_in_cells.are_several)
+    parser_warn(
+        "shows one sign for the money of several countries, so its sums may be in different currencies");
 }
 
 void workbook_print(package_part workbook, xmlNode *root, const char *wanted) {
@@ -290,7 +297,7 @@ void workbook_print(package_part workbook, xmlNode *root, const char *wanted) {
       xml_attribute_is(settings, "date1904", "1") || xml_attribute_is(settings, "date1904", "true");
   read_styles(package_read(package_target_by_type(workbook, "styles")));
   if (package_has(shared)) package_each(shared, "si", keep_string);
-  if (in_styles.are_several) look_for_currencies(workbook, sheets);
+  if (in_styles.are_several || countries_in_styles.are_several) look_for_currencies(workbook, sheets);
   XML_EACH(sheet, sheets, "sheet") count++;
   XML_EACH(sheet, sheets, "sheet") {
     const char *name = xml_attribute(sheet, "name"),
