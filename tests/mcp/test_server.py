@@ -1,11 +1,15 @@
 """`bactrian mcp`: an assistant plans, and reads no hostile text."""
 
+import contextlib
 import json
+import sqlite3
+import threading
 import urllib.error
 import urllib.request
 
 import pytest
 from support.assistant import Assistant, http_server
+from support.bank import Bank
 from support.mcp_server import STATELESS, VERSION_KEY
 from support.server import eventually
 from support.workspace import Workspace
@@ -157,19 +161,54 @@ def test_a_long_run_gives_its_id_and_goes_on(space):
         eventually(lambda: assistant.call("result", run=told["run"])["structuredContent"].get("result") == 7)
 
 
+MAX_RUNS = 64
+
+
+def open_journal(space):
+    return contextlib.closing(sqlite3.connect(space.state / "journal.db", timeout=60, isolation_level=None))
+
+
 def test_runs_that_start_together_keep_to_the_limit(space):
-    space.configure(LATE_WRITE.replace("0.02", "0.5"))
-    with Assistant(space.words("mcp", "--wait", "0.01")) as assistant:
-        for _ in range(60):
-            assert assistant.exec("write{}")["status"] == "running"
-        for number in range(40):
-            assistant.send(
-                "tools/call", {"name": "exec", "arguments": {"plan": "write{}"}}, id=f"late {number}"
-            )
-        refused = [assistant.receive()["result"].get("isError", False) for _ in range(40)]
-        assert refused.count(False) == 4
-        space.write("go", "")
-        eventually(lambda: not assistant.call("exec", plan="return 1").get("isError"))
+    """The journal is locked, so each run that was let in is still starting while the others are judged."""
+    release, act = threading.Event(), "bank.act{ id = 'a' }"
+    with Bank(after=lambda _: release.wait(120)) as bank:
+        space.configure(bank.config())
+        space.trust()
+        with Assistant(space.words("mcp", "--wait", "0.01")) as assistant, contextlib.ExitStack() as ending:
+            ending.callback(release.set)
+            for _ in range(MAX_RUNS - 4):
+                assert assistant.exec(act)["status"] == "running"
+            eventually(lambda: len(bank.ledger) == MAX_RUNS - 4)
+            with open_journal(space) as journal:
+                journal.execute("BEGIN IMMEDIATE")
+                for number in range(40):
+                    assistant.send(
+                        "tools/call", {"name": "exec", "arguments": {"plan": act}}, id=f"#{number}"
+                    )
+                for _ in range(36):
+                    refusal = assistant.receive()["result"]
+                    assert refusal["isError"] and "64 runs are under way" in refusal["content"][0]["text"]
+            late = [assistant.receive()["result"]["structuredContent"] for _ in range(4)]
+            assert assistant.call("result", run=late[0]["run"])["structuredContent"]["status"] == "running"
+            assert not assistant.call("check", plan=act)["isError"]
+    assert len(bank.ledger) == MAX_RUNS
+    assert [run["status"] for run in space.report("runs", "--limit", "200")] == ["done"] * MAX_RUNS
+
+
+def test_a_run_gives_up_its_place_however_it_ends_or_fails_to_start(space, assistant):
+    for plan, status in [
+        ("return 1", "done"),
+        ("broken{}", "failed"),
+        ("send{ to = mail{}.body, body = '' }", "waiting"),
+    ]:
+        assert {assistant.exec(plan)["status"] for _ in range(MAX_RUNS + 1)} == {status}
+    with open_journal(space) as journal:
+        journal.execute(
+            "CREATE TRIGGER jam BEFORE INSERT ON bt_runs BEGIN SELECT RAISE(ABORT, 'jammed'); END"
+        )
+        assert all(assistant.call("exec", plan="return 1")["isError"] for _ in range(MAX_RUNS))
+        journal.execute("DROP TRIGGER jam")
+    assert assistant.exec("return 1")["result"] == 1
 
 
 def test_progress_names_the_run_and_a_clients_timeout_does_not_stop_it(space):
