@@ -4,12 +4,12 @@ import base64
 import json
 import os
 import re
-import time
-from pathlib import Path
 
 import pytest
 from support import ROOT
 from support.kept import Console, Kept, Refused
+from support.processes import children, command_line, descendants
+from support.server import eventually
 from support.websites import website
 
 WRITABLE = {"filesystem": {"allowWrite": ["."]}}
@@ -28,23 +28,12 @@ def kept(console):
 
 def sandboxes(console):
     """The processes that watch over its sandboxes."""
-    lists = Path(f"/proc/{console.process.pid}/task").glob("*/children")
-    return {child for each in lists for child in each.read_text().split()}
-
-
-def wait_until(condition):
-    while not condition():
-        time.sleep(0.01)
+    return children(console.process.pid)
 
 
 def wait_for_spare(console):
     """Gives the one sandbox, once its server runs."""
-
-    def has_server(process):
-        children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
-        return b"actions" in Path(f"/proc/{process}/cmdline").read_bytes() or any(map(has_server, children))
-
-    wait_until(lambda: any(map(has_server, sandboxes(console))))
+    eventually(lambda: any(b"actions" in command_line(each) for each in descendants(console.process.pid)))
     return sandboxes(console)
 
 
@@ -64,9 +53,10 @@ def test_a_background_process_lasts_and_does_not_hold_the_action(kept):
 
 
 def test_limits_apply_to_each_action_and_cannot_be_raised(tmp_path):
-    with Console(folder=tmp_path, settings={"limits": {"seconds": 1, "output": 1000}}) as console:
+    with Console(folder=tmp_path, settings={"limits": {"seconds": 1}}) as console:
+        assert console.create().shell("sleep 200", seconds=300)["ending"] == "time"
+    with Console(folder=tmp_path, settings={"limits": {"output": 1000}}) as console:
         kept = console.create()
-        assert kept.shell("sleep 200", seconds=300)["ending"] == "time"
         for asked, got in [(10, 10), (5000, 1000)]:
             seen = kept.shell("yes", max_output=asked)
             assert (seen["ending"], len(seen["stdout"])) == ("output", got)
@@ -153,7 +143,7 @@ def test_an_idle_one_is_reaped_and_a_busy_one_is_not(tmp_path):
     with Console(folder=tmp_path, idle_seconds=1) as console:
         kept = console.create()
         assert kept.shell("sleep 2.1; echo alive")["stdout"] == "alive\n"
-        wait_until(lambda: not sandboxes(console))
+        eventually(lambda: not sandboxes(console))
         with pytest.raises(Refused, match="no such sandbox"):
             kept.shell("true")
 

@@ -20,6 +20,7 @@ import pytest
 from support import BACTRIAN, ROOT
 from support.kept import Console, Refused
 from support.kinds import KINDS, PATH, build_image, build_probes, isolation
+from support.processes import descendants
 from support.project import Project
 from support.websites import BIG, make_certificate, website
 
@@ -89,14 +90,6 @@ def lay(folder, *names):
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(Path(name).name)
-
-
-def descendants(process):
-    found = []
-    for children in Path(f"/proc/{process}/task").glob("*/children"):
-        with contextlib.suppress(OSError):
-            found += [int(child) for child in children.read_text().split()]
-    return found + [each for child in found for each in descendants(child)]
 
 
 @every_kind

@@ -9,6 +9,7 @@ import urllib.request
 
 import pytest
 from support import BACTRIAN
+from support.loopback import reserved_port
 
 # Serves one request on the port and address given, and prints its headers. Runs the further words meanwhile.
 SERVER = """
@@ -26,9 +27,10 @@ subprocess.run(sys.argv[3], shell=True)
 """
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+@pytest.fixture
+def port():
+    with reserved_port() as number:
+        yield number
 
 
 @pytest.mark.parametrize("way", ["", "--proxytunnel", "--proxy $FTP_PROXY"])
@@ -54,8 +56,7 @@ def test_its_own_server_is_never_given_a_credential(confined, site):
 
 
 @pytest.mark.parametrize("address", ["127.0.0.1", "::1"])
-def test_a_published_port_is_reached_from_the_host(address):
-    port = free_port()
+def test_a_published_port_is_reached_from_the_host(address, port):
     server = [sys.executable, "-c", SERVER, "3000", address, "echo ready"]
     argv = [BACTRIAN, "sandbox", "--publish", f"{port}:3000", "--", *server]
     with subprocess.Popen(argv, stdout=subprocess.PIPE) as process:
@@ -66,8 +67,8 @@ def test_a_published_port_is_reached_from_the_host(address):
         socket.create_connection(("127.0.0.1", port))
 
 
-def test_publishing_opens_no_way_out(confined, site):
-    done = confined({"network": {"publishPorts": [free_port()]}}, f"curl -s {site.address}/")
+def test_publishing_opens_no_way_out(confined, site, port):
+    done = confined({"network": {"publishPorts": [port]}}, f"curl -s {site.address}/")
     assert done.returncode == 7 and site.requests == []
 
 

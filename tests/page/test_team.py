@@ -12,7 +12,7 @@ pytestmark = pytest.mark.heavy
 
 TOOLS = """
 tool "wire" { params = { sum = "number" }, effect = "irreversible",
-              command = { "sh", "-c", "sleep 3; echo the bank is closed >&2; exit 1" } }
+              command = { "sh", "-c", "until [ -e go ]; do sleep 0.05; done; echo the bank is closed >&2; exit 1" } }
 tool "book" { returns = "integer", effect = "write", sandbox = { limits = { seconds = 0.2 } }, command = { "sleep", "60" } }
 tool "burn" { effect = "irreversible", run = function() end }
 """
@@ -78,8 +78,10 @@ def test_a_failure_is_shown_after_the_person_has_moved_on(server, page, expect, 
     decide(page, "Accept")
     expect(page.locator("#run")).to_contain_text(last["run"])
     page.reload()
+    (server.folder / "go").touch()
     failure = page.locator(".notice.problem")
     expect(failure).to_contain_text(re.compile("wire failed: .*the bank is closed"))
+    page.reload()
     expect(failure).to_be_in_viewport()
     failure.get_by_role("link").click()
     expect(page.locator(".past .badge")).to_have_text("Failed")

@@ -1,7 +1,6 @@
 """The ways in which an effect could happen twice, each seen from a ledger outside the runtime."""
 
 import contextlib
-import signal
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -79,7 +78,7 @@ def test_a_replica_that_thaws_after_its_intent_sends_nothing(tmp_path, postgres)
             intents = "SELECT count(*) FROM bt_events WHERE kind = 'call'"
             if message["method"] == "initialize" and postgres.sql(state, intents) == "1":
                 bank.before = lambda _: None
-                frozen.process.send_signal(signal.SIGSTOP)
+                frozen.freeze()
 
         bank.before = freeze_while_connecting
         answer = pool.submit(frozen.run, "bank.act{ id = 'once' }")
@@ -87,7 +86,7 @@ def test_a_replica_that_thaws_after_its_intent_sends_nothing(tmp_path, postgres)
             (doubted,) = eventually(lambda: other.get("/v1/runs?status=waiting").json["runs"])
             assert bank.ledger == [] and other.decide(doubted).json["status"] == "done"
         finally:
-            frozen.process.send_signal(signal.SIGCONT)
+            frozen.thaw()
         assert answer.result()["status"] == "done"
         assert bank.ledger == ["once"]
 

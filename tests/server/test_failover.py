@@ -6,7 +6,6 @@ import http.client
 import itertools
 import json
 import random
-import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -50,10 +49,10 @@ def test_a_replica_that_stalls_and_comes_back_repeats_nothing(folder, postgres, 
     ):
         answer = pool.submit(stalled.run, 'llm.ask("When?", "text") pay{ id = "once" } return "paid"')
         eventually(lambda: slow_model.reader_requests)
-        stalled.process.send_signal(signal.SIGSTOP)
+        stalled.freeze()
         slow_model.release.set()
         eventually(lambda: other.get("/v1/runs?status=done").json["runs"])
-        stalled.process.send_signal(signal.SIGCONT)
+        stalled.thaw()
         assert answer.result()["result"] == "paid"
         assert payments(folder) == {"once": 1}
 
@@ -63,7 +62,7 @@ def test_a_replica_that_froze_while_connecting_does_not_send_its_mcp_call(tmp_pa
 
     def freeze_the_caller(request):
         if to_freeze:
-            to_freeze.pop().process.send_signal(signal.SIGSTOP)
+            to_freeze.pop().freeze()
         remote(request)
 
     with serving(freeze_the_caller) as site, ThreadPoolExecutor(1) as pool:
@@ -82,7 +81,7 @@ def test_a_replica_that_froze_while_connecting_does_not_send_its_mcp_call(tmp_pa
             assert not remote.calls
             other.post(f"/v1/approvals/{waiting['approval']}/approve", {}, token=APPROVER)
             eventually(lambda: other.get("/v1/runs?status=done").json["runs"])
-            stalled.process.send_signal(signal.SIGCONT)
+            stalled.thaw()
             assert answer.result()["result"] == "paid"
     assert remote.names() == ["pay"]
 

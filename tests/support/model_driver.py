@@ -3,9 +3,9 @@
 import json
 import os
 import subprocess
-from pathlib import Path
 
 from tests.support import BUILD
+from tests.support.processes import command_line, descendants
 
 
 class Driver:
@@ -44,25 +44,8 @@ class Driver:
         return outcome["error"]["message"]
 
     def descendants(self):
-        """Process ids, each parent before its children."""
-        parents = {}
-        for status in Path("/proc").glob("[0-9]*/stat"):
-            try:
-                parents[int(status.parent.name)] = int(status.read_text().rsplit(")", 1)[1].split()[1])
-            except (OSError, IndexError):
-                continue
-        found = [self.process.pid]
-        for parent in found:
-            found.extend(child for child, its_parent in parents.items() if its_parent == parent)
-        return found[1:]
+        return descendants(self.process.pid)
 
     def jailed(self, name):
         """The descendants whose argv[0] ends with `name`."""
-        return [pid for pid in self.descendants() if command_name(pid).endswith(name.encode())]
-
-
-def command_name(pid):
-    try:
-        return Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0")[0]
-    except OSError:
-        return b""
+        return [pid for pid in self.descendants() if command_line(pid)[0].endswith(name.encode())]

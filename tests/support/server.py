@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import time
@@ -146,6 +147,14 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def freeze(self):
+        """Returns once every thread has stopped. The others go on until one has been woken to take the signal."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+
+    def thaw(self):
+        self.process.send_signal(signal.SIGCONT)
 
     def peak_bytes(self):
         return (
