@@ -107,6 +107,11 @@ def test_a_workbook_marks_struck_and_raised_text(read):
     assert read(documents.saved(book.save))[0].splitlines() == [text for *_, text in shown]
 
 
+def test_an_old_word_file_warns_that_its_marks_are_lost(read):
+    text, warnings = read(documents.old_word("Pay $1999"))
+    assert text.strip() == "Pay $1999" and "struck-out and hidden text is read as plain text" in warnings
+
+
 def test_an_old_workbook_warns_that_its_formulas_are_lost(read):
     book = xlwt.Workbook()
     sheet = book.add_sheet("Bills")

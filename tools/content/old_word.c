@@ -45,5 +45,9 @@ bt_status bt_old_word_read(bt_span bytes, const bt_content_source *source, json_
   BT_TRY(bt_buffer_check(&text));
   if (!bt_utf8_valid(bt_buffer_span(&text)))
     BT_TRY(bt_content_warn(source, "has characters that could not be read, where U+FFFD stands instead"));
+  /* antiword's DocBook cannot say when this matters: it shows no styles in a table, nor a double stroke, nor
+   * a stroke through bold text. */
+  BT_TRY(bt_content_warn(source, "is a .doc file, whose raised, lowered, struck-out and hidden text is read "
+                                 "as plain text: save it as .docx to tell them apart"));
   return bt_json_made(bt_json_string(bt_buffer_span(&text)), out);
 }
