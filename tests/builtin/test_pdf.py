@@ -63,7 +63,7 @@ def test_digits_need_not_be_drawn_in_turn(read):
     canvas.drawString(72, 600, "Thanks")
     canvas.drawString(100, 724, "99")
     canvas.save()
-    assert "$1999" not in read(out.getvalue())[0]
+    assert "$19^99" in read(out.getvalue())[0]
 
 
 def test_each_page_is_marked_by_its_own_words(read):
