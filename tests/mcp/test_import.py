@@ -49,6 +49,14 @@ def test_an_editors_own_variables_come_from_the_environment(space):
     assert 'A = (env "API_KEY2" or "")' in config and 'B = (env "HOME" or "")' in config
 
 
+def test_an_editors_separator_and_unset_variable_keep_their_meaning(space):
+    folder = "${workspaceFolder}${/}a${pathSeparator}b"
+    server = {"command": "no-such-program", "env": {"FOLDER": folder, "UNSET": None}}
+    assert convert(space, {"s": server}, "servers").returncode == 0
+    config = space.read("bactrian.lua")
+    assert 'FOLDER = "." .. "/" .. "a" .. "/" .. "b",' in config and "UNSET" not in config
+
+
 def test_servers_that_cannot_be_asked_are_carried_over_too(space):
     servers = {
         "remote": {"type": "sse", "url": "http://127.0.0.1:1/sse", "headers": {"X-Key": "Bearer ${KEY}"}},

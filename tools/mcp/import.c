@@ -29,6 +29,10 @@ static void write_variable(bt_buffer *out, bt_span inside) {
     bt_buffer_text(out, "\".\"");
     return;
   }
+  if (bt_span_is(inside, "/") || bt_span_is(inside, "pathSeparator")) {
+    bt_buffer_text(out, "\"/\"");
+    return;
+  }
   const char *mark = memmem(inside.bytes, inside.length, ":-", 2);
   size_t length = mark ? (size_t)(mark - inside.bytes) : inside.length;
   bt_buffer_text(out, "(env ");
@@ -62,6 +66,7 @@ static void write_map(bt_buffer *out, const char *key, const json_t *map) {
   if (json_object_size(map) == 0) return;
   bt_buffer_format(out, "  %s = {\n", key);
   for (bt_walk field = {.object = map}; bt_walk_next(&field);) {
+    if (json_is_null(field.value)) continue; /* VS Code's way to unset a variable */
     bt_buffer_text(out, "    ");
     bt_mcp_write_key(out, field.key.bytes);
     bt_buffer_text(out, " = ");
