@@ -141,8 +141,9 @@ static bt_status start(bt_proxy *proxy, const bt_sandbox *sandbox, json_t *envir
   BT_TRY(bt_within(spawn_jailed(proxy), "cannot start the network proxy"));
   BT_TRY(bt_within(configure(proxy, rules, &authorities), "cannot start the network proxy"));
   BT_TRY(publish(proxy, sandbox));
+  const json_t *tls = json_object_get(sandbox->network, "tlsTerminate");
   bool changed =
-      authorities.length > known || json_is_object(json_object_get(sandbox->network, "tlsTerminate"));
+      authorities.length > known || json_is_object(tls) || json_is_array(tls); /* Lua's {} is a list */
   return changed ? bt_clients_trust(bt_buffer_span(&authorities), environment, files) : BT_OK;
 }
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import CACHE, npm
+from support.certificates import self_signed
 from support.loopback import serving
 from support.registries import Registry
 from support.workspace import Workspace
@@ -92,6 +93,20 @@ def test_other_bytes_under_a_pinned_version_are_refused(tmp_path, site, launcher
     assert done.returncode == 1 and ("EINTEGRITY" in done.stderr or "Hash mismatch" in done.stderr), (
         done.stderr
     )
+
+
+@pytest.mark.parametrize("launcher", ["npx", "uvx"])
+def test_a_companys_own_authority_is_trusted_if_the_machine_trusts_it(tmp_path, site, monkeypatch, launcher):
+    certificate, tls = self_signed(tmp_path, "DNS:localhost")
+    with serving(Registry(), "localhost", tls) as mirror:
+        mirror.answer.publish(mirror.url, "3.0.0")
+        monkeypatch.setenv("npm_config_registry", mirror.url)
+        monkeypatch.setenv("UV_DEFAULT_INDEX", f"{mirror.url}/simple")
+        space = imported(tmp_path, launcher)
+        assert "certificate" in space.run("trust").stderr and not mirror.seen
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        space.trust()
+    assert told(space, "VERSION") == ["3.0.0"]
 
 
 def test_an_install_script_sees_no_secret_and_no_tool_changes_the_copy(tmp_path, site):

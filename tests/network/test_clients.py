@@ -10,6 +10,7 @@ import urllib.request
 import pytest
 from support import BACTRIAN
 from support.loopback import reserved_port
+from support.workspace import Workspace
 
 # Serves one request on the port and address given, and prints its headers. Runs the further words meanwhile.
 SERVER = """
@@ -81,6 +82,17 @@ def test_a_bad_port_is_refused(confined, entry):
 def test_a_port_that_is_taken_is_refused(confined, site):
     done = confined({"network": {"publishPorts": [site.port]}}, "echo ran")
     assert (done.returncode, done.stdout) == (2, "") and "already in use" in done.stderr
+
+
+@pytest.mark.parametrize(("keys", "trusts"), [("", False), ("tlsTerminate = {}", True)])
+def test_a_tool_can_be_given_the_users_authorities(
+    tmp_path, monkeypatch, certificate, secure_site, keys, trusts
+):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    config = f"""tool "get" {{ effect = "read", command = {{ "curl", "-sS", "https://api.localhost:{secure_site.port}/" }},
+      sandbox = {{ network = {{ allowedDomains = {{ "api.localhost", "{secure_site.address}" }}, {keys} }} }} }}"""
+    report = Workspace(tmp_path, config).exec("return get{}")
+    assert (report["status"] == "done") == trusts == bool(secure_site.requests), report
 
 
 def test_a_key_that_does_less_than_it_seems_says_so(confined):

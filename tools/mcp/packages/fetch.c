@@ -2,6 +2,7 @@
 
 #include "base/embed.h"
 #include "base/http.h"
+#include "base/system.h"
 #include "tools/grants.h"
 
 #define STEP_MS ((int64_t)15 * 60 * 1000)
@@ -69,6 +70,10 @@ static bt_status make_sandbox(const bt_package_job *job, bt_fetch_step step, con
   json_auto_t *own = json_pack("{s{s[o]} s{sO}}", "filesystem", "allowWrite",
                                bt_json_string(bt_span_of(target)), "network", "allowedDomains", hosts);
   if (!own) return bt_out_of_memory();
+  /* Node and uv carry their own authorities, which lack a company's. This gives them the machine's, and by
+   * itself opens no connection. */
+  if (getenv("SSL_CERT_FILE") || bt_system_authorities())
+    BT_TRY(bt_json_set(json_object_get(own, "network"), "tlsTerminate", json_object()));
   BT_TRY(bt_grants_unite(json_is_object(granted) ? granted : NULL, own, &settings));
 
   /* This sandbox alone may write among the fetched servers. */
