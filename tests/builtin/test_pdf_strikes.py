@@ -163,7 +163,16 @@ def test_a_font_need_not_be_in_the_file(read):
 
 
 def test_a_page_with_too_many_rules_gives_a_warning(read):
-    assert "over 20000 words or rules" in read(pdf(page(both(*[rule(level=UNDER)] * 20001))))[1]
+    assert "too many words or rules" in read(pdf(page(both(*[rule(level=UNDER)] * 20001))))[1]
+
+
+def test_many_crowded_pages_are_not_all_checked(read):
+    def crowd(canvas):  # 18,000 words: three such pages are within the limit
+        canvas.setFont("Helvetica", 4)
+        for row in range(150):
+            canvas.drawString(10, 10 + 5 * row, "x " * 120)
+
+    assert "too many words or rules to check 1 of its pages" in read(pdf(*[crowd] * 4))[1]
 
 
 def test_what_a_word_processor_prints(read):

@@ -9,6 +9,7 @@
 #define STAMP_BYTES 40 /* of text on a page: a scanner adds no more than its name and a page number */
 #define MAX_BOXED_TEXT ((size_t)4 << 20) /* Its words with their boxes are over ten times as long. */
 #define MAX_ON_PAGE 20000                /* words, or rules; each is compared with the others */
+#define MAX_COMPARISONS 1000000000       /* of that kind, on all pages */
 #define BOTH_MARKS "raised digits or struck-out text"
 
 static bool holds(bt_span bytes, const char *word) {
@@ -41,11 +42,25 @@ static bool is_only_pictures(bt_span bytes, bt_span text) {
 typedef struct {
   bt_buffer text;
   size_t pages, empty_pages, stamped_pages, crowded_pages;
+  uint64_t comparisons;
   bt_span boxes, drawing; /* of the pages that are still to come */
   bool has_joined_digits, has_unmarked_strikes;
 } gathered;
 
 static void gathered_free(gathered *all) { bt_buffer_free(&all->text); }
+
+/* Leaves out what would take too long to compare. */
+static void keep_within_limits(gathered *all, bt_pdf_words *words, bt_pdf_rules *rules) {
+  size_t found = words->count + rules->count;
+  if (words->count > MAX_ON_PAGE) words->count = 0;
+  if (rules->count > MAX_ON_PAGE) rules->count = 0;
+  uint64_t needed = (uint64_t)words->count * (words->count + rules->count);
+  if (all->comparisons + needed > MAX_COMPARISONS)
+    words->count = 0;
+  else
+    all->comparisons += needed;
+  all->crowded_pages += words->count + rules->count < found;
+}
 
 static bt_status add_marked(gathered *all, bt_span page) {
   BT_AUTO(bt_pdf_words_free) bt_pdf_words words = {0};
@@ -53,9 +68,7 @@ static bt_status add_marked(gathered *all, bt_span page) {
   BT_AUTO_BUFFER bt_buffer struck = {0};
   BT_TRY(bt_pdf_words_take(&all->boxes, &words));
   BT_TRY(bt_pdf_rules_take(&all->drawing, &rules));
-  all->crowded_pages += words.count > MAX_ON_PAGE || rules.count > MAX_ON_PAGE;
-  if (words.count > MAX_ON_PAGE) words.count = 0;
-  if (rules.count > MAX_ON_PAGE) rules.count = 0;
+  keep_within_limits(all, &words, &rules);
   BT_TRY(bt_pdf_mark_strikes(page, words, rules, &struck, &all->has_unmarked_strikes));
   return bt_pdf_mark_figures(bt_buffer_span(&struck), words, &all->text, &all->has_joined_digits);
 }
@@ -112,9 +125,8 @@ static bt_status warn_of_pages(const gathered *all, bt_span bytes, const bt_cont
     BT_TRY(bt_content_warn(source, "has only a few words on %zu of its %zu pages, which may be scans",
                            all->stamped_pages, all->pages));
   if (all->crowded_pages > 0)
-    BT_TRY(bt_content_warn(
-        source, "has over %d words or rules on %zu of its pages, where " BOTH_MARKS " may be missed",
-        MAX_ON_PAGE, all->crowded_pages));
+    BT_TRY(bt_content_warn(source, "has too many words or rules to check %zu of its pages for " BOTH_MARKS,
+                           all->crowded_pages));
   if (all->has_joined_digits)
     BT_TRY(bt_content_warn(source, "has a number with digits that are styled apart, and are read as joined"));
   if (all->has_unmarked_strikes)

@@ -13,9 +13,8 @@ static bool names_currency(const char *word) {
       " MXN MYR MZN NAD NGN NIO NLG NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF SAR SBD"
       " SCR SDG SEK SGD SHP SLE SOS SRD SSP STN SVC SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH UGX USD"
       " UYU UZS VES VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG BTC ETH RMB NIS CFA FCFA Euro euro Euros"
-      " euros usd eur gbp chf kr Kr zł Kč Ft lei Lei kn KM din Fr fr SFr DM TL R RM Rp Rs Ksh KSh S/ Bs р "
-      "руб грн лв ден дин"
-      " 円 元 원 đ د.إ ر.س ";
+      " euros usd eur gbp chf kr Kr zł Kč Ft lei Lei kn KM din Fr fr SFr DM TL R RM Rp Rs Ksh KSh S/ Bs"
+      " р руб грн лв ден дин 円 元 원 đ د.إ ر.س ";
   char wanted[16];
   size_t length = strlen(word);
   if (length > 0 && word[length - 1] == '.') length--;
