@@ -19,10 +19,11 @@ BT_DYNLIB(pcre, "libpcre2-8.so.0", PCRE_SYMBOLS)
 #define MAX_HEAP_KIB 65536           /* for backtracking in one match */
 #define STEPS_PER_CHECK 64           /* of the deadline. One step may go over the whole text */
 #define QUICK_WORK ((size_t)1 << 30) /* bytes that a quick match may go over, at the worst */
-#define PATTERN_BYTES_PER_WORK 64 /* A long pattern has groups to copy and branches to skip at each step. */
-#define ITEM_BYTES_PER_WORK 32    /* A long class is searched for each character. */
-#define CODE_BYTES_PER_WORK 4     /* in compiling */
-#define FIRST_RATION 16           /* of steps from one place, where they cannot be counted singly */
+#define PATTERN_BYTES_PER_WORK 64   /* A long pattern has groups to copy and branches to skip at each step. */
+#define ITEM_BYTES_PER_WORK 32      /* A long class is searched for each character. */
+#define CODE_BYTES_PER_WORK 4       /* in compiling */
+#define WORK_PER_WIDE_RANGE 2000000 /* likewise */
+#define FIRST_RATION 16             /* of steps from one place, where they cannot be counted singly */
 
 struct bt_regex {
   pcre2_code *code;
@@ -86,8 +87,6 @@ static bt_status compile(bt_regex *regex, bt_span pattern, unsigned flags) {
   return flags & BT_REGEX_COUNTED ? prepare_counting(regex, pattern) : BT_OK;
 }
 
-static bt_kind kind_of_excess(unsigned flags) { return flags & BT_REGEX_COUNTED ? BT_LIMIT : BT_USAGE; }
-
 /* It looks for an option such as (?i), and may take other text for one. */
 static bool may_ignore_case(bt_span pattern, unsigned flags) {
   bool is_in_options = false;
@@ -110,24 +109,28 @@ static bool may_leave_ascii(bt_span rest) {
 
 /* PCRE2 looks up the other case of each character in a range, which takes 10 ms for the widest, and cannot be
  * stopped. Classes are not parsed here, so any hyphen before such a character counts. */
-static bt_status check_ranges(bt_span pattern, unsigned flags) {
-  if (flags & BT_REGEX_LITERAL || !may_ignore_case(pattern, flags)) return BT_OK;
+static size_t count_wide_ranges(bt_span pattern, unsigned flags) {
+  if (flags & BT_REGEX_LITERAL || !may_ignore_case(pattern, flags)) return 0;
   size_t count = 0;
   for (size_t at = 1; at < pattern.length; at++)
     count +=
         pattern.bytes[at - 1] == '-' && may_leave_ascii((bt_span){pattern.bytes + at, pattern.length - at});
-  if (count <= BT_REGEX_MAX_WIDE_RANGES) return BT_OK;
+  return count;
+}
+
+static bt_status check_size(bt_span pattern, unsigned flags) {
+  bt_kind kind = flags & BT_REGEX_COUNTED ? BT_LIMIT : BT_USAGE;
+  if (pattern.length > BT_REGEX_MAX_LENGTH)
+    return bt_fail(kind, "what is searched for is at most %d bytes", BT_REGEX_MAX_LENGTH);
+  if (count_wide_ranges(pattern, flags) <= BT_REGEX_MAX_WIDE_RANGES) return BT_OK;
   return bt_fail(
-      kind_of_excess(flags),
-      "a regular expression that ignores case has at most %d hyphens before characters outside ASCII",
+      kind, "a regular expression that ignores case has at most %d hyphens before characters outside ASCII",
       BT_REGEX_MAX_WIDE_RANGES);
 }
 
 bt_status bt_regex_new(bt_span pattern, unsigned flags, bt_regex **out) {
   *out = NULL;
-  if (pattern.length > BT_REGEX_MAX_LENGTH)
-    return bt_fail(kind_of_excess(flags), "what is searched for is at most %d bytes", BT_REGEX_MAX_LENGTH);
-  BT_TRY(check_ranges(pattern, flags));
+  BT_TRY(check_size(pattern, flags));
   BT_TRY(pcre_load());
   if (!(*out = calloc(1, sizeof **out))) return bt_out_of_memory();
   bt_status status = compile(*out, pattern, flags);
@@ -276,8 +279,8 @@ static int match_counting(meter *self, const bt_regex_scratch *scratch, bt_span 
   return code;
 }
 
-/* Doubles PCRE2's own limit on steps until it is enough, and pays for each as if it went over all the text.
- */
+/* Doubles PCRE2's own limit on steps until it is enough. Each step is paid for as if it went over all the
+ * text. */
 static int match_at_on_ration(meter *self, const bt_regex_scratch *scratch, bt_span text, size_t place) {
   int code = PCRE2_ERROR_MATCHLIMIT;
   for (uint32_t steps = FIRST_RATION; code == PCRE2_ERROR_MATCHLIMIT && steps <= BT_REGEX_MAX_STEPS;
@@ -302,6 +305,10 @@ static int match_on_ration(meter *self, const bt_regex_scratch *scratch, bt_span
   }
   if (code >= 0) *out = last_match(scratch, text);
   return code;
+}
+
+uint64_t bt_regex_work_to_read(bt_span pattern) {
+  return pattern.length * BT_REGEX_WORK_PER_STEP + count_wide_ranges(pattern, 0) * WORK_PER_WIDE_RANGE;
 }
 
 uint64_t bt_regex_work_to_compile(const bt_regex *regex) { return regex ? regex->work_to_compile : 0; }

@@ -21,8 +21,8 @@ enum {
   BT_REGEX_COUNTED = 64,   /* for bt_regex_find_counted; likewise slower */
 };
 
-/* Fails with BT_USAGE for a pattern that is not valid. A BT_REGEX_COUNTED one that is too large is BT_LIMIT.
- */
+/* Fails with BT_USAGE for a pattern that is not valid. So does one that is too large, unless it is
+ * BT_REGEX_COUNTED: then the kind is BT_LIMIT. */
 BT_MUST_CHECK bt_status bt_regex_new(bt_span pattern, unsigned flags, bt_regex **out);
 void bt_regex_free(bt_regex *regex); /* Accepts NULL. */
 static inline void bt_regex_free_at(bt_regex **slot) { bt_regex_free(*slot); }
@@ -52,7 +52,10 @@ BT_MUST_CHECK bt_status bt_regex_find_if_quick(const bt_regex *regex, bt_regex_s
 /* Work is counted in bytes that a match goes over. Trying one item of a pattern at one place counts as this
  * many. */
 #define BT_REGEX_WORK_PER_STEP 8
-/* What it took to write a BT_REGEX_COUNTED pattern's code, in which each repeat of a group is a copy. */
+/* What compiling a pattern takes, even if that fails. */
+uint64_t bt_regex_work_to_read(bt_span pattern);
+/* What it took besides to write a BT_REGEX_COUNTED pattern's code, in which each repeat of a group is a copy.
+ */
 uint64_t bt_regex_work_to_compile(const bt_regex *regex);
 /* As bt_regex_find, for a BT_REGEX_COUNTED pattern. Adds its work from all places to *work, and fails with
  * BT_USAGE once that is over `most`. No clock is read, so the same match always ends the same way. */

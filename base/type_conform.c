@@ -8,7 +8,7 @@ typedef bt_path_step step;
 /* What all the parts of one value share. */
 typedef struct {
   bt_extras extras;
-  bt_pattern_budget budget;
+  bt_patterns patterns;
 } conforming;
 
 static bt_status conform(const bt_type *type, const json_t *value, conforming *how, const step *at,
@@ -178,7 +178,7 @@ static bt_status conform(const bt_type *type, const json_t *value, conforming *h
   bool is_result = how->extras == BT_EXTRAS_DROPPED;
   bt_status status = convert(type, value, how, at, &made);
   if (!bt_failed(status) && type->bounds)
-    status = bt_schema_check(&(bt_schema){.document = type->bounds}, made, is_result, at, &how->budget);
+    status = bt_schema_check(&(bt_schema){.document = type->bounds}, made, is_result, at, &how->patterns);
   if (bt_failed(status) && status.error->kind == BT_USAGE && type->is_hint && !is_result) {
     bt_status_free(status);
     json_decref(bt_steal(&made));
@@ -187,7 +187,7 @@ static bt_status conform(const bt_type *type, const json_t *value, conforming *h
   BT_TRY(status);
   /* optional() round a schema allows nil, whatever the schema says. */
   if (type->schema.document && !(type->optional && json_is_null(made)))
-    BT_TRY(bt_schema_check(&type->schema, made, is_result, at, &how->budget));
+    BT_TRY(bt_schema_check(&type->schema, made, is_result, at, &how->patterns));
   return bt_json_made(bt_steal(&made), out);
 }
 
@@ -196,7 +196,8 @@ bt_status bt_type_conform(const bt_type *type, const json_t *value, bt_extras ex
   conforming how = {.extras = extras};
   bt_status status = conform(type, value, &how, NULL, out);
   /* A union or a hint passes over a failure, but the limit must not decide which alternative is taken. */
-  bt_status overdrawn = bt_pattern_budget_check(&how.budget);
+  bt_status overdrawn = bt_patterns_check_work(&how.patterns);
+  bt_patterns_free(&how.patterns);
   if (!bt_failed(overdrawn)) return status;
   bt_status_free(status);
   json_decref(bt_steal(out));

@@ -99,89 +99,11 @@ static bool is_multiple(const question *asked) {
   return fabsl(times) <= DBL_MAX && fabsl(times - roundl(times)) <= fabsl(times) * 2 * DBL_EPSILON;
 }
 
-/* PCRE2 knows Unicode's general categories only by their short names. */
-static void respell(bt_span pattern, bt_buffer *out) {
-  static const char *const names[][2] = {{"{Letter}", "{L}"},
-                                         {"{Lowercase_Letter}", "{Ll}"},
-                                         {"{Uppercase_Letter}", "{Lu}"},
-                                         {"{Mark}", "{M}"},
-                                         {"{Number}", "{N}"},
-                                         {"{Decimal_Number}", "{Nd}"},
-                                         {"{digit}", "{Nd}"},
-                                         {"{Punctuation}", "{P}"},
-                                         {"{Symbol}", "{S}"},
-                                         {"{Space_Separator}", "{Zs}"},
-                                         {"{Separator}", "{Z}"},
-                                         {"{Currency_Symbol}", "{Sc}"}};
-  for (size_t at = 0; at < pattern.length; at++) {
-    bt_buffer_char(out, pattern.bytes[at]);
-    if (at == 0 || pattern.bytes[at - 1] != '\\' || (pattern.bytes[at] | 0x20) != 'p') continue;
-    for (size_t i = 0; i < BT_COUNT(names); i++) {
-      if (strncmp(pattern.bytes + at + 1, names[i][0], strlen(names[i][0])) != 0) continue;
-      bt_buffer_text(out, names[i][1]);
-      at += strlen(names[i][0]);
-      break;
-    }
-  }
-}
-
-/* *out is NULL if the pattern is not valid. One that is only too large must not pass for that. */
-static bt_status compile_counted(bt_span pattern, bt_regex **out) {
-  bt_status status = bt_regex_new(pattern, BT_REGEX_JAVASCRIPT | BT_REGEX_COUNTED, out);
-  if (!bt_failed(status)) return status;
-  bool is_too_large = status.error->kind == BT_LIMIT;
-  if (!is_too_large && status.error->kind != BT_USAGE) return status;
-  bt_status_free(status);
-  return is_too_large
-             ? bt_fail(BT_USAGE, "its schema has a pattern that is too long, or repeats a group too often")
-             : BT_OK;
-}
-
-/* NULL if the pattern is not valid. It may stop the check. */
-static const bt_regex *compiled(bt_checking *check, bt_span pattern) {
-  BT_AUTO_BUFFER bt_buffer respelt = {0};
-  for (size_t i = 0; i < BT_CACHED_PATTERNS; i++)
-    if (check->patterns[i].text == pattern.bytes) return check->patterns[i].regex;
-  size_t slot = check->pattern_count++ % BT_CACHED_PATTERNS;
-  bt_regex_free(bt_steal(&check->patterns[slot].regex));
-  check->patterns[slot].text = pattern.bytes;
-  check->steps += pattern.length;
-  respell(pattern, &respelt);
-  bt_status status = bt_buffer_check(&respelt);
-  if (!bt_failed(status)) status = compile_counted(bt_buffer_span(&respelt), &check->patterns[slot].regex);
-  check->budget->work +=
-      pattern.length * BT_REGEX_WORK_PER_STEP + bt_regex_work_to_compile(check->patterns[slot].regex);
-  if (!bt_failed(status)) status = bt_pattern_budget_check(check->budget);
-  if (bt_failed(status)) bt_checking_stop(check, status);
-  return check->patterns[slot].regex;
-}
-
-#define MAX_PATTERN_WORK ((uint64_t)BT_SCHEMA_MAX_PATTERN_STEPS * BT_REGEX_WORK_PER_STEP)
-
-bt_status bt_pattern_budget_check(const bt_pattern_budget *budget) {
-  if (budget->work <= MAX_PATTERN_WORK) return BT_OK;
-  return bt_fail(BT_USAGE,
-                 "its schema's patterns need over %d million steps to check it; use a shorter value or a "
-                 "simpler pattern",
-                 BT_SCHEMA_MAX_PATTERN_STEPS / 1000000);
-}
-
-static bt_status find(bt_checking *check, const bt_regex *regex, bt_span text, bt_span *out) {
-  bt_status status =
-      bt_regex_find_counted(regex, &check->scratch, text, MAX_PATTERN_WORK, &check->budget->work, out);
-  if (check->budget->work <= MAX_PATTERN_WORK) return status;
-  bt_status_free(status);
-  return bt_pattern_budget_check(check->budget);
-}
-
 bool bt_pattern_matches(bt_checking *check, bt_span pattern, bt_span text, bool otherwise) {
-  bt_span match;
-  const bt_regex *regex = check->stopped ? NULL : compiled(check, pattern);
   if (check->stopped) return false;
-  if (!regex) return otherwise;
-  if (!bt_utf8_valid(text)) return false;
-  bt_status status = find(check, regex, text, &match);
-  return bt_failed(status) ? bt_checking_stop(check, status) : match.bytes != NULL;
+  bool matches = otherwise;
+  bt_status status = bt_patterns_match(check->patterns, pattern, text, &matches);
+  return bt_failed(status) ? bt_checking_stop(check, status) : matches;
 }
 
 static bool matches(const question *asked) {

@@ -200,10 +200,8 @@ static bool holds(bt_checking *check, const json_t *node, subject it) {
 }
 
 bt_status bt_schema_check(const bt_schema *schema, const json_t *value, bool long_integers,
-                          const bt_path_step *at, bt_pattern_budget *budget) {
-  bt_checking check = {.schema = schema, .long_integers = long_integers, .budget = budget};
+                          const bt_path_step *at, bt_patterns *patterns) {
+  bt_checking check = {.schema = schema, .long_integers = long_integers, .patterns = patterns};
   holds(&check, schema->document, (subject){value ? value : json_null(), at, NULL, NULL});
-  for (size_t i = 0; i < BT_CACHED_PATTERNS; i++) bt_regex_free(check.patterns[i].regex);
-  bt_regex_scratch_free(&check.scratch);
   return check.fault;
 }

@@ -2,7 +2,6 @@
 #ifndef BT_BASE_SCHEMA_CHECKING_H
 #define BT_BASE_SCHEMA_CHECKING_H
 
-#include "base/regex.h"
 #include "base/schema/schema.h"
 
 /* The resources (schemas with an $id) that the check is inside, innermost first. */
@@ -21,8 +20,6 @@ bt_schema_reference bt_schema_follow(const bt_schema *schema, const json_t *node
                                      const bt_resource_trail *trail);
 const char *bt_schema_resource(const bt_schema *schema, const json_t *node); /* NULL unless it starts one */
 
-#define BT_CACHED_PATTERNS 16
-
 /* One call of bt_schema_check. */
 typedef struct {
   const bt_schema *schema;
@@ -31,13 +28,7 @@ typedef struct {
   size_t trials;   /* above 0 inside anyOf, not and the like, where a mismatch is no failure */
   bt_status fault; /* why the value was refused */
   bool stopped;    /* by a limit, which no `not` may turn into a success */
-  struct {
-    const char *text;
-    bt_regex *regex;
-  } patterns[BT_CACHED_PATTERNS];
-  size_t pattern_count;
-  bt_regex_scratch scratch;
-  bt_pattern_budget *budget;
+  bt_patterns *patterns;
 } bt_checking;
 
 /* Each of these gives false, for its caller to return. */
@@ -46,6 +37,6 @@ bool bt_checking_stop(bt_checking *check, bt_status why); /* Takes `why`. */
 
 /* assertions.c: the keywords that hold no subschema. */
 bool bt_assertions_hold(bt_checking *check, const json_t *node, const json_t *value, const bt_path_step *at);
-/* `pattern` must live as long as the check. One that is not valid gives `otherwise`. */
+/* A pattern that is not valid gives `otherwise`. */
 bool bt_pattern_matches(bt_checking *check, bt_span pattern, bt_span text, bool otherwise);
 #endif

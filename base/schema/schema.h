@@ -9,10 +9,10 @@
 #define BT_BASE_SCHEMA_SCHEMA_H
 
 #include "base/json.h"
+#include "base/schema/patterns.h"
 
-#define BT_SCHEMA_MAX_STEPS 20000000          /* subschemas applied to parts of one value */
-#define BT_SCHEMA_MAX_DEPTH 1000              /* subschemas being applied at once */
-#define BT_SCHEMA_MAX_PATTERN_STEPS 100000000 /* of all the matches in one value; see base/regex.h */
+#define BT_SCHEMA_MAX_STEPS 20000000 /* subschemas applied to parts of one value */
+#define BT_SCHEMA_MAX_DEPTH 1000     /* subschemas being applied at once */
 
 /* A schema whose references have been resolved. It never changes, so any thread may use it. */
 typedef struct {
@@ -36,17 +36,10 @@ typedef struct bt_path_step {
 /* Starts the failure's message with the path. */
 BT_MUST_CHECK bt_status bt_at_path(bt_status status, const bt_path_step *at);
 
-/* What patterns have cost so far, for a value that is checked a part at a time. Start from {0}. */
-typedef struct {
-  uint64_t work;
-} bt_pattern_budget;
-/* Fails with BT_USAGE if it is overdrawn. */
-BT_MUST_CHECK bt_status bt_pattern_budget_check(const bt_pattern_budget *budget);
-
 /* With `long_integers`, what base/json.h makes of an integer past 64 bits counts as an integer. Fails with
  * BT_USAGE, naming the path and the keyword. */
 BT_MUST_CHECK bt_status bt_schema_check(const bt_schema *schema, const json_t *value, bool long_integers,
-                                        const bt_path_step *at, bt_pattern_budget *budget);
+                                        const bt_path_step *at, bt_patterns *patterns);
 
 /* As json_equal, but 1 equals 1.0. */
 bool bt_json_same(const json_t *one, const json_t *other);

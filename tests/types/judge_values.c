@@ -7,9 +7,10 @@
 static json_t *judge(const json_t *document, const json_t *value) {
   BT_AUTO(bt_schema_free) bt_schema schema = {0};
   BT_AUTO(bt_type_free_at) bt_type *type = NULL;
+  BT_AUTO(bt_patterns_free) bt_patterns patterns = {0};
   json_auto_t *sent = NULL;
   bool valid = bt_succeeded(bt_schema_open(document, &schema)) &&
-               bt_succeeded(bt_schema_check(&schema, value, false, NULL, &(bt_pattern_budget){0}));
+               bt_succeeded(bt_schema_check(&schema, value, false, NULL, &patterns));
   bool conforms = bt_succeeded(bt_type_from_schema(document, &type)) &&
                   bt_succeeded(bt_type_conform(type, value, BT_EXTRAS_REFUSED, &sent));
   return json_pack("[bo]", valid, conforms ? json_pack("[O]", sent) : json_null());

@@ -35,9 +35,13 @@ TOO_MUCH = {
         {"type": "array", "items": matching(SLOW + "|!")},
         '{} for i = 1, 2000 do a[i] = ("a"):rep(30) .. "!" end',
     ),
-    "compiling for each string": (
-        {"type": "array", "items": matching("^(?:a|b){0,1000}$")},
+    "compiling more patterns than are kept, for each string": (
+        {"type": "array", "items": {"allOf": [matching(f"^a|(?:b|c){{{900 + n}}}") for n in range(70)]}},
         '{} for i = 1, 100000 do a[i] = "a" end',
+    ),
+    "compiling ranges in every case": (
+        {"allOf": [matching(f"(?i)a|{n}[{'à-é' * 100}]") for n in range(5)]},
+        '"a"',
     ),
     "a large pattern": (matching("(?:b|c){0,2000}" + SLOW), LONG),
     "one step that goes far": (matching(r"a+\d"), '("a"):rep(1000000)'),
@@ -69,6 +73,11 @@ def test_an_ordinary_pattern_takes_megabytes(tmp_path, pattern, value):
     assert call(tmp_path, matching(pattern), value) is None
 
 
+def test_a_pattern_is_compiled_once_for_a_whole_list(tmp_path):
+    schema = {"type": "array", "items": matching("^(?:a|b){0,1000}$")}
+    assert call(tmp_path, schema, '{} for i = 1, 100000 do a[i] = "a" end') is None
+
+
 def test_a_long_string_can_still_fail_to_match(tmp_path):
     assert "does not meet its pattern" in call(tmp_path, matching(r"\d{3}-\d{4}"), '("12 "):rep(1000000)')
 
@@ -88,6 +97,8 @@ def test_a_large_pattern_means_what_it_says(tmp_path, pattern, fits, breaks):
     assert "does not meet its pattern" in call(tmp_path, matching(pattern), breaks)
 
 
-@pytest.mark.parametrize("pattern", ["a" * 10001, "^(a|c){1,10000}$"], ids=["long", "repeated"])
+@pytest.mark.parametrize(
+    "pattern", ["a" * 10001, "^(a|c){1,10000}$", f"(?i)[{'à-é' * 101}]"], ids=["long", "repeated", "ranges"]
+)
 def test_a_pattern_that_is_too_large_does_not_accept_everything(tmp_path, pattern):
     assert "too long" in call(tmp_path, matching(pattern), '"b"')
