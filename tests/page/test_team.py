@@ -81,7 +81,6 @@ def test_a_failure_is_shown_after_the_person_has_moved_on(server, page, expect, 
     (server.folder / "go").touch()
     failure = page.locator(".notice.problem")
     expect(failure).to_contain_text(re.compile("wire failed: .*the bank is closed"))
-    page.reload()
     expect(failure).to_be_in_viewport()
     failure.get_by_role("link").click()
     expect(page.locator(".past .badge")).to_have_text("Failed")
