@@ -29,6 +29,14 @@ static inline bool bt_span_is(bt_span span, const char *text) {
   return span.length == strlen(text) && (span.length == 0 || memcmp(span.bytes, text, span.length) == 0);
 }
 
+static inline bool bt_span_starts_with(bt_span span, const char *start) {
+  return span.length >= strlen(start) && bt_span_is((bt_span){span.bytes, strlen(start)}, start);
+}
+
+static inline bool bt_starts_with(const char *text, const char *start) {
+  return strncmp(text, start, strlen(start)) == 0;
+}
+
 static inline int bt_span_compare(bt_span a, bt_span b) {
   size_t shared = a.length < b.length ? a.length : b.length;
   int order = shared ? memcmp(a.bytes, b.bytes, shared) : 0;

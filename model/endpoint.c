@@ -34,10 +34,6 @@ static const provider providers[] = {
 };
 /* clang-format on */
 
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
-}
-
 static bool ends_with(bt_span text, const char *end) {
   size_t length = strlen(end);
   return text.length >= length && strncasecmp(text.bytes + text.length - length, end, length) == 0;
@@ -53,7 +49,7 @@ static bt_span without_query(const char *url) {
 
 /* Empty unless the URL is https, with a plain name and no user or port. */
 static bt_span secure_host(const char *url) {
-  if (!starts_with(url, "https://")) return bt_span_of("");
+  if (!bt_starts_with(url, "https://")) return bt_span_of("");
   const char *host = url + strlen("https://");
   size_t length = strspn(host, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-");
   return (bt_span){host, host[length] == '/' ? length : 0};
@@ -71,7 +67,7 @@ static bool is_azure(const char *url) {
 
 static const provider *provider_for(const char *name, const char *url) {
   for (const provider *row = providers; row < providers + BT_COUNT(providers); row++) {
-    if (!starts_with(name, row->prefix) || !name[strlen(row->prefix)]) continue;
+    if (!bt_starts_with(name, row->prefix) || !name[strlen(row->prefix)]) continue;
     if (!row->ending || (url && ends_with(without_query(url), row->ending))) return row;
   }
   return NULL;
@@ -88,7 +84,7 @@ static bt_status path_of(const provider *row, const char *model, char **out) {
 
 /* The url may be the API's root, or go on into any part of the path. A query is kept. */
 static bt_status set_url(bt_endpoint *endpoint, const provider *row, const char *url) {
-  if (!starts_with(url, "http://") && !starts_with(url, "https://"))
+  if (!bt_starts_with(url, "http://") && !bt_starts_with(url, "https://"))
     return bt_at_key(bt_fail(BT_CONFIG, "url must start with http:// or https://"), "url");
   BT_AUTO_FREE char *path = NULL;
   BT_TRY(path_of(row, endpoint->model, &path));
@@ -142,7 +138,7 @@ static bt_status set_header(bt_endpoint *endpoint, const char *name, json_t *val
 
 /* The clouds take their own keys in one header, and their short-lived tokens as bearers. */
 static const char *key_header(const bt_endpoint *endpoint, const provider *row, const char *key) {
-  bool is_token = starts_with(key, "eyJ") || starts_with(key, "ya29.");
+  bool is_token = bt_starts_with(key, "eyJ") || bt_starts_with(key, "ya29.");
   if (is_under(endpoint->url, "api.aws")) return BEARER;
   if (is_token && (is_azure(endpoint->url) || row->format == BT_GEMINI)) return BEARER;
   return is_azure(endpoint->url) && row->format != BT_ANTHROPIC ? "api-key" : row->key_header;

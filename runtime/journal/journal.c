@@ -19,13 +19,11 @@ bt_status bt_connection_open(bt_journal *journal, bool first, int64_t give_up_ms
   return status;
 }
 
-static bool starts_with(const char *text, const char *start) { return !strncmp(text, start, strlen(start)); }
-
 static bt_status driver_for(const char *location, const bt_driver **out) {
-  bool postgres = starts_with(location, "postgresql://") || starts_with(location, "postgres://");
+  bool postgres = bt_starts_with(location, "postgresql://") || bt_starts_with(location, "postgres://");
   *out = postgres ? &bt_postgres_driver : &bt_sqlite_driver;
   size_t scheme = strspn(location, "abcdefghijklmnopqrstuvwxyz0123456789+");
-  if (!*location || (!postgres && starts_with(location + scheme, "://")))
+  if (!*location || (!postgres && bt_starts_with(location + scheme, "://")))
     return bt_fail(BT_USAGE, "the state must be a folder or a postgresql:// URL");
   return BT_OK;
 }

@@ -3,20 +3,18 @@
 
 /* ---- Tools that do nothing ---- */
 
-static bool starts_with(const char *text, const char *start) { return !strncmp(text, start, strlen(start)); }
-
 /* As Pydantic AI and Vercel's AI SDK write theirs. */
 static bool is_stock_answer_tool(const json_t *tool) {
   const char *name = bt_json_text_at(tool, "name");
-  return !strcmp(name, "final_result") || starts_with(name, "final_result_") ||
+  return !strcmp(name, "final_result") || bt_starts_with(name, "final_result_") ||
          (!strcmp(name, "json") &&
           !strcmp(bt_json_text_at(tool, "description"), "Respond with a JSON object."));
 }
 
 /* As the OpenAI Agents SDK writes one. */
 static bool is_stock_hand_off(const json_t *tool) {
-  return starts_with(bt_json_text_at(tool, "name"), "transfer_to_") &&
-         starts_with(bt_json_text_at(tool, "description"), "Handoff to the ") &&
+  return bt_starts_with(bt_json_text_at(tool, "name"), "transfer_to_") &&
+         bt_starts_with(bt_json_text_at(tool, "description"), "Handoff to the ") &&
          !json_object_size(json_object_get(json_object_get(tool, "parameters"), "properties"));
 }
 

@@ -24,10 +24,6 @@ static void figures_free(figures *self) {
 
 static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
-static bool starts_with(bt_span text, const char *start) {
-  return text.length >= strlen(start) && memcmp(text.bytes, start, strlen(start)) == 0;
-}
-
 static double tallest_of(bt_pdf_box a, bt_pdf_box b) { return fmax(bt_pdf_height(a), bt_pdf_height(b)); }
 
 static bool touch(bt_pdf_box before, bt_pdf_box after) {
@@ -51,7 +47,7 @@ static char mark_between(bt_pdf_box first, bt_pdf_box before, bt_pdf_box after) 
 /* Whether `word` carries on from the digits of `before`: with more, or with a power such as -3. */
 static bool carries_on(bt_pdf_box before, bt_pdf_word word) {
   if (!touch(before, word.box)) return false;
-  bool is_negative = starts_with(word.text, "-") || starts_with(word.text, "\u2212");
+  bool is_negative = bt_span_starts_with(word.text, "-") || bt_span_starts_with(word.text, "\u2212");
   bool is_smaller = bt_pdf_height(word.box) < SMALLER * bt_pdf_height(before);
   return is_digit(word.text.bytes[0]) || (is_negative && is_smaller && !are_level(before, word.box));
 }

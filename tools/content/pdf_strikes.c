@@ -114,9 +114,8 @@ static void put_in_lines(word_list words) {
 static char take_byte(bt_span *text) {
   static const char *const escapes[] = {"&&amp;", "<&lt;", ">&gt;", "\"&quot;", "'&apos;"};
   for (size_t i = 0; i < BT_COUNT(escapes); i++) {
-    size_t length = strlen(escapes[i] + 1);
-    if (text->length < length || memcmp(text->bytes, escapes[i] + 1, length) != 0) continue;
-    bt_span_skip(text, length);
+    if (!bt_span_starts_with(*text, escapes[i] + 1)) continue;
+    bt_span_skip(text, strlen(escapes[i] + 1));
     return escapes[i][0];
   }
   bt_span_skip(text, 1);
