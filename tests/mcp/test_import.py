@@ -57,6 +57,30 @@ def test_an_editors_separator_and_unset_variable_keep_their_meaning(space):
     assert 'FOLDER = "." .. "/" .. "a" .. "/" .. "b",' in config and "UNSET" not in config
 
 
+@pytest.mark.parametrize(
+    "name", ["workspaceFolderBasename", "fileDirname", "workspaceFolder:api", "config:a.b", "command:pick"]
+)
+def test_a_variable_that_only_the_editor_knows_is_not_made_empty(space, name):
+    server = {"command": "no-such-program", "args": [f"/data/${{{name}}}/x"]}
+    assert convert(space, {"s": server}, "servers").returncode == 0
+    assert f'"/data/" .. "${{{name}}}" --[[ Only the editor knows this' in space.read("bactrian.lua")
+    assert space.result("return 1") == 1
+
+
+@pytest.mark.parametrize(
+    ("written", "lua"),
+    [
+        ("${env:file}", '(env "file" or "")'),
+        ("${URL:-http://a}", '(env "URL" or "http://a")'),
+        ("${workspaceRoot}", '"."'),
+        ("${cwd}", '"."'),
+    ],
+)
+def test_other_variables_keep_their_meaning(space, written, lua):
+    assert convert(space, {"s": {"command": "no-such-program", "env": {"A": written}}}).returncode == 0
+    assert f"A = {lua}," in space.read("bactrian.lua")
+
+
 def test_servers_that_cannot_be_asked_are_carried_over_too(space):
     servers = {
         "remote": {"type": "sse", "url": "http://127.0.0.1:1/sse", "headers": {"X-Key": "Bearer ${KEY}"}},

@@ -16,23 +16,8 @@ static void write_prompted(bt_buffer *out, bt_span name) {
   bt_buffer_text(out, "\" or \"\")");
 }
 
-/* ${NAME}, ${NAME:-default}, or as some editors write it, ${env:NAME}. */
-static void write_variable(bt_buffer *out, bt_span inside) {
-  if (inside.length > 4 && memcmp(inside.bytes, "env:", 4) == 0)
-    inside = (bt_span){inside.bytes + 4, inside.length - 4};
-  if (inside.length > 6 && memcmp(inside.bytes, "input:", 6) == 0) {
-    write_prompted(out, (bt_span){inside.bytes + 6, inside.length - 6});
-    return;
-  }
-  if (bt_span_is(inside, "userHome")) inside = bt_span_of("HOME");
-  if (bt_span_is(inside, "workspaceFolder")) {
-    bt_buffer_text(out, "\".\"");
-    return;
-  }
-  if (bt_span_is(inside, "/") || bt_span_is(inside, "pathSeparator")) {
-    bt_buffer_text(out, "\"/\"");
-    return;
-  }
+/* `inside` is NAME or NAME:-default. */
+static void write_lookup(bt_buffer *out, bt_span inside) {
   const char *mark = memmem(inside.bytes, inside.length, ":-", 2);
   size_t length = mark ? (size_t)(mark - inside.bytes) : inside.length;
   bt_buffer_text(out, "(env ");
@@ -40,6 +25,51 @@ static void write_variable(bt_buffer *out, bt_span inside) {
   bt_buffer_text(out, " or ");
   bt_mcp_write_quoted(out, mark ? (bt_span){mark + 2, inside.length - length - 2} : bt_span_of(""));
   bt_buffer_char(out, ')');
+}
+
+/* Such as ${fileDirname} or ${config:python.path}. From the environment, it would be empty without a word. */
+static bool only_the_editor_knows(bt_span inside) {
+  static const char *const names[] = {"columnNumber",
+                                      "defaultBuildTask",
+                                      "execPath",
+                                      "file",
+                                      "fileBasename",
+                                      "fileBasenameNoExtension",
+                                      "fileDirname",
+                                      "fileDirnameBasename",
+                                      "fileExtname",
+                                      "fileWorkspaceFolder",
+                                      "lineNumber",
+                                      "relativeFile",
+                                      "relativeFileDirname",
+                                      "selectedText",
+                                      "workspaceFolderBasename",
+                                      "workspaceRootFolderName"};
+  const char *colon = memchr(inside.bytes, ':', inside.length);
+  if (colon) return colon != memmem(inside.bytes, inside.length, ":-", 2);
+  return bt_is_among(inside, names, BT_COUNT(names));
+}
+
+/* `whole` is "${...}". */
+static void write_variable(bt_buffer *out, bt_span whole) {
+  static const char *const folders[] = {"workspaceFolder", "workspaceRoot", "cwd"};
+  bt_span inside = {whole.bytes + 2, whole.length - 3};
+  if (bt_span_starts_with(inside, "env:")) {
+    write_lookup(out, (bt_span){inside.bytes + 4, inside.length - 4});
+  } else if (bt_span_starts_with(inside, "input:")) {
+    write_prompted(out, (bt_span){inside.bytes + 6, inside.length - 6});
+  } else if (bt_span_is(inside, "userHome")) {
+    write_lookup(out, bt_span_of("HOME"));
+  } else if (bt_is_among(inside, folders, BT_COUNT(folders))) {
+    bt_buffer_text(out, "\".\"");
+  } else if (bt_span_is(inside, "/") || bt_span_is(inside, "pathSeparator")) {
+    bt_buffer_text(out, "\"/\"");
+  } else if (only_the_editor_knows(inside)) {
+    bt_mcp_write_quoted(out, whole);
+    bt_buffer_text(out, " --[[ Only the editor knows this: write its value here. ]]");
+  } else {
+    write_lookup(out, inside);
+  }
 }
 
 /* A Lua expression for a value in which variables are expanded. */
@@ -53,7 +83,7 @@ static void write_value(bt_buffer *out, const json_t *value) {
     const char *close = open ? memchr(open, '}', (size_t)(end - open)) : NULL;
     if (at != text.bytes) bt_buffer_text(out, " .. ");
     if (close && open == at) {
-      write_variable(out, (bt_span){open + 2, (size_t)(close - open - 2)});
+      write_variable(out, (bt_span){open, (size_t)(close + 1 - open)});
       at = close + 1;
     } else {
       bt_mcp_write_quoted(out, (bt_span){at, (size_t)((close ? open : end) - at)});
