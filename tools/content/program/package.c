@@ -148,6 +148,11 @@ bool xml_attribute_is(const xmlNode *node, const char *name, const char *value) 
   return found && strcmp(found, value) == 0;
 }
 
+bool xml_is_on(const xmlNode *flag) {
+  return flag && !xml_attribute_is(flag, "val", "0") && !xml_attribute_is(flag, "val", "false") &&
+         !xml_attribute_is(flag, "val", "off");
+}
+
 long xml_number(const xmlNode *node, const char *name, long fallback) {
   const char *text = xml_attribute(node, name);
   long number = text ? strtol(text, NULL, 10) : fallback;

@@ -36,6 +36,8 @@ xmlNode *xml_first(const xmlNode *parent, const char *name);
 xmlNode *xml_next(const xmlNode *sibling, const char *name);
 const char *xml_attribute(const xmlNode *node, const char *name); /* or NULL */
 bool xml_attribute_is(const xmlNode *node, const char *name, const char *value);
+/* For a flag such as <strike/>, which is on unless it is NULL or its `val` turns it off. */
+bool xml_is_on(const xmlNode *flag);
 long xml_number(const xmlNode *node, const char *name, long fallback);
 const char *xml_text(const xmlNode *node); /* never NULL */
 #define XML_EACH(node, parent, name)                                                                         \

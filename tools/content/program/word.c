@@ -33,11 +33,6 @@ static const char *setting(const xmlNode *properties, const char *name) {
   return xml_attribute(xml_first(properties, name), "val");
 }
 
-static bool is_on(const xmlNode *flag) {
-  return flag && !xml_attribute_is(flag, "val", "0") && !xml_attribute_is(flag, "val", "false") &&
-         !xml_attribute_is(flag, "val", "off");
-}
-
 static xmlNode *find(const xmlNode *parent, const char *name, const char *key, const char *value) {
   if (!value) return NULL;
   XML_EACH(node, parent, name) {
@@ -163,7 +158,8 @@ static layout_style style_of(const xmlNode *properties) {
   if (baseline == 0) baseline = xml_number(run_property(properties, "position"), "val", 0) / LEAST_SHIFT;
   if (baseline > 0 || xml_attribute_is(position, "val", "superscript")) return STYLE_RAISED;
   if (baseline < 0 || xml_attribute_is(position, "val", "subscript")) return STYLE_LOWERED;
-  bool struck = is_on(run_property(properties, "strike")) || is_on(run_property(properties, "dstrike")) ||
+  bool struck = xml_is_on(run_property(properties, "strike")) ||
+                xml_is_on(run_property(properties, "dstrike")) ||
                 xml_attribute_is(properties, "strike", "sngStrike") ||
                 xml_attribute_is(properties, "strike", "dblStrike");
   return struck ? STYLE_STRUCK : STYLE_PLAIN;
@@ -171,7 +167,7 @@ static layout_style style_of(const xmlNode *properties) {
 
 static void add_run(xmlNode *node) {
   const xmlNode *properties = xml_first(node, "rPr");
-  if (is_on(run_property(properties, "vanish"))) return;
+  if (xml_is_on(run_property(properties, "vanish"))) return;
   bool is_note_name = xml_first(node, "footnoteReference") || xml_first(node, "endnoteReference");
   use_style(is_note_name ? STYLE_PLAIN : style_of(properties));
   add_children(node);
@@ -265,7 +261,7 @@ static void add_symbol(xmlNode *node) {
 /* A form's box, and its list of choices, keep their answers outside the text. */
 static void add_check_box(xmlNode *node) {
   const xmlNode *answer = xml_first(node, "checked");
-  layout_words(&page, is_on(answer ? answer : xml_first(node, "default")) ? " [x] " : " [ ] ");
+  layout_words(&page, xml_is_on(answer ? answer : xml_first(node, "default")) ? " [x] " : " [ ] ");
 }
 
 static void add_choice(xmlNode *node) {

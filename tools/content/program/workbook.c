@@ -98,10 +98,7 @@ static const char *built_in_code(long id) {
   return "";
 }
 
-static bool is_struck(const xmlNode *font) {
-  const xmlNode *flag = xml_first(font, "strike");
-  return flag && !xml_attribute_is(flag, "val", "0") && !xml_attribute_is(flag, "val", "false");
-}
+static bool is_struck(const xmlNode *font) { return xml_is_on(xml_first(font, "strike")); }
 
 static void read_styles(const xmlNode *root) {
   static bool struck_fonts[MAX_STYLES];
