@@ -233,7 +233,7 @@ static uint64_t least_repeats(bt_span item) {
   for (size_t at = 0; at < item.length; at++) {
     uint64_t count = item.bytes[at] == '{' ? strtoull(item.bytes + at + 1, NULL, 10) : 0;
     if (count > least && count <= UINT16_MAX) least = count;
-    if (item.bytes[at] == '\\') at += strncmp(item.bytes + at, "\\u{", 3) == 0 ? 2 : 1;
+    if (item.bytes[at] == '\\') at += bt_starts_with(item.bytes + at, "\\u{") ? 2 : 1;
   }
   return least;
 }

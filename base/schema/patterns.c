@@ -35,7 +35,7 @@ static void respell(bt_span pattern, bt_buffer *out) {
     bt_buffer_char(out, pattern.bytes[at]);
     if (at == 0 || pattern.bytes[at - 1] != '\\' || (pattern.bytes[at] | 0x20) != 'p') continue;
     for (size_t i = 0; i < BT_COUNT(names); i++) {
-      if (strncmp(pattern.bytes + at + 1, names[i][0], strlen(names[i][0])) != 0) continue;
+      if (!bt_starts_with(pattern.bytes + at + 1, names[i][0])) continue;
       bt_buffer_text(out, names[i][1]);
       at += strlen(names[i][0]);
       break;

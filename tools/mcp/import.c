@@ -18,12 +18,10 @@ static void write_prompted(bt_buffer *out, bt_span name) {
 
 /* `inside` is NAME or NAME:-default. */
 static void write_lookup(bt_buffer *out, bt_span inside) {
-  const char *mark = memmem(inside.bytes, inside.length, ":-", 2);
-  size_t length = mark ? (size_t)(mark - inside.bytes) : inside.length;
   bt_buffer_text(out, "(env ");
-  bt_mcp_write_quoted(out, (bt_span){inside.bytes, length});
+  bt_mcp_write_quoted(out, bt_take_until(&inside, ":-"));
   bt_buffer_text(out, " or ");
-  bt_mcp_write_quoted(out, mark ? (bt_span){mark + 2, inside.length - length - 2} : bt_span_of(""));
+  bt_mcp_write_quoted(out, inside);
   bt_buffer_char(out, ')');
 }
 
@@ -227,8 +225,8 @@ static bt_status write_server(bt_buffer *out, const char *name, const json_t *se
 
 /* The length of the comment that starts `text`, or 0. One that is never closed is left for the parser. */
 static size_t comment_length(const char *text) {
-  if (strncmp(text, "//", 2) == 0) return strcspn(text, "\r\n");
-  const char *end = strncmp(text, "/*", 2) == 0 ? strstr(text + 2, "*/") : NULL;
+  if (bt_starts_with(text, "//")) return strcspn(text, "\r\n");
+  const char *end = bt_starts_with(text, "/*") ? strstr(text + 2, "*/") : NULL;
   return end ? (size_t)(end + 2 - text) : 0;
 }
 

@@ -54,8 +54,8 @@ static void add_word(bt_buffer *words, bt_span word) {
 
 /* The bytes of the no-break space, wide or narrow, that `text` starts with, or 0. */
 static size_t fixed_space_length(const char *text) {
-  if (strncmp(text, "\u00a0", 2) == 0) return 2;
-  return strncmp(text, "\u202f", 3) == 0 ? 3 : 0;
+  if (bt_starts_with(text, "\u00a0")) return 2;
+  return bt_starts_with(text, "\u202f") ? 3 : 0;
 }
 
 /* Adds what a format shows for a positive number to `shown`, but what it marks as a currency, as in [$€-407],
