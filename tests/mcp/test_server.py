@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import sqlite3
 import threading
 import urllib.error
 import urllib.request
@@ -10,6 +9,7 @@ import urllib.request
 import pytest
 from support.assistant import Assistant, http_server
 from support.bank import Bank
+from support.journal import open_journal
 from support.mcp_server import STATELESS, VERSION_KEY
 from support.server import eventually
 from support.workspace import Workspace
@@ -164,10 +164,6 @@ def test_a_long_run_gives_its_id_and_goes_on(space):
 MAX_RUNS = 64
 
 
-def open_journal(space):
-    return contextlib.closing(sqlite3.connect(space.state / "journal.db", timeout=60, isolation_level=None))
-
-
 def test_runs_that_start_together_keep_to_the_limit(space):
     """The journal is locked, so each run that was let in is still starting while the others are judged."""
     release, act = threading.Event(), "bank.act{ id = 'a' }"
@@ -179,7 +175,7 @@ def test_runs_that_start_together_keep_to_the_limit(space):
             for _ in range(MAX_RUNS - 4):
                 assert assistant.exec(act)["status"] == "running"
             eventually(lambda: len(bank.ledger) == MAX_RUNS - 4)
-            with open_journal(space) as journal:
+            with open_journal(space.state) as journal:
                 journal.execute("BEGIN IMMEDIATE")
                 for number in range(40):
                     assistant.send(
@@ -202,7 +198,7 @@ def test_a_run_gives_up_its_place_however_it_ends_or_fails_to_start(space, assis
         ("send{ to = mail{}.body, body = '' }", "waiting"),
     ]:
         assert {assistant.exec(plan)["status"] for _ in range(MAX_RUNS + 1)} == {status}
-    with open_journal(space) as journal:
+    with open_journal(space.state) as journal:
         journal.execute(
             "CREATE TRIGGER jam BEFORE INSERT ON bt_runs BEGIN SELECT RAISE(ABORT, 'jammed'); END"
         )

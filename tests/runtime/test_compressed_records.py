@@ -1,10 +1,9 @@
 """SQLite keeps a long record compressed. Nothing that reads the journal may notice."""
 
-import contextlib
 import json
-import sqlite3
 
 import pytest
+from support.journal import open_journal
 from support.project import Project
 
 LONG = "é and more\n" * 30000
@@ -27,9 +26,7 @@ def waiting(project):
 
 
 def query(project, sql, *values):
-    with contextlib.closing(
-        sqlite3.connect(project.folder / "state/journal.db", isolation_level=None)
-    ) as journal:
+    with open_journal(project.folder / "state") as journal:
         return journal.execute(sql, values).fetchall()
 
 

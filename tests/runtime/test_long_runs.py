@@ -1,11 +1,10 @@
 """A replay reads old asks in outline and shares the values that events repeat, and a large report is stored apart from
 its run. None of that may change what a run does, or what is shown of it."""
 
-import contextlib
 import json
-import sqlite3
 
 import pytest
+from support.journal import open_journal
 from support.project import Project
 
 STAFF = """
@@ -74,14 +73,10 @@ def test_a_large_report_is_whole_wherever_it_is_shown_until_it_is_pruned(stored)
     assert stored.cli("audit", "--verify").returncode == 0
 
 
-def open_journal(project):
-    return contextlib.closing(sqlite3.connect(project.folder / "state/journal.db", isolation_level=None))
-
-
 def test_a_large_report_in_its_runs_row_carries_on(project):
     """An upgrade from format 1 leaves it there."""
     waiting = project.exec(READS + "pay{ to = 'a', sum = 1 }")
-    with open_journal(project) as journal:
+    with open_journal(project.folder / "state") as journal:
         journal.execute(
             "UPDATE bt_runs SET report = (SELECT body FROM bt_briefs WHERE part = 'whole report')"
         )
@@ -108,7 +103,7 @@ def test_damage_is_found_even_in_what_a_replay_does_not_use(project, damage):
     project.extend("approvals { batch = 1 }")
     report = project.exec(READS + "for sum = 1, 2 do pay{ to = 'a', sum = sum } end")
     report = project.json("approve", report["approval"])
-    with open_journal(project) as journal:
+    with open_journal(project.folder / "state") as journal:
         (first_ask,) = journal.execute("SELECT min(number) FROM bt_events WHERE kind = 'ask'").fetchone()
         assert journal.execute(damage, {"first_ask": first_ask}).rowcount == 1
     done = project.cli("approve", report["approval"])

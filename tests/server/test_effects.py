@@ -1,12 +1,11 @@
 """The ways in which an effect could happen twice, each seen from a ledger outside the runtime."""
 
-import contextlib
-import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.bank import Bank, trusted
+from support.journal import open_journal
 from support.server import Server, eventually
 
 TOOLS = """
@@ -106,7 +105,7 @@ def test_a_damaged_run_does_nothing_more(tmp_path, state, request, damage):
         if isinstance(state, str):
             request.getfixturevalue("postgres").sql(state, DAMAGE[damage])
         else:
-            with contextlib.closing(sqlite3.connect(state / "journal.db", isolation_level=None)) as journal:
+            with open_journal(state) as journal:
                 journal.execute(DAMAGE[damage])
         for reply in (server.decide(report), server.post(f"/v1/runs/{report['run']}/resume")):
             assert (reply.status, report["run"] in reply.message) == (503, True), reply.text

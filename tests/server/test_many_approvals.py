@@ -6,6 +6,7 @@ import re
 import sqlite3
 
 import pytest
+from support.journal import open_journal
 from support.server import Server
 
 CONFIG = """
@@ -82,12 +83,8 @@ def kept(tmp_path):
         yield server
 
 
-def open_journal(server):
-    return contextlib.closing(sqlite3.connect(f"{server.state}/journal.db", isolation_level=None))
-
-
 def change(server, statement):
-    with open_journal(server) as journal:
+    with open_journal(server.state) as journal:
         assert journal.execute(statement).rowcount > 0
 
 
@@ -129,7 +126,7 @@ def test_damage_to_a_large_result_that_it_reads_again_stops_the_run(tmp_path):
         change(server, "UPDATE bt_events SET body = replace(body, 'xx', 'xy') WHERE kind = 'outcome'")
         reply = server.decide(report)
         assert reply.status == 503 and "the journal is damaged" in reply.message
-        with open_journal(server) as journal:
+        with open_journal(server.state) as journal:
             assert journal.execute("SELECT count(*) FROM bt_events WHERE kind = 'call'").fetchone() == (5,)
 
 
@@ -141,7 +138,7 @@ def test_other_runs_take_its_place(kept):
 
 
 def test_a_journal_that_was_restored_is_read_again(kept):
-    with open_journal(kept) as journal, contextlib.closing(sqlite3.connect(":memory:")) as backup:
+    with open_journal(kept.state) as journal, contextlib.closing(sqlite3.connect(":memory:")) as backup:
         journal.backup(backup)
         later = kept.decide(kept.waiting, set=[{"call": 3, "parameter": "n", "value": 500}]).json
         assert kept.decide(later).json["calls"][-1]["args"] == {"n": 502}

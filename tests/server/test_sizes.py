@@ -2,11 +2,11 @@
 
 import contextlib
 import json
-import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from support.journal import open_journal
 from support.project import Project
 from support.server import ASKS_ONCE, CLIENT, OFFICE, Server
 
@@ -19,7 +19,7 @@ EMPTY_RECORDS = json.dumps([{}] * 2_600_000, separators=(",", ":"))
 @contextlib.contextmanager
 def unreadable(server, table, column, rows):
     """While a stored text is not JSON, whatever reads it fails."""
-    with contextlib.closing(sqlite3.connect(f"{server.state}/journal.db", isolation_level=None)) as journal:
+    with open_journal(server.state) as journal:
         assert journal.execute(f"UPDATE {table} SET {column} = '!' || {column} WHERE {rows}").rowcount
         yield
         journal.execute(f"UPDATE {table} SET {column} = substr({column}, 2) WHERE {rows}")
