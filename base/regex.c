@@ -1,6 +1,7 @@
 #include "base/regex.h"
 
 #include "base/dynlib.h"
+#include "base/text.h"
 #include <ctype.h>
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -300,8 +301,8 @@ static int match_on_ration(meter *self, const bt_regex_scratch *scratch, bt_span
   self->work_per_byte = 1 + strlen(self->regex->source) / ITEM_BYTES_PER_WORK;
   int code = PCRE2_ERROR_NOMATCH;
   for (size_t place = 0; code == PCRE2_ERROR_NOMATCH && place <= last_place; place++) {
-    bool is_inside_character = place < text.length && (text.bytes[place] & 0xC0) == 0x80;
-    if (!is_inside_character) code = match_at_on_ration(self, scratch, text, place);
+    if (place == text.length || !bt_utf8_continues(text.bytes[place]))
+      code = match_at_on_ration(self, scratch, text, place);
   }
   if (code >= 0) *out = last_match(scratch, text);
   return code;

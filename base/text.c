@@ -85,7 +85,7 @@ bt_span bt_without_bom(bt_span text) {
 size_t bt_utf8_length_within(bt_span text, size_t most) {
   if (text.length <= most) return text.length;
   size_t length = most;
-  while (length > 0 && (text.bytes[length] & 0xC0) == 0x80) length--;
+  while (length > 0 && bt_utf8_continues(text.bytes[length])) length--;
   return length;
 }
 

@@ -9,6 +9,8 @@
 #define BT_REPLACEMENT_CHARACTER "\xEF\xBF\xBD" /* U+FFFD */
 #define BT_BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
+/* Whether `byte` comes after the first of a character's bytes. */
+static inline bool bt_utf8_continues(char byte) { return (byte & 0xC0) == 0x80; }
 /* The length of the valid sequence that starts `text`, with its code point; 0 if there is none. */
 size_t bt_utf8_decode(bt_span text, uint32_t *code_point);
 void bt_utf8_encode(bt_buffer *out, uint32_t code_point);

@@ -15,7 +15,7 @@ bool bt_is_among(bt_span name, const char *const *words, size_t count) {
 
 bool bt_is_letter(bt_span text) {
   size_t characters = 0;
-  for (size_t i = 0; i < text.length && characters < 2; i++) characters += (text.bytes[i] & 0xC0) != 0x80;
+  for (size_t i = 0; i < text.length && characters < 2; i++) characters += !bt_utf8_continues(text.bytes[i]);
   return characters == 1 && (text.bytes[0] < '0' || text.bytes[0] > '9');
 }
 

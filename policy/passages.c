@@ -13,7 +13,6 @@
 
 static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 static char lowered(char byte) { return byte >= 'A' && byte <= 'Z' ? (char)(byte - 'A' + 'a') : byte; }
-static bool is_inside_character(char byte) { return (byte & 0xC0) == 0x80; }
 static bool is_blank(char byte) { return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'; }
 static char byte_at(bt_span text, size_t at) { return at < text.length ? text.bytes[at] : '\0'; }
 
@@ -22,7 +21,7 @@ static char byte_at(bt_span text, size_t at) { return at < text.length ? text.by
 static bool is_in_word(bt_span text, size_t at) {
   char byte = lowered(byte_at(text, at));
   if (!(byte & 0x80)) return is_digit(byte) || (byte >= 'a' && byte <= 'z');
-  while (at && is_inside_character(text.bytes[at])) at--;
+  while (at && bt_utf8_continues(text.bytes[at])) at--;
   uint32_t letter;
   if (!bt_utf8_decode((bt_span){text.bytes + at, text.length - at}, &letter)) return false;
   if (letter == 0xD7 || letter == 0xF7) return false; /* the signs for times and divide */
@@ -142,7 +141,7 @@ typedef struct {
 
 static json_t *head_of(bt_span text, size_t most) {
   if (text.length <= most) return bt_json_string(text);
-  while (most && is_inside_character(text.bytes[most])) most--;
+  while (most && bt_utf8_continues(text.bytes[most])) most--;
   BT_AUTO_BUFFER bt_buffer cut = {0};
   bt_buffer_add(&cut, text.bytes, most);
   bt_buffer_text(&cut, "…");
@@ -151,7 +150,7 @@ static json_t *head_of(bt_span text, size_t most) {
 
 static json_t *tail_of(bt_span text, size_t most) {
   if (text.length <= most) return bt_json_string(text);
-  while (most && is_inside_character(text.bytes[text.length - most])) most--;
+  while (most && bt_utf8_continues(text.bytes[text.length - most])) most--;
   BT_AUTO_BUFFER bt_buffer cut = {0};
   bt_buffer_text(&cut, "…");
   bt_buffer_add(&cut, text.bytes + text.length - most, most);

@@ -72,7 +72,7 @@ static long double measure(const json_t *value) {
   if (json_is_number(value)) return number_of(value);
   size_t size = json_array_size(value) + json_object_size(value);
   bt_span text = bt_json_span(value);
-  for (size_t i = 0; i < text.length; i++) size += (text.bytes[i] & 0xC0) != 0x80;
+  for (size_t i = 0; i < text.length; i++) size += !bt_utf8_continues(text.bytes[i]);
   return size;
 }
 

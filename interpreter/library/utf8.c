@@ -1,11 +1,15 @@
 /* The utf8 functions, which compute from their arguments. Like Lua's, they write codes of up to 31 bits, and
  * read them too when asked to be lax. */
 #include "interpreter/library/library.h"
+
+#include "base/text.h"
 #include "interpreter/lua_utf8.h"
 
 #define BYTES_PER_STEP 4
 
-static bool continues(bt_span text, size_t at) { return at < text.length && (text.bytes[at] & 0xC0) == 0x80; }
+static bool continues(bt_span text, size_t at) {
+  return at < text.length && bt_utf8_continues(text.bytes[at]);
+}
 
 /* The length of the sequence at `at`, or 0 if it is invalid. */
 static size_t decode(bt_span text, size_t start, bool lax, uint32_t *code) {

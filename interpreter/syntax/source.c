@@ -100,8 +100,6 @@ bool bt_cursor_find_fence(bt_cursor *cursor, const char *language) {
   return false;
 }
 
-static bool continues_character(char byte) { return ((unsigned char)byte & 0xC0) == 0x80; }
-
 /* Tabs become spaces, so that the caret's line can be counted out. */
 static void show(bt_buffer *out, const char *from, const char *to) {
   while (from < to) {
@@ -121,14 +119,14 @@ void bt_source_excerpt(bt_span source, bt_position at, bt_buffer *out) {
   const char *caret = at.column > 0 && at.column - 1 < end - start ? start + at.column - 1 : end;
   const char *from = caret - start > EXCERPT_REACH ? caret - EXCERPT_REACH : start;
   const char *to = end - caret > EXCERPT_REACH ? caret + EXCERPT_REACH : end;
-  while (from > start && from < caret && continues_character(*from)) from++;
-  while (to < end && to > caret && continues_character(*to)) to--;
+  while (from > start && from < caret && bt_utf8_continues(*from)) from++;
+  while (to < end && to > caret && bt_utf8_continues(*to)) to--;
 
   size_t mark = out->length, width = 0;
   if (from > start) bt_buffer_text(out, "...");
   show(out, from, caret);
   for (size_t i = mark; i < out->length; i++)
-    if (!continues_character(out->bytes[i])) width++;
+    if (!bt_utf8_continues(out->bytes[i])) width++;
   show(out, caret, to);
   bt_buffer_format(out, "%s\n%*s^", to < end ? "..." : "", (int)width, "");
 }

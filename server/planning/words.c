@@ -124,7 +124,7 @@ static unsigned count_letters(bt_span text) {
   uint32_t first;
   if (bt_utf8_decode(text, &first) && is_ideograph(first)) return IDEOGRAPH_LETTERS;
   unsigned letters = 0;
-  for (size_t i = 0; i < text.length; i++) letters += (text.bytes[i] & 0xC0) != 0x80;
+  for (size_t i = 0; i < text.length; i++) letters += !bt_utf8_continues(text.bytes[i]);
   return letters;
 }
 

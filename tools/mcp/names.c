@@ -18,7 +18,7 @@ bt_status bt_mcp_identifier(const char *name, char **out) {
   bt_buffer text = {0};
   if (is_digit(*name) || !*name) bt_buffer_char(&text, '_');
   for (size_t at = 0; name[at] && at < BT_MCP_MAX_STEM; at++)
-    if ((name[at] & 0xc0) != 0x80) bt_buffer_char(&text, is_name_byte(name[at]) ? name[at] : '_');
+    if (!bt_utf8_continues(name[at])) bt_buffer_char(&text, is_name_byte(name[at]) ? name[at] : '_');
   if (!bt_is_identifier(bt_buffer_span(&text))) bt_buffer_char(&text, '_');
   return bt_buffer_take(&text, out);
 }

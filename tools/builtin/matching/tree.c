@@ -1,6 +1,7 @@
 #include "tools/builtin/matching/tree.h"
 
 #include "base/list.h"
+#include "base/text.h"
 
 #define PLAIN_ESCAPES "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~ " /* after a backslash, each stands for itself */
 #define SHORT_ESCAPES "adDefhHnrsStvVwW" /* each of these is one character, and takes nothing after it */
@@ -37,7 +38,7 @@ static bool take(reader *self, const char *among) {
 static bool take_character(reader *self) {
   if (self->at == self->end) return false;
   do self->at++;
-  while (self->at < self->end && (*self->at & 0xc0) == 0x80);
+  while (self->at < self->end && bt_utf8_continues(*self->at));
   return true;
 }
 

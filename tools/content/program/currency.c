@@ -1,5 +1,6 @@
 #include "tools/content/program/currency.h"
 
+#include "base/text.h"
 #include "tools/content/program/parser.h"
 #include <stdio.h>
 
@@ -70,7 +71,7 @@ static void read_shown_text(const char *code, bt_buffer *shown, bt_buffer *marke
       if (!*at) return;
     } else if (strchr("_*", *at) && at[1]) { /* the next character only pads */
       at++;
-      while ((at[1] & 0xc0) == 0x80) at++;
+      while (bt_utf8_continues(at[1])) at++;
       bt_buffer_char(shown, ' ');
     } else if (strncmp(at, "General", strlen("General")) == 0) {
       at += strlen("General") - 1;
@@ -103,7 +104,7 @@ const char *currency_with_country(const char *code) {
 
 void currency_write_sum(bt_buffer *out, const char *currency, const char *number) {
   const char *last = currency + strlen(currency) - 1;
-  while (last > currency && (*last & 0xc0) == 0x80) last--;
+  while (last > currency && bt_utf8_continues(*last)) last--;
   bool is_negative = *number == '-';
   bt_buffer_format(out, "%s%s%s%s", is_negative ? "-" : "", currency, sign_length(last) ? "" : " ",
                    number + is_negative);
